@@ -1,0 +1,32 @@
+# uvsplat_embed(TARGET SYMBOL FILE) compiles FILE's bytes into TARGET. Declare them as
+#   namespace uvsplat::embedded { extern const std::string_view SYMBOL; }
+function(uvsplat_embed target symbol file)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.cpp")
+  add_custom_command(
+    OUTPUT "${source}"
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} "-DINPUT=${file}" "-DOUTPUT=${source}"
+            -P "${PROJECT_SOURCE_DIR}/cmake/WriteEmbedded.cmake"
+    DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/WriteEmbedded.cmake"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()
+
+# uvsplat_shaders(TARGET clean/peak.comp ...) embeds each shader's SPIR-V, and writes the header
+# "spirv/clean/peak.comp.hpp", which declares it as uvsplat::embedded::clean_peak_comp.
+function(uvsplat_shaders target)
+  foreach(shader IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER "${shader}" symbol)
+    set(binary "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.spv")
+    file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.hpp" CONTENT
+      "#pragma once\n#include <string_view>\nnamespace uvsplat::embedded {\nextern const std::string_view ${symbol};\n}\n")
+    add_custom_command(
+      OUTPUT "${binary}"
+      COMMAND Vulkan::glslc -O -Werror --target-env=vulkan1.1 -I "${PROJECT_SOURCE_DIR}"
+              -MD -MF "${binary}.d" "${PROJECT_SOURCE_DIR}/shaders/${shader}" -o "${binary}"
+      DEPENDS "${PROJECT_SOURCE_DIR}/shaders/${shader}"
+      DEPFILE "${binary}.d"
+      VERBATIM)
+    uvsplat_embed(${target} ${symbol} "${binary}")
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
+endfunction()

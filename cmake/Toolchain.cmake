@@ -1,0 +1,30 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Relative paths let every checkout share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+endif()
+
+add_library(uvsplat_options INTERFACE)
+target_include_directories(uvsplat_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(uvsplat_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  -fno-math-errno -fno-trapping-math -fno-semantic-interposition
+  $<$<BOOL:${UVSPLAT_WERROR}>:-Werror>)
+
+# uvsplat_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the target uvsplat_NAME.
+function(uvsplat_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(uvsplat_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(uvsplat_${name} PUBLIC uvsplat_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include <sys/mman.h>
+
+namespace uvsplat {
+
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
+/// Allocates large arrays on huge pages, and does not zero them: for hundreds of megabytes, page
+/// faults and zeroing otherwise cost more than the work.
+template <class T>
+struct BulkAllocator {
+  using value_type = T;
+
+  BulkAllocator() = default;
+  template <class U>
+  BulkAllocator(const BulkAllocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    const std::size_t bytes = count * sizeof(T);
+    const bool large = bytes >= huge_page_bytes;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, large ? huge_page_bytes : 64, bytes) != 0) throw std::bad_alloc();
+    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }
+
+  template <class U, class... Arguments>
+  void construct(U* place, Arguments&&... arguments) {
+    if constexpr (sizeof...(Arguments) > 0) new (place) U(std::forward<Arguments>(arguments)...);
+  }
+  bool operator==(const BulkAllocator&) const = default;
+};
+
+/// A vector of plain numbers whose resize(n) leaves new elements unset.
+template <class T>
+using BulkVector = std::vector<T, BulkAllocator<T>>;
+
+}  // namespace uvsplat

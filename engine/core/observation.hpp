@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace uvsplat {
+
+struct SkyDirection {
+  double ra_rad = 0;
+  double dec_rad = 0;
+  std::string frame = "FK5";             ///< As FITS RADESYS spells it.
+  std::optional<double> equinox = 2000;  ///< In years; frames such as ICRS have none.
+};
+
+/// What an image's header says about the selected data.
+struct Observation {
+  std::string telescope;
+  std::string object;
+  SkyDirection phase_centre;
+  std::string spectral_frame;  ///< As FITS SPECSYS spells it; empty when unknown.
+  double start_time_s = 0;     ///< Modified Julian Date in seconds, UTC.
+  double centre_frequency_hz = 0;
+  double bandwidth_hz = 0;
+};
+
+}  // namespace uvsplat

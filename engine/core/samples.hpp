@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/bulk_vector.hpp"
+
+namespace uvsplat {
+
+using Complex = std::complex<float>;
+
+struct Uvw {
+  double u = 0;
+  double v = 0;
+  double w = 0;
+};
+
+/// Stokes I samples of some rows that share their channels. A weight of zero marks a dropped
+/// sample, whose value is zero too. Every number in a chunk is finite.
+struct SampleChunk {
+  std::vector<double> frequency_hz;  ///< For each channel, in any order.
+
+  std::vector<Uvw> uvw_m;      ///< For each row.
+  std::vector<double> time_s;  ///< Modified Julian Date in seconds, UTC.
+  std::vector<std::int32_t> antenna1;
+  std::vector<std::int32_t> antenna2;
+
+  BulkVector<Complex> value;  ///< [row × channels + channel]
+  BulkVector<float> weight;
+
+  std::size_t rows() const { return uvw_m.size(); }
+  std::size_t channels() const { return frequency_hz.size(); }
+  std::size_t size() const { return rows() * channels(); }
+  /// Sizes every per-row and per-sample array for the present channels.
+  void resize_rows(std::size_t rows);
+  /// Wavelengths per metre, for each channel.
+  std::vector<double> inverse_wavelengths() const;
+};
+
+using SampleSet = std::vector<SampleChunk>;
+
+/// Calls visit(index, uvw in wavelengths) for each sample of the chunk that is not dropped.
+template <class Visitor>
+void for_each_sample(const SampleChunk& chunk, Visitor&& visit) {
+  const std::vector<double> scales = chunk.inverse_wavelengths();
+  std::size_t index = 0;
+  for (const Uvw& baseline : chunk.uvw_m) {
+    for (const double scale : scales) {
+      if (chunk.weight[index] > 0) {
+        visit(index, Uvw{baseline.u * scale, baseline.v * scale, baseline.w * scale});
+      }
+      ++index;
+    }
+  }
+}
+
+/// Why a sample is left out. A sample counts under the first reason that applies.
+enum class DropReason {
+  autocorrelation,
+  flagged_row,
+  flagged,
+  bad_weight,
+  not_finite,
+  outside_uv_range,
+  beyond_grid,
+};
+inline constexpr std::size_t drop_reason_count = 7;
+
+/// The reason as a report key, such as "flagged_row".
+std::string_view key_of(DropReason reason);
+
+struct SampleCounts {
+  std::uint64_t kept = 0;
+  std::array<std::uint64_t, drop_reason_count> dropped{};
+
+  std::uint64_t& operator[](DropReason reason) { return dropped[static_cast<int>(reason)]; }
+  std::uint64_t operator[](DropReason reason) const { return dropped[static_cast<int>(reason)]; }
+  SampleCounts& operator+=(const SampleCounts& other);
+  /// Such as "120 flagged, 8 autocorrelations"; empty when nothing was dropped.
+  std::string describe_dropped() const;
+};
+
+}  // namespace uvsplat

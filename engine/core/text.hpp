@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace uvsplat {
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+/// The finite number that is the whole of `text`, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
+
+/// Text from a file, made safe for a terminal or a FITS card: anything but printable ASCII is '?'.
+std::string printable(std::string_view text);
+
+}  // namespace uvsplat

@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(uvsplat_test_support STATIC support/files.cpp)
+target_link_libraries(uvsplat_test_support PUBLIC uvsplat_core GTest::gmock GTest::gtest)
+
+# uvsplat_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program test_NAME.
+function(uvsplat_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE uvsplat_test_support GTest::gtest_main ${arg_LIBRARIES})
+  # Assertion macros are slow to optimise, and the heavy loops are in the libraries.
+  target_compile_options(test_${name} PRIVATE -Og)
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(unit)
