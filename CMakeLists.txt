@@ -11,6 +11,7 @@ include(Dependencies)
 include(Embed)
 
 add_subdirectory(engine)
+add_subdirectory(compute)
 
 if(UVSPLAT_TESTS)
   enable_testing()

@@ -3,6 +3,8 @@ include(GoogleTest)
 
 add_library(uvsplat_test_support STATIC support/files.cpp)
 target_link_libraries(uvsplat_test_support PUBLIC uvsplat_core GTest::gmock GTest::gtest)
+add_library(uvsplat_test_devices STATIC support/devices.cpp)
+target_link_libraries(uvsplat_test_devices PUBLIC uvsplat_gpu GTest::gtest)
 
 # uvsplat_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program test_NAME.
 function(uvsplat_test name)

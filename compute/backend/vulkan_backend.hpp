@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/gpu/device.hpp"
+#include "engine/ops/backend.hpp"
+
+namespace uvsplat {
+
+class VulkanBackend final : public Backend {
+ public:
+  explicit VulkanBackend(const gpu::DeviceOptions& options) : device_(options) {}
+
+  gpu::Device& device() { return device_; }
+
+  std::string device_name() const override { return device_.info().name; }
+  std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override;
+  void upload(const HostImage& source, Image& target) override;
+  HostImage download(const Image& image) override;
+  void copy(const Image& source, Image& target) override;
+
+ private:
+  gpu::Device device_;
+};
+
+}  // namespace uvsplat

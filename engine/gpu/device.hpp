@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <vulkan/vulkan_core.h>
+
+#include "engine/gpu/device_info.hpp"
+
+namespace uvsplat::gpu {
+
+class Commands;
+struct DeviceState;
+
+struct DeviceOptions {
+  std::string selector;  ///< As for choose_device.
+  /// Keep to Vulkan's minimum limits, 8-bit filter weights and staged transfers, as on the least
+  /// forgiving GPU. Passing a limit is then an error on any driver.
+  bool strict = false;
+  bool validate = false;  ///< Run the validation layers, synchronization included.
+};
+
+/// The handles that other Vulkan libraries need. Hold `queue_lock` while they use the queue.
+struct NativeHandles {
+  VkPhysicalDevice physical_device;
+  VkDevice device;
+  VkQueue queue;
+  std::uint32_t queue_family;
+  std::mutex& queue_lock;
+};
+
+/// A Vulkan device and its one stream of commands. It must outlive its buffers and textures.
+class Device {
+ public:
+  explicit Device(const DeviceOptions& options = {});
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  const DeviceInfo& info() const { return info_; }
+  const DeviceLimits& limits() const { return info_.limits; }
+  bool strict() const { return strict_; }
+  Commands& commands() { return *commands_; }
+  NativeHandles native() const;
+  DeviceState& state() const { return *state_; }
+
+ private:
+  DeviceInfo info_;
+  bool strict_;
+  std::unique_ptr<DeviceState> state_;
+  std::unique_ptr<Commands> commands_;
+};
+
+/// How many complaints the validation layers have made in this process.
+int validation_message_count();
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,54 @@
+#include "engine/gpu/device_info.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace uvsplat::gpu {
+namespace {
+
+int preference(const DeviceInfo& device) {
+  if (!device.obstacle.empty()) return 0;
+  if (!device.float_blending) return 1;
+  if (device.software) return 2;
+  return device.kind == "discrete GPU" ? 4 : 3;
+}
+
+bool matches(const DeviceInfo& device, const std::string& selector) {
+  if (selector.find_first_not_of("0123456789") == std::string::npos) {
+    return selector == std::to_string(device.index);
+  }
+  // Mesa's software Vulkan driver is known as lavapipe, but calls its device llvmpipe.
+  const std::string wanted = lower_case(selector);
+  return lower_case(device.name).find(wanted == "lavapipe" ? "llvmpipe" : wanted) !=
+         std::string::npos;
+}
+
+}  // namespace
+
+const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices,
+                                const std::string& selector) {
+  const auto chosen =
+      selector.empty()
+          ? std::ranges::max_element(devices, {}, preference)
+          : std::ranges::find_if(devices, [&](const auto& one) { return matches(one, selector); });
+  if (chosen == devices.end()) {
+    std::string choices;
+    for (const DeviceInfo& device : devices) {
+      choices += fmt::format("{}{} ({})", choices.empty() ? "" : ", ", device.index, device.name);
+    }
+    throw ResourceError(
+        fmt::format("no device matches --device {}; choose from {}", printable(selector), choices));
+  }
+  if (!chosen->obstacle.empty()) {
+    throw ResourceError(
+        fmt::format("{} cannot be used, as {}; update it, or choose another with --device",
+                    chosen->name, chosen->obstacle));
+  }
+  return *chosen;
+}
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,188 @@
+#include "engine/gpu/instance.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/gpu/device.hpp"
+
+namespace uvsplat::gpu {
+namespace {
+
+constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
+constexpr const char* no_driver =
+    "no Vulkan driver was found; install your GPU's driver or, to run without a GPU, Mesa's "
+    "lavapipe (Debian: apt install mesa-vulkan-drivers)";
+
+std::atomic<int> validation_messages = 0;
+
+VKAPI_ATTR VkBool32 VKAPI_CALL report(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                                      VkDebugUtilsMessageTypeFlagsEXT /*type*/,
+                                      const VkDebugUtilsMessengerCallbackDataEXT* data,
+                                      void* /*user*/) {
+  ++validation_messages;
+  fmt::print(stderr, "Vulkan validation: {}\n", data->pMessage);
+  return VK_FALSE;
+}
+
+bool offers(const std::vector<vk::ExtensionProperties>& extensions, std::string_view name) {
+  return std::ranges::any_of(extensions,
+                             [&](const auto& one) { return one.extensionName.data() == name; });
+}
+
+std::string kind_of(vk::PhysicalDeviceType type) {
+  switch (type) {
+    case vk::PhysicalDeviceType::eDiscreteGpu:
+      return "discrete GPU";
+    case vk::PhysicalDeviceType::eIntegratedGpu:
+      return "integrated GPU";
+    case vk::PhysicalDeviceType::eVirtualGpu:
+      return "virtual GPU";
+    case vk::PhysicalDeviceType::eCpu:
+      return "software";
+    default:
+      return "other";
+  }
+}
+
+DeviceLimits limits_of(const vk::raii::PhysicalDevice& device) {
+  const auto chain = device.getProperties2<vk::PhysicalDeviceProperties2,
+                                           vk::PhysicalDeviceMaintenance3Properties>();
+  const vk::PhysicalDeviceLimits& limits =
+      chain.get<vk::PhysicalDeviceProperties2>().properties.limits;
+  const vk::PhysicalDeviceFeatures features = device.getFeatures();
+  bool float_atomics = false;
+  if (offers(device.enumerateDeviceExtensionProperties(), "VK_EXT_shader_atomic_float")) {
+    using Atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT;
+    float_atomics = device.getFeatures2<vk::PhysicalDeviceFeatures2, Atomics>()
+                        .get<Atomics>()
+                        .shaderBufferFloat32AtomicAdd != 0;
+  }
+  return {
+      .storage_buffer_bytes = limits.maxStorageBufferRange,
+      .allocation_bytes =
+          chain.get<vk::PhysicalDeviceMaintenance3Properties>().maxMemoryAllocationSize,
+      .texel_buffer_elements = limits.maxTexelBufferElements,
+      .shared_memory_bytes = limits.maxComputeSharedMemorySize,
+      .workgroup_invocations = limits.maxComputeWorkGroupInvocations,
+      .workgroup_count = limits.maxComputeWorkGroupCount[0],
+      .framebuffer_side = std::min(limits.maxFramebufferWidth, limits.maxFramebufferHeight),
+      .colour_attachments =
+          std::min(limits.maxColorAttachments, limits.maxFragmentOutputAttachments),
+      .point_size = features.largePoints ? static_cast<std::uint32_t>(limits.pointSizeRange[1]) : 1,
+      .float64 = features.shaderFloat64 != 0,
+      .float_atomics = float_atomics,
+  };
+}
+
+DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
+  const vk::PhysicalDeviceProperties properties = device.getProperties();
+  DeviceInfo info{
+      .name = properties.deviceName.data(),
+      .kind = kind_of(properties.deviceType),
+      .vulkan_version = fmt::format("{}.{}", VK_API_VERSION_MAJOR(properties.apiVersion),
+                                    VK_API_VERSION_MINOR(properties.apiVersion)),
+      .software = properties.deviceType == vk::PhysicalDeviceType::eCpu,
+  };
+  if (properties.apiVersion < VK_API_VERSION_1_1) {
+    info.obstacle = "its driver is older than Vulkan 1.1";
+    return info;
+  }
+  if (offers(device.enumerateDeviceExtensionProperties(), "VK_KHR_driver_properties")) {
+    using Driver = vk::PhysicalDeviceDriverProperties;
+    const Driver driver =
+        device.getProperties2<vk::PhysicalDeviceProperties2, Driver>().get<Driver>();
+    info.driver = fmt::format("{} {}", driver.driverName.data(), driver.driverInfo.data());
+  }
+  using Subgroups = vk::PhysicalDeviceSubgroupProperties;
+  info.subgroup_size = device.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>()
+                           .get<Subgroups>()
+                           .subgroupSize;
+  const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
+  for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
+    if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {
+      info.memory_bytes = std::max(info.memory_bytes, memory.memoryHeaps[i].size);
+    }
+  }
+  const auto supports = [&](vk::Format format, vk::FormatFeatureFlagBits feature) {
+    return static_cast<bool>(device.getFormatProperties(format).optimalTilingFeatures & feature);
+  };
+  constexpr auto linear = vk::FormatFeatureFlagBits::eSampledImageFilterLinear;
+  info.float_filtering = supports(vk::Format::eR32G32Sfloat, linear) &&
+                         supports(vk::Format::eR32G32B32A32Sfloat, linear);
+  info.float_blending =
+      supports(vk::Format::eR32G32B32A32Sfloat, vk::FormatFeatureFlagBits::eColorAttachmentBlend);
+  info.limits = limits_of(device);
+  return info;
+}
+
+}  // namespace
+
+Instance::Instance(bool validate) {
+  const vk::ApplicationInfo application{.pApplicationName = "uvsplat",
+                                        .apiVersion = VK_API_VERSION_1_1};
+  vk::InstanceCreateInfo create{.pApplicationInfo = &application};
+  std::vector<const char*> extensions;
+  const auto synchronization = vk::ValidationFeatureEnableEXT::eSynchronizationValidation;
+  const vk::ValidationFeaturesEXT features{.enabledValidationFeatureCount = 1,
+                                           .pEnabledValidationFeatures = &synchronization};
+  if (validate) {
+    extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+    create.pNext = &features;
+    create.enabledLayerCount = 1;
+    create.ppEnabledLayerNames = &validation_layer;
+  }
+  create.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
+  create.ppEnabledExtensionNames = extensions.data();
+  try {
+    instance_ = context_.createInstance(create);
+    devices_ = instance_.enumeratePhysicalDevices();
+  } catch (const vk::LayerNotPresentError&) {
+    throw ResourceError(
+        "the Vulkan validation layers are missing (Debian: apt install vulkan-validationlayers)");
+  } catch (const vk::SystemError&) {
+    throw ResourceError(no_driver);
+  }
+  if (devices_.empty()) throw ResourceError(no_driver);
+  if (!validate) return;
+  using Severity = vk::DebugUtilsMessageSeverityFlagBitsEXT;
+  messenger_ = instance_.createDebugUtilsMessengerEXT(
+      {.messageSeverity = Severity::eWarning | Severity::eError,
+       .messageType = vk::DebugUtilsMessageTypeFlagBitsEXT::eValidation,
+       .pfnUserCallback = report});
+}
+
+std::vector<DeviceInfo> Instance::describe_devices() const {
+  std::vector<DeviceInfo> infos;
+  for (const vk::raii::PhysicalDevice& device : devices_) {
+    infos.push_back(describe(device));
+    infos.back().index = static_cast<int>(infos.size()) - 1;
+  }
+  return infos;
+}
+
+std::vector<DeviceInfo> list_devices() {
+  return Instance(false).describe_devices();
+}
+
+int validation_message_count() {
+  return validation_messages;
+}
+
+void throw_device_error(const vk::SystemError& error, std::string_view action) {
+  const bool memory = error.code() == vk::Result::eErrorOutOfDeviceMemory ||
+                      error.code() == vk::Result::eErrorOutOfHostMemory;
+  if (memory) {
+    throw ResourceError(fmt::format(
+        "the device ran out of memory while {}; use a smaller --size or less data", action));
+  }
+  throw ResourceError(
+      fmt::format("the device failed while {} (Vulkan error {}); update its driver, or choose "
+                  "another with --device",
+                  action, error.code().value()));
+}
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "engine/gpu/commands.hpp"
+#include "engine/gpu/vulkan.hpp"
+
+namespace uvsplat::gpu {
+
+struct Pipeline {
+  vk::ShaderStageFlags stages;
+  vk::raii::DescriptorSetLayout set_layout{nullptr};
+  vk::raii::PipelineLayout layout{nullptr};
+  vk::raii::Pipeline pipeline{nullptr};
+};
+
+vk::DescriptorType descriptor_type(const Binding& binding);
+
+/// Builds each pipeline and render pass once.
+class PipelineCache {
+ public:
+  explicit PipelineCache(const vk::raii::Device& device) : device_(device) {}
+
+  const Pipeline& compute(const Shader& shader, const Bindings& bindings);
+  const Pipeline& points(const PointDraw& draw, const Bindings& bindings);
+  vk::RenderPass render_pass(const PointDraw& draw);
+
+ private:
+  using ShaderKey = std::pair<const char*, std::vector<std::int32_t>>;
+
+  Pipeline with_layout(const Bindings& bindings, vk::ShaderStageFlags stages) const;
+
+  const vk::raii::Device& device_;
+  std::map<std::tuple<TexelFormat, int, bool>, vk::raii::RenderPass> render_passes_;
+  std::map<ShaderKey, Pipeline> compute_;
+  std::map<std::tuple<ShaderKey, ShaderKey, TexelFormat, int>, Pipeline> points_;
+};
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,147 @@
+#include "engine/gpu/submission.hpp"
+
+#include <stdexcept>
+
+#include "engine/gpu/device_state.hpp"
+
+namespace uvsplat::gpu {
+namespace {
+
+constexpr std::uint32_t most_sets = 512;
+constexpr std::uint32_t most_bindings = 8;
+
+vk::raii::DescriptorPool make_descriptor_pool(const vk::raii::Device& device) {
+  constexpr std::uint32_t count = most_sets * most_bindings;
+  const std::array<vk::DescriptorPoolSize, 3> sizes{
+      {{vk::DescriptorType::eStorageBuffer, count},
+       {vk::DescriptorType::eUniformTexelBuffer, count},
+       {vk::DescriptorType::eCombinedImageSampler, count}}};
+  return device.createDescriptorPool(
+      {.maxSets = most_sets, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()});
+}
+
+/// Software drivers forgive what GPUs do not, so the limits are checked here.
+void check_range(const BufferRange& range, std::size_t most_bytes) {
+  if (range.offset % binding_alignment != 0) throw std::logic_error("a binding is misaligned");
+  if (range.bytes > most_bytes)
+    throw std::logic_error("a binding is larger than the device allows");
+}
+
+}  // namespace
+
+Submission::Submission(const Device& device)
+    : device_(device),
+      command_pool_(device.state().device.createCommandPool(
+          {.queueFamilyIndex = device.state().queue_family})),
+      buffer_(std::move(device.state().device.allocateCommandBuffers(
+          {.commandPool = *command_pool_, .commandBufferCount = 1})[0])),
+      descriptor_pool_(make_descriptor_pool(device.state().device)),
+      fence_(device.state().device.createFence({})) {}
+
+bool Submission::full() const {
+  return recording_ && sets_ == most_sets;
+}
+
+const vk::raii::CommandBuffer& Submission::open() {
+  if (!recording_) {
+    wait();
+    buffer_.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+    recording_ = true;
+  }
+  return buffer_;
+}
+
+void Submission::write_descriptor(vk::DescriptorSet set, std::uint32_t slot,
+                                  const Binding& binding) {
+  const vk::raii::Device& device = device_.state().device;
+  vk::WriteDescriptorSet write{.dstSet = set,
+                               .dstBinding = slot,
+                               .descriptorCount = 1,
+                               .descriptorType = descriptor_type(binding)};
+  vk::DescriptorBufferInfo buffer;
+  vk::DescriptorImageInfo image;
+  if (const auto* range = std::get_if<BufferRange>(&binding)) {
+    check_range(*range, device_.limits().storage_buffer_bytes);
+    buffer = vk::DescriptorBufferInfo{range->buffer, range->offset, range->bytes};
+    write.pBufferInfo = &buffer;
+  } else if (const auto* texels = std::get_if<TexelRange>(&binding)) {
+    check_range(texels->range,
+                device_.limits().texel_buffer_elements * texel_bytes(texels->format));
+    views_.push_back(device.createBufferView({.buffer = texels->range.buffer,
+                                              .format = vulkan_format(texels->format),
+                                              .offset = texels->range.offset,
+                                              .range = texels->range.bytes}));
+    write.pTexelBufferView = &*views_.back();
+  } else {
+    const TextureState& texture = std::get<const Texture*>(binding)->state();
+    image = {*texture.sampler, *texture.view, vk::ImageLayout::eGeneral};
+    write.pImageInfo = &image;
+  }
+  device.updateDescriptorSets(write, {});
+}
+
+void Submission::bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters) {
+  const auto storage_buffers = std::ranges::count(bindings, 0U, &Binding::index);
+  if (bindings.size() > most_bindings || storage_buffers > 4) {
+    throw std::logic_error("a shader has more bindings than every device allows");
+  }
+  const vk::DescriptorSet set = device_.state()
+                                    .device
+                                    .allocateDescriptorSets({.descriptorPool = *descriptor_pool_,
+                                                             .descriptorSetCount = 1,
+                                                             .pSetLayouts = &*pipeline.set_layout})
+                                    .front()
+                                    .release();
+  ++sets_;
+  for (std::uint32_t i = 0; i < bindings.size(); ++i) write_descriptor(set, i, bindings[i]);
+  const auto point = pipeline.stages == vk::ShaderStageFlagBits::eCompute
+                         ? vk::PipelineBindPoint::eCompute
+                         : vk::PipelineBindPoint::eGraphics;
+  buffer_.bindPipeline(point, *pipeline.pipeline);
+  buffer_.bindDescriptorSets(point, *pipeline.layout, 0, set, {});
+  if (parameters.bytes.empty()) return;
+  buffer_.pushConstants<std::byte>(
+      *pipeline.layout, pipeline.stages, 0,
+      {static_cast<std::uint32_t>(parameters.bytes.size()), parameters.bytes.data()});
+}
+
+vk::Framebuffer Submission::framebuffer(vk::RenderPass pass, const Texture& target, int layers) {
+  std::vector<vk::ImageView> attachments(layers);
+  for (int i = 0; i < layers; ++i) attachments[i] = *target.state().layer_views.at(i);
+  framebuffers_.push_back(device_.state().device.createFramebuffer(
+      {.renderPass = pass,
+       .attachmentCount = static_cast<std::uint32_t>(layers),
+       .pAttachments = attachments.data(),
+       .width = static_cast<std::uint32_t>(target.shape().width),
+       .height = static_cast<std::uint32_t>(target.shape().height),
+       .layers = 1}));
+  return *framebuffers_.back();
+}
+
+void Submission::submit() {
+  const vk::MemoryBarrier to_host{.srcAccessMask = vk::AccessFlagBits::eMemoryWrite,
+                                  .dstAccessMask = vk::AccessFlagBits::eHostRead};
+  buffer_.pipelineBarrier(vk::PipelineStageFlagBits::eAllCommands, vk::PipelineStageFlagBits::eHost,
+                          {}, to_host, {}, {});
+  recording_ = false;
+  buffer_.end();
+  const std::scoped_lock lock(device_.state().queue_lock);
+  device_.state().queue.submit(
+      vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*buffer_}, *fence_);
+  running_ = true;
+}
+
+void Submission::wait() {
+  if (!running_) return;
+  running_ = false;
+  const vk::raii::Device& device = device_.state().device;
+  static_cast<void>(device.waitForFences(*fence_, VK_TRUE, UINT64_MAX));
+  device.resetFences(*fence_);
+  command_pool_.reset();
+  descriptor_pool_.reset();
+  views_.clear();
+  framebuffers_.clear();
+  sets_ = 0;
+}
+
+}  // namespace uvsplat::gpu

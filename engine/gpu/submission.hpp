@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/gpu/device.hpp"
+#include "engine/gpu/pipelines.hpp"
+
+namespace uvsplat::gpu {
+
+/// One command buffer, and the short-lived objects that its commands refer to.
+class Submission {
+ public:
+  explicit Submission(const Device& device);
+
+  bool recording() const { return recording_; }
+  bool full() const;
+  /// The command buffer. The first call waits for this submission's last use, and recycles it.
+  const vk::raii::CommandBuffer& open();
+  void bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters);
+  vk::Framebuffer framebuffer(vk::RenderPass pass, const Texture& target, int layers);
+  void submit();
+  void wait();
+
+ private:
+  void write_descriptor(vk::DescriptorSet set, std::uint32_t slot, const Binding& binding);
+
+  const Device& device_;
+  vk::raii::CommandPool command_pool_;
+  vk::raii::CommandBuffer buffer_;
+  vk::raii::DescriptorPool descriptor_pool_;
+  vk::raii::Fence fence_;
+  std::vector<vk::raii::BufferView> views_;
+  std::vector<vk::raii::Framebuffer> framebuffers_;
+  std::uint32_t sets_ = 0;
+  bool recording_ = false;
+  bool running_ = false;
+};
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,100 @@
+#include "engine/gpu/texture.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "engine/gpu/commands.hpp"
+#include "engine/gpu/device.hpp"
+#include "engine/gpu/device_state.hpp"
+
+namespace uvsplat::gpu {
+namespace {
+
+vk::ImageSubresourceRange layer_range(int first, int count) {
+  return {vk::ImageAspectFlagBits::eColor, 0, 1, static_cast<std::uint32_t>(first),
+          static_cast<std::uint32_t>(std::max(count, 1))};
+}
+
+void create_objects(const DeviceState& device, const TextureShape& shape, TextureState& texture) {
+  using Usage = vk::ImageUsageFlagBits;
+  vk::ImageUsageFlags usage = Usage::eSampled | Usage::eTransferDst | Usage::eTransferSrc;
+  if (shape.layers > 0) usage |= Usage::eColorAttachment;
+  texture.image = device.device.createImage({
+      .imageType = vk::ImageType::e2D,
+      .format = vulkan_format(shape.format),
+      .extent = {static_cast<std::uint32_t>(shape.width), static_cast<std::uint32_t>(shape.height),
+                 1},
+      .mipLevels = 1,
+      .arrayLayers = layer_range(0, shape.layers).layerCount,
+      .usage = usage,
+  });
+  texture.allocation = device.allocate(texture.image.getMemoryRequirements(), Placement::device);
+  texture.image.bindMemory(*texture.allocation.memory, 0);
+
+  const auto view = [&](vk::ImageViewType type, int first, int count) {
+    return device.device.createImageView({.image = *texture.image,
+                                          .viewType = type,
+                                          .format = vulkan_format(shape.format),
+                                          .subresourceRange = layer_range(first, count)});
+  };
+  texture.view = view(shape.layers > 0 ? vk::ImageViewType::e2DArray : vk::ImageViewType::e2D, 0,
+                      shape.layers);
+  for (int layer = 0; layer < shape.layers; ++layer) {
+    texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
+  }
+  const vk::Filter filter = shape.filtered ? vk::Filter::eLinear : vk::Filter::eNearest;
+  constexpr auto clamp = vk::SamplerAddressMode::eClampToEdge;
+  texture.sampler = device.device.createSampler({.magFilter = filter,
+                                                 .minFilter = filter,
+                                                 .addressModeU = clamp,
+                                                 .addressModeV = clamp,
+                                                 .addressModeW = clamp});
+}
+
+}  // namespace
+
+vk::Format vulkan_format(TexelFormat format) {
+  constexpr std::array formats{vk::Format::eR32Sfloat, vk::Format::eR32G32Sfloat,
+                               vk::Format::eR32G32B32A32Sfloat, vk::Format::eR32G32B32A32Uint};
+  return formats.at(static_cast<int>(format));
+}
+
+std::size_t texel_bytes(TexelFormat format) {
+  return std::array<std::size_t, 4>{4, 8, 16, 16}.at(static_cast<int>(format));
+}
+
+Texture::Texture(Device& device, const TextureShape& shape)
+    : device_(device), shape_(shape), state_(std::make_unique<TextureState>()) {
+  if (std::max(shape.width, shape.height) > static_cast<int>(device.limits().framebuffer_side)) {
+    throw std::logic_error("a texture is larger than the device allows");
+  }
+  try {
+    create_objects(device.state(), shape, *state_);
+  } catch (const vk::SystemError& error) {
+    throw_device_error(error, "allocating a texture");
+  }
+  device.commands().record([&](VkCommandBuffer buffer) {
+    const VkImageMemoryBarrier transition = vk::ImageMemoryBarrier{
+        .dstAccessMask = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite,
+        .newLayout = vk::ImageLayout::eGeneral,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = *state_->image,
+        .subresourceRange = layer_range(0, shape.layers)};
+    vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
+                         &transition);
+  });
+}
+
+Texture::Texture(Device& device, const TextureShape& shape, std::span<const float> texels)
+    : Texture(device, shape) {
+  const Buffer source = upload(device, texels);
+  device.commands().copy(source.whole(), shape.width, *this, 0, {0, 0, shape.width, shape.height});
+}
+
+Texture::~Texture() {
+  device_.commands().drain();
+}
+
+}  // namespace uvsplat::gpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace uvsplat::gpu {
+
+class Device;
+struct TextureState;
+
+enum class TexelFormat { r32f, rg32f, rgba32f, rgba32ui };
+
+std::size_t texel_bytes(TexelFormat format);
+
+struct TextureShape {
+  TexelFormat format = TexelFormat::rgba32f;
+  int width = 1;
+  int height = 1;
+  int layers = 0;         ///< 0 for a sampler2D; otherwise a sampler2DArray, which can be drawn to.
+  bool filtered = false;  ///< Linear, not nearest, look-ups. Both clamp at the edges.
+};
+
+/// An image on the device, always in the general layout. Destroying it waits for the device.
+class Texture {
+ public:
+  Texture(Device& device, const TextureShape& shape);
+  /// A texture that holds `texels`, row by row.
+  Texture(Device& device, const TextureShape& shape, std::span<const float> texels);
+  Texture(const Texture&) = delete;
+  Texture& operator=(const Texture&) = delete;
+  ~Texture();
+
+  const TextureShape& shape() const { return shape_; }
+  const TextureState& state() const { return *state_; }
+
+ private:
+  Device& device_;
+  TextureShape shape_;
+  std::unique_ptr<TextureState> state_;
+};
+
+}  // namespace uvsplat::gpu

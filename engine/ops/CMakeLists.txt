@@ -1,0 +1,2 @@
+add_library(uvsplat_ops INTERFACE)
+target_link_libraries(uvsplat_ops INTERFACE uvsplat_core)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/core/run_context.hpp"
+#include "engine/core/samples.hpp"
+#include "engine/ops/backend.hpp"
+
+namespace uvsplat {
+
+/// Which values the adjoint images.
+enum class Visibilities {
+  data,
+  ones,      ///< For the PSF.
+  residual,  ///< The data less the last forward().
+};
+
+/// The transform between an image and the samples that it was prepared for. Those samples must
+/// outlive it, and the images come from its back end.
+class MeasurementOperator {
+ public:
+  virtual ~MeasurementOperator() = default;
+
+  /// Takes up changed values and weights. A sample dropped at preparation must stay dropped.
+  virtual void reload(const RunContext& context) = 0;
+  /// image = Σ weight · Re[V · exp(−2πi (ul + vm + w(n−1)))] / Σ weight
+  virtual void adjoint(Visibilities which, Image& image, const RunContext& context) = 0;
+  /// Predicts V = Σ model · exp(+2πi (ul + vm + w(n−1))), and keeps it where it was computed.
+  virtual void forward(const Image& model, const RunContext& context) = 0;
+  /// The last forward(), laid out as each chunk's values, with zeros for dropped samples.
+  virtual std::vector<BulkVector<Complex>> prediction() = 0;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,25 @@
+#include "tests/support/devices.hpp"
+
+#include <cstdlib>
+
+#include <gtest/gtest.h>
+
+namespace uvsplat::test {
+namespace {
+
+class ValidationIsClean : public testing::Environment {
+  void TearDown() override { EXPECT_EQ(gpu::validation_message_count(), 0); }
+};
+
+[[maybe_unused]] const auto* const validation =
+    testing::AddGlobalTestEnvironment(new ValidationIsClean);
+
+}  // namespace
+
+gpu::DeviceOptions device_options(Profile profile) {
+  const char* selector = std::getenv("UVSPLAT_TEST_DEVICE");
+  return {
+      .selector = selector ? selector : "", .strict = profile == Profile::strict, .validate = true};
+}
+
+}  // namespace uvsplat::test
