@@ -1,3 +1,5 @@
 add_subdirectory(core)
 add_subdirectory(ops)
 add_subdirectory(gpu)
+add_subdirectory(kernels)
+add_subdirectory(raster)

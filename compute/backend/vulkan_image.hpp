@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/core/visibility_source.hpp"
+#include "engine/core/index_range.hpp"
 #include "engine/gpu/buffer.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/ops/backend.hpp"

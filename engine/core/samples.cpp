@@ -1,7 +1,10 @@
 #include "engine/core/samples.hpp"
 
+#include <numeric>
+
 #include <fmt/core.h>
 
+#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -37,6 +40,21 @@ std::vector<double> SampleChunk::inverse_wavelengths() const {
   std::vector<double> scales = frequency_hz;
   for (double& scale : scales) scale /= light_speed_m_s;
   return scales;
+}
+
+double total_weight(const SampleSet& samples) {
+  std::vector<double> totals(samples.size());
+  parallel_for(samples.size(), [&](std::size_t i) {
+    const BulkVector<float>& weights = samples[i].weight;
+    std::array<double, 8> lanes{};
+    std::size_t at = 0;
+    for (; at + lanes.size() <= weights.size(); at += lanes.size()) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] += weights[at + lane];
+    }
+    for (; at < weights.size(); ++at) lanes[0] += weights[at];
+    totals[i] = std::accumulate(lanes.begin(), lanes.end(), 0.0);
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
 }
 
 std::string_view key_of(DropReason reason) {

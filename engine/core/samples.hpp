@@ -43,6 +43,9 @@ struct SampleChunk {
 
 using SampleSet = std::vector<SampleChunk>;
 
+/// The sum of the weights. It does not depend on the number of threads.
+double total_weight(const SampleSet& samples);
+
 /// Calls visit(index, uvw in wavelengths) for each sample of the chunk that is not dropped.
 template <class Visitor>
 void for_each_sample(const SampleChunk& chunk, Visitor&& visit) {

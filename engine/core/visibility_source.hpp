@@ -4,20 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/index_range.hpp"
 #include "engine/core/observation.hpp"
 #include "engine/core/samples.hpp"
 
 namespace uvsplat {
-
-/// Indices from `begin` up to, but without, `end`.
-struct IndexRange {
-  int begin = 0;
-  int end = 0;
-
-  int size() const { return end - begin; }
-  bool empty() const { return end <= begin; }
-  bool operator==(const IndexRange&) const = default;
-};
 
 /// Which part of the input to read. What is not set selects everything.
 struct Selection {

@@ -12,15 +12,16 @@ namespace {
 
 vk::ImageSubresourceRange layer_range(int first, int count) {
   return {vk::ImageAspectFlagBits::eColor, 0, 1, static_cast<std::uint32_t>(first),
-          static_cast<std::uint32_t>(std::max(count, 1))};
+          static_cast<std::uint32_t>(count)};
 }
 
 void create_objects(const DeviceState& device, const TextureShape& shape, TextureState& texture) {
   using Usage = vk::ImageUsageFlagBits;
   vk::ImageUsageFlags usage = Usage::eSampled | Usage::eTransferDst | Usage::eTransferSrc;
-  if (shape.layers > 0) usage |= Usage::eColorAttachment;
+  const bool canvas = shape.kind == TextureKind::canvas;
+  if (canvas) usage |= Usage::eColorAttachment;
   texture.image = device.device.createImage({
-      .imageType = vk::ImageType::e2D,
+      .imageType = canvas ? vk::ImageType::e2D : vk::ImageType::e1D,
       .format = vulkan_format(shape.format),
       .extent = {static_cast<std::uint32_t>(shape.width), static_cast<std::uint32_t>(shape.height),
                  1},
@@ -37,9 +38,9 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
                                           .format = vulkan_format(shape.format),
                                           .subresourceRange = layer_range(first, count)});
   };
-  texture.view = view(shape.layers > 0 ? vk::ImageViewType::e2DArray : vk::ImageViewType::e2D, 0,
-                      shape.layers);
-  for (int layer = 0; layer < shape.layers; ++layer) {
+  texture.view =
+      view(canvas ? vk::ImageViewType::e2DArray : vk::ImageViewType::e1DArray, 0, shape.layers);
+  for (int layer = 0; canvas && layer < shape.layers; ++layer) {
     texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
   }
   const vk::Filter filter = shape.filtered ? vk::Filter::eLinear : vk::Filter::eNearest;
@@ -55,12 +56,13 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
 
 vk::Format vulkan_format(TexelFormat format) {
   constexpr std::array formats{vk::Format::eR32Sfloat, vk::Format::eR32G32Sfloat,
-                               vk::Format::eR32G32B32A32Sfloat, vk::Format::eR32G32B32A32Uint};
+                               vk::Format::eR32G32B32A32Sfloat, vk::Format::eR32Uint,
+                               vk::Format::eR32G32B32A32Uint};
   return formats.at(static_cast<int>(format));
 }
 
 std::size_t texel_bytes(TexelFormat format) {
-  return std::array<std::size_t, 4>{4, 8, 16, 16}.at(static_cast<int>(format));
+  return std::array<std::size_t, 5>{4, 8, 16, 4, 16}.at(static_cast<int>(format));
 }
 
 Texture::Texture(Device& device, const TextureShape& shape)
@@ -90,7 +92,11 @@ Texture::Texture(Device& device, const TextureShape& shape)
 Texture::Texture(Device& device, const TextureShape& shape, std::span<const float> texels)
     : Texture(device, shape) {
   const Buffer source = upload(device, texels);
-  device.commands().copy(source.whole(), shape.width, *this, 0, {0, 0, shape.width, shape.height});
+  const std::size_t layer_bytes = source.bytes() / shape.layers;
+  for (int layer = 0; layer < shape.layers; ++layer) {
+    device.commands().copy(source.range(layer * layer_bytes, layer_bytes), shape.width, *this,
+                           layer, {0, 0, shape.width, shape.height});
+  }
 }
 
 Texture::~Texture() {

@@ -9,15 +9,21 @@ namespace uvsplat::gpu {
 class Device;
 struct TextureState;
 
-enum class TexelFormat { r32f, rg32f, rgba32f, rgba32ui };
+enum class TexelFormat { r32f, rg32f, rgba32f, r32ui, rgba32ui };
 
 std::size_t texel_bytes(TexelFormat format);
 
+enum class TextureKind {
+  tables,  ///< A sampler1DArray.
+  canvas,  ///< A sampler2DArray, which can be drawn to.
+};
+
 struct TextureShape {
+  TextureKind kind = TextureKind::canvas;
   TexelFormat format = TexelFormat::rgba32f;
   int width = 1;
   int height = 1;
-  int layers = 0;         ///< 0 for a sampler2D; otherwise a sampler2DArray, which can be drawn to.
+  int layers = 1;
   bool filtered = false;  ///< Linear, not nearest, look-ups. Both clamp at the edges.
 };
 
@@ -25,7 +31,7 @@ struct TextureShape {
 class Texture {
  public:
   Texture(Device& device, const TextureShape& shape);
-  /// A texture that holds `texels`, row by row.
+  /// A texture that holds `texels`, layer by layer.
   Texture(Device& device, const TextureShape& shape, std::span<const float> texels);
   Texture(const Texture&) = delete;
   Texture& operator=(const Texture&) = delete;

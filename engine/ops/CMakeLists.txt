@@ -1,2 +1,1 @@
-add_library(uvsplat_ops INTERFACE)
-target_link_libraries(uvsplat_ops INTERFACE uvsplat_core)
+uvsplat_library(ops SOURCES w_stacking.cpp PUBLIC uvsplat_core)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "compute/fourier/vkfft_plan.hpp"
+#include "engine/gpu/commands.hpp"
+
+namespace uvsplat {
+
+/// A transform's length as a few parts of a length that VkFFT does in one pass. On lavapipe that
+/// is twice as fast as giving it the whole length, and it prunes the empty inputs for free.
+struct LengthSplit {
+  int parts = 1;
+  int part_length = 0;
+
+  int length() const { return parts * part_length; }
+  /// The split of a length, if it has one.
+  static std::optional<LengthSplit> of(int length);
+};
+
+/// A slab of device memory, and the VkFFT plan that transforms all of it in parts of one length.
+class RowTransform {
+ public:
+  /// The plan is checked against an impulse before it is trusted.
+  RowTransform(gpu::Device& device, LengthSplit split, int most_rows);
+
+  LengthSplit split() const { return split_; }
+  /// How many rows of the full length the slab holds: an even number.
+  int rows() const { return rows_; }
+  gpu::BufferRange slab() const { return slab_.whole(); }
+  /// A shader that includes slab.glsl, for this length.
+  gpu::Shader shader(std::string_view spirv) const {
+    return {spirv, {split_.parts, split_.part_length}};
+  }
+  void transform();
+
+ private:
+  void check_with_impulse();
+
+  gpu::Device& device_;
+  LengthSplit split_;
+  int rows_;
+  // Declared before the buffers, whose destructors wait for the commands that use it.
+  std::optional<VkFftPlan> plan_;
+  gpu::Buffer slab_;
+  gpu::Buffer scratch_;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "engine/core/geometry.hpp"
+#include "engine/kernels/kernel.hpp"
+#include "engine/kernels/sample_extent.hpp"
+#include "engine/kernels/w_planes.hpp"
+
+namespace uvsplat {
+
+/// How to transform between some samples and an image within an error.
+struct ImagingPlan {
+  ImageGeometry geometry;
+  SampleExtent extent;
+  double epsilon = 0;
+  Kernel kernel;
+  int grid_width = 0;   ///< Cells along u.
+  int grid_height = 0;  ///< Cells along v.
+  WPlanes planes;
+  double predicted_error = 0;
+
+  /// u runs against x, because east is to the left.
+  double cells_per_u() const { return -geometry.scale_rad * grid_width; }
+  double cells_per_v() const { return geometry.scale_rad * grid_height; }
+  double padding() const;
+  /// How many cells the samples and their kernels can span.
+  double span_u() const;
+  double span_v() const;
+};
+
+/// What one gridder on one device can do, and at what price.
+struct CostModel {
+  double least_epsilon = 0;
+  double rounding_error = 0;  ///< Of a grid cell, relative to the typical cell.
+  double lookup_error = 0;    ///< Of a kernel tap, relative to the typical tap.
+  /// Whether the transform handles a grid side well.
+  std::function<bool(int)> good_length;
+  /// For one adjoint, in any unit.
+  std::function<double(const ImagingPlan&)> cost;
+};
+
+inline constexpr double greatest_epsilon = 1e-2;
+inline constexpr int most_image_side = 32768;
+
+/// Throws UsageError for an epsilon out of reach.
+void check_epsilon(double epsilon, double least_epsilon);
+
+/// The cheapest plan whose predicted error, at the worst place in the image, is within `epsilon`.
+ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent, double epsilon,
+                      const CostModel& model);
+
+}  // namespace uvsplat

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "engine/core/index_range.hpp"
+#include "engine/ops/measurement_operator.hpp"
+
+namespace uvsplat {
+
+/// Grid cells, counted from the origin of the uv plane. They do not wrap at the grid's edges.
+struct CellBox {
+  IndexRange u;
+  IndexRange v;
+
+  bool empty() const { return u.empty() || v.empty(); }
+};
+
+inline CellBox hull(const CellBox& a, const CellBox& b) {
+  return {hull(a.u, b.u), hull(a.v, b.v)};
+}
+
+inline CellBox overlap(const CellBox& a, const CellBox& b) {
+  return {overlap(a.u, b.u), overlap(a.v, b.v)};
+}
+
+/// Room for a few w-planes of complex cells, wherever its back end computes.
+class Grid {
+ public:
+  Grid() = default;
+  Grid(const Grid&) = delete;
+  Grid& operator=(const Grid&) = delete;
+  virtual ~Grid() = default;
+};
+
+/// Moves prepared samples to and from w-planes. Plane `planes.begin` is in the grid's slot 0, and
+/// only a plane's footprint is read or written.
+class Gridder {
+ public:
+  virtual ~Gridder() = default;
+
+  virtual int planes_per_pass() const = 0;
+  /// The cells that samples touch in this plane. Its ends are even.
+  virtual CellBox footprint(int plane) const = 0;
+
+  /// As MeasurementOperator::reload.
+  virtual void reload() = 0;
+  /// Chooses what grid() spreads, weighted and divided by the sum of the weights.
+  virtual void select(Visibilities which) = 0;
+  virtual void grid(IndexRange planes, Grid& grid, const RunContext& context) = 0;
+
+  virtual void clear_prediction() = 0;
+  /// Adds the conjugate of what these planes hold at each sample to the prediction.
+  virtual void degrid(IndexRange planes, const Grid& grid, const RunContext& context) = 0;
+  virtual std::vector<BulkVector<Complex>> prediction() = 0;
+};
+
+/// The linear map T from one w-plane to the sky: Fourier transform, w-screen and taper correction.
+class GridTransform {
+ public:
+  struct Plane {
+    int index = 0;
+    int slot = 0;
+    CellBox footprint;
+  };
+
+  virtual ~GridTransform() = default;
+
+  virtual std::unique_ptr<Grid> make_grid(const CellBox& cells, int slots) = 0;
+  virtual void clear(Image& image) = 0;
+  /// image += Re T plane
+  virtual void add_to_image(const Grid& grid, const Plane& plane, Image& image,
+                            const RunContext& context) = 0;
+  /// plane = Tᵀ image
+  virtual void from_image(const Image& image, const Plane& plane, Grid& grid,
+                          const RunContext& context) = 0;
+  /// Waits for work in flight, so that it is timed under the right stage.
+  virtual void finish() = 0;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,7 @@
+uvsplat_library(raster
+  SOURCES device_samples.cpp lookup_tables.cpp raster_gridder.cpp sample_order.cpp sprite_layout.cpp
+          sprites.cpp
+  PUBLIC uvsplat_gpu uvsplat_kernels)
+uvsplat_shaders(uvsplat_raster
+  raster/degrid.comp raster/resolve.comp raster/select.comp raster/splat.vert
+  raster/splat1.frag raster/splat2.frag raster/splat3.frag raster/splat4.frag)

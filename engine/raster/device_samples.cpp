@@ -1,0 +1,189 @@
+#include "engine/raster/device_samples.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "engine/core/parallel.hpp"
+#include "engine/core/phasor.hpp"
+#include "engine/gpu/device.hpp"
+#include "spirv/raster/select.comp.hpp"
+
+namespace uvsplat::raster {
+namespace {
+
+/// Bounds a draw's time on a slow GPU, and a dispatch's workgroups.
+constexpr int most_batch_samples = 1 << 21;
+constexpr std::size_t page_bytes = std::size_t{256} << 20;
+
+struct Record {
+  std::uint32_t along_v;
+  std::uint32_t along_u;
+  Complex value;
+};
+
+struct Measured {
+  Complex datum;
+  Complex one;
+};
+
+std::uint32_t quantise(double fraction, int bits) {
+  return std::min(static_cast<int>(fraction * (1 << bits) + 0.5), (1 << bits) - 1);
+}
+
+/// Runs are scattered over the input, so each is fetched well before its turn.
+void prefetch(const SampleSet& samples, const ChannelRun& run) {
+  const SampleChunk& chunk = samples[run.chunk];
+  __builtin_prefetch(&chunk.value[run.first]);
+  __builtin_prefetch(&chunk.weight[run.first]);
+}
+
+}  // namespace
+
+DeviceSamples::DeviceSamples(gpu::Device& device, const SampleSet& samples, const ImagingPlan& plan,
+                             const SpriteLayout& layout, const RunContext& context)
+    : device_(device),
+      samples_(samples),
+      layout_(layout),
+      n_centre_(plan.planes.n_centre),
+      runs_(sort_samples(samples, layout, context)) {
+  for (const SampleChunk& chunk : samples) scales_.push_back(chunk.inverse_wavelengths());
+  const auto limit =
+      std::min<std::uint32_t>(device.limits().texel_buffer_elements, most_batch_samples);
+  batches_ = make_batches(runs_, layout, static_cast<int>(limit));
+  lay_out();
+  reload();
+}
+
+void DeviceSamples::lay_out() {
+  for (const Batch& batch : batches_) {
+    const int index = static_cast<int>(offsets_.size());
+    if (pages_.empty() || pages_.back().bytes > page_bytes) pages_.push_back({{index, index}});
+    Page& page = pages_.back();
+    const auto take = [&](std::size_t bytes) {
+      const std::size_t aligned =
+          gpu::groups_for(bytes, gpu::binding_alignment) * gpu::binding_alignment;
+      return std::exchange(page.bytes, page.bytes + aligned);
+    };
+    const std::size_t count = batch.samples;
+    offsets_.push_back({pages_.size() - 1, take(count * sizeof(Record)), take(count * 4),
+                        take(count * sizeof(Measured)), take(count * sizeof(Complex)),
+                        take(batch.sprites.size() * sizeof(Sprite))});
+    page.batches.end = index + 1;
+  }
+  for (Page& page : pages_) page.buffer = gpu::Buffer(device_, page.bytes);
+}
+
+DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
+  using enum gpu::TexelFormat;
+  const Offsets& at = offsets_[batch];
+  const gpu::Buffer& buffer = pages_[at.page].buffer;
+  const auto texels = [&](std::size_t offset, gpu::TexelFormat format) {
+    return gpu::TexelRange{buffer.range(offset, batches_[batch].samples * texel_bytes(format)),
+                           format};
+  };
+  return {texels(at.records, rgba32ui), texels(at.addresses, r32ui), texels(at.measured, rgba32f),
+          texels(at.prediction, rg32f),
+          buffer.range(at.sprites, batches_[batch].sprites.size() * sizeof(Sprite))};
+}
+
+void DeviceSamples::write_batch(std::size_t index, std::byte* page, double weight_scale) const {
+  const Batch& batch = batches_[index];
+  const Offsets& at = offsets_[index];
+  auto* record = reinterpret_cast<Record*>(page + at.records);
+  auto* address = reinterpret_cast<std::uint32_t*>(page + at.addresses);
+  auto* measured = reinterpret_cast<Measured*>(page + at.measured);
+  std::memcpy(page + at.sprites, batch.sprites.data(), batch.sprites.size() * sizeof(Sprite));
+  const double per_bin = 1.0 / layout_.bin_pixels;
+  constexpr int w_bits = glsl::half_w_bits;
+  for (std::size_t r = 0; r < batch.runs.size(); ++r) {
+    prefetch(samples_, batch.runs[std::min(r + 16, batch.runs.size() - 1)]);
+    const ChannelRun& run = batch.runs[r];
+    const SampleChunk& chunk = samples_[run.chunk];
+    const auto channels = static_cast<std::uint32_t>(chunk.channels());
+    const Uvw& baseline = chunk.uvw_m[run.first / channels];
+    const double* scales = &scales_[run.chunk][run.first % channels];
+    const RowPlacer placer(layout_, baseline);
+    const double x = run.tile_x * tile_pixels + run.x();
+    const double y = run.tile_y * tile_pixels + run.y();
+    const float sign = placer.conjugated() ? -1 : 1;
+    for (std::uint32_t i = 0; i < run.count; ++i) {
+      const Placement place = placer(scales[i]);
+      const std::uint32_t w = quantise(place.slab - run.slab(), 2 * w_bits);
+      const Complex value = chunk.value[run.first + i];
+      const Complex one = static_cast<float>(chunk.weight[run.first + i] * weight_scale) *
+                          phasor(-std::abs(baseline.w) * n_centre_ * scales[i]);
+      const Complex datum = product(one, {value.real(), sign * value.imag()});
+      *record++ = {
+          quantise((place.x - x) * per_bin, glsl::place_bits) << w_bits | w >> w_bits,
+          quantise((place.y - y) * per_bin, glsl::place_bits) << w_bits | w % (1 << w_bits), datum};
+      *address++ = run.address;
+      *measured++ = {datum, one};
+    }
+  }
+}
+
+void DeviceSamples::reload() {
+  const double total = total_weight(samples_);
+  const double weight_scale = total > 0 ? 1 / total : 0;
+  for (Page& page : pages_) {
+    page.buffer.write_parts(page.bytes, page.bytes, [&](auto whole, std::size_t /*offset*/) {
+      parallel_for(page.batches.size(), [&](std::size_t i) {
+        write_batch(page.batches.begin + i, whole.data(), weight_scale);
+      });
+    });
+  }
+  selected_ = Visibilities::data;
+  predicted_ = false;
+}
+
+void DeviceSamples::select(Visibilities which) {
+  if (which == Visibilities::residual && !predicted_) which = Visibilities::data;
+  if (which == selected_ && which != Visibilities::residual) return;
+  selected_ = which;
+  const int code = which == Visibilities::data   ? glsl::select_data
+                   : which == Visibilities::ones ? glsl::select_ones
+                                                 : glsl::select_residual;
+  for (std::size_t i = 0; i < batches_.size(); ++i) {
+    const View arrays = view(i);
+    device_.commands().dispatch({embedded::raster_select_comp},
+                                {arrays.records.range, arrays.measured, arrays.prediction},
+                                glsl::SelectParameters{batches_[i].samples, code},
+                                {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
+    device_.commands().submit();
+  }
+}
+
+void DeviceSamples::clear_prediction() {
+  for (std::size_t i = 0; i < batches_.size(); ++i)
+    device_.commands().fill(view(i).prediction.range);
+  predicted_ = true;
+}
+
+std::vector<BulkVector<Complex>> DeviceSamples::prediction() const {
+  std::vector<BulkVector<Complex>> result;
+  result.reserve(samples_.size());
+  for (const SampleChunk& chunk : samples_) result.emplace_back(chunk.size(), Complex{});
+  if (!predicted_) return result;
+  const auto read_batch = [&](std::size_t index, const std::byte* page) {
+    const auto* value = reinterpret_cast<const Complex*>(page + offsets_[index].prediction);
+    for (const ChannelRun& run : batches_[index].runs) {
+      const std::vector<double>& scales = scales_[run.chunk];
+      const double w_m = samples_[run.chunk].uvw_m[run.first / scales.size()].w;
+      for (std::uint32_t i = run.first; i < run.first + run.count; ++i) {
+        const double w = std::abs(w_m) * scales[i % scales.size()];
+        const Complex turned = product(*value++, phasor(w * n_centre_));
+        result[run.chunk][i] = w_m < 0 ? std::conj(turned) : turned;
+      }
+    }
+  };
+  for (const Page& page : pages_) {
+    page.buffer.read_parts(page.bytes, page.bytes, [&](auto whole, std::size_t /*offset*/) {
+      parallel_for(page.batches.size(),
+                   [&](std::size_t i) { read_batch(page.batches.begin + i, whole.data()); });
+    });
+  }
+  return result;
+}
+
+}  // namespace uvsplat::raster

@@ -1,0 +1,32 @@
+#include "engine/raster/sprite_layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace uvsplat::raster {
+namespace {
+
+int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
+  const double plane_bytes = sizeof(Complex) * plan.span_u() * plan.span_v();
+  const double by_memory = 0.5 * static_cast<double>(device.memory_bytes) / plane_bytes;
+  const int by_attachments = static_cast<int>(device.limits.colour_attachments / 2);
+  const int most = std::min({glsl::most_planes_per_pass, by_attachments, plan.planes.count()});
+  return static_cast<int>(std::clamp<double>(by_memory, 1, most));
+}
+
+}  // namespace
+
+SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
+    : kernel_pixels(plan.kernel.support / 2 + 1),
+      bin_pixels(getenv("BIN") ? atoi(getenv("BIN")) : 1),
+      planes_per_pass(planes_that_fit(plan, device)),
+      per_wavelength{plan.cells_per_v() / 2, plan.cells_per_u() / 2, plan.planes.slabs_per_w},
+      slabs(plan.planes.slabs) {
+  // The dense core goes in the middle of a tile, and every pixel's number is positive.
+  const double reach = std::max(plan.span_u(), plan.span_v()) / 4 + 1;
+  origin_pixel = static_cast<int>(std::lround(reach / tile_pixels)) * tile_pixels + tile_pixels / 2;
+  const double start = origin_pixel + plan.kernel.start(0) / 2;
+  origin = {start, start, -plan.planes.min_w * plan.planes.slabs_per_w};
+}
+
+}  // namespace uvsplat::raster

@@ -1,0 +1,50 @@
+// What the raster gridder's host code and shaders agree on.
+#ifndef UVSPLAT_RASTER_H
+#define UVSPLAT_RASTER_H
+
+#include "shaders/shared/interop.h"
+
+SHARED_BEGIN
+
+const int raster_workgroup = 64;
+
+// A pixel holds 2 x 2 cells of a plane in two attachments: one for each of its rows of u, with two
+// complex cells along v in the four channels.
+const int most_planes_per_pass = 4;
+
+// A sample's record is a uvec4. The top bits of x and y are its place in its bin along v and u,
+// their low bits together are its place in its slab of w, and z and w are its value.
+const int place_bits = 22;
+const int half_w_bits = 32 - place_bits;
+
+// A sprite's or a sample's address is, from the top: slab, pixel row, pixel column.
+const int pixel_bits = 9;
+
+struct SplatParameters {
+  int first_plane;
+  int begin;  // The samples to degrid.
+  int end;
+  int planes;   // In this pass.
+  int touched;  // By each sample.
+};
+
+struct ResolveParameters {
+  int x;  // The pixels to add.
+  int y;
+  int width;
+  int layer;
+  int grid_pitch;  // In pairs of cells.
+  int grid_column;
+};
+
+struct SelectParameters {
+  int count;
+  int which;
+};
+const int select_data = 0;
+const int select_ones = 1;
+const int select_residual = 2;
+
+SHARED_END
+
+#endif

@@ -1,0 +1,3 @@
+#version 450
+#define PLANES 1
+#include "shaders/raster/splat.glsl"

@@ -1,0 +1,3 @@
+#version 450
+#define PLANES 2
+#include "shaders/raster/splat.glsl"

@@ -1,0 +1,3 @@
+#version 450
+#define PLANES 3
+#include "shaders/raster/splat.glsl"
