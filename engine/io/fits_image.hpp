@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/geometry.hpp"
+#include "engine/core/host_image.hpp"
+#include "engine/core/observation.hpp"
+
+namespace uvsplat {
+
+struct ImageHeader {
+  Observation observation;
+  std::string unit = "JY/BEAM";
+  std::optional<Beam> beam;
+  std::vector<std::string> history;  ///< Lines of any length and any bytes.
+};
+
+/// Writes float32 pixels, with NaN beyond the horizon. The same arguments give the same bytes, and
+/// the file appears whole or not at all. Throws ResourceError.
+void write_fits_image(const std::filesystem::path& path, const HostImage& image,
+                      const ImageHeader& header);
+
+struct FitsImage {
+  /// With east towards small x and north towards large y, flipped if the file has them otherwise.
+  /// Blank pixels are NaN. geometry.scale_rad is zero when the file gives no scale.
+  HostImage image;
+  std::optional<SkyDirection> direction;  ///< Of the reference pixel.
+  double reference_x = 0;                 ///< From 0; the centre pixel when the file gives none.
+  double reference_y = 0;
+  std::string unit;  ///< BUNIT, or empty.
+  std::optional<Beam> beam;
+  std::optional<double> frequency_hz;
+};
+
+/// Reads one plane, such as a mask or a sky model. Cubes, and pixels that are rotated or not
+/// square, are an InputError.
+FitsImage read_fits_image(const std::filesystem::path& path);
+
+}  // namespace uvsplat

@@ -1,0 +1,123 @@
+#include "engine/io/output_file.hpp"
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <system_error>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "engine/core/error.hpp"
+
+namespace uvsplat {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view choose_another = "choose another output name";
+
+[[noreturn]] void fail(const fs::path& target, std::string_view cause, std::string_view cure) {
+  throw ResourceError(fmt::format("cannot write {}: {}; {}", target.string(), cause, cure));
+}
+
+[[noreturn]] void fail(const fs::path& target, int error) {
+  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+  fail(target, std::generic_category().message(error),
+       full ? "free some disk space or write elsewhere" : "choose a place that you can write to");
+}
+
+fs::path destination_of(const fs::path& target) {
+  if (target.empty()) fail("''", "the name is empty", choose_another);
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(target), error);
+  if (error) fail(target, error.value());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+/// Does not contain the target's name, which may already be as long as a name can be.
+fs::path unused_name_beside(const fs::path& destination) {
+  static std::atomic<unsigned> serial = std::random_device()();
+  return destination.parent_path() / fmt::format(".uvsplat-{}-{:08x}.tmp", getpid(), serial++);
+}
+
+void check_replaceable(const fs::path& target, const fs::path& destination, OutputKind kind) {
+  std::error_code error;
+  const fs::file_status status = fs::status(destination, error);
+  if (kind == OutputKind::file && (fs::is_directory(status) || !target.has_filename())) {
+    fail(target, "it is a directory", choose_another);
+  }
+  if (fs::is_directory(status)) {
+    if (!fs::exists(destination / "table.dat", error) && !fs::is_empty(destination, error)) {
+      fail(target, "it is a directory that holds other files", choose_another);
+    }
+  } else if (fs::exists(status) && !fs::is_regular_file(status)) {
+    fail(target, "it is a device or a pipe", "name an ordinary file");
+  }
+}
+
+}  // namespace
+
+void check_writable(const fs::path& target, OutputKind kind) {
+  const fs::path destination = destination_of(target);
+  check_replaceable(target, destination, kind);
+  // Only trying tells: permission bits say nothing of read-only mounts and quotas.
+  const fs::path probe = unused_name_beside(destination);
+  std::FILE* file = std::fopen(probe.c_str(), "wbx");
+  if (file == nullptr) {
+    const int error = errno;
+    std::error_code ignored;
+    if (fs::is_directory(probe.parent_path(), ignored)) fail(target, error);
+    fail(target, fmt::format("the folder {} does not exist", probe.parent_path().string()),
+         "create it first");
+  }
+  std::fclose(file);
+  std::remove(probe.c_str());
+}
+
+OutputFile::OutputFile(const fs::path& target, OutputKind kind)
+    : target_(target),
+      destination_(destination_of(target)),
+      temporary_(unused_name_beside(destination_)) {
+  check_writable(target, kind);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  fs::remove_all(temporary_, ignored);
+}
+
+void OutputFile::commit() {
+  std::error_code error;
+  std::error_code ignored;
+  if (!fs::is_directory(temporary_, ignored) || !fs::exists(destination_, ignored)) {
+    fs::rename(temporary_, destination_, error);
+    if (error) fail(target_, error.value());
+    return;
+  }
+  // A directory cannot be renamed over anything that has contents, so the old one steps aside.
+  check_replaceable(target_, destination_, OutputKind::directory);
+  const fs::path old = unused_name_beside(destination_);
+  fs::rename(destination_, old, error);
+  if (error) fail(target_, error.value());
+  fs::rename(temporary_, destination_, error);
+  if (error) {
+    fs::rename(old, destination_, ignored);
+    fail(target_, error.value());
+  }
+  fs::remove_all(old, ignored);
+}
+
+void write_text_file(const fs::path& path, std::string_view text) {
+  OutputFile output(path);
+  std::FILE* file = std::fopen(output.temporary_path().c_str(), "wbx");
+  if (file == nullptr) fail(path, errno);
+  int error = 0;
+  if (!text.empty() && std::fwrite(text.data(), 1, text.size(), file) != text.size()) error = errno;
+  if (std::fclose(file) != 0 && error == 0) error = errno;
+  if (error != 0) fail(path, error);
+  output.commit();
+}
+
+}  // namespace uvsplat
