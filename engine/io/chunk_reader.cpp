@@ -1,0 +1,156 @@
+#include "engine/io/chunk_reader.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace uvsplat {
+namespace {
+
+constexpr std::size_t batch_samples = 32768;
+/// Bounds the unfinished chunks of all bands together.
+constexpr std::size_t most_pending_samples = 16 * most_chunk_samples;
+
+std::size_t rows_within(std::size_t samples, std::size_t channels) {
+  return std::max<std::size_t>(1, samples / channels);
+}
+
+}  // namespace
+
+ChunkReader::ChunkReader(Input& input, const ReadPlan& plan, std::size_t chunk_samples)
+    : dataset_(input.dataset()),
+      times_(input.times()),
+      plan_(plan),
+      chunk_samples_(
+          std::min(chunk_samples,
+                   rows_within(most_pending_samples, std::max<std::size_t>(1, plan.bands.size())))),
+      block_start_(plan.first_row) {
+  collectors_.reserve(plan.bands.size());
+  for (const Band& band : plan.bands) {
+    const std::size_t queue =
+        std::ranges::find(queues_, band.request, &Queue::request) - queues_.begin();
+    if (queue == queues_.size()) queues_.push_back({.request = band.request});
+    collectors_.push_back({.band = &band, .queue = queue, .rows_to_come = band.rows.live_rows});
+    collector_of_setup_.resize(std::max<std::size_t>(collector_of_setup_.size(), band.setup + 1));
+    collector_of_setup_[band.setup] = &collectors_.back();
+  }
+}
+
+std::optional<SampleChunk> ChunkReader::next() {
+  while (finished_.empty()) {
+    const auto waiting = std::ranges::find_if(
+        queues_, [](const Queue& queue) { return queue.done < queue.rows.size(); });
+    if (waiting != queues_.end()) {
+      read_batch(*waiting);
+    } else if (block_start_ + block_.size() < plan_.end_row) {
+      queue_next_block();
+    } else {
+      return {};
+    }
+  }
+  SampleChunk chunk = std::move(finished_.front());
+  finished_.pop_front();
+  return chunk;
+}
+
+void ChunkReader::queue_next_block() {
+  block_start_ += block_.size();
+  dataset_.read_rows(block_start_, std::min(rows_per_block, plan_.end_row - block_start_), block_);
+  for (Queue& queue : queues_) {
+    queue.rows.clear();
+    queue.done = 0;
+  }
+  for (std::size_t i = 0; i < block_.size(); ++i) {
+    const auto setup = static_cast<std::size_t>(block_.setup[i]);
+    if (block_.field[i] != plan_.field || setup >= collector_of_setup_.size()) continue;
+    const Collector* collector = collector_of_setup_[setup];
+    if (collector == nullptr || !times_.keeps(block_.time_s[i])) continue;
+    const bool autocorrelation = block_.antenna1[i] == block_.antenna2[i];
+    if (autocorrelation || block_.flagged[i] != 0) {
+      counts_[autocorrelation ? DropReason::autocorrelation : DropReason::flagged_row] +=
+          collector->band->channels.size();
+      ++rows_done_;
+    } else {
+      queues_[collector->queue].rows.push_back(block_start_ + i);
+    }
+  }
+}
+
+void ChunkReader::read_batch(Queue& queue) {
+  const std::size_t count =
+      std::min(queue.rows.size() - queue.done,
+               rows_within(std::min(batch_samples, chunk_samples_), queue.request.channels.size()));
+  const auto batch = std::span(queue.rows).subspan(queue.done, count);
+  dataset_.read_cells(batch, queue.request, cells_);
+  for (std::size_t first = 0; first < count;) first += collect(batch, first);
+  queue.done += count;
+  rows_done_ += count;
+}
+
+std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size_t first) {
+  const int setup = block_.setup[batch[first] - block_start_];
+  Collector& collector = *collector_of_setup_[setup];
+  SampleChunk& chunk = collector.chunk;
+  if (collector.rows_filled == 0) start_chunk(collector);
+
+  std::size_t target = collector.rows_filled * chunk.channels();
+  const std::size_t limit = std::min(batch.size(), first + chunk.rows() - collector.rows_filled);
+  std::size_t end = first;
+  for (; end < limit && block_.setup[batch[end] - block_start_] == setup; ++end) {
+    copy_row_labels(batch[end], end, collector);
+  }
+
+  const auto convert = [&](std::size_t source, std::size_t count) {
+    form_stokes_i(cells_, source, count, &chunk.value[target], &chunk.weight[target], counts_);
+    target += count;
+  };
+  const Band& band = *collector.band;
+  const std::size_t width = band.request.channels.size();
+  if (band.runs.size() == 1) {
+    convert(first * width, (end - first) * width);
+  } else {
+    for (std::size_t row = first; row < end; ++row) {
+      for (const IndexRange& run : band.runs) convert(row * width + run.begin, run.size());
+    }
+  }
+
+  if (collector.rows_filled == chunk.rows()) {
+    finished_.push_back(std::exchange(chunk, {}));
+    collector.rows_filled = 0;
+  }
+  return end - first;
+}
+
+void ChunkReader::start_chunk(Collector& collector) const {
+  SampleChunk& chunk = collector.chunk;
+  for (const Channel& channel : collector.band->channels) {
+    chunk.frequency_hz.push_back(channel.frequency_hz());
+  }
+  // The census says how many rows will come, so no chunk grows or wastes memory. The floor of one
+  // only matters if another program changes the file meanwhile.
+  chunk.resize_rows(std::clamp<std::uint64_t>(collector.rows_to_come, 1,
+                                              rows_within(chunk_samples_, chunk.channels())));
+  collector.rows_to_come -= std::min<std::uint64_t>(collector.rows_to_come, chunk.rows());
+}
+
+void ChunkReader::copy_row_labels(std::uint64_t row, std::size_t cell_row, Collector& collector) {
+  const std::size_t source = row - block_start_;
+  const std::size_t target = collector.rows_filled++;
+  SampleChunk& chunk = collector.chunk;
+  chunk.antenna1[target] = block_.antenna1[source];
+  chunk.antenna2[target] = block_.antenna2[source];
+  const Uvw& uvw = cells_.uvw_m[cell_row];
+  const double time_s = block_.time_s[source];
+  if (std::isfinite(uvw.u + uvw.v + uvw.w + time_s)) {
+    chunk.uvw_m[target] = uvw;
+    chunk.time_s[target] = time_s;
+    return;
+  }
+  // The coordinates stay zero, and spoilt values have each sample counted under its first reason.
+  const std::size_t cell_size = cells_.value.size() / cells_.uvw_m.size();
+  std::fill_n(&cells_.value[cell_row * cell_size], cell_size,
+              std::numeric_limits<float>::quiet_NaN());
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/core/visibility_source.hpp"
+#include "engine/io/stokes.hpp"
+
+// What a file format provides. Selection, Stokes I and chunking are written once, on top of it.
+
+namespace uvsplat {
+
+struct Channel {
+  int window = 0;
+  double nominal_hz = 0;        ///< The same for every field.
+  double source_offset_hz = 0;  ///< Doppler tracking of one field.
+  double width_hz = 0;          ///< Not negative.
+
+  double frequency_hz() const { return nominal_hz + source_offset_hz; }
+};
+
+/// The channels and correlations of a row: a data description, or every IF of a UVFITS group.
+struct Setup {
+  std::vector<Channel> channels;
+  std::vector<std::string> correlations;
+  std::string spectral_frame;
+};
+
+struct Field {
+  std::string name;
+  std::optional<SkyDirection> direction;
+  std::string unsupported_frame;  ///< The frame's name, when there is no direction.
+};
+
+/// What decides whether consecutive rows are wanted, and where they go.
+struct RowBlock {
+  std::vector<std::int32_t> field;
+  std::vector<std::int32_t> setup;
+  std::vector<std::int32_t> antenna1;
+  std::vector<std::int32_t> antenna2;
+  std::vector<double> time_s;
+  std::vector<std::uint8_t> flagged;
+
+  std::size_t size() const { return field.size(); }
+  void resize(std::size_t rows);
+};
+
+inline constexpr std::uint64_t rows_per_block = 16384;
+
+/// The part of a cell to read. Rows with equal requests are read together, whatever their setup.
+struct CellRequest {
+  int cell_channels = 0;
+  int cell_correlations = 0;
+  IndexRange channels;
+  Hands hands;
+
+  bool operator==(const CellRequest&) const = default;
+};
+
+/// An open Measurement Set or UVFITS file. Every failure is an InputError that names it.
+class Dataset {
+ public:
+  virtual ~Dataset() = default;
+
+  virtual std::string format() const = 0;
+  virtual std::string telescope() const = 0;
+  virtual std::vector<std::string> antenna_names() = 0;
+  virtual std::vector<std::string> data_columns() const = 0;
+  virtual std::uint64_t rows() const = 0;
+  /// These two take ids that rows hold, so that table entries which nothing uses may be broken.
+  virtual Field field(int id) const = 0;
+  virtual Setup setup(int id) const = 0;
+
+  virtual void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) = 0;
+
+  /// Comes before the calls below. An empty name asks for the default.
+  virtual void choose_data_column(const std::string& name) = 0;
+  /// What the user should know about where this row's values and weights come from.
+  virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
+  /// `rows` ascend. The cells hold the requested channels, and at least the requested hands.
+  virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
+                          Cells& cells) = 0;
+};
+
+/// Recognises the format by content, and names what it cannot read.
+std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& path);
+
+std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path);
+std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path);
+
+}  // namespace uvsplat

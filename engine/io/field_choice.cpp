@@ -1,0 +1,84 @@
+#include "engine/io/field_choice.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/io/chunk_reader.hpp"
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::string list_fields(Input& input, const std::vector<int>& fields) {
+  constexpr std::size_t most_listed = 40;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(fields.size(), most_listed); ++i) {
+    const std::string name = input.dataset().field(fields[i]).name;
+    text += fmt::format("{}{}", i == 0 ? "" : ", ", fields[i]);
+    if (!name.empty()) text += fmt::format(" ({})", name);
+  }
+  if (fields.size() > most_listed) text += " and more, which uvsplat info lists";
+  return text;
+}
+
+/// A number wins over a name, and a name in the same letter case over one in another.
+std::vector<int> matching_fields(Input& input, const std::string& wanted) {
+  const std::string_view name = trimmed(wanted);
+  std::vector<int> exact;
+  std::vector<int> loose;
+  for (const int id : input.fields()) {
+    if (parse_number(name) == id && name.find_first_not_of("0123456789") == name.npos) return {id};
+    const std::string candidate = input.dataset().field(id).name;
+    if (candidate == printable(name)) exact.push_back(id);
+    if (lower_case(candidate) == lower_case(name)) loose.push_back(id);
+  }
+  if (exact.empty() && loose.empty()) {
+    reject_input(input.path(), fmt::format("no row is in a field '{}'; choose --field from {}",
+                                           printable(name), list_fields(input, input.fields())));
+  }
+  return exact.empty() ? loose : exact;
+}
+
+bool has_usable_sample(Input& input, const ReadPlan& plan, const RunContext& context) {
+  constexpr std::size_t probe_samples = 4096;
+  ChunkReader reader(input, plan, probe_samples);
+  while (reader.counts().kept == 0 && reader.next()) context.check_stop();
+  return reader.counts().kept > 0;
+}
+
+/// Drops the plans that fail the test, while there is a choice to make.
+template <class Test>
+void prefer(std::vector<ReadPlan>& plans, Test&& passes) {
+  if (plans.size() < 2) return;
+  const auto failed = std::ranges::stable_partition(plans, passes);
+  // When all fail, one stays, so that reading it can tell why there is nothing to image.
+  plans.resize(std::max<std::size_t>(1, plans.size() - failed.size()));
+}
+
+}  // namespace
+
+ReadPlan plan_input(Input& input, const std::string& wanted, const ChannelFilter& channels,
+                    const RunContext& context) {
+  std::vector<ReadPlan> plans;
+  for (const int field : wanted.empty() ? input.fields() : matching_fields(input, wanted)) {
+    if (input.census().groups.contains(field)) plans.push_back(plan_field(input, field, channels));
+  }
+  if (plans.empty()) return {};
+  prefer(plans, [](const ReadPlan& plan) { return !plan.bands.empty(); });
+  prefer(plans, [](const ReadPlan& plan) { return plan.has_live_rows(); });
+  prefer(plans, [&](const ReadPlan& plan) { return has_usable_sample(input, plan, context); });
+  if (plans.size() == 1) return std::move(plans.front());
+
+  std::vector<int> fields(plans.size());
+  std::ranges::transform(plans, fields.begin(), &ReadPlan::field);
+  throw UsageError(fmt::format("{}: {} fields {}: {}; choose one by its number, like --field {}",
+                               input.path().string(), fields.size(),
+                               wanted.empty() ? "have data" : "have that name",
+                               list_fields(input, fields), fields.front()));
+}
+
+}  // namespace uvsplat

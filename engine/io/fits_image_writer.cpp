@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "engine/io/fits_file.hpp"
+#include "engine/io/fits_image.hpp"
+
+namespace uvsplat {
+namespace {
+
+constexpr double day_s = 86400;
+
+std::string iso_date(double modified_julian_s) {
+  using namespace std::chrono;
+  const auto time =
+      sys_days(year(1858) / 11 / 17) + milliseconds(std::llround(modified_julian_s * 1e3));
+  const year_month_day date(floor<days>(time));
+  const hh_mm_ss clock(time - floor<days>(time));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
+                     clock.subseconds().count());
+}
+
+double right_ascension_deg(double ra_rad) {
+  double degrees = std::fmod(ra_rad / degree_rad, 360);
+  if (degrees < 0) degrees += 360;
+  return degrees > 0 && degrees < 360 ? degrees : 0;
+}
+
+struct Axis {
+  std::string_view type;
+  double reference_pixel;
+  double reference_value;
+  double step;
+  std::string_view unit;
+};
+
+void write_coordinates(FitsWriter& file, const ImageGeometry& geometry,
+                       const Observation& observation) {
+  const SkyDirection& centre = observation.phase_centre;
+  const double scale_deg = geometry.scale_rad / degree_rad;
+  // A step of zero would make the coordinates singular.
+  const double bandwidth_hz = observation.bandwidth_hz > 0 ? observation.bandwidth_hz : 1;
+  const auto axes = std::to_array<Axis>({
+      {"RA---SIN", geometry.centre_x() + 1.0, right_ascension_deg(centre.ra_rad), -scale_deg,
+       "deg"},
+      {"DEC--SIN", geometry.centre_y() + 1.0, std::clamp(centre.dec_rad / degree_rad, -90.0, 90.0),
+       scale_deg, "deg"},
+      {"FREQ", 1, observation.centre_frequency_hz, bandwidth_hz, "Hz"},
+      {"STOKES", 1, 1, 1, ""},
+  });
+  int number = 0;
+  for (const Axis& axis : axes) {
+    ++number;
+    file.write_text(fmt::format("CTYPE{}", number), axis.type);
+    file.write_number(fmt::format("CRPIX{}", number), axis.reference_pixel);
+    file.write_number(fmt::format("CRVAL{}", number), axis.reference_value);
+    file.write_number(fmt::format("CDELT{}", number), axis.step);
+    file.write_text(fmt::format("CUNIT{}", number), axis.unit);
+  }
+  file.write_number("LONPOLE", 180);
+  file.write_text("RADESYS", centre.frame);
+  if (centre.equinox) file.write_number("EQUINOX", *centre.equinox);
+  if (!observation.spectral_frame.empty()) file.write_text("SPECSYS", observation.spectral_frame);
+}
+
+void write_description(FitsWriter& file, const ImageHeader& header) {
+  file.write_text("BUNIT", header.unit);
+  file.write_text("BTYPE", "Intensity");
+  if (header.beam) {
+    file.write_number("BMAJ", header.beam->major_rad / degree_rad, "degrees");
+    file.write_number("BMIN", header.beam->minor_rad / degree_rad, "degrees");
+    file.write_number("BPA", header.beam->position_angle_rad / degree_rad, "degrees east of north");
+  }
+  const Observation& observation = header.observation;
+  file.write_text("TELESCOP", observation.telescope);
+  file.write_text("OBJECT", observation.object);
+  constexpr double year_9999_s = 2973000 * day_s;
+  if (observation.start_time_s > 0 && observation.start_time_s < year_9999_s) {
+    file.write_text("DATE-OBS", iso_date(observation.start_time_s));
+    file.write_number("MJD-OBS", observation.start_time_s / day_s);
+    file.write_text("TIMESYS", "UTC");
+  }
+  file.write_text("ORIGIN", "uvsplat");
+  for (const std::string& line : header.history) file.write_history(line);
+}
+
+void blank_beyond_horizon(const ImageGeometry& geometry, int y, float* row) {
+  constexpr float blank = std::numeric_limits<float>::quiet_NaN();
+  int left = 0;
+  for (; left < geometry.width && !geometry.on_sky(left, y); ++left) row[left] = blank;
+  for (int x = geometry.width - 1; x > left && !geometry.on_sky(x, y); --x) row[x] = blank;
+}
+
+/// Through a copy that fits the cache, as cfitsio swaps bytes in place.
+void write_pixels(FitsWriter& file, const HostImage& image) {
+  constexpr int band_pixels = 1 << 16;
+  const ImageGeometry& geometry = image.geometry;
+  const std::size_t width = geometry.width;
+  const int band_rows = std::max(1, band_pixels / std::max(1, geometry.width));
+  std::vector<float> band;
+  for (int first = 0; first < geometry.height; first += band_rows) {
+    const int rows = std::min(band_rows, geometry.height - first);
+    const float* source = image.pixels.data() + first * width;
+    band.assign(source, source + rows * width);
+    for (int y = 0; y < rows; ++y)
+      blank_beyond_horizon(geometry, first + y, band.data() + y * width);
+    int status = 0;
+    file.check(fits_write_img_flt(file.get(), 0, static_cast<LONGLONG>(first * width) + 1,
+                                  static_cast<LONGLONG>(band.size()), band.data(), &status));
+  }
+}
+
+}  // namespace
+
+void write_fits_image(const std::filesystem::path& path, const HostImage& image,
+                      const ImageHeader& header) {
+  FitsWriter file(path);
+  std::array<long, 4> shape{image.geometry.width, image.geometry.height, 1, 1};
+  int status = 0;
+  file.check(fits_create_img(file.get(), FLOAT_IMG, shape.size(), shape.data(), &status));
+  write_coordinates(file, image.geometry, header.observation);
+  write_description(file, header);
+  write_pixels(file, image);
+  file.commit();
+}
+
+}  // namespace uvsplat

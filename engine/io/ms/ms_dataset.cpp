@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <casacore/casa/Arrays/Slicer.h>
+#include <casacore/casa/Arrays/Vector.h>
+#include <casacore/tables/Tables/ColumnDesc.h>
+#include <casacore/tables/Tables/ScalarColumn.h>
+#include <casacore/tables/Tables/TableDesc.h>
+#include <casacore/tables/Tables/TableLock.h>
+#include <casacore/tables/Tables/TableRecord.h>
+#include <fmt/format.h>
+
+#include "engine/core/text.hpp"
+#include "engine/io/dataset.hpp"
+#include "engine/io/input_file.hpp"
+#include "engine/io/ms/cell_columns.hpp"
+#include "engine/io/ms/subtables.hpp"
+
+namespace uvsplat {
+namespace {
+
+namespace fs = std::filesystem;
+using casacore::Table;
+
+[[noreturn]] void reject_for(const fs::path& path, std::string_view complaint) {
+  constexpr std::string_view before = "Data Manager class ";
+  const std::size_t start = complaint.find(before);
+  const std::size_t end = complaint.find(" is not registered");
+  if (start < end && end != std::string_view::npos) {
+    const std::string_view name = complaint.substr(0, end).substr(start + before.size());
+    reject_input(path,
+                 fmt::format("it needs the storage manager {}, which is not installed; "
+                             "install its library, or rewrite the set with DP3 or CASA's split "
+                             "where it is",
+                             printable(name)));
+  }
+  reject_input(path,
+               fmt::format("casacore cannot read it, so a file of it is missing, cut short or "
+                           "damaged ({}); copy the set again",
+                           printable(trimmed(complaint.substr(0, complaint.find('\n'))))));
+}
+
+/// Turns casacore's exceptions into InputError.
+template <class Action>
+auto guarded(const fs::path& path, Action&& action) {
+  try {
+    return action();
+  } catch (const casacore::AipsError& error) {
+    reject_for(path, error.what());
+  } catch (const casacore::ArrayError& error) {
+    reject_for(path, error.what());
+  }
+}
+
+/// casacore expands $NAME and a leading ~ in paths.
+std::string literal_name(const fs::path& path) {
+  return fs::canonical(path).string();
+}
+
+Table open_main_table(const fs::path& path) {
+  // A mapped file that is cut short would end the process with a bus error.
+  Table main(literal_name(path), casacore::TableLock(casacore::TableLock::NoLocking), Table::Old,
+             casacore::TSMOption(casacore::TSMOption::Cache));
+  if (main.tableDesc().isColumn("UVW") && main.tableDesc().isColumn("DATA_DESC_ID")) return main;
+  const fs::path parent = fs::canonical(path).parent_path();
+  std::error_code ignored;
+  if (fs::exists(parent / "table.dat", ignored)) {
+    reject_input(
+        path, fmt::format("is a subtable; name the Measurement Set itself, {}", parent.string()));
+  }
+  reject_input(path,
+               "is a casacore table with no visibilities, such as an image or a calibration table; "
+               "name a Measurement Set");
+}
+
+template <class T>
+void read_range(const casacore::ScalarColumn<T>& column, std::uint64_t first, std::size_t count,
+                T* target) {
+  const casacore::IPosition length{static_cast<ssize_t>(count)};
+  casacore::Vector<T> view(length, target, casacore::SHARE);
+  column.getColumnRange(casacore::Slicer(casacore::IPosition{static_cast<ssize_t>(first)}, length),
+                        view);
+}
+
+class MsDataset final : public Dataset {
+ public:
+  explicit MsDataset(fs::path path)
+      : path_(std::move(path)),
+        main_(open_main_table(path_)),
+        subtables_(path_, main_),
+        field_(main_, "FIELD_ID"),
+        description_(main_, "DATA_DESC_ID"),
+        antenna1_(main_, "ANTENNA1"),
+        antenna2_(main_, "ANTENNA2"),
+        time_(main_, "TIME"),
+        flag_row_(main_, "FLAG_ROW") {
+    std::error_code ignored;
+    if (main_.nrow() == 0 && !fs::exists(path_ / "table.lock", ignored)) {
+      reject_input(path_, fmt::format("shows no rows; {}", explain_missing_rows(main_)));
+    }
+  }
+
+  std::string format() const override { return "Measurement Set"; }
+  std::uint64_t rows() const override { return main_.nrow(); }
+  std::string telescope() const override {
+    return guarded(path_, [&] { return subtables_.telescope(); });
+  }
+  std::vector<std::string> antenna_names() override {
+    return guarded(path_, [&] { return subtables_.antenna_names(); });
+  }
+  Field field(int id) const override {
+    return guarded(path_, [&] { return subtables_.field(id); });
+  }
+  Setup setup(int id) const override {
+    return guarded(path_, [&] { return subtables_.setup(id); });
+  }
+
+  std::vector<std::string> data_columns() const override {
+    std::vector<std::string> names;
+    for (unsigned i = 0; i < main_.tableDesc().ncolumn(); ++i) {
+      const casacore::ColumnDesc& column = main_.tableDesc().columnDesc(i);
+      if (column.isArray() && column.dataType() == casacore::TpComplex) {
+        names.push_back(printable(column.name()));
+      }
+    }
+    return names;
+  }
+
+  void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) override {
+    block.resize(count);
+    guarded(path_, [&] {
+      read_range(field_, first, count, block.field.data());
+      read_range(description_, first, count, block.setup.data());
+      read_range(antenna1_, first, count, block.antenna1.data());
+      read_range(antenna2_, first, count, block.antenna2.data());
+      read_range(time_, first, count, block.time_s.data());
+      read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
+    });
+    subtables_.check_ids(block);
+  }
+
+  void choose_data_column(const std::string& name) override {
+    data_column_ = find_data_column(name);
+    guarded(path_, [&] { cell_columns_.emplace(path_, main_, data_column_); });
+  }
+
+  std::vector<std::string> notices(std::uint64_t row) const override {
+    const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
+    return {fmt::format("reading the column {}, with weights from {}", data_column_,
+                        spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
+  }
+
+  void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
+                  Cells& cells) override {
+    guarded(path_, [&] { cell_columns_->read(rows, request, cells); });
+  }
+
+ private:
+  std::string find_data_column(const std::string& wanted) const {
+    const std::vector<std::string> names = data_columns();
+    if (names.empty()) {
+      reject_input(
+          path_,
+          main_.tableDesc().isColumn("FLOAT_DATA")
+              ? "has only FLOAT_DATA, which is single-dish data; name a set from an interferometer"
+              : "has no column of complex visibilities; name a set with a DATA column");
+    }
+    const auto has = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+    const std::string name = !wanted.empty()         ? wanted
+                             : has("CORRECTED_DATA") ? "CORRECTED_DATA"
+                                                     : "DATA";
+    const auto found = has(name) ? std::ranges::find(names, name)
+                                 : std::ranges::find(names, lower_case(name), lower_case);
+    if (found != names.end()) return *found;
+    reject_input(path_, fmt::format("has no data column {}; choose --data-column from {}",
+                                    printable(name), fmt::join(names, ", ")));
+  }
+
+  fs::path path_;
+  Table main_;
+  Subtables subtables_;
+  casacore::ScalarColumn<int> field_;
+  casacore::ScalarColumn<int> description_;
+  casacore::ScalarColumn<int> antenna1_;
+  casacore::ScalarColumn<int> antenna2_;
+  casacore::ScalarColumn<double> time_;
+  casacore::ScalarColumn<bool> flag_row_;
+  std::string data_column_;
+  std::optional<CellColumns> cell_columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dataset> open_measurement_set(const fs::path& path) {
+  return guarded(path, [&] { return std::make_unique<MsDataset>(path); });
+}
+
+}  // namespace uvsplat

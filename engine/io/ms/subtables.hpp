@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <casacore/tables/Tables/Table.h>
+
+#include "engine/io/dataset.hpp"
+
+namespace uvsplat {
+
+/// The subtables of a Measurement Set that imaging needs. casacore's exceptions pass through.
+class Subtables {
+ public:
+  Subtables(std::filesystem::path path, const casacore::Table& main);
+
+  std::string telescope() const;
+  std::vector<std::string> antenna_names() const;
+  Field field(int id) const;
+  Setup setup(int id) const;
+  /// Throws InputError if an id of the block is not a row of its table.
+  void check_ids(const RowBlock& block) const;
+
+ private:
+  void check_id(int id, const casacore::Table& table) const;
+
+  std::filesystem::path path_;
+  casacore::Table antennas_;
+  casacore::Table fields_;
+  casacore::Table descriptions_;
+  casacore::Table windows_;
+  casacore::Table polarisations_;
+  casacore::Table observations_;  ///< May be null.
+};
+
+/// The likely cause and the cure, when a table shows too few rows.
+std::string_view explain_missing_rows(const casacore::Table& table);
+
+}  // namespace uvsplat

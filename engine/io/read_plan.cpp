@@ -1,0 +1,116 @@
+#include "engine/io/read_plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+template <class Visitor>
+void for_each_channel(const std::vector<Input>& inputs, Visitor&& visit) {
+  for (const Input& input : inputs) {
+    for (const auto& [id, setup] : input.setups()) {
+      for (const Channel& channel : setup.channels) visit(input, channel);
+    }
+  }
+}
+
+std::string name_of(const std::vector<Input>& inputs) {
+  return inputs.front().path().string() + (inputs.size() > 1 ? " and the other inputs" : "");
+}
+
+Band select_channels(const Setup& setup, const ChannelFilter& filter) {
+  Band band;
+  band.request.cell_channels = static_cast<int>(setup.channels.size());
+  band.request.cell_correlations = static_cast<int>(setup.correlations.size());
+  IndexRange& span = band.request.channels;
+  for (int i = 0; i < band.request.cell_channels; ++i) {
+    if (!filter.keeps(setup.channels[i])) continue;
+    if (band.channels.empty()) span.begin = i;
+    if (band.channels.empty() || span.end != i) band.runs.push_back({.begin = i - span.begin});
+    span.end = i + 1;
+    band.runs.back().end = span.size();
+    band.channels.push_back(setup.channels[i]);
+  }
+  return band;
+}
+
+}  // namespace
+
+ChannelFilter::ChannelFilter(const std::vector<Input>& inputs, const Selection& selection)
+    : windows_(selection.windows) {
+  check_windows(inputs);
+  std::vector<double> frequencies_hz;
+  for_each_channel(inputs, [&](const Input& input, const Channel& channel) {
+    if (!windows_.empty() && std::ranges::count(windows_, channel.window) == 0) return;
+    if (!std::isfinite(channel.frequency_hz()) || channel.frequency_hz() <= 0) {
+      reject_input(input.path(), fmt::format("window {} has a channel at {} Hz; repair its "
+                                             "frequencies, or leave it out with --spws",
+                                             channel.window, channel.frequency_hz()));
+    }
+    if (selection.channels) frequencies_hz.push_back(channel.nominal_hz);
+  });
+  if (!selection.channels) return;
+
+  std::ranges::sort(frequencies_hz);
+  frequencies_hz.erase(std::ranges::unique(frequencies_hz).begin(), frequencies_hz.end());
+  const IndexRange range = *selection.channels;
+  if (std::cmp_greater(range.end, frequencies_hz.size())) {
+    reject_input(name_of(inputs),
+                 fmt::format("--channel-range {0} {1} passes the {2} channels of the selected "
+                             "windows; stay within 0 {2}",
+                             range.begin, range.end, frequencies_hz.size()));
+  }
+  lowest_hz_ = frequencies_hz[range.begin];
+  highest_hz_ = frequencies_hz[range.end - 1];
+}
+
+void ChannelFilter::check_windows(const std::vector<Input>& inputs) const {
+  if (windows_.empty()) return;
+  std::set<int> present;
+  for_each_channel(inputs,
+                   [&](const Input&, const Channel& channel) { present.insert(channel.window); });
+  for (const int window : windows_) {
+    if (present.contains(window)) continue;
+    reject_input(name_of(inputs), fmt::format("no row is in window {}; choose --spws from {}",
+                                              window, fmt::join(present, ", ")));
+  }
+}
+
+bool ChannelFilter::keeps(const Channel& channel) const {
+  return (windows_.empty() || std::ranges::count(windows_, channel.window) > 0) &&
+         channel.nominal_hz >= lowest_hz_ && channel.nominal_hz <= highest_hz_;
+}
+
+bool ReadPlan::has_live_rows() const {
+  return std::ranges::any_of(bands, [](const Band& band) { return band.rows.live_rows > 0; });
+}
+
+ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels) {
+  ReadPlan plan{.field = field};
+  for (const auto& [id, rows] : input.census().groups.at(field)) {
+    const Setup& setup = input.setups().at(id);
+    Band band = select_channels(setup, channels);
+    if (band.channels.empty()) continue;
+    const std::optional<Hands> hands = find_hands(setup.correlations);
+    if (!hands) {
+      plan.setups_without_hands.push_back(id);
+      continue;
+    }
+    band.setup = id;
+    band.rows = rows;
+    band.request.hands = *hands;
+    plan.first_row = plan.bands.empty() ? rows.first_row : std::min(plan.first_row, rows.first_row);
+    plan.end_row = std::max(plan.end_row, rows.last_row + 1);
+    plan.bands.push_back(std::move(band));
+  }
+  return plan;
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/io/dataset.hpp"
+#include "engine/io/uvfits/group_layout.hpp"
+
+namespace uvsplat {
+
+/// A row of the FQ table, with a value for each IF.
+struct Tuning {
+  int id = 1;
+  std::vector<double> offset_hz;
+  std::vector<double> step_hz;
+};
+
+/// A row of the SU table.
+struct Source {
+  int id = 1;
+  Field field;
+  std::vector<double> offset_hz;  ///< For each IF.
+};
+
+// Both give at least one entry, made from the header where the file needs no table.
+std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout);
+std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout);
+
+std::vector<std::string> read_antenna_names(FitsReader& file);
+
+}  // namespace uvsplat

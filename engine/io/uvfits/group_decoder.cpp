@@ -1,0 +1,111 @@
+#include "engine/io/uvfits/group_decoder.hpp"
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include <endian.h>
+
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::uint8_t from_big_endian(std::uint8_t bits) {
+  return bits;
+}
+std::uint16_t from_big_endian(std::uint16_t bits) {
+  return be16toh(bits);
+}
+std::uint32_t from_big_endian(std::uint32_t bits) {
+  return be32toh(bits);
+}
+std::uint64_t from_big_endian(std::uint64_t bits) {
+  return be64toh(bits);
+}
+
+template <class Number, class Bits>
+struct Stored {
+  static constexpr bool is_integer = std::is_integral_v<Number>;
+
+  static double load(const std::byte* group, std::size_t index) {
+    Bits bits = 0;
+    std::memcpy(&bits, group + index * sizeof bits, sizeof bits);
+    return static_cast<double>(std::bit_cast<Number>(from_big_endian(bits)));
+  }
+};
+
+/// cfitsio has refused any other BITPIX by now.
+template <class Action>
+auto with_stored_type(int bitpix, Action&& action) {
+  switch (bitpix) {
+    case 8:
+      return action(Stored<std::uint8_t, std::uint8_t>());
+    case 16:
+      return action(Stored<std::int16_t, std::uint16_t>());
+    case 32:
+      return action(Stored<std::int32_t, std::uint32_t>());
+    case 64:
+      return action(Stored<std::int64_t, std::uint64_t>());
+    case -32:
+      return action(Stored<float, std::uint32_t>());
+    default:
+      return action(Stored<double, std::uint64_t>());
+  }
+}
+
+}  // namespace
+
+double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
+                        const std::byte* group) {
+  return with_stored_type(layout.bitpix, [&](auto stored) {
+    double sum = parameter.zero;
+    for (const auto& term : parameter.terms) sum += term.scale * stored.load(group, term.index);
+    return sum;
+  });
+}
+
+std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request) {
+  std::vector<std::size_t> indices;
+  for (int channel = request.channels.begin; channel < request.channels.end; ++channel) {
+    const std::size_t start = layout.parameters +
+                              channel / layout.frequency.length * layout.window.stride +
+                              channel % layout.frequency.length * layout.frequency.stride;
+    indices.push_back(start + request.hands.first * layout.stokes.stride);
+    if (!request.hands.single())
+      indices.push_back(start + request.hands.second * layout.stokes.stride);
+  }
+  return indices;
+}
+
+void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
+                  const std::byte* group, std::size_t row, Cells& cells) {
+  cells.uvw_m[row] = {decode_parameter(layout, layout.u, group) * light_speed_m_s,
+                      decode_parameter(layout, layout.v, group) * light_speed_m_s,
+                      decode_parameter(layout, layout.w, group) * light_speed_m_s};
+  // Copies, as a store to a flag could otherwise change anything for all the compiler knows.
+  Complex* const values = &cells.value[row * indices.size()];
+  float* const weights = &cells.weight[row * indices.size()];
+  std::uint8_t* const flags = &cells.flag[row * indices.size()];
+  const GroupAxis complex = layout.complex;
+  const double scale = layout.scale;
+  const double zero = layout.zero;
+  const std::optional<double> blank = layout.blank;
+  with_stored_type(layout.bitpix, [=](auto stored) {
+    const auto element = [=](std::size_t index) {
+      const double number = stored.load(group, index);
+      if (stored.is_integer && number == blank) return std::numeric_limits<float>::quiet_NaN();
+      return static_cast<float>(zero + scale * number);
+    };
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      const float weight = complex.length == 3 ? element(indices[i] + 2 * complex.stride) : 1;
+      values[i] = {element(indices[i]), element(indices[i] + complex.stride)};
+      weights[i] = weight;
+      flags[i] = weight <= 0 ? 1 : 0;
+    }
+  });
+}
+
+}  // namespace uvsplat
