@@ -1,0 +1,165 @@
+#include "engine/sim/text_lines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace uvsplat {
+namespace {
+
+constexpr std::size_t largest_file_bytes = std::size_t{256} << 20;
+
+/// What word processors and Windows put in place of plain characters.
+constexpr auto plain_forms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"\ufeff", ""},
+    {"\u200b", ""},
+    {"\x1a", ""},
+    {"\r\n", "\n"},
+    {"\r", "\n"},
+    {"\u00a0", " "},
+    {"\u202f", " "},
+    {"\u2212", "-"},
+    {"\u2013", "-"},
+    {"\u201c", "\""},
+    {"\u201d", "\""},
+    {"\u03bc", "u"},
+    {"\u00b5", "u"},
+});
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  std::string text;
+  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
+    const unsigned code = static_cast<unsigned char>(bytes[i + !big_endian]) << 8 |
+                          static_cast<unsigned char>(bytes[i + big_endian]);
+    const int extra_bytes = (code >= 0x80) + (code >= 0x800);
+    text += static_cast<char>(std::array{0U, 0xc0U, 0xe0U}[extra_bytes] | code >> 6 * extra_bytes);
+    for (int left = extra_bytes - 1; left >= 0; --left) {
+      text += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
+    }
+  }
+  return text;
+}
+
+std::string as_utf8(std::string_view bytes) {
+  if (bytes.size() < 2) return std::string(bytes);
+  if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return from_utf16(bytes, false);
+  if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return from_utf16(bytes, true);
+  return std::string(bytes);
+}
+
+std::string in_plain_forms(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto* form = text[0] >= ' ' && text[0] <= '~'
+                           ? plain_forms.end()
+                           : std::ranges::find_if(plain_forms, [&](const auto& pair) {
+                               return text.starts_with(pair.first);
+                             });
+    plain += form == plain_forms.end() ? text.substr(0, 1) : form->second;
+    text.remove_prefix(form == plain_forms.end() ? 1 : form->first.size());
+  }
+  return plain;
+}
+
+/// The line with quoted text hidden, and cut at a trailing comment.
+std::string structure_of(std::string_view line) {
+  std::string structure(line);
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const bool starts_cell = i == 0 || std::string_view(" \t,;").find(line[i - 1]) != line.npos;
+    if (!starts_cell) continue;
+    if (line[i] == '#') return structure.substr(0, i);
+    if (line[i] != '"' && line[i] != '\'') continue;
+    std::size_t close = line.find(line[i], i + 1);
+    while (close != line.npos && close + 1 < line.size() && line[close + 1] == line[i]) {
+      close = line.find(line[i], close + 2);
+    }
+    if (close == line.npos) continue;
+    structure.replace(i, close - i + 1, close - i + 1, '_');
+    i = close;
+  }
+  return structure;
+}
+
+std::string unquoted(std::string_view cell) {
+  cell = trimmed(cell);
+  const bool quoted =
+      cell.size() >= 2 && cell.front() == cell.back() && (cell[0] == '"' || cell[0] == '\'');
+  return std::string(quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell);
+}
+
+/// Tabs only align the columns, as spaces do, when they follow commas or mix with spaced numbers.
+std::string_view separators_of(std::string_view structure) {
+  const auto holds = [&](std::string_view part) { return structure.find(part) != structure.npos; };
+  if (holds(";")) return ";";
+  if (holds(",") && (!holds("\t") || holds(",\t"))) return ",";
+  if (!holds("\t")) return " ";
+  for (std::size_t i = 1; i + 1 < structure.size(); ++i) {
+    const std::string_view next =
+        structure.substr(std::min(structure.size(), structure.find_first_not_of(" +-.", i)), 1);
+    const bool after_number = structure[i] == ' ' && parse_number(structure.substr(i - 1, 1));
+    if (after_number && parse_number(next)) return " \t";
+  }
+  return "\t";
+}
+
+std::vector<std::string> split_cells(std::string_view line) {
+  const std::string structure = structure_of(line);
+  const std::string_view separators = separators_of(trimmed(structure));
+  const bool spaced = separators[0] == ' ';
+  std::vector<std::string> cells;
+  for (std::size_t start = 0; start <= structure.size();) {
+    const std::size_t end = std::min(structure.size(), structure.find_first_of(separators, start));
+    const std::string_view cell = trimmed(line.substr(start, end - start));
+    if (spaced && !cells.empty() && (cell.starts_with('(') || cell.starts_with('['))) {
+      cells.back() += fmt::format(" {}", cell);  // A heading's unit.
+    } else if (!spaced || !cell.empty()) {
+      cells.push_back(unquoted(cell));
+    }
+    start = end + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+}  // namespace
+
+std::string read_text_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (file && bytes.size() <= largest_file_bytes) {
+    file.read(block.data(), block.size());
+    bytes.append(block.data(), file.gcount());
+  }
+  if (file.eof()) return bytes;
+  const std::string cause =
+      file ? "it is too large for a text table" : std::generic_category().message(errno);
+  throw InputError(fmt::format("cannot read {}: {}; check the name", path.string(), cause));
+}
+
+std::vector<TextLine> split_lines(std::string_view bytes) {
+  const std::string text = in_plain_forms(as_utf8(bytes));
+  std::vector<TextLine> lines;
+  int number = 0;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.size(), text.find('\n', start));
+    std::string_view line = std::string_view(text).substr(start, end - start);
+    start = end + 1;
+    const std::string_view content = trimmed(line);
+    const bool comment = content.find_first_of("#%!") == 0 || content.starts_with("//");
+    if (comment) line = content.substr(std::min(content.size(), content.find_first_not_of("#%!/")));
+    TextLine parsed{++number, comment, split_cells(line)};
+    if (!parsed.cells.empty()) lines.push_back(std::move(parsed));
+  }
+  return lines;
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace uvsplat {
+
+/// A line of a hand-made or exported table, cut into trimmed, unquoted cells.
+struct TextLine {
+  int number = 0;        ///< From 1.
+  bool comment = false;  ///< The whole line is a comment, and the cells are its words.
+  std::vector<std::string> cells;
+};
+
+/// The bytes of a file or a pipe. Throws InputError.
+std::string read_text_file(const std::filesystem::path& path);
+
+/// The lines that hold anything. The bytes are UTF-8 or UTF-16, with any line ending. Each line's
+/// separator is the first of semicolon, tab, comma and space that it holds outside quotes.
+std::vector<TextLine> split_lines(std::string_view bytes);
+
+}  // namespace uvsplat

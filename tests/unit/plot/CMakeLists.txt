@@ -1,0 +1,1 @@
+uvsplat_test(plot SOURCES preview_test.cpp scales_test.cpp LIBRARIES uvsplat_plot PNG::PNG)
