@@ -16,6 +16,8 @@ class VulkanBackend final : public Backend {
   void upload(const HostImage& source, Image& target) override;
   HostImage download(const Image& image) override;
   void copy(const Image& source, Image& target) override;
+  ImageStatistics statistics(const Image& image, const Image* mask = nullptr) override;
+  double robust_noise(const Image& image, const Image* mask = nullptr) override;
 
  private:
   gpu::Device device_;

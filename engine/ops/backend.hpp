@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 
@@ -21,6 +22,18 @@ class Image {
   ImageGeometry geometry_;
 };
 
+/// Of the finite pixels that are on the sky and in the mask. All zero if there are none.
+struct ImageStatistics {
+  float peak = 0;  ///< The value of largest magnitude; among equals, the first in row order.
+  int peak_x = 0;
+  int peak_y = 0;
+  float maximum = 0;
+  double sum = 0;
+  double rms = 0;  ///< About zero, not about the mean.
+  std::size_t pixels = 0;
+  std::size_t non_finite_pixels = 0;  ///< Left out of all the above.
+};
+
 /// Allocates, transfers and reduces images. It must outlive all that it makes.
 class Backend {
  public:
@@ -32,6 +45,14 @@ class Backend {
   virtual void upload(const HostImage& source, Image& target) = 0;
   virtual HostImage download(const Image& image) = 0;
   virtual void copy(const Image& source, Image& target) = 0;
+
+  // A mask has the image's geometry, and admits the pixels where it is not zero. Results repeat bit
+  // for bit on one device.
+
+  virtual ImageStatistics statistics(const Image& image, const Image* mask = nullptr) = 0;
+  /// 1.4826 × the median absolute deviation from the median: the σ of noise, whatever sources there
+  /// are. Exact up to 512² pixels; beyond that it comes from an even sample, good to about 0.3 %.
+  virtual double robust_noise(const Image& image, const Image* mask = nullptr) = 0;
 };
 
 }  // namespace uvsplat

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "compute/backend/vulkan_backend.hpp"
+#include "engine/ops/deconvolver.hpp"
+
+namespace uvsplat {
+
+/// Clark's CLEAN: components are found in a list of bright pixels, with a patch of the PSF, so
+/// their cost does not grow with the image.
+std::unique_ptr<Deconvolver> make_clark(VulkanBackend& backend);
+
+struct ClarkTuning {
+  int patch_side = 2048;
+  int listed_pixels = 65536;  ///< Also the most that is allowed.
+  /// Components times pixels beyond which the major cycle is left to update the residual.
+  double most_subtractions = 1e9;
+};
+
+std::unique_ptr<Deconvolver> make_tuned_clark(VulkanBackend& backend, const ClarkTuning& tuning);
+
+}  // namespace uvsplat

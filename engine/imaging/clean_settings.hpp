@@ -1,0 +1,20 @@
+#pragma once
+
+namespace uvsplat {
+
+/// How deep to clean. Names and meanings are WSClean's.
+struct CleanSettings {
+  int niter = 0;    ///< The most components, over all cycles.
+  int nmiter = 20;  ///< The most major cycles; 0 for no limit.
+  double gain = 0.1;
+  /// The share of the peak that each cycle removes. At 1, a single cycle goes all the way.
+  double mgain = 0.8;
+  double threshold_jy = 0;
+  /// A threshold in units of the residual's robust noise; 0 for none. The higher threshold counts.
+  double auto_threshold_sigma = 0;
+};
+
+/// Throws a UsageError that names the option which is out of range.
+void validate(const CleanSettings& settings);
+
+}  // namespace uvsplat
