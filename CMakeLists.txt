@@ -12,6 +12,8 @@ include(Embed)
 
 add_subdirectory(engine)
 add_subdirectory(compute)
+add_subdirectory(api)
+add_subdirectory(cli)
 
 if(UVSPLAT_TESTS)
   enable_testing()

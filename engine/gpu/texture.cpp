@@ -1,6 +1,7 @@
 #include "engine/gpu/texture.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "engine/gpu/commands.hpp"
@@ -21,12 +22,12 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
   const bool canvas = shape.kind == TextureKind::canvas;
   if (canvas) usage |= Usage::eColorAttachment;
   texture.image = device.device.createImage({
-      .imageType = canvas ? vk::ImageType::e2D : vk::ImageType::e1D,
+      .imageType = shape.kind == TextureKind::tables ? vk::ImageType::e1D : vk::ImageType::e2D,
       .format = vulkan_format(shape.format),
       .extent = {static_cast<std::uint32_t>(shape.width), static_cast<std::uint32_t>(shape.height),
                  1},
       .mipLevels = 1,
-      .arrayLayers = layer_range(0, shape.layers).layerCount,
+      .arrayLayers = static_cast<std::uint32_t>(shape.layers),
       .usage = usage,
   });
   texture.allocation = device.allocate(texture.image.getMemoryRequirements(), Placement::device);
@@ -38,8 +39,8 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
                                           .format = vulkan_format(shape.format),
                                           .subresourceRange = layer_range(first, count)});
   };
-  texture.view =
-      view(canvas ? vk::ImageViewType::e2DArray : vk::ImageViewType::e1DArray, 0, shape.layers);
+  constexpr std::array view_types{vk::ImageViewType::e2D, vk::ImageViewType::e1DArray, vk::ImageViewType::e2DArray};
+ texture.view = view(view_types.at(static_cast<int>(shape.kind)), 0, shape.layers);
   for (int layer = 0; canvas && layer < shape.layers; ++layer) {
     texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
   }

@@ -1,0 +1,4 @@
+uvsplat_library(api
+  SOURCES image_job.cpp image_outputs.cpp imaging_options.cpp loaded_data.cpp mask.cpp registry.cpp
+  PUBLIC uvsplat_imaging uvsplat_io uvsplat_sim uvsplat_visibilities uvsplat_gpu
+  PRIVATE uvsplat_clean uvsplat_fourier uvsplat_plot uvsplat_raster)

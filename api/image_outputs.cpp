@@ -1,0 +1,85 @@
+#include "api/image_outputs.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/io/output_file.hpp"
+#include "engine/plot/preview.hpp"
+
+namespace uvsplat {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path whole = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+std::string default_prefix(const fs::path& input) {
+  std::error_code ignored;
+  fs::path name = fs::absolute(input, ignored).lexically_normal();
+  if (!name.has_filename()) name = name.parent_path();
+  if (name.extension() == ".gz") name = name.stem();
+  return name.stem().string();
+}
+
+}  // namespace
+
+void check_output(const fs::path& output, const ImagingOptions& options) {
+  std::vector<fs::path> inputs = options.data.inputs;
+  if (!options.mask.empty()) inputs.push_back(options.mask);
+  const fs::path target = resolved(output);
+  for (const fs::path& input : inputs) {
+    const fs::path source = resolved(input);
+    if (!source.empty() && std::ranges::mismatch(source, target).in1 == source.end()) {
+      throw UsageError(fmt::format("the output {} would change the input {}; choose another name",
+                                   output.string(), input.string()));
+    }
+  }
+  check_writable(output);
+}
+
+ImageOutputs::ImageOutputs(const ImagingOptions& options)
+    : prefix_(options.name), header_{.history = {options.command_line}} {
+  if (prefix_.empty() || prefix_.ends_with('/')) prefix_ += default_prefix(options.data.inputs.front());
+  const bool cleans = options.clean.niter > 0;
+  previewed_ = cleans ? "image" : "dirty";
+  planned_.push_back(path("dirty", "fits"));
+  if (cleans || options.make_psf) planned_.push_back(path("psf", "fits"));
+  if (cleans) {
+    for (const char* kind : {"model", "residual", "image"}) planned_.push_back(path(kind, "fits"));
+  }
+  planned_.push_back(path(previewed_, "png"));
+  for (const fs::path& output : planned_) check_output(output, options);
+}
+
+fs::path ImageOutputs::path(std::string_view kind, std::string_view extension) const {
+  return fmt::format("{}-{}.{}", prefix_, kind, extension);
+}
+
+void ImageOutputs::write(std::string_view kind, const HostImage& image,
+                         const RunContext& context) const {
+  const StageTimer timer(context, "write");
+  ImageHeader header = header_;
+  if (kind == "model") {
+    header.unit = "JY/PIXEL";
+    header.beam.reset();
+  }
+  parallel_for(kind == previewed_ ? 2 : 1, [&](std::size_t task) {
+    if (task == 0) {
+      write_fits_image(path(kind, "fits"), image, header);
+    } else {
+      const PreviewOptions preview{.observation = header.observation,
+                                   .title = kind == "dirty" ? "dirty image" : "restored image",
+                                   .beam = header.beam};
+      write_text_file(path(kind, "png"), encode_preview_png(image, preview));
+    }
+  });
+}
+
+}  // namespace uvsplat

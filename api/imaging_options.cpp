@@ -1,0 +1,48 @@
+#include "api/imaging_options.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "api/registry.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+void require(bool condition, const std::string& message) {
+  if (!condition) throw UsageError(message);
+}
+
+}  // namespace
+
+void validate(const DataOptions& options) {
+  require(!options.inputs.empty(), "no input was given; name a Measurement Set or a UVFITS file");
+  require(options.uv_range.min >= 0 && options.uv_range.min < options.uv_range.max,
+          "--minuv-l must be at least 0, and less than --maxuv-l");
+}
+
+void validate(const ImagingOptions& options) {
+  validate(options.data);
+  require(std::min(options.width, options.height) >= 0 &&
+              std::max(options.width, options.height) <= most_image_side &&
+              (options.width == 0) == (options.height == 0),
+          fmt::format("--size must be from 1 to {} pixels", most_image_side));
+  require(options.scale_rad == 0 || (options.scale_rad >= 1e-18 && options.scale_rad <= 1),
+          "--scale must be from 1e-18rad to 1rad, such as 0.2mas");
+  require(std::abs(options.weighting.robustness) <= 10,
+          "Briggs's robustness must be from -10 to 10; -2 is nearly uniform, and 2 nearly natural");
+  require(options.weighting.taper_rad >= 0, "--taper-gaussian must not be negative");
+  check_epsilon(options.epsilon, find_gridder(options.gridder).least_epsilon);
+  find_deconvolver(options.deconvolver);
+  validate(options.clean);
+  if (options.beam) {
+    require(options.beam->minor_rad > 0 && options.beam->major_rad >= options.beam->minor_rad,
+            "--beam-shape takes the major axis, a positive minor axis that is no longer, and the "
+            "position angle, such as 3mas 1mas 160deg");
+  }
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,110 @@
+#include "api/loaded_data.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+#include "engine/visibilities/auto_geometry.hpp"
+
+namespace uvsplat {
+namespace {
+
+[[noreturn]] void nothing_left(const LoadedData& data, std::string_view cure) {
+  const std::string dropped = data.counts.describe_dropped();
+  throw InputError(fmt::format("{}: no sample is left to image ({}); {}", data.origin,
+                               dropped.empty() ? "none is selected" : "dropped: " + dropped, cure));
+}
+
+/// As an option takes it.
+std::string typed_angle(double radians) {
+  std::string text = format_angle(radians);
+  std::erase(text, ' ');
+  return text;
+}
+
+void cut_to_grid(LoadedData& data, const ImageGeometry& geometry, const RunContext& context) {
+  const double reach = std::max(data.extent.max_u, data.extent.max_v);
+  if (reach < geometry.uv_limit()) return;
+  drop_beyond_grid(geometry, data.samples, data.counts);
+  const std::string cure = fmt::format("--scale {} or finer would keep them all",
+                                       typed_angle(round_angle_down(0.4999 / reach)));
+  if (data.counts.kept == 0) nothing_left(data, cure);
+  context.warning(fmt::format("{} samples lie beyond the grid of {} pixels and are dropped; {}",
+                              data.counts[DropReason::beyond_grid],
+                              format_angle(geometry.scale_rad), cure));
+}
+
+}  // namespace
+
+LoadedData load_data(VisibilitySource& source, const DataOptions& options,
+                     const RunContext& context, const std::function<void()>& between_chunks) {
+  const StageTimer timer(context, "read");
+  LoadedData data{.observation = source.observation()};
+  for (const std::filesystem::path& input : options.inputs) {
+    data.origin += (data.origin.empty() ? "" : ", ") + input.string();
+  }
+  while (std::optional<SampleChunk> chunk = source.next()) {
+    data.samples.push_back(std::move(*chunk));
+    context.progress("reading", source.fraction_read());
+    if (between_chunks) between_chunks();
+  }
+  data.counts = source.counts();
+  if (data.counts.kept == 0) nothing_left(data, "check the flags, the weights and the selection");
+
+  data.extent = measure_extent(data.samples);
+  drop_outside(options.uv_range, data.samples, data.counts);
+  if (data.counts.kept == 0) {
+    nothing_left(data, fmt::format("set --minuv-l and --maxuv-l within {:.4g} to {:.4g} wavelengths",
+                                   data.extent.min_uv, data.extent.max_uv));
+  }
+  if (data.counts.kept != data.extent.count) data.extent = measure_extent(data.samples);
+  return data;
+}
+
+ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
+                              const RunContext& context) {
+  const double longest = data.extent.max_uv;
+  if (wanted.scale_rad == 0) {
+    if (longest == 0 || longest > 1e15) {
+      throw InputError(fmt::format(
+          "{}: the longest baseline is {:g} wavelengths, so no scale can be chosen; check the uvw "
+          "coordinates, or give --scale",
+          data.origin, longest));
+    }
+    wanted.scale_rad = suggest_scale_rad(longest);
+    context.notice(fmt::format("Chose --scale {}: {:.1f} pixels across the finest fringe",
+                               typed_angle(wanted.scale_rad), 1 / (longest * wanted.scale_rad)));
+  }
+  if (wanted.width == 0) {
+    const double field = suggest_field_rad(data.samples, longest);
+    wanted.width = wanted.height = suggest_size(field, wanted.scale_rad);
+    const double covered = wanted.width * wanted.scale_rad;
+    context.notice(fmt::format(
+        "Chose --size {}: a field of {}{}", wanted.width, format_angle(covered),
+        covered < field ? fmt::format(", though the short baselines see {}", format_angle(field)) : ""));
+  }
+  return wanted;
+}
+
+void fit_to_image(LoadedData& data, const ImageGeometry& geometry, const Weighting& weighting,
+                  const RunContext& context) {
+  const StageTimer timer(context, "weight");
+  cut_to_grid(data, geometry, context);
+  const std::string dropped = data.counts.describe_dropped();
+  context.notice(fmt::format("Samples: {} kept{}", data.counts.kept,
+                             dropped.empty() ? "" : "; dropped: " + dropped));
+  const bool tapered = weighting.taper_rad > 0;
+  context.notice(fmt::format("Weighting: {}{}", describe_scheme(weighting),
+                             tapered ? ", tapered to " + format_angle(weighting.taper_rad) : ""));
+  apply_weighting(weighting, geometry, data.samples);
+  if (tapered || data.counts.kept != data.extent.count) data.extent = measure_extent(data.samples);
+  if (data.extent.count == 0) {
+    throw InputError(fmt::format(
+        "{}: a taper of {} leaves no weight on any baseline; use a smaller --taper-gaussian",
+        data.origin, format_angle(weighting.taper_rad)));
+  }
+}
+
+}  // namespace uvsplat

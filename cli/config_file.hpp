@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace uvsplat::cli {
+
+struct ConfigLine {
+  int number = 0;
+  std::string name;  ///< In lower case, without dashes before it.
+  std::string value;
+};
+
+/// Reads lines such as "size = 512 512" or "--weight briggs 0". Throws InputError for a file that
+/// cannot be read, and UsageError for an option that is set twice.
+std::vector<ConfigLine> read_config_file(const std::filesystem::path& path);
+
+/// A switch's state: on when it stands alone. `where` begins the message for an unclear value.
+bool is_switched_on(const ConfigLine& line, const std::string& where);
+
+}  // namespace uvsplat::cli

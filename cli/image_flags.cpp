@@ -1,0 +1,152 @@
+#include "cli/image_flags.hpp"
+
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "api/registry.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+IndexRange to_range(std::string_view text) {
+  const auto words = to_words(text, 2, 2);
+  return {to_integer(words[0]), to_integer(words[1])};
+}
+
+std::vector<int> to_integers(std::string_view text) {
+  std::vector<int> numbers;
+  for (const std::string& word : to_words(text, 1, text.size())) numbers.push_back(to_integer(word));
+  return numbers;
+}
+
+double to_positive_angle(std::string_view text) {
+  const double angle = parse_angle_rad(text);
+  if (angle <= 0) throw UsageError("the angle must be positive");
+  return angle;
+}
+
+Beam to_beam(std::string_view text) {
+  const auto words = to_words(text, 3, 3);
+  const bool upright = parse_number(words[2]) == 0.0;
+  return {to_positive_angle(words[0]), to_positive_angle(words[1]), upright ? 0 : parse_angle_rad(words[2])};
+}
+
+void set_size(ImagingOptions& options, std::string_view text) {
+  const auto words = to_words(text, 1, 2);
+  options.width = to_integer(words.front());
+  options.height = to_integer(words.back());
+  if (options.width < 1 || options.height < 1) throw UsageError("a side must be at least 1 pixel");
+}
+
+void set_scheme(Weighting& weighting, std::string_view text) {
+  const auto words = to_words(text, 1, 2);
+  const std::string scheme = lower_case(words[0]);
+  if (scheme == "briggs" && words.size() == 2) {
+    weighting.scheme = WeightScheme::briggs;
+    weighting.robustness = to_number(words[1]);
+  } else if (words.size() == 1 && (scheme == "natural" || scheme == "uniform")) {
+    weighting.scheme = scheme == "natural" ? WeightScheme::natural : WeightScheme::uniform;
+  } else {
+    throw UsageError(fmt::format("'{}' is not natural, uniform, or briggs and a robustness, such as briggs 0.5",
+                                 printable(text)));
+  }
+}
+
+template <class Entries>
+std::string list_choices(const Entries& entries) {
+  std::string text;
+  for (const auto& entry : entries) {
+    text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", entry.name, entry.description);
+    if (&entry == &entries.front()) text += " (default)";
+  }
+  return text;
+}
+
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+}  // namespace
+
+FlagGroup selection_flags(DataOptions& options) {
+  Selection& selection = options.selection;
+  return {"Selection",
+          {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
+           {"spws", "N,N,...", "Spectral windows or IFs, from 0", store(selection.windows, to_integers)},
+           {"channel-range", "START END", "Channels from START up to, but without, END",
+            store(selection.channels, to_range), numbers_up_to(2)},
+           {"interval", "START END", "Time steps from START up to, but without, END",
+            store(selection.interval, to_range), numbers_up_to(2)},
+           {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths", store(options.uv_range.min, to_number)},
+           {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths", store(options.uv_range.max, to_number)},
+           {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA", store(selection.data_column)}}};
+}
+
+FlagGroup ImagingFlags::image_group() {
+  return {"Image",
+          {{"size", "W [H]", "Pixels (default: from the data)",
+            [this](const std::string& text) { set_size(options_, text); }, numbers_up_to(2)},
+           {"scale", "ANGLE", "A pixel's size, such as 0.2mas (default: from the data)",
+            store(options_.scale_rad, to_positive_angle)},
+           {"weight", "SCHEME", "natural, uniform or briggs R (default: briggs 0.5)",
+            [this](const std::string& text) { set_scheme(options_.weighting, text); }, numbers_up_to(2)},
+           {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
+            store(options_.weighting.taper_rad, parse_angle_rad)}}};
+}
+
+FlagGroup ImagingFlags::clean_group() {
+  CleanSettings& clean = options_.clean;
+  const auto with_default = [](std::string_view help, auto value) {
+    return fmt::format("{} (default: {})", help, value);
+  };
+  return {"Cleaning",
+          {{"niter", "N", with_default("The most components; 0 for a dirty image", clean.niter),
+            store(clean.niter, to_integer)},
+           {"nmiter", "N", with_default("The most major cycles; 0 for no limit", clean.nmiter),
+            store(clean.nmiter, to_integer)},
+           {"gain", "G", with_default("The share of the peak in each component", clean.gain),
+            store(clean.gain, to_number)},
+           {"mgain", "G", with_default("The share of the peak that a cycle removes", clean.mgain),
+            store(clean.mgain, to_number)},
+           {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
+            store(threshold_jy_, parse_flux_jy)},
+           {"auto-threshold", "SIGMA", with_default("Stop at this multiple of the noise", clean.auto_threshold_sigma),
+            store(auto_threshold_sigma_, to_number)},
+           {"fits-mask", "FILE", "Clean only where this image is not zero", store(options_.mask)},
+           {"deconvolver", "NAME", list_choices(deconvolvers()), store(options_.deconvolver, lower_case)},
+           {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
+            store(options_.beam, to_beam),
+            [](const auto& so_far, std::string_view /*next*/) {
+              return so_far.size() < 3 && so_far.front().find_first_of(" ,") == std::string::npos;
+            }}}};
+}
+
+FlagGroup ImagingFlags::device_group() {
+  return {"Gridding",
+          {{"gridder", "NAME", list_choices(gridders()), store(options_.gridder, lower_case)},
+           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)", store(options_.device.selector)},
+           {"epsilon", "E", "The most relative error, 1e-2 to 1e-5 (default: 1e-4)", store(options_.epsilon, to_number)}}};
+}
+
+std::vector<FlagGroup> ImagingFlags::groups() {
+  return {image_group(), clean_group(), selection_flags(options_.data), device_group()};
+}
+
+ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
+  ImagingOptions options = options_;
+  options.data.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
+  options.command_line = invocation.command_line;
+  options.clean.threshold_jy = threshold_jy_.value_or(0);
+  options.clean.auto_threshold_sigma =
+      auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : options.clean.auto_threshold_sigma);
+  options.device.strict = is_set("UVSPLAT_STRICT");
+  options.device.validate = is_set("UVSPLAT_VALIDATE");
+  return options;
+}
+
+}  // namespace uvsplat::cli

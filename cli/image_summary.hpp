@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "api/image_job.hpp"
+#include "cli/console.hpp"
+
+namespace uvsplat::cli {
+
+/// What --dry-run prints.
+std::string plan_summary(const ImagingOptions& options, const ImagingReport& report);
+std::string closing_summary(const ImagingReport& report, const Console& console);
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "api/loaded_data.hpp"
+#include "cli/image_flags.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+#include "engine/io/describe.hpp"
+#include "engine/io/open_source.hpp"
+#include "engine/plot/sexagesimal.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+std::string describe(const FieldSummary& field) {
+  const auto& at = field.direction;
+  const std::string position =
+      at ? fmt::format("{} {} {}", format_right_ascension(at->ra_rad, 3), format_declination(at->dec_rad, 2), at->frame)
+         : "in a frame that cannot be imaged";
+  return fmt::format("{}: {}, {}, {} rows", field.number, field.name, position, field.rows);
+}
+
+std::string describe(const WindowSummary& window) {
+  const std::string channels =
+      window.channels == 1
+          ? "1 channel at " + format_frequency(window.lowest_frequency_hz)
+          : fmt::format("{} channels from {} to {}", window.channels, format_frequency(window.lowest_frequency_hz),
+                        format_frequency(window.highest_frequency_hz));
+  return fmt::format("{}: {}, {} wide, {}", window.number, channels, format_frequency(window.bandwidth_hz),
+                     fmt::join(window.correlations, " "));
+}
+
+template <class Items>
+std::string list_lines(std::string_view label, const Items& items) {
+  std::string text;
+  for (const auto& item : items) text += summary_line(text.empty() ? label : "", describe(item));
+  return text;
+}
+
+std::string describe(const DatasetSummary& set) {
+  std::string text = summary_line("Format", fmt::format("{}, {} rows", set.format, set.rows));
+  text += summary_line("Telescope", fmt::format("{}, {} antennas", set.telescope, set.antenna_names.size()));
+  text += summary_line("Time", fmt::format("{} UTC, for {} in {} steps", format_utc(set.start_time_s),
+                                           format_duration(set.end_time_s - set.start_time_s), set.time_steps));
+  if (!set.data_columns.empty()) text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
+  return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);
+}
+
+/// Reads the samples, since flags decide which baselines count.
+std::string describe_samples(const DataOptions& options, const RunContext& context) {
+  const auto source = open_source(options.inputs, options.selection, context);
+  const LoadedData data = load_data(*source, options, context);
+  const ImageGeometry geometry = choose_geometry({}, data, {});
+  const std::string& field = options.selection.field;
+  return summary_line("Samples", data.counts.describe() + (field.empty() ? "" : ", in field " + field)) +
+         summary_line("Baselines", fmt::format("{:.4g} to {:.4g} wavelengths; finest fringe {}", data.extent.min_uv,
+                                               data.extent.max_uv, format_angle(1 / data.extent.max_uv))) +
+         summary_line("Suggested", fmt::format("{}--size {} --scale {}", field.empty() ? "" : "--field " + field + " ",
+                                               geometry.width, as_typed(format_angle(geometry.scale_rad))));
+}
+
+void run(DataOptions options, const Invocation& invocation, Console& console) {
+  options.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
+  validate(options);
+  console.set_quiet(true);
+  for (const std::string& input : invocation.arguments) {
+    const DatasetSummary set = describe_dataset(input);
+    console.result((&input == &invocation.arguments.front() ? "" : "\n") + summary_line("Data", input) + describe(set));
+    DataOptions one = options;
+    one.inputs = {input};
+    if (one.selection.field.empty() && set.fields.size() > 1) {
+      one.selection.field = std::to_string(std::ranges::max(set.fields, {}, &FieldSummary::rows).number);
+    }
+    try {
+      console.result(describe_samples(one, console.context()));
+    } catch (const NoSamples& error) {
+      console.result(summary_line("Samples", error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+Command info_command() {
+  const auto options = std::make_shared<DataOptions>();
+  return {.name = "info",
+          .summary = "Describe a data set, and suggest a size and a scale",
+          .arguments = "INPUT",
+          .arguments_help = "Measurement Sets or UVFITS files",
+          .groups = {selection_flags(*options)},
+          .run = [options](const Invocation& invocation, Console& console) { run(*options, invocation, console); }};
+}
+
+}  // namespace uvsplat::cli
