@@ -9,7 +9,8 @@ uvsplat_library(io
 
 if(UVSPLAT_MEASUREMENT_SETS)
   include(ms/Casacore.cmake)
-  target_sources(uvsplat_io PRIVATE ms/cell_columns.cpp ms/ms_dataset.cpp ms/subtables.cpp)
+  target_sources(uvsplat_io PRIVATE
+    ms/cell_columns.cpp ms/ms_dataset.cpp ms/storage.cpp ms/subtables.cpp)
   target_link_libraries(uvsplat_io PRIVATE uvsplat_casacore)
 else()
   target_sources(uvsplat_io PRIVATE ms/not_built.cpp)

@@ -5,7 +5,6 @@
 
 #include <casacore/casa/Arrays/Slicer.h>
 #include <casacore/casa/Arrays/Vector.h>
-#include <casacore/tables/DataMan/TiledStManAccessor.h>
 #include <casacore/tables/Tables/ColumnDesc.h>
 #include <casacore/tables/Tables/RefRows.h>
 #include <casacore/tables/Tables/TableDesc.h>
@@ -13,6 +12,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/ms/storage.hpp"
 
 namespace uvsplat {
 namespace {
@@ -30,25 +30,6 @@ casacore::RefRows to_ranges(std::span<const std::uint64_t> rows) {
   return {casacore::Vector<casacore::rownr_t>(triples), true};
 }
 
-/// A cell may span many tiles, each of which serves many batches of rows. casacore would keep one
-/// tile, and read them all again for each batch.
-void cache_tiles_of_a_cell(const casacore::Table& main, const std::string& column) {
-  try {
-    casacore::ROTiledStManAccessor tiles(main, column, true);
-    for (unsigned cube = 0; cube < tiles.nhypercubes(); ++cube) {
-      const IPosition shape = tiles.getHypercubeShape(cube);
-      const IPosition tile = tiles.getTileShape(cube);
-      if (shape.empty() || tile.product() == 0) continue;
-      unsigned count = 1;
-      for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) {
-        count *= (shape[axis] + tile[axis] - 1) / tile[axis];
-      }
-      tiles.setHypercubeCacheSize(cube, count);
-    }
-  } catch (const casacore::AipsError&) {  // NOLINT(bugprone-empty-catch): the column is not tiled.
-  }
-}
-
 }  // namespace
 
 CellColumns::CellColumns(std::filesystem::path path, const casacore::Table& main,
@@ -58,13 +39,14 @@ CellColumns::CellColumns(std::filesystem::path path, const casacore::Table& main
       data_(main, data_column),
       flag_(main, "FLAG"),
       weight_(main, "WEIGHT") {
-  cache_tiles_of_a_cell(main, data_column);
-  cache_tiles_of_a_cell(main, "FLAG");
+  std::vector<std::string> columns{data_column, "FLAG"};
   if (main.tableDesc().isColumn("WEIGHT_SPECTRUM")) {
-    weight_spectrum_.attach(main, "WEIGHT_SPECTRUM");
-    spectrum_always_defined_ = weight_spectrum_.columnDesc().isFixedShape() && main.nrow() > 0 &&
-                               weight_spectrum_.hasContent(0);
-    cache_tiles_of_a_cell(main, "WEIGHT_SPECTRUM");
+    weight_spectrum_.attach(main, columns.emplace_back("WEIGHT_SPECTRUM"));
+    spectrum_always_defined_ = tiles_cover_all_rows(main, columns.back());
+  }
+  for (const std::string& column : columns) {
+    tune_cache(main, column);
+    check_dysco_complete(path_, main, column);
   }
 }
 

@@ -23,16 +23,27 @@ namespace {
 namespace fs = std::filesystem;
 using casacore::Table;
 
+/// Up to this many rows, about 50 MB, the row labels are read once as whole columns, which casacore
+/// does several times as fast as ranges.
+constexpr std::uint64_t most_resident_rows = std::uint64_t{1} << 21;
+
+/// The storage manager that casacore complains of, or nothing.
+std::string_view missing_manager(std::string_view complaint) {
+  for (const std::string_view before : {"Data Manager class ", "Shared library "}) {
+    const std::size_t start = complaint.find(before);
+    if (start == std::string_view::npos) continue;
+    complaint.remove_prefix(start + before.size());
+    return complaint.substr(0, complaint.find(' '));
+  }
+  return {};
+}
+
 [[noreturn]] void reject_for(const fs::path& path, std::string_view complaint) {
-  constexpr std::string_view before = "Data Manager class ";
-  const std::size_t start = complaint.find(before);
-  const std::size_t end = complaint.find(" is not registered");
-  if (start < end && end != std::string_view::npos) {
-    const std::string_view name = complaint.substr(0, end).substr(start + before.size());
+  if (const std::string_view name = missing_manager(complaint); !name.empty()) {
     reject_input(path,
-                 fmt::format("it needs the storage manager {}, which is not installed; "
-                             "install its library, or rewrite the set with DP3 or CASA's split "
-                             "where it is",
+                 fmt::format("it needs the storage manager {}, which is not installed; install "
+                             "its library, or rewrite the set with DP3 or CASA's split on a "
+                             "machine that has it",
                              printable(name)));
   }
   reject_input(path,
@@ -53,15 +64,10 @@ auto guarded(const fs::path& path, Action&& action) {
   }
 }
 
-/// casacore expands $NAME and a leading ~ in paths.
-std::string literal_name(const fs::path& path) {
-  return fs::canonical(path).string();
-}
-
 Table open_main_table(const fs::path& path) {
   // A mapped file that is cut short would end the process with a bus error.
-  Table main(literal_name(path), casacore::TableLock(casacore::TableLock::NoLocking), Table::Old,
-             casacore::TSMOption(casacore::TSMOption::Cache));
+  Table main(fs::canonical(path).string(), casacore::TableLock(casacore::TableLock::NoLocking),
+             Table::Old, casacore::TSMOption(casacore::TSMOption::Cache));
   if (main.tableDesc().isColumn("UVW") && main.tableDesc().isColumn("DATA_DESC_ID")) return main;
   const fs::path parent = fs::canonical(path).parent_path();
   std::error_code ignored;
@@ -128,16 +134,22 @@ class MsDataset final : public Dataset {
   }
 
   void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) override {
-    block.resize(count);
-    guarded(path_, [&] {
-      read_range(field_, first, count, block.field.data());
-      read_range(description_, first, count, block.setup.data());
-      read_range(antenna1_, first, count, block.antenna1.data());
-      read_range(antenna2_, first, count, block.antenna2.data());
-      read_range(time_, first, count, block.time_s.data());
-      read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
-    });
-    subtables_.check_ids(block);
+    if (rows() > most_resident_rows) return load_rows(first, count, block);
+    if (!resident_) {
+      RowBlock all;
+      load_rows(0, rows(), all);
+      resident_ = std::move(all);
+    }
+    const auto copy = [&](auto column) {
+      const auto* start = ((*resident_).*column).data() + first;
+      (block.*column).assign(start, start + count);
+    };
+    copy(&RowBlock::field);
+    copy(&RowBlock::setup);
+    copy(&RowBlock::antenna1);
+    copy(&RowBlock::antenna2);
+    copy(&RowBlock::time_s);
+    copy(&RowBlock::flagged);
   }
 
   void choose_data_column(const std::string& name) override {
@@ -157,6 +169,19 @@ class MsDataset final : public Dataset {
   }
 
  private:
+  void load_rows(std::uint64_t first, std::size_t count, RowBlock& block) const {
+    block.resize(count);
+    guarded(path_, [&] {
+      read_range(field_, first, count, block.field.data());
+      read_range(description_, first, count, block.setup.data());
+      read_range(antenna1_, first, count, block.antenna1.data());
+      read_range(antenna2_, first, count, block.antenna2.data());
+      read_range(time_, first, count, block.time_s.data());
+      read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
+    });
+    subtables_.check_ids(block);
+  }
+
   std::string find_data_column(const std::string& wanted) const {
     const std::vector<std::string> names = data_columns();
     if (names.empty()) {
@@ -186,6 +211,7 @@ class MsDataset final : public Dataset {
   casacore::ScalarColumn<int> antenna2_;
   casacore::ScalarColumn<double> time_;
   casacore::ScalarColumn<bool> flag_row_;
+  std::optional<RowBlock> resident_;
   std::string data_column_;
   std::optional<CellColumns> cell_columns_;
 };
