@@ -65,9 +65,9 @@ void FitsReader::count_complete_hdus() {
     LONGLONG start = 0;
     LONGLONG next = 0;
     check(fits_get_hduaddrll(get(), nullptr, &start, &next, &status), "find its data");
-    // Some writers leave out the last padding, but tables always follow random groups.
-    const double end = std::max(static_cast<double>(start) + data_bytes(*this),
-                                text("GROUPS") == "T" ? static_cast<double>(next) : 0);
+    // The padding counts: cfitsio reads whole blocks only, and more tables may have followed.
+    const double end =
+        std::max(static_cast<double>(start) + data_bytes(*this), static_cast<double>(next));
     if (end > static_cast<double>(bytes_.size())) {
       reject_input(path(), fmt::format("the file is cut short, at {} bytes of at least {:.0f}; "
                                        "copy or download it again",

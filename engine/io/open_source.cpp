@@ -18,7 +18,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_open_inputs = 8;
+constexpr std::size_t most_open_inputs = 4;
 /// 20 µas: several times what the twelve digits of a UVFITS header lose.
 constexpr double centre_tolerance_rad = 1e-10;
 
