@@ -75,7 +75,7 @@ def write_points(name: str, count: int, image_arcsec: float, seed: int) -> None:
 def main() -> None:
     write_array("y27-a", "Y", list(y_array(21000)))
     write_array("y27-d", "Y", list(y_array(590)))
-    write_array("core64", "C", scatter(64, 29, core_and_halo(0.7, 520, 4100), seed=2))
+    write_array("core64", "C", scatter(64, 29, core_and_halo(0.65, 560, 4200), seed=47))
     write_array("low96", "L", scatter(96, 6, core_and_halo(0.6, 90, 750), seed=3))
     write_array("vlbi12", "V", list(continent()))
     write_points("narrow-field", 40, 2048 * 0.08, seed=5)

@@ -49,8 +49,9 @@ struct Pool {
     if (count == 0) return std::numeric_limits<float>::quiet_NaN();
     const double above = highest - levels.median;
     const double below = levels.median - lowest;
-    if (std::max(above, below) <= significant_sigmas * levels.noise) return sum / count;
-    return above >= below ? highest : lowest;
+    const float extreme = above >= below ? highest : lowest;
+    const bool significant = std::max(above, below) > significant_sigmas * levels.noise;
+    return significant || !std::isfinite(sum) ? extreme : sum / count;
   }
 };
 

@@ -42,8 +42,9 @@ void write_measurement_set(const std::filesystem::path& path, const Simulation& 
     return result;
   };
   if (const auto error = write_ms_tables(output.temporary_path(), layout_of(simulation), next)) {
-    throw ResourceError(
-        fmt::format("cannot write {}: {}; check the space on that disk", path.string(), *error));
+    throw ResourceError(fmt::format(
+        "cannot write {}: the disk may be full (casacore: {}); free some space or write elsewhere",
+        path.string(), *error));
   }
   output.commit();
 }

@@ -38,6 +38,13 @@ double parse_index(std::string_view text) {
       fmt::format("'{}' is not a spectral index; write it like -0.7", printable(text)));
 }
 
+/// Names such as 3C286 start with a digit, but unlike offsets they end with one too.
+bool is_name(std::string_view cell) {
+  if (!starts_with_number(cell)) return true;
+  const bool has_letter = cell.find_first_not_of("0123456789+-.,eE") != cell.npos;
+  return has_letter && starts_with_number(cell.substr(cell.size() - 1));
+}
+
 Beam read_shape(const TextTable& table, const TextLine& row) {
   const double major = table.quantity(row, "major", parse_angle_rad, 0);
   const Beam shape{major, table.quantity(row, "minor", parse_angle_rad, major),
@@ -71,7 +78,7 @@ std::vector<SkyComponent> parse_components(std::string_view bytes, const std::st
                                            const RunContext& context) {
   TextTable table(bytes, origin, headings, "12arcsec -3arcsec 0.5Jy", context);
   if (!table.has_header()) {
-    const bool named = !starts_with_number(table.rows().front().cells.front());
+    const bool named = is_name(table.rows().front().cells.front());
     table.assume_columns(std::span(default_order).subspan(named ? 0 : 1));
   }
   table.require({"east", "north", "flux"});

@@ -69,13 +69,24 @@ std::string in_plain_forms(std::string_view text) {
   return plain;
 }
 
+/// Such as #REF! or #N/A: a lost value, which must not pass for a comment.
+bool starts_with_spreadsheet_error(std::string_view text) {
+  constexpr std::array errors{"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
+bool is_comment(std::string_view line) {
+  return (line.find_first_of("#%!") == 0 || line.starts_with("//") || line.starts_with("```")) &&
+         !starts_with_spreadsheet_error(line);
+}
+
 /// The line with quoted text hidden, and cut at a trailing comment.
 std::string structure_of(std::string_view line) {
   std::string structure(line);
   for (std::size_t i = 0; i < line.size(); ++i) {
     const bool starts_cell = i == 0 || std::string_view(" \t,;").find(line[i - 1]) != line.npos;
     if (!starts_cell) continue;
-    if (line[i] == '#') return structure.substr(0, i);
+    if (line[i] == '#' && is_comment(line.substr(i))) return structure.substr(0, i);
     if (line[i] != '"' && line[i] != '\'') continue;
     std::size_t close = line.find(line[i], i + 1);
     while (close != line.npos && close + 1 < line.size() && line[close + 1] == line[i]) {
@@ -95,9 +106,20 @@ std::string unquoted(std::string_view cell) {
   return std::string(quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell);
 }
 
+/// Between semicolons or tabs, one comma can be a decimal mark, but two are separators.
+bool has_comma_list(std::string_view structure) {
+  int commas = 0;
+  for (const char letter : structure) {
+    commas = letter == ';' || letter == '\t' ? 0 : commas + (letter == ',');
+    if (commas == 2) return true;
+  }
+  return false;
+}
+
 /// Tabs only align the columns, as spaces do, when they follow commas or mix with spaced numbers.
 std::string_view separators_of(std::string_view structure) {
   const auto holds = [&](std::string_view part) { return structure.find(part) != structure.npos; };
+  if (has_comma_list(structure)) return ",";
   if (holds(";")) return ";";
   if (holds(",") && (!holds("\t") || holds(",\t"))) return ",";
   if (!holds("\t")) return " ";
@@ -154,9 +176,10 @@ std::vector<TextLine> split_lines(std::string_view bytes) {
     std::string_view line = std::string_view(text).substr(start, end - start);
     start = end + 1;
     const std::string_view content = trimmed(line);
-    const bool comment = content.find_first_of("#%!") == 0 || content.starts_with("//");
+    const bool comment = is_comment(content);
     if (comment) line = content.substr(std::min(content.size(), content.find_first_not_of("#%!/")));
-    TextLine parsed{++number, comment, split_cells(line)};
+    TextLine parsed{++number, comment, separators_of(trimmed(structure_of(line))) == "\t",
+                    split_cells(line)};
     if (!parsed.cells.empty()) lines.push_back(std::move(parsed));
   }
   return lines;

@@ -11,14 +11,15 @@ namespace uvsplat {
 struct TextLine {
   int number = 0;        ///< From 1.
   bool comment = false;  ///< The whole line is a comment, and the cells are its words.
+  bool tabbed = false;   ///< Its empty cells may be only alignment.
   std::vector<std::string> cells;
 };
 
 /// The bytes of a file or a pipe. Throws InputError.
 std::string read_text_file(const std::filesystem::path& path);
 
-/// The lines that hold anything. The bytes are UTF-8 or UTF-16, with any line ending. Each line's
-/// separator is the first of semicolon, tab, comma and space that it holds outside quotes.
+/// The lines that hold anything. The bytes are UTF-8 or UTF-16, with any line ending. Each line is
+/// cut at its semicolons, tabs, commas or spaces, whichever separate its cells.
 std::vector<TextLine> split_lines(std::string_view bytes);
 
 }  // namespace uvsplat

@@ -55,6 +55,43 @@ std::string_view key_for(std::string_view name, std::span<const Heading> heading
   return {};
 }
 
+TextTable::Column read_heading(std::string_view cell, std::span<const Heading> headings) {
+  const std::string name = lower_case(cell);
+  if (const auto key = key_for(name, headings); !key.empty()) return {key};
+  std::size_t split = name.find_first_of("([/");
+  if (split == name.npos) split = name.find_last_of("_ ");
+  if (split == name.npos) return {};
+  const std::string_view unit = cell.substr(split + 1);
+  return {key_for(name.substr(0, split), headings),
+          std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
+}
+
+/// A run of tabs marks empty cells only in a table whose rows then fit under its header.
+bool tabs_only_align(const std::vector<TextLine>& lines, std::span<const Heading> headings) {
+  const auto is_heading = [&](const std::string& cell) {
+    return !read_heading(cell, headings).key.empty();
+  };
+  const auto header = std::ranges::find_if(lines, [&](const TextLine& line) {
+    return line.tabbed && std::ranges::count_if(line.cells, is_heading) >= 2;
+  });
+  if (header == lines.end()) return true;
+  const auto& cells = header->cells;
+  const bool has_gap =
+      std::find(std::ranges::find_if(cells, is_heading), cells.end(), "") != cells.end();
+  return has_gap || std::any_of(header, lines.end(), [&](const TextLine& line) {
+           return !line.comment && line.cells.size() > cells.size();
+         });
+}
+
+std::vector<TextLine> read_lines(std::string_view bytes, std::span<const Heading> headings) {
+  std::vector<TextLine> lines = split_lines(bytes);
+  if (!tabs_only_align(lines, headings)) return lines;
+  for (TextLine& line : lines) {
+    if (line.tabbed) std::erase(line.cells, "");
+  }
+  return lines;
+}
+
 }  // namespace
 
 bool starts_with_number(std::string_view cell) {
@@ -64,7 +101,7 @@ bool starts_with_number(std::string_view cell) {
 
 TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const Heading> headings,
                      std::string_view example, const RunContext& context)
-    : origin_(std::move(origin)), rows_(split_lines(bytes)) {
+    : origin_(std::move(origin)), rows_(read_lines(bytes, headings)) {
   auto first = std::ranges::find_if(rows_, is_data);
   // With many text columns, only the header tells where the rows start.
   find_header({rows_.begin(), first}, headings, context);
@@ -85,20 +122,12 @@ TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const
     throw InputError(fmt::format(
         "{} holds no rows of numbers; it should be text with rows like '{}'", origin_, example));
   }
+  if (const std::string label = lower_case(rows_.back().cells[0]);
+      label == "sum" || label == "total" || label == "totals") {
+    fail(rows_.back().number, "this looks like a row of totals; remove or rename it");
+  }
   if (has_header()) check_rows();
   find_decimal_marks();
-}
-
-TextTable::Column TextTable::read_heading(std::string_view cell,
-                                          std::span<const Heading> headings) {
-  const std::string name = lower_case(cell);
-  if (const auto key = key_for(name, headings); !key.empty()) return {key};
-  std::size_t split = name.find_first_of("([/");
-  if (split == name.npos) split = name.find_last_of("_ ");
-  if (split == name.npos) return {};
-  const std::string_view unit = cell.substr(split + 1);
-  return {key_for(name.substr(0, split), headings),
-          std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
 }
 
 void TextTable::find_header(std::span<const TextLine> lines, std::span<const Heading> headings,

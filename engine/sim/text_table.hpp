@@ -21,6 +21,11 @@ struct Heading {
 /// origin and the line.
 class TextTable {
  public:
+  struct Column {
+    std::string_view key;  ///< Empty when unknown.
+    std::string unit;
+  };
+
   /// `example` is a good row, for messages. Warns of columns that are not among the `headings`.
   TextTable(std::string_view bytes, std::string origin, std::span<const Heading> headings,
             std::string_view example, const RunContext& context);
@@ -47,12 +52,6 @@ class TextTable {
   [[noreturn]] void fail(int line, std::string_view problem) const;
 
  private:
-  struct Column {
-    std::string_view key;  ///< Empty when unknown.
-    std::string unit;
-  };
-
-  static Column read_heading(std::string_view cell, std::span<const Heading> headings);
   void find_header(std::span<const TextLine> lines, std::span<const Heading> headings,
                    const RunContext& context);
   void check_rows() const;

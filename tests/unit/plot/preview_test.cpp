@@ -104,7 +104,6 @@ TEST(Preview, BlankAndOffSkyPixelsAreGreyAndDoNotSetTheScale) {
   image.at(20, 19) = NAN;
   image.at(25, 19) = 1;
   const Picture picture(image);
-  // The horizon leaves the first column and row of this image blank.
   EXPECT_TRUE(is_grey(picture.at(10, 10)));
   EXPECT_TRUE(is_grey(picture.at(390, 410)));
   EXPECT_EQ(picture.at(490, 410), brightest);

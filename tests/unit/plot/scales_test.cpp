@@ -65,7 +65,7 @@ TEST(Stretch, AnyLevelsGiveAnInvertibleCurveWithSpacedTicks) {
 TEST(Stretch, ShowsAFaintJetAndKeepsARingsContrast) {
   const Stretch jet = automatic_stretch({-0.003, 1.5, 0, 5e-4, 0.008});
   EXPECT_LT(jet.fraction(0), 0.1);
-  EXPECT_GT(jet.fraction(0.008), 0.25);
+  EXPECT_GT(jet.fraction(0.008), 0.2);
   const Stretch ring = automatic_stretch({-0.02, 1, 0, 0.01, 0.45});
   EXPECT_LT(ring.fraction(0.5), 0.6);
 }

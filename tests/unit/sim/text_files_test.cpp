@@ -34,6 +34,7 @@ TEST(AntennaFile, UntidyFormsGiveTheSamePositions) {
       "sep=;\nNORTH;EAST\n\u221220;1,5\n4,25;300\n",
       "# north east\n-20 1.5  # the first\n# a gap\n4.25 300\n",
       "id east [km] north_m notes\n-- -- -- --\n1 0.0015 -20 old\n2 0.3 4.25\n",
+      "```csv\nA;1,1.5,-20\nB\t2,300,4.25\n```\n",
       "1.5 -20 0 25 W1\n300 4.25 0 25 W2\n",
       as_utf16("x\ty\r\n1.5\t-20\r\n300\t4.25\r\n", false),
       as_utf16("1.5,-20\n300,4.25\n", true),
@@ -72,6 +73,8 @@ TEST(AntennaFile, DoubtfulFilesNameTheLine) {
       {"lat lon\n52.1 6.3\n52.2 6.4\n", "line 1: the header has no column 'east'"},
       {"5 5\n6 6\n5 5\n", "line 3: the antenna is in the same place as that of line 1"},
       {"6378137 0 0\n10 20 0\n", "line 2: the antenna is not on the Earth"},
+      {"#REF!,2\n3,4\n5,6\n", "line 1"},
+      {"A 1 2\nB 3 4\nTotal 4 6\n", "line 3"},
       {"1 2\n", "needs 2"},
       {"", "no rows"},
   };
@@ -85,7 +88,9 @@ TEST(AntennaFile, DoubtfulFilesNameTheLine) {
 TEST(SkyFile, UnitsComeFromCellsOrHeadings) {
   for (const char* text : {
            "0 0 1\n60arcsec -2ASEC 5mJy -0.7 3asec 1500mas 90deg\n",
-           "core 0 0 1Jy\nlobe 1amin -2asec 0.005 -0.7 3asec 1.5asec 90deg\n",
+           "name\teast\tnorth\tflux\tindex\tmajor\tminor\tangle\n\t0\t0\t1\n"
+           "the lobe\t1amin\t-2asec\t5mJy\t-0.7\t3asec\t1.5asec\t90deg\n",
+           "3C286 0 0 1Jy\nlobe 1amin -2asec 0.005 -0.7 3asec 1.5asec 90deg\n",
            "Flux (mJy),East_arcmin,north [arcsec],PA/deg,Major,Minor,Spectral Index\n"
            "1000,0,0,,,,\n5,1,-2,90,3 arcsec,1500000µas,-0.7\n",
        }) {
