@@ -1,3 +1,4 @@
 uvsplat_library(backend
-  SOURCES vulkan_backend.cpp vulkan_image.cpp
+  SOURCES pixel_scan.cpp vulkan_backend.cpp vulkan_image.cpp vulkan_statistics.cpp
   PUBLIC uvsplat_gpu uvsplat_ops)
+uvsplat_shaders(uvsplat_backend backend/sample_pixels.comp backend/statistics.comp)

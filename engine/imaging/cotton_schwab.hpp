@@ -35,6 +35,7 @@ class CottonSchwab {
  private:
   CycleRecord measure(int cycle, int components) const;
   double final_threshold_jy() const;
+  void run_cycle(const RunContext& context);
   MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
   void run_major_cycle(const RunContext& context);
   std::optional<CleanStop> reason_to_stop() const;

@@ -1,0 +1,111 @@
+#include "compute/clean/minor_cycle.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "compute/backend/vulkan_image.hpp"
+#include "engine/core/error.hpp"
+#include "spirv/clean/add_components.comp.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::vector<glsl::PixelValue> merge_by_pixel(std::vector<glsl::PixelValue> components) {
+  std::ranges::stable_sort(components, {},
+                           [](const glsl::PixelValue& one) { return std::pair(one.y, one.x); });
+  std::vector<glsl::PixelValue> merged;
+  for (const glsl::PixelValue& component : components) {
+    if (!merged.empty() && merged.back().x == component.x && merged.back().y == component.y) {
+      merged.back().value += component.value;
+    } else {
+      merged.push_back(component);
+    }
+  }
+  return merged;
+}
+
+}  // namespace
+
+const CleanPlane& only_plane(std::span<const CleanPlane> planes) {
+  if (planes.size() != 1) throw std::logic_error("this deconvolver cleans one image at a time");
+  const CleanPlane& plane = planes.front();
+  const ImageGeometry& geometry = plane.residual.geometry();
+  if (plane.psf.geometry() != geometry || plane.model.geometry() != geometry) {
+    throw std::logic_error("the PSF, the residual and the model differ in geometry");
+  }
+  constexpr int longest_side = 1 << glsl::coordinate_bits;
+  if (std::max(geometry.width, geometry.height) > longest_side) {
+    throw UsageError(fmt::format(
+        "images of more than {} pixels a side cannot be cleaned; use a smaller --size or --niter 0",
+        longest_side));
+  }
+  return plane;
+}
+
+std::uint32_t magnitude_of(double value) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  return std::bit_cast<std::uint32_t>(static_cast<float>(std::min(std::abs(value), largest)));
+}
+
+std::uint32_t magnitude_above(double threshold) {
+  // Devices may take subnormal numbers for zero, and would then subtract nothing for ever.
+  return std::max(magnitude_of(threshold) + 1, magnitude_of(std::numeric_limits<float>::min()));
+}
+
+MinorCycle::MinorCycle(gpu::Device& device, const MinorCycleSettings& settings)
+    : device_(device),
+      max_components_(settings.max_components),
+      state_{.lowest_peak = std::numeric_limits<float>::max()},
+      state_buffer_(device, sizeof state_),
+      log_(device, sizeof(glsl::PixelValue) * glsl::most_listed) {
+  resume();
+}
+
+MinorCycleResult MinorCycle::result() const {
+  switch (state_.status) {
+    case glsl::status_component_limit:
+      return {MinorCycleStop::component_limit, state_.components};
+    case glsl::status_diverged:
+      return {MinorCycleStop::diverged, state_.components};
+    default:
+      return {MinorCycleStop::threshold, state_.components};
+  }
+}
+
+bool MinorCycle::check(const RunContext& context) {
+  state_buffer_.read(std::span(&state_, 1));
+  context.progress("minor cycle",
+                   static_cast<double>(state_.components) / std::max(max_components_, 1));
+  return state_.status == glsl::status_running;
+}
+
+int MinorCycle::add_log_to(Image& model) {
+  std::vector<glsl::PixelValue> components(state_.logged);
+  log_.read(std::span(components));
+  components = merge_by_pixel(std::move(components));
+  log_.write<glsl::PixelValue>(components);
+
+  const VulkanImage& image = on_device(model);
+  const auto count = static_cast<int>(components.size());
+  for (const IndexRange& rows : image.bands()) {
+    device_.commands().dispatch({embedded::clean_add_components_comp},
+                                {image.rows(rows), log_.whole()},
+                                glsl::AddParameters{rows.begin, rows.size(), image.pitch(), count},
+                                {gpu::groups_for(count, glsl::list_invocations)});
+  }
+  return count;
+}
+
+void MinorCycle::resume() {
+  state_.status = glsl::status_running;
+  state_.logged = 0;
+  state_buffer_.write<glsl::MinorState>(std::span(&state_, 1));
+}
+
+}  // namespace uvsplat
