@@ -13,23 +13,17 @@ namespace {
 
 [[noreturn]] void nothing_left(const LoadedData& data, std::string_view cure) {
   const std::string dropped = data.counts.describe_dropped();
-  throw InputError(fmt::format("{}: no sample is left to image ({}); {}", data.origin,
+  throw NoSamples(fmt::format("{}: no sample is left to image ({}); {}", data.origin,
                                dropped.empty() ? "none is selected" : "dropped: " + dropped, cure));
 }
 
-/// As an option takes it.
-std::string typed_angle(double radians) {
-  std::string text = format_angle(radians);
-  std::erase(text, ' ');
-  return text;
-}
 
 void cut_to_grid(LoadedData& data, const ImageGeometry& geometry, const RunContext& context) {
   const double reach = std::max(data.extent.max_u, data.extent.max_v);
   if (reach < geometry.uv_limit()) return;
   drop_beyond_grid(geometry, data.samples, data.counts);
   const std::string cure = fmt::format("--scale {} or finer would keep them all",
-                                       typed_angle(round_angle_down(0.4999 / reach)));
+                                       as_typed(format_angle(round_angle_down(0.4999 / reach))));
   if (data.counts.kept == 0) nothing_left(data, cure);
   context.warning(fmt::format("{} samples lie beyond the grid of {} pixels and are dropped; {}",
                               data.counts[DropReason::beyond_grid],
@@ -75,7 +69,7 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
     }
     wanted.scale_rad = suggest_scale_rad(longest);
     context.notice(fmt::format("Chose --scale {}: {:.1f} pixels across the finest fringe",
-                               typed_angle(wanted.scale_rad), 1 / (longest * wanted.scale_rad)));
+                               as_typed(format_angle(wanted.scale_rad)), 1 / (longest * wanted.scale_rad)));
   }
   if (wanted.width == 0) {
     const double field = suggest_field_rad(data.samples, longest);
@@ -92,9 +86,7 @@ void fit_to_image(LoadedData& data, const ImageGeometry& geometry, const Weighti
                   const RunContext& context) {
   const StageTimer timer(context, "weight");
   cut_to_grid(data, geometry, context);
-  const std::string dropped = data.counts.describe_dropped();
-  context.notice(fmt::format("Samples: {} kept{}", data.counts.kept,
-                             dropped.empty() ? "" : "; dropped: " + dropped));
+  context.notice("Samples: " + data.counts.describe());
   const bool tapered = weighting.taper_rad > 0;
   context.notice(fmt::format("Weighting: {}{}", describe_scheme(weighting),
                              tapered ? ", tapered to " + format_angle(weighting.taper_rad) : ""));

@@ -3,9 +3,15 @@
 #include <functional>
 
 #include "api/imaging_options.hpp"
+#include "engine/core/error.hpp"
 #include "engine/kernels/sample_extent.hpp"
 
 namespace uvsplat {
+
+/// The data are sound, but every sample is dropped.
+struct NoSamples : InputError {
+  using InputError::InputError;
+};
 
 /// The selected samples, in memory. At least one is kept.
 struct LoadedData {
@@ -16,8 +22,7 @@ struct LoadedData {
   SampleExtent extent;
 };
 
-/// Reads all of a source, calling `between_chunks` as it goes. Throws InputError if no sample is
-/// left.
+/// Reads all of a source, calling `between_chunks` as it goes. Throws NoSamples.
 LoadedData load_data(VisibilitySource& source, const DataOptions& options,
                      const RunContext& context, const std::function<void()>& between_chunks = {});
 

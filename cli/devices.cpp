@@ -17,7 +17,7 @@ std::string describe(const gpu::DeviceInfo& device, bool is_default) {
   text += summary_line("  Kind", device.software ? "software driver, running on the CPU" : device.kind);
   text += summary_line("  Driver", fmt::format("{}, Vulkan {}", device.driver, device.vulkan_version));
   if (device.obstacle.empty()) {
-    text += summary_line("  Memory", fmt::format("{}; {} in one binding", device.software ? "the host's" : bytes(device.memory_bytes),
+    text += summary_line("  Memory", fmt::format("{}; {} in one binding", bytes(device.memory_bytes),
                                                  bytes(limits.storage_buffer_bytes)));
     text += summary_line("  Graphics", fmt::format("framebuffer {0} x {0}, {1} attachments, points up to {2} pixels",
                                                    limits.framebuffer_side, limits.colour_attachments, limits.point_size));

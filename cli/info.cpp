@@ -5,7 +5,7 @@
 
 #include "api/loaded_data.hpp"
 #include "cli/image_flags.hpp"
-#include "engine/core/error.hpp"
+#include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/describe.hpp"
 #include "engine/io/open_source.hpp"
@@ -42,7 +42,7 @@ std::string list_lines(std::string_view label, const Items& items) {
 std::string describe(const DatasetSummary& set) {
   std::string text = summary_line("Format", fmt::format("{}, {} rows", set.format, set.rows));
   text += summary_line("Telescope", fmt::format("{}, {} antennas", set.telescope, set.antenna_names.size()));
-  text += summary_line("Time", fmt::format("{} UTC, for {} in {} steps", format_utc(set.start_time_s),
+  text += summary_line("Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
                                            format_duration(set.end_time_s - set.start_time_s), set.time_steps));
   if (!set.data_columns.empty()) text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
   return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);

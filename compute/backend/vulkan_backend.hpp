@@ -12,6 +12,7 @@ class VulkanBackend final : public Backend {
   gpu::Device& device() { return device_; }
 
   std::string device_name() const override { return device_.info().name; }
+  double memory_bytes() const override { return static_cast<double>(device_.info().memory_bytes); }
   std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override;
   void upload(const HostImage& source, Image& target) override;
   HostImage download(const Image& image) override;

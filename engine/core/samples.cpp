@@ -67,6 +67,11 @@ SampleCounts& SampleCounts::operator+=(const SampleCounts& other) {
   return *this;
 }
 
+std::string SampleCounts::describe() const {
+  const std::string reasons = describe_dropped();
+  return fmt::format("{} kept{}", kept, reasons.empty() ? "" : "; dropped: " + reasons);
+}
+
 std::string SampleCounts::describe_dropped() const {
   std::string text;
   for (std::size_t i = 0; i < drop_reason_count; ++i) {

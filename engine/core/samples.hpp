@@ -85,6 +85,8 @@ struct SampleCounts {
   SampleCounts& operator+=(const SampleCounts& other);
   /// Such as "120 flagged, 8 autocorrelations"; empty when nothing was dropped.
   std::string describe_dropped() const;
+  /// Such as "512 kept; dropped: 120 flagged".
+  std::string describe() const;
 };
 
 }  // namespace uvsplat

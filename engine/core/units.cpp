@@ -104,6 +104,11 @@ std::string format_duration(double seconds) {
   return format_quantity(seconds, duration_units);
 }
 
+std::string as_typed(std::string quantity) {
+  std::erase(quantity, ' ');
+  return quantity;
+}
+
 std::string format_bytes(double bytes) {
   return format_quantity(bytes, byte_units);
 }

@@ -28,4 +28,7 @@ std::string format_frequency(double hertz);
 std::string format_duration(double seconds);
 std::string format_bytes(double bytes);
 
+/// A formatted quantity as one word, for a command line.
+std::string as_typed(std::string quantity);
+
 }  // namespace uvsplat

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/core/error.hpp"
 #include "engine/gpu/device.hpp"
@@ -106,6 +107,10 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
     if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {
       info.memory_bytes = std::max(info.memory_bytes, memory.memoryHeaps[i].size);
     }
+  }
+  if (info.software) {
+    // It reports a token heap, but allocates from the host's memory.
+    info.memory_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   }
   const auto supports = [&](vk::Format format, vk::FormatFeatureFlagBits feature) {
     return static_cast<bool>(device.getFormatProperties(format).optimalTilingFeatures & feature);

@@ -19,10 +19,11 @@ vk::ImageSubresourceRange layer_range(int first, int count) {
 void create_objects(const DeviceState& device, const TextureShape& shape, TextureState& texture) {
   using Usage = vk::ImageUsageFlagBits;
   vk::ImageUsageFlags usage = Usage::eSampled | Usage::eTransferDst | Usage::eTransferSrc;
+  const bool tables = shape.kind == TextureKind::tables;
   const bool canvas = shape.kind == TextureKind::canvas;
   if (canvas) usage |= Usage::eColorAttachment;
   texture.image = device.device.createImage({
-      .imageType = shape.kind == TextureKind::tables ? vk::ImageType::e1D : vk::ImageType::e2D,
+      .imageType = tables ? vk::ImageType::e1D : vk::ImageType::e2D,
       .format = vulkan_format(shape.format),
       .extent = {static_cast<std::uint32_t>(shape.width), static_cast<std::uint32_t>(shape.height),
                  1},
@@ -39,8 +40,7 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
                                           .format = vulkan_format(shape.format),
                                           .subresourceRange = layer_range(first, count)});
   };
-  constexpr std::array view_types{vk::ImageViewType::e2D, vk::ImageViewType::e1DArray, vk::ImageViewType::e2DArray};
- texture.view = view(view_types.at(static_cast<int>(shape.kind)), 0, shape.layers);
+  texture.view = view(tables ? vk::ImageViewType::e1DArray : vk::ImageViewType::e2DArray, 0, shape.layers);
   for (int layer = 0; canvas && layer < shape.layers; ++layer) {
     texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
   }

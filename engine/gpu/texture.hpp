@@ -14,13 +14,13 @@ enum class TexelFormat { r32f, rg32f, rgba32f, r32ui, rgba32ui };
 std::size_t texel_bytes(TexelFormat format);
 
 enum class TextureKind {
-  picture,  ///< A sampler2D.
+  layers,  ///< A sampler2DArray.
   tables,  ///< A sampler1DArray.
-  canvas,  ///< A sampler2DArray, which can be drawn to.
+  canvas,  ///< A sampler2DArray that can be drawn to.
 };
 
 struct TextureShape {
-  TextureKind kind = TextureKind::picture;
+  TextureKind kind = TextureKind::layers;
   TexelFormat format = TexelFormat::rgba32f;
   int width = 1;
   int height = 1;

@@ -112,7 +112,6 @@ MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunConte
 }
 
 void CottonSchwab::run_major_cycle(const RunContext& context) {
-  const StageTimer timer(context, "major cycles");
   measurement_.forward(plane_.model, context);
   measurement_.adjoint(Visibilities::residual, plane_.residual, context);
 }

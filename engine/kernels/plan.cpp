@@ -48,6 +48,11 @@ double ImagingPlan::span_v() const {
   return 2 * extent.max_v * cells_per_v() + kernel.support;
 }
 
+std::string describe(const ImagingPlan& plan) {
+  return fmt::format("support {}, {} x {} cells, {} w-plane{}", plan.kernel.support, plan.grid_width,
+                     plan.grid_height, plan.planes.count(), plan.planes.count() == 1 ? "" : "s");
+}
+
 void check_epsilon(double epsilon, double least_epsilon) {
   if (!(epsilon >= least_epsilon)) {
     throw UsageError(fmt::format(

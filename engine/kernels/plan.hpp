@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <vector>
+#include <string>
 
 #include "engine/core/geometry.hpp"
 #include "engine/kernels/kernel.hpp"
@@ -30,6 +30,9 @@ struct ImagingPlan {
   double span_v() const;
 };
 
+/// Its kernel, grid and planes, in a line.
+std::string describe(const ImagingPlan& plan);
+
 /// What one gridder on one device can do, and at what price.
 struct CostModel {
   double least_epsilon = 0;
@@ -39,6 +42,8 @@ struct CostModel {
   std::function<bool(int)> good_length;
   /// For one adjoint, in any unit.
   std::function<double(const ImagingPlan&)> cost;
+  /// The memory that the operator needs.
+  std::function<double(const ImagingPlan&)> bytes;
 };
 
 inline constexpr double greatest_epsilon = 1e-2;

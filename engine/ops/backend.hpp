@@ -40,6 +40,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual std::string device_name() const = 0;
+  virtual double memory_bytes() const = 0;
   /// An image of zeros.
   virtual std::unique_ptr<Image> make_image(const ImageGeometry& geometry) = 0;
   virtual void upload(const HostImage& source, Image& target) = 0;

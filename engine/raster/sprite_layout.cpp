@@ -8,7 +8,7 @@ namespace {
 
 int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
   const double plane_bytes = sizeof(Complex) * plan.span_u() * plan.span_v();
-  const double by_memory = 0.5 * static_cast<double>(device.memory_bytes) / plane_bytes;
+  const double by_memory = 0.1 * static_cast<double>(device.memory_bytes) / plane_bytes;
   const int by_attachments = static_cast<int>(device.limits.colour_attachments / 2);
   const int most = std::min({glsl::most_planes_per_pass, by_attachments, plan.planes.count()});
   return static_cast<int>(std::clamp<double>(by_memory, 1, most));

@@ -2,78 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <fstream>
-#include <system_error>
 #include <utility>
 
-#include <fmt/core.h>
-
-#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat {
 namespace {
-
-constexpr std::size_t largest_file_bytes = std::size_t{256} << 20;
-
-/// What word processors and Windows put in place of plain characters.
-constexpr auto plain_forms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"\ufeff", ""},
-    {"\u200b", ""},
-    {"\x1a", ""},
-    {"\r\n", "\n"},
-    {"\r", "\n"},
-    {"\u00a0", " "},
-    {"\u202f", " "},
-    {"\u2212", "-"},
-    {"\u2013", "-"},
-    {"\u201c", "\""},
-    {"\u201d", "\""},
-    {"\u03bc", "u"},
-    {"\u00b5", "u"},
-});
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned code = static_cast<unsigned char>(bytes[i + !big_endian]) << 8 |
-                          static_cast<unsigned char>(bytes[i + big_endian]);
-    const int extra_bytes = (code >= 0x80) + (code >= 0x800);
-    text += static_cast<char>(std::array{0U, 0xc0U, 0xe0U}[extra_bytes] | code >> 6 * extra_bytes);
-    for (int left = extra_bytes - 1; left >= 0; --left) {
-      text += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
-    }
-  }
-  return text;
-}
-
-std::string as_utf8(std::string_view bytes) {
-  if (bytes.size() < 2) return std::string(bytes);
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return from_utf16(bytes, false);
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return from_utf16(bytes, true);
-  return std::string(bytes);
-}
-
-std::string in_plain_forms(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto* form = text[0] >= ' ' && text[0] <= '~'
-                           ? plain_forms.end()
-                           : std::ranges::find_if(plain_forms, [&](const auto& pair) {
-                               return text.starts_with(pair.first);
-                             });
-    plain += form == plain_forms.end() ? text.substr(0, 1) : form->second;
-    text.remove_prefix(form == plain_forms.end() ? 1 : form->first.size());
-  }
-  return plain;
-}
-
-/// Such as #REF! or #N/A: a lost value, which must not pass for a comment.
-bool starts_with_spreadsheet_error(std::string_view text) {
-  constexpr std::array errors{"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
-}
 
 bool is_comment(std::string_view line) {
   return (line.find_first_of("#%!") == 0 || line.starts_with("//") || line.starts_with("```")) &&
@@ -153,28 +87,10 @@ std::vector<std::string> split_cells(std::string_view line) {
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (file && bytes.size() <= largest_file_bytes) {
-    file.read(block.data(), block.size());
-    bytes.append(block.data(), file.gcount());
-  }
-  if (file.eof()) return bytes;
-  const std::string cause =
-      file ? "it is too large for a text table" : std::generic_category().message(errno);
-  throw InputError(fmt::format("cannot read {}: {}; check the name", path.string(), cause));
-}
-
 std::vector<TextLine> split_lines(std::string_view bytes) {
-  const std::string text = in_plain_forms(as_utf8(bytes));
   std::vector<TextLine> lines;
   int number = 0;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.size(), text.find('\n', start));
-    std::string_view line = std::string_view(text).substr(start, end - start);
-    start = end + 1;
+  for (std::string_view line : decode_lines(bytes)) {
     const std::string_view content = trimmed(line);
     const bool comment = is_comment(content);
     if (comment) line = content.substr(std::min(content.size(), content.find_first_not_of("#%!/")));

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "engine/core/text_file.hpp"
 
 namespace uvsplat {
 
@@ -15,8 +16,6 @@ struct TextLine {
   std::vector<std::string> cells;
 };
 
-/// The bytes of a file or a pipe. Throws InputError.
-std::string read_text_file(const std::filesystem::path& path);
 
 /// The lines that hold anything. The bytes are UTF-8 or UTF-16, with any line ending. Each line is
 /// cut at its semicolons, tabs, commas or spaces, whichever separate its cells.

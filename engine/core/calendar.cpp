@@ -1,0 +1,26 @@
+#include "engine/core/calendar.hpp"
+
+#include <chrono>
+#include <cmath>
+
+#include <fmt/core.h>
+
+namespace uvsplat {
+
+std::string iso_time(double mjd_s) {
+  using namespace std::chrono;
+  if (!(mjd_s > 0 && mjd_s < 1e6 * day_s)) return {};
+  const auto time = sys_days(year(1858) / 11 / 17) + milliseconds(std::llround(mjd_s * 1e3));
+  const year_month_day date(floor<days>(time));
+  const hh_mm_ss clock(time - floor<days>(time));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
+                     clock.subseconds().count());
+}
+
+std::string iso_date(double mjd_s) {
+  return iso_time(mjd_s).substr(0, 10);
+}
+
+}  // namespace uvsplat
