@@ -65,6 +65,7 @@ ImageLevels measure_levels(const HostImage& image) {
   if (levels.minimum > levels.maximum) return {};
   levels.median = sample.empty() ? levels.minimum : median_of(sample);
   std::vector<double> heights;
+  heights.reserve(sample.size());
   for (const double value : sample) heights.push_back(std::abs(value - levels.median));
   levels.noise = sigmas_per_median_deviation * median_of(heights);
   std::erase_if(heights,

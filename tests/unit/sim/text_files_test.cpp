@@ -29,8 +29,7 @@ TEST(AntennaFile, UntidyFormsGiveTheSamePositions) {
       "\ufeffA 1.5 -20 0\r\n\r\nB 300 4.25 0\r\n",
       "1.5\t\t-20\tA\r300\t4.25\tB\r",
       "1.5 -20\t0\n300\t4.25 0\n",
-      "My array of 2 dishes, 2024\n\nName,East (m),North (m)\n\"A, "
-      "1\",1.5,\"-20\"\n,,\nB,3e2,+4.25,\n",
+      "My 2 dishes, 2024\nName,East (m),North (m)\n\"A, 1\",1.5,\"-20\"\n,,\nB,3e2,+4.25,\n",
       "sep=;\nNORTH;EAST\n\u221220;1,5\n4,25;300\n",
       "# north east\n-20 1.5  # the first\n# a gap\n4.25 300\n",
       "id east [km] north_m notes\n-- -- -- --\n1 0.0015 -20 old\n2 0.3 4.25\n",
