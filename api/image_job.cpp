@@ -22,7 +22,8 @@ std::string describe_limits(const ImagingOptions& options) {
   const CleanSettings& clean = options.clean;
   std::string text = fmt::format("Cleaning ({}, gain {:g}, mgain {:g}) to ", options.deconvolver,
                                  clean.gain, clean.mgain);
-  if (clean.auto_threshold_sigma > 0) text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
+  if (clean.auto_threshold_sigma > 0)
+    text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
   if (clean.threshold_jy > 0) text += format_flux(clean.threshold_jy) + " or ";
   return text + fmt::format("{} components", clean.niter);
 }
@@ -46,8 +47,8 @@ class ImageJob {
     residual_ = adjoint(Visibilities::data);
     report_.image = backend_->statistics(*residual_);
     if (report_.image->non_finite_pixels > 0) {
-      throw InputError(fmt::format("{}: some visibilities are too large for a 32-bit image; flag them",
-                                   data_.origin));
+      throw InputError(fmt::format(
+          "{}: some visibilities are too large for a 32-bit image; flag them", data_.origin));
     }
     if (options_.clean.niter > 0 || options_.make_psf) make_psf();
     write_dirty();
@@ -67,7 +68,8 @@ class ImageJob {
     }
     data_ = load_data(*source, options_.data, context_, [&] {
       using namespace std::chrono_literals;
-      if (!backend_ && starting.wait_for(0s) == std::future_status::ready) backend_ = starting.get();
+      if (!backend_ && starting.wait_for(0s) == std::future_status::ready)
+        backend_ = starting.get();
     });
     if (!backend_) backend_ = starting.get();
     outputs_.set_observation(data_.observation);
@@ -80,7 +82,8 @@ class ImageJob {
     const CostModel model = gridder_.cost_model(*backend_);
     const ImagingPlan plan = make_plan(geometry_, data_.extent, options_.epsilon, model);
     const double images = options_.clean.niter > 0 ? 8 : 2;
-    const double bytes = model.bytes(plan) + images * sizeof(float) * static_cast<double>(geometry_.pixels());
+    const double bytes =
+        model.bytes(plan) + images * sizeof(float) * static_cast<double>(geometry_.pixels());
     if (bytes > backend_->memory_bytes()) {
       throw ResourceError(fmt::format(
           "{} x {} pixels from {} samples need about {} of memory, and {} has {}; use a smaller "
@@ -88,8 +91,10 @@ class ImageJob {
           geometry_.width, geometry_.height, data_.counts.kept, format_bytes(bytes),
           backend_->device_name(), format_bytes(backend_->memory_bytes())));
     }
-    report_ = {data_.observation, data_.counts, backend_->device_name(), plan, bytes, outputs_.planned()};
-    context_.notice(fmt::format("Gridding ({}) on {}: {}", gridder_.name, report_.device, describe(plan)));
+    report_ = {data_.observation, data_.counts, backend_->device_name(), plan, bytes,
+               outputs_.planned()};
+    context_.notice(
+        fmt::format("Gridding ({}) on {}: {}", gridder_.name, report_.device, describe(plan)));
   }
 
   std::unique_ptr<Image> adjoint(Visibilities which) {
@@ -133,7 +138,8 @@ class ImageJob {
     CottonSchwab cycles(*backend_, *measurement_, *deconvolver, {*psf_, *residual_, *model},
                         options_.clean, mask.get());
     const CleanStop stop = cycles.run(context_);
-    report_.clean = {stop, cycles.history(), cycles.current(), backend_->statistics(*residual_).rms};
+    report_.clean = {stop, cycles.history(), cycles.current(),
+                     backend_->statistics(*residual_).rms};
     measurement_.reset();
     write_cleaned(backend_->download(*model));
   }

@@ -46,7 +46,8 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
 
 ImageOutputs::ImageOutputs(const ImagingOptions& options)
     : prefix_(options.name), header_{.history = {options.command_line}} {
-  if (prefix_.empty() || prefix_.ends_with('/')) prefix_ += default_prefix(options.data.inputs.front());
+  if (prefix_.empty() || prefix_.ends_with('/'))
+    prefix_ += default_prefix(options.data.inputs.front());
   const bool cleans = options.clean.niter > 0;
   previewed_ = cleans ? "image" : "dirty";
   planned_.push_back(path("dirty", "fits"));

@@ -14,9 +14,8 @@ namespace {
 [[noreturn]] void nothing_left(const LoadedData& data, std::string_view cure) {
   const std::string dropped = data.counts.describe_dropped();
   throw NoSamples(fmt::format("{}: no sample is left to image ({}); {}", data.origin,
-                               dropped.empty() ? "none is selected" : "dropped: " + dropped, cure));
+                              dropped.empty() ? "none is selected" : "dropped: " + dropped, cure));
 }
-
 
 void cut_to_grid(LoadedData& data, const ImageGeometry& geometry, const RunContext& context) {
   const double reach = std::max(data.extent.max_u, data.extent.max_v);
@@ -50,8 +49,9 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   data.extent = measure_extent(data.samples);
   drop_outside(options.uv_range, data.samples, data.counts);
   if (data.counts.kept == 0) {
-    nothing_left(data, fmt::format("set --minuv-l and --maxuv-l within {:.4g} to {:.4g} wavelengths",
-                                   data.extent.min_uv, data.extent.max_uv));
+    nothing_left(data,
+                 fmt::format("set --minuv-l and --maxuv-l within {:.4g} to {:.4g} wavelengths",
+                             data.extent.min_uv, data.extent.max_uv));
   }
   if (data.counts.kept != data.extent.count) data.extent = measure_extent(data.samples);
   return data;
@@ -69,7 +69,8 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
     }
     wanted.scale_rad = suggest_scale_rad(longest);
     context.notice(fmt::format("Chose --scale {}: {:.1f} pixels across the finest fringe",
-                               as_typed(format_angle(wanted.scale_rad)), 1 / (longest * wanted.scale_rad)));
+                               as_typed(format_angle(wanted.scale_rad)),
+                               1 / (longest * wanted.scale_rad)));
   }
   if (wanted.width == 0) {
     const double field = suggest_field_rad(data.samples, longest);
@@ -77,7 +78,8 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
     const double covered = wanted.width * wanted.scale_rad;
     context.notice(fmt::format(
         "Chose --size {}: a field of {}{}", wanted.width, format_angle(covered),
-        covered < field ? fmt::format(", though the short baselines see {}", format_angle(field)) : ""));
+        covered < field ? fmt::format(", though the short baselines see {}", format_angle(field))
+                        : ""));
   }
   return wanted;
 }

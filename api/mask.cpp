@@ -34,7 +34,8 @@ ImageGeometry Mask::complete(ImageGeometry wanted, const SkyDirection& centre) c
         format_angle(own.scale_rad), format_angle(wanted.scale_rad)));
   }
   if (!file_.direction) return wanted;
-  const double east = std::remainder(file_.direction->ra_rad - centre.ra_rad, 2 * pi) * std::cos(centre.dec_rad);
+  const double east =
+      std::remainder(file_.direction->ra_rad - centre.ra_rad, 2 * pi) * std::cos(centre.dec_rad);
   const double north = file_.direction->dec_rad - centre.dec_rad;
   const double shift = std::hypot(file_.reference_x + east / own.scale_rad - own.centre_x(),
                                   file_.reference_y - north / own.scale_rad - own.centre_y());

@@ -41,8 +41,12 @@ CostModel vulkan_cost_model(Backend& backend) {
           .rounding_error = 1.5e-7,
           .lookup_error = 1e-6,
           .good_length = is_vulkan_transform_length,
-          .cost = [=](const auto& plan) { return cost(device, plan) + vulkan_transform_cost(device, plan); },
-          .bytes = [=](const auto& plan) { return bytes(device, plan) + vulkan_transform_bytes(plan); }};
+          .cost =
+              [=](const auto& plan) {
+                return cost(device, plan) + vulkan_transform_cost(device, plan);
+              },
+          .bytes =
+              [=](const auto& plan) { return bytes(device, plan) + vulkan_transform_bytes(plan); }};
 }
 
 template <auto make_gridder>
@@ -77,7 +81,8 @@ const Entry& find(std::span<const Entry> entries, std::string_view name, std::st
     if (entry.name == lower_case(name)) return entry;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", entry.name);
   }
-  throw UsageError(fmt::format("there is no {} '{}'; choose from {}", kind, printable(name), names));
+  throw UsageError(
+      fmt::format("there is no {} '{}'; choose from {}", kind, printable(name), names));
 }
 
 }  // namespace

@@ -69,8 +69,8 @@ bool is_switched_on(const ConfigLine& line, const std::string& where) {
   for (const char* word : {"false", "no", "off", "0"}) {
     if (value == word) return false;
   }
-  throw UsageError(
-      fmt::format("{}{} is a switch; write true or false, not '{}'", where, line.name, printable(line.value)));
+  throw UsageError(fmt::format("{}{} is a switch; write true or false, not '{}'", where, line.name,
+                               printable(line.value)));
 }
 
 }  // namespace uvsplat::cli

@@ -55,7 +55,9 @@ void Console::progress(std::string_view task, double fraction) {
   if (bar_shown_ && Clock::now() - last_bar_ < 80ms) return;
   constexpr std::size_t width = 30;
   const std::string done(static_cast<std::size_t>(std::max(fraction, 0.0) * width), '#');
-  std::fputs(fmt::format("\r{:<11}[{:.<{}}] {:3.0f} %\x1b[K", task, done, width, 100 * fraction).c_str(), stderr);
+  std::fputs(
+      fmt::format("\r{:<11}[{:.<{}}] {:3.0f} %\x1b[K", task, done, width, 100 * fraction).c_str(),
+      stderr);
   bar_shown_ = true;
   last_bar_ = Clock::now();
 }

@@ -13,30 +13,42 @@ std::string describe(const gpu::DeviceInfo& device, bool is_default) {
   const gpu::DeviceLimits& limits = device.limits;
   const auto yes = [](bool supported) { return supported ? "yes" : "no"; };
   const auto bytes = [](std::uint64_t count) { return format_bytes(static_cast<double>(count)); };
-  std::string text = fmt::format("Device {}: {}{}\n", device.index, device.name, is_default ? " (default)" : "");
-  text += summary_line("  Kind", device.software ? "software driver, running on the CPU" : device.kind);
-  text += summary_line("  Driver", fmt::format("{}, Vulkan {}", device.driver, device.vulkan_version));
+  std::string text =
+      fmt::format("Device {}: {}{}\n", device.index, device.name, is_default ? " (default)" : "");
+  text +=
+      summary_line("  Kind", device.software ? "software driver, running on the CPU" : device.kind);
+  text +=
+      summary_line("  Driver", fmt::format("{}, Vulkan {}", device.driver, device.vulkan_version));
   if (device.obstacle.empty()) {
-    text += summary_line("  Memory", fmt::format("{}; {} in one binding", bytes(device.memory_bytes),
-                                                 bytes(limits.storage_buffer_bytes)));
-    text += summary_line("  Graphics", fmt::format("framebuffer {0} x {0}, {1} attachments, points up to {2} pixels",
-                                                   limits.framebuffer_side, limits.colour_attachments, limits.point_size));
-    text += summary_line("  Compute", fmt::format("{} invocations, subgroups of {}, {} shared",
-                                                  limits.workgroup_invocations, device.subgroup_size, bytes(limits.shared_memory_bytes)));
-    text += summary_line("  Floats", fmt::format("blending {}, filtering {}, atomics {}, float64 {}", yes(device.float_blending),
-                                                 yes(device.float_filtering), yes(limits.float_atomics), yes(limits.float64)));
+    text +=
+        summary_line("  Memory", fmt::format("{}; {} in one binding", bytes(device.memory_bytes),
+                                             bytes(limits.storage_buffer_bytes)));
+    text += summary_line(
+        "  Graphics",
+        fmt::format("framebuffer {0} x {0}, {1} attachments, points up to {2} pixels",
+                    limits.framebuffer_side, limits.colour_attachments, limits.point_size));
+    text +=
+        summary_line("  Compute", fmt::format("{} invocations, subgroups of {}, {} shared",
+                                              limits.workgroup_invocations, device.subgroup_size,
+                                              bytes(limits.shared_memory_bytes)));
+    text += summary_line(
+        "  Floats",
+        fmt::format("blending {}, filtering {}, atomics {}, float64 {}", yes(device.float_blending),
+                    yes(device.float_filtering), yes(limits.float_atomics), yes(limits.float64)));
   }
   for (const GridderEntry& gridder : gridders()) {
     const std::string obstacle = gridder.obstacle(device);
-    text += summary_line(&gridder == &gridders().front() ? "  Gridders" : "",
-                         fmt::format("{}: {}", gridder.name, obstacle.empty() ? "yes" : "no, as " + obstacle));
+    text += summary_line(
+        &gridder == &gridders().front() ? "  Gridders" : "",
+        fmt::format("{}: {}", gridder.name, obstacle.empty() ? "yes" : "no, as " + obstacle));
   }
   return text;
 }
 
 void run(const Invocation& /*invocation*/, Console& console) {
   const std::vector<gpu::DeviceInfo> devices = gpu::list_devices();
-  const bool any_usable = std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
+  const bool any_usable =
+      std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
     console.result((device.index > 0 ? "\n" : "") + describe(device, device.index == chosen));
@@ -46,7 +58,8 @@ void run(const Invocation& /*invocation*/, Console& console) {
 }  // namespace
 
 Command devices_command() {
-  return {.name = "devices", .summary = "List the Vulkan devices, and what each supports", .run = run};
+  return {
+      .name = "devices", .summary = "List the Vulkan devices, and what each supports", .run = run};
 }
 
 }  // namespace uvsplat::cli

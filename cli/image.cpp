@@ -1,6 +1,5 @@
 #include <memory>
 
-
 #include "api/image_outputs.hpp"
 #include "cli/image_flags.hpp"
 #include "cli/image_report.hpp"
@@ -31,8 +30,10 @@ void run(const ImageRequest& request, const Invocation& invocation, Console& con
   if (!request.report.empty()) check_output(request.report, options);
 
   const ImagingReport report = run_imaging(options, console.context());
-  if (!request.report.empty()) write_text_file(request.report, report_json(options, report, console));
-  console.result(options.dry_run ? plan_summary(options, report) : closing_summary(report, console));
+  if (!request.report.empty())
+    write_text_file(request.report, report_json(options, report, console));
+  console.result(options.dry_run ? plan_summary(options, report)
+                                 : closing_summary(report, console));
 }
 
 }  // namespace
@@ -42,13 +43,16 @@ Command image_command() {
   std::vector<FlagGroup> groups = request->imaging.groups();
   groups.push_back(
       {"Output",
-       {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)", store(request->name)},
+       {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",
+         store(request->name)},
         {"make-psf", "", "Write the PSF with --niter 0 too", turn_on(request->make_psf)},
         {"report", "FILE", "Write the choices, results and times as JSON", store(request->report)},
-        {"verify", "", "Check sample pixels against the direct Fourier sum", turn_on(request->verify)},
+        {"verify", "", "Check sample pixels against the direct Fourier sum",
+         turn_on(request->verify)},
         {"dry-run", "", "Print the plan, and make no image", turn_on(request->dry_run)},
         {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-        {"config", "FILE", "Read options from lines such as 'size = 512'", [](const std::string&) {}}}});
+        {"config", "FILE", "Read options from lines such as 'size = 512'",
+         [](const std::string&) {}}}});
   return {.name = "image",
           .summary = "Make a cleaned image, as FITS and PNG",
           .arguments = "INPUT",
@@ -58,7 +62,9 @@ Command image_command() {
               "Examples:\n"
               "  uvsplat image m87.uvfits\n"
               "  uvsplat image disc.ms --size 256 --scale 0.04asec --weight natural --niter 0",
-          .run = [request](const Invocation& invocation, Console& console) { run(*request, invocation, console); }};
+          .run = [request](const Invocation& invocation, Console& console) {
+            run(*request, invocation, console);
+          }};
 }
 
 }  // namespace uvsplat::cli

@@ -19,7 +19,8 @@ IndexRange to_range(std::string_view text) {
 
 std::vector<int> to_integers(std::string_view text) {
   std::vector<int> numbers;
-  for (const std::string& word : to_words(text, 1, text.size())) numbers.push_back(to_integer(word));
+  for (const std::string& word : to_words(text, 1, text.size()))
+    numbers.push_back(to_integer(word));
   return numbers;
 }
 
@@ -32,7 +33,8 @@ double to_positive_angle(std::string_view text) {
 Beam to_beam(std::string_view text) {
   const auto words = to_words(text, 3, 3);
   const bool upright = parse_number(words[2]) == 0.0;
-  return {to_positive_angle(words[0]), to_positive_angle(words[1]), upright ? 0 : parse_angle_rad(words[2])};
+  return {to_positive_angle(words[0]), to_positive_angle(words[1]),
+          upright ? 0 : parse_angle_rad(words[2])};
 }
 
 void set_size(ImagingOptions& options, std::string_view text) {
@@ -51,8 +53,9 @@ void set_scheme(Weighting& weighting, std::string_view text) {
   } else if (words.size() == 1 && (scheme == "natural" || scheme == "uniform")) {
     weighting.scheme = scheme == "natural" ? WeightScheme::natural : WeightScheme::uniform;
   } else {
-    throw UsageError(fmt::format("'{}' is not natural, uniform, or briggs and a robustness, such as briggs 0.5",
-                                 printable(text)));
+    throw UsageError(
+        fmt::format("'{}' is not natural, uniform, or briggs and a robustness, such as briggs 0.5",
+                    printable(text)));
   }
 }
 
@@ -77,14 +80,18 @@ FlagGroup selection_flags(DataOptions& options) {
   Selection& selection = options.selection;
   return {"Selection",
           {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
-           {"spws", "N,N,...", "Spectral windows or IFs, from 0", store(selection.windows, to_integers)},
+           {"spws", "N,N,...", "Spectral windows or IFs, from 0",
+            store(selection.windows, to_integers)},
            {"channel-range", "START END", "Channels from START up to, but without, END",
             store(selection.channels, to_range), numbers_up_to(2)},
            {"interval", "START END", "Time steps from START up to, but without, END",
             store(selection.interval, to_range), numbers_up_to(2)},
-           {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths", store(options.uv_range.min, to_number)},
-           {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths", store(options.uv_range.max, to_number)},
-           {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA", store(selection.data_column)}}};
+           {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
+            store(options.uv_range.min, to_number)},
+           {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
+            store(options.uv_range.max, to_number)},
+           {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
+            store(selection.data_column)}}};
 }
 
 FlagGroup ImagingFlags::image_group() {
@@ -94,7 +101,8 @@ FlagGroup ImagingFlags::image_group() {
            {"scale", "ANGLE", "A pixel's size, such as 0.2mas (default: from the data)",
             store(options_.scale_rad, to_positive_angle)},
            {"weight", "SCHEME", "natural, uniform or briggs R (default: briggs 0.5)",
-            [this](const std::string& text) { set_scheme(options_.weighting, text); }, numbers_up_to(2)},
+            [this](const std::string& text) { set_scheme(options_.weighting, text); },
+            numbers_up_to(2)},
            {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
             store(options_.weighting.taper_rad, parse_angle_rad)}}};
 }
@@ -115,13 +123,14 @@ FlagGroup ImagingFlags::clean_group() {
             store(clean.mgain, to_number)},
            {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
             store(threshold_jy_, parse_flux_jy)},
-           {"auto-threshold", "SIGMA", with_default("Stop at this multiple of the noise", clean.auto_threshold_sigma),
+           {"auto-threshold", "SIGMA",
+            with_default("Stop at this multiple of the noise", clean.auto_threshold_sigma),
             store(auto_threshold_sigma_, to_number)},
            {"fits-mask", "FILE", "Clean only where this image is not zero", store(options_.mask)},
-           {"deconvolver", "NAME", list_choices(deconvolvers()), store(options_.deconvolver, lower_case)},
+           {"deconvolver", "NAME", list_choices(deconvolvers()),
+            store(options_.deconvolver, lower_case)},
            {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
-            store(options_.beam, to_beam),
-            [](const auto& so_far, std::string_view /*next*/) {
+            store(options_.beam, to_beam), [](const auto& so_far, std::string_view /*next*/) {
               return so_far.size() < 3 && so_far.front().find_first_of(" ,") == std::string::npos;
             }}}};
 }
@@ -129,8 +138,10 @@ FlagGroup ImagingFlags::clean_group() {
 FlagGroup ImagingFlags::device_group() {
   return {"Gridding",
           {{"gridder", "NAME", list_choices(gridders()), store(options_.gridder, lower_case)},
-           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)", store(options_.device.selector)},
-           {"epsilon", "E", "The most relative error, 1e-2 to 1e-5 (default: 1e-4)", store(options_.epsilon, to_number)}}};
+           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
+            store(options_.device.selector)},
+           {"epsilon", "E", "The most relative error, 1e-2 to 1e-5 (default: 1e-4)",
+            store(options_.epsilon, to_number)}}};
 }
 
 std::vector<FlagGroup> ImagingFlags::groups() {

@@ -26,12 +26,9 @@ Json samples_json(const SampleCounts& counts) {
 }
 
 Json plan_json(const ImagingPlan& plan) {
-  return {{"epsilon", plan.epsilon},
-          {"predicted_error", plan.predicted_error},
-          {"support", plan.kernel.support},
-          {"grid_width", plan.grid_width},
-          {"grid_height", plan.grid_height},
-          {"w_planes", plan.planes.count()}};
+  return {{"epsilon", plan.epsilon},         {"predicted_error", plan.predicted_error},
+          {"support", plan.kernel.support},  {"grid_width", plan.grid_width},
+          {"grid_height", plan.grid_height}, {"w_planes", plan.planes.count()}};
 }
 
 Json image_json(const ImagingReport& report) {
@@ -49,12 +46,9 @@ Json image_json(const ImagingReport& report) {
 }
 
 Json clean_json(const ImagingOptions& options, const CleanOutcome& clean) {
-  return {{"deconvolver", options.deconvolver},
-          {"stop_reason", report_key(clean.stop)},
-          {"components", clean.kept.components},
-          {"major_cycles", clean.kept.cycle},
-          {"model_flux_jy", clean.kept.model_flux_jy},
-          {"residual_rms_jy", clean.residual_rms_jy}};
+  return {{"deconvolver", options.deconvolver},        {"stop_reason", report_key(clean.stop)},
+          {"components", clean.kept.components},       {"major_cycles", clean.kept.cycle},
+          {"model_flux_jy", clean.kept.model_flux_jy}, {"residual_rms_jy", clean.residual_rms_jy}};
 }
 
 }  // namespace

@@ -34,13 +34,17 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
   const ImagingPlan& plan = report.plan;
   const WPlanes& planes = plan.planes;
   return image_line(plan.geometry) +
-         summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept, describe_scheme(options.weighting))) +
+         summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
+                                             describe_scheme(options.weighting))) +
          summary_line("Gridder", fmt::format("{} on {}", options.gridder, report.device)) +
          summary_line("Kernel", fmt::format("exponential of semicircle, support {}, beta {:.2f}",
                                             plan.kernel.support, plan.kernel.beta)) +
-         summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width, plan.grid_height, plan.padding())) +
-         summary_line("W-planes", fmt::format("{}, of which a sample touches {}", planes.count(), planes.touched)) +
-         summary_line("Error", fmt::format("{:.1e} predicted, for epsilon {:.1e}", plan.predicted_error, plan.epsilon)) +
+         summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width,
+                                          plan.grid_height, plan.padding())) +
+         summary_line("W-planes", fmt::format("{}, of which a sample touches {}", planes.count(),
+                                              planes.touched)) +
+         summary_line("Error", fmt::format("{:.1e} predicted, for epsilon {:.1e}",
+                                           plan.predicted_error, plan.epsilon)) +
          summary_line("Memory", "about " + format_bytes(report.memory_bytes)) +
          file_lines("Would write", report);
 }
@@ -48,22 +52,26 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
 std::string closing_summary(const ImagingReport& report, const Console& console) {
   const ImageStatistics& image = report.image.value();
   std::string text = image_line(report.plan.geometry);
-  text += summary_line("Peak", fmt::format("{}/beam at pixel ({}, {})", format_flux(image.peak), image.peak_x, image.peak_y));
+  text += summary_line("Peak", fmt::format("{}/beam at pixel ({}, {})", format_flux(image.peak),
+                                           image.peak_x, image.peak_y));
   if (const auto& clean = report.clean) {
     text += summary_line("Residual rms", format_flux(clean->residual_rms_jy) + "/beam");
-    text += summary_line("Model", fmt::format("{} in {} components, {} major cycles", format_flux(clean->kept.model_flux_jy),
+    text += summary_line("Model", fmt::format("{} in {} components, {} major cycles",
+                                              format_flux(clean->kept.model_flux_jy),
                                               clean->kept.components, clean->kept.cycle));
     text += summary_line("Stopped", describe(clean->stop));
   } else {
     text += summary_line("Dirty rms", format_flux(image.rms) + "/beam");
   }
   if (const auto& beam = report.beam) {
-    text += summary_line("Beam", fmt::format("{} x {}, position angle {:.1f} deg", format_angle(beam->major_rad),
-                                             format_angle(beam->minor_rad), beam->position_angle_rad / degree_rad));
+    text += summary_line(
+        "Beam", fmt::format("{} x {}, position angle {:.1f} deg", format_angle(beam->major_rad),
+                            format_angle(beam->minor_rad), beam->position_angle_rad / degree_rad));
   }
   if (const auto& check = report.verification) {
-    text += summary_line("Verified", fmt::format("relative error {:.2e} at {} pixels, for epsilon {:.1e}",
-                                                 check->error, check->pixels, report.plan.epsilon));
+    text += summary_line("Verified",
+                         fmt::format("relative error {:.2e} at {} pixels, for epsilon {:.1e}",
+                                     check->error, check->pixels, report.plan.epsilon));
   }
   return text + time_lines(console) + file_lines("Wrote", report);
 }

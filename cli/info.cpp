@@ -16,20 +16,20 @@ namespace {
 
 std::string describe(const FieldSummary& field) {
   const auto& at = field.direction;
-  const std::string position =
-      at ? fmt::format("{} {} {}", format_right_ascension(at->ra_rad, 3), format_declination(at->dec_rad, 2), at->frame)
-         : "in a frame that cannot be imaged";
+  const std::string position = at ? fmt::format("{} {} {}", format_right_ascension(at->ra_rad, 3),
+                                                format_declination(at->dec_rad, 2), at->frame)
+                                  : "in a frame that cannot be imaged";
   return fmt::format("{}: {}, {}, {} rows", field.number, field.name, position, field.rows);
 }
 
 std::string describe(const WindowSummary& window) {
-  const std::string channels =
-      window.channels == 1
-          ? "1 channel at " + format_frequency(window.lowest_frequency_hz)
-          : fmt::format("{} channels from {} to {}", window.channels, format_frequency(window.lowest_frequency_hz),
-                        format_frequency(window.highest_frequency_hz));
-  return fmt::format("{}: {}, {} wide, {}", window.number, channels, format_frequency(window.bandwidth_hz),
-                     fmt::join(window.correlations, " "));
+  const std::string channels = window.channels == 1
+                                   ? "1 channel at " + format_frequency(window.lowest_frequency_hz)
+                                   : fmt::format("{} channels from {} to {}", window.channels,
+                                                 format_frequency(window.lowest_frequency_hz),
+                                                 format_frequency(window.highest_frequency_hz));
+  return fmt::format("{}: {}, {} wide, {}", window.number, channels,
+                     format_frequency(window.bandwidth_hz), fmt::join(window.correlations, " "));
 }
 
 template <class Items>
@@ -41,10 +41,13 @@ std::string list_lines(std::string_view label, const Items& items) {
 
 std::string describe(const DatasetSummary& set) {
   std::string text = summary_line("Format", fmt::format("{}, {} rows", set.format, set.rows));
-  text += summary_line("Telescope", fmt::format("{}, {} antennas", set.telescope, set.antenna_names.size()));
-  text += summary_line("Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
-                                           format_duration(set.end_time_s - set.start_time_s), set.time_steps));
-  if (!set.data_columns.empty()) text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
+  text += summary_line("Telescope",
+                       fmt::format("{}, {} antennas", set.telescope, set.antenna_names.size()));
+  text += summary_line(
+      "Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
+                          format_duration(set.end_time_s - set.start_time_s), set.time_steps));
+  if (!set.data_columns.empty())
+    text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
   return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);
 }
 
@@ -54,11 +57,15 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
   const LoadedData data = load_data(*source, options, context);
   const ImageGeometry geometry = choose_geometry({}, data, {});
   const std::string& field = options.selection.field;
-  return summary_line("Samples", data.counts.describe() + (field.empty() ? "" : ", in field " + field)) +
-         summary_line("Baselines", fmt::format("{:.4g} to {:.4g} wavelengths; finest fringe {}", data.extent.min_uv,
-                                               data.extent.max_uv, format_angle(1 / data.extent.max_uv))) +
-         summary_line("Suggested", fmt::format("{}--size {} --scale {}", field.empty() ? "" : "--field " + field + " ",
-                                               geometry.width, as_typed(format_angle(geometry.scale_rad))));
+  return summary_line("Samples",
+                      data.counts.describe() + (field.empty() ? "" : ", in field " + field)) +
+         summary_line("Baselines", fmt::format("{:.4g} to {:.4g} wavelengths; finest fringe {}",
+                                               data.extent.min_uv, data.extent.max_uv,
+                                               format_angle(1 / data.extent.max_uv))) +
+         summary_line(
+             "Suggested",
+             fmt::format("{}--size {} --scale {}", field.empty() ? "" : "--field " + field + " ",
+                         geometry.width, as_typed(format_angle(geometry.scale_rad))));
 }
 
 void run(DataOptions options, const Invocation& invocation, Console& console) {
@@ -67,11 +74,13 @@ void run(DataOptions options, const Invocation& invocation, Console& console) {
   console.set_quiet(true);
   for (const std::string& input : invocation.arguments) {
     const DatasetSummary set = describe_dataset(input);
-    console.result((&input == &invocation.arguments.front() ? "" : "\n") + summary_line("Data", input) + describe(set));
+    console.result((&input == &invocation.arguments.front() ? "" : "\n") +
+                   summary_line("Data", input) + describe(set));
     DataOptions one = options;
     one.inputs = {input};
     if (one.selection.field.empty() && set.fields.size() > 1) {
-      one.selection.field = std::to_string(std::ranges::max(set.fields, {}, &FieldSummary::rows).number);
+      one.selection.field =
+          std::to_string(std::ranges::max(set.fields, {}, &FieldSummary::rows).number);
     }
     try {
       console.result(describe_samples(one, console.context()));
@@ -90,7 +99,9 @@ Command info_command() {
           .arguments = "INPUT",
           .arguments_help = "Measurement Sets or UVFITS files",
           .groups = {selection_flags(*options)},
-          .run = [options](const Invocation& invocation, Console& console) { run(*options, invocation, console); }};
+          .run = [options](const Invocation& invocation, Console& console) {
+            run(*options, invocation, console);
+          }};
 }
 
 }  // namespace uvsplat::cli

@@ -9,7 +9,14 @@
 namespace uvsplat::cli {
 namespace {
 
-enum ExitCode { done = 0, failed = 1, usage = 2, bad_input = 3, no_resource = 4, interrupted = 130 };
+enum ExitCode {
+  done = 0,
+  failed = 1,
+  usage = 2,
+  bad_input = 3,
+  no_resource = 4,
+  interrupted = 130
+};
 
 /// The first Ctrl-C or SIGTERM asks the run to stop, so that it removes its temporary files. A
 /// second ends it at once. Call this before any thread starts.
@@ -38,8 +45,10 @@ ExitCode run(const std::vector<std::string>& arguments, Console& console) {
     return code;
   };
   try {
-    const std::array commands{image_command(), info_command(), simulate_command(), devices_command()};
-    if (const auto parsed = parse(commands, arguments)) parsed->command->run(parsed->invocation, console);
+    const std::array commands{image_command(), info_command(), simulate_command(),
+                              devices_command()};
+    if (const auto parsed = parse(commands, arguments))
+      parsed->command->run(parsed->invocation, console);
     return done;
   } catch (const UsageError& error) {
     return fail(usage, error.what());

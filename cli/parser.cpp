@@ -28,7 +28,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
       diagonal = std::exchange(row[j], best);
     }
   }
@@ -36,7 +37,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string unknown_option(const Command& command, std::string_view typed) {
-  const std::string name = lower_case(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())));
+  const std::string name =
+      lower_case(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())));
   std::string cure = fmt::format("see 'uvsplat {} --help'", command.name);
   std::size_t nearest = std::min<std::size_t>(3, name.size());
   for (const FlagGroup& group : command.groups) {
@@ -80,7 +82,8 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
       values.push_back(*word++);
     }
     const std::string text = CLI::detail::join(values, " ");
-    if (text.empty()) throw UsageError(fmt::format("{0} needs a value: {0} {1}", option, flag->value));
+    if (text.empty())
+      throw UsageError(fmt::format("{0} needs a value: {0} {1}", option, flag->value));
     joined.push_back(fmt::format("{}={}", option, text));
   }
   return joined;
@@ -104,7 +107,8 @@ void apply_config(const Command& command, const CLI::App& app, const std::string
     if (flag->value.empty()) {
       if (is_switched_on(line, where)) flag->set({});
     } else if (line.value.empty()) {
-      throw UsageError(fmt::format("{0}{1} needs a value: {1} = {2}", where, line.name, flag->value));
+      throw UsageError(
+          fmt::format("{0}{1} needs a value: {1} = {2}", where, line.name, flag->value));
     } else {
       set_flag(*flag, line.value, where);
     }
@@ -119,8 +123,9 @@ CLI::App* add_command(CLI::App& program, const Command& command, Invocation& inv
   }
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
-      CLI::Option* option = flag.value.empty() ? app->add_flag("--" + flag.name)
-                                               : app->add_option("--" + flag.name)->type_name(flag.value);
+      CLI::Option* option = flag.value.empty()
+                                ? app->add_flag("--" + flag.name)
+                                : app->add_option("--" + flag.name)->type_name(flag.value);
       option->description(flag.help)->group(group.title)->take_last();
     }
   }
@@ -129,7 +134,8 @@ CLI::App* add_command(CLI::App& program, const Command& command, Invocation& inv
 
 std::string shell_quoted(const std::string& word) {
   const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("+,-./:=_").find(letter) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+,-./:=_").find(letter) != std::string_view::npos;
   });
   if (plain) return word;
   std::string quoted = "'";
@@ -159,8 +165,9 @@ std::optional<ParsedCommand> parse(std::span<const Command> commands,
     words = join_values(*chosen, arguments);
   } else if (first != "-h" && first != "--help" && first != "--version") {
     throw UsageError(fmt::format("{}; choose from {}, or see 'uvsplat --help'",
-                                 arguments.empty() ? "no command was given"
-                                                   : fmt::format("unknown command '{}'", printable(first)),
+                                 arguments.empty()
+                                     ? "no command was given"
+                                     : fmt::format("unknown command '{}'", printable(first)),
                                  names));
   }
   program.require_subcommand(0, 1);

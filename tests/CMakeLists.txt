@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(uvsplat_test_support STATIC support/files.cpp)
+add_library(uvsplat_test_support STATIC support/files.cpp support/synthetic.cpp)
 target_link_libraries(uvsplat_test_support PUBLIC uvsplat_core GTest::gmock GTest::gtest)
 add_library(uvsplat_test_devices STATIC support/devices.cpp)
 target_link_libraries(uvsplat_test_devices PUBLIC uvsplat_gpu GTest::gtest)
@@ -17,3 +17,4 @@ function(uvsplat_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(conformance)

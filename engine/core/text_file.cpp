@@ -68,12 +68,6 @@ std::string in_plain_forms(std::string_view text) {
   return plain;
 }
 
-/// Such as #REF! or #N/A: a lost value, which must not pass for a comment.
-bool starts_with_spreadsheet_error(std::string_view text) {
-  constexpr std::array errors{"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
-}
-
 }  // namespace
 
 std::string read_text_file(const std::filesystem::path& path) {

@@ -40,7 +40,8 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
                                           .format = vulkan_format(shape.format),
                                           .subresourceRange = layer_range(first, count)});
   };
-  texture.view = view(tables ? vk::ImageViewType::e1DArray : vk::ImageViewType::e2DArray, 0, shape.layers);
+  texture.view =
+      view(tables ? vk::ImageViewType::e1DArray : vk::ImageViewType::e2DArray, 0, shape.layers);
   for (int layer = 0; canvas && layer < shape.layers; ++layer) {
     texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
   }

@@ -125,7 +125,8 @@ std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
 
   const bool by_noise = final_threshold_jy() > settings_.threshold_jy;
   double enough_jy = final_threshold_jy();
-  if (minor_cycle_went_all_the_way_) enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
+  if (minor_cycle_went_all_the_way_)
+    enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
   if (std::abs(last.peak_jy) <= enough_jy ||
       (minor_cycle_went_all_the_way_ && settings_.mgain == 1)) {
     return by_noise ? CleanStop::noise_threshold : CleanStop::threshold;

@@ -26,8 +26,8 @@ struct Plan {
   Plan(const ImageGeometry& geometry, const BeamShape& beam)
       : length(std::exp2(
             std::ceil(std::log2(geometry.width + beam.reach_x(beam_cutoff_exponent) + 4)))),
-        frequencies(std::ceil(
-            length * std::min(std::sqrt(beam_cutoff_exponent * beam.xx) / pi, 0.5) + 1)),
+        frequencies(
+            std::ceil(length * std::min(std::sqrt(beam_cutoff_exponent * beam.xx) / pi, 0.5) + 1)),
         reach_y(std::floor(std::min(beam.reach_y(beam_cutoff_exponent), geometry.height - 1.0))) {}
 };
 
@@ -108,7 +108,8 @@ void restore_by_fft(const HostImage& model, const BeamShape& beam, HostImage& im
         add_product(model_rows[source], beam_rows[y - source + reach_y], sum);
       }
       transform.set_row_from(sum);
-      for (int x = 0; x < geometry.width; ++x) image.at(x, y) += static_cast<float>(transform.row[x]);
+      for (int x = 0; x < geometry.width; ++x)
+        image.at(x, y) += static_cast<float>(transform.row[x]);
     }
   });
 }

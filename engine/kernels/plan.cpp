@@ -49,8 +49,9 @@ double ImagingPlan::span_v() const {
 }
 
 std::string describe(const ImagingPlan& plan) {
-  return fmt::format("support {}, {} x {} cells, {} w-plane{}", plan.kernel.support, plan.grid_width,
-                     plan.grid_height, plan.planes.count(), plan.planes.count() == 1 ? "" : "s");
+  return fmt::format("support {}, {} x {} cells, {} w-plane{}", plan.kernel.support,
+                     plan.grid_width, plan.grid_height, plan.planes.count(),
+                     plan.planes.count() == 1 ? "" : "s");
 }
 
 void check_epsilon(double epsilon, double least_epsilon) {

@@ -49,9 +49,10 @@ class RasterGridder final : public Gridder {
         layout_(plan, device.info()),
         tables_(device, plan, layout_),
         samples_(device, samples, plan, layout_, context),
-        canvas_(
-            device,
-            {.kind = gpu::TextureKind::canvas, .width = canvas_side, .height = canvas_side, .layers = 2 * layout_.planes_per_pass}),
+        canvas_(device, {.kind = gpu::TextureKind::canvas,
+                         .width = canvas_side,
+                         .height = canvas_side,
+                         .layers = 2 * layout_.planes_per_pass}),
         lost_digits_(device, canvas_plane_bytes * layout_.planes_per_pass),
         footprints_(plan.planes.count()) {
     for (const Batch& batch : samples_.batches()) {

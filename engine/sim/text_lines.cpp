@@ -9,6 +9,12 @@
 namespace uvsplat {
 namespace {
 
+/// Such as #REF! or #N/A: a lost value, which must not pass for a comment.
+bool starts_with_spreadsheet_error(std::string_view text) {
+  constexpr std::array errors{"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
 bool is_comment(std::string_view line) {
   return (line.find_first_of("#%!") == 0 || line.starts_with("//") || line.starts_with("```")) &&
          !starts_with_spreadsheet_error(line);

@@ -16,7 +16,6 @@ struct TextLine {
   std::vector<std::string> cells;
 };
 
-
 /// The lines that hold anything. The bytes are UTF-8 or UTF-16, with any line ending. Each line is
 /// cut at its semicolons, tabs, commas or spaces, whichever separate its cells.
 std::vector<TextLine> split_lines(std::string_view bytes);

@@ -23,19 +23,24 @@ std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
   const int top = geometry.height - 1;
   std::vector<Pixel> pixels{
       {static_cast<int>(peak % geometry.width), static_cast<int>(peak / geometry.width)},
-      {0, 0}, {right, 0}, {0, top}, {right, top}};
+      {0, 0},
+      {right, 0},
+      {0, top},
+      {right, top}};
   std::erase_if(pixels, [&](const Pixel& pixel) { return !geometry.on_sky(pixel.x, pixel.y); });
 
   // As many as take a second or so.
   const std::size_t wanted = std::clamp<std::size_t>(500'000'000 / (samples + 1), 60, 400);
   const double sky_radius = 1 / geometry.scale_rad;
   const auto along = [&](int centre, int last) {
-    return std::uniform_int_distribution(static_cast<int>(std::max(centre - sky_radius, 0.0)),
-                                         static_cast<int>(std::min(centre + sky_radius, 1.0 * last)));
+    return std::uniform_int_distribution(
+        static_cast<int>(std::max(centre - sky_radius, 0.0)),
+        static_cast<int>(std::min(centre + sky_radius, 1.0 * last)));
   };
   std::mt19937 random(0);
   while (pixels.size() < wanted) {
-    const Pixel pixel{along(geometry.centre_x(), right)(random), along(geometry.centre_y(), top)(random)};
+    const Pixel pixel{along(geometry.centre_x(), right)(random),
+                      along(geometry.centre_y(), top)(random)};
     if (geometry.on_sky(pixel.x, pixel.y)) pixels.push_back(pixel);
   }
   return pixels;
@@ -61,9 +66,11 @@ Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples
   std::vector<double> sums(pixels.size());
   for (std::size_t done = 0; done < samples.size(); ++done) {
     parallel_for(pixels.size(), [&](std::size_t i) {
-      sums[i] += direct_sum(samples[done], dirty.geometry.l(pixels[i].x), dirty.geometry.m(pixels[i].y));
+      sums[i] +=
+          direct_sum(samples[done], dirty.geometry.l(pixels[i].x), dirty.geometry.m(pixels[i].y));
     });
-    context.progress("verifying", static_cast<double>(done + 1) / static_cast<double>(samples.size()));
+    context.progress("verifying",
+                     static_cast<double>(done + 1) / static_cast<double>(samples.size()));
   }
   const double weight = total_weight(samples);
   double difference = 0;

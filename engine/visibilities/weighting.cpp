@@ -58,7 +58,8 @@ void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry
                        SampleSet& samples) {
   DensityGrid density(geometry, measure_extent(samples));
   for (const SampleChunk& chunk : samples) {
-    for_each_sample(chunk, [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk.weight[i]; });
+    for_each_sample(chunk,
+                    [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk.weight[i]; });
   }
   if (weighting.scheme == WeightScheme::uniform) {
     scale_weights(samples, [&](const Uvw& uvw) { return 1 / density.at(uvw); });
@@ -70,18 +71,21 @@ void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry
     sum += cell;
     sum_of_squares += cell * cell;
   }
-  const double f_squared = std::pow(5 * std::pow(10, -weighting.robustness), 2) * sum / sum_of_squares;
+  const double f_squared =
+      std::pow(5 * std::pow(10, -weighting.robustness), 2) * sum / sum_of_squares;
   scale_weights(samples, [&](const Uvw& uvw) { return 1 / (1 + density.at(uvw) * f_squared); });
 }
 
 }  // namespace
 
 std::string describe_scheme(const Weighting& weighting) {
-  if (weighting.scheme == WeightScheme::briggs) return fmt::format("briggs {:g}", weighting.robustness);
+  if (weighting.scheme == WeightScheme::briggs)
+    return fmt::format("briggs {:g}", weighting.robustness);
   return weighting.scheme == WeightScheme::natural ? "natural" : "uniform";
 }
 
-void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry, SampleSet& samples) {
+void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
+                     SampleSet& samples) {
   if (weighting.scheme != WeightScheme::natural) weight_by_density(weighting, geometry, samples);
   if (weighting.taper_rad == 0) return;
   const double decay = std::pow(pi * weighting.taper_rad, 2) / (4 * std::numbers::ln2);

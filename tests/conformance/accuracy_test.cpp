@@ -1,0 +1,88 @@
+#include <cmath>
+#include <random>
+
+#include "engine/core/units.hpp"
+#include "tests/conformance/gridder_test.hpp"
+
+namespace uvsplat::test {
+namespace {
+
+const ImageGeometry wide_field{64, 64, 0.004};
+
+TEST_P(Conformance, MatchesTheDirectSumAtEveryEpsilon) {
+  for (const double epsilon : {1e-2, 1e-3, 1e-4, 1e-5}) {
+    for (const double max_w : {0.0, 10.0, 1000.0}) {
+      SCOPED_TRACE(testing::Message() << "epsilon " << epsilon << ", w " << max_w);
+      prepare(wide_field, filling(wide_field, max_w), epsilon);
+      expect_exact();
+    }
+  }
+}
+
+TEST_P(Conformance, HoldsInAMicroarcsecondField) {
+  const ImageGeometry geometry{48, 48, 2e-6 * arcsec_rad};
+  prepare(geometry, filling(geometry, geometry.uv_limit()), 1e-5);
+  EXPECT_EQ(plan.planes.count(), 1);
+  expect_exact();
+}
+
+TEST_P(Conformance, HoldsOverTheWholeSky) {
+  const ImageGeometry geometry{66, 66, 2 * degree_rad};
+  prepare(geometry, filling(geometry, 25), 1e-5);
+  expect_exact();
+  EXPECT_EQ(adjoint().at(1, 1), 0);
+}
+
+TEST_P(Conformance, HoldsWhenEveryWIsHuge) {
+  SampleSet far = filling(wide_field, 300);
+  // One channel, as the others would spread w over thousands of planes.
+  far = {samples_at(far.front().uvw_m)};
+  for (Uvw& uvw : far.front().uvw_m) uvw.w += std::copysign(3e6, uvw.w);
+  prepare(wide_field, far, 1e-5);
+  expect_exact();
+}
+
+TEST_P(Conformance, HoldsForWeightsOfAnyMagnitude) {
+  for (const float scale : {1e-30F, 1e30F}) {
+    SampleSet scaled = filling(wide_field, 10);
+    for (float& weight : scaled.front().weight) weight *= scale;
+    prepare(wide_field, scaled);
+    EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
+  }
+}
+
+TEST_P(Conformance, HoldsForSeededRandomProblems) {
+  std::mt19937 random(11);
+  const auto between = [&](double low, double high) {
+    return low * std::pow(high / low, std::uniform_real_distribution()(random));
+  };
+  for (std::uint32_t seed = 0; seed < 5; ++seed) {
+    const int width = static_cast<int>(between(8, 200));
+    const int height = static_cast<int>(between(8, 200));
+    const ImageGeometry geometry{width, height, between(1e-4, 1) / std::max(width, height)};
+    const double limit = geometry.uv_limit();
+    const RandomSamples shape{60,
+                              static_cast<int>(between(1, 20)),
+                              limit * between(0.05, 1),
+                              limit * between(0.05, 1),
+                              limit * between(0.01, 1),
+                              seed};
+    prepare(geometry, {random_samples(shape)}, between(1e-5, 1e-2));
+    expect_exact();
+  }
+}
+
+TEST_P(Conformance, KeepsItsPrecisionWithTenMillionSamplesInOneCell) {
+  const SampleChunk one = samples_at({{31.3, -17.7, 2.0}});
+  SampleChunk block{std::vector(1000, one.frequency_hz.front())};
+  block.resize_rows(100);
+  std::ranges::fill(block.uvw_m, one.uvw_m.front());
+  std::ranges::fill(block.value, one.value.front());
+  std::ranges::fill(block.weight, 1.0F);
+  prepare(wide_field, SampleSet(100, block), 1e-5);
+  ASSERT_EQ(plan.extent.count, 10'000'000U);
+  EXPECT_LE(dirty_error(adjoint(), {one}), 1e-5);
+}
+
+}  // namespace
+}  // namespace uvsplat::test

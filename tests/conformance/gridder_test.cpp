@@ -1,0 +1,88 @@
+#include "tests/conformance/gridder_test.hpp"
+
+#include <random>
+
+namespace uvsplat::test {
+namespace {
+
+std::vector<Subject> subjects() {
+  std::vector<Subject> all;
+  for (const GridderEntry& gridder : gridders()) {
+    for (const Profile profile : {Profile::native, Profile::strict})
+      all.push_back({&gridder, profile});
+  }
+  return all;
+}
+
+std::string name_of(const testing::TestParamInfo<Subject>& subject) {
+  std::string name(subject.param.gridder->name);
+  std::ranges::replace(name, '-', '_');
+  return name + "_" + testing::PrintToString(subject.param.profile);
+}
+
+}  // namespace
+
+INSTANTIATE_TEST_SUITE_P(Gridders, Conformance, testing::ValuesIn(subjects()), name_of);
+
+void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon) {
+  const GridderEntry& gridder = *GetParam().gridder;
+  measurement.reset();
+  samples = std::move(new_samples);
+  plan = make_plan(geometry, measure_extent(samples), epsilon, gridder.cost_model(*backend));
+  measurement = gridder.make_operator(*backend, plan, samples, {});
+}
+
+HostImage Conformance::adjoint(Visibilities which) {
+  const auto image = backend->make_image(plan.geometry);
+  // What the image held before must not matter.
+  backend->upload(random_image(plan.geometry), *image);
+  measurement->adjoint(which, *image, {});
+  return backend->download(*image);
+}
+
+std::vector<BulkVector<Complex>> Conformance::forward(const HostImage& model) {
+  const auto image = backend->make_image(plan.geometry);
+  backend->upload(model, *image);
+  measurement->forward(*image, {});
+  return measurement->prediction();
+}
+
+void Conformance::expect_exact() {
+  const ImageGeometry& geometry = plan.geometry;
+  SCOPED_TRACE(testing::Message() << geometry.width << " x " << geometry.height << " pixels, "
+                                  << describe(plan));
+  EXPECT_LE(dirty_error(adjoint(), samples), plan.epsilon);
+
+  Pixel farthest{0, 0};
+  while (!geometry.on_sky(farthest.x, farthest.y)) farthest = {farthest.x + 1, farthest.y + 1};
+  HostImage model(geometry);
+  model.at(farthest.x, farthest.y) = 1;
+  EXPECT_LE(prediction_error(forward(model), model, samples), plan.epsilon) << "in the corner";
+
+  model.at(farthest.x, farthest.y) = 0;
+  model.at(geometry.width / 2, geometry.height / 2) = 2;
+  for (const Pixel pixel : {Pixel{geometry.width - 1, geometry.height / 3},
+                            Pixel{geometry.width / 3, geometry.height - 1}}) {
+    if (geometry.on_sky(pixel.x, pixel.y)) model.at(pixel.x, pixel.y) = -0.5;
+  }
+  EXPECT_LE(prediction_error(forward(model), model, samples), plan.epsilon)
+      << "at the centre and the edges";
+}
+
+SampleSet Conformance::filling(const ImageGeometry& geometry, double max_w, int rows) {
+  const double limit = geometry.uv_limit();
+  return {random_samples({.rows = rows, .max_u = limit, .max_v = limit, .max_w = max_w})};
+}
+
+HostImage Conformance::random_image(const ImageGeometry& geometry) {
+  HostImage image(geometry);
+  std::minstd_rand random(3);
+  for (int y = 0; y < geometry.height; ++y) {
+    for (int x = 0; x < geometry.width; ++x) {
+      if (geometry.on_sky(x, y)) image.at(x, y) = static_cast<float>(random() % 2001) / 1000 - 1;
+    }
+  }
+  return image;
+}
+
+}  // namespace uvsplat::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include <gtest/gtest.h>
+
+#include "api/registry.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace uvsplat::test {
+
+struct Subject {
+  const GridderEntry* gridder;
+  Profile profile;
+};
+
+/// Runs each test for every registered gridder, in both profiles, under the validation layers.
+class Conformance : public testing::TestWithParam<Subject> {
+ protected:
+  /// Plans for and prepares `samples`, in place of any earlier ones.
+  void prepare(const ImageGeometry& geometry, SampleSet samples, double epsilon = 1e-4);
+  HostImage adjoint(Visibilities which = Visibilities::data);
+  std::vector<BulkVector<Complex>> forward(const HostImage& model);
+  /// Expects both directions to be within the plan's epsilon, for sources at the worst places too.
+  void expect_exact();
+
+  /// Samples that fill the image's grid, with |w| up to `max_w`.
+  static SampleSet filling(const ImageGeometry& geometry, double max_w, int rows = 100);
+  static HostImage random_image(const ImageGeometry& geometry);
+
+  std::unique_ptr<Backend> backend = GetParam().gridder->start(device_options(GetParam().profile));
+  SampleSet samples;
+  ImagingPlan plan;
+  std::unique_ptr<MeasurementOperator> measurement;
+};
+
+}  // namespace uvsplat::test

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/core/error.hpp"
+#include "tests/conformance/gridder_test.hpp"
+
+namespace uvsplat::test {
+namespace {
+
+const ImageGeometry geometry{64, 64, 0.004};
+
+TEST_P(Conformance, ForwardIsTheAdjointOfTheAdjoint) {
+  // At a loose epsilon, so that the two agree only if they make the same approximation.
+  for (const double max_w : {0.0, 10.0, 1000.0}) {
+    prepare(geometry, filling(geometry, max_w), 1e-2);
+    const HostImage model = random_image(geometry);
+    const HostImage dirty = adjoint();
+    const BulkVector<Complex> predicted = forward(model).front();
+    const auto dot = [](const HostImage& a, const HostImage& b) {
+      return std::inner_product(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0);
+    };
+    const SampleChunk& chunk = samples.front();
+    double in_data = 0;
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+      in_data += chunk.weight[i] * (chunk.value[i] * std::conj(predicted[i])).real();
+    }
+    EXPECT_NEAR(dot(dirty, model), in_data / total_weight(samples),
+                1e-6 * std::sqrt(dot(dirty, dirty) * dot(model, model)));
+  }
+}
+
+TEST_P(Conformance, RepeatsBitForBit) {
+  const SampleSet crowded{random_samples({2000, 16, 20, 20, 300})};
+  const HostImage model = random_image(geometry);
+  prepare(geometry, crowded);
+  const HostImage dirty = adjoint();
+  const auto predicted = forward(model);
+  adjoint(Visibilities::ones);
+  EXPECT_TRUE(adjoint().pixels == dirty.pixels);
+  prepare(geometry, crowded);
+  EXPECT_TRUE(forward(model) == predicted);
+  EXPECT_TRUE(adjoint().pixels == dirty.pixels);
+}
+
+TEST_P(Conformance, MakesThePsf) {
+  prepare(geometry, filling(geometry, 300));
+  SampleSet ones = samples;
+  std::ranges::fill(ones.front().value, Complex{1, 0});
+  const HostImage psf = adjoint(Visibilities::ones);
+  EXPECT_LE(dirty_error(psf, ones), 1e-4);
+  EXPECT_NEAR(psf.at(32, 32), 1, 1e-4);
+}
+
+TEST_P(Conformance, SubtractsTheModelFromTheData) {
+  prepare(geometry, filling(geometry, 300));
+  HostImage model(geometry);
+  model.at(20, 45) = 1;
+  const auto predicted = forward(model);
+  ASSERT_LE(prediction_error(predicted, model, samples), 1e-4);
+  SampleSet residual = samples;
+  std::ranges::transform(samples.front().value, predicted.front(), residual.front().value.begin(),
+                         std::minus());
+  EXPECT_LE(dirty_error(adjoint(Visibilities::residual), residual), 1e-4);
+}
+
+TEST_P(Conformance, TakesUpNewWeightsWithoutANewPlan) {
+  prepare(geometry, filling(geometry, 300));
+  adjoint(Visibilities::ones);
+  SampleChunk& chunk = samples.front();
+  for (std::size_t i = 0; i < chunk.size(); ++i) chunk.weight[i] *= static_cast<float>(i % 3);
+  measurement->reload({});
+  EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
+}
+
+TEST_P(Conformance, StopsWhenAskedAndThenGoesOn) {
+  prepare(geometry, filling(geometry, 300));
+  Observer silent;
+  const std::stop_source stop;
+  stop.request_stop();
+  const auto image = backend->make_image(geometry);
+  EXPECT_THROW(
+      measurement->adjoint(Visibilities::ones, *image, RunContext(silent, stop.get_token())),
+      Interrupted);
+  EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
+}
+
+}  // namespace
+}  // namespace uvsplat::test

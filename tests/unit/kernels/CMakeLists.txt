@@ -1,0 +1,1 @@
+uvsplat_test(kernels SOURCES plan_test.cpp LIBRARIES uvsplat_kernels)

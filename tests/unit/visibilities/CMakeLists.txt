@@ -1,0 +1,1 @@
+uvsplat_test(visibilities SOURCES visibilities_test.cpp LIBRARIES uvsplat_visibilities)
