@@ -1,6 +1,7 @@
 #include "engine/io/field_choice.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include <fmt/core.h>
@@ -54,9 +55,11 @@ bool has_usable_sample(Input& input, const ReadPlan& plan, const RunContext& con
 template <class Test>
 void prefer(std::vector<ReadPlan>& plans, Test&& passes) {
   if (plans.size() < 2) return;
-  const auto failed = std::ranges::stable_partition(plans, passes);
+  std::vector<ReadPlan> passed;
+  std::ranges::copy_if(plans, std::back_inserter(passed), passes);
   // When all fail, one stays, so that reading it can tell why there is nothing to image.
-  plans.resize(std::max<std::size_t>(1, plans.size() - failed.size()));
+  if (passed.empty()) passed.push_back(plans.front());
+  plans = std::move(passed);
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ double first_or(const std::vector<double>& values, double fallback) {
 
 int read_id(const FitsReader& file, const std::string& column, std::int64_t row) {
   const double id = first_or(file.cell_numbers(column, row), static_cast<double>(row + 1));
-  if (!(id >= 0 && id < std::numeric_limits<int>::max())) {
+  if (std::isnan(id) || id < 0 || id >= std::numeric_limits<int>::max()) {
     reject_input(file.path(), fmt::format("its column '{}' holds the impossible number {}; export "
                                           "the data again",
                                           column, id));
@@ -99,6 +99,7 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
                  "short; copy or export it again");
   }
   std::vector<Source> sources;
+  sources.reserve(file.rows());
   for (std::int64_t row = 0; row < file.rows(); ++row) {
     sources.push_back(source_of_row(file, row, frame, layout.window.length));
   }

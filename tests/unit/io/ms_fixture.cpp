@@ -142,7 +142,7 @@ void write_fields(Table& main, const MsStyle& style) {
 void write_setups(Table& main, const std::vector<RecordedSetup>& setups) {
   const std::map<std::string, int> codes{{"I", 1},  {"V", 4},  {"RR", 5},  {"RL", 6},  {"LR", 7},
                                          {"LL", 8}, {"XX", 9}, {"XY", 10}, {"YX", 11}, {"YY", 12}};
-  constexpr int barycentric = 3;
+  static constexpr int barycentric = 3;
   Table descriptions = new_subtable(main, "DATA_DESCRIPTION", setups.size());
   Table windows = new_subtable(main, "SPECTRAL_WINDOW", setups.size());
   Table polarisations = new_subtable(main, "POLARIZATION", setups.size());
