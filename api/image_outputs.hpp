@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/imaging_options.hpp"
+#include "engine/core/run_context.hpp"
 #include "engine/io/fits_image.hpp"
 
 namespace uvsplat {

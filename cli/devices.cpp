@@ -51,7 +51,8 @@ void run(const Invocation& /*invocation*/, Console& console) {
       std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
-    console.result((device.index > 0 ? "\n" : "") + describe(device, device.index == chosen));
+    if (device.index > 0) console.result("\n");
+console.result(describe(device, device.index == chosen));
   }
 }
 

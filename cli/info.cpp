@@ -74,8 +74,8 @@ void run(DataOptions options, const Invocation& invocation, Console& console) {
   console.set_quiet(true);
   for (const std::string& input : invocation.arguments) {
     const DatasetSummary set = describe_dataset(input);
-    console.result((&input == &invocation.arguments.front() ? "" : "\n") +
-                   summary_line("Data", input) + describe(set));
+    if (&input != &invocation.arguments.front()) console.result("\n");
+console.result(summary_line("Data", input) + describe(set));
     DataOptions one = options;
     one.inputs = {input};
     if (one.selection.field.empty() && set.fields.size() > 1) {

@@ -29,7 +29,6 @@ std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, 
     if (rounds.empty() || rounds.back().round != group.round) rounds.push_back(group);
     SpriteGroup& round = rounds.back();
     round.sprites.end = group.sprites.end;
-    round.samples.end = group.samples.end;
     round.cells = hull(round.cells, group.cells);
   }
   return rounds;
@@ -100,15 +99,10 @@ class RasterGridder final : public Gridder {
       const Batch& batch = samples_.batches()[i];
       const std::vector<SpriteGroup> rounds = rounds_touching(batch, planes, touched_);
       if (rounds.empty()) continue;
-      const SpriteGroup& all = rounds.front();
-      load_canvas(batch, all.cells, planes, grid);
-      const DeviceSamples::View view = samples_.view(i);
-      commands_.dispatch(tables_.shader(embedded::raster_degrid_comp),
-                         {view.records, tables_.kernel(), tables_.planes(), view.addresses,
-                          &canvas_, view.prediction.range},
-                         glsl::SplatParameters{planes.begin, all.samples.begin, all.samples.end,
-                                               planes.size(), touched_},
-                         {gpu::groups_for(all.samples.size(), glsl::raster_workgroup)});
+      load_canvas(batch, rounds.front().cells, planes, grid);
+      for (const SpriteGroup& group : batch.groups) {
+        if (group.round == 0) gather(i, group, planes);
+      }
       commands_.submit();
     }
   }
@@ -152,6 +146,18 @@ class RasterGridder final : public Gridder {
              static_cast<std::size_t>(rows.size())});
       }
     }
+  }
+
+  /// One slab at a time, so that every invocation loops alike: Mesa 22 miscompiles it otherwise.
+  void gather(std::size_t batch, const SpriteGroup& slab, IndexRange planes) {
+    const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
+    if (touched.empty()) return;
+    const DeviceSamples::View view = samples_.view(batch);
+    commands_.dispatch(
+        tables_.shader(embedded::raster_degrid_comp),
+        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_, view.prediction.range},
+        glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end, touched.begin - planes.begin, touched.end - planes.begin},
+        {gpu::groups_for(slab.samples.size(), glsl::raster_workgroup)});
   }
 
   void load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "engine/core/text.hpp"
 
 namespace uvsplat {

@@ -14,7 +14,6 @@ void main() {
   uint address = texelFetch(addresses, index).x;
   ivec2 skipped = ivec2((record.xy >> half_w_bits) * bin_pixels >> place_bits);
   ivec2 corner = pixel_of(address) + skipped;
-  int slab = slab_of(address);
 
   vec2 along_v[kernel_pixels];
   vec2 along_u[kernel_pixels];
@@ -22,11 +21,10 @@ void main() {
     along_v[i] = taps(record.x, skipped.x + i);
     along_u[i] = taps(record.y, skipped.y + i);
   }
-  vec4 weights = plane_weights(record, slab);
+  vec4 weights = plane_weights(record, slab_of(address));
 
   vec4 sum = vec4(0);
-  int slot = max(slab - parameters.first_plane, 0);
-  int end_slot = min(slab + parameters.touched - parameters.first_plane, parameters.planes);
+  int slot = parameters.first_slot;
   do {
     vec4 plane = vec4(0);
     [[unroll]] for (int i = 0; i < 2 * kernel_pixels; ++i) {
@@ -37,6 +35,6 @@ void main() {
       plane += along_u[i / 2][i % 2] * row;
     }
     sum += weights[slot] * plane;
-  } while (++slot < end_slot);
+  } while (++slot < parameters.end_slot);
   prediction[index] += vec2(sum.x + sum.z, -sum.y - sum.w);
 }

@@ -24,8 +24,8 @@ struct SplatParameters {
   int first_plane;
   int begin;  // The samples to degrid.
   int end;
-  int planes;   // In this pass.
-  int touched;  // By each sample.
+  int first_slot;  // The planes that they touch, counted from first_plane.
+  int end_slot;
 };
 
 struct ResolveParameters {

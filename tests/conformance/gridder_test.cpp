@@ -1,5 +1,6 @@
 #include "tests/conformance/gridder_test.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace uvsplat::test {
@@ -15,9 +16,9 @@ std::vector<Subject> subjects() {
 }
 
 std::string name_of(const testing::TestParamInfo<Subject>& subject) {
-  std::string name(subject.param.gridder->name);
+  std::string name = testing::PrintToString(subject.param);
   std::ranges::replace(name, '-', '_');
-  return name + "_" + testing::PrintToString(subject.param.profile);
+  return name;
 }
 
 }  // namespace

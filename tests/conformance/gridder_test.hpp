@@ -15,6 +15,10 @@ struct Subject {
   Profile profile;
 };
 
+inline std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+  return out << subject.gridder->name << "_" << subject.profile;
+}
+
 /// Runs each test for every registered gridder, in both profiles, under the validation layers.
 class Conformance : public testing::TestWithParam<Subject> {
  protected:

@@ -1,5 +1,6 @@
 #include "tests/support/synthetic.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <random>
