@@ -18,3 +18,4 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(conformance)
+add_subdirectory(cli)

@@ -99,9 +99,9 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
     info.driver = fmt::format("{} {}", driver.driverName.data(), driver.driverInfo.data());
   }
   using Subgroups = vk::PhysicalDeviceSubgroupProperties;
-  info.subgroup_size = device.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>()
-                           .get<Subgroups>()
-                           .subgroupSize;
+  const Subgroups subgroups = device.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>().get<Subgroups>();
+  info.subgroup_size = subgroups.subgroupSize;
+  info.fragment_quads = (subgroups.supportedStages & vk::ShaderStageFlagBits::eFragment) && (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eQuad);
   const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
   for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
     if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {
@@ -116,8 +116,7 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
     return static_cast<bool>(device.getFormatProperties(format).optimalTilingFeatures & feature);
   };
   constexpr auto linear = vk::FormatFeatureFlagBits::eSampledImageFilterLinear;
-  info.float_filtering = supports(vk::Format::eR32G32Sfloat, linear) &&
-                         supports(vk::Format::eR32G32B32A32Sfloat, linear);
+  info.float_filtering = supports(vk::Format::eR32G32B32A32Sfloat, linear);
   info.float_blending =
       supports(vk::Format::eR32G32B32A32Sfloat, vk::FormatFeatureFlagBits::eColorAttachmentBlend);
   info.limits = limits_of(device);

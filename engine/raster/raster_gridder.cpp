@@ -194,6 +194,7 @@ std::unique_ptr<Gridder> make_raster_gridder(gpu::Device& device, const ImagingP
 std::string raster_obstacle(const gpu::DeviceInfo& device) {
   if (!device.obstacle.empty()) return device.obstacle;
   if (!device.float_blending) return "it cannot blend into 32-bit float attachments";
+  if (!device.fragment_quads) return "its fragment shaders lack quad operations";
   if (device.limits.point_size < 16) return "it cannot draw large points";
   return {};
 }

@@ -15,11 +15,15 @@ void main() {
   ivec2 skipped = ivec2((record.xy >> half_w_bits) * bin_pixels >> place_bits);
   ivec2 corner = pixel_of(address) + skipped;
 
-  vec2 along_v[kernel_pixels];
-  vec2 along_u[kernel_pixels];
-  [[unroll]] for (int i = 0; i < kernel_pixels; ++i) {
-    along_v[i] = taps(record.x, skipped.x + i);
-    along_u[i] = taps(record.y, skipped.y + i);
+  vec2 along_v[kernel_pixels + 1];
+  vec2 along_u[kernel_pixels + 1];
+  [[unroll]] for (int i = 0; i < kernel_pixels; i += 2) {
+    vec4 v = taps(record.x, skipped.x + i);
+    vec4 u = taps(record.y, skipped.y + i);
+    along_v[i] = v.xy;
+    along_v[i + 1] = v.zw;
+    along_u[i] = u.xy;
+    along_u[i + 1] = u.zw;
   }
   vec4 weights = plane_weights(record, slab_of(address));
 

@@ -10,7 +10,7 @@ layout(constant_id = 4) const bool hardware_filter = true;
 
 layout(push_constant) uniform Block { SplatParameters parameters; };
 layout(binding = 0) uniform usamplerBuffer records;
-// Layer i holds the two taps that fall in a sprite's pixel i, against the sample's place.
+// Layer i holds the taps in a sprite's pixels i - 1 and i, against the sample's place.
 layout(binding = 1) uniform sampler1DArray kernel_table;
 // Layer i holds the weights of the touched planes i - 3 to i, against the sample's place.
 layout(binding = 2) uniform sampler1DArray plane_table;
@@ -27,8 +27,9 @@ vec4 look_up(sampler1DArray table, uint place, int bits, int layer) {
              weight);
 }
 
-vec2 taps(uint word, int pixel) {
-  return look_up(kernel_table, word >> half_w_bits, place_bits, pixel).xy;
+// The four taps that fall in a sprite's pixel, from -1 on, and in the next.
+vec4 taps(uint word, int pixel) {
+  return look_up(kernel_table, word >> half_w_bits, place_bits, pixel + 1);
 }
 
 // The weights of the four planes from first_plane on.

@@ -1,24 +1,50 @@
 // Sums a sprite's samples into this pixel's cells of up to four planes. Blending adds the sprites.
+//
+// Texture look-ups are most of the cost, so the four fragments of a quad share them: each looks up
+// a different sample for the whole quad, and hands the others their parts.
+#extension GL_KHR_shader_subgroup_quad : require
 #include "shaders/raster/lookup.glsl"
 
 layout(location = 0) flat in uvec4 run;
 layout(location = 0) out vec4 cells[2 * PLANES];
 
+vec4 sums[2 * PLANES];
+
+// `row` is a sample's value times its two taps along v.
+void add(vec4 row, vec2 along_u, vec4 weights) {
+  [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] += row * (along_u[i % 2] * weights[i / 2]);
+}
+
 void main() {
   ivec2 pixel = ivec2(gl_FragCoord.xy) - pixel_of(run.x);
+  ivec2 corner = min(pixel, subgroupQuadSwapDiagonal(pixel));
+  bvec2 second = notEqual(pixel, corner);
+  int lane = int(second.x) + 2 * int(second.y);
   int slab = slab_of(run.x);
-  int index = int(run.y);
-  int end = gl_HelperInvocation ? 0 : index + int(run.z);
+  int first = int(run.y);
+  int end = first + int(run.z);
 
-  vec4 sums[2 * PLANES];
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] = vec4(0);
   do {
-    uvec4 record = texelFetch(records, index);
-    vec2 along_v = taps(record.x, pixel.x);
-    vec2 along_u = taps(record.y, pixel.y);
+    uvec4 record = texelFetch(records, min(first + lane, end - 1));
+    vec2 value = first + lane < end ? uintBitsToFloat(record.zw) : vec2(0);
     vec4 weights = plane_weights(record, slab);
-    vec4 row = uintBitsToFloat(record.zwzw) * along_v.xxyy;
-    [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] += row * (along_u[i % 2] * weights[i / 2]);
-  } while (++index < end);
+    vec4 along_v = taps(record.x, corner.x);
+    vec4 along_u = taps(record.y, corner.y);
+    // Now .xy is this fragment's pair of taps, and .zw its neighbour's.
+    along_v = second.x ? along_v.zwxy : along_v;
+    along_u = second.y ? along_u.zwxy : along_u;
+    vec4 own = value.xyxy * along_v.xxyy;
+    vec4 other = value.xyxy * along_v.zzww;
+
+    add(own, along_u.xy, weights);
+    add(subgroupQuadSwapHorizontal(other), subgroupQuadSwapHorizontal(along_u.xy),
+        subgroupQuadSwapHorizontal(weights));
+    add(subgroupQuadSwapVertical(own), subgroupQuadSwapVertical(along_u.zw),
+        subgroupQuadSwapVertical(weights));
+    add(subgroupQuadSwapDiagonal(other), subgroupQuadSwapDiagonal(along_u.zw),
+        subgroupQuadSwapDiagonal(weights));
+    first += 4;
+  } while (first < end);
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) cells[i] = sums[i];
 }

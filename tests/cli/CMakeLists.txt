@@ -1,0 +1,11 @@
+# Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
+find_program(UVSPLAT_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+foreach(topic IN ITEMS errors imaging options real_data)
+  add_test(NAME cli.${topic}
+           COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(cli.${topic} PROPERTIES
+    ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>" COST 100
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

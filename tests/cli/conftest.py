@@ -1,0 +1,52 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
+
+
+def run(folder, *words, code=0, env=None, **popen):
+    result = subprocess.run([PROGRAM, *map(str, words)], cwd=folder, capture_output=True, text=True,
+                            errors="replace", env={**os.environ, **(env or {})}, **popen)
+    assert result.returncode == code, result.stderr
+    return result
+
+
+class Program:
+    """Runs uvsplat in a test's own folder, and checks its exit code."""
+
+    path = PROGRAM
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *words, **settings):
+        return run(self.folder, *words, **settings)
+
+    def image(self, data, options, **settings):
+        """Images into out-*.fits, and returns the report."""
+        self("image", data, "--name", "out", "--report", "report.json", *options.split(), **settings)
+        return json.loads((self.folder / "report.json").read_text())
+
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
+
+
+@pytest.fixture
+def uvsplat(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Program(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def simulated(tmp_path_factory):
+    """Two point sources and a little noise, as two.ms and two.uvfits. Both lie on 1" pixels."""
+    folder = tmp_path_factory.mktemp("simulated")
+    (folder / "sky.txt").write_text("east north flux\n0asec 0asec 1\n20asec 12asec 0.5\n")
+    for name in ("two.ms", "two.uvfits"):
+        run(folder, "simulate", name, *"--sky sky.txt --array vla-d --frequency 20GHz --bandwidth 1GHz"
+            " --channels 4 --times 12 --duration 6h --noise 20mJy".split())
+    return folder
