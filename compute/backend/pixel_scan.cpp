@@ -39,14 +39,15 @@ PixelScan::PixelScan(gpu::Device& device, const Image& image, const Image* mask)
   sky_spans_ = gpu::upload<float>(device, ends);
 }
 
-void PixelScan::dispatch_band(std::string_view spirv, const gpu::Bindings& more,
+void PixelScan::dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more,
                               gpu::Parameters parameters, const glsl::ScanBand& band) const {
   const IndexRange rows{band.first_row, band.first_row + band.rows};
   // With no mask the shader never reads binding 1, but something must be bound there.
   gpu::Bindings bindings{image_.rows(rows), mask_ ? mask_->rows(rows) : sky_spans_.whole(),
                          gpu::TexelRange{sky_spans_.whole(), gpu::TexelFormat::rg32f}};
   bindings.insert(bindings.end(), more.begin(), more.end());
-  device_.commands().dispatch({spirv, {mask_ ? 1 : 0}}, bindings, parameters,
+  const std::int32_t own_constant = shader.constants.empty() ? 0 : shader.constants.front();
+  device_.commands().dispatch({shader.spirv, {own_constant, mask_ ? 1 : 0}}, bindings, parameters,
                               {.y = gpu::groups_for(band.rows, glsl::scan_rows)});
   // A full band is a submission's worth of work.
   if (bands_.size() > 1) device_.commands().submit();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <vector>
 
 #include "compute/backend/vulkan_image.hpp"
 #include "engine/gpu/commands.hpp"
@@ -20,15 +20,15 @@ class PixelScan {
 
   /// Fills in `parameters.band`, and binds `more` from binding 3 on.
   template <class Parameters>
-  void dispatch(std::string_view spirv, const gpu::Bindings& more, Parameters parameters) const {
+  void dispatch(const gpu::Shader& shader, const gpu::Bindings& more, Parameters parameters) const {
     for (const glsl::ScanBand& band : bands_) {
       parameters.band = band;
-      dispatch_band(spirv, more, parameters, band);
+      dispatch_band(shader, more, parameters, band);
     }
   }
 
  private:
-  void dispatch_band(std::string_view spirv, const gpu::Bindings& more, gpu::Parameters parameters,
+  void dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more, gpu::Parameters parameters,
                      const glsl::ScanBand& band) const;
 
   gpu::Device& device_;

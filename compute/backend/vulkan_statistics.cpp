@@ -54,7 +54,7 @@ ImageStatistics VulkanBackend::statistics(const Image& image, const Image* mask)
   const PixelScan scan(device_, image, mask);
   std::vector<glsl::PartialStatistics> parts(scan.workgroups() * glsl::scan_invocations);
   const gpu::Buffer on_device(device_, std::span(parts).size_bytes());
-  scan.dispatch(embedded::backend_statistics_comp, {on_device.whole()},
+  scan.dispatch({embedded::backend_statistics_comp}, {on_device.whole()},
                 glsl::StatisticsParameters{});
   on_device.read(std::span(parts));
   return combine(parts);
@@ -71,7 +71,7 @@ double VulkanBackend::robust_noise(const Image& image, const Image* mask) {
   const gpu::Buffer counter(device_, sizeof(int));
   const gpu::Buffer samples(device_, sizeof(float) * parameters.capacity);
   device_.commands().fill(counter.whole());
-  scan.dispatch(embedded::backend_sample_pixels_comp, {counter.whole(), samples.whole()},
+  scan.dispatch({embedded::backend_sample_pixels_comp}, {counter.whole(), samples.whole()},
                 parameters);
 
   int count = 0;

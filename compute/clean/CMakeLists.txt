@@ -1,5 +1,5 @@
 uvsplat_library(clean
-  SOURCES bright_pixels.cpp clark.cpp hogbom.cpp minor_cycle.cpp psf_texture.cpp
+  SOURCES bright_pixels.cpp clark.cpp hogbom.cpp minor_cycle.cpp psf_lookup.cpp
   PUBLIC uvsplat_backend)
 uvsplat_shaders(uvsplat_clean
   clean/add_components.comp

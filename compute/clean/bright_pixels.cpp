@@ -21,7 +21,7 @@ void BrightPixels::select(const ImageStatistics& statistics, std::uint32_t wante
   const std::uint32_t peak = magnitude_of(statistics.peak);
   glsl::SelectParameters parameters{.peak_magnitude = peak, .floor_magnitude = wanted_floor};
   commands_.fill(counts_.whole());
-  scan_.dispatch(embedded::clean_clark_histogram_comp, {counts_.whole()}, parameters);
+  scan_.dispatch({embedded::clean_clark_histogram_comp}, {counts_.whole()}, parameters);
   std::vector<int> counts(glsl::image_bins);
   counts_.read(std::span(counts));
 
@@ -40,7 +40,7 @@ void BrightPixels::select(const ImageStatistics& statistics, std::uint32_t wante
   floor_ = peak - std::min((bins << glsl::bin_shift) - 1, peak - wanted_floor);
   parameters.floor_magnitude = floor_;
   commands_.fill(counts_.whole());
-  scan_.dispatch(embedded::clean_clark_list_comp, {counts_.whole(), list_.whole()}, parameters);
+  scan_.dispatch({embedded::clean_clark_list_comp}, {counts_.whole(), list_.whole()}, parameters);
 }
 
 }  // namespace uvsplat

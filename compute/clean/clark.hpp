@@ -12,10 +12,12 @@ namespace uvsplat {
 std::unique_ptr<Deconvolver> make_clark(VulkanBackend& backend);
 
 struct ClarkTuning {
-  int patch_side = 2048;
+  /// The small patch, which stays in a processor's cache, serves where the PSF is faint outside it.
+  int small_patch_side = 512;
+  int large_patch_side = 2048;
   int listed_pixels = 65536;  ///< Also the most that is allowed.
   /// Components times pixels beyond which the major cycle is left to update the residual.
-  double most_subtractions = 1e9;
+  double most_subtractions = 1e8;
 };
 
 std::unique_ptr<Deconvolver> make_tuned_clark(VulkanBackend& backend, const ClarkTuning& tuning);

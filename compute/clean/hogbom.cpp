@@ -4,7 +4,7 @@
 
 #include "compute/backend/pixel_scan.hpp"
 #include "compute/clean/minor_cycle.hpp"
-#include "compute/clean/psf_texture.hpp"
+#include "compute/clean/psf_lookup.hpp"
 #include "spirv/clean/hogbom_pick.comp.hpp"
 #include "spirv/clean/hogbom_subtract.comp.hpp"
 
@@ -46,8 +46,8 @@ class HogbomCycle {
   void record(int iterations, const RunContext& context) {
     const std::size_t per_submission = gpu::groups_for(pixels_a_submission, scan_.sky_pixels());
     for (int i = 1; i <= iterations; ++i) {
-      scan_.dispatch(embedded::clean_hogbom_subtract_comp,
-                     {cycle_.state_binding(), peaks_.whole(), psf_.binding()},
+      scan_.dispatch(psf_.specialize(embedded::clean_hogbom_subtract_comp),
+                     psf_.after({cycle_.state_binding(), peaks_.whole()}),
                      glsl::HogbomSubtractParameters{.psf = psf_.window()});
       commands_.dispatch({embedded::clean_hogbom_pick_comp},
                          {cycle_.state_binding(), peaks_.whole(), cycle_.log_binding()},
@@ -64,7 +64,7 @@ class HogbomCycle {
   glsl::MinorLimits limits_;
   MinorCycle cycle_;
   PixelScan scan_;
-  PsfTexture psf_;
+  PsfLookup psf_;
   gpu::Buffer peaks_;  ///< The newest component, then each workgroup's peak.
 };
 

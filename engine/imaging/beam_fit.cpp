@@ -17,12 +17,12 @@
 namespace uvsplat {
 namespace {
 
-/// Radii of the fitted region, in units of the half-maximum contour's. At the first a Gaussian has
-/// vanished, so the result is that of a fit to the whole PSF.
-constexpr double wide_window = 4;
+/// Radii of the fitted region, in units of the half-maximum contour's. At the first a Gaussian is
+/// down to 0.2 %, so the result is close to that of a fit to the whole PSF.
+constexpr double wide_window = 3;
 constexpr double core_window = 1;
 /// A fit with more than this times the core's area has followed a shoulder.
-constexpr double shoulder_area_ratio = 1.5;
+constexpr double shoulder_area_ratio = 2;
 constexpr double most_fitted_pixels = 40000;
 constexpr double narrowest_pixels = 1;
 constexpr double widest_in_image_sides = 2;

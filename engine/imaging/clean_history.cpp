@@ -13,7 +13,7 @@ constexpr double divergent_peak_growth = 1.5;
 constexpr double divergent_rms_growth = 1.2;
 /// Below this share of the first peak, a residual may be rounding error, which wobbles freely.
 constexpr double rounding_level = 1e-5;
-constexpr std::size_t cycles_of_patience = 4;
+constexpr std::size_t cycles_of_patience = 5;
 
 struct Wording {
   std::string_view key;

@@ -15,6 +15,7 @@ namespace {
 // it. So small an excess is not worth another pass over the visibilities.
 constexpr double threshold_slack = 1.01;
 constexpr double noise_threshold_slack = 1.05;
+constexpr int most_retries = 3;
 
 std::string summary(const CycleRecord& record) {
   if (!std::isfinite(record.rms_jy)) {
@@ -35,11 +36,13 @@ CottonSchwab::CottonSchwab(Backend& backend, MeasurementOperator& measurement,
       deconvolver_(deconvolver),
       plane_(plane),
       settings_(settings),
-      mask_(mask) {
+      mask_(mask),
+      mgain_(settings.mgain) {
   validate(settings);
   best_model_ = backend.make_image(plane.model.geometry());
   backend.copy(plane.model, *best_model_);
   history_.push_back(measure(0, 0));
+  diverged_ = has_diverged(history_);
 }
 
 bool CottonSchwab::step(const RunContext& context) {
@@ -47,6 +50,7 @@ bool CottonSchwab::step(const RunContext& context) {
   std::optional<CleanStop> reason = reason_to_stop();
   if (!reason) {
     run_cycle(context);
+    if (diverged_ && retries_ < most_retries) recover(context);
     reason = reason_to_stop();
   }
   if (reason) finish(*reason, context);
@@ -71,29 +75,31 @@ CycleRecord CottonSchwab::measure(int cycle, int components) const {
 
 double CottonSchwab::final_threshold_jy() const {
   return std::max(settings_.threshold_jy,
-                  settings_.auto_threshold_sigma * history_.back().noise_jy);
+                  settings_.auto_threshold_sigma * current().noise_jy);
 }
 
 void CottonSchwab::run_cycle(const RunContext& context) {
-  const CycleRecord before = history_.back();
-  const double cycle_threshold_jy = (1 - settings_.mgain) * std::abs(before.peak_jy);
+  const CycleRecord before = current();
+  const double cycle_threshold_jy = (1 - mgain_) * std::abs(before.peak_jy);
   const double final_jy = final_threshold_jy();
   const MinorCycleResult minor = clean_down_to(std::max(cycle_threshold_jy, final_jy), context);
-  minor_cycle_diverged_ = minor.stop == MinorCycleStop::diverged;
   minor_cycle_went_all_the_way_ =
       minor.stop == MinorCycleStop::threshold && final_jy >= cycle_threshold_jy;
 
-  history_.push_back(measure(before.cycle + 1, before.components + minor.components));
+  history_.push_back(measure(history_.back().cycle + 1, before.components + minor.components));
   current_ = history_.size() - 1;
-  if (best_cycle(history_) == current_) backend_.copy(plane_.model, *best_model_);
+  const bool is_best = best_cycle(history_) == current_;
+  if (is_best) backend_.copy(plane_.model, *best_model_);
+  // A minor cycle can go astray only because its PSF is cut off, and still have done good.
+  diverged_ = has_diverged(history_) || (minor.stop == MinorCycleStop::diverged && !is_best);
   context.notice(fmt::format("Major cycle {}: {}", current().cycle, summary(current())));
 }
 
 /// A residual that the deconvolver asks for on the way does not end the cycle, so that the settings
 /// mean the same for every deconvolver.
 MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunContext& context) {
-  const int allowed = settings_.niter - history_.back().components;
-  double peak_jy = std::abs(history_.back().peak_jy);
+  const int allowed = settings_.niter - current().components;
+  double peak_jy = std::abs(current().peak_jy);
   MinorCycleResult total;
   while (true) {
     {
@@ -117,36 +123,45 @@ void CottonSchwab::run_major_cycle(const RunContext& context) {
   measurement_.adjoint(Visibilities::residual, plane_.residual, context);
 }
 
+/// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle. Shallower
+/// cycles let the visibilities correct it in time.
+void CottonSchwab::recover(const RunContext& context) {
+  ++retries_;
+  mgain_ /= 2;
+  diverged_ = false;
+  minor_cycle_went_all_the_way_ = false;
+  context.notice(fmt::format("The residual grew; trying again with an mgain of {:g}", mgain_));
+  return_to_best(context);
+}
+
+/// Computing the residual again costs no memory, and leaves the operator's prediction right.
+void CottonSchwab::return_to_best(const RunContext& context) {
+  if (best_cycle(history_) == current_) return;
+  backend_.copy(*best_model_, plane_.model);
+  run_major_cycle(context);
+  current_ = best_cycle(history_);
+  context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, summary(current())));
+}
+
 std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
-  const CycleRecord& last = history_.back();
-  // A minor cycle can go astray only because its PSF is cut off, and still have done good.
-  if (has_diverged(history_) || (minor_cycle_diverged_ && best_cycle(history_) != current_)) {
-    return CleanStop::diverged;
-  }
+  if (diverged_) return CleanStop::diverged;
 
   const bool by_noise = final_threshold_jy() > settings_.threshold_jy;
   double enough_jy = final_threshold_jy();
   if (minor_cycle_went_all_the_way_) enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
-  if (std::abs(last.peak_jy) <= enough_jy ||
-      (minor_cycle_went_all_the_way_ && settings_.mgain == 1)) {
+  if (std::abs(current().peak_jy) <= enough_jy ||
+      (minor_cycle_went_all_the_way_ && mgain_ == 1)) {
     return by_noise ? CleanStop::noise_threshold : CleanStop::threshold;
   }
 
-  if (last.components >= settings_.niter) return CleanStop::iteration_limit;
+  if (current().components >= settings_.niter) return CleanStop::iteration_limit;
   if (has_stalled(history_)) return CleanStop::no_progress;
-  if (settings_.nmiter > 0 && last.cycle >= settings_.nmiter) return CleanStop::major_cycle_limit;
+  if (settings_.nmiter > 0 && history_.back().cycle >= settings_.nmiter) return CleanStop::major_cycle_limit;
   return {};
 }
 
 void CottonSchwab::finish(CleanStop reason, const RunContext& context) {
-  const bool went_wrong = reason == CleanStop::diverged || reason == CleanStop::no_progress;
-  if (went_wrong && best_cycle(history_) != current_) {
-    // Computing the residual again costs no memory, and leaves the operator's prediction right.
-    backend_.copy(*best_model_, plane_.model);
-    run_major_cycle(context);
-    current_ = best_cycle(history_);
-    context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, summary(current())));
-  }
+  if (reason == CleanStop::diverged || reason == CleanStop::no_progress) return_to_best(context);
   best_model_.reset();
   stop_ = reason;
   const std::string message = fmt::format("Cleaning stopped. {}", describe(reason));

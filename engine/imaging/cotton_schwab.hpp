@@ -12,6 +12,7 @@
 namespace uvsplat {
 
 /// Alternates minor cycles with major cycles, which subtract the model from the visibilities.
+/// A cycle that diverges is undone and tried again less deeply, a few times at most.
 /// Between steps the residual is that of the model. All that it is given must outlive it.
 class CottonSchwab {
  public:
@@ -29,7 +30,7 @@ class CottonSchwab {
   /// Why cleaning ended; empty until it has.
   std::optional<CleanStop> stop() const { return stop_; }
   const std::vector<CycleRecord>& history() const { return history_; }
-  /// The record of what the plane holds: the last, or the best after divergence or a stall.
+  /// The record of what the plane holds: the last, unless that cycle was undone.
   const CycleRecord& current() const { return history_[current_]; }
 
  private:
@@ -38,6 +39,8 @@ class CottonSchwab {
   void run_cycle(const RunContext& context);
   MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
   void run_major_cycle(const RunContext& context);
+  void recover(const RunContext& context);
+  void return_to_best(const RunContext& context);
   std::optional<CleanStop> reason_to_stop() const;
   void finish(CleanStop reason, const RunContext& context);
 
@@ -51,7 +54,9 @@ class CottonSchwab {
   std::unique_ptr<Image> best_model_;
   std::vector<CycleRecord> history_;
   std::size_t current_ = 0;
-  bool minor_cycle_diverged_ = false;
+  double mgain_;
+  int retries_ = 0;
+  bool diverged_ = false;
   bool minor_cycle_went_all_the_way_ = false;
   std::optional<CleanStop> stop_;
 };

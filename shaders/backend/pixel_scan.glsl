@@ -1,8 +1,9 @@
-// The start of every shader that PixelScan dispatches. The shader's own bindings start at 3.
+// The start of every shader that PixelScan dispatches. The shader's own bindings start at 3,
+// and specialization constant 0 is its own.
 #include "shaders/backend/pixel_scan.h"
 
 layout(local_size_x = scan_lanes, local_size_y = scan_rows) in;
-layout(constant_id = 0) const int masked = 0;
+layout(constant_id = 1) const int masked = 0;
 
 #ifdef SCAN_WRITES_IMAGE
 layout(binding = 0) buffer Image { vec4 image[]; };

@@ -8,7 +8,6 @@
 
 #include "shaders/clean/clark.h"
 #include "shaders/clean/peak.glsl"
-#include "shaders/clean/psf.glsl"
 
 layout(local_size_x = active_invocations) in;
 layout(push_constant) uniform Push { RoundParameters parameters; };
@@ -18,7 +17,8 @@ layout(binding = 1) readonly buffer Round {
   PixelValue active_list[];
 };
 layout(binding = 2) writeonly buffer Log { PixelValue component_log[]; };
-layout(binding = 3) uniform sampler2DArray psf;
+#define PSF_BINDING 3
+#include "shaders/clean/psf.glsl"
 
 const int not_logged = -1;
 /// Beyond the reach of the PSF, so that the residual there stays zero.
@@ -54,7 +54,7 @@ Peak own_peak() {
 
 void subtract(ivec2 position, float flux, int next_log_entry) {
   [[unroll]] for (int k = 0; k < active_per_invocation; ++k) {
-    residuals[k] -= flux * psf_at(psf, parameters.psf, positions[k] - position);
+    residuals[k] -= flux * psf_at(parameters.psf, positions[k] - position);
     bool hit = positions[k] == position;
     fluxes[k] += hit ? flux : 0.0;
     log_entries[k] = hit && log_entries[k] == not_logged ? next_log_entry : log_entries[k];

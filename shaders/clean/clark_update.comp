@@ -6,7 +6,6 @@
 
 #include "shaders/clean/clark.h"
 #include "shaders/clean/pixel_list.glsl"
-#include "shaders/clean/psf.glsl"
 
 layout(local_size_x = list_invocations) in;
 layout(push_constant) uniform Push { RoundParameters parameters; };
@@ -14,7 +13,8 @@ layout(binding = 0) readonly buffer State { MinorState state; };
 layout(binding = 1) readonly buffer Round { RoundState round_state; };
 layout(binding = 2) buffer List { PixelValue list[]; };
 layout(binding = 3) uniform usamplerBuffer component_log;
-layout(binding = 4) uniform sampler2DArray psf;
+#define PSF_BINDING 4
+#include "shaders/clean/psf.glsl"
 
 int index_of(int k) {
   return (int(gl_WorkGroupID.x) * updated_per_invocation + k) * list_invocations +
@@ -32,7 +32,7 @@ void main() {
     PixelValue component = fetch_pixel(component_log, i);
     [[unroll]] for (int k = 0; k < updated_per_invocation; ++k) {
       ivec2 offset = position_of(pixels[k]) - position_of(component);
-      pixels[k].value -= component.value * psf_at(psf, parameters.psf, offset);
+      pixels[k].value -= component.value * psf_at(parameters.psf, offset);
     }
   }
   [[unroll]] for (int k = 0; k < updated_per_invocation; ++k) {

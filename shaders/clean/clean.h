@@ -52,12 +52,14 @@ struct MinorState {
 const int psf_tile_bits = 11;
 const int psf_tile_side = 1 << psf_tile_bits;
 
-/// A rectangle of the PSF, held as square tiles in the layers of a texture.
+/// A rectangle of the PSF, in a texel buffer or as square tiles in the layers of a texture.
 struct PsfWindow {
   int centre_x;
   int centre_y;
   int width;
   int height;
+  int origin;  ///< Of the rectangle in the texel buffer.
+  int pitch;
   int tiles_across;
 };
 

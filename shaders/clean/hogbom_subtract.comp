@@ -8,7 +8,6 @@
 #include "shaders/backend/pixel_scan.glsl"
 #include "shaders/clean/clean.h"
 #include "shaders/clean/peak.glsl"
-#include "shaders/clean/psf.glsl"
 
 layout(push_constant) uniform Push { HogbomSubtractParameters parameters; };
 layout(binding = 3) readonly buffer State { MinorState state; };
@@ -16,7 +15,8 @@ layout(binding = 4) buffer Peaks {
   PixelValue newest;
   Peak peaks[];
 };
-layout(binding = 5) uniform sampler2DArray psf;
+#define PSF_BINDING 5
+#include "shaders/clean/psf.glsl"
 
 bool reaches_workgroup(PixelValue component) {
   int first_row = parameters.band.first_row + scan_rows * int(gl_WorkGroupID.y);
@@ -34,7 +34,7 @@ void main() {
   Row row = scan_row(parameters.band);
   Peak own = no_peak;
   for (int x = first_x(row); x < row.end; x += scan_step) {
-    vec4 response = psf_quad_at(psf, parameters.psf, ivec2(x - component.x, row.y - component.y));
+    vec4 response = psf_quad_at(parameters.psf, ivec2(x - component.x, row.y - component.y));
     vec4 values = mix(vec4(0), image[quad_at(row, x)] - component.value * response, on_sky(row, x));
     image[quad_at(row, x)] = values;
     values = mix(vec4(0), values, admitted(row, x));
