@@ -1,4 +1,5 @@
 uvsplat_library(backend
   SOURCES pixel_scan.cpp vulkan_backend.cpp vulkan_image.cpp vulkan_statistics.cpp
   PUBLIC uvsplat_gpu uvsplat_ops)
-uvsplat_shaders(uvsplat_backend backend/sample_pixels.comp backend/statistics.comp)
+uvsplat_shaders(uvsplat_backend
+  backend/mark_above.comp backend/sample_pixels.comp backend/statistics.comp)

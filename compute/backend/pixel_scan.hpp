@@ -18,18 +18,19 @@ class PixelScan {
   int workgroups() const { return workgroups_; }
   std::size_t sky_pixels() const { return sky_pixels_; }
 
-  /// Fills in `parameters.band`, and binds `more` from binding 3 on.
+  /// Fills in `parameters.band`, and binds `more` from binding 3 on. After those comes the same
+  /// band of `output`, if there is one.
   template <class Parameters>
-  void dispatch(const gpu::Shader& shader, const gpu::Bindings& more, Parameters parameters) const {
+  void dispatch(const gpu::Shader& shader, const gpu::Bindings& more, Parameters parameters, Image* output = nullptr) const {
     for (const glsl::ScanBand& band : bands_) {
       parameters.band = band;
-      dispatch_band(shader, more, parameters, band);
+      dispatch_band(shader, more, parameters, band, output);
     }
   }
 
  private:
   void dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more, gpu::Parameters parameters,
-                     const glsl::ScanBand& band) const;
+                     const glsl::ScanBand& band, Image* output) const;
 
   gpu::Device& device_;
   const VulkanImage& image_;

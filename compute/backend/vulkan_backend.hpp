@@ -18,6 +18,7 @@ class VulkanBackend final : public Backend {
   void copy(const Image& source, Image& target) override;
   ImageStatistics statistics(const Image& image, const Image* mask = nullptr) override;
   double robust_noise(const Image& image, const Image* mask = nullptr) override;
+  void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) override;
 
  private:
   gpu::Device device_;

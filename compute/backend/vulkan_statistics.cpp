@@ -6,6 +6,7 @@
 #include "compute/backend/pixel_scan.hpp"
 #include "compute/backend/vulkan_backend.hpp"
 #include "shaders/backend/statistics.h"
+#include "spirv/backend/mark_above.comp.hpp"
 #include "spirv/backend/sample_pixels.comp.hpp"
 #include "spirv/backend/statistics.comp.hpp"
 
@@ -53,10 +54,10 @@ float median(std::vector<float>& values) {
 ImageStatistics VulkanBackend::statistics(const Image& image, const Image* mask) {
   const PixelScan scan(device_, image, mask);
   std::vector<glsl::PartialStatistics> parts(scan.workgroups() * glsl::scan_invocations);
-  const gpu::Buffer on_device(device_, std::span(parts).size_bytes());
-  scan.dispatch({embedded::backend_statistics_comp}, {on_device.whole()},
+  const gpu::Buffer found(device_, std::span(parts).size_bytes());
+  scan.dispatch({embedded::backend_statistics_comp}, {found.whole()},
                 glsl::StatisticsParameters{});
-  on_device.read(std::span(parts));
+  found.read(std::span(parts));
   return combine(parts);
 }
 
@@ -82,6 +83,12 @@ double VulkanBackend::robust_noise(const Image& image, const Image* mask) {
   const float centre = median(values);
   for (float& value : values) value = std::abs(value - centre);
   return sigma_per_median_deviation * median(values);
+}
+
+void VulkanBackend::mark_above(const Image& image, double threshold, const Image* mask, Image& marks) {
+  PixelScan(device_, image, mask)
+      .dispatch({embedded::backend_mark_above_comp}, {},
+                glsl::MarkParameters{.threshold = static_cast<float>(threshold)}, &marks);
 }
 
 }  // namespace uvsplat

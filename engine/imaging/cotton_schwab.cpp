@@ -105,7 +105,7 @@ MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunConte
     {
       const StageTimer timer(context, "minor cycles");
       const MinorCycleResult part = deconvolver_.run(
-          {&plane_, 1}, {settings_.gain, threshold_jy, allowed - total.components, mask_}, context);
+          {&plane_, 1}, {settings_.gain, threshold_jy, allowed - total.components, search_area(threshold_jy)}, context);
       total = {part.stop, total.components + part.components};
     }
     run_major_cycle(context);
@@ -115,6 +115,16 @@ MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunConte
     if (new_peak_jy >= peak_jy) return total;
     peak_jy = new_peak_jy;
   }
+}
+
+/// While more cycles are to come, a cycle takes only the pixels that start above its threshold, as
+/// in WSClean. Others that rise during it often owe that to the cut-off PSF, and can wait until the
+/// visibilities have confirmed them.
+const Image* CottonSchwab::search_area(double threshold_jy) {
+  if (threshold_jy <= final_threshold_jy()) return mask_;
+  if (!search_area_) search_area_ = backend_.make_image(plane_.residual.geometry());
+  backend_.mark_above(plane_.residual, threshold_jy, mask_, *search_area_);
+  return search_area_.get();
 }
 
 void CottonSchwab::run_major_cycle(const RunContext& context) {
@@ -163,6 +173,7 @@ std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
 void CottonSchwab::finish(CleanStop reason, const RunContext& context) {
   if (reason == CleanStop::diverged || reason == CleanStop::no_progress) return_to_best(context);
   best_model_.reset();
+  search_area_.reset();
   stop_ = reason;
   const std::string message = fmt::format("Cleaning stopped. {}", describe(reason));
   if (reason == CleanStop::diverged) {

@@ -38,6 +38,7 @@ class CottonSchwab {
   double final_threshold_jy() const;
   void run_cycle(const RunContext& context);
   MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
+  const Image* search_area(double threshold_jy);
   void run_major_cycle(const RunContext& context);
   void recover(const RunContext& context);
   void return_to_best(const RunContext& context);
@@ -52,6 +53,7 @@ class CottonSchwab {
   const Image* mask_;
 
   std::unique_ptr<Image> best_model_;
+  std::unique_ptr<Image> search_area_;
   std::vector<CycleRecord> history_;
   std::size_t current_ = 0;
   double mgain_;

@@ -53,6 +53,8 @@ class Backend {
   /// 1.4826 × the median absolute deviation from the median: the σ of noise, whatever sources there
   /// are. Exact up to 512² pixels; beyond that it comes from an even sample, good to about 0.3 %.
   virtual double robust_noise(const Image& image, const Image* mask = nullptr) = 0;
+  /// Makes `marks` a mask of the admitted pixels whose magnitude is above the threshold.
+  virtual void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) = 0;
 };
 
 }  // namespace uvsplat

@@ -27,6 +27,11 @@ struct SampleParameters {
   int capacity;
 };
 
+struct MarkParameters {
+  ScanBand band;
+  float threshold;
+};
+
 SHARED_END
 
 #endif
