@@ -40,7 +40,8 @@ PixelScan::PixelScan(gpu::Device& device, const Image& image, const Image* mask)
 }
 
 void PixelScan::dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more,
-                              gpu::Parameters parameters, const glsl::ScanBand& band, Image* output) const {
+                              gpu::Parameters parameters, const glsl::ScanBand& band,
+                              Image* output) const {
   const IndexRange rows{band.first_row, band.first_row + band.rows};
   // With no mask the shader never reads binding 1, but something must be bound there.
   gpu::Bindings bindings{image_.rows(rows), mask_ ? mask_->rows(rows) : sky_spans_.whole(),

@@ -21,7 +21,8 @@ class PixelScan {
   /// Fills in `parameters.band`, and binds `more` from binding 3 on. After those comes the same
   /// band of `output`, if there is one.
   template <class Parameters>
-  void dispatch(const gpu::Shader& shader, const gpu::Bindings& more, Parameters parameters, Image* output = nullptr) const {
+  void dispatch(const gpu::Shader& shader, const gpu::Bindings& more, Parameters parameters,
+                Image* output = nullptr) const {
     for (const glsl::ScanBand& band : bands_) {
       parameters.band = band;
       dispatch_band(shader, more, parameters, band, output);
@@ -29,8 +30,8 @@ class PixelScan {
   }
 
  private:
-  void dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more, gpu::Parameters parameters,
-                     const glsl::ScanBand& band, Image* output) const;
+  void dispatch_band(const gpu::Shader& shader, const gpu::Bindings& more,
+                     gpu::Parameters parameters, const glsl::ScanBand& band, Image* output) const;
 
   gpu::Device& device_;
   const VulkanImage& image_;

@@ -55,8 +55,7 @@ ImageStatistics VulkanBackend::statistics(const Image& image, const Image* mask)
   const PixelScan scan(device_, image, mask);
   std::vector<glsl::PartialStatistics> parts(scan.workgroups() * glsl::scan_invocations);
   const gpu::Buffer found(device_, std::span(parts).size_bytes());
-  scan.dispatch({embedded::backend_statistics_comp}, {found.whole()},
-                glsl::StatisticsParameters{});
+  scan.dispatch({embedded::backend_statistics_comp}, {found.whole()}, glsl::StatisticsParameters{});
   found.read(std::span(parts));
   return combine(parts);
 }
@@ -85,7 +84,8 @@ double VulkanBackend::robust_noise(const Image& image, const Image* mask) {
   return sigma_per_median_deviation * median(values);
 }
 
-void VulkanBackend::mark_above(const Image& image, double threshold, const Image* mask, Image& marks) {
+void VulkanBackend::mark_above(const Image& image, double threshold, const Image* mask,
+                               Image& marks) {
   PixelScan(device_, image, mask)
       .dispatch({embedded::backend_mark_above_comp}, {},
                 glsl::MarkParameters{.threshold = static_cast<float>(threshold)}, &marks);

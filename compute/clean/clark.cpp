@@ -99,11 +99,12 @@ class ClarkCycle {
     return {reason, cycle_.state().components};
   }
 
-  /// Returns the magnitude down to which the list can be cleaned. Below the exterior sidelobe of the
-  /// peak, what the patch leaves out is as large as the pixels themselves.
+  /// Returns the magnitude down to which the list can be cleaned. Below the exterior sidelobe of
+  /// the peak, what the patch leaves out is as large as the pixels themselves.
   std::uint32_t list_bright_pixels(const ImageStatistics& residual) {
     const double error_jy = large_patch_.sidelobe * std::abs(residual.peak);
-    list_.select(residual, magnitude_above(list_depth * std::max(settings_.threshold_jy, error_jy)));
+    list_.select(residual,
+                 magnitude_above(list_depth * std::max(settings_.threshold_jy, error_jy)));
     return std::max(list_.floor(), magnitude_of(error_jy));
   }
 
@@ -122,12 +123,10 @@ class ClarkCycle {
         commands.dispatch({embedded::clean_clark_activate_comp},
                           {state, round_.whole(), list_.texels()}, parameters, {});
         commands.dispatch(psf.specialize(embedded::clean_clark_iterate_comp),
-                          psf.after({state, round_.whole(), cycle_.log_binding()}),
-                          parameters, {});
-        commands.dispatch(
-            psf.specialize(embedded::clean_clark_update_comp),
-            psf.after({state, round_.whole(), list_.binding(), cycle_.log_texels()}),
-            parameters, updates);
+                          psf.after({state, round_.whole(), cycle_.log_binding()}), parameters, {});
+        commands.dispatch(psf.specialize(embedded::clean_clark_update_comp),
+                          psf.after({state, round_.whole(), list_.binding(), cycle_.log_texels()}),
+                          parameters, updates);
       }
     } while (cycle_.check(context));
   }

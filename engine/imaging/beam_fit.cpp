@@ -68,8 +68,8 @@ std::vector<LobePixel> pixels_within(const HostImage& psf, float peak, const Bea
                                      double radius) {
   const ImageGeometry& geometry = psf.geometry;
   const double level = std::numbers::ln2 * radius * radius;
-  const double area = std::min(pi * level / std::sqrt(lobe.determinant()),
-                               static_cast<double>(geometry.pixels()));
+  const double area =
+      std::min(pi * level / std::sqrt(lobe.determinant()), static_cast<double>(geometry.pixels()));
   const int stride = 1 + static_cast<int>(std::sqrt(area / most_fitted_pixels));
   const auto steps = [&](double reach, int centre) {
     return static_cast<int>(std::min<double>(reach + 1, centre)) / stride * stride;

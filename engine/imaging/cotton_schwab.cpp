@@ -74,8 +74,7 @@ CycleRecord CottonSchwab::measure(int cycle, int components) const {
 }
 
 double CottonSchwab::final_threshold_jy() const {
-  return std::max(settings_.threshold_jy,
-                  settings_.auto_threshold_sigma * current().noise_jy);
+  return std::max(settings_.threshold_jy, settings_.auto_threshold_sigma * current().noise_jy);
 }
 
 void CottonSchwab::run_cycle(const RunContext& context) {
@@ -105,7 +104,9 @@ MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunConte
     {
       const StageTimer timer(context, "minor cycles");
       const MinorCycleResult part = deconvolver_.run(
-          {&plane_, 1}, {settings_.gain, threshold_jy, allowed - total.components, search_area(threshold_jy)}, context);
+          {&plane_, 1},
+          {settings_.gain, threshold_jy, allowed - total.components, search_area(threshold_jy)},
+          context);
       total = {part.stop, total.components + part.components};
     }
     run_major_cycle(context);
@@ -133,8 +134,8 @@ void CottonSchwab::run_major_cycle(const RunContext& context) {
   measurement_.adjoint(Visibilities::residual, plane_.residual, context);
 }
 
-/// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle. Shallower
-/// cycles let the visibilities correct it in time.
+/// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle.
+/// Shallower cycles let the visibilities correct it in time.
 void CottonSchwab::recover(const RunContext& context) {
   ++retries_;
   mgain_ /= 2;
@@ -158,15 +159,16 @@ std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
 
   const bool by_noise = final_threshold_jy() > settings_.threshold_jy;
   double enough_jy = final_threshold_jy();
-  if (minor_cycle_went_all_the_way_) enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
-  if (std::abs(current().peak_jy) <= enough_jy ||
-      (minor_cycle_went_all_the_way_ && mgain_ == 1)) {
+  if (minor_cycle_went_all_the_way_)
+    enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
+  if (std::abs(current().peak_jy) <= enough_jy || (minor_cycle_went_all_the_way_ && mgain_ == 1)) {
     return by_noise ? CleanStop::noise_threshold : CleanStop::threshold;
   }
 
   if (current().components >= settings_.niter) return CleanStop::iteration_limit;
   if (has_stalled(history_)) return CleanStop::no_progress;
-  if (settings_.nmiter > 0 && history_.back().cycle >= settings_.nmiter) return CleanStop::major_cycle_limit;
+  if (settings_.nmiter > 0 && history_.back().cycle >= settings_.nmiter)
+    return CleanStop::major_cycle_limit;
   return {};
 }
 

@@ -17,6 +17,12 @@ constexpr std::size_t rows_a_task = 64;
 /// A row's lowest frequencies; empty for a row of zeros.
 using Spectrum = std::vector<std::complex<float>>;
 
+/// The next length that is 5, 6 or 8 times a power of two, and a multiple of 4.
+double fast_length(double least) {
+  const double eighth = std::max(std::exp2(std::ceil(std::log2(least))) / 8, 4.0);
+  return eighth * (least <= 5 * eighth ? 5 : least <= 6 * eighth ? 6 : 8);
+}
+
 /// Sizes are doubles, as a beam far larger than the image must be costed before it is turned down.
 struct Plan {
   double length;  ///< Of a row, padded so that the beam does not wrap round.
@@ -24,10 +30,9 @@ struct Plan {
   double reach_y;
 
   Plan(const ImageGeometry& geometry, const BeamShape& beam)
-      : length(std::exp2(
-            std::ceil(std::log2(geometry.width + beam.reach_x(beam_cutoff_exponent) + 4)))),
-        frequencies(std::ceil(
-            length * std::min(std::sqrt(beam_cutoff_exponent * beam.xx) / pi, 0.5) + 1)),
+      : length(fast_length(geometry.width + beam.reach_x(beam_cutoff_exponent) + 1)),
+        frequencies(
+            std::ceil(length * std::min(std::sqrt(beam_cutoff_exponent * beam.xx) / pi, 0.5) + 1)),
         reach_y(std::floor(std::min(beam.reach_y(beam_cutoff_exponent), geometry.height - 1.0))) {}
 };
 
@@ -108,7 +113,8 @@ void restore_by_fft(const HostImage& model, const BeamShape& beam, HostImage& im
         add_product(model_rows[source], beam_rows[y - source + reach_y], sum);
       }
       transform.set_row_from(sum);
-      for (int x = 0; x < geometry.width; ++x) image.at(x, y) += static_cast<float>(transform.row[x]);
+      for (int x = 0; x < geometry.width; ++x)
+        image.at(x, y) += static_cast<float>(transform.row[x]);
     }
   });
 }

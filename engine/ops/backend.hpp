@@ -54,7 +54,8 @@ class Backend {
   /// are. Exact up to 512² pixels; beyond that it comes from an even sample, good to about 0.3 %.
   virtual double robust_noise(const Image& image, const Image* mask = nullptr) = 0;
   /// Makes `marks` a mask of the admitted pixels whose magnitude is above the threshold.
-  virtual void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) = 0;
+  virtual void mark_above(const Image& image, double threshold, const Image* mask,
+                          Image& marks) = 0;
 };
 
 }  // namespace uvsplat

@@ -1,1 +1,3 @@
 add_subdirectory(core)
+add_subdirectory(clean)
+add_subdirectory(imaging)
