@@ -1,7 +1,10 @@
 #include "engine/core/samples.hpp"
 
+#include <numeric>
+
 #include <fmt/core.h>
 
+#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -39,6 +42,21 @@ std::vector<double> SampleChunk::inverse_wavelengths() const {
   return scales;
 }
 
+double total_weight(const SampleSet& samples) {
+  std::vector<double> totals(samples.size());
+  parallel_for(samples.size(), [&](std::size_t i) {
+    const BulkVector<float>& weights = samples[i].weight;
+    std::array<double, 8> lanes{};
+    std::size_t at = 0;
+    for (; at + lanes.size() <= weights.size(); at += lanes.size()) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] += weights[at + lane];
+    }
+    for (; at < weights.size(); ++at) lanes[0] += weights[at];
+    totals[i] = std::accumulate(lanes.begin(), lanes.end(), 0.0);
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
+}
+
 std::string_view key_of(DropReason reason) {
   return reason_names.at(static_cast<int>(reason)).key;
 }
@@ -47,6 +65,11 @@ SampleCounts& SampleCounts::operator+=(const SampleCounts& other) {
   kept += other.kept;
   for (std::size_t i = 0; i < drop_reason_count; ++i) dropped[i] += other.dropped[i];
   return *this;
+}
+
+std::string SampleCounts::describe() const {
+  const std::string reasons = describe_dropped();
+  return fmt::format("{} kept{}", kept, reasons.empty() ? "" : "; dropped: " + reasons);
 }
 
 std::string SampleCounts::describe_dropped() const {

@@ -129,7 +129,6 @@ const Image* CottonSchwab::search_area(double threshold_jy) {
 }
 
 void CottonSchwab::run_major_cycle(const RunContext& context) {
-  const StageTimer timer(context, "major cycles");
   measurement_.forward(plane_.model, context);
   measurement_.adjoint(Visibilities::residual, plane_.residual, context);
 }

@@ -1,3 +1,8 @@
 add_subdirectory(core)
 add_subdirectory(clean)
 add_subdirectory(imaging)
+add_subdirectory(plot)
+add_subdirectory(sim)
+add_subdirectory(io)
+add_subdirectory(kernels)
+add_subdirectory(visibilities)

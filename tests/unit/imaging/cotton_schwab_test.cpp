@@ -55,7 +55,7 @@ TEST_P(MajorCycles, RecoverTheSkyOneStepAtATime) {
   EXPECT_FALSE(cleaning.stop());
   EXPECT_NEAR(std::abs(cleaning.current().peak_jy / cleaning.history()[0].peak_jy), 0.2, 0.03);
   EXPECT_THAT(transcript.notices, ElementsAre(HasSubstr("Major cycle 1: ")));
-  EXPECT_THAT(transcript.stages, ElementsAre("minor cycles", "major cycles"));
+  EXPECT_THAT(transcript.stages, ElementsAre("minor cycles"));
 
   EXPECT_EQ(cleaning.run(context), CleanStop::threshold);
   EXPECT_FALSE(cleaning.step(context));
