@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -16,16 +17,13 @@
 namespace uvsplat {
 namespace {
 
-std::vector<glsl::PixelValue> merge_by_pixel(std::vector<glsl::PixelValue> components) {
-  std::ranges::stable_sort(components, {},
-                           [](const glsl::PixelValue& one) { return std::pair(one.y, one.x); });
+std::vector<glsl::PixelValue> merge_by_pixel(const std::vector<glsl::PixelValue>& components) {
+  std::map<std::pair<int, int>, double> flux_at;
+  for (const glsl::PixelValue& one : components) flux_at[{one.x, one.y}] += one.value;
   std::vector<glsl::PixelValue> merged;
-  for (const glsl::PixelValue& component : components) {
-    if (!merged.empty() && merged.back().x == component.x && merged.back().y == component.y) {
-      merged.back().value += component.value;
-    } else {
-      merged.push_back(component);
-    }
+  merged.reserve(flux_at.size());
+  for (const auto& [pixel, flux] : flux_at) {
+    merged.push_back({pixel.first, pixel.second, static_cast<float>(flux)});
   }
   return merged;
 }
@@ -88,7 +86,7 @@ bool MinorCycle::check(const RunContext& context) {
 int MinorCycle::add_log_to(Image& model) {
   std::vector<glsl::PixelValue> components(state_.logged);
   log_.read(std::span(components));
-  components = merge_by_pixel(std::move(components));
+  components = merge_by_pixel(components);
   log_.write<glsl::PixelValue>(components);
 
   const VulkanImage& image = on_device(model);
