@@ -1,4 +1,6 @@
 add_subdirectory(core)
+add_subdirectory(clean)
+add_subdirectory(imaging)
 add_subdirectory(plot)
 add_subdirectory(sim)
 add_subdirectory(io)
