@@ -14,14 +14,14 @@
 #include "engine/imaging/cotton_schwab.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/io/open_source.hpp"
+#include "engine/visibilities/thermal_noise.hpp"
 
 namespace uvsplat {
 namespace {
 
-std::string describe_limits(const ImagingOptions& options) {
-  const CleanSettings& clean = options.clean;
-  std::string text = fmt::format("Cleaning ({}, gain {:g}, mgain {:g}) to ", options.deconvolver,
-                                 clean.gain, clean.mgain);
+std::string describe_limits(std::string_view deconvolver, const CleanSettings& clean) {
+  std::string text =
+      fmt::format("Cleaning ({}, gain {:g}, mgain {:g}) to ", deconvolver, clean.gain, clean.mgain);
   if (clean.auto_threshold_sigma > 0)
     text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
   if (clean.threshold_jy > 0) text += format_flux(clean.threshold_jy) + " or ";
@@ -127,7 +127,14 @@ class ImageJob {
   }
 
   void clean() {
-    context_.notice(describe_limits(options_));
+    CleanSettings settings = options_.clean;
+    if (const auto noise = options_.limit_to_thermal_noise
+                               ? estimate_thermal_noise_jy(data_.samples)
+                               : std::nullopt) {
+      settings.most_noise_jy = *noise;
+      context_.notice(fmt::format("Thermal noise: at most {}/beam", format_flux(*noise)));
+    }
+    context_.notice(describe_limits(options_.deconvolver, settings));
     const auto model = backend_->make_image(geometry_);
     std::unique_ptr<Image> mask;
     if (mask_) {
@@ -136,7 +143,7 @@ class ImageJob {
     }
     const auto deconvolver = find_deconvolver(options_.deconvolver).make(*backend_);
     CottonSchwab cycles(*backend_, *measurement_, *deconvolver, {*psf_, *residual_, *model},
-                        options_.clean, mask.get());
+                        settings, mask.get());
     const CleanStop stop = cycles.run(context_);
     report_.clean = {stop, cycles.history(), cycles.current(),
                      backend_->statistics(*residual_).rms};

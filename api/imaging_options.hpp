@@ -35,6 +35,8 @@ struct ImagingOptions {
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
+  /// Take the noise to be no more than the scatter between neighbouring samples implies.
+  bool limit_to_thermal_noise = true;
   std::filesystem::path mask;
   std::optional<Beam> beam;
 

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "api/imaging_options.hpp"
-#include "engine/core/run_context.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/run_context.hpp"
 #include "engine/kernels/sample_extent.hpp"
 
 namespace uvsplat {

@@ -52,7 +52,7 @@ void run(const Invocation& /*invocation*/, Console& console) {
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
     if (device.index > 0) console.result("\n");
-console.result(describe(device, device.index == chosen));
+    console.result(describe(device, device.index == chosen));
   }
 }
 

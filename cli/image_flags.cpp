@@ -155,6 +155,7 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   options.clean.threshold_jy = threshold_jy_.value_or(0);
   options.clean.auto_threshold_sigma =
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : options.clean.auto_threshold_sigma);
+  options.limit_to_thermal_noise = !threshold_jy_ && !auto_threshold_sigma_;
   options.device.strict = is_set("UVSPLAT_STRICT");
   options.device.validate = is_set("UVSPLAT_VALIDATE");
   return options;

@@ -75,7 +75,7 @@ void run(DataOptions options, const Invocation& invocation, Console& console) {
   for (const std::string& input : invocation.arguments) {
     const DatasetSummary set = describe_dataset(input);
     if (&input != &invocation.arguments.front()) console.result("\n");
-console.result(summary_line("Data", input) + describe(set));
+    console.result(summary_line("Data", input) + describe(set));
     DataOptions one = options;
     one.inputs = {input};
     if (one.selection.field.empty() && set.fields.size() > 1) {

@@ -20,7 +20,7 @@ constexpr int best_part = 512;
 
 int slab_rows(const gpu::Device& device, int length, int most_rows) {
   // A software driver is fastest within the processor's cache, and a GPU with much work at once.
-  const std::size_t aim = device.info().software ? 2 << 20 : 32 << 20;
+  const std::size_t aim = device.info().software ? 8 << 20 : 32 << 20;
   const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), 16);
   // Equal slabs, since the last is transformed whole.
   const auto slabs = gpu::groups_for(most_rows, fitting);

@@ -32,6 +32,10 @@ class RowTransform {
   gpu::Shader shader(std::string_view spirv) const {
     return {spirv, {split_.parts, split_.part_length}};
   }
+  /// One that includes split.glsl too, for this many inputs.
+  gpu::Shader split_shader(std::string_view spirv, int inputs) const {
+    return {spirv, {split_.parts, split_.part_length, (inputs - 1) / split_.part_length + 1}};
+  }
   void transform();
 
  private:

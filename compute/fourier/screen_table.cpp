@@ -18,6 +18,11 @@ struct Entry {
   std::uint32_t unused = 0;
 };
 
+/// In units of 2⁻³² turn, so that integer overflow drops whole turns exactly.
+std::uint32_t fixed_phase(double turns) {
+  return static_cast<std::uint32_t>(static_cast<std::int64_t>(within_half_turn(turns) * 0x1p32));
+}
+
 constexpr int aligned_entries = gpu::binding_alignment / sizeof(Entry);
 
 }  // namespace

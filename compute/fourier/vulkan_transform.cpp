@@ -99,7 +99,7 @@ class VulkanTransform final : public GridTransform {
       const std::size_t skipped = sizeof(Complex) * plan_.grid_width * (inside.begin - rows.begin);
       slab.offset += skipped;
       slab.bytes -= skipped;
-      commands_.dispatch(along_u_->shader(embedded::fourier_split_image_comp),
+      commands_.dispatch(along_u_->split_shader(embedded::fourier_split_image_comp, x.size()),
                          {slab, image.rows(inside), screen_rows(inside)}, parameters,
                          along_rows(along_u_->split().part_length / 2, inside.size()));
       along_u_->transform();
@@ -148,7 +148,7 @@ class VulkanTransform final : public GridTransform {
   void split_rows(RowTransform& transform, const gpu::BufferRange& source, int rows,
                   IndexRange inputs, int column) {
     const auto pitch = static_cast<int>(source.bytes / rows / (2 * sizeof(Complex)));
-    commands_.dispatch(transform.shader(embedded::fourier_split_rows_comp),
+    commands_.dispatch(transform.split_shader(embedded::fourier_split_rows_comp, inputs.size()),
                        {transform.slab(), source},
                        FourierParameters{inputs.begin, inputs.size(), column, pitch},
                        along_rows(transform.split().part_length / 2, rows));
@@ -194,7 +194,7 @@ bool is_vulkan_transform_length(int length) {
 double vulkan_transform_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const double points =
       plan.span_u() * plan.grid_height + 1.0 * plan.geometry.height * plan.grid_width;
-  const double point_ns = device.software ? 17 : 0.15;
+  const double point_ns = device.software ? 16 : 0.15;
   // Each slab costs a few commands, however small it is.
   return plan.planes.count() * (point_ns * points + 1e5);
 }

@@ -1,38 +1,38 @@
 #pragma once
 
 #include <complex>
-#include <cstdint>
+
+#include "engine/core/units.hpp"
 
 namespace uvsplat {
 
-/// A phase in units of 2⁻³² turn, so that integer overflow drops whole turns exactly.
-inline std::uint32_t fixed_phase(double turns) {
-  const double fraction = turns - static_cast<double>(static_cast<std::int64_t>(turns));
-  return static_cast<std::uint32_t>(static_cast<std::int64_t>(fraction * 0x1p32));
+/// What is left of `turns`, below 2⁵¹, after the nearest whole number.
+inline double within_half_turn(double turns) {
+  constexpr double rounder = 0x1.8p52;
+  return turns - ((turns + rounder) - rounder);
 }
 
-/// a · b, without the slow checks for infinities that std::complex makes.
-inline std::complex<float> product(std::complex<float> a, std::complex<float> b) {
+/// a · b, without the checks for infinities that keep std::complex from vectorising.
+template <class Real>
+std::complex<Real> product(std::complex<Real> a, std::complex<Real> b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// exp(2πi turns), good to float precision and several times faster than std::polar.
-inline std::complex<float> phasor(double turns) {
-  const std::uint32_t phase = fixed_phase(turns);
-  const std::uint32_t half_turns = (phase + 0x40000000U) & 0x80000000U;
-  const float x = static_cast<float>(static_cast<std::int32_t>(phase - half_turns)) *
-                  (6.283185307179586F * 0x1p-32F);
-  const float y = x * x;
-  const float sign = 1 - static_cast<float>(half_turns >> 30);
-  const float sine =
-      x + x * y *
-              (-1 / 6.0F +
-               y * (1 / 120.0F + y * (-1 / 5040.0F + y * (1 / 362880.0F - y * (1 / 39916800.0F)))));
-  const float cosine =
-      1 + y * (-0.5F + y * (1 / 24.0F +
-                            y * (-1 / 720.0F + y * (1 / 40320.0F + y * (-1 / 3628800.0F +
-                                                                        y * (1 / 479001600.0F))))));
-  return {sign * cosine, sign * sine};
+/// exp(2πi · turns), to a few units in Real's last place. Unlike the library's, it vectorises.
+template <class Real = float>
+std::complex<Real> phasor(double turns) {
+  // Taylor series for half of the angle, which is within π/2.
+  const auto half = static_cast<Real>(within_half_turn(turns) * pi);
+  const Real squared = half * half;
+  Real cosine = 1;
+  Real sine = 1;
+#pragma GCC unroll 10
+  for (int order = sizeof(Real) == 4 ? 12 : 20; order > 0; order -= 2) {
+    cosine = 1 - cosine * (squared * (Real{1} / static_cast<Real>(order * (order - 1))));
+    sine = 1 - sine * (squared * (Real{1} / static_cast<Real>(order * (order + 1))));
+  }
+  sine *= half;
+  return {(cosine - sine) * (cosine + sine), 2 * cosine * sine};
 }
 
 }  // namespace uvsplat

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/bulk_vector.hpp"
 #include "engine/core/error.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device_state.hpp"
@@ -35,14 +34,6 @@ std::optional<std::uint32_t> find_memory_type(const vk::PhysicalDeviceMemoryProp
   return {};
 }
 
-/// A software driver's memory is the process's own, where page faults cost as much as a pass.
-void ask_for_huge_pages(std::byte* memory, std::size_t bytes) {
-  void* start = memory;
-  if (std::align(huge_page_bytes, huge_page_bytes, start, bytes)) {
-    madvise(start, bytes / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
-  }
-}
-
 }  // namespace
 
 Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement placement) const {
@@ -66,7 +57,6 @@ Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement 
       device.allocateMemory({.allocationSize = needs.size, .memoryTypeIndex = type.value()})};
   if (map) {
     allocation.mapped = static_cast<std::byte*>(allocation.memory.mapMemory(0, VK_WHOLE_SIZE));
-    if (shares_host_memory) ask_for_huge_pages(allocation.mapped, needs.size);
   }
   return allocation;
 }

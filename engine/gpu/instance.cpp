@@ -99,9 +99,11 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
     info.driver = fmt::format("{} {}", driver.driverName.data(), driver.driverInfo.data());
   }
   using Subgroups = vk::PhysicalDeviceSubgroupProperties;
-  const Subgroups subgroups = device.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>().get<Subgroups>();
+  const Subgroups subgroups =
+      device.getProperties2<vk::PhysicalDeviceProperties2, Subgroups>().get<Subgroups>();
   info.subgroup_size = subgroups.subgroupSize;
-  info.fragment_quads = (subgroups.supportedStages & vk::ShaderStageFlagBits::eFragment) && (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eQuad);
+  info.fragment_quads = (subgroups.supportedStages & vk::ShaderStageFlagBits::eFragment) &&
+                        (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eQuad);
   const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
   for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
     if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {

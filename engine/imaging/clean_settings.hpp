@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 namespace uvsplat {
 
 /// How deep to clean. Names and meanings are WSClean's.
@@ -12,6 +14,8 @@ struct CleanSettings {
   double threshold_jy = 0;
   /// A threshold in units of the residual's robust noise; 0 for none. The higher threshold counts.
   double auto_threshold_sigma = 0;
+  /// The noise is taken to be no more than this, so that sidelobes do not pass for it.
+  double most_noise_jy = std::numeric_limits<double>::infinity();
 };
 
 /// Throws a UsageError that names the option which is out of range.

@@ -74,7 +74,8 @@ CycleRecord CottonSchwab::measure(int cycle, int components) const {
 }
 
 double CottonSchwab::final_threshold_jy() const {
-  return std::max(settings_.threshold_jy, settings_.auto_threshold_sigma * current().noise_jy);
+  const double noise_jy = std::min(current().noise_jy, settings_.most_noise_jy);
+  return std::max(settings_.threshold_jy, settings_.auto_threshold_sigma * noise_jy);
 }
 
 void CottonSchwab::run_cycle(const RunContext& context) {

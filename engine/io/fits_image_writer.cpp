@@ -1,31 +1,17 @@
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
 #include <limits>
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/fits_file.hpp"
 #include "engine/io/fits_image.hpp"
 
 namespace uvsplat {
 namespace {
-
-constexpr double day_s = 86400;
-
-std::string iso_date(double modified_julian_s) {
-  using namespace std::chrono;
-  const auto time =
-      sys_days(year(1858) / 11 / 17) + milliseconds(std::llround(modified_julian_s * 1e3));
-  const year_month_day date(floor<days>(time));
-  const hh_mm_ss clock(time - floor<days>(time));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
-                     clock.subseconds().count());
-}
 
 double right_ascension_deg(double ra_rad) {
   double degrees = std::fmod(ra_rad / degree_rad, 360);
@@ -81,9 +67,8 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   const Observation& observation = header.observation;
   file.write_text("TELESCOP", observation.telescope);
   file.write_text("OBJECT", observation.object);
-  constexpr double year_9999_s = 2973000 * day_s;
-  if (observation.start_time_s > 0 && observation.start_time_s < year_9999_s) {
-    file.write_text("DATE-OBS", iso_date(observation.start_time_s));
+  if (!iso_time(observation.start_time_s).empty()) {
+    file.write_text("DATE-OBS", iso_time(observation.start_time_s));
     file.write_number("MJD-OBS", observation.start_time_s / day_s);
     file.write_text("TIMESYS", "UTC");
   }

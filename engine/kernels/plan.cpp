@@ -30,8 +30,9 @@ double total_error(const TunedKernel& uv, const WPlanes& planes, const CostModel
   const double aliasing = 2 * std::pow(uv.rms_error, 2) + std::pow(planes.error, 2);
   // One table spans a slab, so the more the phase turns across it, the coarser the table is.
   const double slab_phase = planes.touched == 1 ? 0 : 2 * pi * planes.n_centre / planes.slabs_per_w;
-  const double lookup = std::pow(model.lookup_error, 2) *
-                        (2 * std::pow(uv.noise_gain, 2) + std::pow(planes.noise_gain, 2) + std::pow(slab_phase, 2));
+  const double lookup =
+      std::pow(model.lookup_error, 2) *
+      (2 * std::pow(uv.noise_gain, 2) + std::pow(planes.noise_gain, 2) + std::pow(slab_phase, 2));
   const double rounding = model.rounding_error * std::pow(uv.noise_gain, 2) * planes.noise_gain;
   return std::sqrt(aliasing + lookup + rounding * rounding);
 }

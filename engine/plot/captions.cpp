@@ -1,11 +1,11 @@
 #include "engine/plot/captions.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/plot/sexagesimal.hpp"
@@ -13,17 +13,6 @@
 
 namespace uvsplat {
 namespace {
-
-std::string date_of(double mjd_s) {
-  constexpr int mjd_of_1970 = 40587;
-  const double mjd = mjd_s / 86400;
-  const bool known = mjd > 0 && mjd < 1e6;
-  if (!known) return {};
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days{std::chrono::days{static_cast<int>(mjd) - mjd_of_1970}}};
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
-}
 
 std::string frame_name(const SkyDirection& centre) {
   if (centre.equinox && centre.frame == "FK5") return fmt::format("J{:g}", *centre.equinox);
@@ -45,7 +34,7 @@ std::string observation_caption(const Observation& observation) {
   const double frequency = observation.centre_frequency_hz;
   return join_captions({printable(trimmed(observation.telescope)),
                         frequency > 0 ? format_frequency(frequency) : "",
-                        date_of(observation.start_time_s)});
+                        iso_date(observation.start_time_s)});
 }
 
 std::string centre_caption(const SkyDirection& centre, double scale_rad) {

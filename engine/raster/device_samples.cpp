@@ -7,6 +7,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/gpu/device.hpp"
+#include "engine/raster/sample_packing.hpp"
 #include "spirv/raster/select.comp.hpp"
 
 namespace uvsplat::raster {
@@ -15,28 +16,6 @@ namespace {
 /// Bounds a draw's time on a slow GPU, and a dispatch's workgroups.
 constexpr int most_batch_samples = 1 << 21;
 constexpr std::size_t page_bytes = std::size_t{256} << 20;
-
-struct Record {
-  std::uint32_t along_v;
-  std::uint32_t along_u;
-  Complex value;
-};
-
-struct Measured {
-  Complex datum;
-  Complex one;
-};
-
-std::uint32_t quantise(double fraction, int bits) {
-  return std::min(static_cast<int>(fraction * (1 << bits) + 0.5), (1 << bits) - 1);
-}
-
-/// Runs are scattered over the input, so each is fetched well before its turn.
-void prefetch(const SampleSet& samples, const ChannelRun& run) {
-  const SampleChunk& chunk = samples[run.chunk];
-  __builtin_prefetch(&chunk.value[run.first]);
-  __builtin_prefetch(&chunk.weight[run.first]);
-}
 
 }  // namespace
 
@@ -90,37 +69,11 @@ DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
 void DeviceSamples::write_batch(std::size_t index, std::byte* page, double weight_scale) const {
   const Batch& batch = batches_[index];
   const Offsets& at = offsets_[index];
-  auto* record = reinterpret_cast<Record*>(page + at.records);
-  auto* address = reinterpret_cast<std::uint32_t*>(page + at.addresses);
-  auto* measured = reinterpret_cast<Measured*>(page + at.measured);
   std::memcpy(page + at.sprites, batch.sprites.data(), batch.sprites.size() * sizeof(Sprite));
-  const double per_bin = 1.0 / layout_.bin_pixels;
-  constexpr int w_bits = glsl::half_w_bits;
-  for (std::size_t r = 0; r < batch.runs.size(); ++r) {
-    prefetch(samples_, batch.runs[std::min(r + 16, batch.runs.size() - 1)]);
-    const ChannelRun& run = batch.runs[r];
-    const SampleChunk& chunk = samples_[run.chunk];
-    const auto channels = static_cast<std::uint32_t>(chunk.channels());
-    const Uvw& baseline = chunk.uvw_m[run.first / channels];
-    const double* scales = &scales_[run.chunk][run.first % channels];
-    const RowPlacer placer(layout_, baseline);
-    const double x = run.tile_x * tile_pixels + run.x();
-    const double y = run.tile_y * tile_pixels + run.y();
-    const float sign = placer.conjugated() ? -1 : 1;
-    for (std::uint32_t i = 0; i < run.count; ++i) {
-      const Placement place = placer(scales[i]);
-      const std::uint32_t w = quantise(place.slab - run.slab(), 2 * w_bits);
-      const Complex value = chunk.value[run.first + i];
-      const Complex one = static_cast<float>(chunk.weight[run.first + i] * weight_scale) *
-                          phasor(-std::abs(baseline.w) * n_centre_ * scales[i]);
-      const Complex datum = product(one, {value.real(), sign * value.imag()});
-      *record++ = {
-          quantise((place.x - x) * per_bin, glsl::place_bits) << w_bits | w >> w_bits,
-          quantise((place.y - y) * per_bin, glsl::place_bits) << w_bits | w % (1 << w_bits), datum};
-      *address++ = run.address;
-      *measured++ = {datum, one};
-    }
-  }
+  pack_samples({samples_, scales_, layout_, n_centre_, weight_scale}, batch.runs,
+               {reinterpret_cast<Record*>(page + at.records),
+                reinterpret_cast<std::uint32_t*>(page + at.addresses),
+                reinterpret_cast<Measured*>(page + at.measured)});
 }
 
 void DeviceSamples::reload() {

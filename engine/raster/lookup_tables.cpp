@@ -5,14 +5,15 @@
 namespace uvsplat::raster {
 namespace {
 
-const int steps = getenv("STEPS") ? atoi(getenv("STEPS")) : 2048;
+constexpr int steps = 2048;
 
 bool hardware_filter(const gpu::Device& device) {
   return device.info().float_filtering && !device.strict();
 }
 
 gpu::TextureShape table_shape(const gpu::Device& device, int layers) {
-  return {gpu::TextureKind::tables, gpu::TexelFormat::rgba32f, steps + 1, 1, layers, hardware_filter(device)};
+  return {gpu::TextureKind::tables, gpu::TexelFormat::rgba32f, steps + 1, 1, layers,
+          hardware_filter(device)};
 }
 
 std::vector<float> kernel_texels(const Kernel& kernel, const SpriteLayout& layout) {
@@ -20,7 +21,9 @@ std::vector<float> kernel_texels(const Kernel& kernel, const SpriteLayout& layou
   for (int pixel = -1; pixel < layout.sprite_pixels(); ++pixel) {
     for (int step = 0; step <= steps; ++step) {
       const double offset = 2.0 * layout.bin_pixels * step / steps;
-      for (int cell = 2 * pixel; cell < 2 * pixel + 4; ++cell) { texels.push_back(static_cast<float>(kernel.tap(cell, offset))); }
+      for (int cell = 2 * pixel; cell < 2 * pixel + 4; ++cell) {
+        texels.push_back(static_cast<float>(kernel.tap(cell, offset)));
+      }
     }
   }
   return texels;
@@ -49,8 +52,7 @@ std::vector<float> plane_texels(const WPlanes& planes) {
 LookupTables::LookupTables(gpu::Device& device, const ImagingPlan& plan, const SpriteLayout& layout)
     : kernel_(device, table_shape(device, layout.sprite_pixels() + 1),
               kernel_texels(plan.kernel, layout)),
-      planes_(device, table_shape(device, plane_layers(plan.planes)),
-              plane_texels(plan.planes)),
+      planes_(device, table_shape(device, plane_layers(plan.planes)), plane_texels(plan.planes)),
       constants_{canvas_side, layout.kernel_pixels, layout.bin_pixels, steps,
                  hardware_filter(device) ? 1 : 0} {}
 

@@ -155,8 +155,10 @@ class RasterGridder final : public Gridder {
     const DeviceSamples::View view = samples_.view(batch);
     commands_.dispatch(
         tables_.shader(embedded::raster_degrid_comp),
-        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_, view.prediction.range},
-        glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end, touched.begin - planes.begin, touched.end - planes.begin},
+        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
+         view.prediction.range},
+        glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end,
+                              touched.begin - planes.begin, touched.end - planes.begin},
         {gpu::groups_for(slab.samples.size(), glsl::raster_workgroup)});
   }
 
@@ -207,7 +209,7 @@ double raster_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
                                                : 1 + (plan.planes.touched - 1) / per_pass;
   // A software rasterizer shades blocks of 4 × 2 pixels, and a GPU quads of 2 × 2.
   const double pixels = device.software ? (side + 3) * (side + 1) : (side + 1) * (side + 1);
-  const double pixel_ns = (device.software ? 2.5 : 0.02) * (1 + per_pass / 8);
+  const double pixel_ns = (device.software ? 1.3 : 0.02) * (1 + per_pass / 8);
   return static_cast<double>(plan.extent.count) * passes * pixels * pixel_ns;
 }
 

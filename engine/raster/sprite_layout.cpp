@@ -14,11 +14,18 @@ int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
   return static_cast<int>(std::clamp<double>(by_memory, 1, most));
 }
 
+/// A software rasterizer pays dearly for each sprite, so where samples are too sparse to share
+/// sprites by the pixel, larger bins repay their extra fragments.
+int best_bin(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
+  const double bins = plan.span_u() * plan.span_v() / 4 * plan.planes.slabs;
+  return device.software && static_cast<double>(plan.extent.count) < 2 * bins ? 2 : 1;
+}
+
 }  // namespace
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
     : kernel_pixels(plan.kernel.support / 2 + 1),
-      bin_pixels(getenv("BIN") ? atoi(getenv("BIN")) : 1),
+      bin_pixels(best_bin(plan, device)),
       planes_per_pass(planes_that_fit(plan, device)),
       per_wavelength{plan.cells_per_v() / 2, plan.cells_per_u() / 2, plan.planes.slabs_per_w},
       slabs(plan.planes.slabs) {

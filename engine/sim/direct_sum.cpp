@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/core/parallel.hpp"
-#include "engine/sim/phasor.hpp"
+#include "engine/core/phasor.hpp"
 
 namespace uvsplat {
 namespace {
@@ -38,12 +38,12 @@ class Tile {
     Lanes real, imag, step_real, step_imag;
     for (int row = 0; row < tile_rows; ++row) {
       const double delay_s = u_s_[row] * source.l + v_s_[row] * source.m + w_s_[row] * n_less_1;
-      const Phasor start = phasor_of(delay_s * first_hz);
-      const Phasor step = phasor_of(delay_s * step_hz);
-      real[row] = start.real;
-      imag[row] = start.imag;
-      step_real[row] = step.real;
-      step_imag[row] = step.imag;
+      const auto start = phasor<double>(delay_s * first_hz);
+      const auto step = phasor<double>(delay_s * step_hz);
+      real[row] = start.real();
+      imag[row] = start.imag();
+      step_real[row] = step.real();
+      step_imag[row] = step.imag();
     }
     const bool extended = source.shape.major_rad > 0;
     const Lanes decay = extended ? decay_per_hz_squared(source, 1 + n_less_1) : Lanes{};
@@ -59,9 +59,9 @@ class Tile {
       for (int row = 0; row < tile_rows; ++row) {
         sum_real_[channel][row] += flux * envelope[row] * real[row];
         sum_imag_[channel][row] += flux * envelope[row] * imag[row];
-        const Phasor next = Phasor{real[row], imag[row]} * Phasor{step_real[row], step_imag[row]};
-        real[row] = next.real;
-        imag[row] = next.imag;
+        const auto next = product<double>({real[row], imag[row]}, {step_real[row], step_imag[row]});
+        real[row] = next.real();
+        imag[row] = next.imag();
       }
     }
   }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "engine/sim/phasor.hpp"
+#include "engine/core/phasor.hpp"
 
 namespace uvsplat {
 namespace {
@@ -21,8 +21,8 @@ std::complex<double> normal_pair(std::uint64_t seed, std::uint64_t index) {
   // Box and Muller's method, with 40 bits for the radius (tails to 7.5 σ) and 24 for the angle.
   const std::uint64_t bits = split_mix(split_mix(seed, 0), index);
   const double radius = std::sqrt(-2 * std::log((static_cast<double>(bits >> 24) + 0.5) * 0x1p-40));
-  const Phasor direction = phasor_of(static_cast<double>(bits & 0xffffff) * 0x1p-24);
-  return {radius * direction.real, radius * direction.imag};
+  const auto direction = phasor<double>(static_cast<double>(bits & 0xffffff) * 0x1p-24);
+  return {radius * direction.real(), radius * direction.imag()};
 }
 
 }  // namespace uvsplat

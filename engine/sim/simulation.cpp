@@ -70,7 +70,7 @@ Array plan_array(const SimulationOptions& options, const SimulationPreset& prese
         "--latitude cannot move {}, whose positions are geocentric; leave it out", name));
   }
   if (!list.geocentric && !builtin && !options.latitude_rad) {
-    context.notice(fmt::format("placing {} at latitude {}; --latitude changes that", name,
+    context.notice(fmt::format("Placing {} at latitude {}; --latitude changes that", name,
                                format_angle(site.latitude_rad)));
   }
   Array array = place_array(std::move(list), site);

@@ -4,12 +4,12 @@
 #include <optional>
 #include <vector>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/samples.hpp"
 #include "engine/sim/simulation.hpp"
 
 namespace uvsplat {
 
-inline constexpr double day_s = 86400;
 inline constexpr double earth_turns_per_day = 1.00273781191135448;
 
 /// The Earth rotation angle at a Modified Julian Date in seconds, from 0 to 2π.

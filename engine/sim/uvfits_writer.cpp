@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cmath>
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/fits_file.hpp"
@@ -26,14 +26,6 @@ constexpr double julian_date_of_mjd_0 = 2400000.5;
 /// The midnight before the first sample, from which dates count.
 double reference_mjd(const Simulation& simulation) {
   return std::floor(simulation.time_s(0) / day_s);
-}
-
-std::string reference_date(const Simulation& simulation) {
-  using namespace std::chrono;
-  const year_month_day date{sys_days{1858y / November / 17} +
-                            days{static_cast<int>(reference_mjd(simulation))}};
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
 void write_axis(FitsWriter& file, int axis, std::string_view type, double value, double step) {
@@ -66,7 +58,7 @@ void write_header(FitsWriter& file, const Simulation& simulation) {
   file.write_text("OBJECT", simulation.sky.name);
   file.write_text("TELESCOP", simulation.array.name);
   file.write_text("INSTRUME", simulation.array.name);
-  file.write_text("DATE-OBS", reference_date(simulation));
+  file.write_text("DATE-OBS", iso_date(simulation.time_s(0)));
   file.write_text("BUNIT", "JY");
   file.write_text("RADESYS", simulation.centre.frame);
   file.write_number("EQUINOX", 2000);
@@ -198,7 +190,7 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
   file.write_number("GSTIA0", earth_rotation_rad(reference_mjd(simulation) * day_s) / degree_rad);
   file.write_number("DEGPDY", 360 * earth_turns_per_day);
   file.write_number("FREQ", simulation.band.frequency_hz(0));
-  file.write_text("RDATE", reference_date(simulation));
+  file.write_text("RDATE", iso_date(simulation.time_s(0)));
   file.write_text("TIMSYS", "UTC");
   file.write_text("ARRNAM", simulation.array.name);
   file.write_text("XYZHAND", "RIGHT");

@@ -1,3 +1,3 @@
 uvsplat_library(visibilities
-  SOURCES auto_geometry.cpp uv_cut.cpp verify.cpp weighting.cpp
+  SOURCES auto_geometry.cpp thermal_noise.cpp uv_cut.cpp verify.cpp weighting.cpp
   PUBLIC uvsplat_kernels)

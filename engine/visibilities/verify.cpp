@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -14,6 +15,7 @@ namespace {
 struct Pixel {
   int x;
   int y;
+  double stands_for = 1;  ///< How many of the image's pixels.
 };
 
 std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
@@ -37,10 +39,15 @@ std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
         static_cast<int>(std::max(centre - sky_radius, 0.0)),
         static_cast<int>(std::min(centre + sky_radius, 1.0 * last)));
   };
+  double sky_pixels = 0;
+  for (int y = 0; y <= top; ++y) {
+    for (int x = 0; x <= right; ++x) sky_pixels += geometry.on_sky(x, y) ? 1 : 0;
+  }
+  const double share = sky_pixels / static_cast<double>(wanted - pixels.size());
   std::mt19937 random(0);
   while (pixels.size() < wanted) {
     const Pixel pixel{along(geometry.centre_x(), right)(random),
-                      along(geometry.centre_y(), top)(random)};
+                      along(geometry.centre_y(), top)(random), share};
     if (geometry.on_sky(pixel.x, pixel.y)) pixels.push_back(pixel);
   }
   return pixels;
@@ -48,12 +55,21 @@ std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
 
 double direct_sum(const SampleChunk& chunk, double l, double m) {
   const double n = n_minus_1(l * l + m * m);
-  double sum = 0;
-  for_each_sample(chunk, [&](std::size_t i, const Uvw& uvw) {
-    const Complex fringe = phasor(-(uvw.u * l + uvw.v * m + uvw.w * n));
-    sum += static_cast<double>(chunk.weight[i]) * product(chunk.value[i], fringe).real();
-  });
-  return sum;
+  const std::vector<double> scales = chunk.inverse_wavelengths();
+  // A sum for each channel, so that the inner loop vectorises.
+  std::vector<double> sums(scales.size());
+  for (std::size_t row = 0; row < chunk.rows(); ++row) {
+    const Uvw& baseline = chunk.uvw_m[row];
+    const double path_m = baseline.u * l + baseline.v * m + baseline.w * n;
+    const float* weights = &chunk.weight[row * scales.size()];
+    const auto* parts = reinterpret_cast<const float*>(&chunk.value[row * scales.size()]);
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+      const Complex fringe = phasor(weights[i] > 0 ? path_m * scales[i] : 0);
+      sums[i] += static_cast<double>(weights[i]) *
+                 (parts[2 * i] * fringe.real() + parts[2 * i + 1] * fringe.imag());
+    }
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 }  // namespace
@@ -74,11 +90,12 @@ Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples
   }
   const double weight = total_weight(samples);
   double difference = 0;
-  double norm = 0;
   for (std::size_t i = 0; i < pixels.size(); ++i) {
-    difference += std::pow(dirty.at(pixels[i].x, pixels[i].y) - sums[i] / weight, 2);
-    norm += std::pow(sums[i] / weight, 2);
+    const auto [x, y, stands_for] = pixels[i];
+    difference += stands_for * std::pow(dirty.at(x, y) - sums[i] / weight, 2);
   }
+  double norm = 0;
+  for (const double pixel : dirty.pixels) norm += pixel * pixel;
   return {static_cast<int>(pixels.size()), difference == 0 ? 0 : std::sqrt(difference / norm)};
 }
 

@@ -8,7 +8,7 @@ namespace uvsplat {
 
 struct Verification {
   int pixels = 0;
-  double error = 0;  ///< Relative L2, over those pixels.
+  double error = 0;  ///< The relative L2 error of the whole image, as those pixels estimate it.
 };
 
 /// Compares a dirty image with the direct Fourier sum of its weighted samples, at its peak, its

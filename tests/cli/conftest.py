@@ -47,6 +47,6 @@ def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     (folder / "sky.txt").write_text("east north flux\n0asec 0asec 1\n20asec 12asec 0.5\n")
     for name in ("two.ms", "two.uvfits"):
-        run(folder, "simulate", name, *"--sky sky.txt --array vla-d --frequency 20GHz --bandwidth 1GHz"
+        run(folder, "simulate", name, *"--sky sky.txt --array y27-d --frequency 20GHz --bandwidth 1GHz"
             " --channels 4 --times 12 --duration 6h --noise 20mJy".split())
     return folder

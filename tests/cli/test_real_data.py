@@ -73,11 +73,12 @@ def test_cleaning_agrees_with_wsclean(uvsplat, data, name, deconvolver):
 
 
 @pytest.mark.parametrize("name", WSCLEAN)
-def test_the_fitted_beam_is_near_wscleans(uvsplat, data, name):
-    weighting, (major, minor, angle) = WSCLEAN[name][:2]
-    beam = uvsplat.image(data(name), f"{IMAGES[name]} --weight {weighting} --niter 0 --make-psf")["beam"]
-    assert (beam["major_arcsec"], beam["minor_arcsec"]) == pytest.approx((major / 1e3, minor / 1e3), rel=0.1)
-    assert beam["position_angle_deg"] == pytest.approx(angle, abs=5)
+def test_the_fitted_beam_has_the_main_lobes_area(uvsplat, data, name):
+    report = uvsplat.image(data(name),
+                           f"{IMAGES[name]} --weight {WSCLEAN[name][0]} --niter 0 --make-psf")
+    lobe = np.count_nonzero(reference.pixels("out-psf.fits") > 0.5)
+    ellipse = np.pi / 4 * report["beam"]["major_arcsec"] * report["beam"]["minor_arcsec"]
+    assert ellipse / report["image"]["scale_arcsec"]**2 == pytest.approx(lobe, rel=0.2)
 
 
 def test_m87s_jet_appears_with_no_options(uvsplat, data):

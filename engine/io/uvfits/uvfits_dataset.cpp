@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/io/dataset.hpp"
 #include "engine/io/fits_frames.hpp"
@@ -15,7 +16,6 @@ namespace uvsplat {
 namespace {
 
 constexpr double modified_julian_origin = 2400000.5;
-constexpr double day_s = 86400;
 constexpr std::size_t most_read_bytes = std::size_t{1} << 19;
 /// Reading past this much that is not wanted is cheaper than another system call.
 constexpr std::size_t most_gap_bytes = 8192;

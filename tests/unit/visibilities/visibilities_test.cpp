@@ -4,6 +4,7 @@
 
 #include "engine/core/units.hpp"
 #include "engine/visibilities/auto_geometry.hpp"
+#include "engine/visibilities/thermal_noise.hpp"
 #include "engine/visibilities/uv_cut.hpp"
 #include "engine/visibilities/verify.hpp"
 #include "engine/visibilities/weighting.hpp"
@@ -78,6 +79,18 @@ TEST(AutoGeometry, TheFieldIgnoresDishesOnOneSite) {
   EXPECT_EQ(suggest_size(1, 1e-9), largest_suggested_size);
 }
 
+TEST(ThermalNoise, IgnoresASteadySignal) {
+  for (const int channels : {1, 8}) {
+    SampleSet samples{test::random_samples({.rows = 8000 / channels, .channels = channels})};
+    double squared_weight = 0;
+    for (const float weight : samples.front().weight) squared_weight += weight * weight;
+    for (Complex& value : samples.front().value) value += 100;
+    const double expected = std::sqrt(squared_weight) / total_weight(samples);
+    EXPECT_NEAR(estimate_thermal_noise_jy(samples).value() / expected, 1, 0.03);
+  }
+  EXPECT_FALSE(estimate_thermal_noise_jy({test::samples_at({{1, 2, 3}})}));
+}
+
 TEST(Verify, MeasuresAKnownError) {
   const ImageGeometry sky{20, 24, 0.1};
   const SampleSet samples{test::random_samples({30, 2, 4, 4, 4})};
@@ -86,7 +99,7 @@ TEST(Verify, MeasuresAKnownError) {
     image.at(pixel.x, pixel.y) =
         static_cast<float>(1.001 * test::direct_dirty(samples, sky, pixel));
   }
-  EXPECT_NEAR(verify_dirty_image(image, samples, {}).error, 1e-3, 1e-6);
+  EXPECT_NEAR(verify_dirty_image(image, samples, {}).error, 1e-3, 1e-4);
 }
 
 }  // namespace

@@ -1,0 +1,98 @@
+#include "engine/raster/sample_packing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/core/phasor.hpp"
+
+namespace uvsplat::raster {
+namespace {
+
+std::uint32_t quantise(float fraction, int bits) {
+  const auto steps = static_cast<float>(1 << bits);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and lround does not vectorise.
+  return static_cast<int>(std::min(fraction * steps + 0.5F, steps - 1));
+}
+
+/// Runs are too short to vectorise, so their samples are gathered first and finished together.
+class Block {
+ public:
+  bool full() const { return size_ >= capacity - most_samples_per_sprite; }
+
+  void gather(const PackingSource& source, const ChannelRun& run, PackingTarget& target) {
+    const SampleChunk& chunk = source.samples[run.chunk];
+    const auto channels = static_cast<std::uint32_t>(chunk.channels());
+    const Uvw& baseline = chunk.uvw_m[run.first / channels];
+    const double* scales = &source.inverse_wavelengths[run.chunk][run.first % channels];
+    const RowPlacer placer(source.layout, baseline);
+    const Placement bin{1.0 * run.tile_x * tile_pixels + run.x(),
+                        1.0 * run.tile_y * tile_pixels + run.y(), 1.0 * run.slab()};
+    const float sign = placer.conjugated() ? -1 : 1;
+    const double turns_per_scale = -std::abs(baseline.w) * source.n_centre;
+    std::size_t at = size_;
+    for (std::uint32_t i = 0; i < run.count; ++i, ++at) {
+      const Placement place = placer(scales[i]);
+      x_[at] = static_cast<float>(place.x - bin.x);
+      y_[at] = static_cast<float>(place.y - bin.y);
+      w_[at] = static_cast<float>(place.slab - bin.slab);
+      turns_[at] = turns_per_scale * scales[i];
+      weight_[at] = static_cast<float>(chunk.weight[run.first + i] * source.weight_scale);
+      real_[at] = chunk.value[run.first + i].real();
+      imag_[at] = sign * chunk.value[run.first + i].imag();
+      target.addresses[at] = run.address;
+    }
+    size_ = at;
+  }
+
+  void finish(int bin_pixels, PackingTarget& target) {
+    constexpr int w_bits = glsl::half_w_bits;
+    const float per_bin = 1.0F / static_cast<float>(bin_pixels);
+    Record* __restrict records = target.records;
+    Measured* __restrict measured = target.measured;
+    const std::size_t size = std::exchange(size_, 0);
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::uint32_t w = quantise(w_[i], 2 * w_bits);
+      const Complex turn = phasor(turns_[i]);
+      const float one_real = weight_[i] * turn.real();
+      const float one_imag = weight_[i] * turn.imag();
+      const float real = one_real * real_[i] - one_imag * imag_[i];
+      const float imag = one_real * imag_[i] + one_imag * real_[i];
+      records[i] = {quantise(x_[i] * per_bin, glsl::place_bits) << w_bits | w >> w_bits,
+                    quantise(y_[i] * per_bin, glsl::place_bits) << w_bits | w % (1 << w_bits), real,
+                    imag};
+      measured[i] = {real, imag, one_real, one_imag};
+    }
+    target = {target.records + size, target.addresses + size, target.measured + size};
+  }
+
+ private:
+  static constexpr std::size_t capacity = 500;
+  std::size_t size_ = 0;
+  std::array<float, capacity> x_, y_, w_, weight_, real_, imag_;
+  std::array<double, capacity> turns_;
+};
+
+/// Runs are scattered over the input, so each is fetched well before its turn.
+void prefetch(const SampleSet& samples, const ChannelRun& run) {
+  const SampleChunk& chunk = samples[run.chunk];
+  __builtin_prefetch(&chunk.value[run.first]);
+  __builtin_prefetch(&chunk.value[run.first + run.count - 1]);
+  __builtin_prefetch(&chunk.weight[run.first]);
+  __builtin_prefetch(&chunk.uvw_m[run.first / static_cast<std::uint32_t>(chunk.channels())]);
+}
+
+}  // namespace
+
+void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
+                  PackingTarget target) {
+  Block block;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    prefetch(source.samples, runs[std::min(i + 16, runs.size() - 1)]);
+    block.gather(source, runs[i], target);
+    if (block.full()) block.finish(source.layout.bin_pixels, target);
+  }
+  block.finish(source.layout.bin_pixels, target);
+}
+
+}  // namespace uvsplat::raster

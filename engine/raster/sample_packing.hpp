@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/raster/sample_order.hpp"
+
+namespace uvsplat::raster {
+
+/// A sample as the sprites read it; raster.h gives the bits.
+struct Record {
+  std::uint32_t along_v;
+  std::uint32_t along_u;
+  float real;
+  float imag;
+};
+
+/// A sample as select.comp reads it.
+struct Measured {
+  float datum_real;
+  float datum_imag;
+  float one_real;
+  float one_imag;
+};
+
+struct PackingSource {
+  const SampleSet& samples;
+  const std::vector<std::vector<double>>& inverse_wavelengths;  ///< Of each chunk.
+  const SpriteLayout& layout;
+  double n_centre;
+  double weight_scale;
+};
+
+struct PackingTarget {
+  Record* records;
+  std::uint32_t* addresses;
+  Measured* measured;
+};
+
+/// Writes the runs' samples one after another: split once from doubles into a bin and a place in
+/// it, weighted, and turned to the centre of the w-screens.
+void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
+                  PackingTarget target);
+
+}  // namespace uvsplat::raster
