@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <complex>
 
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
 
-/// What is left of `turns`, below 2⁵¹, after the nearest whole number.
+/// What is left of `turns`, below 2⁵⁰, after the nearest whole number.
 inline double within_half_turn(double turns) {
   constexpr double rounder = 0x1.8p52;
   return turns - ((turns + rounder) - rounder);
@@ -21,9 +22,11 @@ std::complex<Real> product(std::complex<Real> a, std::complex<Real> b) {
 /// exp(2πi · turns), to a few units in Real's last place. Unlike the library's, it vectorises.
 template <class Real = float>
 std::complex<Real> phasor(double turns) {
-  // Taylor series for half of the angle, which is within π/2.
-  const auto half = static_cast<Real>(within_half_turn(turns) * pi);
-  const Real squared = half * half;
+  // Taylor series, on the half of the circle where they converge quickly.
+  const double half_turns = within_half_turn(2 * turns);
+  const auto sign = static_cast<Real>(1 - 4 * std::abs(within_half_turn(turns - half_turns / 2)));
+  const auto angle = static_cast<Real>(half_turns * pi);
+  const Real squared = angle * angle;
   Real cosine = 1;
   Real sine = 1;
 #pragma GCC unroll 10
@@ -31,8 +34,7 @@ std::complex<Real> phasor(double turns) {
     cosine = 1 - cosine * (squared * (Real{1} / static_cast<Real>(order * (order - 1))));
     sine = 1 - sine * (squared * (Real{1} / static_cast<Real>(order * (order + 1))));
   }
-  sine *= half;
-  return {(cosine - sine) * (cosine + sine), 2 * cosine * sine};
+  return {sign * cosine, sign * sine * angle};
 }
 
 }  // namespace uvsplat

@@ -17,12 +17,9 @@
 namespace uvsplat {
 namespace {
 
-/// Radii of the fitted region, in units of the half-maximum contour's. At the first a Gaussian is
-/// down to 0.2 %, so the result is close to that of a fit to the whole PSF.
-constexpr double wide_window = 3;
-constexpr double core_window = 1;
-/// A fit with more than this times the core's area has followed a shoulder.
-constexpr double shoulder_area_ratio = 2;
+/// The fitted region's radius, in units of the half-maximum contour's. It ends where a Gaussian is
+/// down to a fifth, before sidelobes or the shoulder of a dense core can widen the fit.
+constexpr double window = 1.5;
 constexpr double most_fitted_pixels = 40000;
 constexpr double narrowest_pixels = 1;
 constexpr double widest_in_image_sides = 2;
@@ -165,17 +162,10 @@ Beam fit_beam(const HostImage& psf, const RunContext& context) {
     }
     return beam;
   };
-  const auto area = [&](const Beam& beam) {
-    return within_limits(beam).major_rad * within_limits(beam).minor_rad;
-  };
 
   const BeamShape lobe = half_maximum_shape(psf, peak);
-  const auto fit = [&](double window) {
-    return beam_of(least_squares(pixels_within(psf, peak, lobe, window), lobe), geometry.scale_rad);
-  };
-  const Beam wide = fit(wide_window);
-  const Beam core = fit(core_window);
-  const Beam& fitted = area(wide) > shoulder_area_ratio * area(core) ? core : wide;
+  const Beam fitted =
+      beam_of(least_squares(pixels_within(psf, peak, lobe, window), lobe), geometry.scale_rad);
   const Beam beam = within_limits(fitted);
   warn_of_limits(fitted, beam, geometry, context);
   return beam;

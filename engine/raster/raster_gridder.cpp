@@ -210,7 +210,8 @@ double raster_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   // A software rasterizer shades blocks of 4 × 2 pixels, and a GPU quads of 2 × 2.
   const double pixels = device.software ? (side + 3) * (side + 1) : (side + 1) * (side + 1);
   const double pixel_ns = (device.software ? 1.3 : 0.02) * (1 + per_pass / 8);
-  return static_cast<double>(plan.extent.count) * passes * pixels * pixel_ns;
+  const double short_runs = 1 + 1 / (1 + samples_per_pixel(plan) / 8);
+  return static_cast<double>(plan.extent.count) * passes * pixels * pixel_ns * short_runs;
 }
 
 double raster_bytes(const gpu::DeviceInfo& device, const ImagingPlan& plan) {

@@ -17,11 +17,15 @@ int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
 /// A software rasterizer pays dearly for each sprite, so where samples are too sparse to share
 /// sprites by the pixel, larger bins repay their extra fragments.
 int best_bin(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
-  const double bins = plan.span_u() * plan.span_v() / 4 * plan.planes.slabs;
-  return device.software && static_cast<double>(plan.extent.count) < 2 * bins ? 2 : 1;
+  return device.software && samples_per_pixel(plan) < 6 ? 2 : 1;
 }
 
 }  // namespace
+
+double samples_per_pixel(const ImagingPlan& plan) {
+  const double pixels = plan.span_u() * plan.span_v() / 4 * plan.planes.slabs;
+  return static_cast<double>(plan.extent.count) / pixels;
+}
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
     : kernel_pixels(plan.kernel.support / 2 + 1),

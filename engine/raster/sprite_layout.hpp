@@ -20,6 +20,9 @@ struct Placement {
   double slab = 0;
 };
 
+/// On average over the slabs, and the part of the grid that the samples span.
+double samples_per_pixel(const ImagingPlan& plan);
+
 /// How a plan's grid maps to pixels, tiles and sprites.
 struct SpriteLayout {
   SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device);

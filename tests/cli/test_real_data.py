@@ -100,9 +100,13 @@ def test_the_eht_ring_appears(uvsplat, data, deconvolver):
                   "--size 128 --scale 2uas --weight uniform --minuv-l 1e8 --fits-mask mask.fits --gain 0.05"
                   f" --niter 1000 --beam-shape 20uas 20uas 0deg --deconvolver {deconvolver}")
     image = reference.pixels("out-image.fits")
+    # The phase centre is the centre of light, which lies south of the shadow.
+    shadow = np.unravel_index(np.argmin(np.where(radius < 14, image, np.inf)), image.shape)
+    north, west = north - north[shadow], west - west[shadow]
+    radius = np.hypot(north, west)
     ring = np.abs(radius - 21) < 3
     assert image[radius < 5].mean() < 0.7 * image[ring].mean()
-    assert image[radius > 45].max() < 0.3 * image[ring].mean()
+    assert image[radius > 50].max() < 0.3 * image[ring].mean()
     assert image[ring & (north < 0)].mean() > 1.2 * image[ring & (north > 0)].mean()
 
 

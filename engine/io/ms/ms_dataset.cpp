@@ -159,7 +159,7 @@ class MsDataset final : public Dataset {
 
   std::vector<std::string> notices(std::uint64_t row) const override {
     const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
-    return {fmt::format("reading the column {}, with weights from {}", data_column_,
+    return {fmt::format("Reading the column {}, with weights from {}", data_column_,
                         spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
   }
 

@@ -87,7 +87,7 @@ class UvfitsDataset final : public Dataset {
 
   std::vector<std::string> notices(std::uint64_t /*row*/) const override {
     std::vector<std::string> notices;
-    if (layout_.complex.length == 2) notices.emplace_back("the data have no weights, so each is 1");
+    if (layout_.complex.length == 2) notices.emplace_back("The data have no weights, so each is 1");
     if (!has_antenna_table_) {
       notices.push_back(file_.path().string() + " has no antenna table; check that it is complete");
     }

@@ -84,7 +84,7 @@ TEST_F(MeasurementSet, CorrectedDataWinUnlessAnotherColumnIsAskedFor) {
   const auto path = write();
   expect_same(read_all(path), expected_reading(recording));
   EXPECT_EQ(notices_of(path),
-            "reading the column CORRECTED_DATA, with weights from WEIGHT_SPECTRUM\n");
+            "Reading the column CORRECTED_DATA, with weights from WEIGHT_SPECTRUM\n");
 
   Reading negated = expected_reading(recording);
   for (Sample& sample : negated.samples) sample.value = -sample.value;
