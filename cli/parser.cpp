@@ -132,17 +132,6 @@ CLI::App* add_command(CLI::App& program, const Command& command, Invocation& inv
   return app;
 }
 
-std::string shell_quoted(const std::string& word) {
-  const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("+,-./:=_").find(letter) != std::string_view::npos;
-  });
-  if (plain) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
-}
-
 }  // namespace
 
 std::optional<ParsedCommand> parse(std::span<const Command> commands,

@@ -23,11 +23,23 @@ void limited_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties* pro
   }
 }
 
+/// Planning is mostly compiling, so the queue is locked only while VkFFT submits. A window can then
+/// go on drawing.
+std::mutex* planning_queue_lock = nullptr;
+
+VkResult locked_submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* submissions,
+                       VkFence fence) {
+  const std::scoped_lock lock(*planning_queue_lock);
+  return vkQueueSubmit(queue, count, submissions, fence);
+}
+
 }  // namespace
 
 #define vkGetPhysicalDeviceProperties limited_properties
+#define vkQueueSubmit locked_submit
 #include <vkFFT.h>
 #undef vkGetPhysicalDeviceProperties
+#undef vkQueueSubmit
 
 namespace uvsplat {
 namespace {
@@ -90,9 +102,10 @@ VkFftPlan::VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRan
   configuration.makeForwardPlanOnly = 1;
   configuration.isCompilerInitialized = 1;
 
-  const std::scoped_lock lock(planning_lock, state.native.queue_lock);
+  const std::scoped_lock lock(planning_lock);
   [[maybe_unused]] static const int compiler_ready = glslang_initialize_process();
   planning_limits = &device.limits();
+  planning_queue_lock = &state.native.queue_lock;
   check(initializeVkFFT(&state.application, configuration));
 }
 

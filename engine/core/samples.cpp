@@ -22,6 +22,7 @@ constexpr std::array<ReasonNames, drop_reason_count> reason_names{{
     {"bad_weight", "with a weight that is not finite and positive"},
     {"not_finite", "with a value or coordinate that is not finite"},
     {"outside_uv_range", "outside the uv range"},
+    {"excluded", "excluded"},
     {"beyond_grid", "beyond the grid"},
 }};
 

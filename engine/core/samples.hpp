@@ -69,9 +69,10 @@ enum class DropReason {
   bad_weight,
   not_finite,
   outside_uv_range,
+  excluded,
   beyond_grid,
 };
-inline constexpr std::size_t drop_reason_count = 7;
+inline constexpr std::size_t drop_reason_count = 8;
 
 /// The reason as a report key, such as "flagged_row".
 std::string_view key_of(DropReason reason);

@@ -15,4 +15,7 @@ std::optional<double> parse_number(std::string_view text);
 /// Text from a file, made safe for a terminal or a FITS card: anything but printable ASCII is '?'.
 std::string printable(std::string_view text);
 
+/// The word as a POSIX shell must be given it: in single quotes, unless it is plain.
+std::string shell_quoted(std::string_view word);
+
 }  // namespace uvsplat

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 
 namespace uvsplat {
 namespace {
@@ -68,6 +69,24 @@ std::string in_plain_forms(std::string_view text) {
   return plain;
 }
 
+std::vector<std::string> words_before_comment(std::string_view line) {
+  std::vector<std::string> words;
+  bool quoted = false;
+  bool in_word = false;
+  for (const char letter : line) {
+    if (!quoted && letter == '#') break;
+    const bool parts = !quoted && (letter == ' ' || letter == '\t' || letter == ',');
+    if (!parts && !in_word) words.emplace_back();
+    in_word = !parts;
+    if (letter == '"') {
+      quoted = !quoted;
+    } else if (in_word) {
+      words.back() += letter;
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string read_text_file(const std::filesystem::path& path) {
@@ -93,6 +112,30 @@ std::vector<std::string> decode_lines(std::string_view bytes) {
     start = end + 1;
   }
   return lines;
+}
+
+std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format) {
+  std::vector<Statement> statements;
+  int number = 0;
+  for (const std::string& line : decode_lines(read_text_file(path))) {
+    Statement statement{fmt::format("{}, line {}", path.string(), ++number),
+                        words_before_comment(line)};
+    if (!statement.words.empty()) statements.push_back(std::move(statement));
+  }
+  const auto heading = statements.empty() ? std::vector<std::string>() : statements.front().words;
+  if (heading.size() != 3 || lower_case(heading[0]) != "uvsplat" ||
+      lower_case(heading[1]) != format) {
+    throw InputError(fmt::format(
+        "{}: its first line is not 'uvsplat {} 1'; add that line, or check the name",
+        path.string(), format));
+  }
+  if (heading[2] != "1") {
+    throw InputError(fmt::format("{}: it is in version {} of its format, and this program reads "
+                                 "version 1; update uvsplat",
+                                 path.string(), printable(heading[2])));
+  }
+  statements.erase(statements.begin());
+  return statements;
 }
 
 }  // namespace uvsplat

@@ -14,4 +14,14 @@ std::string read_text_file(const std::filesystem::path& path);
 /// and quotes become plain ones.
 std::vector<std::string> decode_lines(std::string_view bytes);
 
+/// One line of one of our own formats.
+struct Statement {
+  std::string place;  ///< Such as "edits.txt, line 3", for messages.
+  std::vector<std::string> words;
+};
+
+/// The lines of a file that starts with "uvsplat FORMAT 1", less that line, blank ones and comments
+/// from a #. Spaces, tabs and commas part words, except within double quotes. Throws InputError.
+std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format);
+
 }  // namespace uvsplat

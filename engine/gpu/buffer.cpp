@@ -54,7 +54,12 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 }
 
 Buffer::~Buffer() {
-  if (state_) device_->commands().drain();
+  if (state_ && device_) device_->commands().drain();
+}
+
+void Buffer::hand_over() {
+  device_->commands().finish();
+  device_ = nullptr;
 }
 
 BufferRange Buffer::range(std::size_t offset, std::size_t bytes) const {

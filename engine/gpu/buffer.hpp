@@ -43,6 +43,10 @@ class Buffer {
   BufferRange range(std::size_t offset, std::size_t bytes) const;
   BufferRange whole() const { return range(0, bytes_); }
 
+  /// Waits for the stream that filled it, and leaves that stream: it can then be bound, and
+  /// destroyed, on any thread. Its holder must keep it until the commands that read it are done.
+  void hand_over();
+
   // Transfers wait for earlier commands. Parts are multiples of `grain` bytes, and are the device's
   // own memory where the host shares it.
   void write_parts(std::size_t bytes, std::size_t grain, const Writer& writer);

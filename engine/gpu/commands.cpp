@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/gpu/device_state.hpp"
+#include "engine/gpu/picture.hpp"
 #include "engine/gpu/submission.hpp"
 
 namespace uvsplat::gpu {
@@ -31,9 +32,9 @@ struct Commands::State {
     }
   }
 
-  void submit() {
+  void submit(VkSemaphore done = VK_NULL_HANDLE) {
     if (!ring[current].recording()) return;
-    ring[current].submit();
+    ring[current].submit(done);
     current = (current + 1) % ring.size();
   }
 
@@ -86,7 +87,7 @@ void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters 
     throw std::logic_error("a draw has more attachments than the device allows");
   }
   state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
-    const vk::RenderPass pass = state_->pipelines.render_pass(draw);
+    const vk::RenderPass pass = state_->pipelines.render_pass(vulkan_format(draw.target->shape().format), draw.layers, draw.clear);
     const vk::Rect2D area{{draw.area.x, draw.area.y},
                           {static_cast<std::uint32_t>(draw.area.width),
                            static_cast<std::uint32_t>(draw.area.height)}};
@@ -106,6 +107,42 @@ void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters 
     buffer.draw(draw.points.bytes / 16, 1, 0, 0);
     buffer.endRenderPass();
   });
+}
+
+void Commands::paint(const Picture& picture, const PictureTarget& target) {
+  const vk::Extent2D extent{static_cast<std::uint32_t>(target.width),
+                            static_cast<std::uint32_t>(target.height)};
+  const auto format = static_cast<vk::Format>(target.format);
+  const vk::ClearValue background(vk::ClearColorValue(picture.background));
+  std::size_t next = 0;
+  // A submission has only so many descriptor sets, so a long picture takes several passes.
+  do {
+    state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
+      const vk::RenderPass pass = state_->pipelines.render_pass(format, 1, next == 0);
+      buffer.beginRenderPass(
+          {.renderPass = pass,
+           .framebuffer = submission.framebuffer(pass, {vk::ImageView(target.view)}, extent),
+           .renderArea = {{}, extent},
+           .clearValueCount = 1,
+           .pClearValues = &background},
+          vk::SubpassContents::eInline);
+      buffer.setViewport(0, vk::Viewport{0, 0, static_cast<float>(target.width),
+                                         static_cast<float>(target.height), 0, 1});
+      buffer.bindVertexBuffers(0, vk::Buffer(picture.vertices.buffer), picture.vertices.offset);
+      for (; next < picture.strokes.size() && !submission.full(); ++next) {
+        const auto& [brush, clip, first, count] = picture.strokes[next];
+        Parameters parameters;
+        parameters.bytes = brush->parameters;
+        submission.bind(state_->pipelines.triangles(picture.vertex, *brush, format),
+                        brush->bindings, parameters);
+        buffer.setScissor(0, vk::Rect2D{{clip.x, clip.y},
+                                        {static_cast<std::uint32_t>(clip.width),
+                                         static_cast<std::uint32_t>(clip.height)}});
+        buffer.draw(count, 1, first, 0);
+      }
+      buffer.endRenderPass();
+    });
+  } while (next < picture.strokes.size());
 }
 
 void Commands::fill(const BufferRange& range, std::uint32_t word) {
@@ -139,12 +176,36 @@ void Commands::copy(const BufferRange& source, int pitch, const Texture& target,
   });
 }
 
+void Commands::copy(const Texture& source, const BufferRange& target) {
+  const vk::BufferImageCopy region{
+      .bufferOffset = target.offset,
+      .imageSubresource = {vk::ImageAspectFlagBits::eColor, 0, 0, 1},
+      .imageExtent = {static_cast<std::uint32_t>(source.shape().width),
+                      static_cast<std::uint32_t>(source.shape().height), 1}};
+  state_->command([&](Submission&, const vk::raii::CommandBuffer& buffer) {
+    buffer.copyImageToBuffer(*source.state().image, vk::ImageLayout::eGeneral, target.buffer,
+                             region);
+  });
+}
+
 void Commands::record(const std::function<void(VkCommandBuffer)>& recorder) {
   state_->command([&](Submission&, const vk::raii::CommandBuffer& buffer) { recorder(*buffer); });
 }
 
 void Commands::submit() {
-  state_->guarded([&] { state_->submit(); });
+  // A software driver gains nothing from a backlog, and a window's frames would wait behind it.
+  if (state_->device.has_window() && state_->device.info().software) {
+    finish();
+  } else {
+    state_->guarded([&] { state_->submit(); });
+  }
+}
+
+void Commands::submit_and_signal(VkSemaphore done) {
+  state_->guarded([&] {
+    state_->ring[state_->current].open();
+    state_->submit(done);
+  });
 }
 
 void Commands::finish() {
@@ -160,6 +221,12 @@ void Commands::drain() noexcept {
   } catch (...) {
     state_->failure = std::current_exception();
   }
+}
+
+double Commands::device_seconds() const {
+  double seconds = 0;
+  for (const Submission& submission : state_->ring) seconds += submission.device_seconds();
+  return seconds;
 }
 
 }  // namespace uvsplat::gpu

@@ -64,6 +64,9 @@ struct PointDraw {
   BufferRange points;  ///< One uvec4 each.
 };
 
+struct Picture;
+struct PictureTarget;
+
 /// The device's stream of work. Each command sees all that earlier ones wrote, and pipelines are
 /// built on first use. Use it from one thread at a time.
 class Commands {
@@ -79,20 +82,29 @@ class Commands {
   void dispatch_indirect(const Shader& shader, const Bindings& bindings, Parameters parameters,
                          const BufferRange& groups);
   void draw(const PointDraw& draw, const Bindings& bindings, Parameters parameters);
+  void paint(const Picture& picture, const PictureTarget& target);
   void fill(const BufferRange& range, std::uint32_t word = 0);
   void copy(const BufferRange& source, const BufferRange& target);
   /// Copies rows that lie `pitch` texels apart into an area of a texture's layer.
   void copy(const BufferRange& source, int pitch, const Texture& target, int layer, Rectangle area);
+  /// Copies a texture's first layer, row by row.
+  void copy(const Texture& source, const BufferRange& target);
   /// Lets another library record commands.
   void record(const std::function<void(VkCommandBuffer)>& recorder);
 
   /// Starts what was recorded. Call it about every 100 ms of device work, because drivers reset a
   /// GPU that takes long. It waits only when a few submissions are ahead.
   void submit();
+  /// Submits without waiting, and signals the semaphore when all is done.
+  void submit_and_signal(VkSemaphore done);
   /// Submits, and waits for everything.
   void finish();
   /// finish() for destructors: a failure is kept for the next submission to throw.
   void drain() noexcept;
+
+  /// The device's time on this stream up to the last finish(), from its timestamps. Only a device
+  /// with a window keeps it.
+  double device_seconds() const;
 
  private:
   struct State;

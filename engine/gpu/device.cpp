@@ -61,24 +61,41 @@ Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement 
   return allocation;
 }
 
-Device::Device(const DeviceOptions& options)
-    : strict_(options.strict), state_(std::make_unique<DeviceState>(options.validate)) {
-  const std::vector<DeviceInfo> devices = state_->instance.describe_devices();
-  info_ = choose_device(devices, options.selector);
-  const vk::raii::PhysicalDevice& physical = state_->instance.physical_devices().at(info_.index);
-  const vk::PhysicalDeviceFeatures features{.largePoints = info_.limits.point_size > 1};
-  if (strict_) info_.limits = {.point_size = std::min(info_.limits.point_size, 64U)};
+DeviceState::DeviceState(const DeviceOptions& options)
+    : instance(options.validate, options.window_extensions),
+      info(choose_device(instance.describe_devices(), options.selector)),
+      strict(options.strict),
+      has_window(!options.window_extensions.empty()) {
+  physical_device = &instance.physical_devices().at(info.index);
+  const vk::PhysicalDeviceFeatures features{.largePoints = info.limits.point_size > 1};
+  if (strict) info.limits = {.point_size = std::min(info.limits.point_size, 64U)};
 
-  state_->physical_device = &physical;
-  state_->queue_family = find_queue_family(physical, info_);
-  state_->shares_host_memory = !strict_ && info_.kind != "discrete GPU";
+  queue_family = find_queue_family(*physical_device, info);
+  shares_host_memory = !strict && info.kind != "discrete GPU";
+  if (has_window) {
+    timestamp_bits = physical_device->getQueueFamilyProperties()[queue_family].timestampValidBits;
+    seconds_per_tick = 1e-9 * physical_device->getProperties().limits.timestampPeriod;
+  }
   const float priority = 1;
-  const vk::DeviceQueueCreateInfo queue{
-      .queueFamilyIndex = state_->queue_family, .queueCount = 1, .pQueuePriorities = &priority};
+  const vk::DeviceQueueCreateInfo one_queue{
+      .queueFamilyIndex = queue_family, .queueCount = 1, .pQueuePriorities = &priority};
+  const char* const swapchain = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
   try {
-    state_->device = physical.createDevice(
-        {.queueCreateInfoCount = 1, .pQueueCreateInfos = &queue, .pEnabledFeatures = &features});
-    state_->queue = state_->device.getQueue(state_->queue_family, 0);
+    device = physical_device->createDevice({.queueCreateInfoCount = 1,
+                                            .pQueueCreateInfos = &one_queue,
+                                            .enabledExtensionCount = has_window ? 1U : 0U,
+                                            .ppEnabledExtensionNames = &swapchain,
+                                            .pEnabledFeatures = &features});
+    queue = device.getQueue(queue_family, 0);
+  } catch (const vk::SystemError& error) {
+    throw_device_error(error, "starting");
+  }
+}
+
+Device::Device(const DeviceOptions& options)
+    : state_(options.shared ? options.shared : std::make_shared<DeviceState>(options)),
+      info_(state_->info) {
+  try {
     commands_ = std::make_unique<Commands>(*this);
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "starting");
@@ -87,9 +104,17 @@ Device::Device(const DeviceOptions& options)
 
 Device::~Device() = default;
 
+bool Device::strict() const {
+  return state_->strict;
+}
+
+bool Device::has_window() const {
+  return state_->has_window;
+}
+
 NativeHandles Device::native() const {
-  return {**state_->physical_device, *state_->device, *state_->queue, state_->queue_family,
-          state_->queue_lock};
+  return {*state_->instance.handle(), **state_->physical_device, *state_->device, *state_->queue,
+          state_->queue_family, state_->queue_lock};
 }
 
 }  // namespace uvsplat::gpu

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include <vulkan/vulkan_core.h>
 
@@ -19,10 +20,15 @@ struct DeviceOptions {
   /// forgiving GPU. Passing a limit is then an error on any driver.
   bool strict = false;
   bool validate = false;  ///< Run the validation layers, synchronization included.
+  /// What a window needs of the instance. With these, the device can present, and times its work.
+  std::vector<std::string> window_extensions;
+  /// From Device::share(). It takes the place of all the above.
+  std::shared_ptr<DeviceState> shared;
 };
 
 /// The handles that other Vulkan libraries need. Hold `queue_lock` while they use the queue.
 struct NativeHandles {
+  VkInstance instance;
   VkPhysicalDevice physical_device;
   VkDevice device;
   VkQueue queue;
@@ -40,15 +46,18 @@ class Device {
 
   const DeviceInfo& info() const { return info_; }
   const DeviceLimits& limits() const { return info_.limits; }
-  bool strict() const { return strict_; }
+  bool strict() const;
+  /// Whether a window's frames share the queue, so that no submission should be long.
+  bool has_window() const;
+  /// Options for another Device on the same memory. It has its own stream, for another thread.
+  DeviceOptions share() const { return {.shared = state_}; }
   Commands& commands() { return *commands_; }
   NativeHandles native() const;
   DeviceState& state() const { return *state_; }
 
  private:
+  std::shared_ptr<DeviceState> state_;
   DeviceInfo info_;
-  bool strict_;
-  std::unique_ptr<DeviceState> state_;
   std::unique_ptr<Commands> commands_;
 };
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/gpu/buffer.hpp"
+#include "engine/gpu/device.hpp"
 #include "engine/gpu/instance.hpp"
 #include "engine/gpu/texture.hpp"
 #include "engine/gpu/vulkan.hpp"
@@ -25,9 +26,14 @@ struct DeviceState {
   vk::raii::Queue queue{nullptr};
   std::uint32_t queue_family = 0;
   std::mutex queue_lock;
+  DeviceInfo info;
+  bool strict = false;
+  bool has_window = false;
   bool shares_host_memory = false;
+  std::uint32_t timestamp_bits = 0;  ///< Zero where work is not timed.
+  double seconds_per_tick = 0;
 
-  explicit DeviceState(bool validate) : instance(validate) {}
+  explicit DeviceState(const DeviceOptions& options);
   Allocation allocate(const vk::MemoryRequirements& needs, Placement placement) const;
 };
 

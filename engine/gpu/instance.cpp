@@ -127,7 +127,7 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
 
 }  // namespace
 
-Instance::Instance(bool validate) {
+Instance::Instance(bool validate, const std::vector<std::string>& more_extensions) {
   const vk::ApplicationInfo application{.pApplicationName = "uvsplat",
                                         .apiVersion = VK_API_VERSION_1_1};
   vk::InstanceCreateInfo create{.pApplicationInfo = &application};
@@ -141,6 +141,7 @@ Instance::Instance(bool validate) {
     create.enabledLayerCount = 1;
     create.ppEnabledLayerNames = &validation_layer;
   }
+  for (const std::string& name : more_extensions) extensions.push_back(name.c_str());
   create.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
   create.ppEnabledExtensionNames = extensions.data();
   try {

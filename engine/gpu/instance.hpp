@@ -10,7 +10,7 @@ namespace uvsplat::gpu {
 
 class Instance {
  public:
-  explicit Instance(bool validate);
+  explicit Instance(bool validate, const std::vector<std::string>& more_extensions = {});
 
   const vk::raii::Instance& handle() const { return instance_; }
   const std::vector<vk::raii::PhysicalDevice>& physical_devices() const { return devices_; }

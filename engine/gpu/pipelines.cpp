@@ -32,28 +32,40 @@ class ShaderStage {
   vk::SpecializationInfo specialization_;
 };
 
-vk::raii::Pipeline build_additive_points(const vk::raii::Device& device, const PointDraw& draw,
-                                         vk::PipelineLayout layout, vk::RenderPass pass) {
-  const ShaderStage vertex(device, draw.vertex);
-  const ShaderStage fragment(device, draw.fragment);
+/// What tells one graphics pipeline from another.
+struct Drawing {
+  const Shader& vertex;
+  const Shader& fragment;
+  vk::PrimitiveTopology topology;
+  std::uint32_t stride;
+  std::vector<vk::VertexInputAttributeDescription> attributes;
+  std::vector<vk::PipelineColorBlendAttachmentState> blending;
+};
+
+vk::PipelineColorBlendAttachmentState blended(bool on, vk::BlendFactor source,
+                                              vk::BlendFactor target) {
+  return {on ? VK_TRUE : VK_FALSE, source, target, vk::BlendOp::eAdd, vk::BlendFactor::eOne, target,
+          vk::BlendOp::eAdd, vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
+}
+
+vk::raii::Pipeline build(const vk::raii::Device& device, const Drawing& drawing,
+                         vk::PipelineLayout layout, vk::RenderPass pass) {
+  const ShaderStage vertex(device, drawing.vertex);
+  const ShaderStage fragment(device, drawing.fragment);
   const std::array stages{vertex.as(Stage::eVertex), fragment.as(Stage::eFragment)};
-  const vk::VertexInputBindingDescription binding{.stride = 16};
-  const vk::VertexInputAttributeDescription attribute{.format = vk::Format::eR32G32B32A32Uint};
-  const vk::PipelineVertexInputStateCreateInfo input{.vertexBindingDescriptionCount = 1,
-                                                     .pVertexBindingDescriptions = &binding,
-                                                     .vertexAttributeDescriptionCount = 1,
-                                                     .pVertexAttributeDescriptions = &attribute};
-  const vk::PipelineInputAssemblyStateCreateInfo assembly{.topology =
-                                                              vk::PrimitiveTopology::ePointList};
+  const vk::VertexInputBindingDescription binding{.stride = drawing.stride};
+  const vk::PipelineVertexInputStateCreateInfo input{
+      .vertexBindingDescriptionCount = 1,
+      .pVertexBindingDescriptions = &binding,
+      .vertexAttributeDescriptionCount = static_cast<std::uint32_t>(drawing.attributes.size()),
+      .pVertexAttributeDescriptions = drawing.attributes.data()};
+  const vk::PipelineInputAssemblyStateCreateInfo assembly{.topology = drawing.topology};
   const vk::PipelineViewportStateCreateInfo viewport{.viewportCount = 1, .scissorCount = 1};
   const vk::PipelineRasterizationStateCreateInfo rasterization{.lineWidth = 1};
   const vk::PipelineMultisampleStateCreateInfo multisample{};
-  constexpr auto one = vk::BlendFactor::eOne;
-  const std::vector<vk::PipelineColorBlendAttachmentState> additive(
-      draw.layers, {VK_TRUE, one, one, vk::BlendOp::eAdd, one, one, vk::BlendOp::eAdd,
-                    vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags});
   const vk::PipelineColorBlendStateCreateInfo blend{
-      .attachmentCount = static_cast<std::uint32_t>(draw.layers), .pAttachments = additive.data()};
+      .attachmentCount = static_cast<std::uint32_t>(drawing.blending.size()),
+      .pAttachments = drawing.blending.data()};
   const std::array dynamic_states{vk::DynamicState::eViewport, vk::DynamicState::eScissor};
   const vk::PipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = dynamic_states.size(),
                                                    .pDynamicStates = dynamic_states.data()};
@@ -111,21 +123,42 @@ const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bin
                        draw.target->shape().format, draw.layers};
   if (const auto found = points_.find(key); found != points_.end()) return found->second;
   Pipeline pipeline = with_layout(bindings, Stage::eVertex | Stage::eFragment);
-  pipeline.pipeline = build_additive_points(device_, draw, *pipeline.layout, render_pass(draw));
+  Drawing drawing{draw.vertex, draw.fragment, vk::PrimitiveTopology::ePointList, 16,
+                  {{.format = vk::Format::eR32G32B32A32Uint}}};
+  drawing.blending.assign(draw.layers, blended(true, vk::BlendFactor::eOne, vk::BlendFactor::eOne));
+  pipeline.pipeline =
+      build(device_, drawing, *pipeline.layout,
+            render_pass(vulkan_format(draw.target->shape().format), draw.layers, draw.clear));
   return points_.emplace(key, std::move(pipeline)).first->second;
 }
 
-vk::RenderPass PipelineCache::render_pass(const PointDraw& draw) {
-  const TexelFormat format = draw.target->shape().format;
-  const std::tuple key{format, draw.layers, draw.clear};
+const Pipeline& PipelineCache::triangles(const Shader& vertex, const Brush& brush,
+                                         vk::Format format) {
+  const std::tuple key{ShaderKey{vertex.spirv.data(), vertex.constants},
+                       ShaderKey{brush.fragment.spirv.data(), brush.fragment.constants}, format,
+                       brush.opaque};
+  if (const auto found = triangles_.find(key); found != triangles_.end()) return found->second;
+  Pipeline pipeline = with_layout(brush.bindings, Stage::eVertex | Stage::eFragment);
+  const Drawing drawing{
+      vertex, brush.fragment, vk::PrimitiveTopology::eTriangleList, sizeof(Vertex),
+      {{0, 0, vk::Format::eR32G32Sfloat, offsetof(Vertex, x)},
+       {1, 0, vk::Format::eR32G32Sfloat, offsetof(Vertex, s)},
+       {2, 0, vk::Format::eR8G8B8A8Unorm, offsetof(Vertex, colour)}},
+      {blended(!brush.opaque, vk::BlendFactor::eSrcAlpha, vk::BlendFactor::eOneMinusSrcAlpha)}};
+  pipeline.pipeline = build(device_, drawing, *pipeline.layout, render_pass(format, 1, true));
+  return triangles_.emplace(key, std::move(pipeline)).first->second;
+}
+
+vk::RenderPass PipelineCache::render_pass(vk::Format format, int layers, bool clear) {
+  const std::tuple key{format, layers, clear};
   if (const auto found = render_passes_.find(key); found != render_passes_.end()) {
     return *found->second;
   }
   constexpr auto general = vk::ImageLayout::eGeneral;
-  const auto count = static_cast<std::uint32_t>(draw.layers);
+  const auto count = static_cast<std::uint32_t>(layers);
   const std::vector<vk::AttachmentDescription> attachments(
-      count, {.format = vulkan_format(format),
-              .loadOp = draw.clear ? vk::AttachmentLoadOp::eClear : vk::AttachmentLoadOp::eLoad,
+      count, {.format = format,
+              .loadOp = clear ? vk::AttachmentLoadOp::eClear : vk::AttachmentLoadOp::eLoad,
               .storeOp = vk::AttachmentStoreOp::eStore,
               .stencilLoadOp = vk::AttachmentLoadOp::eDontCare,
               .stencilStoreOp = vk::AttachmentStoreOp::eDontCare,

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "engine/gpu/commands.hpp"
+#include "engine/gpu/picture.hpp"
 #include "engine/gpu/vulkan.hpp"
 
 namespace uvsplat::gpu {
@@ -25,7 +25,8 @@ class PipelineCache {
 
   const Pipeline& compute(const Shader& shader, const Bindings& bindings);
   const Pipeline& points(const PointDraw& draw, const Bindings& bindings);
-  vk::RenderPass render_pass(const PointDraw& draw);
+  const Pipeline& triangles(const Shader& vertex, const Brush& brush, vk::Format format);
+  vk::RenderPass render_pass(vk::Format format, int layers, bool clear);
 
  private:
   using ShaderKey = std::pair<const char*, std::vector<std::int32_t>>;
@@ -33,9 +34,10 @@ class PipelineCache {
   Pipeline with_layout(const Bindings& bindings, vk::ShaderStageFlags stages) const;
 
   const vk::raii::Device& device_;
-  std::map<std::tuple<TexelFormat, int, bool>, vk::raii::RenderPass> render_passes_;
+  std::map<std::tuple<vk::Format, int, bool>, vk::raii::RenderPass> render_passes_;
   std::map<ShaderKey, Pipeline> compute_;
   std::map<std::tuple<ShaderKey, ShaderKey, TexelFormat, int>, Pipeline> points_;
+  std::map<std::tuple<ShaderKey, ShaderKey, vk::Format, bool>, Pipeline> triangles_;
 };
 
 }  // namespace uvsplat::gpu

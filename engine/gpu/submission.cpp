@@ -36,7 +36,11 @@ Submission::Submission(const Device& device)
       buffer_(std::move(device.state().device.allocateCommandBuffers(
           {.commandPool = *command_pool_, .commandBufferCount = 1})[0])),
       descriptor_pool_(make_descriptor_pool(device.state().device)),
-      fence_(device.state().device.createFence({})) {}
+      fence_(device.state().device.createFence({})) {
+  if (device.state().timestamp_bits == 0) return;
+  timestamps_ = device.state().device.createQueryPool(
+      {.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
+}
 
 bool Submission::full() const {
   return recording_ && sets_ == most_sets;
@@ -47,6 +51,10 @@ const vk::raii::CommandBuffer& Submission::open() {
     wait();
     buffer_.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
     recording_ = true;
+    if (*timestamps_) {
+      buffer_.resetQueryPool(*timestamps_, 0, 2);
+      buffer_.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps_, 0);
+    }
   }
   return buffer_;
 }
@@ -108,27 +116,49 @@ void Submission::bind(const Pipeline& pipeline, const Bindings& bindings, Parame
 vk::Framebuffer Submission::framebuffer(vk::RenderPass pass, const Texture& target, int layers) {
   std::vector<vk::ImageView> attachments(layers);
   for (int i = 0; i < layers; ++i) attachments[i] = *target.state().layer_views.at(i);
+  return framebuffer(pass, attachments,
+                     {static_cast<std::uint32_t>(target.shape().width),
+                      static_cast<std::uint32_t>(target.shape().height)});
+}
+
+vk::Framebuffer Submission::framebuffer(vk::RenderPass pass,
+                                        const std::vector<vk::ImageView>& attachments,
+                                        vk::Extent2D extent) {
   framebuffers_.push_back(device_.state().device.createFramebuffer(
       {.renderPass = pass,
-       .attachmentCount = static_cast<std::uint32_t>(layers),
+       .attachmentCount = static_cast<std::uint32_t>(attachments.size()),
        .pAttachments = attachments.data(),
-       .width = static_cast<std::uint32_t>(target.shape().width),
-       .height = static_cast<std::uint32_t>(target.shape().height),
+       .width = extent.width,
+       .height = extent.height,
        .layers = 1}));
   return *framebuffers_.back();
 }
 
-void Submission::submit() {
+void Submission::submit(VkSemaphore done) {
   const vk::MemoryBarrier to_host{.srcAccessMask = vk::AccessFlagBits::eMemoryWrite,
                                   .dstAccessMask = vk::AccessFlagBits::eHostRead};
   buffer_.pipelineBarrier(vk::PipelineStageFlagBits::eAllCommands, vk::PipelineStageFlagBits::eHost,
                           {}, to_host, {}, {});
+  if (*timestamps_) {
+    buffer_.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps_, 1);
+  }
   recording_ = false;
   buffer_.end();
+  const vk::Semaphore signalled(done);
   const std::scoped_lock lock(device_.state().queue_lock);
   device_.state().queue.submit(
-      vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*buffer_}, *fence_);
+      vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*buffer_, .signalSemaphoreCount = signalled ? 1U : 0U, .pSignalSemaphores = &signalled}, *fence_);
   running_ = true;
+}
+
+void Submission::add_up_time() {
+  constexpr std::size_t stride = sizeof(std::uint64_t);
+  const auto [result, ticks] =
+      timestamps_.getResults<std::uint64_t>(0, 2, 2 * stride, stride, vk::QueryResultFlagBits::e64);
+  if (result != vk::Result::eSuccess) return;
+  const DeviceState& state = device_.state();
+  const std::uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - state.timestamp_bits));
+  device_seconds_ += static_cast<double>(elapsed) * state.seconds_per_tick;
 }
 
 void Submission::wait() {
@@ -137,6 +167,7 @@ void Submission::wait() {
   const vk::raii::Device& device = device_.state().device;
   static_cast<void>(device.waitForFences(*fence_, VK_TRUE, UINT64_MAX));
   device.resetFences(*fence_);
+  if (*timestamps_) add_up_time();
   command_pool_.reset();
   descriptor_pool_.reset();
   views_.clear();

@@ -18,17 +18,25 @@ class Submission {
   const vk::raii::CommandBuffer& open();
   void bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters);
   vk::Framebuffer framebuffer(vk::RenderPass pass, const Texture& target, int layers);
-  void submit();
+  vk::Framebuffer framebuffer(vk::RenderPass pass, const std::vector<vk::ImageView>& attachments,
+                              vk::Extent2D extent);
+  /// `done` may be null.
+  void submit(VkSemaphore done);
   void wait();
+  /// Of all its uses that have been waited for.
+  double device_seconds() const { return device_seconds_; }
 
  private:
   void write_descriptor(vk::DescriptorSet set, std::uint32_t slot, const Binding& binding);
+  void add_up_time();
 
   const Device& device_;
   vk::raii::CommandPool command_pool_;
   vk::raii::CommandBuffer buffer_;
   vk::raii::DescriptorPool descriptor_pool_;
   vk::raii::Fence fence_;
+  vk::raii::QueryPool timestamps_{nullptr};
+  double device_seconds_ = 0;
   std::vector<vk::raii::BufferView> views_;
   std::vector<vk::raii::Framebuffer> framebuffers_;
   std::uint32_t sets_ = 0;

@@ -59,12 +59,12 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
 vk::Format vulkan_format(TexelFormat format) {
   constexpr std::array formats{vk::Format::eR32Sfloat, vk::Format::eR32G32Sfloat,
                                vk::Format::eR32G32B32A32Sfloat, vk::Format::eR32Uint,
-                               vk::Format::eR32G32B32A32Uint};
+                               vk::Format::eR32G32B32A32Uint, vk::Format::eR8G8B8A8Unorm};
   return formats.at(static_cast<int>(format));
 }
 
 std::size_t texel_bytes(TexelFormat format) {
-  return std::array<std::size_t, 5>{4, 8, 16, 4, 16}.at(static_cast<int>(format));
+  return std::array<std::size_t, 6>{4, 8, 16, 4, 16, 4}.at(static_cast<int>(format));
 }
 
 Texture::Texture(Device& device, const TextureShape& shape)

@@ -9,7 +9,7 @@ namespace uvsplat::gpu {
 class Device;
 struct TextureState;
 
-enum class TexelFormat { r32f, rg32f, rgba32f, r32ui, rgba32ui };
+enum class TexelFormat { r32f, rg32f, rgba32f, r32ui, rgba32ui, rgba8 };
 
 std::size_t texel_bytes(TexelFormat format);
 

@@ -16,6 +16,8 @@ struct CleanSettings {
   double auto_threshold_sigma = 0;
   /// The noise is taken to be no more than this, so that sidelobes do not pass for it.
   double most_noise_jy = std::numeric_limits<double>::infinity();
+
+  bool operator==(const CleanSettings&) const = default;
 };
 
 /// Throws a UsageError that names the option which is out of range.

@@ -74,4 +74,23 @@ ImageLevels measure_levels(const HostImage& image) {
   return levels;
 }
 
+std::pair<double, double> percentile_limits(const HostImage& image, double percent) {
+  const std::size_t width = image.geometry.width;
+  const std::size_t step = sampling_step(image.geometry);
+  std::vector<float> sample;
+  for (std::size_t i = 0; i < image.pixels.size(); i += step) {
+    const bool on_sky =
+        image.geometry.on_sky(static_cast<int>(i % width), static_cast<int>(i / width));
+    if (on_sky && std::isfinite(image.pixels[i])) sample.push_back(image.pixels[i]);
+  }
+  if (sample.empty()) return {};
+  const auto at = [&](double fraction) {
+    const auto place = sample.begin() + std::lround(fraction * static_cast<double>(sample.size() - 1));
+    std::nth_element(sample.begin(), place, sample.end());
+    return *place;
+  };
+  const double tail = (1 - percent / 100) / 2;
+  return {at(tail), at(1 - tail)};
+}
+
 }  // namespace uvsplat

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "engine/core/host_image.hpp"
 
@@ -20,6 +21,9 @@ inline constexpr double significant_sigmas = 5;
 
 /// The extremes are exact; the rest comes from an even sample of a large image.
 ImageLevels measure_levels(const HostImage& image);
+
+/// The values between which the central `percent` of the same pixels lie.
+std::pair<double, double> percentile_limits(const HostImage& image, double percent);
 
 /// Copies row y, with NaN for each pixel that is off the sky or not finite.
 void copy_visible_row(const HostImage& image, int y, std::span<float> row);

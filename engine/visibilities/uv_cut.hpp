@@ -11,6 +11,8 @@ namespace uvsplat {
 struct UvRange {
   double min = 0;
   double max = std::numeric_limits<double>::infinity();
+
+  bool operator==(const UvRange&) const = default;
 };
 
 // Each drops samples, and moves them from counts.kept to their reason.

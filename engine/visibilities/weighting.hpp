@@ -13,6 +13,8 @@ struct Weighting {
   WeightScheme scheme = WeightScheme::briggs;
   double robustness = 0.5;
   double taper_rad = 0;  ///< The full width at half maximum of a Gaussian on the sky; 0 for none.
+
+  bool operator==(const Weighting&) const = default;
 };
 
 /// As --weight takes it, such as "briggs 0.5".

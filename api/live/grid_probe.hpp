@@ -1,0 +1,43 @@
+#pragma once
+
+#include "api/live/imager.hpp"
+#include "api/live/plane.hpp"
+#include "engine/gpu/device_grid.hpp"
+
+namespace uvsplat::live {
+
+/// One w-plane as the rasterizer leaves it, or the texture that it takes the kernel from.
+struct GridPicture {
+  GridRequest request;
+  int plane_count = 0;
+  double w = 0;  ///< In wavelengths.
+  int support = 0;
+
+  /// Null if no sample touches the plane. A grid has a row for each u, and a column for each v. The
+  /// kernel has a row for each cell of a sprite, and a column for each place of a sample in its bin.
+  SharedPlane plane;
+  /// The values along the columns (x) and the rows (y): at pixel 0, and their step. They are in
+  /// wavelengths for a grid, and in cells for the kernel.
+  Point origin;
+  Point step;
+};
+
+/// Runs the rasterizer without the Fourier transform, whichever gridder makes the images.
+class GridProbe {
+ public:
+  /// `backend` is the rasterizer's. It and the imager must outlive the probe, and the imager must
+  /// keep the same samples.
+  GridProbe(Backend& backend, const Imager& imager, const RunContext& context);
+
+  std::shared_ptr<const GridPicture> picture(GridRequest request, const RunContext& context);
+
+ private:
+  void grid_one_plane(GridPicture& picture, const RunContext& context);
+  void copy_kernel(GridPicture& picture);
+
+  gpu::Device& device_;
+  ImagingPlan plan_;
+  std::unique_ptr<Gridder> gridder_;
+};
+
+}  // namespace uvsplat::live

@@ -1,0 +1,86 @@
+#include "api/live/image_command.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::string exact_angle(double radians) {
+  const std::string short_form = as_typed(format_angle(radians));
+  return parse_angle_rad(short_form) == radians ? short_form : fmt::format("{}rad", radians);
+}
+
+/// A value that starts with a dash would pass for an option.
+std::string named(std::string_view option, const std::string& value) {
+  if (value.empty()) return {};
+  return fmt::format(" --{}{}{}", option, value.starts_with('-') ? "=" : " ", shell_quoted(value));
+}
+
+std::string range(std::string_view option, const std::optional<IndexRange>& indices) {
+  return indices ? fmt::format(" --{} {} {}", option, indices->begin, indices->end) : "";
+}
+
+template <class Number>
+std::string if_changed(std::string_view option, Number value, Number usual) {
+  return value == usual ? "" : fmt::format(" --{} {}", option, value);
+}
+
+std::string selection_words(const DataOptions& data) {
+  const Selection& selection = data.selection;
+  return named("field", selection.field) +
+         named("spws", fmt::format("{}", fmt::join(selection.windows, ","))) +
+         named("data-column", selection.data_column) + range("channel-range", selection.channels) +
+         range("interval", selection.interval) +
+         if_changed("minuv-l", data.uv_range.min, UvRange().min) +
+         if_changed("maxuv-l", data.uv_range.max, UvRange().max) +
+         named("exclude-antennas", fmt::format("{}", fmt::join(data.excluded_antennas, ","))) +
+         named("exclusions", data.exclusions.string());
+}
+
+std::string clean_words(const ImagingOptions& options) {
+  if (!options.clean_steps.empty()) return named("clean-steps", options.clean_steps.string());
+  const CleanSettings& clean = options.clean;
+  if (clean.niter == 0) return " --niter 0 --make-psf";
+  const ImagingOptions usual;
+  std::string words = if_changed("deconvolver", options.deconvolver, usual.deconvolver) +
+                      if_changed("niter", clean.niter, usual.clean.niter) +
+                      if_changed("nmiter", clean.nmiter, usual.clean.nmiter) +
+                      if_changed("gain", clean.gain, usual.clean.gain) +
+                      if_changed("mgain", clean.mgain, usual.clean.mgain);
+  if (!options.limit_to_thermal_noise) {
+    words += fmt::format(" --threshold {}Jy --auto-threshold {}", clean.threshold_jy,
+                         clean.auto_threshold_sigma);
+  }
+  return words + named("fits-mask", options.mask.string());
+}
+
+}  // namespace
+
+std::string image_command_line(const ImagingOptions& options) {
+  std::string line = "uvsplat image";
+  for (const std::filesystem::path& input : options.data.inputs) {
+    line += " " + shell_quoted((input.string().starts_with('-') ? "./" : "") + input.string());
+  }
+  const Weighting& weighting = options.weighting;
+  line += fmt::format(" --size {} {} --scale {} --weight {}", options.width, options.height,
+                      exact_angle(options.scale_rad),
+                      weighting.scheme == WeightScheme::briggs
+                          ? fmt::format("briggs {}", weighting.robustness)
+                          : describe_scheme(weighting));
+  if (weighting.taper_rad > 0) line += " --taper-gaussian " + exact_angle(weighting.taper_rad);
+  line += selection_words(options.data) + clean_words(options);
+  if (const auto& beam = options.beam) {
+    line += fmt::format(" --beam-shape {} {} {}", exact_angle(beam->major_rad),
+                        exact_angle(beam->minor_rad), exact_angle(beam->position_angle_rad));
+  }
+  return line + named("gridder", options.gridder) + named("device", options.device.selector) +
+         if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) +
+         named("name", options.name);
+}
+
+}  // namespace uvsplat

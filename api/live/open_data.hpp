@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "api/live/request.hpp"
+#include "api/loaded_data.hpp"
+#include "engine/io/describe.hpp"
+#include "engine/io/fits_image.hpp"
+
+namespace uvsplat::live {
+
+/// Samples, with the numbers by which --interval and --channel-range know them.
+struct NumberedSamples {
+  LoadedData data;
+  std::vector<std::vector<int>> steps;     ///< [chunk][row]
+  std::vector<std::vector<int>> channels;  ///< [chunk][channel]
+};
+
+/// About one row in `1 / share`, picked at random but always alike.
+NumberedSamples subset_of(const NumberedSamples& all, double share);
+
+/// The edges of a channel, in hertz.
+struct Band {
+  double low_hz = 0;
+  double high_hz = 0;
+};
+
+/// One field of some data sets as they were read, or else a plain image. It never changes.
+struct OpenData {
+  DataOptions source;
+  bool simulated = false;  ///< The default simulation, whose file is gone.
+  std::string name;
+  std::optional<FitsImage> picture;
+
+  NumberedSamples samples;
+  IndexRange steps;  ///< Those that have rows here.
+  IndexRange channels;
+  std::map<int, double> step_times_s;
+  std::map<int, Band> bands;
+  std::map<int, std::string> antennas;
+  std::vector<FieldSummary> fields;
+  double largest_amplitude = 0;
+  double bright_amplitude = 0;  ///< All but outliers are below it.
+
+  const Observation& observation() const { return samples.data.observation; }
+  /// The observation, narrowed to these times and channels.
+  Observation observation_within(const Cuts& cuts) const;
+  /// An antenna's name, or else its number.
+  std::string antenna_name(int number) const;
+};
+
+/// Reads the inputs, or simulates an observation if there are none. Where the options name no
+/// field and the data have several, it takes the first that has samples.
+std::shared_ptr<const OpenData> open_data(const DataOptions& options, const RunContext& context);
+
+/// What `uvsplat image` would do with these options. It reads the masks and other files they name.
+Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions& options,
+                      const RunContext& context);
+
+/// The nearest angle that prints in four digits, so that a copied command is both short and exact.
+double typable_angle(double radians);
+
+}  // namespace uvsplat::live

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "api/live/open_data.hpp"
+#include "engine/gpu/buffer.hpp"
+#include "engine/visibilities/ripple.hpp"
+
+namespace uvsplat::live {
+
+/// Kept samples as vertices on the device. It never changes.
+struct PointCloud {
+  /// As points.vert reads them. Any run of them is an even sample, so that a large cloud can be
+  /// drawn a part at a time.
+  gpu::Buffer buffer;
+  std::size_t count = 0;
+
+  Colouring colouring = Colouring::amplitude;
+  /// The values at the colour bar's ends: in Jy, degrees, log₁₀ of the weight over the largest,
+  /// hours from the start, hertz, antenna numbers, or shares over the largest.
+  double low = 0;
+  double high = 1;
+};
+
+using SharedCloud = std::shared_ptr<const PointCloud>;
+
+/// `shares` are for Colouring::ripple alone.
+SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSet& samples,
+                       Colouring colouring, const ChunkShares& shares);
+/// The same points, with the model's amplitudes.
+SharedCloud make_model_cloud(gpu::Device& device, const SampleSet& samples,
+                             const ChunkValues& model);
+
+}  // namespace uvsplat::live

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/live/snapshot.hpp"
+
+namespace uvsplat::live {
+
+enum class SaveKind { images, mask, exclusions, command };
+
+struct SaveRequest {
+  SaveKind kind = SaveKind::images;
+  std::string prefix;  ///< As --name.
+  std::string device;  ///< As --device, for the command.
+};
+
+struct Saved {
+  std::vector<std::filesystem::path> files;
+  std::string command;  ///< For SaveKind::command.
+};
+
+/// Writes the files of one kind. A command comes with the files that it reads, named by their
+/// contents so that a later command cannot change what an earlier one means.
+Saved save_work(const SaveRequest& request, const Snapshot& shown,
+                const std::vector<StepTaken>& steps, const RunContext& context);
+
+/// The start of an output's name where the user gives none: as for `uvsplat image`.
+std::string default_prefix(const OpenData& data);
+
+}  // namespace uvsplat::live
