@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "api/imaging_options.hpp"
+#include "engine/core/run_context.hpp"
+
+namespace uvsplat::viewer {
+
+struct ViewerOptions {
+  ImagingOptions imaging;  ///< With no inputs, for a simulation.
+  int width = 0;           ///< Of the window; 0 to suit the screen.
+  int height = 0;
+  double ui_scale = 0;  ///< 0 for the display's own.
+  /// Save the window here once the first full image is made, and return.
+  std::filesystem::path screenshot;
+  std::function<void(const std::string&)> print_command;
+};
+
+/// Returns when the window is closed. Throws ResourceError if there is no display. Trouble with the
+/// data is shown in the window, and thrown only for a screenshot.
+void run_viewer(const ViewerOptions& options, const RunContext& context);
+
+}  // namespace uvsplat::viewer
