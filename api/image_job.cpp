@@ -4,11 +4,13 @@
 
 #include <fmt/core.h>
 
+#include "api/gridder_choice.hpp"
 #include "api/image_outputs.hpp"
 #include "api/loaded_data.hpp"
 #include "api/mask.hpp"
 #include "api/registry.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 #include "engine/imaging/beam_fit.hpp"
 #include "engine/imaging/cotton_schwab.hpp"
@@ -31,10 +33,7 @@ std::string describe_limits(std::string_view deconvolver, const CleanSettings& c
 class ImageJob {
  public:
   ImageJob(const ImagingOptions& options, const RunContext& context)
-      : options_(options),
-        context_(context),
-        gridder_(find_gridder(options.gridder)),
-        outputs_(options) {}
+      : options_(options), context_(context), outputs_(options) {}
 
   ImagingReport run() {
     read();
@@ -42,15 +41,16 @@ class ImageJob {
     if (options_.dry_run) return report_;
     {
       const StageTimer timer(context_, "prepare");
-      measurement_ = gridder_.make_operator(*backend_, report_.plan, data_.samples, context_);
+      measurement_ =
+          choice_.gridder->make_operator(*backend_, report_.plan, data_.samples, context_);
     }
-    residual_ = adjoint(Visibilities::data);
+    make_first_images();
     report_.image = backend_->statistics(*residual_);
     if (report_.image->non_finite_pixels > 0) {
       throw InputError(fmt::format(
           "{}: some visibilities are too large for a 32-bit image; flag them", data_.origin));
     }
-    if (options_.clean.niter > 0 || options_.make_psf) make_psf();
+    if (psf_) write_psf();
     write_dirty();
     if (options_.clean.niter > 0) clean();
     return report_;
@@ -59,8 +59,12 @@ class ImageJob {
  private:
   void read() {
     // Loading the driver takes as long as reading a million samples.
-    auto starting = std::async(std::launch::async, [&] { return gridder_.start(options_.device); });
-    const auto source = open_source(options_.data.inputs, options_.data.selection, context_);
+    auto starting = std::async(std::launch::async, [&] {
+      return start_gridder(options_.gridder, options_.device, options_.epsilon);
+    });
+    Selection selection = options_.data.selection;
+    selection.remainders = options_.epsilon < least_single_epsilon;
+    const auto source = open_source(options_.data.inputs, selection, context_);
     geometry_ = {options_.width, options_.height, options_.scale_rad};
     if (!options_.mask.empty()) {
       mask_.emplace(options_.mask);
@@ -68,51 +72,58 @@ class ImageJob {
     }
     data_ = load_data(*source, options_.data, context_, [&] {
       using namespace std::chrono_literals;
-      if (!backend_ && starting.wait_for(0s) == std::future_status::ready)
-        backend_ = starting.get();
+      if (starting.valid() && starting.wait_for(0s) == std::future_status::ready)
+        choice_ = starting.get();
     });
-    if (!backend_) backend_ = starting.get();
+    if (starting.valid()) choice_ = starting.get();
     outputs_.set_observation(data_.observation);
   }
 
   void plan() {
     geometry_ = choose_geometry(geometry_, data_, context_);
     fit_to_image(data_, geometry_, options_.weighting, context_);
+    reconsider(choice_, geometry_, data_.samples, options_.epsilon, context_);
+    backend_ = choice_.backend.get();
+    const std::string_view gridder = choice_.gridder->name;
+    if (!choice_.reason.empty())
+      context_.notice(fmt::format("Chose --gridder {}: {}", gridder, choice_.reason));
     const StageTimer timer(context_, "plan");
-    const CostModel model = gridder_.cost_model(*backend_);
+    const CostModel model = choice_.gridder->cost_model(*backend_, options_.epsilon);
     const ImagingPlan plan = make_plan(geometry_, data_.extent, options_.epsilon, model);
-    const double images = options_.clean.niter > 0 ? 8 : 2;
-    const double bytes =
-        model.bytes(plan) + images * sizeof(float) * static_cast<double>(geometry_.pixels());
-    if (bytes > backend_->memory_bytes()) {
+    const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
+    if (const std::string need = memory_shortfall(plan, model, *backend_, images); !need.empty()) {
       throw ResourceError(fmt::format(
-          "{} x {} pixels from {} samples need about {} of memory, and {} has {}; use a smaller "
-          "--size, or select less data",
-          geometry_.width, geometry_.height, data_.counts.kept, format_bytes(bytes),
-          backend_->device_name(), format_bytes(backend_->memory_bytes())));
+          "{} x {} pixels from {} samples need {}; use a smaller --size, or select less data",
+          geometry_.width, geometry_.height, data_.counts.kept, need));
     }
-    report_ = {data_.observation, data_.counts, backend_->device_name(), plan, bytes,
+    report_ = {data_.observation,       data_.counts, std::string(gridder),
+               backend_->device_name(), plan,         predicted_bytes(plan, model, images),
                outputs_.planned()};
     context_.notice(
-        fmt::format("Gridding ({}) on {}: {}", gridder_.name, report_.device, describe(plan)));
+        fmt::format("Gridding ({}) on {}: {}", gridder, report_.device, describe(plan)));
   }
 
-  std::unique_ptr<Image> adjoint(Visibilities which) {
-    auto image = backend_->make_image(geometry_);
-    measurement_->adjoint(which, *image, context_);
-    return image;
+  void make_first_images() {
+    residual_ = backend_->make_image(geometry_);
+    if (options_.clean.niter > 0 || options_.make_psf) {
+      psf_ = backend_->make_image(geometry_);
+      measurement_->dirty_and_psf(*residual_, *psf_, context_);
+    } else {
+      measurement_->adjoint(Visibilities::data, *residual_, context_);
+    }
   }
 
-  void make_psf() {
-    psf_ = adjoint(Visibilities::ones);
-    const HostImage psf = backend_->download(*psf_);
+  void write_psf() {
+    HostImage copy;
+    const HostImage& psf = backend_->view(*psf_, copy);
     report_.beam = options_.beam ? *options_.beam : fit_beam(psf, context_);
     outputs_.set_beam(*report_.beam);
     outputs_.write("psf", psf, context_);
   }
 
   void write_dirty() {
-    const HostImage dirty = backend_->download(*residual_);
+    HostImage copy;
+    const HostImage& dirty = backend_->view(*residual_, copy);
     if (options_.beam) outputs_.set_beam(*(report_.beam = options_.beam));
     outputs_.write("dirty", dirty, context_);
     if (!options_.verify) return;
@@ -132,7 +143,8 @@ class ImageJob {
                                ? estimate_thermal_noise_jy(data_.samples)
                                : std::nullopt) {
       settings.most_noise_jy = *noise;
-      context_.notice(fmt::format("Thermal noise: at most {}/beam", format_flux(*noise)));
+      context_.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
+                                  format_flux(*noise)));
     }
     context_.notice(describe_limits(options_.deconvolver, settings));
     const auto model = backend_->make_image(geometry_);
@@ -148,7 +160,9 @@ class ImageJob {
     report_.clean = {stop, cycles.history(), cycles.current(),
                      backend_->statistics(*residual_).rms};
     measurement_.reset();
-    write_cleaned(backend_->download(*model));
+    psf_.reset();
+    HostImage copy;
+    write_cleaned(backend_->view(*model, copy));
   }
 
   void write_cleaned(const HostImage& model) {
@@ -166,13 +180,13 @@ class ImageJob {
 
   const ImagingOptions& options_;
   const RunContext& context_;
-  const GridderEntry& gridder_;
   ImageOutputs outputs_;
   ImagingReport report_;
   ImageGeometry geometry_;
   std::optional<Mask> mask_;
   LoadedData data_;
-  std::unique_ptr<Backend> backend_;
+  GridderChoice choice_;
+  Backend* backend_ = nullptr;
   std::unique_ptr<MeasurementOperator> measurement_;
   std::unique_ptr<Image> psf_;
   std::unique_ptr<Image> residual_;
@@ -182,6 +196,7 @@ class ImageJob {
 
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context) {
   validate(options);
+  const ThreadLimit threads(options.threads);
   return ImageJob(options, context).run();
 }
 

@@ -23,6 +23,7 @@ struct CleanOutcome {
 struct ImagingReport {
   Observation observation;
   SampleCounts counts;
+  std::string gridder;  ///< Never "auto".
   std::string device;
   ImagingPlan plan;
   double memory_bytes = 0;  ///< Predicted.

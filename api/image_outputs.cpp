@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Below this, rounding the pixels to floats would be a large part of the error.
+constexpr double least_epsilon_in_floats = 1e-6;
+
 fs::path resolved(const fs::path& path) {
   std::error_code ignored;
   const fs::path whole = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
@@ -44,8 +47,19 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
   check_writable(output);
 }
 
+void check_report(const fs::path& report, const ImagingOptions& options) {
+  check_output(report, options);
+  const ImageOutputs images(options);
+  if (std::ranges::count(images.planned(), resolved(report), resolved) > 0) {
+    throw UsageError(fmt::format("--report {} is also an image of this run; choose another name",
+                                 report.string()));
+  }
+}
+
 ImageOutputs::ImageOutputs(const ImagingOptions& options)
-    : prefix_(options.name), header_{.history = {options.command_line}} {
+    : prefix_(options.name),
+      header_{.history = {options.command_line},
+              .double_precision = options.epsilon < least_epsilon_in_floats} {
   if (prefix_.empty() || prefix_.ends_with('/'))
     prefix_ += default_prefix(options.data.inputs.front());
   const bool cleans = options.clean.niter > 0;

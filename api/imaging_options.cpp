@@ -35,7 +35,13 @@ void validate(const ImagingOptions& options) {
   require(std::abs(options.weighting.robustness) <= 10,
           "Briggs's robustness must be from -10 to 10; -2 is nearly uniform, and 2 nearly natural");
   require(options.weighting.taper_rad >= 0, "--taper-gaussian must not be negative");
-  check_epsilon(options.epsilon, find_gridder(options.gridder).least_epsilon);
+  const double least_epsilon = least_epsilon_of(options.gridder);
+  require(
+      options.epsilon >= least_epsilon || !(options.epsilon >= least_epsilon_of("cpu")),
+      fmt::format("--epsilon {:g} is beyond the {} gridder, which reaches {:g}; use --gridder cpu",
+                  options.epsilon, options.gridder, least_epsilon));
+  check_epsilon(options.epsilon, least_epsilon);
+  require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
   find_deconvolver(options.deconvolver);
   validate(options.clean);
   if (options.beam) {

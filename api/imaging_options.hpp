@@ -29,9 +29,10 @@ struct ImagingOptions {
   double scale_rad = 0;
   Weighting weighting;
 
-  std::string gridder = "raster";
+  std::string gridder = "auto";
   gpu::DeviceOptions device;
   double epsilon = 1e-4;
+  int threads = 0;  ///< 0 for one on each core that the process may use.
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};

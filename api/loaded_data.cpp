@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/units.hpp"
 #include "engine/visibilities/auto_geometry.hpp"
 
@@ -15,6 +16,24 @@ namespace {
   const std::string dropped = data.counts.describe_dropped();
   throw NoSamples(fmt::format("{}: no sample is left to image ({}); {}", data.origin,
                               dropped.empty() ? "none is selected" : "dropped: " + dropped, cure));
+}
+
+/// Refuses as soon as it is plain that the samples will not fit, not when the system kills the run.
+void check_room(const LoadedData& data, double bytes_so_far, double fraction_read) {
+  const double expected = bytes_so_far / std::max(fraction_read, 1e-9);
+  const auto available = static_cast<double>(host_memory_bytes());
+  // Early chunks are a poor guide where other bands' are still being filled, but they err low.
+  if (expected <= available) return;
+  throw ResourceError(fmt::format(
+      "{}: the selected samples need about {} of memory, and this machine has {}; select less with "
+      "--spws, --channel-range or --interval",
+      data.origin, format_bytes(expected), format_bytes(available)));
+}
+
+bool all_zero(const SampleSet& samples) {
+  return std::ranges::all_of(samples, [](const SampleChunk& chunk) {
+    return std::ranges::all_of(chunk.value, [](Complex value) { return value == Complex{}; });
+  });
 }
 
 void cut_to_grid(LoadedData& data, const ImageGeometry& geometry, const RunContext& context) {
@@ -38,7 +57,10 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   for (const std::filesystem::path& input : options.inputs) {
     data.origin += (data.origin.empty() ? "" : ", ") + input.string();
   }
+  double bytes = 0;
   while (std::optional<SampleChunk> chunk = source.next()) {
+    bytes += static_cast<double>(chunk->bytes());
+    check_room(data, bytes, source.fraction_read());
     data.samples.push_back(std::move(*chunk));
     context.progress("reading", source.fraction_read());
     if (between_chunks) between_chunks();
@@ -46,6 +68,12 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   data.counts = source.counts();
   if (data.counts.kept == 0) nothing_left(data, "check the flags, the weights and the selection");
 
+  if (all_zero(data.samples)) {
+    context.warning(
+        fmt::format("{}: every visibility is zero, so the image will be empty; if the column was "
+                    "never filled, choose another with --data-column",
+                    data.origin));
+  }
   data.extent = measure_extent(data.samples);
   drop_outside(options.uv_range, data.samples, data.counts);
   if (data.counts.kept == 0) {

@@ -1,21 +1,24 @@
 #include "api/registry.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/core.h>
 
 #include "compute/clean/clark.hpp"
 #include "compute/clean/hogbom.hpp"
+#include "compute/cpu/cpu_backend.hpp"
+#include "compute/cpu/cpu_operator.hpp"
+#include "compute/cpu/deconvolvers.hpp"
 #include "compute/fourier/vulkan_transform.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 #include "engine/ops/w_stacking.hpp"
 #include "engine/raster/raster_gridder.hpp"
 
 namespace uvsplat {
 namespace {
-
-constexpr double least_float_epsilon = 1e-5;
 
 VulkanBackend& vulkan(Backend& backend) {
   return dynamic_cast<VulkanBackend&>(backend);
@@ -35,11 +38,13 @@ std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
 }
 
 template <auto cost, auto bytes>
-CostModel vulkan_cost_model(Backend& backend) {
+CostModel vulkan_cost_model(Backend& backend, double /*epsilon*/) {
   const gpu::DeviceInfo device = vulkan(backend).device().info();
-  return {.least_epsilon = least_float_epsilon,
+  return {.least_epsilon = least_single_epsilon,
           .rounding_error = 1.5e-7,
           .lookup_error = 1e-6,
+          .widest_kernel = 11,
+          .most_array_bytes = static_cast<double>(device.limits.allocation_bytes),
           .good_length = is_vulkan_transform_length,
           .cost =
               [=](const auto& plan) {
@@ -58,25 +63,39 @@ std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const Ima
                          make_vulkan_transform(device, plan));
 }
 
-template <auto make>
-std::unique_ptr<Deconvolver> on_vulkan(Backend& backend) {
-  return make(vulkan(backend));
+constexpr GridderEntry cpu_gridder{
+    "cpu",
+    "vector code on the processor's cores; needs no driver",
+    cpu::least_epsilon,
+    nullptr,
+    [](const GridderEntry&, const gpu::DeviceOptions&) -> std::unique_ptr<Backend> {
+      return std::make_unique<CpuBackend>();
+    },
+    [](Backend&, double epsilon) { return cpu::cost_model(epsilon); },
+    [](Backend&, const ImagingPlan& plan, const SampleSet& samples, const RunContext& context) {
+      return cpu::make_operator(plan, samples, context);
+    }};
+
+template <auto on_vulkan, auto on_cpu>
+std::unique_ptr<Deconvolver> on_either(Backend& backend) {
+  return dynamic_cast<CpuBackend*>(&backend) ? on_cpu() : on_vulkan(vulkan(backend));
 }
 
 constexpr auto gridder_entries = std::to_array<GridderEntry>({
-    {"raster", "point sprites, blended by the graphics pipeline", least_float_epsilon,
+    {"raster", "point sprites, blended by the graphics pipeline", least_single_epsilon,
      raster_obstacle, make_vulkan_backend, vulkan_cost_model<raster_cost, raster_bytes>,
      stack_on_vulkan<make_raster_gridder>},
+    cpu_gridder,
 });
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({
-    {"clark", "bright pixels and a patch of the PSF; fast", on_vulkan<make_clark>},
-    {"hogbom", "the whole PSF for every component", on_vulkan<make_hogbom>},
+    {"clark", "bright pixels and a patch of the PSF; fast", on_either<make_clark, cpu::make_clark>},
+    {"hogbom", "the whole PSF for every component", on_either<make_hogbom, cpu::make_hogbom>},
 });
 
 template <class Entry>
-const Entry& find(std::span<const Entry> entries, std::string_view name, std::string_view kind) {
-  std::string names;
+const Entry& find(std::span<const Entry> entries, std::string_view name, std::string_view kind,
+                  std::string names = {}) {
   for (const Entry& entry : entries) {
     if (entry.name == lower_case(name)) return entry;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", entry.name);
@@ -96,11 +115,35 @@ std::span<const DeconvolverEntry> deconvolvers() {
 }
 
 const GridderEntry& find_gridder(std::string_view name) {
-  return find(gridders(), name, "gridder");
+  return find(gridders(), name, "gridder", std::string(automatic_gridder));
 }
 
 const DeconvolverEntry& find_deconvolver(std::string_view name) {
   return find(deconvolvers(), name, "deconvolver");
+}
+
+double least_epsilon_of(std::string_view gridder) {
+  if (lower_case(gridder) != automatic_gridder) return find_gridder(gridder).least_epsilon;
+  return std::ranges::min(gridders(), {}, &GridderEntry::least_epsilon).least_epsilon;
+}
+
+double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images) {
+  return model.bytes(plan) + images * static_cast<double>(sizeof(float) * plan.geometry.pixels());
+}
+
+std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
+                             const Backend& backend, int images) {
+  const double bytes = predicted_bytes(plan, model, images);
+  if (bytes > backend.memory_bytes()) {
+    return fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
+                       backend.device_name(), format_bytes(backend.memory_bytes()));
+  }
+  const double largest_array = std::max(
+      static_cast<double>(sizeof(float) * plan.geometry.pixels()),
+      sizeof(Complex) * plan.span_u() * std::max<double>(plan.span_v(), plan.geometry.height));
+  if (largest_array <= model.most_array_bytes) return {};
+  return fmt::format("{} in one piece, and {} allows {}", format_bytes(largest_array),
+                     backend.device_name(), format_bytes(model.most_array_bytes));
 }
 
 }  // namespace uvsplat

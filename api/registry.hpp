@@ -18,14 +18,15 @@ struct GridderEntry {
   std::string_view name;
   std::string_view description;
   double least_epsilon;
-  /// Why it cannot run on a device; empty when it can.
+  /// Why it cannot run on a Vulkan device; empty when it can. Null where it needs no device.
   std::string (*obstacle)(const gpu::DeviceInfo&);
   /// Throws ResourceError where it cannot run.
   std::unique_ptr<Backend> (*make_backend)(const GridderEntry&, const gpu::DeviceOptions&);
-  CostModel (*cost_model)(Backend&);
+  CostModel (*cost_model)(Backend&, double epsilon);
   std::unique_ptr<MeasurementOperator> (*make_operator)(Backend&, const ImagingPlan&,
                                                         const SampleSet&, const RunContext&);
 
+  bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
     return make_backend(*this, options);
   }
@@ -37,12 +38,26 @@ struct DeconvolverEntry {
   std::unique_ptr<Deconvolver> (*make)(Backend&);
 };
 
-/// The first of each is the default.
+/// The default for --gridder. It is no entry, but picks one: see gridder_choice.hpp.
+inline constexpr std::string_view automatic_gridder = "auto";
+
 std::span<const GridderEntry> gridders();
+/// The first is the default.
 std::span<const DeconvolverEntry> deconvolvers();
 
 // These throw a UsageError that lists the names.
 const GridderEntry& find_gridder(std::string_view name);
 const DeconvolverEntry& find_deconvolver(std::string_view name);
+
+/// The least epsilon that the gridder of this name reaches, or for `auto` that any does.
+double least_epsilon_of(std::string_view gridder);
+
+inline constexpr int images_while_cleaning = 8;
+
+/// The memory that the operator and some images need.
+double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images);
+/// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
+std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
+                             const Backend& backend, int images);
 
 }  // namespace uvsplat

@@ -18,6 +18,7 @@ struct Flag {
   std::function<void(const std::string&)> set;
   /// For an option of several words: whether `next` belongs to it, after the words `so_far`.
   std::function<bool(const std::vector<std::string>& so_far, std::string_view next)> takes = {};
+  char letter = 0;  ///< Its short form, such as the j of -j.
 };
 
 struct FlagGroup {

@@ -37,6 +37,7 @@ std::string describe(const gpu::DeviceInfo& device, bool is_default) {
                     yes(device.float_filtering), yes(limits.float_atomics), yes(limits.float64)));
   }
   for (const GridderEntry& gridder : gridders()) {
+    if (!gridder.uses_vulkan()) continue;
     const std::string obstacle = gridder.obstacle(device);
     text += summary_line(
         &gridder == &gridders().front() ? "  Gridders" : "",
@@ -51,9 +52,10 @@ void run(const Invocation& /*invocation*/, Console& console) {
       std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
-    if (device.index > 0) console.result("\n");
-    console.result(describe(device, device.index == chosen));
+    console.result(describe(device, device.index == chosen) + "\n");
   }
+  console.result(fmt::format("Without Vulkan, --gridder cpu runs on {}.\n",
+                             find_gridder("cpu").start({})->device_name()));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ void run(const ImageRequest& request, const Invocation& invocation, Console& con
   options.dry_run = request.dry_run;
   console.set_quiet(request.quiet);
   validate(options);
-  if (!request.report.empty()) check_output(request.report, options);
+  if (!request.report.empty()) check_report(request.report, options);
 
   const ImagingReport report = run_imaging(options, console.context());
   if (!request.report.empty())

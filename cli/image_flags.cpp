@@ -60,11 +60,11 @@ void set_scheme(Weighting& weighting, std::string_view text) {
 }
 
 template <class Entries>
-std::string list_choices(const Entries& entries) {
-  std::string text;
+std::string list_choices(const Entries& entries, std::string text = {}) {
   for (const auto& entry : entries) {
-    text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", entry.name, entry.description);
-    if (&entry == &entries.front()) text += " (default)";
+    const bool first = text.empty();
+    text += fmt::format("{}{}: {}{}", first ? "" : "\n", entry.name, entry.description,
+                        first ? " (default)" : "");
   }
   return text;
 }
@@ -124,7 +124,9 @@ FlagGroup ImagingFlags::clean_group() {
            {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
             store(threshold_jy_, parse_flux_jy)},
            {"auto-threshold", "SIGMA",
-            with_default("Stop at this multiple of the noise", clean.auto_threshold_sigma),
+            fmt::format("Stop at this multiple of the residual's noise (default: {} times\nthat or "
+                        "the thermal noise, whichever is less)",
+                        clean.auto_threshold_sigma),
             store(auto_threshold_sigma_, to_number)},
            {"fits-mask", "FILE", "Clean only where this image is not zero", store(options_.mask)},
            {"deconvolver", "NAME", list_choices(deconvolvers()),
@@ -136,12 +138,20 @@ FlagGroup ImagingFlags::clean_group() {
 }
 
 FlagGroup ImagingFlags::device_group() {
-  return {"Gridding",
-          {{"gridder", "NAME", list_choices(gridders()), store(options_.gridder, lower_case)},
-           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
-            store(options_.device.selector)},
-           {"epsilon", "E", "The most relative error, 1e-2 to 1e-5 (default: 1e-4)",
-            store(options_.epsilon, to_number)}}};
+  return {
+      "Gridding",
+      {{"gridder", "NAME",
+        list_choices(gridders(), "auto: raster on a GPU, and otherwise cpu (default)"),
+        store(options_.gridder, lower_case)},
+       {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
+        store(options_.device.selector)},
+       {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
+        store(options_.epsilon, to_number)},
+       {.name = "threads",
+        .value = "N",
+        .help = "The most threads (default: one on each core)",
+        .set = store(options_.threads, to_integer),
+        .letter = 'j'}}};
 }
 
 std::vector<FlagGroup> ImagingFlags::groups() {

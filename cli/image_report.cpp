@@ -61,7 +61,7 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
             {"inputs", names_of(options.data.inputs)},
             {"outputs", options.dry_run ? Json::array() : names_of(report.outputs)},
             {"device", report.device},
-            {"gridder", options.gridder},
+            {"gridder", report.gridder},
             {"weighting", describe_scheme(options.weighting)},
             {"samples", samples_json(report.counts)},
             {"plan", plan_json(report.plan)},

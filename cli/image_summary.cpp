@@ -36,7 +36,7 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
   return image_line(plan.geometry) +
          summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
                                              describe_scheme(options.weighting))) +
-         summary_line("Gridder", fmt::format("{} on {}", options.gridder, report.device)) +
+         summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device)) +
          summary_line("Kernel", fmt::format("exponential of semicircle, support {}, beta {:.2f}",
                                             plan.kernel.support, plan.kernel.beta)) +
          summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width,

@@ -22,6 +22,19 @@ const Flag* find_flag(const Command& command, std::string_view name) {
   return nullptr;
 }
 
+/// Turns -j and -j4 into --threads and --threads=4, and leaves any other word as it is.
+std::string spelt_out(const Command& command, const std::string& word) {
+  const bool is_short = word.size() >= 2 && word[0] == '-' &&
+                        word.find_first_not_of("0123456789", 2) == std::string::npos;
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      if (!is_short || flag.letter != word[1]) continue;
+      return "--" + flag.name + (word.size() > 2 ? "=" : "") + word.substr(2);
+    }
+  }
+  return word;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -57,7 +70,7 @@ std::string unknown_option(const Command& command, std::string_view typed) {
 std::vector<std::string> join_values(const Command& command, std::span<const std::string> words) {
   std::vector<std::string> joined;
   for (auto word = words.begin(); word != words.end();) {
-    const std::string& typed = *word++;
+    const std::string typed = spelt_out(command, *word++);
     if (typed == "--") {
       joined.insert(joined.end(), word - 1, words.end());
       break;
@@ -123,9 +136,10 @@ CLI::App* add_command(CLI::App& program, const Command& command, Invocation& inv
   }
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
-      CLI::Option* option = flag.value.empty()
-                                ? app->add_flag("--" + flag.name)
-                                : app->add_option("--" + flag.name)->type_name(flag.value);
+      const std::string names =
+          (flag.letter != 0 ? fmt::format("-{},--", flag.letter) : "--") + flag.name;
+      CLI::Option* option =
+          flag.value.empty() ? app->add_flag(names) : app->add_option(names)->type_name(flag.value);
       option->description(flag.help)->group(group.title)->take_last();
     }
   }

@@ -5,6 +5,7 @@
 
 #include "compute/backend/pixel_scan.hpp"
 #include "compute/backend/vulkan_backend.hpp"
+#include "engine/core/robust.hpp"
 #include "shaders/backend/statistics.h"
 #include "spirv/backend/mark_above.comp.hpp"
 #include "spirv/backend/sample_pixels.comp.hpp"
@@ -12,9 +13,6 @@
 
 namespace uvsplat {
 namespace {
-
-constexpr int noise_samples = 512 * 512;
-constexpr double sigma_per_median_deviation = 1.4826;
 
 bool has_higher_peak(const glsl::PartialStatistics& part, const ImageStatistics& total) {
   return std::tuple(-std::abs(part.peak), part.peak_y, part.peak_x) <
@@ -39,14 +37,6 @@ ImageStatistics combine(std::span<const glsl::PartialStatistics> parts) {
   }
   if (total.pixels > 0) total.rms = std::sqrt(sum_of_squares / static_cast<double>(total.pixels));
   return total;
-}
-
-/// Reorders the values.
-float median(std::vector<float>& values) {
-  const auto upper = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, upper);
-  if (values.size() % 2 == 1) return *upper;
-  return *upper / 2 + *std::max_element(values.begin(), upper) / 2;
 }
 
 }  // namespace
@@ -79,9 +69,7 @@ double VulkanBackend::robust_noise(const Image& image, const Image* mask) {
   if (count == 0) return 0;
   std::vector<float> values(std::min(count, parameters.capacity));
   samples.read(std::span(values));
-  const float centre = median(values);
-  for (float& value : values) value = std::abs(value - centre);
-  return sigma_per_median_deviation * median(values);
+  return robust_sigma(std::move(values));
 }
 
 void VulkanBackend::mark_above(const Image& image, double threshold, const Image* mask,

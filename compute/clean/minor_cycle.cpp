@@ -5,17 +5,15 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <stdexcept>
 #include <utility>
 
-#include <fmt/core.h>
-
 #include "compute/backend/vulkan_image.hpp"
-#include "engine/core/error.hpp"
 #include "spirv/clean/add_components.comp.hpp"
 
 namespace uvsplat {
 namespace {
+
+static_assert(most_image_side <= 1 << glsl::coordinate_bits);
 
 std::vector<glsl::PixelValue> merge_by_pixel(const std::vector<glsl::PixelValue>& components) {
   std::map<std::pair<int, int>, double> flux_at;
@@ -29,22 +27,6 @@ std::vector<glsl::PixelValue> merge_by_pixel(const std::vector<glsl::PixelValue>
 }
 
 }  // namespace
-
-const CleanPlane& only_plane(std::span<const CleanPlane> planes) {
-  if (planes.size() != 1) throw std::logic_error("this deconvolver cleans one image at a time");
-  const CleanPlane& plane = planes.front();
-  const ImageGeometry& geometry = plane.residual.geometry();
-  if (plane.psf.geometry() != geometry || plane.model.geometry() != geometry) {
-    throw std::logic_error("the PSF, the residual and the model differ in geometry");
-  }
-  constexpr int longest_side = 1 << glsl::coordinate_bits;
-  if (std::max(geometry.width, geometry.height) > longest_side) {
-    throw UsageError(fmt::format(
-        "images of more than {} pixels a side cannot be cleaned; use a smaller --size or --niter 0",
-        longest_side));
-  }
-  return plane;
-}
 
 std::uint32_t magnitude_of(double value) {
   constexpr double largest = std::numeric_limits<float>::max();

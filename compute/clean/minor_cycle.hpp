@@ -8,9 +8,6 @@
 
 namespace uvsplat {
 
-/// The one plane that a single-image deconvolver is given. Throws if it cannot be cleaned.
-const CleanPlane& only_plane(std::span<const CleanPlane> planes);
-
 /// The bits of |value|, which shaders compare as integers.
 std::uint32_t magnitude_of(double value);
 

@@ -12,6 +12,9 @@ namespace uvsplat {
 
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
+/// Vector code may read this many bytes past the end of an array, and ignore them.
+inline constexpr std::size_t readable_past_end = 64;
+
 /// Allocates large arrays on huge pages, and does not zero them: for hundreds of megabytes, page
 /// faults and zeroing otherwise cost more than the work.
 template <class T>
@@ -23,7 +26,7 @@ struct BulkAllocator {
   BulkAllocator(const BulkAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) {
-    const std::size_t bytes = count * sizeof(T);
+    const std::size_t bytes = count * sizeof(T) + readable_past_end;
     const bool large = bytes >= huge_page_bytes;
     void* memory = nullptr;
     if (posix_memalign(&memory, large ? huge_page_bytes : 64, bytes) != 0) throw std::bad_alloc();

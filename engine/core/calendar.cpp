@@ -9,7 +9,8 @@ namespace uvsplat {
 
 std::string iso_time(double mjd_s) {
   using namespace std::chrono;
-  if (!(mjd_s > 0 && mjd_s < 1e6 * day_s)) return {};
+  const bool is_date = mjd_s > 0 && mjd_s < 1e6 * day_s;
+  if (!is_date) return {};
   const auto time = sys_days(year(1858) / 11 / 17) + milliseconds(std::llround(mjd_s * 1e3));
   const year_month_day date(floor<days>(time));
   const hh_mm_ss clock(time - floor<days>(time));

@@ -2,9 +2,22 @@
 
 #include <algorithm>
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 
 namespace uvsplat {
+
+ThreadLimit::ThreadLimit(int threads) {
+  if (threads == 0) return;
+  control_ =
+      std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
+}
+
+int thread_count() {
+  const auto allowed =
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return std::min(static_cast<int>(allowed), tbb::this_task_arena::max_concurrency());
+}
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
   if (count == 1) {

@@ -31,10 +31,20 @@ struct SampleChunk {
 
   BulkVector<Complex> value;  ///< [row × channels + channel]
   BulkVector<float> weight;
+  /// What rounding the mean of two hands took from each value, if asked for; otherwise empty.
+  BulkVector<Complex> remainder;
 
   std::size_t rows() const { return uvw_m.size(); }
   std::size_t channels() const { return frequency_hz.size(); }
   std::size_t size() const { return rows() * channels(); }
+  std::size_t bytes() const {
+    return rows() * (sizeof(Uvw) + 16) + (value.size() + remainder.size()) * sizeof(Complex) +
+           weight.size() * sizeof(float);
+  }
+  std::complex<double> exact_value(std::size_t index) const {
+    const std::complex<double> rounded = value[index];
+    return remainder.empty() ? rounded : rounded + std::complex<double>(remainder[index]);
+  }
   /// Sizes every per-row and per-sample array for the present channels.
   void resize_rows(std::size_t rows);
   /// Wavelengths per metre, for each channel.

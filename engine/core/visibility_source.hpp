@@ -17,6 +17,7 @@ struct Selection {
   std::optional<IndexRange> channels;  ///< As WSClean's -channel-range.
   std::optional<IndexRange> interval;  ///< Time steps, as WSClean's -interval.
   std::string data_column;             ///< Of a Measurement Set.
+  bool remainders = false;             ///< Fill in SampleChunk::remainder.
 
   bool operator==(const Selection&) const = default;
 };

@@ -1,6 +1,8 @@
 #include "engine/gpu/device_info.hpp"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -28,6 +30,15 @@ bool matches(const DeviceInfo& device, const std::string& selector) {
 }
 
 }  // namespace
+
+bool may_have_hardware() {
+  // Mesa's and AMD's drivers, Nvidia's, Tegra, Windows' subsystem, Mali and Adreno.
+  constexpr std::array nodes{"/dev/dri", "/dev/nvidiactl", "/dev/nvmap",
+                             "/dev/dxg", "/dev/mali0",     "/dev/kgsl-3d0"};
+  std::error_code ignored;
+  return std::ranges::any_of(
+      nodes, [&](const char* node) { return std::filesystem::exists(node, ignored); });
+}
 
 const DeviceInfo& choose_device(const std::vector<DeviceInfo>& devices,
                                 const std::string& selector) {

@@ -38,6 +38,9 @@ struct DeviceInfo {
   std::string obstacle;
 };
 
+/// False when the system shows no GPU, so that loading the drivers would be time and memory lost.
+bool may_have_hardware();
+
 /// Throws ResourceError when no Vulkan driver is installed.
 std::vector<DeviceInfo> list_devices();
 

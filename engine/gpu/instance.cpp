@@ -5,9 +5,9 @@
 #include <cstdio>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/gpu/device.hpp"
 
 namespace uvsplat::gpu {
@@ -16,7 +16,7 @@ namespace {
 constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
 constexpr const char* no_driver =
     "no Vulkan driver was found; install your GPU's driver or, to run without a GPU, Mesa's "
-    "lavapipe (Debian: apt install mesa-vulkan-drivers)";
+    "lavapipe (Debian: apt install mesa-vulkan-drivers); --gridder cpu needs neither";
 
 std::atomic<int> validation_messages = 0;
 
@@ -112,7 +112,7 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
   }
   if (info.software) {
     // It reports a token heap, but allocates from the host's memory.
-    info.memory_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+    info.memory_bytes = host_memory_bytes();
   }
   const auto supports = [&](vk::Format format, vk::FormatFeatureFlagBits feature) {
     return static_cast<bool>(device.getFormatProperties(format).optimalTilingFeatures & feature);

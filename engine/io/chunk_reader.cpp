@@ -103,6 +103,11 @@ std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size
 
   const auto convert = [&](std::size_t source, std::size_t count) {
     form_stokes_i(cells_, source, count, &chunk.value[target], &chunk.weight[target], counts_);
+    if (plan_.remainders) {
+      chunk.remainder.resize(chunk.size());
+      find_remainders(cells_, source, count, &chunk.value[target], &chunk.weight[target],
+                      &chunk.remainder[target]);
+    }
     target += count;
   };
   const Band& band = *collector.band;

@@ -16,9 +16,10 @@ struct ImageHeader {
   std::string unit = "JY/BEAM";
   std::optional<Beam> beam;
   std::vector<std::string> history;  ///< Lines of any length and any bytes.
+  bool double_precision = false;
 };
 
-/// Writes float32 pixels, with NaN beyond the horizon. The same arguments give the same bytes, and
+/// Writes the pixels, with NaN beyond the horizon. The same arguments give the same bytes, and
 /// the file appears whole or not at all. Throws ResourceError.
 void write_fits_image(const std::filesystem::path& path, const HostImage& image,
                       const ImageHeader& header);

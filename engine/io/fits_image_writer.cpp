@@ -76,29 +76,36 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   for (const std::string& line : header.history) file.write_history(line);
 }
 
-void blank_beyond_horizon(const ImageGeometry& geometry, int y, float* row) {
-  constexpr float blank = std::numeric_limits<float>::quiet_NaN();
+template <class Real>
+void blank_beyond_horizon(const ImageGeometry& geometry, int y, Real* row) {
+  constexpr Real blank = std::numeric_limits<Real>::quiet_NaN();
   int left = 0;
   for (; left < geometry.width && !geometry.on_sky(left, y); ++left) row[left] = blank;
   for (int x = geometry.width - 1; x > left && !geometry.on_sky(x, y); --x) row[x] = blank;
 }
 
 /// Through a copy that fits the cache, as cfitsio swaps bytes in place.
+template <class Real>
 void write_pixels(FitsWriter& file, const HostImage& image) {
   constexpr int band_pixels = 1 << 16;
   const ImageGeometry& geometry = image.geometry;
   const std::size_t width = geometry.width;
   const int band_rows = std::max(1, band_pixels / std::max(1, geometry.width));
-  std::vector<float> band;
+  constexpr bool is_double = std::is_same_v<Real, double>;
+  std::vector<Real> band;
   for (int first = 0; first < geometry.height; first += band_rows) {
     const int rows = std::min(band_rows, geometry.height - first);
     const float* source = image.pixels.data() + first * width;
     band.assign(source, source + rows * width);
+    if constexpr (is_double) {
+      for (std::size_t i = 0; i < band.size(); ++i) band[i] = image.exact(first * width + i);
+    }
     for (int y = 0; y < rows; ++y)
       blank_beyond_horizon(geometry, first + y, band.data() + y * width);
     int status = 0;
-    file.check(fits_write_img_flt(file.get(), 0, static_cast<LONGLONG>(first * width) + 1,
-                                  static_cast<LONGLONG>(band.size()), band.data(), &status));
+    file.check(fits_write_img(file.get(), is_double ? TDOUBLE : TFLOAT,
+                              static_cast<LONGLONG>(first * width) + 1,
+                              static_cast<LONGLONG>(band.size()), band.data(), &status));
   }
 }
 
@@ -109,10 +116,11 @@ void write_fits_image(const std::filesystem::path& path, const HostImage& image,
   FitsWriter file(path);
   std::array<long, 4> shape{image.geometry.width, image.geometry.height, 1, 1};
   int status = 0;
-  file.check(fits_create_img(file.get(), FLOAT_IMG, shape.size(), shape.data(), &status));
+  file.check(fits_create_img(file.get(), header.double_precision ? DOUBLE_IMG : FLOAT_IMG,
+                             shape.size(), shape.data(), &status));
   write_coordinates(file, image.geometry, header.observation);
   write_description(file, header);
-  write_pixels(file, image);
+  (header.double_precision ? write_pixels<double> : write_pixels<float>)(file, image);
   file.commit();
 }
 

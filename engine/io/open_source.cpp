@@ -220,6 +220,7 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   std::string why_empty;
   for (Input& input : surveyed) {
     ReadPlan plan = plan_input(input, selection.field, channels, context);
+    plan.remainders = selection.remainders;
     if (plan.bands.empty()) {
       if (why_empty.empty()) why_empty = why_nothing_is_selected(input, plan);
       input.close();

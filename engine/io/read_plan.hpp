@@ -41,6 +41,7 @@ struct ReadPlan {
   std::vector<int> setups_without_hands;  ///< Selected, but they cannot give Stokes I.
   std::uint64_t first_row = 0;
   std::uint64_t end_row = 0;
+  bool remainders = false;  ///< As in Selection.
 
   bool has_live_rows() const;
 };

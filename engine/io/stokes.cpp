@@ -85,6 +85,16 @@ void Cells::resize(std::size_t rows, std::size_t channels, int correlation_count
   flag.resize(value.size());
 }
 
+void find_remainders(const Cells& cells, std::size_t first, std::size_t count, const Complex* value,
+                     const float* weight, Complex* remainder) {
+  using Exact = std::complex<double>;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Complex* hands = &cells.value[(first + i) * cells.correlations];
+    const Exact mean = (Exact(hands[cells.hands.first]) + Exact(hands[cells.hands.second])) / 2.0;
+    remainder[i] = weight[i] > 0 ? Complex(mean - Exact(value[i])) : Complex{};
+  }
+}
+
 void form_stokes_i(const Cells& cells, std::size_t first, std::size_t count, Complex* value,
                    float* weight, SampleCounts& counts) {
   auto* parts = reinterpret_cast<float*>(value);

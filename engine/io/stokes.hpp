@@ -35,6 +35,10 @@ struct Cells {
   void resize(std::size_t rows, std::size_t channels, int correlation_count);
 };
 
+/// What rounding took from the `value`s that form_stokes_i made of the same samples.
+void find_remainders(const Cells& cells, std::size_t first, std::size_t count, const Complex* value,
+                     const float* weight, Complex* remainder);
+
 /// Turns `count` samples of `cells`, from `first` on, into Stokes I, and counts what it drops.
 void form_stokes_i(const Cells& cells, std::size_t first, std::size_t count, Complex* value,
                    float* weight, SampleCounts& counts);

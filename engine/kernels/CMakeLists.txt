@@ -1,4 +1,4 @@
 uvsplat_library(kernels
-  SOURCES correction.cpp kernel.cpp plan.cpp sample_extent.cpp w_planes.cpp
+  SOURCES correction.cpp kernel.cpp plan.cpp sample_extent.cpp sample_order.cpp w_planes.cpp
   PUBLIC uvsplat_core
   PRIVATE Eigen3::Eigen)

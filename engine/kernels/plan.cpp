@@ -7,12 +7,10 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
-#include "engine/core/units.hpp"
 
 namespace uvsplat {
 namespace {
 
-constexpr int most_support = 11;
 /// The estimates are of typical errors, and one data set can be a little unluckier.
 constexpr double safety = 0.85;
 
@@ -29,10 +27,10 @@ double lowest_n(const ImageGeometry& geometry) {
 double total_error(const TunedKernel& uv, const WPlanes& planes, const CostModel& model) {
   const double aliasing = 2 * std::pow(uv.rms_error, 2) + std::pow(planes.error, 2);
   // One table spans a slab, so the more the phase turns across it, the coarser the table is.
-  const double slab_phase = planes.touched == 1 ? 0 : 2 * pi * planes.n_centre / planes.slabs_per_w;
-  const double lookup =
-      std::pow(model.lookup_error, 2) *
-      (2 * std::pow(uv.noise_gain, 2) + std::pow(planes.noise_gain, 2) + std::pow(slab_phase, 2));
+
+  const double lookup = std::pow(model.lookup_error, 2) *
+                        (2 * std::pow(uv.noise_gain, 2) + std::pow(planes.noise_gain, 2) +
+                         std::pow(planes.slab_phase(), 2));
   const double rounding = model.rounding_error * std::pow(uv.noise_gain, 2) * planes.noise_gain;
   return std::sqrt(aliasing + lookup + rounding * rounding);
 }
@@ -85,7 +83,7 @@ ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent,
                          padded_length(geometry.height, padding, model)};
     if (size == std::pair(trial.grid_width, trial.grid_height)) continue;
     std::tie(trial.grid_width, trial.grid_height) = size;
-    for (int support = 3; support <= most_support; ++support) {
+    for (int support = 3; support <= model.widest_kernel; ++support) {
       const TunedKernel uv = tune_kernel(support, std::min(trial.padding(), 4.0));
       trial.kernel = uv.kernel;
       for (const WPlanes& planes : choices) {

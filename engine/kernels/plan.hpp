@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <string>
 
 #include "engine/core/geometry.hpp"
@@ -33,11 +34,15 @@ struct ImagingPlan {
 /// Its kernel, grid and planes, in a line.
 std::string describe(const ImagingPlan& plan);
 
+inline constexpr int most_support = 15;
+
 /// What one gridder on one device can do, and at what price.
 struct CostModel {
   double least_epsilon = 0;
   double rounding_error = 0;  ///< Of a grid cell, relative to the typical cell.
   double lookup_error = 0;    ///< Of a kernel tap, relative to the typical tap.
+  int widest_kernel = most_support;
+  double most_array_bytes = std::numeric_limits<double>::infinity();
   /// Whether the transform handles a grid side well.
   std::function<bool(int)> good_length;
   /// For one adjoint, in any unit.
@@ -47,7 +52,8 @@ struct CostModel {
 };
 
 inline constexpr double greatest_epsilon = 1e-2;
-inline constexpr int most_image_side = 32768;
+/// The least epsilon that 32-bit floats reach.
+inline constexpr double least_single_epsilon = 1e-5;
 
 /// Throws UsageError for an epsilon out of reach.
 void check_epsilon(double epsilon, double least_epsilon);

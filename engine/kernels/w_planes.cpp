@@ -13,7 +13,7 @@ namespace uvsplat {
 namespace {
 
 constexpr int most_interpolated = 16;
-constexpr int most_kernel_support = 10;
+constexpr int most_kernel_support = 15;
 
 double chebyshev_node(int index, int count) {
   return -std::cos(pi * (index + 0.5) / count);
@@ -21,9 +21,10 @@ double chebyshev_node(int index, int count) {
 
 /// The weights that reproduce exp(−2πi w n) exactly at the Chebyshev nodes of n. Those come in
 /// opposite pairs, so matching cos + sin matches both, and the weights are real.
-std::vector<std::vector<double>> interpolation_weights(const WPlanes& planes, int rows) {
+std::vector<std::vector<double>> interpolation_weights(const WPlanes& planes,
+                                                       std::span<const double> places) {
   const int count = planes.touched;
-  if (count == 1) return {static_cast<std::size_t>(rows), std::vector{1.0}};
+  if (count == 1) return {places.size(), std::vector{1.0}};
   const auto response = [&](double w, int node) {
     const double phase =
         2 * pi * (w - planes.origin_w) * planes.n_centre * chebyshev_node(node, count);
@@ -37,8 +38,8 @@ std::vector<std::vector<double>> interpolation_weights(const WPlanes& planes, in
   const Eigen::PartialPivLU<Eigen::MatrixXd> solver(system);
   std::vector<std::vector<double>> table;
   Eigen::VectorXd wanted(count);
-  for (int row = 0; row < rows; ++row) {
-    const double w = planes.min_w + row / (rows - 1.0) / planes.slabs_per_w;
+  for (const double place : places) {
+    const double w = planes.min_w + place / planes.slabs_per_w;
     for (int node = 0; node < count; ++node) wanted[node] = response(w, node);
     const Eigen::VectorXd weights = solver.solve(wanted);
     table.emplace_back(weights.begin(), weights.end());
@@ -49,7 +50,7 @@ std::vector<std::vector<double>> interpolation_weights(const WPlanes& planes, in
 void assess_interpolation(WPlanes& planes, double range) {
   constexpr int rows = 33;
   constexpr int pixels = 16;
-  const auto table = interpolation_weights(planes, rows);
+  const auto table = planes.tabulate_weights(rows);
   for (int row = 0; row < rows; ++row) {
     const std::vector<double>& weights = table[row];
     const double w = planes.min_w + range * row / (rows - 1);
@@ -96,13 +97,19 @@ WPlanes convolved(WPlanes planes, double range, int slabs, const TunedKernel& tu
 
 }  // namespace
 
-std::vector<std::vector<double>> WPlanes::tabulate_weights(int rows) const {
-  if (!kernel) return interpolation_weights(*this, rows);
-  std::vector<std::vector<double>> table(rows, std::vector<double>(touched));
-  for (int row = 0; row < rows; ++row) {
-    for (int p = 0; p < touched; ++p) table[row][p] = kernel->tap(p, row / (rows - 1.0));
+std::vector<std::vector<double>> WPlanes::weights_at(std::span<const double> places) const {
+  if (!kernel) return interpolation_weights(*this, places);
+  std::vector<std::vector<double>> table(places.size(), std::vector<double>(touched));
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    for (int p = 0; p < touched; ++p) table[row][p] = kernel->tap(p, places[row]);
   }
   return table;
+}
+
+std::vector<std::vector<double>> WPlanes::tabulate_weights(int rows) const {
+  std::vector<double> places(rows);
+  for (int row = 0; row < rows; ++row) places[row] = row / (rows - 1.0);
+  return weights_at(places);
 }
 
 std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n,

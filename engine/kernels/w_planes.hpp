@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "engine/core/units.hpp"
 #include "engine/kernels/kernel.hpp"
 
 namespace uvsplat {
@@ -31,7 +33,15 @@ struct WPlanes {
 
   int count() const { return slabs + touched - 1; }
   double w(int plane) const { return origin_w + steps[plane] * step_w; }
-  /// The touched planes' weights, at `rows` evenly spaced places from a slab's start to its end.
+  /// How many passes of `slots` planes a sample takes part in, on average.
+  double passes_per_sample(int slots) const {
+    return slabs == 1 ? (touched + slots - 1) / slots : 1 + (touched - 1.0) / slots;
+  }
+  /// How many radians the w-term turns across a slab, at most.
+  double slab_phase() const { return touched == 1 ? 0 : 2 * pi * -n_centre / slabs_per_w; }
+  /// The touched planes' weights, at places from 0 at a slab's start to 1 at its end.
+  std::vector<std::vector<double>> weights_at(std::span<const double> places) const;
+  /// The same at `rows` evenly spaced places, both ends included.
   std::vector<std::vector<double>> tabulate_weights(int rows) const;
 };
 

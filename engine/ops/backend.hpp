@@ -34,6 +34,8 @@ struct ImageStatistics {
   std::size_t non_finite_pixels = 0;  ///< Left out of all the above.
 };
 
+inline constexpr int noise_samples = 512 * 512;
+
 /// Allocates, transfers and reduces images. It must outlive all that it makes.
 class Backend {
  public:
@@ -45,6 +47,10 @@ class Backend {
   virtual std::unique_ptr<Image> make_image(const ImageGeometry& geometry) = 0;
   virtual void upload(const HostImage& source, Image& target) = 0;
   virtual HostImage download(const Image& image) = 0;
+  /// The image's pixels: its own where they lie on the host, and otherwise downloaded to `copy`.
+  virtual const HostImage& view(const Image& image, HostImage& copy) {
+    return copy = download(image);
+  }
   virtual void copy(const Image& source, Image& target) = 0;
 
   // A mask has the image's geometry, and admits the pixels where it is not zero. Results repeat bit

@@ -14,6 +14,9 @@ struct CleanPlane {
   Image& model;
 };
 
+/// The one plane that a single-image deconvolver is given.
+const CleanPlane& only_plane(std::span<const CleanPlane> planes);
+
 struct MinorCycleSettings {
   double gain = 0.1;
   double threshold_jy = 0;  ///< Stop once no magnitude is above this.

@@ -44,6 +44,10 @@ class Gridder {
   virtual void reload() = 0;
   /// Chooses what grid() spreads, weighted and divided by the sum of the weights.
   virtual void select(Visibilities which) = 0;
+  /// Whether select_data_and_ones() has grid() put the data in the first half of the slots, and the
+  /// ones in the second.
+  virtual bool grids_psf_alongside() const { return false; }
+  virtual void select_data_and_ones() {}
   virtual void grid(IndexRange planes, Grid& grid, const RunContext& context) = 0;
 
   virtual void clear_prediction() = 0;

@@ -23,6 +23,11 @@ class MeasurementOperator {
   virtual void reload(const RunContext& context) = 0;
   /// image = Σ weight · Re[V · exp(−2πi (ul + vm + w(n−1)))] / Σ weight
   virtual void adjoint(Visibilities which, Image& image, const RunContext& context) = 0;
+  /// The adjoints of the data and of the ones, in one pass over the samples where that is quicker.
+  virtual void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) {
+    adjoint(Visibilities::data, dirty, context);
+    adjoint(Visibilities::ones, psf, context);
+  }
   /// Predicts V = Σ model · exp(+2πi (ul + vm + w(n−1))), and keeps it where it was computed.
   virtual void forward(const Image& model, const RunContext& context) = 0;
   /// The last forward(), laid out as each chunk's values, with zeros for dropped samples.

@@ -23,7 +23,7 @@ class WStacking final : public MeasurementOperator {
       }
       if (!pass.occupied.empty()) passes_.push_back(pass);
     }
-    grid_ = transform_->make_grid(cells, slots);
+    grid_ = transform_->make_grid(cells, has_room_for_psf() ? gridder_->planes_per_pass() : slots);
   }
 
   void reload(const RunContext& context) override {
@@ -47,6 +47,26 @@ class WStacking final : public MeasurementOperator {
     context.progress("gridding", 1);
   }
 
+  void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) override {
+    if (!has_room_for_psf()) {
+      MeasurementOperator::dirty_and_psf(dirty, psf, context);
+      return;
+    }
+    gridder_->select_data_and_ones();
+    transform_->clear(dirty);
+    transform_->clear(psf);
+    for (const Pass& pass : passes_) {
+      timed(context, "grid", [&] { gridder_->grid(pass.planes, *grid_, context); });
+      for (GridTransform::Plane plane : pass.occupied) {
+        timed(context, "transform", [&] {
+          transform_->add_to_image(*grid_, plane, dirty, context);
+          plane.slot += gridder_->planes_per_pass() / 2;
+          transform_->add_to_image(*grid_, plane, psf, context);
+        });
+      }
+    }
+  }
+
   void forward(const Image& model, const RunContext& context) override {
     gridder_->clear_prediction();
     for (const Pass& pass : passes_) {
@@ -66,6 +86,10 @@ class WStacking final : public MeasurementOperator {
     IndexRange planes;
     std::vector<GridTransform::Plane> occupied;
   };
+
+  bool has_room_for_psf() const {
+    return gridder_->grids_psf_alongside() && 2 * plane_count_ <= gridder_->planes_per_pass();
+  }
 
   template <class Work>
   void timed(const RunContext& context, const char* stage, Work&& work) {

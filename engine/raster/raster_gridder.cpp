@@ -205,8 +205,7 @@ double raster_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const SpriteLayout layout(plan, device);
   const double side = layout.sprite_pixels();
   const double per_pass = layout.planes_per_pass;
-  const double passes = plan.planes.slabs == 1 ? std::ceil(plan.planes.touched / per_pass)
-                                               : 1 + (plan.planes.touched - 1) / per_pass;
+  const double passes = plan.planes.passes_per_sample(layout.planes_per_pass);
   // A software rasterizer shades blocks of 4 × 2 pixels, and a GPU quads of 2 × 2.
   const double pixels = device.software ? (side + 3) * (side + 1) : (side + 1) * (side + 1);
   const double pixel_ns = (device.software ? 1.3 : 0.02) * (1 + per_pass / 8);

@@ -18,7 +18,7 @@ std::uint32_t quantise(float fraction, int bits) {
 /// Runs are too short to vectorise, so their samples are gathered first and finished together.
 class Block {
  public:
-  bool full() const { return size_ >= capacity - most_samples_per_sprite; }
+  bool full() const { return size_ >= capacity - most_run_samples; }
 
   void gather(const PackingSource& source, const ChannelRun& run, PackingTarget& target) {
     const SampleChunk& chunk = source.samples[run.chunk];
@@ -26,9 +26,8 @@ class Block {
     const Uvw& baseline = chunk.uvw_m[run.first / channels];
     const double* scales = &source.inverse_wavelengths[run.chunk][run.first % channels];
     const RowPlacer placer(source.layout, baseline);
-    const Placement bin{1.0 * run.tile_x * tile_pixels + run.x(),
-                        1.0 * run.tile_y * tile_pixels + run.y(), 1.0 * run.slab()};
-    const float sign = placer.conjugated() ? -1 : 1;
+    const Placement bin{1.0 * run.x(), 1.0 * run.y(), 1.0 * run.slab()};
+    const auto sign = static_cast<float>(placer.sign());
     const double turns_per_scale = -std::abs(baseline.w) * source.n_centre;
     std::size_t at = size_;
     for (std::uint32_t i = 0; i < run.count; ++i, ++at) {

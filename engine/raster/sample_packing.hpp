@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/raster/sample_order.hpp"
+#include "engine/raster/sprite_layout.hpp"
 
 namespace uvsplat::raster {
 

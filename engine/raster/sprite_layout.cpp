@@ -1,7 +1,6 @@
 #include "engine/raster/sprite_layout.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace uvsplat::raster {
 namespace {
@@ -28,16 +27,8 @@ double samples_per_pixel(const ImagingPlan& plan) {
 }
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
-    : kernel_pixels(plan.kernel.support / 2 + 1),
-      bin_pixels(best_bin(plan, device)),
-      planes_per_pass(planes_that_fit(plan, device)),
-      per_wavelength{plan.cells_per_v() / 2, plan.cells_per_u() / 2, plan.planes.slabs_per_w},
-      slabs(plan.planes.slabs) {
-  // The dense core goes in the middle of a tile, and every pixel's number is positive.
-  const double reach = std::max(plan.span_u(), plan.span_v()) / 4 + 1;
-  origin_pixel = static_cast<int>(std::lround(reach / tile_pixels)) * tile_pixels + tile_pixels / 2;
-  const double start = origin_pixel + plan.kernel.start(0) / 2;
-  origin = {start, start, -plan.planes.min_w * plan.planes.slabs_per_w};
-}
+    : Binning(plan, 2, best_bin(plan, device)),
+      kernel_pixels(plan.kernel.support / 2 + 1),
+      planes_per_pass(planes_that_fit(plan, device)) {}
 
 }  // namespace uvsplat::raster

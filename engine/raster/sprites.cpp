@@ -7,6 +7,7 @@
 namespace uvsplat::raster {
 namespace {
 
+constexpr std::uint32_t most_samples_per_sprite = 64;
 constexpr std::uint32_t sprites_per_round = 32;
 
 std::vector<Batch> cut_into_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
@@ -49,7 +50,7 @@ void make_groups(Batch& batch, const SpriteLayout& layout) {
   const int side = 2 * layout.sprite_pixels();
   for (int i = 0; i < static_cast<int>(batch.sprites.size()); ++i) {
     const Sprite& sprite = batch.sprites[i];
-    const ChannelRun bin{sprite.address};
+    const ChannelRun bin{sprite.address};  // In tile 0, so that its pixels count from the canvas.
     const int round = static_cast<int>(sprite.round);
     if (i == 0 || batch.groups.back().round != round || batch.groups.back().slab != bin.slab()) {
       const int first = static_cast<int>(sprite.first_sample);

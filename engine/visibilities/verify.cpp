@@ -53,7 +53,9 @@ std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
   return pixels;
 }
 
-double direct_sum(const SampleChunk& chunk, double l, double m) {
+/// `Real` is the precision of each term.
+template <class Real>
+double direct_sum(const SampleChunk& chunk, const BulkVector<Complex>& values, double l, double m) {
   const double n = n_minus_1(l * l + m * m);
   const std::vector<double> scales = chunk.inverse_wavelengths();
   // A sum for each channel, so that the inner loop vectorises.
@@ -62,9 +64,9 @@ double direct_sum(const SampleChunk& chunk, double l, double m) {
     const Uvw& baseline = chunk.uvw_m[row];
     const double path_m = baseline.u * l + baseline.v * m + baseline.w * n;
     const float* weights = &chunk.weight[row * scales.size()];
-    const auto* parts = reinterpret_cast<const float*>(&chunk.value[row * scales.size()]);
+    const auto* parts = reinterpret_cast<const float*>(&values[row * scales.size()]);
     for (std::size_t i = 0; i < scales.size(); ++i) {
-      const Complex fringe = phasor(weights[i] > 0 ? path_m * scales[i] : 0);
+      const auto fringe = phasor<Real>(weights[i] > 0 ? path_m * scales[i] : 0);
       sums[i] += static_cast<double>(weights[i]) *
                  (parts[2 * i] * fringe.real() + parts[2 * i + 1] * fringe.imag());
     }
@@ -82,8 +84,12 @@ Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples
   std::vector<double> sums(pixels.size());
   for (std::size_t done = 0; done < samples.size(); ++done) {
     parallel_for(pixels.size(), [&](std::size_t i) {
-      sums[i] +=
-          direct_sum(samples[done], dirty.geometry.l(pixels[i].x), dirty.geometry.m(pixels[i].y));
+      const SampleChunk& chunk = samples[done];
+      const double l = dirty.geometry.l(pixels[i].x);
+      const double m = dirty.geometry.m(pixels[i].y);
+      const auto sum = dirty.remainders.empty() ? direct_sum<float> : direct_sum<double>;
+      sums[i] += sum(chunk, chunk.value, l, m);
+      if (!chunk.remainder.empty()) sums[i] += direct_sum<float>(chunk, chunk.remainder, l, m);
     });
     context.progress("verifying",
                      static_cast<double>(done + 1) / static_cast<double>(samples.size()));
@@ -92,7 +98,10 @@ Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples
   double difference = 0;
   for (std::size_t i = 0; i < pixels.size(); ++i) {
     const auto [x, y, stands_for] = pixels[i];
-    difference += stands_for * std::pow(dirty.at(x, y) - sums[i] / weight, 2);
+    difference +=
+        stands_for * std::pow(dirty.exact(static_cast<std::size_t>(y) * dirty.geometry.width + x) -
+                                  sums[i] / weight,
+                              2);
   }
   double norm = 0;
   for (const double pixel : dirty.pixels) norm += pixel * pixel;

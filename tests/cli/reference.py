@@ -13,7 +13,7 @@ def usable(uvw_s, frequencies, values, weights):
     """Stokes I from (row, channel, hand) arrays, as columns u, v, w, real, imaginary, weight."""
     weight = np.where(np.isfinite(values + weights), weights, 0).min(axis=2)
     rows, channels = np.nonzero(weight > 0)
-    value = values[rows, channels].mean(axis=1)
+    value = values[rows, channels].astype(complex).mean(axis=1)
     return np.c_[uvw_s[rows] * frequencies[channels, None], value.real, value.imag,
                  weight[rows, channels]]
 

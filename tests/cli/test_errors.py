@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from astropy.io import fits
-from casacore.tables import table
+from casacore.tables import makearrcoldesc, table
 
 NO_DRIVER = {"VK_ICD_FILENAMES": "none.json", "VK_DRIVER_FILES": "none.json"}
 
@@ -27,7 +27,9 @@ def refused(uvsplat, code, cause, *words, **settings):
     ("--scale 0.2", "0.2mas"), ("--scale 2parsec", "unknown unit"), ("--scale -1mas", "positive"),
     ("--size 0", "at least 1"), ("--size 1.5", "whole"), ("--size 99999", "32768"),
     ("--size", "needs a value"), ("--weight briggs", "briggs 0.5"), ("--weight radial", "uniform"),
-    ("--epsilon 1e-7", "1e-05"), ("--gridder magic", "raster"), ("--deconvolver magic", "hogbom"),
+    ("--epsilon 1e-7 --gridder raster", "1e-05; use --gridder cpu"), ("--epsilon 1e-11", "1e-10"),
+    ("-j -1", "-j"), ("-j", "needs a value"), ("--report two-psf.fits", "also an image"),
+    ("--gridder magic", "raster"), ("--deconvolver magic", "hogbom"),
     ("--gain 0", "--gain"), ("--mgain 1.5", "--mgain"), ("--niter -1", "--niter"),
     ("--threshold 1K", "1mJy"), ("--beam-shape 1mas 2mas 0deg", "major"),
     ("--beam-shape 2mas", "too few"), ("--minuv-l 5 --maxuv-l 2", "--maxuv-l"),
@@ -88,9 +90,43 @@ def test_missing_resources(uvsplat, simulated, options, cause):
 
 
 def test_no_driver(uvsplat, simulated):
-    refused(uvsplat, 4, "mesa-vulkan-drivers", "image", simulated / "two.ms", env=NO_DRIVER)
+    refused(uvsplat, 4, "mesa-vulkan-drivers", "image", simulated / "two.ms", "--gridder", "raster",
+            env=NO_DRIVER)
     refused(uvsplat, 4, "mesa-vulkan-drivers", "devices", env=NO_DRIVER)
     assert "Suggested" in uvsplat("info", simulated / "two.ms", env=NO_DRIVER).stdout
+    assert uvsplat.image(simulated / "two.ms", "--size 64", env=NO_DRIVER)["gridder"] == "cpu"
+
+
+def test_an_image_that_no_buffer_can_hold(uvsplat, simulated):
+    refused(uvsplat, 4, "in one piece", "image", simulated / "two.ms",
+            *"--size 17000 --scale 0.001asec --niter 0 --gridder raster --dry-run".split(),
+            env={"UVSPLAT_STRICT": "1"})
+
+
+def test_an_unfilled_or_unreadable_column_is_named(uvsplat, simulated):
+    for name, value in (("zeros.ms", "complex"), ("double.ms", "dcomplex")):
+        shutil.copytree(simulated / "two.ms", name)
+        with table(name, readonly=False, ack=False) as rows:
+            shape = rows.getcell("DATA", 0).shape
+            rows.addcols(makearrcoldesc("CORRECTED_DATA", 0j, shape=shape, valuetype=value))
+            rows.putcol("CORRECTED_DATA", np.zeros((len(rows), *shape), complex))
+    assert "every visibility is zero" in uvsplat("image", "zeros.ms", "--niter", "0").stderr
+    refused(uvsplat, 3, "double complex", "image", "double.ms")
+    uvsplat("image", "double.ms", "--data-column", "DATA", "--dry-run")
+
+
+def test_aips_tables_and_a_missing_centre_are_named(uvsplat, simulated):
+    shutil.copy(simulated / "two.uvfits", "flags.uvfits")
+    flags = fits.BinTableHDU.from_columns([fits.Column("SOURCE", "J", array=[0])], name="AIPS FG")
+    fits.append("flags.uvfits", flags.data, flags.header)
+    assert "not applied (FG)" in uvsplat("image", "flags.uvfits", "--dry-run").stderr
+
+    whole = (simulated / "two.uvfits").read_bytes()
+    for old, new in ((b"'RA      '", b"'GLON    '"), (b"'DEC     '", b"'GLAT    '"),
+                     (b"OBSRA ", b"OBSLON")):
+        whole = whole.replace(old, new, 1)
+    (uvsplat.folder / "galactic.uvfits").write_bytes(whole)
+    refused(uvsplat, 3, "no phase centre", "image", "galactic.uvfits")
 
 
 def test_an_output_never_replaces_an_input(uvsplat, simulated):

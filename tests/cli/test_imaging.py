@@ -18,7 +18,7 @@ def test_needs_no_options(uvsplat, simulated):
     result = uvsplat("image", simulated / "two.uvfits")
     assert uvsplat.files() == [f"two-{kind}" for kind in (
         "dirty.fits", "image.fits", "image.png", "model.fits", "psf.fits", "residual.fits")]
-    for choice in ("--scale", "--size", "briggs 0.5", "sigma", "raster", "stopped"):
+    for choice in ("--scale", "--size", "briggs 0.5", "sigma", "--gridder", "stopped"):
         assert choice in result.stderr
     for line in ("Peak", "Residual rms", "Beam", "Time"):
         assert line in result.stdout
@@ -28,9 +28,12 @@ def test_needs_no_options(uvsplat, simulated):
 
 
 @pytest.mark.parametrize("name", ["two.ms", "two.uvfits"])
-@pytest.mark.parametrize("epsilon", [1e-2, 1e-5])
-def test_the_dirty_image_is_the_direct_sum(uvsplat, simulated, name, epsilon):
-    report = uvsplat.image(simulated / name, f"{DIRTY} --size 101 80 --epsilon {epsilon} --verify")
+@pytest.mark.parametrize("gridder, epsilon", [("raster", 1e-2), ("raster", 1e-5), ("cpu", 1e-2),
+                                              ("cpu", 1e-5), ("cpu", 1e-6), ("auto", 1e-10)])
+def test_the_dirty_image_is_the_direct_sum(uvsplat, simulated, name, gridder, epsilon):
+    report = uvsplat.image(simulated / name, f"{DIRTY} --size 101 80 --epsilon {epsilon} --verify"
+                           f" --gridder {gridder}")
+    assert fits.getheader("out-dirty.fits")["BITPIX"] == (-64 if epsilon < 1e-6 else -32)
     assert uvsplat.files() == ["out-dirty.fits", "out-dirty.png", "report.json"]
     assert reference.pixels("out-dirty.fits").shape == (80, 101)
     error = reference.dirty_error(reference.read(simulated / name), "out-dirty.fits")
@@ -39,10 +42,11 @@ def test_the_dirty_image_is_the_direct_sum(uvsplat, simulated, name, epsilon):
 
 
 @pytest.mark.parametrize("deconvolver", ["clark", "hogbom"])
-@pytest.mark.parametrize("strict", ["0", "1"])
-def test_cleaning_recovers_the_sky(uvsplat, simulated, deconvolver, strict):
-    result = uvsplat("image", simulated / "two.ms", *SMALL.split(), "--name", "out", "--deconvolver",
-                     deconvolver, env={"UVSPLAT_STRICT": strict, "UVSPLAT_VALIDATE": "1"})
+@pytest.mark.parametrize("gridder, strict", [("raster", "0"), ("raster", "1"), ("cpu", "0")])
+def test_cleaning_recovers_the_sky(uvsplat, simulated, deconvolver, gridder, strict):
+    result = uvsplat("image", simulated / "two.ms", *SMALL.split(), "--name", "out",
+                     "--deconvolver", deconvolver, "--gridder", gridder,
+                     env={"UVSPLAT_STRICT": strict, "UVSPLAT_VALIDATE": "1"})
     assert "validation" not in result.stderr
     image, header = reference.pixels("out-image.fits"), fits.getheader("out-image.fits")
     ra = header["CRVAL1"] + 20 / 3600 / np.cos(np.radians(header["CRVAL2"]))
@@ -125,17 +129,38 @@ def test_several_inputs_are_imaged_together(uvsplat, simulated):
     assert reference.dirty_error(reference.read(simulated / "two.ms"), "out-dirty.fits") < 1e-4
 
 
-def test_reruns_are_identical_whatever_the_threads(uvsplat, simulated):
+@pytest.mark.parametrize("gridder", ["raster", "cpu"])
+def test_reruns_are_identical_whatever_the_threads(uvsplat, simulated, gridder):
     images = set()
     for threads in ("1", "3"):
-        uvsplat.image(simulated / "two.ms", SMALL, env={"LP_NUM_THREADS": threads})
-        images.add((uvsplat.folder / "out-image.fits").read_bytes())
+        uvsplat.image(simulated / "two.ms", f"{SMALL} --gridder {gridder} -j{threads}",
+                      env={"LP_NUM_THREADS": threads})
+        images.add(reference.pixels("out-image.fits").tobytes())
     assert len(images) == 1
 
 
-def test_an_image_can_be_larger_than_a_binding(uvsplat, simulated):
-    report = uvsplat.image(simulated / "two.uvfits",
-                           "--size 8192 --scale 0.02asec --weight natural --niter 0")
+def test_threads_follow_the_option_and_the_affinity(uvsplat, simulated):
+    def device(options, **settings):
+        return uvsplat.image(simulated / "two.ms", f"--gridder cpu --dry-run {options}",
+                             **settings)["device"]
+
+    assert "(1 thread," in device("-j 1")
+    one_core = {min(os.sched_getaffinity(0))}
+    assert "(1 thread," in device("", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert f"({len(os.sched_getaffinity(0))} thread" in device("")
+
+
+@pytest.mark.parametrize("options, gridder, reason", [("--device 0", "raster", "--device"),
+                                                      ("--epsilon 1e-8", "cpu", "double")])
+def test_auto_says_which_gridder_and_why(uvsplat, simulated, options, gridder, reason):
+    log = uvsplat("image", simulated / "two.ms", "--dry-run", *options.split()).stderr
+    assert reason in log.split(f"Chose --gridder {gridder}: ")[1].splitlines()[0]
+
+
+@pytest.mark.parametrize("gridder", ["raster", "cpu"])
+def test_an_image_can_be_larger_than_a_binding(uvsplat, simulated, gridder):
+    report = uvsplat.image(simulated / "two.uvfits", "--size 8192 --scale 0.02asec --niter 0"
+                           f" --weight natural --gridder {gridder}")
     assert (report["image"]["peak_x"], report["image"]["peak_y"]) == (4096, 4096)
     assert reference.dirty_error(reference.read(simulated / "two.uvfits"), "out-dirty.fits") < 1e-4
 

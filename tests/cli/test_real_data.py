@@ -53,18 +53,21 @@ def data(tmp_path_factory):
 
 @pytest.mark.parametrize("name", IMAGES)
 def test_the_dirty_image_is_the_direct_sum(uvsplat, data, name):
-    uvsplat.image(data(name), IMAGES[name] + " --weight natural --niter 0")
     samples = reference.read(data(name), 12 if "--field" in IMAGES[name] else None)
-    assert reference.dirty_error(samples, "out-dirty.fits") < 1e-4
-    subprocess.run(["fitsverify", "-q", "out-dirty.fits"], check=True)
+    for gridder, epsilon in (("raster", 1e-4), ("cpu", 1e-4), ("cpu", 1e-9)):
+        uvsplat.image(data(name), f"{IMAGES[name]} --weight natural --niter 0 --gridder {gridder}"
+                      f" --epsilon {epsilon}")
+        assert reference.dirty_error(samples, "out-dirty.fits") < epsilon
+        subprocess.run(["fitsverify", "-q", "out-dirty.fits"], check=True)
 
 
 @pytest.mark.parametrize("deconvolver", ["clark", "hogbom"])
 @pytest.mark.parametrize("name", WSCLEAN)
-def test_cleaning_agrees_with_wsclean(uvsplat, data, name, deconvolver):
+@pytest.mark.parametrize("gridder", ["raster", "cpu"])
+def test_cleaning_agrees_with_wsclean(uvsplat, data, name, deconvolver, gridder):
     weighting, beam, peak, pixel, rms, flux = WSCLEAN[name]
     report = uvsplat.image(data(name), f"{IMAGES[name]} --weight {weighting} --niter 3000 --mgain 0.8"
-                           f" --threshold 0 --deconvolver {deconvolver}"
+                           f" --threshold 0 --deconvolver {deconvolver} --gridder {gridder}"
                            " --beam-shape {}mas {}mas {}deg".format(*beam))
     assert report["image"]["peak_jy"] == pytest.approx(peak, rel=0.03)
     assert (report["image"]["peak_x"], report["image"]["peak_y"]) == pytest.approx(pixel, abs=1)
@@ -92,13 +95,15 @@ def test_m87s_jet_appears_with_no_options(uvsplat, data):
 
 
 @pytest.mark.parametrize("deconvolver", ["clark", "hogbom"])
-def test_the_eht_ring_appears(uvsplat, data, deconvolver):
+@pytest.mark.parametrize("gridder", ["raster", "cpu"])
+def test_the_eht_ring_appears(uvsplat, data, deconvolver, gridder):
     north, west = (np.indices((128, 128)) - 64) * 2
     radius = np.hypot(north, west)
     fits.writeto("mask.fits", (radius <= 36).astype(np.float32))
     uvsplat.image(data("eht-m87-selfcal.uvfits"),
                   "--size 128 --scale 2uas --weight uniform --minuv-l 1e8 --fits-mask mask.fits --gain 0.05"
-                  f" --niter 1000 --beam-shape 20uas 20uas 0deg --deconvolver {deconvolver}")
+                  f" --niter 1000 --beam-shape 20uas 20uas 0deg --deconvolver {deconvolver}"
+                  f" --gridder {gridder}")
     image = reference.pixels("out-image.fits")
     # The phase centre is the centre of light, which lies south of the shadow.
     shadow = np.unravel_index(np.argmin(np.where(radius < 14, image, np.inf)), image.shape)

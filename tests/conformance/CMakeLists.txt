@@ -1,3 +1,3 @@
 uvsplat_test(conformance
-  SOURCES accuracy_test.cpp gridder_test.cpp layout_test.cpp operator_test.cpp
-  LIBRARIES uvsplat_api uvsplat_test_devices)
+  SOURCES accuracy_test.cpp choice_test.cpp gridder_test.cpp layout_test.cpp operator_test.cpp
+  LIBRARIES hwy::hwy uvsplat_api uvsplat_test_devices)

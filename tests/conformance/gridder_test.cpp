@@ -3,14 +3,22 @@
 #include <algorithm>
 #include <random>
 
+#include <hwy/targets.h>
+
 namespace uvsplat::test {
 namespace {
 
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (const GridderEntry& gridder : gridders()) {
-    for (const Profile profile : {Profile::native, Profile::strict})
-      all.push_back({&gridder, profile});
+    if (gridder.uses_vulkan()) {
+      all.insert(all.end(), {{&gridder, Profile::native}, {&gridder, Profile::strict}});
+      continue;
+    }
+    for (const std::int64_t target : {HWY_AVX3, HWY_AVX2, HWY_SSE4, HWY_NEON, HWY_EMU128}) {
+      const bool runs = (hwy::SupportedTargets() & target) != 0 || target == HWY_EMU128;
+      if (runs) all.push_back({&gridder, Profile::native, target});
+    }
   }
   return all;
 }
@@ -23,13 +31,28 @@ std::string name_of(const testing::TestParamInfo<Subject>& subject) {
 
 }  // namespace
 
+std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+  out << subject.gridder->name << "_";
+  return subject.instructions == 0 ? out << subject.profile
+                                   : out << hwy::TargetName(subject.instructions);
+}
+
+Conformance::Conformance() {
+  hwy::SetSupportedTargetsForTest(GetParam().instructions);
+}
+
+Conformance::~Conformance() {
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Gridders, Conformance, testing::ValuesIn(subjects()), name_of);
 
 void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon) {
   const GridderEntry& gridder = *GetParam().gridder;
   measurement.reset();
   samples = std::move(new_samples);
-  plan = make_plan(geometry, measure_extent(samples), epsilon, gridder.cost_model(*backend));
+  plan =
+      make_plan(geometry, measure_extent(samples), epsilon, gridder.cost_model(*backend, epsilon));
   measurement = gridder.make_operator(*backend, plan, samples, {});
 }
 
@@ -53,12 +76,14 @@ void Conformance::expect_exact() {
   SCOPED_TRACE(testing::Message() << geometry.width << " x " << geometry.height << " pixels, "
                                   << describe(plan));
   EXPECT_LE(dirty_error(adjoint(), samples), plan.epsilon);
+  // Predictions are handed over as floats.
+  const double tolerance = std::max(plan.epsilon, 1e-7);
 
   Pixel farthest{0, 0};
   while (!geometry.on_sky(farthest.x, farthest.y)) farthest = {farthest.x + 1, farthest.y + 1};
   HostImage model(geometry);
   model.at(farthest.x, farthest.y) = 1;
-  EXPECT_LE(prediction_error(forward(model), model, samples), plan.epsilon) << "in the corner";
+  EXPECT_LE(prediction_error(forward(model), model, samples), tolerance) << "in the corner";
 
   model.at(farthest.x, farthest.y) = 0;
   model.at(geometry.width / 2, geometry.height / 2) = 2;
@@ -66,7 +91,7 @@ void Conformance::expect_exact() {
                             Pixel{geometry.width / 3, geometry.height - 1}}) {
     if (geometry.on_sky(pixel.x, pixel.y)) model.at(pixel.x, pixel.y) = -0.5;
   }
-  EXPECT_LE(prediction_error(forward(model), model, samples), plan.epsilon)
+  EXPECT_LE(prediction_error(forward(model), model, samples), tolerance)
       << "at the centre and the edges";
 }
 

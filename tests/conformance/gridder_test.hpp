@@ -13,15 +13,18 @@ namespace uvsplat::test {
 struct Subject {
   const GridderEntry* gridder;
   Profile profile;
+  std::int64_t instructions = 0;  ///< For `cpu`: the one Highway target to run.
 };
 
-inline std::ostream& operator<<(std::ostream& out, const Subject& subject) {
-  return out << subject.gridder->name << "_" << subject.profile;
-}
+std::ostream& operator<<(std::ostream& out, const Subject& subject);
 
-/// Runs each test for every registered gridder, in both profiles, under the validation layers.
+/// Runs each test for every registered gridder: in both profiles under the validation layers, or
+/// with each set of vector instructions that the processor has.
 class Conformance : public testing::TestWithParam<Subject> {
  protected:
+  Conformance();
+  ~Conformance() override;
+
   /// Plans for and prepares `samples`, in place of any earlier ones.
   void prepare(const ImageGeometry& geometry, SampleSet samples, double epsilon = 1e-4);
   HostImage adjoint(Visibilities which = Visibilities::data);

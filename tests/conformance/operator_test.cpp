@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
@@ -50,6 +51,32 @@ TEST_P(Conformance, MakesThePsf) {
   const HostImage psf = adjoint(Visibilities::ones);
   EXPECT_LE(dirty_error(psf, ones), 1e-4);
   EXPECT_NEAR(psf.at(32, 32), 1, 1e-4);
+}
+
+TEST_P(Conformance, MakesThePsfAlongsideTheImage) {
+  for (const double max_w : {0.0, 0.1, 300.0}) {
+    prepare(geometry, filling(geometry, max_w));
+    const auto dirty = backend->make_image(geometry);
+    const auto psf = backend->make_image(geometry);
+    measurement->dirty_and_psf(*dirty, *psf, {});
+    SampleSet ones = samples;
+    std::ranges::fill(ones.front().value, Complex{1, 0});
+    EXPECT_LE(dirty_error(backend->download(*dirty), samples), 1e-4) << describe(plan);
+    EXPECT_LE(dirty_error(backend->download(*psf), ones), 1e-4) << describe(plan);
+  }
+}
+
+TEST_P(Conformance, DoesNotDependOnTheThreads) {
+  const ImageGeometry large{300, 200, 0.001};
+  SampleSet dense_core = in_chunks(random_samples({4000, 16, 20, 20, 30}), 500);
+  dense_core.push_back(filling(large, 300, 3000).front());
+  const HostImage model = random_image(large);
+  const auto run_on = [&](int threads) {
+    const ThreadLimit limit(threads);
+    prepare(large, dense_core);
+    return std::pair(adjoint().pixels, forward(model));
+  };
+  EXPECT_TRUE(run_on(1) == run_on(0));
 }
 
 TEST_P(Conformance, SubtractsTheModelFromTheData) {

@@ -6,31 +6,45 @@
 
 #include <gtest/gtest.h>
 
-#include "compute/clean/clark.hpp"
-#include "compute/clean/hogbom.hpp"
+#include "api/registry.hpp"
 #include "tests/support/devices.hpp"
 
 namespace uvsplat::test {
 
-enum class Algorithm { hogbom, clark };
+/// A back end, by the gridder that starts it.
+struct Platform {
+  std::string_view gridder;
+  Profile profile = Profile::native;
 
-/// Runs each test for every deconvolver under both profiles.
-class EveryDeconvolver : public testing::TestWithParam<std::tuple<Algorithm, Profile>> {
+  std::unique_ptr<Backend> start() const {
+    return find_gridder(gridder).start(device_options(profile));
+  }
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Platform& platform) {
+  return platform.gridder == "cpu" ? out << "cpu" : out << platform.profile;
+}
+
+inline auto every_platform() {
+  return testing::Values(Platform{"raster"}, Platform{"raster", Profile::strict}, Platform{"cpu"});
+}
+
+/// Runs each test for every deconvolver on every back end.
+class EveryDeconvolver : public testing::TestWithParam<std::tuple<std::size_t, Platform>> {
  public:
   static auto cases() {
-    return testing::Combine(testing::Values(Algorithm::hogbom, Algorithm::clark),
-                            testing::Values(Profile::native, Profile::strict));
+    return testing::Combine(testing::Range<std::size_t>(0, deconvolvers().size()),
+                            every_platform());
   }
   static std::string name(const testing::TestParamInfo<ParamType>& info) {
-    return (std::get<Algorithm>(info.param) == Algorithm::hogbom ? "hogbom_" : "clark_") +
-           testing::PrintToString(std::get<Profile>(info.param));
+    return std::string(deconvolvers()[std::get<0>(info.param)].name) + "_" +
+           testing::PrintToString(std::get<Platform>(info.param));
   }
 
  protected:
-  VulkanBackend backend{device_options(std::get<Profile>(GetParam()))};
-  std::unique_ptr<Deconvolver> deconvolver = std::get<Algorithm>(GetParam()) == Algorithm::hogbom
-                                                 ? make_hogbom(backend)
-                                                 : make_clark(backend);
+  std::unique_ptr<Backend> started = std::get<Platform>(GetParam()).start();
+  Backend& backend = *started;
+  std::unique_ptr<Deconvolver> deconvolver = deconvolvers()[std::get<0>(GetParam())].make(backend);
 };
 
 inline std::unique_ptr<Image> uploaded(Backend& backend, const HostImage& source) {

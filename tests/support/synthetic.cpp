@@ -103,7 +103,8 @@ double dirty_error(const HostImage& image, const SampleSet& samples) {
   double norm = 0;
   for (const Pixel pixel : pixels_to_check(image.geometry)) {
     const double exact = direct_dirty(samples, image.geometry, pixel);
-    difference += std::pow(image.at(pixel.x, pixel.y) - exact, 2);
+    difference += std::pow(
+        image.exact(static_cast<std::size_t>(pixel.y) * image.geometry.width + pixel.x) - exact, 2);
     norm += exact * exact;
   }
   return std::sqrt(difference / norm);

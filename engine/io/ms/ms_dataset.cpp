@@ -182,9 +182,22 @@ class MsDataset final : public Dataset {
     subtables_.check_ids(block);
   }
 
+  /// Passing over such a column would image uncalibrated data without a word.
+  void reject_double_precision(const std::string& name) const {
+    const casacore::TableDesc& columns = main_.tableDesc();
+    if (!columns.isColumn(name) || columns.columnDesc(name).dataType() != casacore::TpDComplex)
+      return;
+    reject_input(path_,
+                 fmt::format("its column {} is double complex, where the format has single; copy "
+                             "it to a complex column, or choose another with --data-column",
+                             printable(name)));
+  }
+
   std::string find_data_column(const std::string& wanted) const {
     const std::vector<std::string> names = data_columns();
+    reject_double_precision(wanted.empty() ? "CORRECTED_DATA" : wanted);
     if (names.empty()) {
+      reject_double_precision("DATA");
       reject_input(
           path_,
           main_.tableDesc().isColumn("FLOAT_DATA")

@@ -90,7 +90,14 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
   file.move_to(0);
   const FitsFrame frame = read_frame(file);
   const Source of_header = source_of_header(file, layout);
-  if (!layout.source.present()) return {of_header};
+  if (!layout.source.present()) {
+    if (!layout.ra_deg && !layout.dec_deg && !file.number("OBSRA")) {
+      reject_input(file.path(),
+                   "gives no phase centre in RA and Dec; convert it to equatorial coordinates, or "
+                   "add the cards OBSRA and OBSDEC");
+    }
+    return {of_header};
+  }
   if (!file.move_to("AIPS SU") || file.rows() == 0) {
     const SkyDirection& centre = *of_header.field.direction;
     if (centre.ra_rad != 0 || centre.dec_rad != 0) return {of_header};
@@ -104,6 +111,15 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
     sources.push_back(source_of_row(file, row, frame, layout.window.length));
   }
   return sources;
+}
+
+std::string find_unapplied_tables(FitsReader& file) {
+  std::string found;
+  for (const std::string kind : {"FG", "CL", "SN", "BP"}) {
+    if (file.move_to("AIPS " + kind) && file.rows() > 0)
+      found += (found.empty() ? "" : ", ") + kind;
+  }
+  return found;
 }
 
 std::vector<std::string> read_antenna_names(FitsReader& file) {

@@ -26,6 +26,9 @@ struct Source {
 std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout);
 std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout);
 
+/// The flag and calibration tables that have rows, such as "FG, CL".
+std::string find_unapplied_tables(FitsReader& file);
+
 std::vector<std::string> read_antenna_names(FitsReader& file);
 
 }  // namespace uvsplat

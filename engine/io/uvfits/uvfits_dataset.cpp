@@ -35,7 +35,8 @@ class UvfitsDataset final : public Dataset {
         spectral_frame_(read_spectral_frame(file_)),
         tunings_(read_tunings(file_, layout_)),
         sources_(read_sources(file_, layout_)),
-        has_antenna_table_(file_.move_to("AIPS AN")) {
+        has_antenna_table_(file_.move_to("AIPS AN")),
+        unapplied_tables_(find_unapplied_tables(file_)) {
     // Before the terms are added, so that the day's digits do not crowd out its fraction.
     if (layout_.date.present()) layout_.date.zero -= modified_julian_origin;
     for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
@@ -90,6 +91,12 @@ class UvfitsDataset final : public Dataset {
     if (layout_.complex.length == 2) notices.emplace_back("The data have no weights, so each is 1");
     if (!has_antenna_table_) {
       notices.push_back(file_.path().string() + " has no antenna table; check that it is complete");
+    }
+    if (!unapplied_tables_.empty()) {
+      notices.push_back(
+          fmt::format("{} has AIPS tables that are not applied ({}); if the data still need them, "
+                      "export it again after AIPS's SPLIT",
+                      file_.path().string(), unapplied_tables_));
     }
     return notices;
   }
@@ -167,6 +174,7 @@ class UvfitsDataset final : public Dataset {
   std::vector<Tuning> tunings_;
   std::vector<Source> sources_;
   bool has_antenna_table_;
+  std::string unapplied_tables_;
   std::map<int, int> tuning_rows_;
   std::map<int, int> source_rows_;
   int first_source_id_ = 1;  ///< Fields count from 0, as they do after conversion to a set.

@@ -1,3 +1,5 @@
+#include "compute/clean/clark.hpp"
+
 #include "tests/support/cleaning.hpp"
 #include "tests/support/pixels.hpp"
 #include "tests/unit/clean/reference.hpp"

@@ -1,3 +1,4 @@
+#include <numeric>
 #include <random>
 
 #include "tests/support/cleaning.hpp"
@@ -6,14 +7,15 @@
 namespace uvsplat::test {
 namespace {
 
-class Statistics : public testing::TestWithParam<Profile> {
+class Statistics : public testing::TestWithParam<Platform> {
  protected:
   HostImage noise(const ImageGeometry& geometry, float mean) {
     std::normal_distribution<float> normal(mean, 1);
     return image_of(geometry, [&](int, int) { return normal(random); });
   }
 
-  VulkanBackend backend{device_options(GetParam())};
+  std::unique_ptr<Backend> started = GetParam().start();
+  Backend& backend = *started;
   std::mt19937 random{1};
 };
 
@@ -95,8 +97,7 @@ TEST_P(Statistics, MarksAreTheAdmittedPixelsAboveTheThreshold) {
   EXPECT_EQ(largest_difference(backend.download(*marks), expected), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Statistics, testing::Values(Profile::native, Profile::strict),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Statistics, every_platform(), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace uvsplat::test

@@ -1,15 +1,16 @@
-#include "engine/raster/sample_order.hpp"
+#include "engine/kernels/sample_order.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "engine/core/parallel.hpp"
 
-namespace uvsplat::raster {
+namespace uvsplat {
 namespace {
 
 constexpr int digit_bits = 11;
@@ -22,16 +23,16 @@ std::uint64_t sort_key(const ChannelRun& run) {
 }
 
 std::vector<ChannelRun> find_runs(const SampleChunk& chunk, std::uint32_t chunk_index,
-                                  const SpriteLayout& layout) {
+                                  const Binning& binning) {
   const std::vector<double> scales = chunk.inverse_wavelengths();
   const std::size_t channels = scales.size();
-  const int bin_mask = -layout.bin_pixels;
+  const int bin_mask = -binning.bin_pixels;
   std::vector<std::uint32_t> addresses(channels);
   std::vector<std::uint32_t> tiles(channels);
   BulkVector<ChannelRun> runs(chunk.size() + 1);
   std::size_t used = 0;
   for (std::size_t row = 0; row < chunk.rows(); ++row) {
-    const RowPlacer placer(layout, chunk.uvw_m[row]);
+    const RowPlacer placer(binning, chunk.uvw_m[row]);
     const float* weights = chunk.weight.data() + row * channels;
     for (std::size_t i = 0; i < channels; ++i) {
       // A dropped sample may lie anywhere, even beyond the range of an int.
@@ -49,7 +50,7 @@ std::vector<ChannelRun> find_runs(const SampleChunk& chunk, std::uint32_t chunk_
       const bool kept = weights[i] > 0;
       const bool ends = (next == i) | (addresses[next] != addresses[i]) |
                         (tiles[next] != tiles[i]) | (weights[next] == 0) |
-                        (count + 1 == most_samples_per_sprite);
+                        (count + 1 == most_run_samples);
       runs[used] = {addresses[i],
                     static_cast<std::uint8_t>(tiles[i]),
                     static_cast<std::uint8_t>(tiles[i] >> 8),
@@ -92,13 +93,26 @@ std::vector<Runs> in_parts(Runs runs) {
 
 }  // namespace
 
-BulkVector<ChannelRun> sort_samples(const SampleSet& samples, const SpriteLayout& layout,
+Binning::Binning(const ImagingPlan& plan, int cells_per_pixel, int pixels_per_bin)
+    : pixel_cells(cells_per_pixel),
+      bin_pixels(pixels_per_bin),
+      per_wavelength{plan.cells_per_v() / pixel_cells, plan.cells_per_u() / pixel_cells,
+                     plan.planes.slabs_per_w},
+      slabs(plan.planes.slabs) {
+  // The dense core goes in the middle of a tile, and every pixel's number is positive.
+  const double reach = std::max(plan.span_u(), plan.span_v()) / (2 * pixel_cells) + 1;
+  origin_pixel = static_cast<int>(std::lround(reach / tile_pixels)) * tile_pixels + tile_pixels / 2;
+  const double start = origin_pixel + plan.kernel.start(0) / pixel_cells;
+  origin = {start, start, -plan.planes.min_w * plan.planes.slabs_per_w};
+}
+
+BulkVector<ChannelRun> sort_samples(const SampleSet& samples, const Binning& binning,
                                     const RunContext& context) {
   std::vector<std::vector<ChannelRun>> found(samples.size());
   std::vector<std::uint64_t> bits_set(samples.size());
   parallel_for(samples.size(), [&](std::size_t i) {
     context.check_stop();
-    found[i] = find_runs(samples[i], static_cast<std::uint32_t>(i), layout);
+    found[i] = find_runs(samples[i], static_cast<std::uint32_t>(i), binning);
     std::uint64_t bits = 0;
     for (const ChannelRun& run : found[i]) bits |= sort_key(run);
     bits_set[i] = bits;
@@ -127,4 +141,4 @@ BulkVector<ChannelRun> sort_samples(const SampleSet& samples, const SpriteLayout
   return sorted;
 }
 
-}  // namespace uvsplat::raster
+}  // namespace uvsplat

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "api/registry.hpp"
+
+namespace uvsplat {
+
+/// A gridder, and the back end that it runs on.
+struct GridderChoice {
+  const GridderEntry* gridder = nullptr;
+  std::unique_ptr<Backend> backend;
+  std::string reason;       ///< Why `auto` took it; empty for a gridder that was named.
+  bool may_change = false;  ///< Whether reconsider() may take another.
+};
+
+/// Starts the gridder of this name. `auto` takes the rasterizer on a hardware GPU, and else `cpu`.
+GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& device,
+                            double epsilon);
+
+/// For a job that is too large for the GPU's memory, takes `cpu`. For another large job, times each
+/// gridder on a small copy of it, and takes one that is at least twice as fast.
+void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const SampleSet& samples,
+                double epsilon, const RunContext& context);
+
+/// Which of the times to take, when the first is the favourite.
+std::size_t clear_winner(std::span<const double> seconds);
+
+/// How long one adjoint of this plan would take, scaled from a short run on part of the samples.
+double probe_seconds(const GridderEntry& gridder, Backend& backend, const ImagingPlan& plan,
+                     const SampleSet& samples, const RunContext& context);
+
+}  // namespace uvsplat

@@ -1,0 +1,154 @@
+#include <array>
+#include <bit>
+#include <map>
+
+#include "compute/cpu/deconvolvers.hpp"
+#include "compute/cpu/minor_cycle.hpp"
+
+namespace uvsplat::cpu {
+namespace {
+
+constexpr std::size_t most_listed = 65536;
+/// The list reaches below the threshold, to catch the pixels that cleaning others lifts above it.
+constexpr float list_depth = 0.75F;
+/// Components times pixels beyond which the major cycle is left to update the residual.
+constexpr double most_subtractions = 1e9;
+/// Each block of the list keeps its largest magnitude, so that finding the peak's place is quick.
+constexpr int block_entries = 512;
+constexpr int blocks_a_task = 16;
+
+/// Calls visit(x, y, value, band's result) for the admitted pixels above `level`.
+template <class Result, class Visitor>
+std::vector<Result> scan_above(const HostImage& image, const Image* mask, float level,
+                               Visitor&& visit) {
+  return scan_rows<Result>(image.geometry, mask, [&](const PixelRow& row, Result& result) {
+    const float* pixels = &image.pixels[row.start];
+    for (int first = row.x.begin; first < row.x.end; first += 256) {
+      const IndexRange part{first, std::min(first + 256, row.x.end)};
+      if (pixel_kernels().magnitude(pixels, row.mask, part) <= level) continue;
+      for (int x = part.begin; x < part.end; ++x) {
+        if (row.admits(x) && std::abs(pixels[x]) > level) visit(x, row.y, pixels[x], result);
+      }
+    }
+  });
+}
+
+/// A level from `lowest` up that leaves about most_listed pixels above it, and never none.
+float listing_level(const HostImage& image, const Image* mask, float lowest, float peak) {
+  constexpr std::uint32_t bins = 1024;
+  const auto low = std::bit_cast<std::uint32_t>(lowest);
+  const std::uint32_t width = (std::bit_cast<std::uint32_t>(peak) - low) / bins + 1;
+  using Histogram = std::array<std::uint32_t, bins>;
+  const auto bands =
+      scan_above<Histogram>(image, mask, lowest, [&](int, int, float value, Histogram& counts) {
+        ++counts[(std::bit_cast<std::uint32_t>(std::abs(value)) - low - 1) / width];
+      });
+  std::size_t above = 0;
+  for (std::uint32_t bin = bins; bin-- > 0;) {
+    std::size_t count = 0;
+    for (const Histogram& band : bands) count += band[bin];
+    if (above > 0 && above + count > most_listed)
+      return std::bit_cast<float>(low + (bin + 1) * width);
+    above += count;
+  }
+  return lowest;
+}
+
+PixelList list_above(const HostImage& image, const Image* mask, float level) {
+  PixelList list;
+  const auto add = [](int x, int y, float value, std::vector<Component>& band) {
+    band.push_back({x, y, value});
+  };
+  for (const auto& band : scan_above<std::vector<Component>>(image, mask, level, add)) {
+    for (const auto& [x, y, value] : band) {
+      list.x.push_back(x);
+      list.y.push_back(y);
+      list.value.push_back(value);
+    }
+  }
+  return list;
+}
+
+class ClarkCycle {
+ public:
+  ClarkCycle(const CleanPlane& plane, const MinorCycleSettings& settings, const RunContext& context)
+      : plane_(plane),
+        residual_(on_host(plane.residual)),
+        psf_(on_host(plane.psf)),
+        mask_(settings.mask),
+        context_(context),
+        cycle_(settings, on_host(plane.model), context) {}
+
+  MinorCycleResult run() {
+    while (true) {
+      const ImageStatistics found = CpuBackend().statistics(plane_.residual, mask_);
+      const float peak = found.non_finite_pixels > 0 ? INFINITY : std::abs(found.peak);
+      if (const auto result = cycle_.end_at(peak)) return *result;
+      const float level = listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak);
+      if (const auto result = clean_list(list_above(residual_, mask_, level), level))
+        return *result;
+      if (static_cast<double>(taken_.size() * psf_.pixels.size()) > most_subtractions) {
+        return {MinorCycleStop::needs_residual, cycle_.components()};
+      }
+      subtract_taken();
+    }
+  }
+
+ private:
+  /// Returns nothing when the list has fallen to `level`, where unlisted pixels may be brighter.
+  std::optional<MinorCycleResult> clean_list(PixelList list, float level) {
+    const auto size = static_cast<int>(list.value.size());
+    std::vector<float> peaks((size + block_entries - 1) / block_entries);
+    Component last;
+    while (true) {
+      parallel_blocks(peaks.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
+        for (auto i = static_cast<int>(first); i < static_cast<int>(end); ++i) {
+          const IndexRange entries{i * block_entries, std::min((i + 1) * block_entries, size)};
+          peaks[i] = pixel_kernels().subtract_listed(list, entries, psf_, last);
+        }
+      });
+      const auto brightest = std::ranges::max_element(peaks);
+      if (*brightest <= level && level > cycle_.threshold()) return {};
+      if (const auto result = cycle_.end_at(*brightest)) return result;
+      auto at = (brightest - peaks.begin()) * block_entries;
+      while (std::abs(list.value[at]) != *brightest) ++at;
+      last = cycle_.take(list.x[at], list.y[at], list.value[at]);
+      taken_[{last.y, last.x}] += last.flux;
+    }
+  }
+
+  void subtract_taken() {
+    scan_rows<int>(psf_.geometry, nullptr, [&](const PixelRow& row, int& /*unused*/) {
+      context_.check_stop();
+      for (const auto& [pixel, flux] : taken_) {
+        subtract_from_row(residual_, row, psf_,
+                          {pixel.second, pixel.first, static_cast<float>(flux)});
+      }
+    });
+    taken_.clear();
+  }
+
+  CleanPlane plane_;
+  HostImage& residual_;
+  const HostImage& psf_;
+  const Image* mask_;
+  const RunContext& context_;
+  MinorCycle cycle_;
+  std::map<std::pair<int, int>, double> taken_;  ///< By row and column, since the last subtraction.
+};
+
+class Clark final : public Deconvolver {
+ public:
+  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
+                       const RunContext& context) override {
+    return ClarkCycle(only_plane(planes), settings, context).run();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Deconvolver> make_clark() {
+  return std::make_unique<Clark>();
+}
+
+}  // namespace uvsplat::cpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/ops/backend.hpp"
+
+namespace uvsplat {
+
+class CpuImage final : public Image {
+ public:
+  explicit CpuImage(const ImageGeometry& geometry);
+  HostImage host;
+};
+
+inline HostImage& on_host(Image& image) {
+  return dynamic_cast<CpuImage&>(image).host;
+}
+
+inline const HostImage& on_host(const Image& image) {
+  return dynamic_cast<const CpuImage&>(image).host;
+}
+
+/// Computes on the host's cores, with no driver. No result depends on the number of threads.
+class CpuBackend final : public Backend {
+ public:
+  std::string device_name() const override;
+  double memory_bytes() const override;
+  std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override;
+  void upload(const HostImage& source, Image& target) override { on_host(target) = source; }
+  HostImage download(const Image& image) override { return on_host(image); }
+  const HostImage& view(const Image& image, HostImage& /*copy*/) override { return on_host(image); }
+  void copy(const Image& source, Image& target) override { on_host(target) = on_host(source); }
+  ImageStatistics statistics(const Image& image, const Image* mask = nullptr) override;
+  double robust_noise(const Image& image, const Image* mask = nullptr) override;
+  void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) override;
+};
+
+}  // namespace uvsplat

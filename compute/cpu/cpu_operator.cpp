@@ -1,0 +1,61 @@
+#include "compute/cpu/cpu_operator.hpp"
+
+#include <cmath>
+
+#include "compute/cpu/cpu_gridder.hpp"
+#include "compute/cpu/cpu_transform.hpp"
+#include "compute/cpu/fftw_plan.hpp"
+#include "compute/cpu/tile_kernels.hpp"
+#include "engine/ops/w_stacking.hpp"
+
+namespace uvsplat::cpu {
+namespace {
+
+template <class Real>
+std::unique_ptr<MeasurementOperator> stack(const ImagingPlan& plan, const SampleSet& samples,
+                                           const RunContext& context) {
+  return make_w_stacking(plan.planes.count(), make_gridder<Real>(plan, samples, context),
+                         make_transform<Real>(plan));
+}
+
+/// Nanoseconds of one core with AVX-512. Only the ratios matter, so the threads do not count, and
+/// neither does the plan depend on them.
+double cost(const ImagingPlan& plan) {
+  const int support = plan.kernel.support;
+  const int vectors = support * (support / 2 + 1);
+  const double sample_ns = plan.planes.passes_per_sample(tile_slots) * (6 + 0.3 * vectors);
+  const double points =
+      plan.span_u() * plan.grid_height + 1.0 * plan.geometry.height * plan.grid_width;
+  const double plane_ns = 2.0 * points + 2.5 * plan.span_u() * plan.span_v() + 1e4;
+  return static_cast<double>(plan.extent.count) * sample_ns + plan.planes.count() * plane_ns;
+}
+
+double bytes(const ImagingPlan& plan) {
+  const double cell = plan.epsilon < least_single_epsilon ? 16 : 8;
+  const double cells = plan.span_u() * (std::min(plan.planes.count(), tile_slots) * plan.span_v() +
+                                        plan.geometry.height);
+  return cell * (cells + static_cast<double>(plan.geometry.pixels()) / 8) +
+         (14 + cell) * static_cast<double>(plan.extent.count);
+}
+
+}  // namespace
+
+std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
+                                                   const SampleSet& samples,
+                                                   const RunContext& context) {
+  return plan.epsilon < least_single_epsilon ? stack<double>(plan, samples, context)
+                                             : stack<float>(plan, samples, context);
+}
+
+CostModel cost_model(double epsilon) {
+  const bool single = epsilon >= least_single_epsilon;
+  return {.least_epsilon = least_epsilon,
+          .rounding_error = single ? 1.5e-7 : 1e-15,
+          .lookup_error = single ? 2e-7 : 1e-13,
+          .widest_kernel = single ? most_single_support : most_support,
+          .good_length = is_fftw_length,
+          .cost = cost,
+          .bytes = bytes};
+}
+
+}  // namespace uvsplat::cpu

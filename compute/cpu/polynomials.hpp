@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/kernels/plan.hpp"
+
+namespace uvsplat::cpu {
+
+/// Several functions of a sample's place in its cell or slab, as polynomials in x = 2 · place − 1.
+struct Polynomials {
+  int degree = 0;
+  int count = 0;
+  std::vector<double> coefficients;  ///< For each function, from the highest power down.
+
+  double coefficient(int function, int term) const {
+    return coefficients[function * (degree + 1) + term];
+  }
+};
+
+/// One for each tap.
+Polynomials fit_kernel(const Kernel& kernel);
+/// One for each touched plane.
+Polynomials fit_plane_weights(const WPlanes& planes, double epsilon);
+
+}  // namespace uvsplat::cpu

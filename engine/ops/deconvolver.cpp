@@ -1,0 +1,17 @@
+#include "engine/ops/deconvolver.hpp"
+
+#include <stdexcept>
+
+namespace uvsplat {
+
+const CleanPlane& only_plane(std::span<const CleanPlane> planes) {
+  if (planes.size() != 1) throw std::logic_error("this deconvolver cleans one image at a time");
+  const CleanPlane& plane = planes.front();
+  const ImageGeometry& geometry = plane.residual.geometry();
+  if (plane.psf.geometry() != geometry || plane.model.geometry() != geometry) {
+    throw std::logic_error("the PSF, the residual and the model differ in geometry");
+  }
+  return plane;
+}
+
+}  // namespace uvsplat
