@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(uvsplat VERSION 0.1.0 LANGUAGES C CXX)
 
 option(UVSPLAT_MEASUREMENT_SETS "Read and write Measurement Sets (needs casacore)" ON)
+option(UVSPLAT_VIEWER "Build the live viewer (needs GLFW, Dear ImGui and glm)" ON)
 option(UVSPLAT_TESTS "Build the tests" ON)
 option(UVSPLAT_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -13,6 +14,9 @@ include(Embed)
 add_subdirectory(engine)
 add_subdirectory(compute)
 add_subdirectory(api)
+if(UVSPLAT_VIEWER)
+  add_subdirectory(viewer)
+endif()
 add_subdirectory(cli)
 
 if(UVSPLAT_TESTS)

@@ -1,9 +1,11 @@
 #include "api/image_job.hpp"
 
 #include <future>
+#include <map>
 
 #include <fmt/core.h>
 
+#include "api/clean_steps.hpp"
 #include "api/gridder_choice.hpp"
 #include "api/image_outputs.hpp"
 #include "api/loaded_data.hpp"
@@ -66,10 +68,7 @@ class ImageJob {
     selection.remainders = options_.epsilon < least_single_epsilon;
     const auto source = open_source(options_.data.inputs, selection, context_);
     geometry_ = {options_.width, options_.height, options_.scale_rad};
-    if (!options_.mask.empty()) {
-      mask_.emplace(options_.mask);
-      geometry_ = mask_->complete(geometry_, source->observation().phase_centre);
-    }
+    read_steps(source->observation().phase_centre);
     data_ = load_data(*source, options_.data, context_, [&] {
       using namespace std::chrono_literals;
       if (starting.valid() && starting.wait_for(0s) == std::future_status::ready)
@@ -77,6 +76,17 @@ class ImageJob {
     });
     if (starting.valid()) choice_ = starting.get();
     outputs_.set_observation(data_.observation);
+  }
+
+  void read_steps(const SkyDirection& centre) {
+    steps_ = options_.clean_steps.empty()
+                 ? std::vector<CleanStep>{{options_.deconvolver, options_.clean, options_.mask}}
+                 : read_clean_steps(options_.clean_steps);
+    for (const CleanStep& step : steps_) {
+      if (step.mask.empty() || masks_.contains(step.mask)) continue;
+      geometry_ = masks_.emplace(step.mask, step.mask).first->second.complete(geometry_, centre);
+      for (const auto& output : outputs_.planned()) check_output(output, {.mask = step.mask});
+    }
   }
 
   void plan() {
@@ -138,31 +148,40 @@ class ImageJob {
   }
 
   void clean() {
-    CleanSettings settings = options_.clean;
-    if (const auto noise = options_.limit_to_thermal_noise
+    if (const auto noise = options_.limit_to_thermal_noise && options_.clean_steps.empty()
                                ? estimate_thermal_noise_jy(data_.samples)
                                : std::nullopt) {
-      settings.most_noise_jy = *noise;
+      steps_.front().settings.most_noise_jy = *noise;
       context_.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
                                   format_flux(*noise)));
     }
-    context_.notice(describe_limits(options_.deconvolver, settings));
     const auto model = backend_->make_image(geometry_);
-    std::unique_ptr<Image> mask;
-    if (mask_) {
-      mask = backend_->make_image(geometry_);
-      backend_->upload(mask_->pixels(geometry_), *mask);
-    }
-    const auto deconvolver = find_deconvolver(options_.deconvolver).make(*backend_);
-    CottonSchwab cycles(*backend_, *measurement_, *deconvolver, {*psf_, *residual_, *model},
-                        settings, mask.get());
-    const CleanStop stop = cycles.run(context_);
-    report_.clean = {stop, cycles.history(), cycles.current(),
-                     backend_->statistics(*residual_).rms};
+    CleanOutcome& outcome = report_.clean.emplace();
+    for (const CleanStep& step : steps_) run_step(step, *model, outcome);
+    outcome.residual_rms_jy = backend_->statistics(*residual_).rms;
     measurement_.reset();
     psf_.reset();
     HostImage copy;
     write_cleaned(backend_->view(*model, copy));
+  }
+
+  void run_step(const CleanStep& step, Image& model, CleanOutcome& outcome) {
+    context_.notice(describe_limits(step.deconvolver, step.settings));
+    std::unique_ptr<Image> mask;
+    if (!step.mask.empty()) {
+      mask = backend_->make_image(geometry_);
+      backend_->upload(masks_.at(step.mask).pixels(geometry_), *mask);
+    }
+    const auto deconvolver = find_deconvolver(step.deconvolver).make(*backend_);
+    CottonSchwab cycles(*backend_, *measurement_, *deconvolver, {*psf_, *residual_, model},
+                        step.settings, mask.get());
+    outcome.stop = cycles.run(context_);
+    outcome.deconvolver = step.deconvolver;
+    const CycleRecord start = outcome.kept;
+    for (const CycleRecord& record : std::span(cycles.history()).subspan(outcome.history.empty() ? 0 : 1)) {
+      outcome.history.push_back(counted_from(start, record));
+    }
+    outcome.kept = counted_from(start, cycles.current());
   }
 
   void write_cleaned(const HostImage& model) {
@@ -183,7 +202,8 @@ class ImageJob {
   ImageOutputs outputs_;
   ImagingReport report_;
   ImageGeometry geometry_;
-  std::optional<Mask> mask_;
+  std::vector<CleanStep> steps_;
+  std::map<std::filesystem::path, Mask> masks_;
   LoadedData data_;
   GridderChoice choice_;
   Backend* backend_ = nullptr;

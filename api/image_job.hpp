@@ -13,6 +13,7 @@
 namespace uvsplat {
 
 struct CleanOutcome {
+  std::string deconvolver;  ///< With `stop`: of the last step.
   CleanStop stop = CleanStop::threshold;
   std::vector<CycleRecord> history;
   CycleRecord kept;  ///< The cycle whose model was written.

@@ -23,6 +23,8 @@ fs::path resolved(const fs::path& path) {
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
+}  // namespace
+
 std::string default_prefix(const fs::path& input) {
   std::error_code ignored;
   fs::path name = fs::absolute(input, ignored).lexically_normal();
@@ -31,11 +33,11 @@ std::string default_prefix(const fs::path& input) {
   return name.stem().string();
 }
 
-}  // namespace
-
 void check_output(const fs::path& output, const ImagingOptions& options) {
   std::vector<fs::path> inputs = options.data.inputs;
-  if (!options.mask.empty()) inputs.push_back(options.mask);
+  for (const fs::path& file : {options.mask, options.data.exclusions, options.clean_steps}) {
+    if (!file.empty()) inputs.push_back(file);
+  }
   const fs::path target = resolved(output);
   for (const fs::path& input : inputs) {
     const fs::path source = resolved(input);

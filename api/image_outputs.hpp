@@ -9,6 +9,9 @@
 
 namespace uvsplat {
 
+/// The start of the outputs' names where --name gives none.
+std::string default_prefix(const std::filesystem::path& input);
+
 /// Throws unless `output` can be written without harming anything that the run reads.
 void check_output(const std::filesystem::path& output, const ImagingOptions& options);
 

@@ -22,6 +22,8 @@ void validate(const DataOptions& options) {
   require(!options.inputs.empty(), "no input was given; name a Measurement Set or a UVFITS file");
   require(options.uv_range.min >= 0 && options.uv_range.min < options.uv_range.max,
           "--minuv-l must be at least 0, and less than --maxuv-l");
+  require(std::ranges::all_of(options.excluded_antennas, [](int number) { return number >= 0; }),
+          "--exclude-antennas has a negative number; count from 0, like --exclude-antennas 0,7");
 }
 
 void validate(const ImagingOptions& options) {
@@ -44,6 +46,12 @@ void validate(const ImagingOptions& options) {
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
   find_deconvolver(options.deconvolver);
   validate(options.clean);
+  const ImagingOptions usual;
+  require(options.clean_steps.empty() ||
+              (options.clean == usual.clean && options.limit_to_thermal_noise &&
+               options.deconvolver == usual.deconvolver && options.mask.empty()),
+          "--clean-steps says all about cleaning; move the limits, gains, thresholds, mask and "
+          "deconvolver from the command into its file");
   if (options.beam) {
     require(options.beam->minor_rad > 0 && options.beam->major_rad >= options.beam->minor_rad,
             "--beam-shape takes the major axis, a positive minor axis that is no longer, and the "

@@ -18,6 +18,8 @@ struct DataOptions {
   std::vector<std::filesystem::path> inputs;
   Selection selection;
   UvRange uv_range;
+  std::vector<int> excluded_antennas;
+  std::filesystem::path exclusions;
 };
 
 /// All that `uvsplat image` takes.
@@ -39,6 +41,8 @@ struct ImagingOptions {
   /// Take the noise to be no more than the scatter between neighbouring samples implies.
   bool limit_to_thermal_noise = true;
   std::filesystem::path mask;
+  /// A file whose steps take the place of the deconvolver, the settings and the mask.
+  std::filesystem::path clean_steps;
   std::optional<Beam> beam;
 
   std::string name;  ///< The outputs' prefix; by default the first input's name.

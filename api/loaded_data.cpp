@@ -8,6 +8,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/units.hpp"
 #include "engine/visibilities/auto_geometry.hpp"
+#include "engine/visibilities/exclusions.hpp"
 
 namespace uvsplat {
 namespace {
@@ -36,6 +37,20 @@ bool all_zero(const SampleSet& samples) {
   });
 }
 
+void exclude(LoadedData& data, const std::vector<int>& antennas, const Exclusions& exclusions,
+             const RunContext& context) {
+  const std::vector<int> present = antennas.empty() ? antennas : antennas_in(data.samples);
+  for (const int antenna : antennas) {
+    if (std::ranges::binary_search(present, antenna)) continue;
+    context.warning(fmt::format(
+        "--exclude-antennas names {}, which is in no selected row; those have antennas {} to {}",
+        antenna, present.front(), present.back()));
+  }
+  drop_antennas(antennas, data.samples, data.counts);
+  drop_excluded(exclusions, data.samples, data.counts);
+  if (data.counts.kept == 0) nothing_left(data, "exclude less");
+}
+
 void cut_to_grid(LoadedData& data, const ImageGeometry& geometry, const RunContext& context) {
   const double reach = std::max(data.extent.max_u, data.extent.max_v);
   if (reach < geometry.uv_limit()) return;
@@ -57,6 +72,8 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   for (const std::filesystem::path& input : options.inputs) {
     data.origin += (data.origin.empty() ? "" : ", ") + input.string();
   }
+  const Exclusions exclusions =
+      options.exclusions.empty() ? Exclusions() : read_exclusions(options.exclusions);
   double bytes = 0;
   while (std::optional<SampleChunk> chunk = source.next()) {
     bytes += static_cast<double>(chunk->bytes());
@@ -81,6 +98,7 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
                  fmt::format("set --minuv-l and --maxuv-l within {:.4g} to {:.4g} wavelengths",
                              data.extent.min_uv, data.extent.max_uv));
   }
+  exclude(data, options.excluded_antennas, exclusions, context);
   if (data.counts.kept != data.extent.count) data.extent = measure_extent(data.samples);
   return data;
 }

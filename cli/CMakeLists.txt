@@ -5,6 +5,12 @@ add_executable(uvsplat
   command.cpp config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp image_report.cpp
   image_summary.cpp info.cpp main.cpp parser.cpp simulate.cpp)
 target_link_libraries(uvsplat PRIVATE uvsplat_api uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(UVSPLAT_VIEWER)
+  target_sources(uvsplat PRIVATE view.cpp)
+  target_link_libraries(uvsplat PRIVATE uvsplat_viewer)
+else()
+  target_sources(uvsplat PRIVATE view_not_built.cpp)
+endif()
 target_compile_definitions(uvsplat PRIVATE UVSPLAT_VERSION="${PROJECT_VERSION}")
 # These two wrap large header libraries, and run for microseconds.
 set_source_files_properties(image_report.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -90,6 +90,10 @@ FlagGroup selection_flags(DataOptions& options) {
             store(options.uv_range.min, to_number)},
            {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
             store(options.uv_range.max, to_number)},
+           {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
+            store(options.excluded_antennas, to_integers)},
+           {"exclusions", "FILE", "Leave out the samples that this file describes",
+            store(options.exclusions)},
            {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
             store(selection.data_column)}}};
 }
@@ -131,6 +135,8 @@ FlagGroup ImagingFlags::clean_group() {
            {"fits-mask", "FILE", "Clean only where this image is not zero", store(options_.mask)},
            {"deconvolver", "NAME", list_choices(deconvolvers()),
             store(options_.deconvolver, lower_case)},
+           {"clean-steps", "FILE", "Clean in steps, each with its own mask and limits",
+            store(options_.clean_steps)},
            {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
             store(options_.beam, to_beam), [](const auto& so_far, std::string_view /*next*/) {
               return so_far.size() < 3 && so_far.front().find_first_of(" ,") == std::string::npos;

@@ -45,8 +45,8 @@ Json image_json(const ImagingReport& report) {
   return image;
 }
 
-Json clean_json(const ImagingOptions& options, const CleanOutcome& clean) {
-  return {{"deconvolver", options.deconvolver},        {"stop_reason", report_key(clean.stop)},
+Json clean_json(const CleanOutcome& clean) {
+  return {{"deconvolver", clean.deconvolver},        {"stop_reason", report_key(clean.stop)},
           {"components", clean.kept.components},       {"major_cycles", clean.kept.cycle},
           {"model_flux_jy", clean.kept.model_flux_jy}, {"residual_rms_jy", clean.residual_rms_jy}};
 }
@@ -71,7 +71,7 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
                     {"minor_arcsec", beam->minor_rad / arcsec_rad},
                     {"position_angle_deg", beam->position_angle_rad / degree_rad}};
   }
-  if (report.clean) json["clean"] = clean_json(options, *report.clean);
+  if (report.clean) json["clean"] = clean_json(*report.clean);
   if (const auto& check = report.verification) {
     json["verify"] = {{"pixels", check->pixels}, {"error", check->error}};
   }

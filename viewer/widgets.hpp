@@ -14,6 +14,7 @@ namespace uvsplat::viewer {
 /// What this frame's widgets have recorded. The frame clears it.
 struct WidgetNotes {
   std::map<std::string, Area> areas;
+  std::map<std::string, std::string> texts;
   std::string tooltip;
   bool tooltip_due = false;  ///< The pointer rests on a widget whose tooltip is about to appear.
   bool sliding = false;

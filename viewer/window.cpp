@@ -115,7 +115,7 @@ void Window::connect_imgui() {
   io.GetClipboardTextFn = [](void* handle) {
     return glfwGetClipboardString(static_cast<GLFWwindow*>(handle));
   };
-  for (const auto [theirs, ours] : std::initializer_list<std::pair<int, int>>{
+  for (const auto& [theirs, ours] : std::initializer_list<std::pair<int, int>>{
            {ImGuiKey_Tab, GLFW_KEY_TAB}, {ImGuiKey_LeftArrow, GLFW_KEY_LEFT},
            {ImGuiKey_RightArrow, GLFW_KEY_RIGHT}, {ImGuiKey_UpArrow, GLFW_KEY_UP},
            {ImGuiKey_DownArrow, GLFW_KEY_DOWN}, {ImGuiKey_Home, GLFW_KEY_HOME},
@@ -242,6 +242,10 @@ bool Window::minimised() const {
 
 bool Window::should_close() const {
   return glfwWindowShouldClose(handle_) != 0;
+}
+
+void Window::close() {
+  glfwSetWindowShouldClose(handle_, GLFW_TRUE);
 }
 
 void Window::set_title(const std::string& title) {

@@ -49,6 +49,7 @@ class Window {
   float content_scale() const;
   bool minimised() const;
   bool should_close() const;
+  void close();
   void set_title(const std::string& title);
   void update_cursor();
 

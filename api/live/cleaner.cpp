@@ -83,7 +83,6 @@ void Cleaner::start(StepTaken step) {
   start_ = progress_.current;
   // A later step's first record repeats the last of the step before.
   records_noted_ = progress_.history.empty() ? 0 : 1;
-  if (!progress_.history.empty()) start_.cycle = progress_.history.back().cycle;
 }
 
 void Cleaner::take_note() {

@@ -1,10 +1,19 @@
+#include <algorithm>
+
 #include "api/live/open_data.hpp"
 #include "api/mask.hpp"
+#include "api/registry.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sim/simulate.hpp"
 
 namespace uvsplat::live {
 namespace {
+
+/// The rasterizer's images and grids can be drawn where they are, so it comes first on any device.
+std::string gridder_for(const ImagingOptions& options) {
+  if (options.gridder != automatic_gridder) return options.gridder;
+  return options.epsilon >= least_epsilon_of("raster") ? "raster" : "cpu";
+}
 
 ImageGeometry starting_geometry(const OpenData& data, const Cuts& cuts, ImageGeometry wanted,
                                 const RunContext& context) {
@@ -35,7 +44,7 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
                       const RunContext& context) {
   Request request{
       .settings = {.data = std::move(data),
-                   .gridding = {.gridder = options.gridder, .epsilon = options.epsilon},
+                   .gridding = {.gridder = gridder_for(options), .epsilon = options.epsilon},
                    .weighting = options.weighting,
                    .beam = options.beam},
       .recipe = {options.deconvolver, options.clean, options.limit_to_thermal_noise},
@@ -53,6 +62,10 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
   std::optional<Mask> mask;
   if (!options.mask.empty())
     wanted = mask.emplace(options.mask).complete(wanted, open.observation().phase_centre);
+  const auto masked = std::ranges::find_if(request.recipe.script,
+                                           [](const CleanStep& step) { return !step.mask.empty(); });
+  if (masked != request.recipe.script.end())
+    wanted = Mask(masked->mask).complete(wanted, open.observation().phase_centre);
   const ImageGeometry geometry = starting_geometry(open, cuts, wanted, context);
   request.settings.gridding.geometry = geometry;
   if (mask) request.recipe.mask.file = std::make_shared<HostImage>(mask->pixels(geometry));

@@ -14,9 +14,9 @@ namespace {
 ImagingPlan raster_plan(Backend& backend, const Imager& imager) {
   if (imager.gridding().gridder == "raster") return imager.plan();
   const GridderEntry& raster = find_gridder("raster");
-  return make_plan(imager.gridding().geometry, imager.data().extent,
-                   std::max(imager.gridding().epsilon, raster.least_epsilon),
-                   raster.cost_model(backend));
+  const double epsilon = std::max(imager.gridding().epsilon, raster.least_epsilon);
+  return make_plan(imager.gridding().geometry, imager.data().extent, epsilon,
+                   raster.cost_model(backend, epsilon));
 }
 
 /// Fills in the host's copy, of `width` pixels a row, from the buffer.

@@ -64,7 +64,7 @@ std::string clean_words(const ImagingOptions& options) {
 std::string image_command_line(const ImagingOptions& options) {
   std::string line = "uvsplat image";
   for (const std::filesystem::path& input : options.data.inputs) {
-    line += " " + shell_quoted((input.string().starts_with('-') ? "./" : "") + input.string());
+    line += fmt::format(" {}{}", input.string().starts_with('-') ? "./" : "", shell_quoted(input.string()));
   }
   const Weighting& weighting = options.weighting;
   line += fmt::format(" --size {} {} --scale {} --weight {}", options.width, options.height,

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include "engine/core/parallel.hpp"
-#include "engine/core/units.hpp"
 
 namespace uvsplat::live {
 namespace {
 
 /// Those of the imager and of CLEAN, and the copies on show.
-constexpr double images_held = 16;
+constexpr int images_held = 3 * images_while_cleaning;
 
 bool within(IndexRange range, int number) {
   return number >= range.begin && number < range.end;
@@ -104,16 +103,12 @@ Imager::Prepared Imager::prepare(const RunContext& context) const {
   const StageTimer timer(context, "plan");
   const GridderEntry& gridder = find_gridder(gridding_.gridder);
   const ImageGeometry& geometry = gridding_.geometry;
-  const CostModel model = gridder.cost_model(backend_);
+  const CostModel model = gridder.cost_model(backend_, gridding_.epsilon);
   const ImagingPlan plan = make_plan(geometry, data_.extent, gridding_.epsilon, model);
-  const double bytes =
-      2 * model.bytes(plan) + images_held * sizeof(float) * static_cast<double>(geometry.pixels());
-  if (bytes > backend_.memory_bytes()) {
-    throw ResourceError(fmt::format(
-        "viewing {} x {} pixels needs about {} of memory, and {} has {}; choose a smaller size, or "
-        "use 'uvsplat image'",
-        geometry.width, geometry.height, format_bytes(bytes), backend_.device_name(),
-        format_bytes(backend_.memory_bytes())));
+  if (const std::string need = memory_shortfall(plan, model, backend_, images_held); !need.empty()) {
+    throw ResourceError(
+        fmt::format("viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",
+                    geometry.width, geometry.height, need));
   }
   return {plan, gridder.make_operator(backend_, plan, data_.samples, context)};
 }

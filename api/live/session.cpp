@@ -69,6 +69,12 @@ News Session::take_news() {
   return news;
 }
 
+bool Session::busy() {
+  const std::scoped_lock lock(mutex_);
+  return unseen_ || reading_ || to_open_ || news_.snapshot || news_.opened || news_.error ||
+         !news_.saved.empty();
+}
+
 void Session::publish(const Snapshot& snapshot) {
   auto copy = std::make_shared<const Snapshot>(snapshot);
   {
@@ -120,7 +126,8 @@ void Session::read_until_closed() {
 }
 
 Request Session::read(const ImagingOptions& options, const RunContext& context) {
-  const DataOptions& wanted = options.data;
+  DataOptions wanted = options.data;
+  wanted.selection.remainders = options.epsilon < least_single_epsilon;
   std::erase_if(fields_read_, [&](const auto& data) {
     return wanted.selection.field.empty() || data->source.inputs != wanted.inputs;
   });

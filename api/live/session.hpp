@@ -48,6 +48,8 @@ class Session {
   /// Writes files once the images of the latest request are made.
   void save(const SaveRequest& request);
   News take_news();
+  /// Whether there is news, or work that will bring some.
+  bool busy();
 
  private:
   using Clock = std::chrono::steady_clock;

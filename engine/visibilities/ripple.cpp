@@ -18,12 +18,12 @@ double hann(double place, double low, double high) {
 
 /// The run of times whose shares stand furthest above a fraction of the largest.
 RippleSource strongest_span(std::pair<int, int> antennas, const ShareByTime& shares) {
-  const double bar = 0.2 * std::ranges::max(shares, {}, &ShareByTime::value_type::second).second;
+  const double bar = 0.2 * std::ranges::max_element(shares, {}, &ShareByTime::value_type::second)->second;
   RippleSource best;
   RippleSource run{{antennas.first, antennas.second}};
   double best_excess = 0;
   double excess = 0;
-  for (const auto [time_s, share] : shares) {
+  for (const auto& [time_s, share] : shares) {
     if (excess <= 0) {
       run.span.start_s = time_s;
       run.share = excess = 0;

@@ -1,0 +1,76 @@
+#include <memory>
+
+#include "api/image_outputs.hpp"
+#include "cli/image_flags.hpp"
+#include "engine/core/error.hpp"
+#include "viewer/viewer.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+struct ViewRequest {
+  ImagingFlags imaging;
+  std::string name;
+  viewer::ViewerOptions viewer;
+};
+
+void set_window_size(viewer::ViewerOptions& options, std::string_view text) {
+  const auto words = to_words(text, 2, 2);
+  options.width = to_integer(words[0]);
+  options.height = to_integer(words[1]);
+  if (options.width < 320 || options.height < 240 || std::max(options.width, options.height) > 8192)
+    throw UsageError("the window must be from 320 x 240 to 8192 x 8192 pixels");
+}
+
+double to_ui_scale(std::string_view text) {
+  const double scale = to_number(text);
+  if (scale < 0.5 || scale > 4) throw UsageError("the factor must be from 0.5 to 4");
+  return scale;
+}
+
+void run(const ViewRequest& request, const Invocation& invocation, Console& console) {
+  viewer::ViewerOptions options = request.viewer;
+  options.imaging = request.imaging.options(invocation);
+  options.imaging.name = request.name;
+  ImagingOptions with_input = options.imaging;
+  if (with_input.data.inputs.empty()) with_input.data.inputs.emplace_back();
+  validate(with_input);
+  if (!options.screenshot.empty()) check_output(options.screenshot, options.imaging);
+  options.print_command = [&](const std::string& line) { console.result(line + "\n"); };
+  viewer::run_viewer(options, console.context());
+}
+
+}  // namespace
+
+Command view_command() {
+  const auto request = std::make_shared<ViewRequest>();
+  std::vector<FlagGroup> groups = request->imaging.groups();
+  groups.push_back(
+      {"Window",
+       {{"window-size", "W H", "Pixels (default: to suit the screen)",
+         [request](const std::string& text) { set_window_size(request->viewer, text); },
+         numbers_up_to(2)},
+        {"ui-scale", "FACTOR", "The size of text and controls (default: the display's own)",
+         store(request->viewer.ui_scale, to_ui_scale)},
+        {"screenshot", "FILE", "Save the window as PNG once the image is finished, and exit",
+         store(request->viewer.screenshot)},
+        {"name", "PREFIX", "Save as PREFIX-image.fits and so on (default: the input's name)",
+         store(request->name)},
+        {"config", "FILE", "Read options from lines such as 'size = 512'",
+         [](const std::string&) {}}}});
+  return {.name = "view",
+          .summary = "Open a window that images as you change the weights, cuts and masks",
+          .arguments = "INPUT",
+          .arguments_help = "Measurement Sets, UVFITS files or a FITS image (default: a simulation)",
+          .groups = groups,
+          .examples =
+              "Here '--gridder auto' is raster on any device. F1 in the window lists the keys.\n\n"
+              "Examples:\n"
+              "  uvsplat view\n"
+              "  uvsplat view disc.ms --size 256 --scale 0.04asec",
+          .run = [request](const Invocation& invocation, Console& console) {
+            run(*request, invocation, console);
+          }};
+}
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,21 @@
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/image_flags.hpp"
+#include "engine/core/error.hpp"
+
+namespace uvsplat::cli {
+
+Command view_command() {
+  const auto flags = std::make_shared<ImagingFlags>();
+  return {.name = "view",
+          .summary = "Not in this build",
+          .arguments = "INPUT",
+          .groups = flags->groups(),
+          .run = [flags](const Invocation& /*invocation*/, Console& /*console*/) {
+            throw UsageError(
+                "this build has no viewer; build with -DUVSPLAT_VIEWER=ON, or use 'uvsplat image'");
+          }};
+}
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,186 @@
+#include "viewer/actions.hpp"
+
+#include <cmath>
+
+namespace uvsplat::viewer {
+namespace {
+
+constexpr double play_seconds = 10;
+
+Edits edits_of(const live::Request& request) {
+  return {request.settings.cuts.exclusions, request.recipe.mask};
+}
+
+void travel(State& state, std::vector<Edits>& from, std::vector<Edits>& to) {
+  if (from.empty()) return;
+  to.push_back(edits_of(state.request));
+  state.request.settings.cuts.exclusions = from.back().exclusions;
+  state.request.recipe.mask = from.back().mask;
+  from.pop_back();
+}
+
+ImagingOptions lasting_options(const State& state) {
+  ImagingOptions options;
+  options.gridder = state.options.gridder;
+  options.epsilon = state.options.epsilon;
+  if (state.options.clean.niter == 0) options.clean.niter = 0;
+  options.weighting = state.samples() ? state.request.settings.weighting : state.options.weighting;
+  options.weighting.taper_rad = 0;
+  return options;
+}
+
+}  // namespace
+
+void open_files(State& state, const std::vector<std::filesystem::path>& paths) {
+  ImagingOptions options = lasting_options(state);
+  options.data.inputs = paths;
+  state.changing_field = false;
+  state.error.clear();
+  state.session.open(options);
+}
+
+void open_field(State& state, int number) {
+  ImagingOptions options = lasting_options(state);
+  options.data = state.samples()->source;
+  options.data.selection.field = std::to_string(number);
+  const ImageGeometry& geometry = state.request.settings.gridding.geometry;
+  std::tie(options.width, options.height, options.scale_rad) =
+      std::tuple(geometry.width, geometry.height, geometry.scale_rad);
+  state.changing_field = true;
+  state.error.clear();
+  state.session.open(options);
+}
+
+void adopt(State& state, live::Request opened) {
+  live::Request& request = state.request;
+  state.undo.clear();
+  state.redo.clear();
+  state.playing.reset();
+  state.gesture = {};
+  state.message.clear();
+  if (std::exchange(state.changing_field, false)) {
+    // Masks and exclusions belong to the field that they were drawn on.
+    live::Cuts& cuts = request.settings.cuts;
+    request.settings.data = opened.settings.data;
+    cuts.steps = opened.settings.cuts.steps;
+    cuts.channels = opened.settings.cuts.channels;
+    cuts.exclusions = {};
+    request.recipe.mask = {};
+    request.ripple.reset();
+    return;
+  }
+  const bool first = !request.settings.data;
+  opened.steps_asked = request.steps_asked;
+  opened.resets_asked = request.resets_asked;
+  if (request.colouring != live::Colouring::ripple) opened.colouring = request.colouring;
+  request = std::move(opened);
+  state.prefix = first ? state.options.name : "";
+  if (state.prefix.empty() || state.prefix.ends_with('/'))
+    state.prefix += live::default_prefix(*request.settings.data);
+  state.statistics_box.reset();
+  if (!state.samples()) state.tool = Tool::pan;
+  reset_views(state);
+}
+
+void save(State& state, live::SaveKind kind) {
+  if (state.samples()) state.session.save({kind, state.prefix, state.options.device.selector});
+}
+
+void remember_edits(State& state) {
+  state.undo.push_back(edits_of(state.request));
+  state.redo.clear();
+}
+
+void undo(State& state) {
+  travel(state, state.undo, state.redo);
+}
+
+void redo(State& state) {
+  travel(state, state.redo, state.undo);
+}
+
+void choose_tool(State& state, Tool tool) {
+  if (!state.samples() && tool != Tool::pan && tool != Tool::statistics) return;
+  state.tool = tool;
+  state.gesture = {};
+  if (tool == Tool::lasso || tool == Tool::ripple) state.display.sky_only = false;
+  if (tool != Tool::ripple) return;
+  state.display.detail = Detail::ripple;
+  auto& images = state.display.images;
+  if (!std::exchange(images[static_cast<int>(live::ImageKind::residual)], true))
+    images[static_cast<int>(live::ImageKind::dirty)] = false;
+}
+
+void toggle_image(State& state, live::ImageKind kind) {
+  auto& images = state.display.images;
+  bool& shown = images[static_cast<int>(kind)];
+  shown = !shown || std::ranges::count(images, true) == 1;
+}
+
+void reset_views(State& state) {
+  state.sky_view = state.uv_view = state.amplitude_view = state.grid_view = {};
+}
+
+void toggle_cleaning(State& state) {
+  state.request.cleaning = !state.request.cleaning;
+}
+
+void step_cleaning(State& state) {
+  live::Request& request = state.request;
+  // A run that has gone to its end has no next step, so show its first.
+  if (request.cleaning && state.shown->clean.stop) ++request.resets_asked;
+  request.cleaning = false;
+  ++request.steps_asked;
+}
+
+void reset_cleaning(State& state) {
+  state.request.cleaning = false;
+  ++state.request.resets_asked;
+}
+
+void toggle_playing(State& state) {
+  if (state.playing || !state.samples()) {
+    state.playing.reset();
+    return;
+  }
+  IndexRange& steps = state.request.settings.cuts.steps;
+  if (steps.end >= state.samples()->steps.end) steps.end = steps.begin + 1;
+  state.playing = {steps.end, Clock::now()};
+}
+
+void advance_playing(State& state) {
+  if (!state.playing) return;
+  auto& [place, then] = *state.playing;
+  const IndexRange all = state.samples()->steps;
+  IndexRange& steps = state.request.settings.cuts.steps;
+  const bool seen = state.shown->settings == state.request.settings || state.news.imaging_error;
+  if (!seen) return;
+  if (steps.end >= all.end) {
+    state.playing.reset();
+    return;
+  }
+  // On a slow device it takes longer, so that it still shows some dozens of pictures.
+  const std::chrono::duration<double> waited = Clock::now() - std::exchange(then, Clock::now());
+  place += all.size() * std::min(waited.count() / play_seconds, 1.0 / 30);
+  steps.end = std::clamp(static_cast<int>(place), steps.begin + 1, all.end);
+}
+
+void settle_request(State& state, const live::Request& before, bool sliding) {
+  live::Request& request = state.request;
+  request.moving = sliding || state.playing;
+  const bool grid_shown = state.display.detail == Detail::grid && !state.display.sky_only;
+  request.grid = grid_shown ? std::optional(state.display.grid) : std::nullopt;
+  if (request.settings != before.settings) {
+    request.ripple.reset();
+    state.message.clear();
+  }
+  if (!request.ripple && request.colouring == live::Colouring::ripple)
+    request.colouring = live::Colouring::amplitude;
+  if (request.settings.data != before.settings.data) return;
+  if (request.recipe != before.recipe || request.settings.gridding.geometry != before.settings.gridding.geometry)
+    request.recipe.script.clear();
+  // While CLEAN runs, the image is what one run with the present settings makes.
+  if (request.recipe != before.recipe && request.cleaning) ++request.resets_asked;
+}
+
+}  // namespace uvsplat::viewer

@@ -1,0 +1,104 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "viewer/panels/panels.hpp"
+
+namespace uvsplat::viewer {
+namespace {
+
+using Curve = SliderScale::Curve;
+
+void run_buttons(State& state) {
+  const bool running = state.request.cleaning;
+  const float width = share_of_row(3);
+  if (button("clean.run", running ? "Pause" : "Run",
+             "While it runs, every new image is cleaned, and a change below starts it again. Pause "
+             "to change the mask or the settings between steps. (Space)",
+             running, width))
+    toggle_cleaning(state);
+  ImGui::SameLine();
+  if (button("clean.step", "Step", "Take one step, and pause (N)", false, width)) step_cleaning(state);
+  ImGui::SameLine();
+  if (button("clean.reset", "Reset", "Go back to the dirty image, and pause (X)", false, width))
+    reset_cleaning(state);
+}
+
+void pace_row(live::Recipe& recipe) {
+  constexpr std::array paces{0, 100, 10, 1};
+  const std::vector<std::string> names{"a major cycle", "100 components", "10 components", "1 component"};
+  int chosen = static_cast<int>(std::ranges::find(paces, recipe.components_per_step) - paces.begin());
+  row("Each step");
+  if (choice("clean.pace", "Take small steps to watch the components appear", std::span(names), chosen))
+    recipe.components_per_step = paces.at(chosen);
+}
+
+void count_row(const char* label, const std::string& name, const std::string& tip, double most, int& count) {
+  double value = count;
+  row(label);
+  if (slider(name, tip, {1, most, Curve::log}, count == 0 ? "no limit" : with_commas(count), value))
+    count = static_cast<int>(std::lround(value));
+}
+
+void noise_row(live::Recipe& recipe) {
+  double& sigma = recipe.settings.auto_threshold_sigma;
+  row("Stop at");
+  const std::string text = recipe.limit_to_thermal_noise ? "the noise"
+                           : sigma > 0                   ? fmt::format("{:g} σ", sigma)
+                                                         : "the flux below";
+  if (slider("clean.sigma",
+             "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 times "
+             "the lower of it and the thermal noise.",
+             {.high = 10, .step = 0.1}, text, sigma))
+    recipe.limit_to_thermal_noise = false;
+}
+
+void more_rows(State& state) {
+  live::Recipe& recipe = state.request.recipe;
+  CleanSettings& settings = recipe.settings;
+  const live::SharedPlane& dirty = (*state.shown)[live::ImageKind::dirty];
+  const double peak_jy = dirty && dirty->levels.maximum > 0 ? dirty->levels.maximum : 1;
+  row("Threshold");
+  if (slider("clean.threshold", "Stop when no pixel is above this many janskys",
+             {0, peak_jy / 2, Curve::square},
+             settings.threshold_jy > 0 ? format_flux(settings.threshold_jy) : "none", settings.threshold_jy))
+    recipe.limit_to_thermal_noise = false;
+  row("Gain");
+  slider("clean.gain", "The share of the peak in each component", {0.01, 1, Curve::log, 0.01},
+         tick_label(settings.gain), settings.gain);
+  row("Cycle gain");
+  slider("clean.mgain", "The share of the peak that a major cycle removes",
+         {.low = 0.05, .high = 1, .step = 0.05}, tick_label(settings.mgain), settings.mgain);
+  count_row("Cycles", "clean.nmiter", "The most major cycles", 1000, settings.nmiter);
+
+  std::vector<std::string> names;
+  for (const DeconvolverEntry& entry : deconvolvers()) names.emplace_back(entry.name);
+  int chosen = static_cast<int>(std::ranges::find(names, recipe.deconvolver) - names.begin());
+  row("Method");
+  if (choice("clean.deconvolver", "The minor cycle's algorithm", std::span(names), chosen))
+    recipe.deconvolver = names[chosen];
+}
+
+}  // namespace
+
+void clean_section(State& state) {
+  live::Recipe& recipe = state.request.recipe;
+  if (section("CLEAN")) {
+    run_buttons(state);
+    if (!recipe.script.empty()) note("Following the steps file, until a setting or the mask changes.");
+    pace_row(recipe);
+    noise_row(recipe);
+    count_row("At most", "clean.niter", "The most components", 1e6, recipe.settings.niter);
+    if (!recipe.mask.empty()) {
+      row("Mask");
+      if (button("mask.clear", "Clear", "Let CLEAN use the whole image", false, share_of_row(1))) {
+        remember_edits(state);
+        recipe.mask = {};
+      }
+    }
+  }
+  if (section("More of CLEAN", false)) more_rows(state);
+}
+
+}  // namespace uvsplat::viewer

@@ -1,0 +1,61 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "viewer/panels/panels.hpp"
+
+namespace uvsplat::viewer {
+namespace {
+
+void size_row(ImageGeometry& geometry) {
+  double width = geometry.width;
+  row("Size");
+  if (!slider("size", "Pixels across the image", {32, 8192, SliderScale::Curve::log, 32},
+              fmt::format("{} × {}", geometry.width, geometry.height), width))
+    return;
+  geometry.height = static_cast<int>(
+      std::clamp(std::round(width * geometry.height / geometry.width), 1.0, 1.0 * most_image_side));
+  geometry.width = static_cast<int>(std::lround(width));
+}
+
+void scale_row(ImageGeometry& geometry, double longest_uv) {
+  const double fringe_rad = std::min(1 / longest_uv, 4 * degree_rad);
+  const DisplayUnit unit = angle_unit_for(4 * fringe_rad);
+  double scale = geometry.scale_rad / unit.size;
+  row("Scale");
+  if (slider("scale",
+             fmt::format("A pixel's side. There are now {:.3g} across the finest fringe; with fewer "
+                         "than 2, the longest baselines are dropped.",
+                         1 / (longest_uv * geometry.scale_rad)),
+             {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log},
+             fmt::format("{:.4g} {}", scale, unit.name), scale))
+    geometry.scale_rad = live::typable_angle(scale * unit.size);
+}
+
+void gridder_row(live::Gridding& gridding, double epsilon) {
+  std::vector<std::string> names;
+  std::string tip = "How the samples reach the grid";
+  int chosen = 0;
+  for (const GridderEntry& entry : gridders()) {
+    if (entry.name == gridding.gridder) chosen = static_cast<int>(names.size());
+    names.emplace_back(entry.name);
+    tip += fmt::format("\n{}: {}", entry.name, entry.description);
+  }
+  row("Gridder");
+  if (!choice("gridder", tip, std::span(names), chosen)) return;
+  gridding.gridder = names[chosen];
+  gridding.epsilon = std::max(epsilon, gridders()[chosen].least_epsilon);
+}
+
+}  // namespace
+
+void image_section(State& state) {
+  if (!section("Image")) return;
+  live::Gridding& gridding = state.request.settings.gridding;
+  size_row(gridding.geometry);
+  scale_row(gridding.geometry, state.samples()->samples.data.extent.max_uv);
+  gridder_row(gridding, state.options.epsilon);
+}
+
+}  // namespace uvsplat::viewer

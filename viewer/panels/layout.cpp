@@ -1,0 +1,187 @@
+#include <algorithm>
+#include <cmath>
+
+#include "viewer/panels/panels.hpp"
+
+namespace uvsplat::viewer {
+namespace {
+
+void side_bar(State& state, const Area& area) {
+  ImGui::SetCursorScreenPos(area.low);
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(0.65F), em(0.2F)});
+  ImGui::BeginChild("side bar", {area.width(), area.height()}, false,
+                    ImGuiWindowFlags_AlwaysUseWindowPadding);
+  ImGui::PopStyleVar();
+  if (state.samples()) {
+    weighting_section(state);
+    clean_section(state);
+    selection_section(state);
+    image_section(state);
+  }
+  display_section(state);
+  ImGui::EndChild();
+}
+
+/// Side by side, in as many rows as make them largest.
+void sky_panels(State& state, const Area& area) {
+  std::vector<live::ImageKind> kinds;
+  for (const live::ImageKind kind : live::image_kinds) {
+    const bool wanted = state.shown->settings.data->picture
+                            ? kind == live::ImageKind::restored
+                            : state.display.images[static_cast<int>(kind)];
+    if (wanted) kinds.push_back(kind);
+  }
+  const auto cell = [&](std::size_t columns) {
+    const std::size_t rows = (kinds.size() + columns - 1) / columns;
+    return ImVec2(area.width() / static_cast<float>(columns), area.height() / static_cast<float>(rows));
+  };
+  const auto side = [&](std::size_t columns) {
+    return std::min(cell(columns).x - em(9), cell(columns).y - em(4.7F));
+  };
+  std::size_t columns = kinds.size();
+  for (std::size_t fewer = columns - 1; fewer > 0; --fewer) {
+    if (side(fewer) > side(columns)) columns = fewer;
+  }
+  const ImVec2 size = cell(columns);
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const std::size_t line = i / columns;
+    const ImVec2 low{std::floor(area.low.x + static_cast<float>(i % columns) * size.x),
+                     std::floor(area.low.y + static_cast<float>(line) * size.y)};
+    sky_panel(state, kinds[i], {low, {low.x + std::floor(size.x), low.y + std::floor(size.y)}});
+  }
+}
+
+void detail_panel(State& state, const Area& area) {
+  struct Tab {
+    const char* title;
+    const char* tip;
+    void (*draw)(State&, const Area&);
+  };
+  static constexpr std::array<Tab, 4> tabs{
+      {{"CLEAN", "How the residual falls as components are taken", convergence_panel},
+       {"Grid", "The uv grid as the rasterizer leaves it, and its kernel texture", grid_panel},
+       {"Ripple", "The baselines behind a pattern in the residual", ripple_panel},
+       {"Timing", "Where the time goes", timing_panel}}};
+  const Area body = below_heading(area);
+  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(20) ? em(3.6F) : 0), area.low.y});
+  for (std::size_t i = 0; i < tabs.size(); ++i) {
+    if (i > 0) ImGui::SameLine(0, em(0.15F));
+    const auto detail = static_cast<Detail>(i);
+    if (button(std::string("tab.") + tabs[i].title, tabs[i].title, tabs[i].tip, state.display.detail == detail))
+      state.display.detail = detail;
+  }
+  tabs.at(static_cast<int>(state.display.detail)).draw(state, body);
+}
+
+void rule(ImVec2 from, ImVec2 to) {
+  ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x + 1, to.y + 1}, colours::control);
+}
+
+void plots(State& state, const Area& area) {
+  const float pad = em(0.4F);
+  if (!state.shown->settings.data) {
+    placeholder(area, state.news.busy ? "Working…"
+                                      : "Drop a Measurement Set, a UVFITS file or a FITS image "
+                                        "here, or press Ctrl-O to choose one.");
+    return;
+  }
+  const float left = area.low.x + pad;
+  if (state.shown->settings.data->picture || state.display.sky_only) {
+    sky_panels(state, {{left, area.low.y + pad}, area.high});
+    return;
+  }
+  float& share = state.display.sky_share;
+  const float split = std::round(area.low.y + share * area.height());
+  ImGui::SetCursorScreenPos({area.low.x, split - pad / 2});
+  ImGui::InvisibleButton("splitter", {std::max(area.width(), 1.0F), pad});
+  describe_item("splitter");
+  if (ImGui::IsItemHovered() || ImGui::IsItemActive()) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeNS);
+  if (ImGui::IsItemActive())
+    share = std::clamp((ImGui::GetIO().MousePos.y - area.low.y) / area.height(), 0.2F, 0.8F);
+  rule({area.low.x, split}, {area.high.x, split});
+  sky_panels(state, {{left, area.low.y + pad}, {area.high.x, split - pad / 2}});
+
+  const float width = area.high.x - left;
+  const auto part = [&](float from, float to) {
+    return Area{{std::floor(left + from * width), split + pad},
+                {std::floor(left + to * width), area.high.y}};
+  };
+  const float first = std::min(0.37F, (area.high.y - split + em(4.6F)) / width);
+  const float second = (1 + first) / 2;
+  coverage_panel(state, part(0, first));
+  amplitude_panel(state, part(first, second));
+  detail_panel(state, part(second, 1));
+}
+
+void error_banner(State& state, const Area& area) {
+  const bool lasting = state.error.empty();
+  if (lasting && (!state.news.imaging_error || state.playing)) return;
+  const std::string text = lasting ? message_of(state.news.imaging_error) : state.error;
+  ImGui::SetNextWindowPos({area.centre().x, area.low.y + em(0.6F)}, 0, {0.5, 0});
+  ImGui::SetNextWindowSize({std::min(area.width() - em(2), em(52)), 0});
+  ImGui::PushStyleColor(ImGuiCol_WindowBg, IM_COL32(66, 26, 30, 255));
+  ImGui::PushStyleColor(ImGuiCol_Border, colours::error);
+  ImGui::Begin("error", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
+  note(text, colours::text);
+  describe_item("error");
+  if (!lasting && button("error.dismiss", "Dismiss", "Esc")) state.error.clear();
+  ImGui::End();
+  ImGui::PopStyleColor(2);
+}
+
+void dialog(State& state, Dialog which, const char* title, float width, void (*draw)(State&)) {
+  if (state.dialog == which && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
+  const ImVec2 screen = ImGui::GetIO().DisplaySize;
+  ImGui::SetNextWindowPos({screen.x / 2, screen.y / 2}, 0, {0.5, 0.5});
+  const float wide = std::min(em(width), screen.x - em());
+  ImGui::SetNextWindowSizeConstraints({wide, 0}, {wide, screen.y - em()});
+  bool open = true;
+  if (ImGui::BeginPopupModal(title, &open, ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
+    draw(state);
+    if (state.dialog != which) ImGui::CloseCurrentPopup();
+    ImGui::EndPopup();
+  }
+  if (!open) state.dialog = Dialog::none;
+}
+
+void tooltip() {
+  if (widget_notes().tooltip.empty()) return;
+  ImGui::BeginTooltip();
+  ImGui::PushTextWrapPos(em(24));
+  ImGui::TextUnformatted(widget_notes().tooltip.c_str());
+  ImGui::PopTextWrapPos();
+  ImGui::EndTooltip();
+}
+
+}  // namespace
+
+void layout(State& state) {
+  const ImVec2 size = ImGui::GetIO().DisplaySize;
+  const float top = ImGui::GetFrameHeight() + em(0.8F);
+  const float bottom = size.y - em(1.7F);
+  const float side = std::min(em(18), std::floor(size.x / 2));
+  const Area main{{side + 1, top + 1}, {size.x, bottom}};
+
+  ImGui::SetNextWindowPos({0, 0});
+  ImGui::SetNextWindowSize(size);
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
+  ImGui::Begin("uvsplat", nullptr,
+               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |
+                   ImGuiWindowFlags_NoScrollWithMouse | ImGuiWindowFlags_NoBringToFrontOnFocus);
+  ImGui::PopStyleVar();
+  rule({0, top}, {size.x, top});
+  rule({0, bottom}, {size.x, bottom});
+  rule({side, top}, {side, bottom});
+  toolbar(state, {{0, 0}, {size.x, top}});
+  side_bar(state, {{0, top + 1}, {side, bottom}});
+  plots(state, main);
+  status_bar(state, {{0, bottom + 1}, size});
+  dialog(state, Dialog::open, "Open", 40, open_dialog);
+  dialog(state, Dialog::save, "Save", 36, save_dialog);
+  dialog(state, Dialog::help, "Help", 56, help_dialog);
+  ImGui::End();
+  error_banner(state, main);
+  tooltip();
+}
+
+}  // namespace uvsplat::viewer

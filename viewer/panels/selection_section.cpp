@@ -1,0 +1,127 @@
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "viewer/panels/panels.hpp"
+
+namespace uvsplat::viewer {
+namespace {
+
+void field_row(State& state, const live::OpenData& data) {
+  if (data.fields.size() < 2) return;
+  std::vector<std::string> names;
+  int chosen = -1;
+  for (const FieldSummary& field : data.fields) {
+    const std::string& asked = data.source.selection.field;
+    if (asked == std::to_string(field.number) || (chosen < 0 && field.name == data.observation().object))
+      chosen = static_cast<int>(names.size());
+    names.push_back(fmt::format("{} {}", field.number, field.name));
+  }
+  row("Field");
+  if (choice("field", "Each field is read the first time that it is chosen", std::span(names), chosen))
+    open_field(state, data.fields[chosen].number);
+}
+
+void uv_range_row(UvRange& range, const live::OpenData& data) {
+  const double longest = data.samples.data.extent.max_uv;
+  const DisplayUnit unit = wavelength_unit(longest);
+  double low = range.min;
+  double high = std::min(range.max, longest);
+  row("uv range");
+  if (!range_slider("uv_range", "The lengths of the baselines to keep",
+                    {0, longest, SliderScale::Curve::square},
+                    fmt::format("{:.3g} – {:.3g} {}", low / unit.size, high / unit.size, unit.name), low,
+                    high, longest / 1000))
+    return;
+  range = {low, high >= longest ? UvRange().max : high};
+}
+
+bool index_slider(const std::string& name, const std::string& tip, IndexRange all,
+                  const std::string& text, IndexRange& range) {
+  double low = range.begin;
+  double high = range.end;
+  const bool moved = range_slider(name, tip, {.low = 1.0 * all.begin, .high = 1.0 * all.end, .step = 1},
+                                  text, low, high, 1);
+  range = {static_cast<int>(low), static_cast<int>(high)};
+  return moved;
+}
+
+void time_row(State& state, const live::OpenData& data) {
+  IndexRange& steps = state.request.settings.cuts.steps;
+  const auto time_of = [&](int step) {
+    return clock_time(std::prev(data.step_times_s.upper_bound(step))->second).substr(0, 5);
+  };
+  row("Time");
+  const float play_width = ImGui::GetFrameHeight() + em(0.3F);
+  ImGui::SetNextItemWidth(-play_width - em(0.15F));
+  if (index_slider("time", fmt::format("Time steps {} up to {}, in UTC", steps.begin, steps.end),
+                   data.steps, time_of(steps.begin) + " – " + time_of(steps.end - 1), steps))
+    state.playing.reset();
+  ImGui::SameLine(0, em(0.15F));
+  if (button("play", state.playing ? "■" : "▶",
+             "Play the observation, and watch the earth's rotation fill the uv plane (Y)",
+             state.playing.has_value(), play_width))
+    toggle_playing(state);
+}
+
+void channel_row(IndexRange& channels, const live::OpenData& data) {
+  const auto band = [&](int channel) { return std::prev(data.bands.upper_bound(channel))->second; };
+  row("Channels");
+  index_slider("channels",
+               fmt::format("From {} to {}", format_frequency(band(channels.begin).low_hz),
+                           format_frequency(band(channels.end - 1).high_hz)),
+               data.channels, fmt::format("{} – {}", channels.begin, channels.end - 1), channels);
+}
+
+void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
+  const auto is_in = [&](const auto& antenna) { return std::ranges::count(excluded, antenna.first) == 0; };
+  row("Antennas");
+  if (button("antennas", fmt::format("{} of {}", std::ranges::count_if(data.antennas, is_in), data.antennas.size()),
+             "Choose which antennas' baselines to keep", false, share_of_row(1)))
+    ImGui::OpenPopup("antenna list");
+  ImGui::SetNextWindowSizeConstraints({0, 0}, {FLT_MAX, em(30)});
+  if (!ImGui::BeginPopup("antenna list")) return;
+  if (button("antennas.all", "Keep all", "")) excluded.clear();
+  const int columns = std::clamp(static_cast<int>(data.antennas.size()) / 8, 1, 5);
+  if (ImGui::BeginTable("antennas", columns, ImGuiTableFlags_SizingFixedSame)) {
+    for (const auto& antenna : data.antennas) {
+      const auto& [number, name] = antenna;
+      ImGui::TableNextColumn();
+      bool kept = is_in(antenna);
+      if (!checkbox(fmt::format("antenna.{}", number), fmt::format("{} {}", number, name), "", kept))
+        continue;
+      std::erase(excluded, number);
+      if (!kept) excluded.insert(std::ranges::upper_bound(excluded, number), number);
+    }
+    ImGui::EndTable();
+  }
+  ImGui::EndPopup();
+}
+
+void exclusion_row(State& state) {
+  Exclusions& exclusions = state.request.settings.cuts.exclusions;
+  if (exclusions.size() == 0) return;
+  row("Exclusions");
+  if (button("exclusions.clear", fmt::format("Clear {}", exclusions.size()),
+             "Take back all that was lassoed or left out as a ripple", false, share_of_row(1))) {
+    remember_edits(state);
+    exclusions = {};
+  }
+}
+
+}  // namespace
+
+void selection_section(State& state) {
+  if (!section("Samples")) return;
+  const live::OpenData& data = *state.samples();
+  live::Cuts& cuts = state.request.settings.cuts;
+  field_row(state, data);
+  uv_range_row(cuts.uv_range, data);
+  time_row(state, data);
+  channel_row(cuts.channels, data);
+  antenna_row(cuts.excluded_antennas, data);
+  exclusion_row(state);
+}
+
+}  // namespace uvsplat::viewer

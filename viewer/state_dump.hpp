@@ -1,0 +1,21 @@
+#pragma once
+
+#include "viewer/state.hpp"
+
+namespace uvsplat::viewer {
+
+/// Keeps the file that UVSPLAT_VIEW_STATE names up to date with the viewer's state, as JSON, so that
+/// tests and benchmarks can wait for what they expect. Its keys are no public interface.
+class StateDump {
+ public:
+  StateDump();
+
+  /// `settled` says that nothing will change until there is more input.
+  void write(const State& state, bool settled);
+
+ private:
+  std::filesystem::path path_;
+  std::string written_;
+};
+
+}  // namespace uvsplat::viewer

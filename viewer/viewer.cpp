@@ -1,0 +1,206 @@
+#include "viewer/viewer.hpp"
+
+#include <fmt/format.h>
+
+#include "api/image_outputs.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/io/output_file.hpp"
+#include "engine/raster/raster_gridder.hpp"
+#include "viewer/panels/panels.hpp"
+#include "viewer/state_dump.hpp"
+
+namespace uvsplat::viewer {
+namespace {
+
+/// Dear ImGui lays some things out from the frame before, so a change takes a few to settle.
+constexpr int settling_frames = 3;
+/// A stop request does not wake the window, so it looks up this often. That draws nothing.
+constexpr double idle_seconds = 0.25;
+constexpr double animation_seconds = 0.02;
+
+gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
+  options.window_extensions = Window::vulkan_extensions();
+  return options;
+}
+
+gpu::Device& able_to_draw(gpu::Device& device) {
+  const std::string obstacle = raster_obstacle(device.info());
+  if (obstacle.empty()) return device;
+  throw ResourceError(fmt::format(
+      "the viewer cannot run on {}, as {}; choose another device with --device, or use 'uvsplat image'",
+      device.info().name, obstacle));
+}
+
+class Viewer {
+ public:
+  explicit Viewer(const ViewerOptions& options)
+      : options_(options),
+        window_(options.width, options.height),
+        device_(for_window(options.imaging.device)),
+        painter_(able_to_draw(device_), window_.make_surface(device_.native().instance)),
+        session_(device_.share(), Window::wake),
+        state_{window_, painter_, session_, options.imaging} {
+    session_.open(options.imaging);
+  }
+
+  /// The renderers' clouds may be in use by the last frame.
+  ~Viewer() { device_.commands().drain(); }
+
+  void run(const RunContext& context) {
+    while (!window_.should_close()) {
+      context.check_stop();
+      const bool animating = state_.playing || widget_notes().tooltip_due || ImGui::IsAnyMouseDown();
+      window_.wait(frames_to_settle_ > 0 ? 0 : animating ? animation_seconds : idle_seconds);
+      const bool news = take_news();
+      const bool damaged = window_.take_damage();
+      if (window_.minimised()) {
+        frames_to_settle_ = 0;
+        dump_.write(state_, !state_.news.busy);
+        continue;
+      }
+      if (news || damaged || animating || window_.has_input() || window_changed())
+        frames_to_settle_ = settling_frames;
+      if (frames_to_settle_ == 0) continue;
+      // Input that piled up during a slow frame is worked through before anything is painted.
+      do {
+        build_frame();
+      } while (window_.has_input());
+      paint(damaged);
+    }
+  }
+
+ private:
+  bool window_changed() const {
+    const ImVec2 size = ImGui::GetIO().DisplaySize;
+    return window_.size().x != size.x || window_.size().y != size.y || wanted_scale() != scale_;
+  }
+
+  float wanted_scale() const {
+    const double own = options_.ui_scale > 0 ? options_.ui_scale : window_.content_scale();
+    return static_cast<float>(std::clamp(own * state_.display.ui_scale, 0.5, 4.0));
+  }
+
+  /// Returns whether there was any.
+  bool take_news() {
+    if (const auto dropped = window_.take_dropped_files(); !dropped.empty()) open_files(state_, dropped);
+    const live::News before = std::exchange(state_.news, session_.take_news());
+    live::News& news = state_.news;
+    const std::exception_ptr& trouble = news.error ? news.error : news.imaging_error;
+    if (trouble && !options_.screenshot.empty()) std::rethrow_exception(trouble);
+    if (news.error) state_.error = message_of(news.error);
+    if (news.snapshot) {
+      state_.shown = news.snapshot;
+      state_.frame_seconds = painter_.frame_seconds();
+    }
+    if (news.opened) {
+      adopt(state_, *news.opened);
+      window_.set_title(state_.request.settings.data->name + " – uvsplat");
+      submit();
+    }
+    for (const live::Saved& saved : news.saved) announce(saved);
+    return news.snapshot || news.opened || news.error || !news.saved.empty() ||
+           news.imaging_error != before.imaging_error || news.busy != before.busy ||
+           news.task != before.task || news.fraction != before.fraction;
+  }
+
+  void announce(const live::Saved& saved) {
+    std::vector<std::string> names(saved.files.begin(), saved.files.end());
+    const std::string files = fmt::format("{}", fmt::join(names, ", "));
+    if (saved.command.empty()) {
+      state_.message = "Saved " + files;
+      return;
+    }
+    state_.command = saved.command;
+    state_.message = "Copied the command" + (files.empty() ? "" : ", and wrote " + files + " for it");
+    ImGui::SetClipboardText(saved.command.c_str());
+    report_trouble([&] { options_.print_command(saved.command); });
+  }
+
+  template <class Action>
+  void report_trouble(Action&& action) {
+    try {
+      action();
+    } catch (const std::runtime_error& error) {
+      state_.error = error.what();
+    }
+  }
+
+  void submit() {
+    session_.submit(state_.request);
+    state_.news.busy = state_.news.busy || session_.busy();
+  }
+
+  void build_frame() {
+    if (std::exchange(scale_, wanted_scale()) != wanted_scale()) {
+      apply_theme(scale_);
+      painter_.load_glyphs();
+    }
+    const live::Request before = state_.request;
+    painter_.begin_frame();
+    window_.begin_frame();
+    widget_notes() = {};
+    state_.readout.clear();
+    handle_shortcuts(state_);
+    advance_playing(state_);
+    layout(state_);
+    ImGui::Render();
+    window_.update_cursor();
+    settle_request(state_, before, widget_notes().sliding);
+    if (state_.request.settings != before.settings && !state_.playing)
+      awaited_since_ = window_.last_input_time();
+    submit();
+  }
+
+  void paint(bool damaged) {
+    const Painter::Outcome outcome = painter_.show(damaged);
+    if (outcome == Painter::Outcome::refused) {
+      window_.wait(animation_seconds);
+      frames_to_settle_ = settling_frames;
+      return;
+    }
+    if (awaited_since_ && state_.shown->settings == state_.request.settings) {
+      state_.response_seconds = std::chrono::duration<double>(Clock::now() - *awaited_since_).count();
+      awaited_since_.reset();
+    }
+    frames_to_settle_ = outcome == Painter::Outcome::shown ? settling_frames : frames_to_settle_ - 1;
+    const bool still = frames_to_settle_ == 0 || (ImGui::IsAnyMouseDown() && outcome != Painter::Outcome::shown);
+    if (still && !state_.window_png.empty()) save_window();
+    const bool settled = still && !state_.news.busy && !state_.playing;
+    dump_.write(state_, settled);
+    if (settled && !options_.screenshot.empty()) {
+      write_text_file(options_.screenshot, painter_.screenshot());
+      window_.close();
+    }
+  }
+
+  void save_window() {
+    const std::filesystem::path path = std::exchange(state_.window_png, {});
+    report_trouble([&] {
+      const auto& data = state_.request.settings.data;
+      check_output(path, {.data = data ? data->source : DataOptions()});
+      write_text_file(path, painter_.screenshot());
+      state_.message = "Saved " + path.string();
+    });
+    frames_to_settle_ = settling_frames;
+  }
+
+  const ViewerOptions& options_;
+  Window window_;
+  gpu::Device device_;
+  Painter painter_;
+  live::Session session_;
+  State state_;
+  StateDump dump_;
+  float scale_ = 0;
+  int frames_to_settle_ = settling_frames;
+  std::optional<Clock::time_point> awaited_since_;  ///< The input whose picture is still to come.
+};
+
+}  // namespace
+
+void run_viewer(const ViewerOptions& options, const RunContext& context) {
+  const ThreadLimit threads(options.imaging.threads);
+  Viewer(options).run(context);
+}
+
+}  // namespace uvsplat::viewer
