@@ -89,7 +89,8 @@ class ImageJob {
       context_.notice(fmt::format("Chose --gridder {}: {}", gridder, choice_.reason));
     const StageTimer timer(context_, "plan");
     const CostModel model = choice_.gridder->cost_model(*backend_, options_.epsilon);
-    const ImagingPlan plan = make_plan(geometry_, data_.extent, options_.epsilon, model);
+    const ImagingPlan plan =
+        make_plan(geometry_, data_.extent, options_.epsilon, model, options_.kernel);
     const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
     if (const std::string need = memory_shortfall(plan, model, *backend_, images); !need.empty()) {
       throw ResourceError(fmt::format(
@@ -101,6 +102,11 @@ class ImageJob {
                outputs_.planned()};
     context_.notice(
         fmt::format("Gridding ({}) on {}: {}", gridder, report_.device, describe(plan)));
+    if (plan.promised_error() > plan.epsilon) {
+      context_.notice(
+          fmt::format("With this kernel the error may reach {:.1e}, in place of --epsilon",
+                      plan.promised_error()));
+    }
   }
 
   void make_first_images() {
@@ -129,7 +135,7 @@ class ImageJob {
     if (!options_.verify) return;
     const StageTimer timer(context_, "verify");
     report_.verification = verify_dirty_image(dirty, data_.samples, context_);
-    if (report_.verification->error > options_.epsilon) {
+    if (report_.verification->error > report_.plan.promised_error()) {
       context_.warning(fmt::format(
           "the dirty image is off by {:.2g}, more than --epsilon; a bright source outside the "
           "field can do this, and a smaller --epsilon cures it",

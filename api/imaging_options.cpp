@@ -41,6 +41,7 @@ void validate(const ImagingOptions& options) {
       fmt::format("--epsilon {:g} is beyond the {} gridder, which reaches {:g}; use --gridder cpu",
                   options.epsilon, options.gridder, least_epsilon));
   check_epsilon(options.epsilon, least_epsilon);
+  validate(options.kernel);
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
   find_deconvolver(options.deconvolver);
   validate(options.clean);

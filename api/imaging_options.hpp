@@ -8,6 +8,7 @@
 #include "engine/core/visibility_source.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/imaging/clean_settings.hpp"
+#include "engine/kernels/kernel_request.hpp"
 #include "engine/visibilities/uv_cut.hpp"
 #include "engine/visibilities/weighting.hpp"
 
@@ -32,6 +33,7 @@ struct ImagingOptions {
   std::string gridder = "auto";
   gpu::DeviceOptions device;
   double epsilon = 1e-4;
+  KernelRequest kernel;
   int threads = 0;  ///< 0 for one on each core that the process may use.
 
   std::string deconvolver = "clark";

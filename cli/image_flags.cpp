@@ -154,8 +154,35 @@ FlagGroup ImagingFlags::device_group() {
         .letter = 'j'}}};
 }
 
+FlagGroup kernel_flags(KernelRequest& request) {
+  const auto to_count = [](std::string_view text) {
+    const int count = to_integer(text);
+    if (count < 1) throw UsageError("it must be at least 1");
+    return count;
+  };
+  const auto to_padding = [](std::string_view text) {
+    const double padding = to_number(text);
+    if (padding < 1) throw UsageError("it must be at least 1");
+    return padding;
+  };
+  return {
+      "Kernel (setting these replaces the epsilon with a predicted error)",
+      {{"kernel", "NAME", list_choices(kernel_names()), store(request.shape, parse_kernel_shape)},
+       {"support", "CELLS", fmt::format("The kernel's width, 1 to {}", most_support),
+        store(request.support, to_count)},
+       {"padding", "FACTOR",
+        fmt::format("The grid's size over the image's, 1 to {:g}", most_padding),
+        store(request.padding, to_padding)},
+       {"kernel-lookup", "HOW", "nearest or linear in a table, or analytic",
+        store(request.lookup, parse_kernel_lookup)},
+       {"oversampling", "N",
+        fmt::format("The table's entries a cell, 1 to {0} (default: {0})", most_oversampling),
+        store(request.oversampling, to_count)}}};
+}
+
 std::vector<FlagGroup> ImagingFlags::groups() {
-  return {image_group(), clean_group(), selection_flags(options_.data), device_group()};
+  return {image_group(), clean_group(), selection_flags(options_.data), device_group(),
+          kernel_flags(options_.kernel)};
 }
 
 ImagingOptions ImagingFlags::options(const Invocation& invocation) const {

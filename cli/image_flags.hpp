@@ -9,6 +9,7 @@ namespace uvsplat::cli {
 
 /// The flags that set `options`, which must outlive them.
 FlagGroup selection_flags(DataOptions& options);
+FlagGroup kernel_flags(KernelRequest& request);
 
 /// The flags that say how to image, for every command that does.
 class ImagingFlags {

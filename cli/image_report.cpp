@@ -26,9 +26,14 @@ Json samples_json(const SampleCounts& counts) {
 }
 
 Json plan_json(const ImagingPlan& plan) {
-  return {{"epsilon", plan.epsilon},         {"predicted_error", plan.predicted_error},
-          {"support", plan.kernel.support},  {"grid_width", plan.grid_width},
-          {"grid_height", plan.grid_height}, {"w_planes", plan.planes.count()}};
+  return {{"epsilon", plan.epsilon},
+          {"predicted_error", plan.predicted_error},
+          {"support", plan.kernel.support},
+          {"grid_width", plan.grid_width},
+          {"grid_height", plan.grid_height},
+          {"w_planes", plan.planes.count()},
+          {"kernel", name_of(plan.kernel.shape).name},
+          {"kernel_lookup", name_of(plan.lookup)}};
 }
 
 Json image_json(const ImagingReport& report) {

@@ -37,7 +37,8 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
          summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
                                              describe_scheme(options.weighting))) +
          summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device)) +
-         summary_line("Kernel", fmt::format("exponential of semicircle, support {}, beta {:.2f}",
+         summary_line("Kernel", fmt::format("{}, support {}, beta {:.2f}",
+                                            name_of(plan.kernel.shape).description,
                                             plan.kernel.support, plan.kernel.beta)) +
          summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width,
                                           plan.grid_height, plan.padding())) +
@@ -70,8 +71,8 @@ std::string closing_summary(const ImagingReport& report, const Console& console)
   }
   if (const auto& check = report.verification) {
     text += summary_line("Verified",
-                         fmt::format("relative error {:.2e} at {} pixels, for epsilon {:.1e}",
-                                     check->error, check->pixels, report.plan.epsilon));
+                         fmt::format("relative error {:.2e} at {} pixels, for a bound of {:.1e}",
+                                     check->error, check->pixels, report.plan.promised_error()));
   }
   return text + time_lines(console) + file_lines("Wrote", report);
 }

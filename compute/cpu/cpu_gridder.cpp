@@ -27,8 +27,7 @@ template <class Real>
 class CpuGridder final : public Gridder {
  public:
   CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context)
-      : inputs_{samples, Binning(plan, tile_cells, 1), plan.planes.n_centre, plan.kernel.support,
-                most_hits<Real>(plan.epsilon)},
+      : inputs_{samples, plan, Binning(plan, tile_cells, 1), most_hits<Real>(plan.epsilon)},
         plane_weights_(fit_plane_weights(plan.planes, plan.epsilon)),
         runs_(sort_samples(samples, inputs_.binning, context)),
         colours_(make_tiles(runs_)),
@@ -36,6 +35,12 @@ class CpuGridder final : public Gridder {
     const Polynomials kernel = fit_kernel(plan.kernel);
     inputs_.kernel_degree = kernel.degree;
     inputs_.kernel_coefficients.assign(kernel.coefficients.begin(), kernel.coefficients.end());
+    for (int entry = 0; plan.oversampling > 0 && entry <= plan.oversampling; ++entry) {
+      for (int tap = 0; tap < plan.kernel.support; ++tap) {
+        inputs_.kernel_table.push_back(
+            static_cast<Real>(plan.kernel.tap(tap, 1.0 * entry / plan.oversampling)));
+      }
+    }
     for (const SampleChunk& chunk : samples) {
       std::vector<double> scales = chunk.inverse_wavelengths();
       // Whole vectors are read, and garbage could be slow to compute with.
@@ -141,7 +146,7 @@ class CpuGridder final : public Gridder {
   CellBox cells_of(const Tile& tile) const {
     const int u = inputs_.binning.cell(tile.y);
     const int v = inputs_.binning.cell(tile.x);
-    return {{u, u + tile_side(inputs_.support)}, {v, v + tile_side(inputs_.support)}};
+    return {{u, u + tile_side(inputs_.support())}, {v, v + tile_side(inputs_.support())}};
   }
 
   void add_footprint(const Tile& tile) {
@@ -201,7 +206,7 @@ class CpuGridder final : public Gridder {
             std::ranges::lower_bound(tile.pieces, pass.slabs.begin, {}, &Piece::slab),
             std::ranges::lower_bound(tile.pieces, pass.slabs.end, {}, &Piece::slab));
         if (pieces.empty()) continue;
-        if (!buffer) buffer.emplace(inputs_.support);
+        if (!buffer) buffer.emplace(inputs_.support());
         visit(tile, pieces, *buffer);
       }
     });
@@ -229,7 +234,7 @@ class CpuGridder final : public Gridder {
     for (std::size_t first = 0; parts.size() > 1 && first < parts.size(); first += parts_at_once) {
       std::vector<std::vector<double>> sums(std::min(parts_at_once, parts.size() - first));
       parallel_for(sums.size(), [&](std::size_t i) {
-        TileBuffer<Real> buffer(inputs_.support);
+        TileBuffer<Real> buffer(inputs_.support());
         spread_part(parts[first + i], buffer);
         buffer.spill();
         sums[i] = std::move(buffer.spilled);

@@ -52,7 +52,6 @@ CostModel cost_model(double epsilon) {
   return {.least_epsilon = least_epsilon,
           .rounding_error = single ? 1.5e-7 : 1e-15,
           .lookup_error = single ? 2e-7 : 1e-13,
-          .widest_kernel = single ? most_single_support : most_support,
           .good_length = is_fftw_length,
           .cost = cost,
           .bytes = bytes};

@@ -14,8 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace uvsplat::cpu::HWY_NAMESPACE {
 
-/// The innermost loops, which touch each sample's square of cells. The support is a compile-time
-/// constant, so that they unroll into registers.
+/// The innermost loops, which touch each sample's square of cells. The usual supports are
+/// compile-time constants, so that they unroll into registers; a `Support` of 0 stands for any
+/// other.
 template <class Real>
 class Footprints {
   using Block = SampleBlock<Real>;
@@ -26,9 +27,9 @@ class Footprints {
   static constexpr int paired = Block::cells_per_vector;
   /// How many vectors make one cell, or one pair of cells.
   static constexpr int parts = paired * cell_reals / lanes;
-  static constexpr int least_support = 3;
-  static constexpr int supports =
-      (sizeof(Real) == 4 ? most_single_support : most_support) - least_support + 1;
+  static constexpr IndexRange unrolled = sizeof(Real) == 4 ? IndexRange{4, 10} : IndexRange{8, 14};
+
+  static constexpr int steps_along(int support) { return paired == 1 ? support : support / 2 + 1; }
 
   /// The weights of a cell's numbers, for a sample at `place` in its slab.
   static HWY_INLINE Vector slot_weights(const SlotWeights<Real>& weights, Real place, int part) {
@@ -65,8 +66,9 @@ class Footprints {
   template <int Support>
   static void spread(const TileInputs<Real>& inputs, const Block& block,
                      const SlotWeights<Real>& weights, TileBuffer<Real>& tile) {
-    constexpr int side = tile_side(Support);
-    constexpr int steps = paired == 1 ? Support : Support / 2 + 1;
+    const int support = Support > 0 ? Support : inputs.support();
+    const int side = tile_side(support);
+    const int steps = steps_along(support);
     const int size = block.size;
     const int most_hits = inputs.most_hits;
     Real* const cells = tile.cells.data();
@@ -87,11 +89,11 @@ class Footprints {
         if (part == 0 && ++tile.hits[block.row[i] * tile_cells + block.column[i]] > most_hits)
           tile.spill();
         Real* const first = cells + corner(block, i, side) + part * lanes;
-        Vector row[steps];
+        Vector row[steps_along(Support > 0 ? Support : most_support)];
         for (int step = 0; step < steps; ++step)
           row[step] = Mul(Load(reals, &weighted[i * lanes]), tap_v(block, step, i));
 #pragma GCC unroll 8
-        for (int u = 0; u < Support; ++u) {
+        for (int u = 0; u < support; ++u) {
           const Vector tap = Set(reals, block.taps_u[u][i]);
           for (int step = 0; step < steps; ++step) {
             Real* const at = first + (u * side + step * paired) * cell_reals;
@@ -114,19 +116,20 @@ class Footprints {
   }
 
   template <int Support>
-  static void gather(const TileInputs<Real>& /*inputs*/, Block& block,
-                     const SlotWeights<Real>& weights, const TileBuffer<Real>& tile) {
-    constexpr int side = tile_side(Support);
-    constexpr int steps = paired == 1 ? Support : Support / 2 + 1;
+  static void gather(const TileInputs<Real>& inputs, Block& block, const SlotWeights<Real>& weights,
+                     const TileBuffer<Real>& tile) {
+    const int support = Support > 0 ? Support : inputs.support();
+    const int side = tile_side(support);
+    const int steps = steps_along(support);
     const int size = block.size;
     alignas(64) std::array<Real, Block::capacity * lanes * parts> sums;
     for (int i = 0; i < size * parts; ++i) {
       const int sample = i / parts;
       const Real* const first = tile.cells.data() + corner(block, sample, side) + i % parts * lanes;
-      Vector row[steps];
-      for (Vector& sum : row) sum = Zero(reals);
+      Vector row[steps_along(Support > 0 ? Support : most_support)];
+      for (int step = 0; step < steps; ++step) row[step] = Zero(reals);
 #pragma GCC unroll 8
-      for (int u = 0; u < Support; ++u) {
+      for (int u = 0; u < support; ++u) {
         const Vector tap = Set(reals, block.taps_u[u][sample]);
         for (int step = 0; step < steps; ++step) {
           row[step] =
@@ -150,21 +153,22 @@ class Footprints {
 
   template <int... Index>
   static constexpr auto spreaders(std::integer_sequence<int, Index...> /*indices*/) {
-    return std::array{spread<least_support + Index>...};
+    return std::array{spread<0>, spread<unrolled.begin + Index>...};
   }
 
   template <int... Index>
   static constexpr auto gatherers(std::integer_sequence<int, Index...> /*indices*/) {
-    return std::array{gather<least_support + Index>...};
+    return std::array{gather<0>, gather<unrolled.begin + Index>...};
+  }
+
+  using Unrolled = std::make_integer_sequence<int, unrolled.end - unrolled.begin>;
+  static int variant(int support) {
+    return support >= unrolled.begin && support < unrolled.end ? support - unrolled.begin + 1 : 0;
   }
 
  public:
-  static auto spreader(int support) {
-    return spreaders(std::make_integer_sequence<int, supports>()).at(support - least_support);
-  }
-  static auto gatherer(int support) {
-    return gatherers(std::make_integer_sequence<int, supports>()).at(support - least_support);
-  }
+  static auto spreader(int support) { return spreaders(Unrolled())[variant(support)]; }
+  static auto gatherer(int support) { return gatherers(Unrolled())[variant(support)]; }
 };
 
 }  // namespace uvsplat::cpu::HWY_NAMESPACE

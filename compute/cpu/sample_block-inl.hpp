@@ -44,7 +44,7 @@ struct SampleBlock {
     const RowPlacer placer(inputs.binning, baseline);
     const Placement& origin = inputs.binning.origin;
     const Placement& slope = placer.slope();
-    const double turns_per_scale = -std::abs(baseline.w) * inputs.n_centre;
+    const double turns_per_scale = -std::abs(baseline.w) * inputs.plan.planes.n_centre;
     for (int i = 0, at = size; i < run.count; i += double_lanes, at += double_lanes) {
       const auto scale = LoadU(doubles, scales + i);
       split(scale, slope.y, origin.y - run.y(), &row[at], &place_u[at]);
@@ -61,13 +61,18 @@ struct SampleBlock {
   HWY_INLINE void find_taps(const TileInputs<Real>& inputs) {
     const hn::Rebind<std::int32_t, Reals> ints;
     for (int at = 0; at < size; at += lanes) {
-      evaluate(inputs, Load(reals, &place_u[at]), taps_u.data(), at);
-      evaluate(inputs, Load(reals, &place_v[at]), taps_v.data(), at);
+      if (inputs.plan.lookup == KernelLookup::native) {
+        evaluate(inputs, Load(reals, &place_u[at]), taps_u.data(), at);
+        evaluate(inputs, Load(reals, &place_v[at]), taps_v.data(), at);
+      } else {
+        look_up(inputs, place_u, taps_u.data(), at);
+        look_up(inputs, place_v, taps_v.data(), at);
+      }
       if constexpr (cells_per_vector == 2) {
         const auto odd = RebindMask(reals, TestBit(Load(ints, &column[at]), Set(ints, 1)));
         auto before = Zero(reals);
-        for (int tap = 0; tap < inputs.support / 2 * 2 + 2; ++tap) {
-          const auto own = tap < inputs.support ? Load(reals, &taps_v[tap][at]) : Zero(reals);
+        for (int tap = 0; tap < inputs.support() / 2 * 2 + 2; ++tap) {
+          const auto own = tap < inputs.support() ? Load(reals, &taps_v[tap][at]) : Zero(reals);
           Store(IfThenElse(odd, before, own), reals, &taps_v[tap][at]);
           before = own;
         }
@@ -87,12 +92,34 @@ struct SampleBlock {
     store_as(MulSub(Sub(position, whole), Set(doubles, 2), Set(doubles, 1)), place);
   }
 
+  /// The slower ways, which are there to be compared with the polynomials.
+  static HWY_NOINLINE void look_up(const TileInputs<Real>& inputs, const Column<Real>& places,
+                                   Column<Real>* taps, int at) {
+    const ImagingPlan& plan = inputs.plan;
+    const int support = inputs.support();
+    for (int i = at; i < at + lanes; ++i) {
+      const double offset = std::clamp(0.5 * places[i] + 0.5, 0.0, 1.0);
+      if (plan.lookup == KernelLookup::analytic) {
+        for (int tap = 0; tap < support; ++tap)
+          taps[tap][i] = static_cast<Real>(plan.kernel.tap(tap, offset));
+        continue;
+      }
+      const int entry =
+          std::min(static_cast<int>(offset * plan.oversampling), plan.oversampling - 1);
+      auto share = static_cast<Real>(offset * plan.oversampling - entry);
+      if (plan.lookup == KernelLookup::nearest) share = std::round(share);
+      const Real* left = &inputs.kernel_table[entry * support];
+      for (int tap = 0; tap < support; ++tap)
+        taps[tap][i] = left[tap] + share * (left[support + tap] - left[tap]);
+    }
+  }
+
   /// The kernel is symmetric, so a tap's even and odd parts give its mirror image too.
   static HWY_INLINE void evaluate(const TileInputs<Real>& inputs, hn::Vec<Reals> x,
                                   Column<Real>* taps, int at) {
     const auto squared = Mul(x, x);
     const int degree = inputs.kernel_degree;
-    for (int tap = 0; 2 * tap < inputs.support; ++tap) {
+    for (int tap = 0; 2 * tap < inputs.support(); ++tap) {
       const Real* coefficient = &inputs.kernel_coefficients[tap * (degree + 1)];
       auto odd = Set(reals, coefficient[0]);
       auto even = Set(reals, coefficient[1]);
@@ -100,7 +127,7 @@ struct SampleBlock {
         odd = MulAdd(odd, squared, Set(reals, coefficient[term]));
         even = MulAdd(even, squared, Set(reals, coefficient[term + 1]));
       }
-      Store(NegMulAdd(odd, x, even), reals, &taps[inputs.support - 1 - tap][at]);
+      Store(NegMulAdd(odd, x, even), reals, &taps[inputs.support() - 1 - tap][at]);
       Store(MulAdd(odd, x, even), reals, &taps[tap][at]);
     }
   }

@@ -81,7 +81,7 @@ template <class Real>
 void spread(const TileInputs<Real>& inputs, const Piece& piece, const SlotWeights<Real>& weights,
             TileBuffer<Real>& tile) {
   SampleBlock<Real>& block = thread_block<Real>();
-  const auto add_block = Footprints<Real>::spreader(inputs.support);
+  const auto add_block = Footprints<Real>::spreader(inputs.support());
   for (std::size_t i = 0; i < piece.runs.size(); ++i) {
     const ChannelRun& ahead = piece.runs[std::min(i + prefetch_distance, piece.runs.size() - 1)];
     const SampleChunk& chunk = inputs.samples[ahead.chunk];
@@ -119,7 +119,7 @@ template <class Real>
 void gather(TileInputs<Real>& inputs, const Piece& piece, const SlotWeights<Real>& weights,
             const TileBuffer<Real>& tile) {
   SampleBlock<Real>& block = thread_block<Real>();
-  const auto sum_block = Footprints<Real>::gatherer(inputs.support);
+  const auto sum_block = Footprints<Real>::gatherer(inputs.support());
   std::array<Real, SampleBlock<Real>::enough> signs;
   for (std::size_t first = 0, i = 0; i < piece.runs.size(); ++i) {
     const ChannelRun& ahead = piece.runs[std::min(i + prefetch_distance, piece.runs.size() - 1)];

@@ -8,6 +8,7 @@
 
 #include "compute/cpu/polynomials.hpp"
 #include "compute/cpu/tiles.hpp"
+#include "engine/core/index_range.hpp"
 #include "engine/ops/measurement_operator.hpp"
 
 namespace uvsplat::cpu {
@@ -15,7 +16,6 @@ namespace uvsplat::cpu {
 /// A tile's cell holds this many planes side by side, so that whole, aligned vectors are updated.
 inline constexpr int tile_slots = 4;
 inline constexpr int cell_reals = 2 * tile_slots;
-inline constexpr int most_single_support = 9;
 
 /// A tile and the kernels that hang over its edge.
 constexpr int tile_side(int support) {
@@ -47,17 +47,19 @@ struct TileBuffer {
 template <class Real>
 struct TileInputs {
   const SampleSet& samples;
+  ImagingPlan plan;
   Binning binning;
-  double n_centre;
-  int support;
   int most_hits;
   std::vector<BulkVector<double>> inverse_wavelengths;  ///< Of each chunk, as is the prediction.
   std::vector<BulkVector<std::complex<Real>>> prediction;
   int kernel_degree = 0;
   std::vector<Real> kernel_coefficients;  ///< As in Polynomials.
+  std::vector<Real> kernel_table;         ///< For a table look-up: [entry][tap], with both ends.
   double weight_scale = 0;
   Visibilities which = Visibilities::data;
   bool with_psf = false;  ///< The upper half of the slots takes the weights, for the PSF.
+
+  int support() const { return plan.kernel.support; }
 };
 
 /// For one slab in one pass: the weight of each number in a cell, as a polynomial.

@@ -1,13 +1,39 @@
 #pragma once
 
-#include <array>
+#include <span>
+#include <string_view>
+#include <vector>
 
 namespace uvsplat {
 
-/// The exponential of a semicircle (Barnett, Magland and af Klinteberg 2019), `support` cells wide.
+/// With x from −1 to 1 across the kernel. Each is 1 at the centre, and is applied along u and v.
+enum class KernelShape {
+  semicircle,     ///< exp(β(√(1 − x²) − 1)), from Barnett, Magland and af Klinteberg (2019).
+  kaiser_bessel,  ///< I₀(β√(1 − x²)) / I₀(β)
+  spheroidal,     ///< The prolate spheroidal wave function of order zero and bandwidth β.
+  gaussian,       ///< exp(−βx²)
+  gaussian_jinc,  ///< exp(−βx²) · 2J₁(z)/z, where z reaches the first zero of J₁ at the edge.
+  box,
+};
+
+struct KernelName {
+  KernelShape shape;
+  std::string_view name;
+  std::string_view description;
+};
+
+std::span<const KernelName> kernel_names();
+const KernelName& name_of(KernelShape shape);
+
+/// A convolution function, `support` cells wide.
 struct Kernel {
   int support = 1;
   double beta = 0;
+  KernelShape shape = KernelShape::semicircle;
+  /// Every shape but the semicircle is exp(−decay · x²) times this series in powers of 1 − x², from
+  /// the constant up. No term is negative, so floats sum it well.
+  std::vector<double> series;
+  double decay = 0;
 
   double operator()(double cells) const;
   /// A sample at g touches the cells from ⌊start(g)⌋ on.
@@ -16,6 +42,8 @@ struct Kernel {
   double tap(int cell, double offset) const { return (*this)(cell - offset - 0.5 * support + 1); }
 };
 
+Kernel make_kernel(KernelShape shape, int support, double beta);
+
 /// A kernel's Fourier transform, which gridding multiplies the image by.
 class Taper {
  public:
@@ -23,20 +51,8 @@ class Taper {
   double operator()(double cycles_per_cell) const;
 
  private:
-  static constexpr int nodes = 32;
-  std::array<double, nodes> position_{};
-  std::array<double, nodes> weight_{};
+  std::vector<double> position_;
+  std::vector<double> weight_;
 };
-
-/// A kernel, and how well it does along one axis at the worst place in the image.
-struct TunedKernel {
-  Kernel kernel;
-  double rms_error = 0;   ///< Over a sample's place within its cell.
-  double max_error = 0;   ///< At the worst such place.
-  double noise_gain = 1;  ///< How much the taper correction magnifies rounding errors.
-};
-
-/// The kernel of this support with the least error on a grid `padding` times the image's size.
-TunedKernel tune_kernel(int support, double padding);
 
 }  // namespace uvsplat

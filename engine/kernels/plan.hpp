@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <string>
 
 #include "engine/core/geometry.hpp"
-#include "engine/kernels/kernel.hpp"
+#include "engine/kernels/kernel_request.hpp"
 #include "engine/kernels/sample_extent.hpp"
 #include "engine/kernels/w_planes.hpp"
 
@@ -21,11 +22,15 @@ struct ImagingPlan {
   int grid_height = 0;  ///< Cells along v.
   WPlanes planes;
   double predicted_error = 0;
+  KernelLookup lookup = KernelLookup::native;
+  int oversampling = 0;  ///< Not zero exactly where the look-up is nearest or linear.
+  bool by_hand = false;  ///< Then `predicted_error` stands in place of the epsilon.
 
   /// u runs against x, because east is to the left.
   double cells_per_u() const { return -geometry.scale_rad * grid_width; }
   double cells_per_v() const { return geometry.scale_rad * grid_height; }
   double padding() const;
+  double promised_error() const { return by_hand ? std::max(epsilon, predicted_error) : epsilon; }
   /// How many cells the samples and their kernels can span.
   double span_u() const;
   double span_v() const;
@@ -33,8 +38,6 @@ struct ImagingPlan {
 
 /// Its kernel, grid and planes, in a line.
 std::string describe(const ImagingPlan& plan);
-
-inline constexpr int most_support = 15;
 
 /// What one gridder on one device can do, and at what price.
 struct CostModel {
@@ -59,7 +62,8 @@ inline constexpr double least_single_epsilon = 1e-5;
 void check_epsilon(double epsilon, double least_epsilon);
 
 /// The cheapest plan whose predicted error, at the worst place in the image, is within `epsilon`.
+/// Where the request rules that out, it is the cheapest of those that come about as near as any.
 ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent, double epsilon,
-                      const CostModel& model);
+                      const CostModel& model, const KernelRequest& request = {});
 
 }  // namespace uvsplat

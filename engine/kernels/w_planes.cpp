@@ -8,6 +8,7 @@
 #include <Eigen/LU>
 
 #include "engine/core/units.hpp"
+#include "engine/kernels/kernel_tuning.hpp"
 
 namespace uvsplat {
 namespace {

@@ -6,8 +6,6 @@
 #include <hwy/targets.h>
 
 namespace uvsplat::test {
-namespace {
-
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (const GridderEntry& gridder : gridders()) {
@@ -29,8 +27,6 @@ std::string name_of(const testing::TestParamInfo<Subject>& subject) {
   return name;
 }
 
-}  // namespace
-
 std::ostream& operator<<(std::ostream& out, const Subject& subject) {
   out << subject.gridder->name << "_";
   return subject.instructions == 0 ? out << subject.profile
@@ -47,12 +43,13 @@ Conformance::~Conformance() {
 
 INSTANTIATE_TEST_SUITE_P(Gridders, Conformance, testing::ValuesIn(subjects()), name_of);
 
-void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon) {
+void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon,
+                          const KernelRequest& request) {
   const GridderEntry& gridder = *GetParam().gridder;
   measurement.reset();
   samples = std::move(new_samples);
-  plan =
-      make_plan(geometry, measure_extent(samples), epsilon, gridder.cost_model(*backend, epsilon));
+  plan = make_plan(geometry, measure_extent(samples), epsilon,
+                   gridder.cost_model(*backend, epsilon), request);
   measurement = gridder.make_operator(*backend, plan, samples, {});
 }
 
@@ -75,9 +72,9 @@ void Conformance::expect_exact() {
   const ImageGeometry& geometry = plan.geometry;
   SCOPED_TRACE(testing::Message() << geometry.width << " x " << geometry.height << " pixels, "
                                   << describe(plan));
-  EXPECT_LE(dirty_error(adjoint(), samples), plan.epsilon);
+  EXPECT_LE(dirty_error(adjoint(), samples), plan.promised_error());
   // Predictions are handed over as floats.
-  const double tolerance = std::max(plan.epsilon, 1e-7);
+  const double tolerance = std::max(plan.promised_error(), 1e-7);
 
   Pixel farthest{0, 0};
   while (!geometry.on_sky(farthest.x, farthest.y)) farthest = {farthest.x + 1, farthest.y + 1};

@@ -18,6 +18,9 @@ struct Subject {
 
 std::ostream& operator<<(std::ostream& out, const Subject& subject);
 
+std::vector<Subject> subjects();
+std::string name_of(const testing::TestParamInfo<Subject>& subject);
+
 /// Runs each test for every registered gridder: in both profiles under the validation layers, or
 /// with each set of vector instructions that the processor has.
 class Conformance : public testing::TestWithParam<Subject> {
@@ -26,10 +29,11 @@ class Conformance : public testing::TestWithParam<Subject> {
   ~Conformance() override;
 
   /// Plans for and prepares `samples`, in place of any earlier ones.
-  void prepare(const ImageGeometry& geometry, SampleSet samples, double epsilon = 1e-4);
+  void prepare(const ImageGeometry& geometry, SampleSet samples, double epsilon = 1e-4,
+               const KernelRequest& request = {});
   HostImage adjoint(Visibilities which = Visibilities::data);
   std::vector<BulkVector<Complex>> forward(const HostImage& model);
-  /// Expects both directions to be within the plan's epsilon, for sources at the worst places too.
+  /// Expects both directions to be within the plan's promise, for sources at the worst places too.
   void expect_exact();
 
   /// Samples that fill the image's grid, with |w| up to `max_w`.

@@ -8,6 +8,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
+#include "engine/kernels/kernel_tuning.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/synthetic.hpp"
 
@@ -39,7 +40,7 @@ TEST(Phasor, MatchesTheLibrary) {
 
 TEST(Taper, OfAFlatKernelIsASinc) {
   const Taper taper({.support = 3, .beta = 0});
-  EXPECT_NEAR(taper(0.2), std::sin(0.6 * pi) / (0.2 * pi), 1e-3);
+  EXPECT_NEAR(taper(0.2), std::sin(0.6 * pi) / (0.2 * pi), 1e-12);
 }
 
 TEST(Taper, MatchesAFineSum) {
