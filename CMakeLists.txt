@@ -8,6 +8,7 @@ option(UVSPLAT_WERROR "Treat compiler warnings as errors" OFF)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Toolchain)
 include(Dependencies)
+include(Libraries)
 include(Embed)
 
 add_subdirectory(engine)

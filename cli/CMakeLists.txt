@@ -6,5 +6,6 @@ add_executable(uvsplat
   image_summary.cpp info.cpp main.cpp parser.cpp simulate.cpp)
 target_link_libraries(uvsplat PRIVATE uvsplat_api uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(uvsplat PRIVATE UVSPLAT_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(uvsplat REUSE_FROM uvsplat_headers)
 # These two wrap large header libraries, and run for microseconds.
-set_source_files_properties(image_report.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+uvsplat_compile_with(-O0 image_report.cpp parser.cpp)

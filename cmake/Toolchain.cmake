@@ -20,11 +20,5 @@ target_include_directories(uvsplat_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(uvsplat_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition
+  -fPIC -Wno-error=invalid-pch
   $<$<BOOL:${UVSPLAT_WERROR}>:-Werror>)
-
-# uvsplat_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the target uvsplat_NAME.
-function(uvsplat_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  add_library(uvsplat_${name} STATIC ${arg_SOURCES})
-  target_link_libraries(uvsplat_${name} PUBLIC uvsplat_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-endfunction()

@@ -6,6 +6,10 @@ target_link_libraries(uvsplat_test_support PUBLIC uvsplat_core GTest::gmock GTes
 add_library(uvsplat_test_devices STATIC support/devices.cpp)
 target_link_libraries(uvsplat_test_devices PUBLIC uvsplat_gpu GTest::gtest)
 
+uvsplat_precompile(uvsplat_test_headers <random> <gmock/gmock.h>)
+target_link_libraries(uvsplat_test_headers PRIVATE GTest::gmock)
+target_compile_options(uvsplat_test_headers PRIVATE -Og)
+
 # uvsplat_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program test_NAME.
 function(uvsplat_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
@@ -13,6 +17,7 @@ function(uvsplat_test name)
   target_link_libraries(test_${name} PRIVATE uvsplat_test_support GTest::gtest_main ${arg_LIBRARIES})
   # Assertion macros are slow to optimise, and the heavy loops are in the libraries.
   target_compile_options(test_${name} PRIVATE -Og)
+  target_precompile_headers(test_${name} REUSE_FROM uvsplat_test_headers)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 

@@ -6,4 +6,4 @@ uvsplat_shaders(uvsplat_fourier
   fourier/collect_columns.comp fourier/collect_image.comp fourier/collect_rows.comp
   fourier/split_image.comp fourier/split_rows.comp)
 # VkFFT's code generator is huge and runs once, so optimising it only slows the build.
-set_source_files_properties(vkfft_plan.cpp PROPERTIES COMPILE_OPTIONS -O0)
+uvsplat_compile_with(-O0 vkfft_plan.cpp)

@@ -1,5 +1,5 @@
 uvsplat_library(gpu
   SOURCES buffer.cpp commands.cpp device.cpp device_info.cpp instance.cpp pipelines.cpp
           submission.cpp texture.cpp
-  PUBLIC uvsplat_ops Vulkan::Vulkan)
-target_precompile_headers(uvsplat_gpu PRIVATE vulkan.hpp)
+  PUBLIC uvsplat_ops Vulkan::Vulkan
+  PRECOMPILE vulkan.hpp)

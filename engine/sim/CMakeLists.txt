@@ -20,6 +20,6 @@ if(UVSPLAT_MEASUREMENT_SETS)
   target_include_directories(uvsplat_sim SYSTEM PRIVATE "${CASACORE_INCLUDE_DIR}")
   target_sources(uvsplat_sim PRIVATE ms_tables.cpp ms_writer.cpp)
   # The headers of casacore 3.5 use parts of std::allocator that C++20 removed.
-  set_source_files_properties(ms_tables.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
+  uvsplat_compile_with(-std=c++17 ms_tables.cpp)
   target_compile_definitions(uvsplat_sim PRIVATE UVSPLAT_MEASUREMENT_SETS)
 endif()
