@@ -12,5 +12,6 @@ else()
   target_sources(uvsplat PRIVATE view_not_built.cpp)
 endif()
 target_compile_definitions(uvsplat PRIVATE UVSPLAT_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(uvsplat REUSE_FROM uvsplat_headers)
 # These two wrap large header libraries, and run for microseconds.
-set_source_files_properties(image_report.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+uvsplat_compile_with(-O0 image_report.cpp parser.cpp)
