@@ -23,6 +23,7 @@ ImagingOptions lasting_options(const State& state) {
   ImagingOptions options;
   options.gridder = state.options.gridder;
   options.epsilon = state.options.epsilon;
+  options.kernel = state.options.kernel;
   if (state.options.clean.niter == 0) options.clean.niter = 0;
   options.weighting = state.samples() ? state.request.settings.weighting : state.options.weighting;
   options.weighting.taper_rad = 0;

@@ -106,8 +106,11 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
               .significant = static_cast<float>(significant_sigmas * plane->levels.noise),
               .low = static_cast<float>(stretch.low),
               .high = static_cast<float>(stretch.high),
-              .softening = static_cast<float>(stretch.softening),
               .centre = static_cast<float>(stretch.centre),
+              .per_softening = static_cast<float>(1 / stretch.softening),
+              .curve_at_low = static_cast<float>(stretch.curve(stretch.low)),
+              .shades_per_curve = static_cast<float>(
+                  glsl::palette_steps / (stretch.curve(stretch.high) - stretch.curve(stretch.low))),
               .palette = static_cast<int>(style.palette),
               .lowest_contour = static_cast<float>(style.lowest_contour),
               .sky_x = static_cast<float>(geometry.centre_x()),

@@ -9,7 +9,7 @@
 namespace uvsplat::viewer {
 
 Plot::Plot(std::string name, const Area& outer, const PlotShape& shape, View& view, bool left_pans)
-    : name_(std::move(name)), left_margin_(em(shape.left_margin)) {
+    : name_(std::move(name)) {
   lay_out(outer, shape, view);
   if (!usable()) return;
   ImGui::SetCursorScreenPos(area_.low);
@@ -26,7 +26,7 @@ Plot::Plot(std::string name, const Area& outer, const PlotShape& shape, View& vi
 }
 
 void Plot::lay_out(const Area& outer, const PlotShape& shape, const View& view) {
-  area_ = {{outer.low.x + left_margin_, outer.low.y + em(0.3F)},
+  area_ = {{outer.low.x + em(shape.left_margin), outer.low.y + em(0.3F)},
            {outer.high.x - em(shape.has_colour_bar ? 5.2F : 1), outer.high.y - em(2.8F)}};
   scale_ = {std::max(area_.width(), 1.0F) / shape.home.width(),
             std::max(area_.height(), 1.0F) / shape.home.height()};

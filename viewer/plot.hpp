@@ -26,13 +26,16 @@ struct View {
   Point zoom{1, 1};
 };
 
+/// The room for an upright axis, in ems.
+inline constexpr float plot_margin = 4;
+
 struct PlotShape {
   Bounds home;
   bool flipped = false;      ///< x grows to the left.
   bool square = false;       ///< Both axes have one scale.
   bool hugs_home = false;    ///< The frame is no larger than the home.
   bool has_colour_bar = true;
-  float left_margin = 3.6F;  ///< In ems.
+  float left_margin = plot_margin;  ///< In ems.
 };
 
 struct Axis {
@@ -87,7 +90,6 @@ class Plot {
 
   std::string name_;
   Area area_;
-  float left_margin_;
   Point centre_;
   Point scale_;
   bool hovered_ = false;

@@ -44,7 +44,7 @@ std::vector<AxisTick> Plot::round_ticks(const Axis& axis, bool upright) const {
   const double first = (upright ? start.y : start.x) / axis.unit;
   const double last = (upright ? end.y : end.x) / axis.unit;
   const double room = upright ? area_.height() / em(2.4F) : area_.width() / em(3.2F);
-  const double step = round_step(std::abs(last - first), std::max(room, 2.0));
+  const double step = round_step(std::abs(last - first), std::max(room, 4.5));
   std::vector<AxisTick> ticks;
   for (const double value : multiples_between(std::min(first, last), std::max(first, last), step)) {
     ticks.push_back({(value - first) / (last - first), tick_label(value)});
@@ -75,7 +75,7 @@ void Plot::draw_axes(const Axis& x, const Axis& y) const {
     widest = std::max(widest, ImGui::CalcTextSize(text.c_str()).x);
   }
   write(x.title, {area_.centre().x, high.y + em(1.5F)}, {0.5, 0});
-  write_upwards(y.title, low.x - std::max(left_margin_, widest + em(1.5F)), area_.centre().y);
+  write_upwards(y.title, low.x - std::max(em(2.6F), widest + em(1.6F)), area_.centre().y);
 }
 
 void Plot::draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& unit) const {

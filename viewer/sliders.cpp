@@ -30,12 +30,16 @@ class Track {
                        ImGui::GetColorU32(lively ? ImGuiCol_FrameBgHovered : ImGuiCol_FrameBg), round);
     list.AddRectFilled({left_of(from), area_.low.y}, {left_of(to) + grip_, area_.high.y},
                        ImGui::GetColorU32(ImGuiCol_Header, 0.55F), round);
-    for (const double end : {two_grips ? from : to, to}) {
-      list.AddRectFilled({left_of(end), area_.low.y}, {left_of(end) + grip_, area_.high.y},
-                         ImGui::GetColorU32(lively ? ImGuiCol_SliderGrabActive : ImGuiCol_SliderGrab),
-                         round);
-    }
     const ImVec2 size = ImGui::CalcTextSize(text.c_str());
+    const ImU32 colour = ImGui::GetColorU32(lively ? ImGuiCol_SliderGrabActive : ImGuiCol_SliderGrab);
+    for (const double end : {two_grips ? from : to, to}) {
+      const float left = left_of(end);
+      // Behind the text, only a grip's two ends show.
+      const bool hidden = std::abs(left + grip_ / 2 - area_.centre().x) < size.x / 2 + grip_;
+      const float length = hidden ? em(0.2F) : area_.height();
+      list.AddRectFilled({left, area_.low.y}, {left + grip_, area_.low.y + length}, colour);
+      list.AddRectFilled({left, area_.high.y - em(0.2F)}, {left + grip_, area_.high.y}, colour);
+    }
     list.AddText({area_.centre().x - size.x / 2, area_.centre().y - size.y / 2},
                  ImGui::GetColorU32(ImGuiCol_Text), text.c_str());
   }

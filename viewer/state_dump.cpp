@@ -71,7 +71,7 @@ StateDump::StateDump() {
   if (const char* path = std::getenv("UVSPLAT_VIEW_STATE")) path_ = path;
 }
 
-void StateDump::write(const State& state, bool settled) {
+void StateDump::write(const State& state, bool still, bool settled) {
   if (path_.empty()) return;
   const WidgetNotes& notes = widget_notes();
   Object areas;
@@ -84,6 +84,9 @@ void StateDump::write(const State& state, bool settled) {
   const std::string text =
       Object()
           .add("settled", settled)
+          .add("still", still)
+          .add("typing", io.WantTextInput)
+          .add("letters", state.window.letters_seen())
           .add("busy", news.busy)
           .add("task", news.task)
           .add("frames", state.painter.frames_painted())

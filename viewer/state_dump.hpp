@@ -10,8 +10,9 @@ class StateDump {
  public:
   StateDump();
 
-  /// `settled` says that nothing will change until there is more input.
-  void write(const State& state, bool settled);
+  /// `still` says that the window shows all that has happened, and `settled` that nothing more will
+  /// happen until there is more input.
+  void write(const State& state, bool still, bool settled);
 
  private:
   std::filesystem::path path_;

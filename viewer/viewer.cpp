@@ -17,6 +17,7 @@ constexpr int settling_frames = 3;
 /// A stop request does not wake the window, so it looks up this often. That draws nothing.
 constexpr double idle_seconds = 0.25;
 constexpr double animation_seconds = 0.02;
+constexpr double quick_seconds = 0.08;
 
 gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
   options.window_extensions = Window::vulkan_extensions();
@@ -51,20 +52,22 @@ class Viewer {
       context.check_stop();
       const bool animating = state_.playing || widget_notes().tooltip_due || ImGui::IsAnyMouseDown();
       window_.wait(frames_to_settle_ > 0 ? 0 : animating ? animation_seconds : idle_seconds);
+      if (!options_.screenshot.empty()) window_.drop_input();
       const bool news = take_news();
       const bool damaged = window_.take_damage();
       if (window_.minimised()) {
         frames_to_settle_ = 0;
-        dump_.write(state_, !state_.news.busy);
+        dump_.write(state_, true, !state_.news.busy);
         continue;
       }
-      if (news || damaged || animating || window_.has_input() || window_changed())
+      if (news || damaged || window_.has_input() || window_changed())
         frames_to_settle_ = settling_frames;
-      if (frames_to_settle_ == 0) continue;
+      if (frames_to_settle_ == 0 && !animating) continue;
       // Input that piled up during a slow frame is worked through before anything is painted.
       do {
         build_frame();
       } while (window_.has_input());
+      if (await_quick_image()) build_frame();
       paint(damaged);
     }
   }
@@ -76,7 +79,13 @@ class Viewer {
   }
 
   float wanted_scale() const {
-    const double own = options_.ui_scale > 0 ? options_.ui_scale : window_.content_scale();
+    double own = options_.ui_scale;
+    if (own == 0) {
+      // In a small window the controls give way a little, by whole pixels of the font.
+      const double dense = std::max(window_.content_scale(), 0.5F);
+      const double room = std::min(window_.size().x / 1200, window_.size().y / 720) / dense;
+      own = std::floor(15 * dense * std::clamp(room, 0.8, 1.0) + 0.01) / 15;
+    }
     return static_cast<float>(std::clamp(own * state_.display.ui_scale, 0.5, 4.0));
   }
 
@@ -146,9 +155,22 @@ class Viewer {
     ImGui::Render();
     window_.update_cursor();
     settle_request(state_, before, widget_notes().sliding);
-    if (state_.request.settings != before.settings && !state_.playing)
-      awaited_since_ = window_.last_input_time();
+    if (state_.request.settings != before.settings) {
+      just_asked_ = true;
+      if (!state_.playing) awaited_since_ = window_.last_input_time();
+    }
     submit();
+  }
+
+  /// A software driver paints with the cores that do the imaging. If the last image took only a
+  /// frame's time, one frame with the new one comes sooner than a frame before it and one after.
+  bool await_quick_image() {
+    double expected = 0;
+    for (const live::StageTime& time : state_.shown->imaging_times) expected += time.seconds;
+    const bool due = std::exchange(just_asked_, false);
+    if (!due || !device_.info().software || expected == 0 || expected > quick_seconds) return false;
+    session_.wait_for_snapshot(quick_seconds);
+    return take_news();
   }
 
   void paint(bool damaged) {
@@ -162,11 +184,11 @@ class Viewer {
       state_.response_seconds = std::chrono::duration<double>(Clock::now() - *awaited_since_).count();
       awaited_since_.reset();
     }
-    frames_to_settle_ = outcome == Painter::Outcome::shown ? settling_frames : frames_to_settle_ - 1;
-    const bool still = frames_to_settle_ == 0 || (ImGui::IsAnyMouseDown() && outcome != Painter::Outcome::shown);
+    frames_to_settle_ = outcome == Painter::Outcome::shown ? settling_frames : std::max(frames_to_settle_ - 1, 0);
+    const bool still = frames_to_settle_ == 0;
     if (still && !state_.window_png.empty()) save_window();
     const bool settled = still && !state_.news.busy && !state_.playing;
-    dump_.write(state_, settled);
+    dump_.write(state_, still, settled);
     if (settled && !options_.screenshot.empty()) {
       write_text_file(options_.screenshot, painter_.screenshot());
       window_.close();
@@ -192,6 +214,7 @@ class Viewer {
   State state_;
   StateDump dump_;
   float scale_ = 0;
+  bool just_asked_ = false;
   int frames_to_settle_ = settling_frames;
   std::optional<Clock::time_point> awaited_since_;  ///< The input whose picture is still to come.
 };

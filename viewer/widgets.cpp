@@ -59,7 +59,7 @@ bool section(const std::string& title, bool open_at_first) {
 void row(const char* label) {
   ImGui::AlignTextToFramePadding();
   ImGui::TextDisabled("%s", label);
-  ImGui::SameLine(em(5.9F));
+  ImGui::SameLine(em(5.6F));
   ImGui::SetNextItemWidth(-FLT_MIN);
 }
 

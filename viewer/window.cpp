@@ -158,7 +158,7 @@ void Window::wake() {
 }
 
 void Window::wait(double seconds) {
-  if (seconds <= 0 || has_input()) {
+  if (seconds <= 0) {
     glfwPollEvents();
   } else {
     glfwWaitEventsTimeout(seconds);
@@ -194,6 +194,7 @@ void Window::feed_events() {
         break;
       case letter:
         io.AddInputCharacter(event.code);
+        ++letters_seen_;
         break;
     }
   }

@@ -32,6 +32,7 @@ class Window {
   static void wake();
   /// Sleeps until something happens, or for at most that long.
   void wait(double seconds);
+  void drop_input() { events_.clear(); }
   bool has_input() const { return !events_.empty(); }
   /// Starts a Dear ImGui frame with as much of the input as one frame can see.
   void begin_frame();
@@ -41,6 +42,7 @@ class Window {
   Clock::time_point last_input_time() const { return last_input_time_; }
   /// Presses and releases of buttons and keys that frames have seen.
   int presses_seen() const { return presses_seen_; }
+  int letters_seen() const { return letters_seen_; }
   std::vector<std::filesystem::path> take_dropped_files();
   /// Whether the system has lost the window's contents since the last call.
   bool take_damage();
@@ -72,6 +74,7 @@ class Window {
   std::vector<std::filesystem::path> dropped_;
   bool damaged_ = false;
   int presses_seen_ = 0;
+  int letters_seen_ = 0;
   Clock::time_point last_frame_ = Clock::now();
   Clock::time_point last_input_time_ = Clock::now();
   std::string title_;

@@ -44,7 +44,7 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
                       const RunContext& context) {
   Request request{
       .settings = {.data = std::move(data),
-                   .gridding = {.gridder = gridder_for(options), .epsilon = options.epsilon},
+                   .gridding = {.gridder = gridder_for(options), .epsilon = options.epsilon, .kernel = options.kernel},
                    .weighting = options.weighting,
                    .beam = options.beam},
       .recipe = {options.deconvolver, options.clean, options.limit_to_thermal_noise},

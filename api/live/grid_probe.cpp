@@ -16,7 +16,7 @@ ImagingPlan raster_plan(Backend& backend, const Imager& imager) {
   const GridderEntry& raster = find_gridder("raster");
   const double epsilon = std::max(imager.gridding().epsilon, raster.least_epsilon);
   return make_plan(imager.gridding().geometry, imager.data().extent, epsilon,
-                   raster.cost_model(backend, epsilon));
+                   raster.cost_model(backend, epsilon), imager.gridding().kernel);
 }
 
 /// Fills in the host's copy, of `width` pixels a row, from the buffer.

@@ -25,8 +25,8 @@ std::string range(std::string_view option, const std::optional<IndexRange>& indi
   return indices ? fmt::format(" --{} {} {}", option, indices->begin, indices->end) : "";
 }
 
-template <class Number>
-std::string if_changed(std::string_view option, Number value, Number usual) {
+template <class Value>
+std::string if_changed(std::string_view option, const Value& value, const Value& usual) {
   return value == usual ? "" : fmt::format(" --{} {}", option, value);
 }
 
@@ -59,6 +59,15 @@ std::string clean_words(const ImagingOptions& options) {
   return words + named("fits-mask", options.mask.string());
 }
 
+std::string kernel_words(const KernelRequest& kernel) {
+  const KernelRequest usual;
+  return (kernel.shape ? named("kernel", std::string(name_of(*kernel.shape).name)) : "") +
+         if_changed("support", kernel.support, usual.support) +
+         if_changed("padding", kernel.padding, usual.padding) +
+         if_changed("kernel-lookup", name_of(kernel.lookup), name_of(usual.lookup)) +
+         if_changed("oversampling", kernel.oversampling, usual.oversampling);
+}
+
 }  // namespace
 
 std::string image_command_line(const ImagingOptions& options) {
@@ -79,7 +88,7 @@ std::string image_command_line(const ImagingOptions& options) {
                         exact_angle(beam->minor_rad), exact_angle(beam->position_angle_rad));
   }
   return line + named("gridder", options.gridder) + named("device", options.device.selector) +
-         if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) +
+         if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) + kernel_words(options.kernel) +
          named("name", options.name);
 }
 

@@ -104,7 +104,7 @@ Imager::Prepared Imager::prepare(const RunContext& context) const {
   const GridderEntry& gridder = find_gridder(gridding_.gridder);
   const ImageGeometry& geometry = gridding_.geometry;
   const CostModel model = gridder.cost_model(backend_, gridding_.epsilon);
-  const ImagingPlan plan = make_plan(geometry, data_.extent, gridding_.epsilon, model);
+  const ImagingPlan plan = make_plan(geometry, data_.extent, gridding_.epsilon, model, gridding_.kernel);
   if (const std::string need = memory_shortfall(plan, model, backend_, images_held); !need.empty()) {
     throw ResourceError(
         fmt::format("viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",

@@ -45,7 +45,8 @@ SharedCloud fill(gpu::Device& device, const SampleSet& samples, PointCloud cloud
   // Samples are dealt out like cards, and the hands laid end to end.
   const std::size_t hand = firsts.back() / deals;
   const std::size_t longer_hands = firsts.back() % deals;
-  cloud.count = std::min(firsts.back(), most_points);
+  cloud.samples = firsts.back();
+  cloud.count = std::min(cloud.samples, most_points);
   cloud.buffer = gpu::Buffer(device, cloud.count * sizeof(Vertex));
   const std::size_t bytes = cloud.buffer.bytes();
   cloud.buffer.write_parts(bytes, bytes, [&](std::span<std::byte> memory, std::size_t /*offset*/) {

@@ -12,6 +12,7 @@ struct PointCloud {
   /// drawn a part at a time.
   gpu::Buffer buffer;
   std::size_t count = 0;
+  std::size_t samples = 0;  ///< More than `count`, if there were too many to hold.
 
   Colouring colouring = Colouring::amplitude;
   /// The values at the colour bar's ends: in Jy, degrees, log₁₀ of the weight over the largest,

@@ -8,6 +8,7 @@
 #include "api/clean_steps.hpp"
 #include "api/live/mask_drawing.hpp"
 #include "engine/core/index_range.hpp"
+#include "engine/kernels/kernel_request.hpp"
 #include "engine/visibilities/exclusions.hpp"
 #include "engine/visibilities/uv_cut.hpp"
 #include "engine/visibilities/weighting.hpp"
@@ -32,6 +33,7 @@ struct Gridding {
   ImageGeometry geometry;
   std::string gridder;
   double epsilon = 0;
+  KernelRequest kernel;
 
   bool operator==(const Gridding&) const = default;
 };

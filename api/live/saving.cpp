@@ -28,6 +28,7 @@ class Saver {
     options_.weighting = settings.weighting;
     options_.gridder = settings.gridding.gridder;
     options_.epsilon = settings.gridding.epsilon;
+    options_.kernel = settings.gridding.kernel;
     options_.device.selector = request.device;
     options_.beam = settings.beam;
     options_.name = request.prefix;

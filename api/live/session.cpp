@@ -69,6 +69,11 @@ News Session::take_news() {
   return news;
 }
 
+void Session::wait_for_snapshot(double seconds) {
+  std::unique_lock lock(mutex_);
+  published_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return news_.snapshot != nullptr; });
+}
+
 bool Session::busy() {
   const std::scoped_lock lock(mutex_);
   return unseen_ || reading_ || to_open_ || news_.snapshot || news_.opened || news_.error ||
@@ -81,6 +86,7 @@ void Session::publish(const Snapshot& snapshot) {
     const std::scoped_lock lock(mutex_);
     news_.snapshot.swap(copy);
   }
+  published_.notify_all();
   wake_();
 }
 

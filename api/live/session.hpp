@@ -32,7 +32,7 @@ struct News {
   Effort effort;
 };
 
-/// Images in the background for an interface of any kind. No call waits for that work.
+/// Images in the background for an interface of any kind. Only wait_for_snapshot() waits for it.
 class Session {
  public:
   /// `wake` is called, from any thread, when there is news. For `preview_samples` see Workbench.
@@ -48,6 +48,8 @@ class Session {
   /// Writes files once the images of the latest request are made.
   void save(const SaveRequest& request);
   News take_news();
+  /// Waits, for at most that long, until the news holds a snapshot.
+  void wait_for_snapshot(double seconds);
   /// Whether there is news, or work that will bring some.
   bool busy();
 
@@ -64,6 +66,7 @@ class Session {
   std::function<void()> wake_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable published_;
   bool closing_ = false;
   News news_;
 

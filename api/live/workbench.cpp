@@ -124,6 +124,14 @@ void Workbench::take_up(const Settings& settings) {
   if (imager_ && imager_->gridding() != settings.gridding) imager_.reset();
 }
 
+/// A weighting moves no point, so the cloud can stay unless it shows the weights.
+bool Workbench::keeps_points(const Settings& settings) const {
+  const Settings& before = shown_.settings;
+  return shown_.points && coloured_ && coloured_ != Colouring::weight && coloured_ != Colouring::ripple &&
+         before.data == settings.data && before.cuts == settings.cuts &&
+         before.gridding.geometry.scale_rad == settings.gridding.geometry.scale_rad;
+}
+
 void Workbench::show_picture(const Settings& settings) {
   shown_ = {.settings = settings, .beam = data_->picture->beam};
   shown_[ImageKind::restored] = plane_of(device_, data_->picture->image);
@@ -141,14 +149,16 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
     previewer_.emplace(*subset_, backend_for(rough.gridder), rough);
   try {
     previewer_->image(settings.cuts, settings.weighting, context);
+    const bool points_stay = keeps_points(settings);
     show_dirty(*previewer_, settings, context);
     shown_.share = static_cast<double>(subset_->data.counts.kept) / all;
     shown_.imaging_times = log.times;
     publish_(shown_);
-    make_points(*previewer_, request.colouring);
+    context.check_stop();
+    if (!points_stay) make_points(*previewer_, request.colouring);
   } catch (const InputError&) {
     // The subset may lack the few samples that are left. If the whole set does too, it will say so.
-    previewed_ = settings;
+    context.check_stop();
   }
   previewed_ = settings;
 }
@@ -163,12 +173,8 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
   }
   if (!imager_) imager_.emplace(data_->samples, backend_for(settings.gridding.gridder), settings.gridding);
   imager_->image(settings.cuts, settings.weighting, context);
-  // A weighting moves no point, so the cloud can stay unless it shows the weights.
-  const bool same_points = shown_.share == 1 && shown_.settings.data == data_ &&
-                           shown_.settings.cuts == settings.cuts &&
-                           shown_.settings.gridding == settings.gridding &&
-                           coloured_ != Colouring::weight && coloured_ != Colouring::ripple &&
-                           shown_.points && shown_.points->count == imager_->data().extent.count;
+  const bool same_points =
+      keeps_points(settings) && shown_.points->samples == imager_->data().extent.count;
   show_dirty(*imager_, settings, context);
   shown_.warnings = log.warnings;
   shown_.imaging_times = log.times;

@@ -29,6 +29,7 @@ class Workbench {
  private:
   Backend& backend_for(const std::string& gridder);
   void take_up(const Settings& settings);
+  bool keeps_points(const Settings& settings) const;
   void show_picture(const Settings& settings);
   void make_preview(const Request& request, WorkLog& log, const RunContext& context);
   void make_image(const Request& request, WorkLog& log, const RunContext& context);

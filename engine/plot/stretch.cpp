@@ -6,20 +6,6 @@
 namespace uvsplat {
 namespace {
 
-double curve(const Stretch& stretch, double value) {
-  switch (stretch.kind) {
-    case StretchKind::log:
-      return std::log1p((value - stretch.low) / stretch.softening);
-    case StretchKind::sqrt:
-      return std::sqrt(value - stretch.low);
-    case StretchKind::asinh:
-      return std::asinh((value - stretch.centre) / stretch.softening);
-    case StretchKind::linear:
-      break;
-  }
-  return value;
-}
-
 double inverse_curve(const Stretch& stretch, double height) {
   switch (stretch.kind) {
     case StretchKind::log:
@@ -42,13 +28,27 @@ std::string_view name_of(StretchKind kind) {
   return names.at(static_cast<int>(kind));
 }
 
+double Stretch::curve(double value) const {
+  switch (kind) {
+    case StretchKind::log:
+      return std::log1p((value - low) / softening);
+    case StretchKind::sqrt:
+      return std::sqrt(value - low);
+    case StretchKind::asinh:
+      return std::asinh((value - centre) / softening);
+    case StretchKind::linear:
+      break;
+  }
+  return value;
+}
+
 double Stretch::fraction(double value) const {
-  const double bottom = curve(*this, low);
-  return (curve(*this, std::clamp(value, low, high)) - bottom) / (curve(*this, high) - bottom);
+  const double bottom = curve(low);
+  return (curve(std::clamp(value, low, high)) - bottom) / (curve(high) - bottom);
 }
 
 double Stretch::value(double fraction) const {
-  return inverse_curve(*this, std::lerp(curve(*this, low), curve(*this, high), fraction));
+  return inverse_curve(*this, std::lerp(curve(low), curve(high), fraction));
 }
 
 Stretch automatic_stretch(const ImageLevels& levels, StretchKind kind) {

@@ -22,6 +22,8 @@ struct Stretch {
   double softening = 1e-3;
   double centre = 0;
 
+  /// The stretch's own function, which fraction() scales to run from 0 to 1.
+  double curve(double value) const;
   /// From 0 to 1; values beyond the limits are clamped.
   double fraction(double value) const;
   /// The inverse of fraction().

@@ -44,6 +44,7 @@ class RasterGridder final : public Gridder {
   RasterGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
                 const RunContext& context)
       : commands_(device.commands()),
+        piece_samples_(device.has_window() && device.info().software ? 1 << 16 : 0),
         touched_(plan.planes.touched),
         layout_(plan, device.info()),
         tables_(device, plan, layout_),
@@ -115,17 +116,29 @@ class RasterGridder final : public Gridder {
     const std::array fragment_shaders{embedded::raster_splat1_frag, embedded::raster_splat2_frag,
                                       embedded::raster_splat3_frag, embedded::raster_splat4_frag};
     const DeviceSamples::View view = samples_.view(batch);
-    commands_.draw(
-        {.vertex = tables_.shader(embedded::raster_splat_vert),
-         .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
-         .target = &canvas_,
-         .layers = 2 * planes.size(),
-         .area = pixels_of(samples_.batches()[batch], round.cells),
-         .clear = true,
-         .points = {view.sprites.buffer, view.sprites.offset + round.sprites.begin * sizeof(Sprite),
-                    round.sprites.size() * sizeof(Sprite)}},
-        {view.records, tables_.kernel(), tables_.planes()},
-        glsl::SplatParameters{.first_plane = planes.begin});
+    for (IndexRange piece{0, round.sprites.begin}; piece.end < round.sprites.end;) {
+      piece = {piece.end, end_of_piece(samples_.batches()[batch], {piece.end, round.sprites.end})};
+      commands_.draw(
+          {.vertex = tables_.shader(embedded::raster_splat_vert),
+           .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
+           .target = &canvas_,
+           .layers = 2 * planes.size(),
+           .area = pixels_of(samples_.batches()[batch], round.cells),
+           .clear = piece.begin == round.sprites.begin,
+           .points = {view.sprites.buffer, view.sprites.offset + piece.begin * sizeof(Sprite),
+                      piece.size() * sizeof(Sprite)}},
+          {view.records, tables_.kernel(), tables_.planes()},
+          glsl::SplatParameters{.first_plane = planes.begin});
+      if (piece_samples_ > 0) commands_.submit();
+    }
+  }
+
+  int end_of_piece(const Batch& batch, IndexRange sprites) const {
+    if (piece_samples_ == 0) return sprites.end;
+    int end = sprites.begin;
+    for (int samples = 0; end < sprites.end && samples < piece_samples_; ++end)
+      samples += static_cast<int>(batch.sprites[end].samples);
+    return end;
   }
 
   void flush(const Batch& batch, const CellBox& drawn, IndexRange planes,
@@ -153,13 +166,18 @@ class RasterGridder final : public Gridder {
     const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
     if (touched.empty()) return;
     const DeviceSamples::View view = samples_.view(batch);
-    commands_.dispatch(
-        tables_.shader(embedded::raster_degrid_comp),
-        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
-         view.prediction.range},
-        glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end,
-                              touched.begin - planes.begin, touched.end - planes.begin},
-        {gpu::groups_for(slab.samples.size(), glsl::raster_workgroup)});
+    const int step = piece_samples_ > 0 ? piece_samples_ : slab.samples.size();
+    for (int first = slab.samples.begin; first < slab.samples.end; first += step) {
+      const IndexRange piece = overlap({first, first + step}, slab.samples);
+      commands_.dispatch(
+          tables_.shader(embedded::raster_degrid_comp),
+          {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
+           view.prediction.range},
+          glsl::SplatParameters{planes.begin, piece.begin, piece.end, touched.begin - planes.begin,
+                                touched.end - planes.begin},
+          {gpu::groups_for(piece.size(), glsl::raster_workgroup)});
+      if (piece_samples_ > 0) commands_.submit();
+    }
   }
 
   void load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
@@ -177,6 +195,9 @@ class RasterGridder final : public Gridder {
   }
 
   gpu::Commands& commands_;
+  /// Where a window's frames wait behind a slow device, work is submitted in pieces of about so many
+  /// samples; otherwise 0. The order of the sums, and so the result, is the same.
+  int piece_samples_;
   int touched_;
   SpriteLayout layout_;
   LookupTables tables_;

@@ -40,10 +40,10 @@ float gathered() {
 }
 
 float curve(float value) {
-  if (stretch == stretch_log) return log(1 + (value - plane.low) / plane.softening);
+  if (stretch == stretch_log) return log(1 + (value - plane.low) * plane.per_softening);
   if (stretch == stretch_sqrt) return sqrt(value - plane.low);
   if (stretch == stretch_asinh) {
-    float height = (value - plane.centre) / plane.softening;
+    float height = (value - plane.centre) * plane.per_softening;
     return sign(height) * log(abs(height) + sqrt(height * height + 1));
   }
   return value;
@@ -63,9 +63,8 @@ void main() {
   float value = sampling == sample_gather   ? gathered()
                 : sampling == sample_smooth ? interpolated()
                                             : value_at(place);
-  float bottom = curve(plane.low);
-  float fraction = (curve(clamp(value, plane.low, plane.high)) - bottom) / (curve(plane.high) - bottom);
-  int shade = clamp(int(fraction * palette_steps), 0, palette_steps - 1);
+  float risen = curve(clamp(value, plane.low, plane.high)) - plane.curve_at_low;
+  int shade = clamp(int(risen * plane.shades_per_curve), 0, palette_steps - 1);
   vec3 shown = texelFetch(palettes, ivec2(shade, plane.palette), 0).rgb;
   if (contoured != 0) shown = with_contours(shown, sampling == sample_smooth ? value : interpolated());
 

@@ -32,8 +32,10 @@ struct PlaneParameters {
   float significant;  // A gathered extreme this far from the centre is shown in place of the mean.
   float low;
   float high;
-  float softening;
   float centre;
+  float per_softening;
+  float curve_at_low;
+  float shades_per_curve;
   int palette;
   float lowest_contour;
   float sky_x;  // The pixel at the phase centre.

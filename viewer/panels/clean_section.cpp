@@ -54,6 +54,18 @@ void noise_row(live::Recipe& recipe) {
     recipe.limit_to_thermal_noise = false;
 }
 
+void beam_row(std::optional<Beam>& beam, double longest_uv) {
+  const double widest_rad = 5 / longest_uv;
+  const DisplayUnit unit = angle_unit_for(widest_rad);
+  double width = beam ? beam->major_rad / unit.size : 0;
+  row("Beam");
+  if (!slider("clean.beam", "Restore with a round beam this wide, or at the far left with one fitted to the PSF",
+              {0, widest_rad / unit.size}, beam ? fmt::format("{:.3g} {}", width, unit.name) : "fitted", width))
+    return;
+  const double width_rad = live::typable_angle(width * unit.size);
+  beam = width > 0 ? std::optional(Beam{width_rad, width_rad}) : std::nullopt;
+}
+
 void more_rows(State& state) {
   live::Recipe& recipe = state.request.recipe;
   CleanSettings& settings = recipe.settings;
@@ -62,7 +74,7 @@ void more_rows(State& state) {
   row("Threshold");
   if (slider("clean.threshold", "Stop when no pixel is above this many janskys",
              {0, peak_jy / 2, Curve::square},
-             settings.threshold_jy > 0 ? format_flux(settings.threshold_jy) : "none", settings.threshold_jy))
+             settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none", settings.threshold_jy))
     recipe.limit_to_thermal_noise = false;
   row("Gain");
   slider("clean.gain", "The share of the peak in each component", {0.01, 1, Curve::log, 0.01},
@@ -71,6 +83,8 @@ void more_rows(State& state) {
   slider("clean.mgain", "The share of the peak that a major cycle removes",
          {.low = 0.05, .high = 1, .step = 0.05}, tick_label(settings.mgain), settings.mgain);
   count_row("Cycles", "clean.nmiter", "The most major cycles", 1000, settings.nmiter);
+
+  beam_row(state.request.settings.beam, state.samples()->samples.data.extent.max_uv);
 
   std::vector<std::string> names;
   for (const DeconvolverEntry& entry : deconvolvers()) names.emplace_back(entry.name);

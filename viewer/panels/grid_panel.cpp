@@ -13,7 +13,7 @@ using live::GridQuantity;
 void controls(State& state, const Area& area) {
   live::GridRequest& wanted = state.display.grid;
   const live::GridPicture* grid = state.shown->grid.get();
-  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(20) ? em(3.6F) : 0), area.low.y});
+  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
   ImGui::SetNextItemWidth(em(7.2F));
   if (choice("grid.quantity",
              "The weighted samples' grid, the weights' grid, or the texture that holds the kernel",

@@ -63,13 +63,15 @@ void detail_panel(State& state, const Area& area) {
        {"Ripple", "The baselines behind a pattern in the residual", ripple_panel},
        {"Timing", "Where the time goes", timing_panel}}};
   const Area body = below_heading(area);
-  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(20) ? em(3.6F) : 0), area.low.y});
+  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.4F), ImGui::GetStyle().FramePadding.y});
   for (std::size_t i = 0; i < tabs.size(); ++i) {
     if (i > 0) ImGui::SameLine(0, em(0.15F));
     const auto detail = static_cast<Detail>(i);
     if (button(std::string("tab.") + tabs[i].title, tabs[i].title, tabs[i].tip, state.display.detail == detail))
       state.display.detail = detail;
   }
+  ImGui::PopStyleVar();
   tabs.at(static_cast<int>(state.display.detail)).draw(state, body);
 }
 
@@ -106,7 +108,7 @@ void plots(State& state, const Area& area) {
     return Area{{std::floor(left + from * width), split + pad},
                 {std::floor(left + to * width), area.high.y}};
   };
-  const float first = std::min(0.37F, (area.high.y - split + em(4.6F)) / width);
+  const float first = std::min(0.37F, (area.high.y - split + em(5.2F)) / width);
   const float second = (1 + first) / 2;
   coverage_panel(state, part(0, first));
   amplitude_panel(state, part(first, second));

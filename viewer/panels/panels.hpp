@@ -47,6 +47,8 @@ Area below_heading(const Area& area);
 void placeholder(const Area& area, const std::string& text);
 const char* title_of(live::ImageKind kind);
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind);
+/// Such as "12.5 µJy".
+std::string flux_text(double janskys);
 /// Such as "337,040".
 std::string with_commas(std::uint64_t number);
 /// Such as "20:53:05", in UTC.

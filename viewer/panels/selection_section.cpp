@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 #include "viewer/panels/panels.hpp"
 
@@ -49,14 +50,16 @@ bool index_slider(const std::string& name, const std::string& tip, IndexRange al
 
 void time_row(State& state, const live::OpenData& data) {
   IndexRange& steps = state.request.settings.cuts.steps;
-  const auto time_of = [&](int step) {
-    return clock_time(std::prev(data.step_times_s.upper_bound(step))->second).substr(0, 5);
-  };
+  const double first_s = std::prev(data.step_times_s.upper_bound(steps.begin))->second;
+  const double last_s = std::prev(data.step_times_s.upper_bound(steps.end - 1))->second;
+  const double days = std::floor(last_s / day_s) - std::floor(first_s / day_s);
+  const std::string text = fmt::format("{:.5} – {:.5}{}", clock_time(first_s), clock_time(last_s),
+                                       days > 0 ? fmt::format(" +{:g}", days) : "");
   row("Time");
   const float play_width = ImGui::GetFrameHeight() + em(0.3F);
   ImGui::SetNextItemWidth(-play_width - em(0.15F));
-  if (index_slider("time", fmt::format("Time steps {} up to {}, in UTC", steps.begin, steps.end),
-                   data.steps, time_of(steps.begin) + " – " + time_of(steps.end - 1), steps))
+  if (index_slider("time", fmt::format("Time steps {} up to {}, from {:.19} to {:.19} UTC", steps.begin, steps.end, iso_time(first_s), iso_time(last_s)),
+                   data.steps, text, steps))
     state.playing.reset();
   ImGui::SameLine(0, em(0.15F));
   if (button("play", state.playing ? "■" : "▶",

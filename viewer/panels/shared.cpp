@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "viewer/panels/panels.hpp"
@@ -26,6 +28,11 @@ const char* title_of(live::ImageKind kind) {
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind) {
   if (const auto& picture = shown.settings.data->picture) return printable(picture->unit);
   return kind == live::ImageKind::psf ? "" : kind == live::ImageKind::model ? "Jy/pixel" : "Jy/beam";
+}
+
+std::string flux_text(double janskys) {
+  const DisplayUnit unit = brightness_unit_for(std::abs(janskys) * (1 + 1e-9), "Jy");
+  return fmt::format("{:.4g} {}", janskys / unit.size, unit.name);
 }
 
 std::string with_commas(std::uint64_t number) {

@@ -96,7 +96,7 @@ void draw_beam(const Plot& plot, const Beam& beam) {
 std::string caption_for(const live::Snapshot& shown, ImageKind kind, const DisplayUnit& unit) {
   const ImageLevels& levels = shown[kind]->levels;
   if (kind == ImageKind::psf) return beam_caption(*shown.beam);
-  if (kind == ImageKind::model) return format_flux(shown.clean.current.model_flux_jy);
+  if (kind == ImageKind::model) return flux_text(shown.clean.current.model_flux_jy);
   if (kind != ImageKind::dirty && !shown[ImageKind::model] && !shown.settings.data->picture)
     return "not cleaned yet";
   const double peak = -levels.minimum > levels.maximum ? levels.minimum : levels.maximum;
@@ -148,7 +148,7 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
                    .flipped = geometry.scale_rad > 0,
                    .square = true,
                    .hugs_home = true,
-                   .left_margin = coordinates ? declination_margin(geometry, state.sky_view) : 3.6F},
+                   .left_margin = coordinates ? declination_margin(geometry, state.sky_view) : plot_margin},
                   state.sky_view, state.tool == Tool::pan || state.tool == Tool::lasso);
   if (!plot.usable()) return;
   draw_axes(plot, frame, geometry.scale_rad, coordinates);

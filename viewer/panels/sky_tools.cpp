@@ -44,11 +44,11 @@ std::string box_statistics(const live::Snapshot& shown, ImageKind kind, const Bo
                                  with_commas(count), unit.name.empty() ? "" : ", in " + unit.name,
                                  sum / all / unit.size, std::sqrt(squares / all) / unit.size,
                                  least / unit.size, most / unit.size);
-  if (lower_case(own_unit) == "jy/pixel") return text + "\nflux " + format_flux(sum);
+  if (lower_case(own_unit) == "jy/pixel") return text + "\nflux " + flux_text(sum);
   if (lower_case(own_unit) != "jy/beam" || !shown.beam || geometry.scale_rad == 0) return text;
   const double beam_pixels = pi / (4 * std::numbers::ln2) * shown.beam->major_rad *
                              shown.beam->minor_rad / std::pow(geometry.scale_rad, 2);
-  return text + "\nflux " + format_flux(sum / beam_pixels);
+  return text + "\nflux " + flux_text(sum / beam_pixels);
 }
 
 void add_shape(State& state, Polygon outline) {

@@ -41,7 +41,7 @@ void time_rows(const std::string& title, const std::vector<live::StageTime>& tim
 
 void timing_panel(State& state, const Area& area) {
   if (area.width() < em(8) || area.height() < em(2)) return;
-  const float indent = area.width() > em(20) ? em(3.6F) : 0;
+  const float indent = area.width() > em(21) ? em(plot_margin) : 0;
   ImGui::SetCursorScreenPos({area.low.x + indent, area.low.y + em(0.3F)});
   ImGui::BeginChild("timing", {area.width() - indent - em(0.5F), area.height() - em(0.6F)});
   if (ImGui::BeginTable("times", 3)) {

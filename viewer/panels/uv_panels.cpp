@@ -69,7 +69,7 @@ void colouring_choice(State& state, const Area& area) {
   std::vector<std::string> names{"amplitude", "phase", "weight", "time", "frequency", "antenna"};
   if (state.request.ripple) names.emplace_back("ripple");
   const bool roomy = area.width() > em(18);
-  ImGui::SetCursorScreenPos({area.low.x + em(roomy ? 3.6F : 0.5F), area.low.y});
+  ImGui::SetCursorScreenPos({area.low.x + em(roomy ? plot_margin : 0.5F), area.low.y});
   ImGui::AlignTextToFramePadding();
   ImGui::TextUnformatted(roomy ? "uv plane, by" : "uv, by");
   ImGui::SameLine();
@@ -110,7 +110,7 @@ void amplitude_panel(State& state, const Area& area) {
   const live::Snapshot& shown = *state.shown;
   const live::OpenData& data = *shown.settings.data;
   const Area body = below_heading(area);
-  ImGui::SetCursorScreenPos({area.low.x + em(3.6F), area.low.y});
+  ImGui::SetCursorScreenPos({area.low.x + em(plot_margin), area.low.y});
   ImGui::AlignTextToFramePadding();
   ImGui::TextUnformatted("Amplitude");
   if (shown.model_points) {
@@ -119,7 +119,7 @@ void amplitude_panel(State& state, const Area& area) {
   }
   const double reach = reach_of(data);
   const Plot plot("plot.amplitude", body,
-                  {.home = {{0, 0}, {reach, 1.06 * data.largest_amplitude}}, .has_colour_bar = false},
+                  {.home = {{-0.02 * reach, 0}, {reach, 1.06 * data.largest_amplitude}}, .has_colour_bar = false},
                   state.amplitude_view, state.tool != Tool::lasso);
   if (!plot.usable()) return;
   if (shown.points) {

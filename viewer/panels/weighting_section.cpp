@@ -17,7 +17,7 @@ void weighting_section(State& state) {
   ImGui::SameLine();
   scheme_button(WeightScheme::natural, "Natural", "Every sample keeps its weight: the least noise");
 
-  row("Robustness");
+  row("Robust");
   const bool briggs = weighting.scheme == WeightScheme::briggs;
   if (slider("robustness", "From −2, nearly uniform, to 2, nearly natural",
              {.low = -2, .high = 2, .step = 0.02}, briggs ? tick_label(weighting.robustness) : "",

@@ -1,0 +1,88 @@
+#include "engine/visibilities/exclusions.hpp"
+
+#include <gmock/gmock.h>
+
+#include "engine/core/error.hpp"
+#include "engine/visibilities/ripple.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace uvsplat {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+SampleSet four_samples() {
+  SampleChunk chunk = test::samples_at({{3, 4, 0}, {-3, -4, 0}, {-3, 4, 0}, {6, 8, 0}});
+  chunk.value = {1, 1, 2, 2};
+  chunk.antenna1 = {0, 0, 2, 1};
+  chunk.antenna2 = {1, 2, 1, 2};
+  chunk.time_s = {10, 10, 10, 20};
+  return {chunk};
+}
+
+BulkVector<float> weights_after(const Exclusions& exclusions) {
+  SampleSet samples = four_samples();
+  SampleCounts counts{4};
+  drop_excluded(exclusions, samples, counts);
+  EXPECT_EQ(counts.kept, total_weight(samples));
+  EXPECT_EQ(counts[DropReason::excluded], 4 - counts.kept);
+  return samples.front().weight;
+}
+
+TEST(Exclusions, EachKindTakesItsOwnSamples) {
+  EXPECT_THAT(weights_after({.uv = {Polygon({{2, 3}, {5, 3}, {2, 6}})}}), ElementsAre(0, 0, 1, 1));
+  EXPECT_THAT(weights_after({.amplitude = {Polygon({{4, 1.5}, {6, 1.5}, {5, 3}})}}),
+              ElementsAre(1, 1, 0, 1));
+  EXPECT_THAT(weights_after({.baselines = {{1, 2}}}), ElementsAre(1, 1, 0, 0));
+  EXPECT_THAT(weights_after({.baselines = {{2, 1, 20, 20}}}), ElementsAre(1, 1, 1, 0));
+}
+
+TEST(Exclusions, ALassoThatGoesRoundTwiceStillHoldsItsMiddle) {
+  const Polygon twice({{0, 0}, {4, 0}, {4, 4}, {0, 4}, {0, 0}, {4, 0}, {4, 4}, {0, 4}});
+  EXPECT_TRUE(twice.contains({2, 2}));
+  EXPECT_FALSE(twice.contains({5, 2}));
+}
+
+TEST(Exclusions, FilesReadBackExactly) {
+  const test::ScratchFolder folder;
+  const Exclusions written{{Polygon({{0.1, 1 / 3.0}, {-2e9, 1e-7}, {5, 6}})},
+                           {Polygon({{1, 2}, {3, 4}, {5, 7}})},
+                           {{3, 4}, {0, 9, 4845403412.123456, 4845403499.5}}};
+  EXPECT_EQ(read_exclusions(folder.write("a", format_exclusions(written))), written);
+  EXPECT_EQ(read_exclusions(folder.write("b", "\ufeff\r\nUVSPLAT exclusions 1\r\n\r\n"
+                                              "# RFI\r\n\tBaseline 3, 4  # dead\r\n")),
+            Exclusions({.baselines = {{3, 4}}}));
+}
+
+TEST(Exclusions, BadFilesNameTheLineAndTheCause) {
+  const test::ScratchFolder folder;
+  const auto message = [&](const std::string& text) {
+    return test::message_of<InputError>([&] { read_exclusions(folder.write("cuts.txt", text)); });
+  };
+  const std::string heading = "uvsplat exclusions 1\n\n";
+  EXPECT_THAT(message(""), HasSubstr("not 'uvsplat exclusions 1'"));
+  EXPECT_THAT(message("uvsplat exclusions 2"), HasSubstr("update uvsplat"));
+  EXPECT_THAT(message(heading + "uv 1 2 3 4"), HasSubstr("line 3: a region has 4 numbers"));
+  EXPECT_THAT(message(heading + "uv 1 2 3 4 5 nan"), HasSubstr("'nan' is not a number"));
+  EXPECT_THAT(message(heading + "baseline 1 2 9 8"), HasSubstr("a later end"));
+  EXPECT_THAT(message(heading + "baseline 1.5 2"), HasSubstr("antenna numbers"));
+  EXPECT_THAT(message(heading + "circle 1"), HasSubstr("'circle' is unknown"));
+}
+
+TEST(Ripple, SharesAddUpToOneAndRankTheirBaselines) {
+  const SampleSet samples = four_samples();
+  const ChunkValues model{{1, 0, 0, 0}};
+  const ChunkValues pattern{{5, 1, {0, 7}, 1.5}};
+  const ChunkShares shares = ripple_shares(samples, model, pattern);
+  EXPECT_THAT(shares.front(), ElementsAre(0, 0.25, 0, 0.75));
+  const std::vector<RippleSource> sources = rank_baselines(samples, shares, 5);
+  ASSERT_EQ(sources.size(), 2);
+  EXPECT_EQ(sources[0].span, BaselineSpan({1, 2, 20, 20}));
+  EXPECT_EQ(sources[1].share, 0.25);
+}
+
+}  // namespace
+}  // namespace uvsplat

@@ -1,0 +1,111 @@
+import os
+import shutil
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from desktop import PROGRAM
+from dropping import drop_file
+from PIL import Image
+
+
+def run(environment, folder, *words):
+    return subprocess.run([PROGRAM, *map(str, words)], cwd=folder, env=environment, text=True,
+                          capture_output=True, timeout=300)
+
+
+def test_a_bad_file_leaves_the_work_on_screen(view, two, tmp_path):
+    (tmp_path / "notes.txt").write_text("not visibilities\n")
+    viewer = view(two, "--size 64 --scale 1asec --niter 20")
+    before = viewer.settle()["shown"]
+    viewer.key("ctrl+o")
+    viewer.click("file.notes.txt")
+    state = viewer.settle(lambda state: state["error"])
+    assert "notes.txt: is neither a Measurement Set nor a UVFITS file" in state["error"]
+    assert "error" in state["widgets"]
+    assert state["shown"] == before
+    viewer.click("error.dismiss")
+    assert viewer.settle()["error"] == ""
+
+    viewer.key("l")
+    viewer.drag("plot.uv", (0.01, 0.01), (0.99, 0.01), (0.99, 0.99), (0.01, 0.99))
+    state = viewer.settle()
+    assert "no sample is left" in state["error"]
+    assert state["shown"] == before
+    viewer.key("ctrl+z")
+    state = viewer.settle()
+    assert (state["error"], state["shown"]) == ("", before)
+
+
+def test_opening_by_drop_and_by_name(view, desktop, two, tmp_path):
+    pixels = np.zeros((40, 60), dtype=np.float32)
+    pixels[30, 10] = 7
+    pixels[0, 0] = np.nan
+    fits.writeto(tmp_path / "plain image.fits", pixels)
+    viewer = view(tmp_path / "missing.ms", "--niter 0")
+    assert "missing.ms" in viewer.settle()["error"]
+
+    drop_file(desktop, int(viewer.window), tmp_path / "plain image.fits")
+    state = viewer.settle(lambda state: state["shown"]["data"] == "plain image.fits")
+    assert (state["error"], state["shown"]["peak"]) == ("", 7)
+    viewer.move("plot.Restored", (10.5 / 60, 9.5 / 40))
+    assert viewer.settle()["readout"].split() == "7 at pixel (10, 30)".split()
+
+    viewer.key("ctrl+o")
+    viewer.type(str(two))
+    assert viewer.settle(lambda state: state["shown"]["data"] == two.name)["shown"]["samples"] == 16848
+
+
+def test_fields_are_read_once(view, two, repeat, tmp_path):
+    mosaic = shutil.copy(two, tmp_path / "mosaic.uvfits")
+    with fits.open(mosaic) as file:
+        old = file[0].data
+        names = [*old.parnames, "SOURCE"]
+        values = [old.field(i) for i in range(len(old.parnames))] + [1 + (np.arange(len(old)) % 3 == 0)]
+        groups = fits.GroupsHDU(fits.GroupData(old.data, parnames=names, pardata=values, bitpix=-64))
+        groups.header.extend([card for card in file[0].header.cards if card.keyword[:2] in ("CT", "CR", "CD")])
+        sources = fits.BinTableHDU.from_columns(name="AIPS SU", columns=[
+            fits.Column("ID. NO.", "1J", array=[1, 2]), fits.Column("SOURCE", "8A", array=["a", "b"]),
+            fits.Column("RAEPO", "1D", array=[150, 151]), fits.Column("DECEPO", "1D", array=[40, 40]),
+            fits.Column("EPOCH", "1D", array=[2000, 2000])])
+        fits.HDUList([groups, *file[1:], sources]).writeto(tmp_path / "fields.uvfits")
+    viewer = view("fields.uvfits")
+    assert viewer.settle()["shown"]["samples"] == 16848 * 2 // 3
+    viewer.choose("field", "1 b")
+    assert viewer.settle(lambda state: state["shown"]["field"] == "1")["shown"]["samples"] == 16848 // 3
+    assert "--field 1" in repeat(viewer, ["dirty"])
+    viewer.choose("field", "0 a")
+    assert viewer.settle(lambda state: state["shown"]["field"] == "0")["reads"] == 2
+
+
+def test_the_simulation_can_be_repeated(view, repeat):
+    viewer = view("--gridder=raster", "--size 64 --scale 0.4asec --niter 0")
+    assert repeat(viewer, ["dirty"]).startswith("uvsplat simulate")
+    viewer.process.send_signal(signal.SIGINT)
+    assert viewer.process.wait(120) == 130
+    viewer.log.write_text(viewer.log.read_text().replace("uvsplat: error: interrupted\n", ""))
+
+
+def test_screenshot(desktop, two, tmp_path):
+    words = ["view", "--size", 64, "--scale", "1asec", "--window-size", 900, 600, "--screenshot"]
+    assert run(desktop.environment, tmp_path, *words, "shot.png", two).returncode == 0
+    shot = Image.open(tmp_path / "shot.png")
+    assert shot.size == (900, 600)
+    assert (252, 255, 164) in {colour for _, colour in shot.getcolors(900 * 600)}  # Inferno's top.
+
+    result = run(desktop.environment, tmp_path, *words, "none.png", "missing.ms")
+    assert (result.returncode, "missing.ms" in result.stderr) == (3, True)
+    assert run(desktop.environment, tmp_path, *words, two, two).returncode == 2
+    assert os.listdir(tmp_path) == ["shot.png"]
+
+
+@pytest.mark.parametrize("words, code, cause", [
+    ([], 4, "uvsplat image"), (["--window-size", 10, 10], 2, "320 x 240"),
+    (["--ui-scale", 9], 2, "0.5 to 4"), (["--gridder", "magic"], 2, "raster")])
+def test_refusals_without_a_display(tmp_path, words, code, cause):
+    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    result = run(environment, tmp_path, "view", *words)
+    assert (result.returncode, result.stderr.count("error:")) == (code, 1)
+    assert cause in result.stderr
