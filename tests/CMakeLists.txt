@@ -21,6 +21,7 @@ function(uvsplat_test name)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(bench)
 add_subdirectory(unit)
 add_subdirectory(conformance)
 add_subdirectory(cli)

@@ -28,7 +28,8 @@ class Program:
 
     def image(self, data, options, **settings):
         """Images into out-*.fits, and returns the report."""
-        self("image", data, "--name", "out", "--report", "report.json", *options.split(), **settings)
+        self("image", data, "--name", "out", "--report", "report.json", *options.split(),
+             **settings)
         return json.loads((self.folder / "report.json").read_text())
 
     def files(self):
@@ -47,6 +48,6 @@ def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     (folder / "sky.txt").write_text("east north flux\n0asec 0asec 1\n20asec 12asec 0.5\n")
     for name in ("two.ms", "two.uvfits"):
-        run(folder, "simulate", name, *"--sky sky.txt --array y27-d --frequency 20GHz --bandwidth 1GHz"
-            " --channels 4 --times 12 --duration 6h --noise 20mJy".split())
+        run(folder, "simulate", name, *"--sky sky.txt --array y27-d --frequency 20GHz"
+            " --bandwidth 1GHz --channels 4 --times 12 --duration 6h --noise 20mJy".split())
     return folder

@@ -76,7 +76,9 @@ def dirty_error(samples, path):
             radius = np.hypot(east, north)
             assert np.isnan(image[y, x]) == (radius >= 1)
             if radius < 1:
-                phase = 2 * np.pi * (u * east + v * north - 2 * w * np.sin(np.arcsin(radius) / 2)**2)
-                exact.append(np.average(real * np.cos(phase) + imaginary * np.sin(phase), 0, weight))
+                sag = 2 * np.sin(np.arcsin(radius) / 2)**2
+                phase = 2 * np.pi * (u * east + v * north - w * sag)
+                terms = real * np.cos(phase) + imaginary * np.sin(phase)
+                exact.append(np.average(terms, weights=weight))
                 found.append(image[y, x])
     return np.linalg.norm(np.subtract(found, exact)) / np.linalg.norm(exact)

@@ -139,7 +139,8 @@ def test_an_output_never_replaces_an_input(uvsplat, simulated):
 
 def test_inputs_are_never_modified(uvsplat, simulated):
     def state():
-        return {path: (path.stat().st_mtime_ns, path.is_file() and hashlib.md5(path.read_bytes()).digest())
+        return {path: (path.stat().st_mtime_ns,
+                       path.is_file() and hashlib.md5(path.read_bytes()).digest())
                 for path in simulated.rglob("*")}
 
     before = state()

@@ -58,9 +58,11 @@ def test_cleaning_recovers_the_sky(uvsplat, simulated, deconvolver, gridder, str
 
 
 def test_the_report_describes_the_files(uvsplat, simulated):
-    report = uvsplat.image(simulated / "two.ms", SMALL + " --niter 30 --beam-shape 5asec 3asec 30deg")
+    report = uvsplat.image(simulated / "two.ms",
+                           SMALL + " --niter 30 --beam-shape 5asec 3asec 30deg")
     header = fits.getheader("out-image.fits")
-    assert (header["BMAJ"] * 3600, header["BMIN"] * 3600, header["BPA"]) == pytest.approx((5, 3, 30))
+    beam = header["BMAJ"] * 3600, header["BMIN"] * 3600, header["BPA"]
+    assert beam == pytest.approx((5, 3, 30))
     assert list(report["beam"].values()) == pytest.approx([5, 3, 30])
     assert report["samples"]["kept"] == 351 * 12 * 4
     assert report["image"]["peak_jy"] == reference.pixels("out-image.fits").max()
@@ -91,7 +93,8 @@ def test_a_mask_confines_the_model(uvsplat, simulated):
 
 
 def test_weighting_trades_resolution(uvsplat, simulated):
-    widths = [uvsplat.image(simulated / "two.ms", f"{DIRTY} --make-psf {weighting}")["beam"]["minor_arcsec"]
+    widths = [uvsplat.image(simulated / "two.ms",
+                            f"{DIRTY} --make-psf {weighting}")["beam"]["minor_arcsec"]
               for weighting in ("--weight uniform", "--weight briggs -0.5", "--weight briggs 0.5",
                                 "--weight natural", "--taper-gaussian 8asec")]
     assert widths == sorted(set(widths))
@@ -114,7 +117,8 @@ def test_a_uv_range_drops_the_other_baselines(uvsplat, simulated):
 
 
 def test_a_coarse_scale_names_one_that_keeps_everything(uvsplat, simulated):
-    result = uvsplat("image", simulated / "two.ms", "--name", "out", *DIRTY.split(), "--scale", "4asec")
+    result = uvsplat("image", simulated / "two.ms", "--name", "out", *DIRTY.split(),
+                     "--scale", "4asec")
     assert reference.dirty_error(reference.read(simulated / "two.ms"), "out-dirty.fits") < 1e-4
     scale = result.stderr.split("dropped; --scale ")[1].split()[0]
     report = uvsplat.image(simulated / "two.ms", f"--scale {scale} --dry-run")

@@ -18,8 +18,9 @@ def test_the_version_is_printed(uvsplat):
     assert uvsplat("--version").stdout.startswith("uvsplat 0.")
 
 
-@pytest.mark.parametrize("before", ["--size 64", "--size=64", "--weight natural", "--weight briggs -1",
-                                    "--beam-shape 3asec 2asec -20deg", "--verify", "--"])
+@pytest.mark.parametrize("before", [
+    "--size 64", "--size=64", "--weight natural", "--weight briggs -1", "-j 1", "-j1",
+    "--beam-shape 3asec 2asec -20deg", "--verify", "--"])
 def test_the_input_can_follow_any_option(uvsplat, simulated, before):
     assert "Samples" in uvsplat("image", "--dry-run", *before.split(), simulated / "two.ms").stdout
 
@@ -50,9 +51,10 @@ def test_the_command_line_wins_over_the_config_file(uvsplat, simulated):
     assert report["outputs"] == ["out-dirty.fits", "out-psf.fits", "out-dirty.png"]
 
 
-@pytest.mark.parametrize("line, cause", [("sise = 3", "--size"), ("scale = 2", "no unit"),
-                                         ("niter = 6", "line 1"), ("verify = maybe", "true or false"),
-                                         ("gain =", "needs a value"), ("gain = 0,1", "not a number")])
+@pytest.mark.parametrize("line, cause", [
+    ("sise = 3", "--size"), ("scale = 2", "no unit"), ("niter = 6", "line 1"),
+    ("verify = maybe", "true or false"), ("gain =", "needs a value"),
+    ("gain = 0,1", "not a number")])
 def test_config_errors_name_the_line(uvsplat, simulated, line, cause):
     (uvsplat.folder / "a.conf").write_text(f"niter = 5\n{line}\n")
     message = uvsplat("image", simulated / "two.ms", "--config", "a.conf", code=2).stderr

@@ -66,9 +66,9 @@ def test_the_dirty_image_is_the_direct_sum(uvsplat, data, name):
 @pytest.mark.parametrize("gridder", ["raster", "cpu"])
 def test_cleaning_agrees_with_wsclean(uvsplat, data, name, deconvolver, gridder):
     weighting, beam, peak, pixel, rms, flux = WSCLEAN[name]
-    report = uvsplat.image(data(name), f"{IMAGES[name]} --weight {weighting} --niter 3000 --mgain 0.8"
+    report = uvsplat.image(data(name), f"{IMAGES[name]} --weight {weighting} --niter 3000"
                            f" --threshold 0 --deconvolver {deconvolver} --gridder {gridder}"
-                           " --beam-shape {}mas {}mas {}deg".format(*beam))
+                           " --mgain 0.8 --beam-shape {}mas {}mas {}deg".format(*beam))
     assert report["image"]["peak_jy"] == pytest.approx(peak, rel=0.03)
     assert (report["image"]["peak_x"], report["image"]["peak_y"]) == pytest.approx(pixel, abs=1)
     assert reference.pixels("out-model.fits").sum() == pytest.approx(flux, rel=0.05)
@@ -91,7 +91,8 @@ def test_m87s_jet_appears_with_no_options(uvsplat, data):
     north, west = (np.indices(model.shape) - len(model) // 2) * scale_mas
     jet = model * (np.abs(np.hypot(north, west) - 12) < 8)
     assert jet.sum() > 0.2
-    assert np.degrees(np.arctan2((jet * north).sum(), (jet * west).sum())) == pytest.approx(18, abs=10)
+    angle = np.arctan2((jet * north).sum(), (jet * west).sum())
+    assert np.degrees(angle) == pytest.approx(18, abs=10)
 
 
 @pytest.mark.parametrize("deconvolver", ["clark", "hogbom"])
@@ -101,9 +102,9 @@ def test_the_eht_ring_appears(uvsplat, data, deconvolver, gridder):
     radius = np.hypot(north, west)
     fits.writeto("mask.fits", (radius <= 36).astype(np.float32))
     uvsplat.image(data("eht-m87-selfcal.uvfits"),
-                  "--size 128 --scale 2uas --weight uniform --minuv-l 1e8 --fits-mask mask.fits --gain 0.05"
-                  f" --niter 1000 --beam-shape 20uas 20uas 0deg --deconvolver {deconvolver}"
-                  f" --gridder {gridder}")
+                  "--size 128 --scale 2uas --weight uniform --minuv-l 1e8 --fits-mask mask.fits"
+                  " --gain 0.05 --niter 1000 --beam-shape 20uas 20uas 0deg"
+                  f" --deconvolver {deconvolver} --gridder {gridder}")
     image = reference.pixels("out-image.fits")
     # The phase centre is the centre of light, which lies south of the shadow.
     shadow = np.unravel_index(np.argmin(np.where(radius < 14, image, np.inf)), image.shape)

@@ -1,0 +1,3 @@
+add_executable(bench_operator operator.cpp)
+target_link_libraries(bench_operator PRIVATE uvsplat_cpu)
+target_precompile_headers(bench_operator REUSE_FROM uvsplat_headers)

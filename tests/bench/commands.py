@@ -1,0 +1,62 @@
+"""Whole commands: beside WSClean, on one thread, and with ten times the samples."""
+
+import json
+from pathlib import Path
+
+from astropy.io import fits
+
+from workloads import THREADS, UVSPLAT, Workload, alternate, measure, simulate
+
+JOBS = {"dirty": "weight natural niter 0",
+        "clean": "weight briggs 0 niter 50000 mgain 0.8 auto-threshold 5"}
+OPTION_NAMES = {"weight", "niter", "mgain", "auto-threshold", "size", "scale", "name"}
+# WSClean's defaults are less exact than 1e-4.
+WSCLEAN = "wsclean -use-wgridder -no-small-inversion -no-update-model-required".split()
+
+WSCLEAN_HEADINGS = ["Job", "uvsplat", "WSClean", "Speed-up", "Quality", "Seconds by stage"]
+SCALING_HEADINGS = ["Job", f"{THREADS} threads", "1 thread", "Gain", "10 × the samples", "Cost"]
+
+
+def options(dashes: str, workload: Workload, job: str, name: Path) -> list[str]:
+    size = str(workload.size)
+    words = [*JOBS[job].split(), "size", size, size, "scale", f"{workload.scale_arcsec}asec",
+             "name", str(name)]
+    return [dashes + word if word in OPTION_NAMES else word for word in words]
+
+
+def our_command(data: Path, workload: Workload, job: str, gridder: str, scratch: Path) -> list[str]:
+    return [UVSPLAT, "image", str(data), "--gridder", gridder,
+            "--report", str(scratch / "report.json"),
+            *options("--", workload, job, scratch / "ours")]
+
+
+def beside_wsclean(data: Path, workload: Workload, job: str, gridder: str, repeats: int,
+                   scratch: Path) -> list[str]:
+    ours = our_command(data, workload, job, gridder, scratch)
+    peer = [*WSCLEAN, "-j", str(THREADS), "-temp-dir", str(scratch),
+            *options("-", workload, job, scratch / "peer"), str(data)]
+    # These two also warm the caches, which WSClean's dirty image does as well as its cleaning.
+    measure([*ours, "--verify"])
+    quality = f"error {json.loads((scratch / 'report.json').read_text())['verify']['error']:.0e}"
+    measure([*peer[:-1], "-niter", "0", str(data)])
+    our_run, peer_run = alternate([ours, peer], repeats)
+    if job == "clean":
+        rms = [fits.getdata(scratch / f"{who}-residual.fits").std() for who in ("ours", "peer")]
+        quality += f", residual rms {rms[0] / rms[1]:.2f} of WSClean's"
+    stages = json.loads((scratch / "report.json").read_text())["seconds"]
+    return [f"`{workload.name}`, {job}",
+            *(f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (our_run, peer_run)),
+            f"{peer_run.seconds / our_run.seconds:.2f}", quality,
+            ", ".join(f"{name} {seconds:.2f}" for name, seconds in stages.items()
+                      if name != "total" and seconds > 0.02 * stages["total"])]
+
+
+def scaling(workload: Workload, gridder: str, repeats: int, scratch: Path) -> list[str]:
+    short, long = (
+        our_command(simulate(workload, scratch / f"{workload.name}-{longer}.ms", longer), workload,
+                    "dirty", gridder, scratch) for longer in (1, 10))
+    commands = [short, [*short, "-j", "1"], long]
+    alternate(commands, 1)
+    usual, alone, longer = (run.seconds for run in alternate(commands, repeats))
+    return [f"`{workload.name}`, dirty", f"{usual:.2f} s", f"{alone:.2f} s", f"{alone / usual:.2f}",
+            f"{longer:.2f} s", f"{longer / usual:.1f}"]
