@@ -16,7 +16,7 @@ namespace {
 
 /// Between the two passes, image rows lie in blocks of this many, as [block][u][row in block]. Both
 /// passes then move whole cache lines.
-constexpr int block_rows = 8;
+constexpr int block_rows = line_cells;
 constexpr std::size_t grid_rows_a_task = 64;
 constexpr std::size_t blocks_a_task = 8;
 
@@ -82,9 +82,7 @@ class CpuTransform final : public GridTransform {
                         const Cell* cells = grid.at(plane.slot, u.begin + row, v.begin);
                         fold(v, plan_.grid_height, input.data(), [&](int i) { return cells[i]; });
                         along_v_(input.data(), output.data());
-                        for_each_block_line(row, [&](Cell* line, int index) {
-                          std::memcpy(line, &output[index], sizeof(Cell) * block_rows);
-                        });
+                        scatter(output.data(), row);
                       }
                     });
     parallel_blocks(blocks_.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
@@ -111,12 +109,7 @@ class CpuTransform final : public GridTransform {
           Cells input(plan_.grid_height, Cell{});
           Cells output(plan_.grid_height);
           for (auto row = static_cast<int>(first); row < static_cast<int>(end); ++row) {
-            for_each_block_line(
-                row,
-                [&](const Cell* line, int index) {
-                  std::memcpy(&input[index], line, sizeof(Cell) * block_rows);
-                },
-                filled.data());
+            gather(row, filled, input.data());
             along_v_(input.data(), output.data());
             Cell* cells = grid.at(plane.slot, u.begin + row, v.begin);
             for_each_stretch(v, plan_.grid_height, [&](int offset, int index, int count) {
@@ -140,14 +133,28 @@ class CpuTransform final : public GridTransform {
     });
   }
 
-  /// Calls visit(a block's line for grid row `row`, its index in the transform along v).
-  template <class Visitor>
-  void for_each_block_line(int row, Visitor&& visit, const std::uint8_t* wanted = nullptr) {
+  Cell* line(int block, int row) {
+    return &between_[block * block_pitch_ + static_cast<std::size_t>(row) * block_rows];
+  }
+
+  /// Deals a grid row's transform along v to the blocks.
+  void scatter(const Cell* transform, int row) {
+    const IndexRange image_rows{blocks_.begin * block_rows, blocks_.end * block_rows};
+    for_each_stretch(image_rows, plan_.grid_height, [&](int offset, int index, int count) {
+      screen_kernels<Real>().scatter_lines(transform + index, count / block_rows,
+                                           line(offset / block_rows, row), block_pitch_);
+    });
+  }
+
+  /// The reverse, from the blocks that are filled.
+  void gather(int row, const std::vector<std::uint8_t>& filled, Cell* transform) {
     for (int block = 0; block < blocks_.size(); ++block) {
-      if (wanted && !wanted[block]) continue;
+      if (filled[block] == 0) continue;
       const int first = (blocks_.begin + block) * block_rows;
-      visit(&between_[block * block_pitch_ + static_cast<std::size_t>(row) * block_rows],
-            first < 0 ? first + plan_.grid_height : first);
+      // The next row's line arrives while this row is transformed.
+      __builtin_prefetch(line(block, row) + block_rows, 0, 2);
+      std::memcpy(transform + (first < 0 ? first + plan_.grid_height : first), line(block, row),
+                  sizeof(Cell) * block_rows);
     }
   }
 

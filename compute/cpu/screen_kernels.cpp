@@ -1,7 +1,10 @@
 #include "compute/cpu/screen_kernels.hpp"
 
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/cpu/screen_kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -10,16 +13,26 @@
 HWY_BEFORE_NAMESPACE();
 namespace uvsplat::cpu::HWY_NAMESPACE {
 
+/// 1 − √(1 − r²), to the last digit within a radius of 0.05.
+HWY_INLINE hn::Vec<Doubles> sag_by_series(hn::Vec<Doubles> r_squared) {
+  auto sum = Set(doubles, 21.0 / 1024);
+  for (const double term : {7.0 / 256, 5.0 / 128, 1.0 / 16, 1.0 / 8, 1.0 / 2})
+    sum = MulAdd(sum, r_squared, Set(doubles, term));
+  return Mul(sum, r_squared);
+}
+
 template <class Real>
 void make_screen(const ScreenRow<Real>& row, Real* real, Real* imag) {
   const hn::ScalableTag<Real> reals;
   constexpr int lanes = hn::MaxLanes(reals);
   const auto one = Set(doubles, 1);
   const auto m_squared = Set(doubles, row.y * row.scale_rad * (row.y * row.scale_rad));
+  const bool narrow = std::hypot(row.count + 2 * lanes, row.y) * row.scale_rad < 0.05;
   for (int x = 0; x < row.count + lanes; x += double_lanes) {
     const auto l = Mul(Add(Iota(doubles, 0), Set(doubles, x)), Set(doubles, row.scale_rad));
     const auto r_squared = Min(MulAdd(l, l, m_squared), one);
-    const auto one_less_n = Div(r_squared, Add(one, Sqrt(Sub(one, r_squared))));
+    const auto one_less_n =
+        narrow ? sag_by_series(r_squared) : Div(r_squared, Add(one, Sqrt(Sub(one, r_squared))));
     store_as(
         within_half_turn(Mul(Add(one_less_n, Set(doubles, row.n_centre)), Set(doubles, row.w))),
         real + x);
@@ -52,7 +65,21 @@ void add_screened(const std::complex<Real>* values, const Real* real, const Real
 }
 
 template <class Real>
-constexpr ScreenKernels<Real> screen_table{make_screen<Real>, add_screened<Real>};
+void scatter_lines(const std::complex<Real>* source, int lines, std::complex<Real>* target,
+                   std::size_t pitch) {
+  const hn::ScalableTag<Real> reals;
+  for (int line = 0; line < lines; ++line, source += line_cells, target += pitch) {
+    for (int i = 0; i < 2 * line_cells; i += hn::MaxLanes(reals)) {
+      Stream(Load(reals, reinterpret_cast<const Real*>(source) + i), reals,
+             reinterpret_cast<Real*>(target) + i);
+    }
+  }
+  hwy::FlushStream();
+}
+
+template <class Real>
+constexpr ScreenKernels<Real> screen_table{make_screen<Real>, add_screened<Real>,
+                                           scatter_lines<Real>};
 
 const ScreenKernels<float>* single_screens() {
   return &screen_table<float>;

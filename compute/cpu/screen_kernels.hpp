@@ -25,9 +25,13 @@ struct ScreenKernels {
   /// pixels += Re(values · screen)
   void (*add_screened)(const std::complex<Real>* values, const Real* real, const Real* imag,
                        int count, Real* pixels);
+  /// Copies consecutive, aligned lines to places `pitch` cells apart, without first fetching those.
+  void (*scatter_lines)(const std::complex<Real>* source, int lines, std::complex<Real>* target,
+                        std::size_t pitch);
 };
 
 inline constexpr int screen_padding = 32;
+inline constexpr int line_cells = 8;
 
 template <class Real>
 const ScreenKernels<Real>& screen_kernels();

@@ -149,35 +149,57 @@ void gather(TileInputs<Real>& inputs, const Piece& piece, const SlotWeights<Real
   }
 }
 
-template <class Real>
-void add_to_grid(TileBuffer<Real>& tile, const GridWindow<std::complex<Real>>& window) {
+/// A tile's rows are too short for the processor to fetch ahead by itself.
+template <class Cell>
+HWY_INLINE void prefetch_row(const GridWindow<Cell>& window, int u, int side) {
+  for (Cell* corner : window.corners) {
+    if (!corner || u >= side) continue;
+    for (int v = 0; v < side + 7; v += 64 / sizeof(Cell))
+      __builtin_prefetch(corner + u * window.pitch + v);
+  }
+}
+
+/// Calls move(two cells of the tile, the same two in a slot of the grid) all over the window.
+template <class Real, class Cell, class Move>
+HWY_INLINE void for_each_pair(TileBuffer<Real>& tile, const GridWindow<Cell>& window, Move move) {
+  constexpr int rows_ahead = 3;
   const int side = tile.side;
+  for (int u = 0; u < rows_ahead; ++u) prefetch_row(window, u, side);
   for (int u = 0; u < side; ++u) {
-    Real* row = &tile.cells[static_cast<std::size_t>(u) * side * cell_reals];
+    prefetch_row(window, u + rows_ahead, side);
     for (int slot = 0; slot < tile_slots; ++slot) {
       if (!window.corners[slot]) continue;
-      Real* __restrict target = reinterpret_cast<Real*>(window.corners[slot] + u * window.pitch);
-      for (int v = 0; v < side; ++v) {
-        target[2 * v] += row[v * cell_reals + 2 * slot];
-        target[2 * v + 1] += row[v * cell_reals + 2 * slot + 1];
-      }
+      Real* own = &tile.cells[static_cast<std::size_t>(u) * side * cell_reals + 2 * slot];
+      Cell* theirs = window.corners[slot] + u * window.pitch;
+      for (int v = 0; v < side; v += 2) move(own + v * cell_reals, theirs + v);
     }
-    std::memset(row, 0, sizeof(Real) * side * cell_reals);
   }
 }
 
 template <class Real>
-void load_from_grid(TileBuffer<Real>& tile, const GridWindow<const std::complex<Real>>& window) {
-  const int side = tile.side;
-  auto* cells = reinterpret_cast<std::complex<Real>*>(tile.cells.data());
-  for (int u = 0; u < side; ++u) {
-    for (int slot = 0; slot < tile_slots; ++slot) {
-      const std::complex<Real>* corner = window.corners[slot];
-      for (int v = 0; v < side; ++v) {
-        cells[(u * side + v) * tile_slots + slot] = corner ? corner[u * window.pitch + v] : 0;
-      }
+void add_to_grid(TileBuffer<Real>& tile, const GridWindow<std::complex<Real>>& window) {
+  for_each_pair(tile, window, [](const Real* own, std::complex<Real>* theirs) HWY_ATTR {
+    const hn::FixedTag<Real, 2> one;
+    auto* target = reinterpret_cast<Real*>(theirs);
+    if constexpr (std::is_same_v<Real, float>) {
+      const hn::FixedTag<Real, 4> two;
+      StoreU(Add(Combine(two, LoadU(one, own + cell_reals), LoadU(one, own)), LoadU(two, target)),
+             two, target);
+    } else {
+      StoreU(Add(LoadU(one, own), LoadU(one, target)), one, target);
+      StoreU(Add(LoadU(one, own + cell_reals), LoadU(one, target + 2)), one, target + 2);
     }
-  }
+  });
+  std::memset(tile.cells.data(), 0, sizeof(Real) * tile.cells.size());
+}
+
+template <class Real>
+void load_from_grid(TileBuffer<Real>& tile, const GridWindow<const std::complex<Real>>& window) {
+  // A slot that is left as it was holds finite numbers, and gets no weight.
+  for_each_pair(tile, window, [](Real* own, const std::complex<Real>* theirs) {
+    std::memcpy(own, theirs, sizeof *theirs);
+    std::memcpy(own + cell_reals, theirs + 1, sizeof *theirs);
+  });
 }
 
 template <class Real>

@@ -4,6 +4,9 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_group.h>
+
+#include "engine/core/alongside.hpp"
 
 namespace uvsplat {
 
@@ -25,6 +28,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     return;
   }
   tbb::parallel_for(std::size_t{0}, count, task);
+}
+
+void run_alongside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
+  tbb::task_group group;
+  group.run(elsewhere);
+  group.run_and_wait(here);
 }
 
 void parallel_blocks(std::size_t count, std::size_t block,

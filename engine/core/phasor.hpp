@@ -21,7 +21,7 @@ std::complex<Real> product(std::complex<Real> a, std::complex<Real> b) {
 
 /// exp(2πi · turns), to a few units in Real's last place. Unlike the library's, it vectorises.
 template <class Real = float>
-std::complex<Real> phasor(double turns) {
+[[gnu::always_inline]] inline std::complex<Real> phasor(double turns) {
   // Taylor series, on the half of the circle where they converge quickly.
   const double half_turns = within_half_turn(2 * turns);
   const auto sign = static_cast<Real>(1 - 4 * std::abs(within_half_turn(turns - half_turns / 2)));

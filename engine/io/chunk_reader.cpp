@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "engine/core/alongside.hpp"
+
 namespace uvsplat {
 namespace {
 
@@ -42,7 +44,10 @@ std::optional<SampleChunk> ChunkReader::next() {
     const auto waiting = std::ranges::find_if(
         queues_, [](const Queue& queue) { return queue.done < queue.rows.size(); });
     if (waiting != queues_.end()) {
-      read_batch(*waiting);
+      run_alongside([&] { read_batch(*waiting, next_batch_); }, [&] { collect_batch(); });
+      std::swap(batch_, next_batch_);
+    } else if (!batch_.rows.empty()) {
+      collect_batch();
     } else if (block_start_ + block_.size() < plan_.end_row) {
       queue_next_block();
     } else {
@@ -77,15 +82,20 @@ void ChunkReader::queue_next_block() {
   }
 }
 
-void ChunkReader::read_batch(Queue& queue) {
+void ChunkReader::read_batch(Queue& queue, Batch& batch) {
   const std::size_t count =
       std::min(queue.rows.size() - queue.done,
                rows_within(std::min(batch_samples, chunk_samples_), queue.request.channels.size()));
-  const auto batch = std::span(queue.rows).subspan(queue.done, count);
-  dataset_.read_cells(batch, queue.request, cells_);
-  for (std::size_t first = 0; first < count;) first += collect(batch, first);
+  const auto rows = std::span(queue.rows).subspan(queue.done, count);
+  dataset_.read_cells(rows, queue.request, batch.cells);
+  batch.rows = rows;
   queue.done += count;
-  rows_done_ += count;
+}
+
+void ChunkReader::collect_batch() {
+  const auto rows = std::exchange(batch_.rows, {});
+  for (std::size_t first = 0; first < rows.size();) first += collect(rows, first);
+  rows_done_ += rows.size();
 }
 
 std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size_t first) {
@@ -102,10 +112,11 @@ std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size
   }
 
   const auto convert = [&](std::size_t source, std::size_t count) {
-    form_stokes_i(cells_, source, count, &chunk.value[target], &chunk.weight[target], counts_);
+    form_stokes_i(batch_.cells, source, count, &chunk.value[target], &chunk.weight[target],
+                  counts_);
     if (plan_.remainders) {
       chunk.remainder.resize(chunk.size());
-      find_remainders(cells_, source, count, &chunk.value[target], &chunk.weight[target],
+      find_remainders(batch_.cells, source, count, &chunk.value[target], &chunk.weight[target],
                       &chunk.remainder[target]);
     }
     target += count;
@@ -145,7 +156,7 @@ void ChunkReader::copy_row_labels(std::uint64_t row, std::size_t cell_row, Colle
   SampleChunk& chunk = collector.chunk;
   chunk.antenna1[target] = block_.antenna1[source];
   chunk.antenna2[target] = block_.antenna2[source];
-  const Uvw& uvw = cells_.uvw_m[cell_row];
+  const Uvw& uvw = batch_.cells.uvw_m[cell_row];
   const double time_s = block_.time_s[source];
   if (std::isfinite(uvw.u + uvw.v + uvw.w + time_s)) {
     chunk.uvw_m[target] = uvw;
@@ -153,8 +164,8 @@ void ChunkReader::copy_row_labels(std::uint64_t row, std::size_t cell_row, Colle
     return;
   }
   // The coordinates stay zero, and spoilt values have each sample counted under its first reason.
-  const std::size_t cell_size = cells_.value.size() / cells_.uvw_m.size();
-  std::fill_n(&cells_.value[cell_row * cell_size], cell_size,
+  const std::size_t cell_size = batch_.cells.value.size() / batch_.cells.uvw_m.size();
+  std::fill_n(&batch_.cells.value[cell_row * cell_size], cell_size,
               std::numeric_limits<float>::quiet_NaN());
 }
 

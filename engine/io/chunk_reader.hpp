@@ -15,6 +15,7 @@ inline constexpr std::size_t most_chunk_samples = std::size_t{1} << 18;
 
 /// One pass over an input. Rows are read in the file's order, in batches that fit the processor's
 /// cache, and dealt to one growing chunk for each band; so interleaved windows cost no extra reads.
+/// The calling thread reads each batch while a worker converts the one before.
 class ChunkReader {
  public:
   /// Both arguments must outlive the reader, and the input must stay open.
@@ -40,8 +41,14 @@ class ChunkReader {
     std::size_t rows_filled = 0;
   };
 
+  struct Batch {
+    std::span<const std::uint64_t> rows;  ///< Empty once they are collected.
+    Cells cells;
+  };
+
   void queue_next_block();
-  void read_batch(Queue& queue);
+  void read_batch(Queue& queue, Batch& batch);
+  void collect_batch();
   /// Takes batch rows from `first` on while they are of one band and fit; returns how many.
   std::size_t collect(std::span<const std::uint64_t> batch, std::size_t first);
   void start_chunk(Collector& collector) const;
@@ -57,7 +64,8 @@ class ChunkReader {
   std::deque<SampleChunk> finished_;
   RowBlock block_;
   std::uint64_t block_start_;
-  Cells cells_;
+  Batch batch_;
+  Batch next_batch_;
   SampleCounts counts_;
   std::uint64_t rows_done_ = 0;
 };

@@ -12,11 +12,7 @@
 namespace uvsplat {
 namespace {
 
-struct Pixel {
-  int x;
-  int y;
-  double stands_for = 1;  ///< How many of the image's pixels.
-};
+using Pixel = DirectPixels::Pixel;
 
 std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
   const ImageGeometry& geometry = image.geometry;
@@ -53,20 +49,30 @@ std::vector<Pixel> choose_pixels(const HostImage& image, std::size_t samples) {
   return pixels;
 }
 
-/// `Real` is the precision of each term.
+/// `Real` is the precision of each term. Each loop has one job and no branch, so that it
+/// vectorises.
 template <class Real>
 double direct_sum(const SampleChunk& chunk, const BulkVector<Complex>& values, double l, double m) {
+  constexpr std::size_t block = 256;
   const double n = n_minus_1(l * l + m * m);
   const std::vector<double> scales = chunk.inverse_wavelengths();
-  // A sum for each channel, so that the inner loop vectorises.
-  std::vector<double> sums(scales.size());
-  for (std::size_t row = 0; row < chunk.rows(); ++row) {
-    const Uvw& baseline = chunk.uvw_m[row];
-    const double path_m = baseline.u * l + baseline.v * m + baseline.w * n;
+  std::vector<double> turns(block + scales.size());
+  std::vector<double> sums(turns.size());
+  for (std::size_t row = 0; row < chunk.rows();) {
     const float* weights = &chunk.weight[row * scales.size()];
     const auto* parts = reinterpret_cast<const float*>(&values[row * scales.size()]);
-    for (std::size_t i = 0; i < scales.size(); ++i) {
-      const auto fringe = phasor<Real>(weights[i] > 0 ? path_m * scales[i] : 0);
+    std::size_t count = 0;
+    for (; row < chunk.rows() && count < block; ++row, count += scales.size()) {
+      const Uvw& baseline = chunk.uvw_m[row];
+      const double path_m = baseline.u * l + baseline.v * m + baseline.w * n;
+      // A dropped sample may lie so far out that its phase overflows.
+      for (std::size_t i = 0; i < scales.size(); ++i) {
+        const double phase = path_m * scales[i];
+        turns[count + i] = weights[count + i] > 0 ? phase : 0;
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto fringe = phasor<Real>(turns[i]);
       sums[i] += static_cast<double>(weights[i]) *
                  (parts[2 * i] * fringe.real() + parts[2 * i + 1] * fringe.imag());
     }
@@ -76,36 +82,64 @@ double direct_sum(const SampleChunk& chunk, const BulkVector<Complex>& values, d
 
 }  // namespace
 
-Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples,
-                                const RunContext& context) {
+DirectPixels::DirectPixels(const HostImage& dirty, const SampleSet& samples,
+                           const RunContext& context) {
   std::size_t count = 0;
   for (const SampleChunk& chunk : samples) count += chunk.size();
-  const std::vector<Pixel> pixels = choose_pixels(dirty, count);
-  std::vector<double> sums(pixels.size());
+  pixels_ = choose_pixels(dirty, count);
+  const auto sum = dirty.remainders.empty() ? direct_sum<float> : direct_sum<double>;
+  const double weight = total_weight(samples);
   for (std::size_t done = 0; done < samples.size(); ++done) {
-    parallel_for(pixels.size(), [&](std::size_t i) {
+    parallel_for(pixels_.size(), [&](std::size_t i) {
       const SampleChunk& chunk = samples[done];
-      const double l = dirty.geometry.l(pixels[i].x);
-      const double m = dirty.geometry.m(pixels[i].y);
-      const auto sum = dirty.remainders.empty() ? direct_sum<float> : direct_sum<double>;
-      sums[i] += sum(chunk, chunk.value, l, m);
-      if (!chunk.remainder.empty()) sums[i] += direct_sum<float>(chunk, chunk.remainder, l, m);
+      const double l = dirty.geometry.l(pixels_[i].x);
+      const double m = dirty.geometry.m(pixels_[i].y);
+      pixels_[i].sum += sum(chunk, chunk.value, l, m) / weight;
+      if (!chunk.remainder.empty())
+        pixels_[i].sum += direct_sum<float>(chunk, chunk.remainder, l, m) / weight;
     });
     context.progress("verifying",
                      static_cast<double>(done + 1) / static_cast<double>(samples.size()));
   }
-  const double weight = total_weight(samples);
+}
+
+Verification DirectPixels::check(const HostImage& dirty) const {
   double difference = 0;
-  for (std::size_t i = 0; i < pixels.size(); ++i) {
-    const auto [x, y, stands_for] = pixels[i];
+  for (const auto& [x, y, stands_for, sum] : pixels_) {
     difference +=
-        stands_for * std::pow(dirty.exact(static_cast<std::size_t>(y) * dirty.geometry.width + x) -
-                                  sums[i] / weight,
-                              2);
+        stands_for *
+        std::pow(dirty.exact(static_cast<std::size_t>(y) * dirty.geometry.width + x) - sum, 2);
   }
   double norm = 0;
   for (const double pixel : dirty.pixels) norm += pixel * pixel;
-  return {static_cast<int>(pixels.size()), difference == 0 ? 0 : std::sqrt(difference / norm)};
+  return {static_cast<int>(pixels_.size()), difference == 0 ? 0 : std::sqrt(difference / norm)};
+}
+
+double sparse_prediction_error(const std::vector<BulkVector<Complex>>& prediction,
+                               const HostImage& model, const SampleSet& samples) {
+  const ImageGeometry& geometry = model.geometry;
+  std::vector<std::pair<int, int>> sources;
+  for (int y = 0; y < geometry.height; ++y) {
+    for (int x = 0; x < geometry.width; ++x) {
+      if (model.at(x, y) != 0) sources.emplace_back(x, y);
+    }
+  }
+  std::vector<double> differences(samples.size());
+  std::vector<double> norms(samples.size());
+  parallel_for(samples.size(), [&](std::size_t c) {
+    for_each_sample(samples[c], [&](std::size_t i, const Uvw& uvw) {
+      std::complex<double> exact;
+      for (const auto& [x, y] : sources) {
+        const double turns = uvw.u * geometry.l(x) + uvw.v * geometry.m(y) +
+                             uvw.w * n_minus_1(geometry.r_squared(x, y));
+        exact += static_cast<double>(model.at(x, y)) * phasor<double>(turns);
+      }
+      differences[c] += std::norm(std::complex<double>(prediction[c][i]) - exact);
+      norms[c] += std::norm(exact);
+    });
+  });
+  return std::sqrt(std::reduce(differences.begin(), differences.end()) /
+                   std::reduce(norms.begin(), norms.end()));
 }
 
 }  // namespace uvsplat

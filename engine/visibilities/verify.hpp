@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "engine/core/host_image.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/core/samples.hpp"
@@ -11,9 +13,32 @@ struct Verification {
   double error = 0;  ///< The relative L2 error of the whole image, as those pixels estimate it.
 };
 
-/// Compares a dirty image with the direct Fourier sum of its weighted samples, at its peak, its
-/// corners and seeded random pixels.
-Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples,
-                                const RunContext& context);
+/// The direct Fourier sum of weighted samples at a dirty image's peak, its corners and seeded
+/// random pixels.
+class DirectPixels {
+ public:
+  struct Pixel {
+    int x = 0;
+    int y = 0;
+    double stands_for = 1;  ///< How many of the image's pixels.
+    double sum = 0;
+  };
+
+  DirectPixels(const HostImage& dirty, const SampleSet& samples, const RunContext& context);
+  /// For that image, or another of the same samples and geometry.
+  Verification check(const HostImage& dirty) const;
+
+ private:
+  std::vector<Pixel> pixels_;
+};
+
+inline Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples,
+                                       const RunContext& context) {
+  return DirectPixels(dirty, samples, context).check(dirty);
+}
+
+/// The relative L2 error of the visibilities predicted from a model of a few pixels.
+double sparse_prediction_error(const std::vector<BulkVector<Complex>>& prediction,
+                               const HostImage& model, const SampleSet& samples);
 
 }  // namespace uvsplat
