@@ -43,7 +43,6 @@ CostModel vulkan_cost_model(Backend& backend, double /*epsilon*/) {
   return {.least_epsilon = least_single_epsilon,
           .rounding_error = 1.5e-7,
           .lookup_error = 1e-6,
-          .widest_kernel = 11,
           .most_array_bytes = static_cast<double>(device.limits.allocation_bytes),
           .good_length = is_vulkan_transform_length,
           .cost =

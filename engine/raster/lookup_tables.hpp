@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/gpu/commands.hpp"
-#include "engine/raster/sprite_layout.hpp"
+#include "engine/raster/table_contents.hpp"
 
 namespace uvsplat::raster {
 
@@ -16,6 +16,8 @@ class LookupTables {
   gpu::Shader shader(std::string_view spirv) const { return {spirv, constants_}; }
 
  private:
+  LookupTables(gpu::Device& device, const TableContents& contents);
+
   gpu::Texture kernel_;
   gpu::Texture planes_;
   std::vector<std::int32_t> constants_;

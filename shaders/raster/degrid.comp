@@ -7,6 +7,19 @@ layout(binding = 3) uniform usamplerBuffer addresses;
 layout(binding = 4) uniform sampler2DArray canvas;
 layout(binding = 5) buffer Prediction { vec2 prediction[]; };
 
+vec2 along_v[kernel_pixels + 1];
+
+// The weighted sum of the two rows of cells in row y of the kernel's pixels.
+vec4 rows(ivec2 corner, int y, int slot, vec2 along_u) {
+  vec4 even = vec4(0);
+  vec4 odd = vec4(0);
+  [[unroll]] for (int x = 0; x < kernel_pixels; ++x) {
+    even += along_v[x].xxyy * texelFetch(canvas, ivec3(corner + ivec2(x, y), 2 * slot), 0);
+    odd += along_v[x].xxyy * texelFetch(canvas, ivec3(corner + ivec2(x, y), 2 * slot + 1), 0);
+  }
+  return along_u.x * even + along_u.y * odd;
+}
+
 void main() {
   int index = parameters.begin + int(gl_GlobalInvocationID.x);
   if (index >= parameters.end) return;
@@ -15,7 +28,6 @@ void main() {
   ivec2 skipped = ivec2((record.xy >> half_w_bits) * bin_pixels >> place_bits);
   ivec2 corner = pixel_of(address) + skipped;
 
-  vec2 along_v[kernel_pixels + 1];
   vec2 along_u[kernel_pixels + 1];
   [[unroll]] for (int i = 0; i < kernel_pixels; i += 2) {
     vec4 v = taps(record.x, skipped.x + i);
@@ -31,12 +43,13 @@ void main() {
   int slot = parameters.first_slot;
   do {
     vec4 plane = vec4(0);
-    [[unroll]] for (int i = 0; i < 2 * kernel_pixels; ++i) {
-      vec4 row = vec4(0);
-      [[unroll]] for (int x = 0; x < kernel_pixels; ++x) {
-        row += along_v[x].xxyy * texelFetch(canvas, ivec3(corner + ivec2(x, i / 2), 2 * slot + i % 2), 0);
+    // Unrolled, a wide kernel takes many seconds to compile.
+    if (kernel_pixels <= 5) {
+      [[unroll]] for (int y = 0; y < kernel_pixels; ++y) plane += rows(corner, y, slot, along_u[y]);
+    } else {
+      [[dont_unroll]] for (int y = 0; y < kernel_pixels; ++y) {
+        plane += rows(corner, y, slot, along_u[y]);
       }
-      plane += along_u[i / 2][i % 2] * row;
     }
     sum += weights[slot] * plane;
   } while (++slot < parameters.end_slot);

@@ -20,6 +20,16 @@ const int half_w_bits = 32 - place_bits;
 // A sprite's or a sample's address is, from the top: slab, pixel row, pixel column.
 const int pixel_bits = 9;
 
+// How lookup.glsl finds the kernel's taps.
+const int lookup_linear = 0;
+const int lookup_nearest = 1;
+const int lookup_semicircle = 2;
+const int lookup_series = 3;
+
+// The kernel table begins with this many taps of zero, for the cells ahead of a sample's first.
+const int taps_before = 5;
+const int plane_steps = 2048;
+
 struct SplatParameters {
   int first_plane;
   int begin;  // The samples to degrid.
