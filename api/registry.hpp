@@ -25,6 +25,8 @@ struct GridderEntry {
   CostModel (*cost_model)(Backend&, double epsilon);
   std::unique_ptr<MeasurementOperator> (*make_operator)(Backend&, const ImagingPlan&,
                                                         const SampleSet&, const RunContext&);
+  /// Whether reruns agree bit for bit. Atomic additions arrive in any order, and so round apart.
+  bool repeatable = true;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {

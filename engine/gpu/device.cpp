@@ -75,9 +75,18 @@ Device::Device(const DeviceOptions& options)
   const float priority = 1;
   const vk::DeviceQueueCreateInfo queue{
       .queueFamilyIndex = state_->queue_family, .queueCount = 1, .pQueuePriorities = &priority};
+  const vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{.shaderBufferFloat32AtomicAdd =
+                                                                   VK_TRUE};
+  std::vector<const char*> extensions;
+  if (info_.limits.float_atomics) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   try {
     state_->device = physical.createDevice(
-        {.queueCreateInfoCount = 1, .pQueueCreateInfos = &queue, .pEnabledFeatures = &features});
+        {.pNext = info_.limits.float_atomics ? &atomics : nullptr,
+         .queueCreateInfoCount = 1,
+         .pQueueCreateInfos = &queue,
+         .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+         .ppEnabledExtensionNames = extensions.data(),
+         .pEnabledFeatures = &features});
     state_->queue = state_->device.getQueue(state_->queue_family, 0);
     commands_ = std::make_unique<Commands>(*this);
   } catch (const vk::SystemError& error) {

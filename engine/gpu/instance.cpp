@@ -104,6 +104,8 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
   info.subgroup_size = subgroups.subgroupSize;
   info.fragment_quads = (subgroups.supportedStages & vk::ShaderStageFlagBits::eFragment) &&
                         (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eQuad);
+  info.compute_shuffles = (subgroups.supportedStages & vk::ShaderStageFlagBits::eCompute) &&
+                          (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle);
   const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
   for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
     if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {

@@ -26,9 +26,11 @@ struct KernelRequest {
   double padding = 0;  ///< The grid gets the next size up that transforms well.
   KernelLookup lookup = KernelLookup::native;
   int oversampling = 0;  ///< Alone, it asks for a linear look-up.
+  /// For the `gather` gridder: the most samples in a bin, or 0 for no cap. It changes no kernel.
+  int bin_cap = 0;
 
   bool operator==(const KernelRequest&) const = default;
-  bool by_hand() const { return *this != KernelRequest{}; }
+  bool by_hand() const { return *this != KernelRequest{.bin_cap = bin_cap}; }
 };
 
 // These throw a UsageError that names the option and what it takes.

@@ -136,7 +136,8 @@ ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent,
                     .epsilon = epsilon,
                     .lookup = request.lookup,
                     .oversampling = request.oversampling,
-                    .by_hand = request.by_hand()};
+                    .by_hand = request.by_hand(),
+                    .bin_cap = request.bin_cap};
   if (trial.lookup == KernelLookup::native && trial.oversampling > 0)
     trial.lookup = KernelLookup::linear;
   if (trial.oversampling == 0 &&

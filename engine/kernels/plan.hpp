@@ -25,6 +25,7 @@ struct ImagingPlan {
   KernelLookup lookup = KernelLookup::native;
   int oversampling = 0;  ///< Not zero exactly where the look-up is nearest or linear.
   bool by_hand = false;  ///< Then `predicted_error` stands in place of the epsilon.
+  int bin_cap = 0;       ///< As in KernelRequest.
 
   /// u runs against x, because east is to the left.
   double cells_per_u() const { return -geometry.scale_rad * grid_width; }

@@ -1,6 +1,7 @@
 #include "tests/conformance/gridder_test.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include <hwy/targets.h>
@@ -90,6 +91,21 @@ void Conformance::expect_exact() {
   }
   EXPECT_LE(prediction_error(forward(model), model, samples), tolerance)
       << "at the centre and the edges";
+}
+
+void Conformance::expect_same(const HostImage& image, const HostImage& expected) const {
+  if (GetParam().gridder->repeatable) {
+    EXPECT_TRUE(image.pixels == expected.pixels);
+    return;
+  }
+  double difference = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < expected.pixels.size(); ++i) {
+    difference += std::pow(image.pixels[i] - expected.pixels[i], 2);
+    norm += std::pow(expected.pixels[i], 2);
+  }
+  // The taper correction magnifies a float's rounding, by as much as the epsilon leaves room for.
+  EXPECT_LE(std::sqrt(difference / norm), plan.epsilon / 20) << describe(plan);
 }
 
 SampleSet Conformance::filling(const ImageGeometry& geometry, double max_w, int rows) {

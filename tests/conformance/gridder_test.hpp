@@ -35,6 +35,8 @@ class Conformance : public testing::TestWithParam<Subject> {
   std::vector<BulkVector<Complex>> forward(const HostImage& model);
   /// Expects both directions to be within the plan's promise, for sources at the worst places too.
   void expect_exact();
+  /// Expects the same bits, or from a gridder that is not repeatable, the same within rounding.
+  void expect_same(const HostImage& image, const HostImage& expected) const;
 
   /// Samples that fill the image's grid, with |w| up to `max_w`.
   static SampleSet filling(const ImageGeometry& geometry, double max_w, int rows = 100);

@@ -64,7 +64,8 @@ TEST_P(Conformance, DoesNotDependOnTheChunks) {
   const HostImage expected = adjoint();
   for (const std::size_t rows : {1, 77}) {
     prepare(geometry, in_chunks(whole, rows));
-    EXPECT_TRUE(adjoint().pixels == expected.pixels) << rows << " rows a chunk";
+    SCOPED_TRACE(testing::Message() << rows << " rows a chunk");
+    expect_same(adjoint(), expected);
   }
 }
 

@@ -38,10 +38,10 @@ TEST_P(Conformance, RepeatsBitForBit) {
   const HostImage dirty = adjoint();
   const auto predicted = forward(model);
   adjoint(Visibilities::ones);
-  EXPECT_TRUE(adjoint().pixels == dirty.pixels);
+  expect_same(adjoint(), dirty);
   prepare(geometry, crowded);
   EXPECT_TRUE(forward(model) == predicted);
-  EXPECT_TRUE(adjoint().pixels == dirty.pixels);
+  expect_same(adjoint(), dirty);
 }
 
 TEST_P(Conformance, MakesThePsf) {
@@ -74,9 +74,12 @@ TEST_P(Conformance, DoesNotDependOnTheThreads) {
   const auto run_on = [&](int threads) {
     const ThreadLimit limit(threads);
     prepare(large, dense_core);
-    return std::pair(adjoint().pixels, forward(model));
+    return std::pair(adjoint(), forward(model));
   };
-  EXPECT_TRUE(run_on(1) == run_on(0));
+  const auto [dirty, predicted] = run_on(1);
+  const auto [dirty_on_all, predicted_on_all] = run_on(0);
+  expect_same(dirty_on_all, dirty);
+  EXPECT_TRUE(predicted_on_all == predicted);
 }
 
 TEST_P(Conformance, SubtractsTheModelFromTheData) {
