@@ -11,6 +11,7 @@
 #include "compute/cpu/cpu_operator.hpp"
 #include "compute/cpu/deconvolvers.hpp"
 #include "compute/fourier/vulkan_transform.hpp"
+#include "compute/gridders/gridders.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -80,10 +81,24 @@ std::unique_ptr<Deconvolver> on_either(Backend& backend) {
   return dynamic_cast<CpuBackend*>(&backend) ? on_cpu() : on_vulkan(vulkan(backend));
 }
 
+constexpr bool not_repeatable = false;
+
 constexpr auto gridder_entries = std::to_array<GridderEntry>({
     {"raster", "point sprites, blended by the graphics pipeline", least_single_epsilon,
      raster_obstacle, make_vulkan_backend, vulkan_cost_model<raster_cost, raster_bytes>,
      stack_on_vulkan<make_raster_gridder>},
+    {"atomic", "compute shader: scatter with atomic additions", least_single_epsilon,
+     atomic_obstacle, make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_atomic_gridder>, not_repeatable},
+    {"binned", "compute shader: scatter into tiles in shared memory", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<binned_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_binned_gridder>, not_repeatable},
+    {"gather", "compute shader: a thread for each cell, over sorted bins", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<gather_cost, gather_bytes>,
+     stack_on_vulkan<make_gather_gridder>},
+    {"romein", "compute shader: follow each baseline, and sum in registers", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_romein_gridder>, not_repeatable},
     cpu_gridder,
 });
 

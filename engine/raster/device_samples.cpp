@@ -1,7 +1,6 @@
 #include "engine/raster/device_samples.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "engine/core/parallel.hpp"
@@ -30,11 +29,15 @@ DeviceSamples::DeviceSamples(gpu::Device& device, const SampleSet& samples, cons
   const auto limit =
       std::min<std::uint32_t>(device.limits().texel_buffer_elements, most_batch_samples);
   batches_ = make_batches(runs_, layout, static_cast<int>(limit));
-  lay_out();
-  reload();
 }
 
-void DeviceSamples::lay_out() {
+std::span<ChannelRun> DeviceSamples::take_runs(std::size_t index) {
+  Batch& batch = batches_[index];
+  batch.sprites = std::vector<Sprite>();
+  return std::span(runs_).subspan(batch.runs.data() - runs_.data(), batch.runs.size());
+}
+
+void DeviceSamples::upload() {
   for (const Batch& batch : batches_) {
     const int index = static_cast<int>(offsets_.size());
     if (pages_.empty() || pages_.back().bytes > page_bytes) pages_.push_back({{index, index}});
@@ -51,6 +54,7 @@ void DeviceSamples::lay_out() {
     page.batches.end = index + 1;
   }
   for (Page& page : pages_) page.buffer = gpu::Buffer(device_, page.bytes);
+  reload();
 }
 
 DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
@@ -69,7 +73,7 @@ DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
 void DeviceSamples::write_batch(std::size_t index, std::byte* page, double weight_scale) const {
   const Batch& batch = batches_[index];
   const Offsets& at = offsets_[index];
-  std::memcpy(page + at.sprites, batch.sprites.data(), batch.sprites.size() * sizeof(Sprite));
+  std::ranges::copy(batch.sprites, reinterpret_cast<Sprite*>(page + at.sprites));
   pack_samples({samples_, scales_, layout_, n_centre_, weight_scale}, batch.runs,
                {reinterpret_cast<Record*>(page + at.records),
                 reinterpret_cast<std::uint32_t*>(page + at.addresses),

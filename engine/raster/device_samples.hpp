@@ -22,6 +22,11 @@ class DeviceSamples {
   DeviceSamples(gpu::Device& device, const SampleSet& samples, const ImagingPlan& plan,
                 const SpriteLayout& layout, const RunContext& context);
 
+  /// Before upload(), for a gridder that draws no sprites: drops the batch's, and hands over its
+  /// runs to be put in any order within each slab. Batches may be taken on several threads.
+  std::span<ChannelRun> take_runs(std::size_t batch);
+  void upload();
+
   const std::vector<Batch>& batches() const { return batches_; }
   View view(std::size_t batch) const;
 
@@ -44,7 +49,6 @@ class DeviceSamples {
     std::size_t page, records, addresses, measured, prediction, sprites;
   };
 
-  void lay_out();
   void write_batch(std::size_t batch, std::byte* page, double weight_scale) const;
 
   gpu::Device& device_;

@@ -5,11 +5,10 @@
 namespace uvsplat::raster {
 namespace {
 
-int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device) {
+int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device, int most_planes) {
   const double plane_bytes = sizeof(Complex) * plan.span_u() * plan.span_v();
   const double by_memory = 0.1 * static_cast<double>(device.memory_bytes) / plane_bytes;
-  const int by_attachments = static_cast<int>(device.limits.colour_attachments / 2);
-  const int most = std::min({glsl::most_planes_per_pass, by_attachments, plan.planes.count()});
+  const int most = std::min({glsl::most_planes_per_pass, most_planes, plan.planes.count()});
   return static_cast<int>(std::clamp<double>(by_memory, 1, most));
 }
 
@@ -27,8 +26,13 @@ double samples_per_pixel(const ImagingPlan& plan) {
 }
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
-    : Binning(plan, 2, best_bin(plan, device)),
+    : SpriteLayout(plan, device, best_bin(plan, device),
+                   static_cast<int>(device.limits.colour_attachments / 2)) {}
+
+SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
+                           int pixels_per_bin, int most_planes)
+    : Binning(plan, 2, pixels_per_bin),
       kernel_pixels(plan.kernel.support / 2 + 1),
-      planes_per_pass(planes_that_fit(plan, device)) {}
+      planes_per_pass(planes_that_fit(plan, device, most_planes)) {}
 
 }  // namespace uvsplat::raster

@@ -18,6 +18,9 @@ double samples_per_pixel(const ImagingPlan& plan);
 /// How a plan's grid maps to sprites. A pixel is 2 × 2 cells, and a bin's samples share sprites.
 struct SpriteLayout : Binning {
   SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device);
+  /// For a gridder with its own limits. Bins are one or two pixels wide.
+  SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int pixels_per_bin,
+               int most_planes);
 
   int kernel_pixels;
   int planes_per_pass;

@@ -1,0 +1,96 @@
+#include "compute/gridders/compute_gridder.hpp"
+#include "spirv/gridders/atomic_add.comp.hpp"
+#include "spirv/gridders/atomic_swap.comp.hpp"
+
+namespace uvsplat {
+namespace {
+
+using namespace compute;
+
+constexpr int workgroup_size = 128;
+/// Keeps a dispatch within the workgroups that every device allows, for the widest kernel.
+constexpr std::size_t most_launch_samples = 1 << 18;
+/// A pixel that would take more rounds than this has its samples summed in groups of as many.
+constexpr int most_single_rounds = 64;
+constexpr std::uint32_t whole_address = ~0U;
+
+class Scatter {
+ public:
+  Scatter(const ImagingPlan& plan, const raster::SpriteLayout& layout)
+      : layout_(layout),
+        support_(plan.kernel.support),
+        touched_(plan.planes.touched),
+        additions_(most_additions(plan.epsilon)) {}
+
+  std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
+    std::vector<Launch> launches;
+    for (Runs slab : split_by_slab(runs)) {
+      const int crowd = additions_ * most_single_rounds;
+      for (const std::uint32_t address : pixels_with_more_than(crowd, slab)) {
+        const Runs pixel = slab.take_if([&](const auto& run) { return run.address == address; });
+        for (const Runs& round : deal_rounds(pixel, whole_address, crowd, samples_in)) {
+          add_launches(round, most_single_rounds, launches);
+        }
+      }
+      for (const Runs& round : deal_rounds(slab, whole_address, additions_, samples_in)) {
+        // In the order of their pixels, neighbouring invocations would fight over the same cells.
+        std::ranges::sort(round.runs, {}, [](const ChannelRun& run) {
+          return std::uint64_t{run.chunk} << 32 | run.first;
+        });
+        add_launches(round, 1, launches);
+      }
+    }
+    return launches;
+  }
+
+ private:
+  static std::vector<std::uint32_t> pixels_with_more_than(int samples, const Runs& slab) {
+    std::vector<std::uint32_t> addresses;
+    for (const Stretch& pixel : join_runs(slab, slab.count())) {
+      if (static_cast<int>(pixel.end - pixel.first) > samples) addresses.push_back(pixel.address);
+    }
+    return addresses;
+  }
+
+  void add_launches(const Runs& runs, int samples_each, std::vector<Launch>& launches) const {
+    Launch launch = launch_for(runs, layout_, touched_);
+    launch.variant = samples_each;
+    const int columns = samples_each == 1 ? support_ : 2 * layout_.kernel_pixels;
+    const IndexRange all = launch.samples;
+    for (int first = all.begin; first < all.end; first += most_launch_samples) {
+      launch.samples = {first, std::min<int>(first + most_launch_samples, all.end)};
+      const std::size_t groups = gpu::groups_for(launch.samples.size(), samples_each);
+      launch.workgroups = gpu::groups_for(groups * columns, workgroup_size);
+      launches.push_back(launch);
+    }
+  }
+
+  raster::SpriteLayout layout_;
+  int support_;
+  int touched_;
+  int additions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gridder> make_atomic_gridder(gpu::Device& device, const ImagingPlan& plan,
+                                             const SampleSet& samples, const RunContext& context) {
+  const raster::SpriteLayout layout = pixel_layout(plan, device.info());
+  const Strategy strategy{layout,
+                          device.limits().float_atomics ? embedded::gridders_atomic_add_comp
+                                                        : embedded::gridders_atomic_swap_comp,
+                          workgroup_size, Scatter(plan, layout)};
+  return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
+}
+
+std::string atomic_obstacle(const gpu::DeviceInfo& device) {
+  return device.obstacle;
+}
+
+double atomic_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
+  const double cells = plan.kernel.support * plan.kernel.support * plan.planes.touched;
+  const double cell_ns = (device.software ? 5 : 0.04) * (device.limits.float_atomics ? 1 : 2);
+  return static_cast<double>(plan.extent.count) * cells * cell_ns;
+}
+
+}  // namespace uvsplat

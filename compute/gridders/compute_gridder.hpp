@@ -1,0 +1,57 @@
+#pragma once
+
+#include "compute/gridders/gridders.hpp"
+#include "compute/gridders/launch.hpp"
+#include "engine/raster/canvas_gridder.hpp"
+#include "shaders/gridders/gridders.h"
+
+namespace uvsplat::compute {
+
+/// All that is particular to one way of gridding in a compute shader.
+struct Strategy {
+  raster::SpriteLayout layout;
+  std::string_view shader;  ///< It includes launch.glsl.
+  int workgroup_size = 0;
+  /// Given a batch's runs, sorted by slab and pixel, it reorders them within each
+  /// slab and plans the launches. It is called on several threads.
+  std::function<std::vector<Launch>(std::span<ChannelRun>)> arrange;
+};
+
+/// Runs a strategy's launches on a canvas in a buffer.
+class ComputeGridder : public raster::CanvasGridder {
+ public:
+  ComputeGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
+                 const Strategy& strategy, const RunContext& context);
+
+ private:
+  struct Listed {
+    Launch launch;
+    gpu::BufferRange work;
+  };
+
+  void upload_work(gpu::Device& device);
+  void spread(std::size_t batch, IndexRange planes, const Flush& flush) override;
+  void dispatch(std::size_t batch, const Listed& listed, IndexRange planes);
+
+  std::string_view shader_;
+  int workgroup_size_;
+  std::vector<std::vector<Listed>> launches_;  ///< For each batch, by round.
+  std::vector<gpu::Buffer> work_pages_;
+  gpu::Buffer sums_;
+  int unsubmitted_samples_ = 0;
+};
+
+/// The layout with bins of one pixel.
+raster::SpriteLayout pixel_layout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
+                                  int most_planes = glsl::most_planes_per_pass);
+
+/// How many times samples are gridded in one adjoint, over all passes.
+double sample_passes(const ImagingPlan& plan, const raster::SpriteLayout& layout);
+
+/// Whether to shape workgroups for a processor that runs each on one core, one subgroup at a time.
+/// The strict profile stands for a GPU.
+inline bool runs_serially(const gpu::Device& device) {
+  return device.info().software && !device.strict();
+}
+
+}  // namespace uvsplat::compute

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/raster/sprites.hpp"
+
+namespace uvsplat::compute {
+
+/// One dispatch of a strategy's shader on part of a batch.
+struct Launch {
+  int round = 0;      ///< The canvas is flushed between rounds.
+  IndexRange planes;  ///< It runs in each pass that has one of these.
+  CellBox cells;      ///< It adds to no others.
+  IndexRange samples;
+  int variant = 0;
+  std::size_t workgroups = 0;
+  std::vector<std::uint32_t> work;
+};
+
+/// Runs of one slab that follow one another in a batch, as their samples then do on the device.
+struct Runs {
+  std::span<ChannelRun> runs;
+  int first_sample = 0;
+  int round = 0;
+
+  int slab() const { return runs.front().slab(); }
+  int count() const;
+  /// Takes the first runs off, and returns them.
+  Runs take(std::size_t size);
+  /// Moves the runs that `goes_first` picks to the front, in their order, and takes them off.
+  Runs take_if(const std::function<bool(const ChannelRun&)>& goes_first);
+};
+
+std::vector<Runs> split_by_slab(std::span<ChannelRun> runs);
+
+/// How many additions of like size a float takes before its rounding nears the epsilon.
+int most_additions(double epsilon);
+
+/// A float sum loses digits as it grows, so crowded places are dealt into rounds. The runs are
+/// sorted by the address bits in `place_mask`, and a round takes from each place runs that weigh up
+/// to `limit`, or a single run. The order is kept within a round.
+std::vector<Runs> deal_rounds(Runs slab, std::uint32_t place_mask, int limit,
+                              int (*weight)(const ChannelRun&));
+inline int samples_in(const ChannelRun& run) {
+  return run.count;
+}
+
+/// The run's first pixel on its batch's canvas.
+inline int canvas_x(std::uint32_t address) {
+  return static_cast<int>(address % tile_pixels);
+}
+inline int canvas_y(std::uint32_t address) {
+  return static_cast<int>(address / tile_pixels % tile_pixels);
+}
+
+/// A launch that covers these runs, with its workgroups and work yet to be set.
+Launch launch_for(const Runs& runs, const raster::SpriteLayout& layout, int touched_planes);
+
+/// Samples that follow one another and share a pixel.
+struct Stretch {
+  std::uint32_t address;
+  std::uint32_t first;
+  std::uint32_t end;
+};
+
+/// Joins runs into stretches of up to `most_samples`, which is at least a run's most.
+std::vector<Stretch> join_runs(const Runs& runs, int most_samples);
+
+/// A work list of stretches in groups: each group's offset, the last one's end, and the stretches.
+/// `starts` has the index of each group's first stretch.
+std::vector<std::uint32_t> list_stretches(std::span<const Stretch> stretches,
+                                          std::span<const std::size_t> starts);
+
+}  // namespace uvsplat::compute

@@ -1,0 +1,142 @@
+#include "engine/raster/canvas_gridder.hpp"
+
+#include <algorithm>
+
+#include "engine/gpu/device.hpp"
+#include "spirv/raster/degrid.comp.hpp"
+
+namespace uvsplat::raster {
+namespace {
+
+/// So few flushes lose nothing worth compensating.
+constexpr int plain_rounds = 8;
+
+}  // namespace
+
+std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, int touched) {
+  std::vector<SpriteGroup> rounds;
+  for (const SpriteGroup& group : batch.groups) {
+    if (overlap({group.slab, group.slab + touched}, planes).empty()) continue;
+    if (rounds.empty() || rounds.back().round != group.round) rounds.push_back(group);
+    SpriteGroup& round = rounds.back();
+    round.sprites.end = group.sprites.end;
+    round.cells = hull(round.cells, group.cells);
+  }
+  return rounds;
+}
+
+gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells) {
+  return {(cells.v.begin - batch.first_v) / 2, (cells.u.begin - batch.first_u) / 2,
+          cells.v.size() / 2, cells.u.size() / 2};
+}
+
+CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
+                             const SpriteLayout& layout, gpu::TextureKind kind,
+                             const RunContext& context)
+    : commands_(device.commands()),
+      touched_(plan.planes.touched),
+      layout_(layout),
+      tables_(device, plan, layout_),
+      samples_(device, samples, plan, layout_, context),
+      canvas_(device, {.kind = kind,
+                       .width = canvas_side,
+                       .height = canvas_side,
+                       .layers = 2 * layout_.planes_per_pass}),
+      lost_digits_(device, canvas_plane_bytes * layout_.planes_per_pass),
+      footprints_(plan.planes.count()) {
+  for (const Batch& batch : samples_.batches()) {
+    for (const SpriteGroup& group : batch.groups) {
+      for (int plane = group.slab; plane < group.slab + touched_; ++plane) {
+        footprints_[plane] = hull(footprints_[plane], group.cells);
+      }
+    }
+  }
+}
+
+void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& context) {
+  const auto& grid = dynamic_cast<const gpu::DeviceGrid&>(any_grid);
+  for (int plane = planes.begin; plane < planes.end; ++plane) {
+    if (footprints_[plane].empty()) continue;
+    commands_.fill(grid.rows(plane - planes.begin, footprints_[plane].u));
+  }
+  int compensated_tile = -1;
+  for (std::size_t i = 0; i < samples_.batches().size(); ++i) {
+    const Batch& batch = samples_.batches()[i];
+    context.check_stop();
+    spread(i, planes, [&](const Spread& round) {
+      if (round.round >= plain_rounds && compensated_tile != batch.tile) {
+        compensated_tile = batch.tile;
+        commands_.fill(lost_digits_.whole());
+      }
+      add_to_grid(batch, round, planes, grid, compensated_tile == batch.tile);
+      // Only now, so that a stop leaves nothing on the canvas.
+      context.check_stop();
+    });
+    commands_.submit();
+  }
+}
+
+void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunContext& context) {
+  const auto& grid = dynamic_cast<const gpu::DeviceGrid&>(any_grid);
+  for (std::size_t i = 0; i < samples_.batches().size(); ++i) {
+    context.check_stop();
+    const Batch& batch = samples_.batches()[i];
+    const std::vector<SpriteGroup> rounds = rounds_touching(batch, planes, touched_);
+    if (rounds.empty()) continue;
+    load_canvas(batch, rounds.front().cells, planes, grid);
+    for (const SpriteGroup& group : batch.groups) {
+      if (group.round == 0) predict(i, group, planes);
+    }
+    commands_.submit();
+  }
+}
+
+void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
+           const gpu::DeviceGrid& grid, bool compensated) {
+  for (int slot = 0; slot < planes.size(); ++slot) {
+    const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot]);
+    if (cells.empty()) continue;
+    // In halves, because a whole tile's rows of the largest grids overflow a binding.
+    for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
+      const IndexRange rows{u, std::min(u + tile_pixels / 2, cells.u.end)};
+      const gpu::Rectangle area = pixels_of(batch, {rows, cells.v});
+      commands_.dispatch(
+          {spread.resolver, {canvas_side, compensated ? 1 : 0}},
+          {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
+          glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot, grid.pitch() / 2,
+                                  grid.column(cells.v.begin) / 2},
+          {gpu::groups_for(area.width, glsl::raster_workgroup),
+           static_cast<std::size_t>(rows.size())});
+    }
+  }
+}
+
+/// One slab at a time, so that every invocation loops alike: Mesa 22 miscompiles it otherwise.
+void CanvasGridder::predict(std::size_t batch, const SpriteGroup& slab, IndexRange planes) {
+  const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
+  if (touched.empty()) return;
+  const DeviceSamples::View view = samples_.view(batch);
+  commands_.dispatch(
+      tables_.shader(embedded::raster_degrid_comp),
+      {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
+       view.prediction.range},
+      glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end,
+                            touched.begin - planes.begin, touched.end - planes.begin},
+      {gpu::groups_for(slab.samples.size(), glsl::raster_workgroup)});
+}
+
+void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
+                 const gpu::DeviceGrid& grid) {
+  for (int slot = 0; slot < planes.size(); ++slot) {
+    const CellBox cells = overlap(needed, footprints_[planes.begin + slot]);
+    if (cells.empty()) continue;
+    for (int parity = 0; parity < 2; ++parity) {
+      gpu::BufferRange source = grid.rows(slot, {cells.u.begin + parity, cells.u.end});
+      source.offset += grid.column(cells.v.begin) * sizeof(Complex);
+      // A texel is two cells and a layer takes every other row, so the pitch carries over.
+      commands_.copy(source, grid.pitch(), canvas_, 2 * slot + parity, pixels_of(batch, cells));
+    }
+  }
+}
+
+}  // namespace uvsplat::raster

@@ -1,0 +1,24 @@
+// Romein's gridder. The canvas is cut into squares as wide as the kernel, and an invocation has the
+// same place in every square, so that the kernel covers exactly one of its places at a time. It
+// follows a track, sums in registers, and adds to the canvas only when the kernel leaves that place.
+//
+// The work list begins with each piece of track's offset into it, and the end of the last. At an
+// offset are stretches of samples: the pixel's address, the first sample, and the end.
+#extension GL_KHR_shader_subgroup_shuffle : require
+#include "shaders/gridders/atomic_add.glsl"
+
+#include "shaders/gridders/romein_large.glsl"
+#include "shaders/gridders/romein_small.glsl"
+
+void main() {
+  const int per_track = variant == romein_small ? team_size : kernel_pixels * kernel_pixels;
+  const int tracks_per_group = int(gl_WorkGroupSize.x) / per_track;
+  int own = int(gl_LocalInvocationID.x);
+  int track = int(gl_WorkGroupID.x) * tracks_per_group + own / per_track;
+  if (own / per_track >= tracks_per_group || track >= int(work[0]) - 1) return;
+  if (variant == romein_small) {
+    follow_with_team(int(work[track]), int(work[track + 1]));
+  } else {
+    follow_with_pixel(int(work[track]), int(work[track + 1]), own % per_track);
+  }
+}
