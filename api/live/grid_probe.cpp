@@ -74,16 +74,17 @@ void GridProbe::grid_one_plane(GridPicture& picture, const RunContext& context) 
 }
 
 void GridProbe::copy_kernel(GridPicture& picture) {
+  if (plan_.lookup == KernelLookup::analytic) return;
   const raster::SpriteLayout layout(plan_, device_.info());
   const raster::LookupTables tables(device_, plan_, layout);
   const int width = tables.kernel()->shape().width;
-  const std::size_t cells = 2 * layout.sprite_pixels();
+  const std::size_t cells = plan_.kernel.support;
   const std::size_t groups = gpu::groups_for(width, 64);
   Plane plane{{device_, groups * 64 * sizeof(float) * cells}, static_cast<int>(groups * 64)};
-  device_.commands().dispatch({embedded::view_unfold_kernel_comp},
+  device_.commands().dispatch({embedded::view_unfold_kernel_comp, {glsl::taps_before}},
                               {tables.kernel(), plane.buffer.whole()}, {}, {groups, cells});
   picture.plane = read_back<float>(std::move(plane), width, std::identity());
-  picture.step = {2.0 * layout.bin_pixels / (width - 1), 1};
+  picture.step = {1.0 / (width - 1), 1};
 }
 
 }  // namespace uvsplat::live

@@ -79,13 +79,19 @@ DeviceState::DeviceState(const DeviceOptions& options)
   const float priority = 1;
   const vk::DeviceQueueCreateInfo one_queue{
       .queueFamilyIndex = queue_family, .queueCount = 1, .pQueuePriorities = &priority};
-  const char* const swapchain = VK_KHR_SWAPCHAIN_EXTENSION_NAME;
+  const vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{.shaderBufferFloat32AtomicAdd =
+                                                                   VK_TRUE};
+  std::vector<const char*> extensions;
+  if (has_window) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
+  if (info.limits.float_atomics) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   try {
-    device = physical_device->createDevice({.queueCreateInfoCount = 1,
-                                            .pQueueCreateInfos = &one_queue,
-                                            .enabledExtensionCount = has_window ? 1U : 0U,
-                                            .ppEnabledExtensionNames = &swapchain,
-                                            .pEnabledFeatures = &features});
+    device = physical_device->createDevice(
+        {.pNext = info.limits.float_atomics ? &atomics : nullptr,
+         .queueCreateInfoCount = 1,
+         .pQueueCreateInfos = &one_queue,
+         .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+         .ppEnabledExtensionNames = extensions.data(),
+         .pEnabledFeatures = &features});
     queue = device.getQueue(queue_family, 0);
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "starting");
@@ -114,7 +120,7 @@ bool Device::has_window() const {
 
 NativeHandles Device::native() const {
   return {*state_->instance.handle(), **state_->physical_device, *state_->device, *state_->queue,
-          state_->queue_family, state_->queue_lock};
+          state_->queue_family,       state_->queue_lock};
 }
 
 }  // namespace uvsplat::gpu

@@ -146,7 +146,8 @@ def test_size_scale_and_readouts(view, two):
     viewer.settle()
     viewer.move("plot.Restored", at(12, 44))
     readout = viewer.settle()["readout"]
-    assert float(readout.split()[0]) == pytest.approx(0.5, abs=0.01)
+    value, unit = readout.split()[:2]
+    assert float(value) * {"Jy/beam": 1, "mJy/beam": 1e-3}[unit] == pytest.approx(0.5, abs=0.01)
     assert "at pixel (12, 44)" in readout and "20 arcsec east, 12 north" in readout
     viewer.key("t")
     viewer.drag("plot.Restored", at(2.5, 34.5), at(22.5, 54.5))

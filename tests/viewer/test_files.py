@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -90,15 +91,19 @@ def test_the_simulation_can_be_repeated(view, repeat):
 
 def test_screenshot(desktop, two, tmp_path):
     words = ["view", "--size", 64, "--scale", "1asec", "--window-size", 900, 600, "--screenshot"]
-    assert run(desktop.environment, tmp_path, *words, "shot.png", two).returncode == 0
+    dumping = {**desktop.environment, "UVSPLAT_VIEW_STATE": "state.json"}
+    assert run(dumping, tmp_path, *words, "shot.png", two).returncode == 0
+    state = json.loads((tmp_path / "state.json").read_text())
+    assert state["shown"]["stop"] == "noise_threshold"
     shot = Image.open(tmp_path / "shot.png")
     assert shot.size == (900, 600)
-    assert (252, 255, 164) in {colour for _, colour in shot.getcolors(900 * 600)}  # Inferno's top.
+    sky = np.asarray(shot.crop(state["widgets"]["plot.Restored"]).convert("L"))
+    assert np.median(sky) < 40 and sky[len(sky) // 2 - 1, len(sky) // 2 + 1] > 230
 
     result = run(desktop.environment, tmp_path, *words, "none.png", "missing.ms")
     assert (result.returncode, "missing.ms" in result.stderr) == (3, True)
     assert run(desktop.environment, tmp_path, *words, two, two).returncode == 2
-    assert os.listdir(tmp_path) == ["shot.png"]
+    assert sorted(os.listdir(tmp_path)) == ["shot.png", "state.json"]
 
 
 @pytest.mark.parametrize("words, code, cause", [

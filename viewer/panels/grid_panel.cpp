@@ -46,7 +46,7 @@ void grid_panel(State& state, const Area& area) {
   controls(state, area);
   const live::GridPicture* grid = state.shown->grid.get();
   if (grid == nullptr || !grid->plane) {
-    placeholder(body, grid ? "No sample touches this plane." : "Gridding…");
+    placeholder(body, grid == nullptr ? "Gridding…" : grid->request.quantity == GridQuantity::kernel ? "The kernel comes from its formula, with no texture." : "No sample touches this plane.");
     return;
   }
   const bool kernel = grid->request.quantity == GridQuantity::kernel;
@@ -67,14 +67,14 @@ void grid_panel(State& state, const Area& area) {
                                          : DisplayUnit{"share of the peak", style.stretch.high};
   plot.draw_colour_bar(style.stretch, style.palette, unit);
   if (kernel) {
-    plot.draw_axes({"Sample's place (cells)"}, {"Sprite's cell"});
+    plot.draw_axes({"Place in the cell"}, {"Tap"});
   } else {
     plot.draw_axes({"u (" + length.name + ")", length.size}, {"v (" + length.name + ")", length.size});
   }
   const auto at = plot.pointer();
   const auto pixel = at ? read_pixel(*grid->plane, placement, *at) : std::nullopt;
   if (!pixel) return;
-  state.readout = kernel ? fmt::format("{:.6g} in cell {}, at texel {}", pixel->value, pixel->y, pixel->x)
+  state.readout = kernel ? fmt::format("{:.6g} for tap {}, at texel {}", pixel->value, pixel->y, pixel->x)
                          : fmt::format("{0:.5g}{1} at u {2:.4g} {4}, v {3:.4g} {4}", pixel->value,
                                        style.phase ? "°" : "", at->x / length.size, at->y / length.size,
                                        length.name);
