@@ -34,7 +34,7 @@ class Tiling {
                                                                                   : large_tile) {
     // Mesa 22 ends an invocation's loops after 65,535 turns in all.
     const int blocks = static_cast<int>(gpu::groups_for(layout_.kernel_pixels, 4));
-    most_steps_ = (plan.lookup == KernelLookup::analytic ? 256 : 1024) / (blocks * blocks);
+    most_steps_ = 1024 / (blocks * blocks);
   }
 
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
@@ -72,11 +72,15 @@ class Tiling {
     return canvas_y(stretch.address) / tile_ * tile_pixels + canvas_x(stretch.address) / tile_;
   }
 
+  /// By tile, and within a tile column by column.
   std::vector<Stretch> by_tile(const std::vector<Stretch>& stretches) const {
     std::vector<std::uint64_t> keys;
     keys.reserve(stretches.size());
     for (const Stretch& stretch : stretches) {
-      keys.push_back(static_cast<std::uint64_t>(tile_of(stretch)) << 32 | keys.size());
+      const std::uint64_t place =
+          (tile_of(stretch) * tile_ + canvas_x(stretch.address) % tile_) * tile_ +
+          canvas_y(stretch.address) % tile_;
+      keys.push_back(place << 32 | keys.size());
     }
     std::ranges::sort(keys);
     std::vector<Stretch> sorted;

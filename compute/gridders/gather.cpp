@@ -13,8 +13,8 @@ using glsl::subgrid_pixels;
 
 /// A bin is a sub-grid wide and a pixel high.
 constexpr std::uint32_t bin_mask = ~std::uint32_t{subgrid_pixels - 1};
-/// Bounds a shader's loop. Mesa 22 ends it after 65,535 turns, a formula's inner ones included.
-constexpr int bin_samples_per_round = 2048;
+/// Bounds a workgroup's time, and its loop, which Mesa 22 ends after 65,535 turns.
+constexpr int bin_samples_per_round = 8192;
 /// A sub-grid is subdivided when one of its rows has more samples to visit than this.
 constexpr std::uint32_t crowded_row = 1024;
 constexpr std::size_t most_launch_subgrids = 4096;

@@ -1,5 +1,7 @@
 #include "engine/raster/table_contents.hpp"
 
+#include <cmath>
+
 namespace uvsplat::raster {
 namespace {
 
@@ -24,6 +26,8 @@ TableTexels tabulate_kernel(const Kernel& kernel, int steps, const SpriteLayout&
 TableTexels list_formula(const Kernel& kernel) {
   std::vector texels{static_cast<float>(kernel.beta), static_cast<float>(kernel.decay), 0.F, 0.F};
   for (const double term : kernel.series) texels.push_back(static_cast<float>(term));
+  // The series is 1 at most, so a float cannot see its last terms.
+  while (texels.size() > 4 && std::abs(texels.back()) < 1e-9) texels.pop_back();
   const std::size_t width = (texels.size() + 3) / 4;
   texels.resize(4 * width);
   return {static_cast<int>(width), 1, texels};

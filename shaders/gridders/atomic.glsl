@@ -34,8 +34,8 @@ void main() {
 
   ivec2 top = 2 * pixel_of(address) + skipped + ivec2(x, 0);
   [[dont_unroll]] for (int row = 0; row < rows; ++row) {
-    [[unroll]] for (int plane = 0; plane < planes; ++plane) {
-      add_to_canvas(top + ivec2(0, row), plane, column_at(row, plane));
-    }
+    vec2 values[planes];
+    read_column(row, values);
+    add_to_canvas(top + ivec2(0, row), values);
   }
 }

@@ -5,27 +5,46 @@
 #endif
 #include "shaders/gridders/launch.glsl"
 
-// The first guess is zero, which saves a read and is right for a sparse canvas.
-#define ADD_BY_SWAPPING(word, addend)                                                          \
-  for (uint guess = 0u, found;                                                                 \
-       (found = atomicCompSwap(word, guess, floatBitsToUint(uintBitsToFloat(guess) + addend))) \
-           != guess;)                                                                          \
-    guess = found
+// Adds a cell's values to the floats whose bits are WORD(plane, 0 or 1). One loop retries them all,
+// so that their latencies overlap. Mesa unrolls no loop around this one: see column.glsl.
+#define ADD_BY_SWAPPING(WORD, values)                                            \
+  uint guesses[2 * planes];                                                      \
+  bool pending[2 * planes];                                                      \
+  [[unroll]] for (int i = 0; i < 2 * planes; ++i) {                              \
+    pending[i] = values[i / 2] != vec2(0);                                       \
+    guesses[i] = pending[i] ? WORD(i / 2, i % 2) : 0u;                           \
+  }                                                                              \
+  bool again;                                                                    \
+  do {                                                                           \
+    again = false;                                                               \
+    [[unroll]] for (int i = 0; i < 2 * planes; ++i) {                            \
+      if (pending[i]) {                                                          \
+        float sum = uintBitsToFloat(guesses[i]) + values[i / 2][i % 2];          \
+        uint found = atomicCompSwap(WORD(i / 2, i % 2), guesses[i], floatBitsToUint(sum)); \
+        pending[i] = found != guesses[i];                                        \
+        guesses[i] = found;                                                      \
+      }                                                                          \
+      again = again || pending[i];                                               \
+    }                                                                            \
+  } while (again)
 
 #ifdef FLOAT_ATOMICS
 layout(binding = 5) buffer Canvas { float canvas[]; };
 #else
-layout(binding = 5) buffer Canvas { uint canvas[]; };
+layout(binding = 5) coherent buffer Canvas { uint canvas[]; };
 #endif
 
-void add_to_canvas(ivec2 cell, int plane, vec2 value) {
-  if (value == vec2(0)) return;
-  int real = 2 * canvas_index(cell, plane);
+#define CANVAS_WORD(plane, part) canvas[2 * canvas_index(cell, plane) + (part)]
+
+void add_to_canvas(ivec2 cell, vec2 values[planes]) {
 #ifdef FLOAT_ATOMICS
-  atomicAdd(canvas[real], value.x);
-  atomicAdd(canvas[real + 1], value.y);
+  [[unroll]] for (int plane = 0; plane < planes; ++plane) {
+    if (values[plane] != vec2(0)) {
+      atomicAdd(CANVAS_WORD(plane, 0), values[plane].x);
+      atomicAdd(CANVAS_WORD(plane, 1), values[plane].y);
+    }
+  }
 #else
-  ADD_BY_SWAPPING(canvas[real], value.x);
-  ADD_BY_SWAPPING(canvas[real + 1], value.y);
+  ADD_BY_SWAPPING(CANVAS_WORD, values);
 #endif
 }

@@ -13,20 +13,22 @@ const int tile_pixels = variant;
 const int side = 2 * tile_pixels + rows - 2;
 const int teams = int(gl_WorkGroupSize.x) / team_size;
 
-shared uvec2 tile[planes * side * side];
+shared uint tile[2 * planes * side * side];
+#define TILE_WORD(plane, part) tile[(2 * (plane) + (part)) * side * side + cell]
 
-void add_to_tile(int index, vec2 value) {
-  if (teams == 1) {
-    // A lone team's members are in different columns, and need no atomics.
-    tile[index] = floatBitsToUint(uintBitsToFloat(tile[index]) + value);
-  } else if (value != vec2(0)) {
-    ADD_BY_SWAPPING(tile[index].x, value.x);
-    ADD_BY_SWAPPING(tile[index].y, value.y);
+void add_to_tile(int cell, vec2 values[planes]) {
+  if (teams > 1) {
+    ADD_BY_SWAPPING(TILE_WORD, values);
+    return;
+  }
+  // A lone team's members are in different columns, and need no atomics.
+  [[unroll]] for (int i = 0; i < 2 * planes; ++i) {
+    float sum = uintBitsToFloat(TILE_WORD(i / 2, i % 2)) + values[i / 2][i % 2];
+    TILE_WORD(i / 2, i % 2) = floatBitsToUint(sum);
   }
 }
 
 void sum_stretch(int first, int end, int slab, int first_column) {
-  clear_column();
   do {
     uvec4 record = texelFetch(records, min(first + member(), end - 1));
     vec2 values[planes];
@@ -39,46 +41,69 @@ void sum_stretch(int first, int end, int slab, int first_column) {
   } while (first < end);
 }
 
-void scatter_column(ivec2 top) {
-  if (teams == 1) {
+// Scatters the top pixels of the column, and moves the other sums up into their place.
+void scatter(ivec2 top, int pixels) {
+  int index = top.y * side + top.x;
+  int end = index + 2 * side * pixels;
+  [[dont_unroll]] do {
+    if (top.x >= 0) {
+      vec2 values[planes];
+      read_column(0, values);
+      add_to_tile(index, values);
+      read_column(1, values);
+      add_to_tile(index + side, values);
+    }
     [[unroll]] for (int i = 0; i < rows * planes; ++i) {
-      add_to_tile((i % planes * side + top.y + i / planes) * side + top.x, column[i]);
+      column[i] = i < (rows - 2) * planes ? column[(i + 2 * planes) % (rows * planes)] : vec2(0);
     }
-    return;
-  }
-  [[dont_unroll]] for (int row = 0; row < rows; ++row) {
-    [[unroll]] for (int plane = 0; plane < planes; ++plane) {
-      add_to_tile((plane * side + top.y + row) * side + top.x, column_at(row, plane));
-    }
-  }
+    index += 2 * side;
+  } while (index < end);
+  if (teams == 1) subgroupBarrier();
+}
+
+// Stretches come column by column, so one's kernels mostly overlap the next one's. The sums of the
+// rows that both cover stay in registers.
+void scatter_stretches(int at, int end, ivec2 origin, int first_column) {
+  int x = first_column + member();
+  clear_column();
+  uint address = work[at];
+  do {
+    sum_stretch(int(work[at + 1]), int(work[at + 2]), slab_of(address), first_column);
+    ivec2 pixel = pixel_of(address) - origin;
+    at += 3;
+    address = work[min(at, end - 3)];
+    ivec2 move = pixel_of(address) - origin - pixel;
+    scatter(ivec2(x < rows ? 2 * pixel.x + x : -1, 2 * pixel.y),
+            move.x == 0 && move.y > 0 ? min(move.y, kernel_pixels) : kernel_pixels);
+  } while (at < end);
 }
 
 void main() {
   const int invocations = int(gl_WorkGroupSize.x);
   int own = int(gl_LocalInvocationID.x);
-  for (int i = own; i < planes * side * side; i += invocations) tile[i] = uvec2(0);
+  for (int i = own; i < 2 * planes * side * side; i += invocations) tile[i] = 0u;
   barrier();
 
   int begin = int(work[gl_WorkGroupID.x]);
   int end = int(work[gl_WorkGroupID.x + 1]);
   ivec2 origin = pixel_of(work[begin]) & -tile_pixels;
-  for (int at = begin + 3 * team(); at < end; at += 3 * teams) {
-    uint address = work[at];
+  int stretches = (end - begin) / 3;
+  int own_begin = begin + 3 * (stretches * team() / teams);
+  int own_end = begin + 3 * (stretches * (team() + 1) / teams);
+  if (own_begin < own_end) {
     int first_column = 0;
     do {
-      sum_stretch(int(work[at + 1]), int(work[at + 2]), slab_of(address), first_column);
-      int x = first_column + member();
-      if (x < rows) scatter_column(2 * (pixel_of(address) - origin) + ivec2(x, 0));
-      if (teams == 1) subgroupBarrier();
+      scatter_stretches(own_begin, own_end, origin, first_column);
       first_column += team_size;
     } while (first_column < rows);
   }
   barrier();
 
-  for (int i = own; i < side * side; i += invocations) {
+  for (int cell = own; cell < side * side; cell += invocations) {
+    vec2 values[planes];
     [[unroll]] for (int plane = 0; plane < planes; ++plane) {
-      add_to_canvas(2 * origin + ivec2(i % side, i / side), plane,
-                    uintBitsToFloat(tile[plane * side * side + i]));
+      values[plane] = uintBitsToFloat(uvec2(TILE_WORD(plane, 0), TILE_WORD(plane, 1)));
     }
+    add_to_canvas(2 * origin + ivec2(cell % side, cell / side), values);
   }
 }

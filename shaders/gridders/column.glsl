@@ -1,5 +1,5 @@
-// An invocation's sums for a column of `rows` cells in every plane. They stay in registers, so
-// nothing may index them by a variable.
+// An invocation's sums for a column of `rows` cells in every plane. They stay in registers only if
+// every loop that indexes them is unrolled, and so holds no loop that is not.
 
 vec2 column[rows * planes];
 
@@ -7,8 +7,8 @@ void clear_column() {
   [[unroll]] for (int i = 0; i < rows * planes; ++i) column[i] = vec2(0);
 }
 
-vec2 column_at(int row, int plane) {
-  vec2 sum = column[plane];
-  [[unroll]] for (int i = 1; i < rows; ++i) sum = i == row ? column[i * planes + plane] : sum;
-  return sum;
+void read_column(int row, out vec2 values[planes]) {
+  [[unroll]] for (int i = 0; i < rows * planes; ++i) {
+    values[i % planes] = i < planes || i / planes == row ? column[i] : values[i % planes];
+  }
 }

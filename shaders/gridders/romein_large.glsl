@@ -6,6 +6,17 @@ ivec2 place_in_kernel(ivec2 own, ivec2 first_pixel) {
   return ivec2(uvec2(own + kernel_pixels * canvas_side - first_pixel) % uint(kernel_pixels));
 }
 
+void add_pixel(ivec2 pixel, vec4 sums[2 * planes]) {
+  [[dont_unroll]] for (int cell = 0; cell < 4; ++cell) {
+    vec2 values[planes];
+    [[unroll]] for (int plane = 0; plane < planes; ++plane) {
+      vec4 row = cell < 2 ? sums[2 * plane] : sums[2 * plane + 1];
+      values[plane] = (cell & 1) == 0 ? row.xy : row.zw;
+    }
+    add_to_canvas(2 * pixel + ivec2(cell & 1, cell >> 1), values);
+  }
+}
+
 void follow_with_pixel(int at, int end, int number) {
   ivec2 own = ivec2(number % kernel_pixels, number / kernel_pixels);
   vec4 sums[2 * planes];
@@ -30,11 +41,8 @@ void follow_with_pixel(int at, int end, int number) {
     address = work[min(at, end - 3)];
     ivec2 next = pixel_of(address) + place_in_kernel(own, pixel_of(address));
     if (at >= end || next != pixel) {
-      [[unroll]] for (int i = 0; i < 2 * planes; ++i) {
-        add_to_canvas(2 * pixel + ivec2(0, i % 2), i / 2, sums[i].xy);
-        add_to_canvas(2 * pixel + ivec2(1, i % 2), i / 2, sums[i].zw);
-        sums[i] = vec4(0);
-      }
+      add_pixel(pixel, sums);
+      [[unroll]] for (int i = 0; i < 2 * planes; ++i) sums[i] = vec4(0);
     }
   } while (at < end);
 }

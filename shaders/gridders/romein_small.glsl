@@ -29,10 +29,9 @@ void leave(ivec2 from, ivec2 to) {
   }
   [[dont_unroll]] for (int rest = left; rest != 0; rest &= rest - 1) {
     int row = findLSB(rest);
-    ivec2 cell = 2 * own_pixel(from, row / 2) + (ivec2(member(), row) & 1);
-    [[unroll]] for (int plane = 0; plane < planes; ++plane) {
-      add_to_canvas(cell, plane, column_at(row, plane));
-    }
+    vec2 values[planes];
+    read_column(row, values);
+    add_to_canvas(2 * own_pixel(from, row / 2) + (ivec2(member(), row) & 1), values);
   }
   [[unroll]] for (int i = 0; i < rows * planes; ++i) {
     column[i] = (left >> i / planes & 1) != 0 ? vec2(0) : column[i];

@@ -36,7 +36,7 @@ vec4 formula(vec4 x) {
   // This form of sqrt(y) - 1 does not cancel near the centre.
   if (lookup == lookup_semicircle) return exp(-shape.x * x * x / (1 + sqrt(y)));
   vec4 sum = vec4(0);
-  [[dont_unroll]] for (int i = table_steps; i > 0; --i) {
+  [[unroll]] for (int i = table_steps; i > 0; --i) {
     vec4 terms = texelFetch(kernel_table, ivec2(i, 0), 0);
     sum = (((sum * y + terms.w) * y + terms.z) * y + terms.y) * y + terms.x;
   }

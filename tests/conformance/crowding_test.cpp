@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cmath>
+
+#include "tests/conformance/gridder_test.hpp"
+
+namespace uvsplat::test {
+namespace {
+
+const ImageGeometry geometry{64, 64, 0.004};
+
+/// A dense core in a sparse field, as a real array makes.
+SampleSet core_and_field(double max_w) {
+  const double limit = geometry.uv_limit();
+  return {random_samples({200, 8, 6, 6, max_w / 10}), random_samples({60, 4, limit, limit, max_w})};
+}
+
+TEST_P(Conformance, FollowsTracksAcrossADenseCore) {
+  // Three baselines take turns in the rows, and each drifts by less than a cell a row.
+  SampleChunk tracks = random_samples({.rows = 300, .channels = 6});
+  for (int row = 0; row < 300; ++row) {
+    const double angle = 0.02 * row;
+    const double length = 4 + 20 * (row % 3);
+    tracks.antenna2[row] = 1 + row % 3;
+    tracks.uvw_m[row] = {length * std::cos(angle), length * std::sin(angle), length / 10};
+  }
+  SampleSet all = core_and_field(10);
+  all.push_back(tracks);
+  for (const int support : {7, 9}) {
+    prepare(geometry, all, 1e-4, {.support = support});
+    EXPECT_LE(dirty_error(adjoint(), samples), 1e-4) << describe(plan);
+  }
+}
+
+class BinCap : public Conformance {};
+
+std::vector<Subject> capped_subjects() {
+  std::vector<Subject> all = subjects();
+  std::erase_if(all, [](const Subject& subject) { return subject.gridder->name != "gather"; });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Gridders, BinCap, testing::ValuesIn(capped_subjects()), name_of);
+
+TEST_P(BinCap, MovesSamplesToTheCpuAndLosesNone) {
+  for (const double max_w : {0.0, 1000.0}) {
+    prepare(geometry, core_and_field(max_w));
+    const HostImage uncapped = adjoint();
+    for (const int cap : {1, 40, 1'000'000}) {
+      SCOPED_TRACE(testing::Message() << "cap " << cap << ", w " << max_w);
+      prepare(geometry, core_and_field(max_w), 1e-4, {.bin_cap = cap});
+      EXPECT_FALSE(plan.by_hand);
+      const HostImage dirty = adjoint();
+      EXPECT_LE(dirty_error(dirty, samples), 1e-4);
+      // The CPU rounds in its own way, which shows whether it took part.
+      EXPECT_EQ(dirty.pixels == uncapped.pixels, cap == 1'000'000);
+    }
+  }
+}
+
+TEST_P(BinCap, ServesEveryStepOfAMajorCycle) {
+  prepare(geometry, core_and_field(100), 1e-4, {.bin_cap = 40});
+  SampleSet expected = samples;
+  for (SampleChunk& chunk : expected) std::ranges::fill(chunk.value, Complex{1, 0});
+  EXPECT_LE(dirty_error(adjoint(Visibilities::ones), expected), 1e-4);
+
+  HostImage model(geometry);
+  model.at(20, 45) = 1;
+  const auto predicted = forward(model);
+  ASSERT_LE(prediction_error(predicted, model, samples), 1e-4);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    std::ranges::transform(samples[i].value, predicted[i], expected[i].value.begin(), std::minus());
+  }
+  EXPECT_LE(dirty_error(adjoint(Visibilities::residual), expected), 1e-4);
+  EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
+
+  for (float& weight : samples.front().weight) weight *= 5;
+  measurement->reload({});
+  EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
+}
+
+}  // namespace
+}  // namespace uvsplat::test
