@@ -3,3 +3,5 @@ uvsplat_library(api
           mask.cpp registry.cpp
   PUBLIC uvsplat_imaging uvsplat_io uvsplat_sim uvsplat_visibilities uvsplat_gpu
   PRIVATE uvsplat_clean uvsplat_cpu uvsplat_fourier uvsplat_plot uvsplat_raster)
+target_sources(uvsplat_api PRIVATE host_gridders.cpp)
+target_link_libraries(uvsplat_api PRIVATE uvsplat_direct)

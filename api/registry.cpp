@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "api/host_gridders.hpp"
 #include "compute/clean/clark.hpp"
 #include "compute/clean/hogbom.hpp"
 #include "compute/cpu/cpu_backend.hpp"
@@ -86,6 +87,7 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
      raster_obstacle, make_vulkan_backend, vulkan_cost_model<raster_cost, raster_bytes>,
      stack_on_vulkan<make_raster_gridder>},
     cpu_gridder,
+    direct_gridder,
 });
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({

@@ -25,6 +25,8 @@ struct GridderEntry {
   CostModel (*cost_model)(Backend&, double epsilon);
   std::unique_ptr<MeasurementOperator> (*make_operator)(Backend&, const ImagingPlan&,
                                                         const SampleSet&, const RunContext&);
+  /// False for the direct sum, which has no grid or w-planes either: see plan_for.
+  bool has_kernel = true;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {

@@ -1,4 +1,4 @@
 uvsplat_test(conformance
-  SOURCES accuracy_test.cpp choice_test.cpp gridder_test.cpp kernel_test.cpp layout_test.cpp
-          operator_test.cpp
+  SOURCES accuracy_test.cpp choice_test.cpp direct_test.cpp gridder_test.cpp kernel_test.cpp
+          layout_test.cpp operator_test.cpp
   LIBRARIES hwy::hwy uvsplat_api uvsplat_test_devices)

@@ -5,12 +5,19 @@
 
 #include <hwy/targets.h>
 
+#include "api/host_gridders.hpp"
+
 namespace uvsplat::test {
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (const GridderEntry& gridder : gridders()) {
     if (gridder.uses_vulkan()) {
       all.insert(all.end(), {{&gridder, Profile::native}, {&gridder, Profile::strict}});
+      continue;
+    }
+    if (!gridder.has_kernel) {
+      // With narrow vectors the direct sum is slow, so those have a smaller test of their own.
+      all.push_back({&gridder, Profile::native});
       continue;
     }
     for (const std::int64_t target : {HWY_AVX3, HWY_AVX2, HWY_SSE4, HWY_NEON, HWY_EMU128}) {
@@ -48,8 +55,8 @@ void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, 
   const GridderEntry& gridder = *GetParam().gridder;
   measurement.reset();
   samples = std::move(new_samples);
-  plan = make_plan(geometry, measure_extent(samples), epsilon,
-                   gridder.cost_model(*backend, epsilon), request);
+  plan = plan_for(gridder, geometry, measure_extent(samples), epsilon,
+                  gridder.cost_model(*backend, epsilon), request);
   measurement = gridder.make_operator(*backend, plan, samples, {});
 }
 
@@ -71,10 +78,13 @@ std::vector<BulkVector<Complex>> Conformance::forward(const HostImage& model) {
 void Conformance::expect_exact() {
   const ImageGeometry& geometry = plan.geometry;
   SCOPED_TRACE(testing::Message() << geometry.width << " x " << geometry.height << " pixels, "
-                                  << describe(plan));
-  EXPECT_LE(dirty_error(adjoint(), samples), plan.promised_error());
+                                  << describe(*GetParam().gridder, plan));
+  // Without a kernel there is only the rounding to floats, whatever the epsilon.
+  const double promised =
+      GetParam().gridder->has_kernel ? plan.promised_error() : std::min(plan.epsilon, 1e-7);
+  EXPECT_LE(dirty_error(adjoint(), samples), promised);
   // Predictions are handed over as floats.
-  const double tolerance = std::max(plan.promised_error(), 1e-7);
+  const double tolerance = std::max(promised, 1e-7);
 
   Pixel farthest{0, 0};
   while (!geometry.on_sky(farthest.x, farthest.y)) farthest = {farthest.x + 1, farthest.y + 1};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "engine/core/error.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
@@ -12,6 +13,12 @@ const ImageGeometry geometry{64, 64, 0.004};
 class ByHand : public Conformance {
  protected:
   void expect_predicted_error(const KernelRequest& request) {
+    if (!GetParam().gridder->has_kernel) {
+      EXPECT_THROW(prepare(geometry, {}, 1e-5, request), UsageError);
+      prepare(geometry, filling(geometry, 10, 10), 1e-2);
+      expect_exact();
+      return;
+    }
     prepare(geometry, filling(geometry, 10, 400), 1e-5, request);
     SCOPED_TRACE(describe(plan));
     EXPECT_LE(dirty_error(adjoint(), samples), plan.promised_error());

@@ -44,7 +44,9 @@ TEST_P(Conformance, HandlesAGridWiderThanAFramebuffer) {
   for (const auto& [width, height] : {std::pair{14000, 16}, {16, 14000}}) {
     const ImageGeometry geometry{width, height, 1e-6};
     prepare(geometry, filling(geometry, 100));
-    EXPECT_GT(std::max(plan.grid_width, plan.grid_height), 16384);
+    if (GetParam().gridder->has_kernel) {
+      EXPECT_GT(std::max(plan.grid_width, plan.grid_height), 16384);
+    }
     expect_exact();
   }
 }
