@@ -1,1 +1,2 @@
-uvsplat_test(visibilities SOURCES visibilities_test.cpp LIBRARIES uvsplat_visibilities)
+uvsplat_test(visibilities SOURCES compress_test.cpp visibilities_test.cpp
+  LIBRARIES uvsplat_visibilities)
