@@ -25,6 +25,8 @@ struct GridderEntry {
   CostModel (*cost_model)(Backend&, double epsilon);
   std::unique_ptr<MeasurementOperator> (*make_operator)(Backend&, const ImagingPlan&,
                                                         const SampleSet&, const RunContext&);
+  /// Whether reruns agree bit for bit. Atomic additions arrive in any order, and so round apart.
+  bool repeatable = true;
   /// False for the direct sum, which has no grid or w-planes either: see plan_for.
   bool has_kernel = true;
 
