@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "api/host_gridders.hpp"
 #include "compute/clean/clark.hpp"
 #include "compute/clean/hogbom.hpp"
 #include "compute/cpu/cpu_backend.hpp"
@@ -100,6 +101,7 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
      team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_romein_gridder>, not_repeatable},
     cpu_gridder,
+    direct_gridder,
 });
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({

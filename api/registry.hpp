@@ -27,6 +27,8 @@ struct GridderEntry {
                                                         const SampleSet&, const RunContext&);
   /// Whether reruns agree bit for bit. Atomic additions arrive in any order, and so round apart.
   bool repeatable = true;
+  /// False for the direct sum, which has no grid or w-planes either: see plan_for.
+  bool has_kernel = true;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
