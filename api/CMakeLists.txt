@@ -5,6 +5,7 @@ uvsplat_library(api
   PRIVATE uvsplat_clean uvsplat_cpu uvsplat_direct uvsplat_fourier uvsplat_gridders uvsplat_plot
           uvsplat_raster)
 
+add_subdirectory(compare)
 if(UVSPLAT_VIEWER)
   add_subdirectory(live)
 endif()

@@ -96,8 +96,8 @@ std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path) {
     }
   }
   if (steps.empty()) {
-    throw InputError(fmt::format("{}: it has no step; add a line such as 'niter 100 gain 0.1'",
-                                 path.string()));
+    throw InputError(
+        fmt::format("{}: it has no step; add a line such as 'niter 100 gain 0.1'", path.string()));
   }
   return steps;
 }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "compute/backend/vulkan_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
@@ -82,9 +83,12 @@ void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const Samp
   const auto backend_of = [&](const GridderEntry& gridder) -> Backend& {
     return gridder.uses_vulkan() ? *choice.backend : *cpu.backend;
   };
+  const gpu::DeviceInfo& device = dynamic_cast<VulkanBackend&>(*choice.backend).device().info();
   std::vector<const GridderEntry*> rivals{choice.gridder};
   for (const GridderEntry& gridder : gridders()) {
-    if (&gridder != choice.gridder) rivals.push_back(&gridder);
+    const bool runs =
+        gridder.uses_vulkan() ? gridder.obstacle(device).empty() : &gridder == cpu.gridder;
+    if (runs && &gridder != choice.gridder) rivals.push_back(&gridder);
   }
   std::vector<double> seconds;
   for (const GridderEntry* gridder : rivals) {

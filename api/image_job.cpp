@@ -7,6 +7,7 @@
 
 #include "api/clean_steps.hpp"
 #include "api/gridder_choice.hpp"
+#include "api/host_gridders.hpp"
 #include "api/image_outputs.hpp"
 #include "api/loaded_data.hpp"
 #include "api/mask.hpp"
@@ -18,6 +19,7 @@
 #include "engine/imaging/cotton_schwab.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/io/open_source.hpp"
+#include "engine/visibilities/compress.hpp"
 #include "engine/visibilities/thermal_noise.hpp"
 
 namespace uvsplat {
@@ -39,12 +41,12 @@ class ImageJob {
 
   ImagingReport run() {
     read();
-    plan();
+    weight();
+    plan(options_.compress ? compress_samples() : 0);
     if (options_.dry_run) return report_;
     {
       const StageTimer timer(context_, "prepare");
-      measurement_ =
-          choice_.gridder->make_operator(*backend_, report_.plan, data_.samples, context_);
+      measurement_ = choice_.gridder->make_operator(*backend_, plan_, data_.samples, context_);
     }
     make_first_images();
     report_.image = backend_->statistics(*residual_);
@@ -89,33 +91,68 @@ class ImageJob {
     }
   }
 
-  void plan() {
+  void weight() {
     geometry_ = choose_geometry(geometry_, data_, context_);
     fit_to_image(data_, geometry_, options_.weighting, context_);
-    reconsider(choice_, geometry_, data_.samples, options_.epsilon, context_);
+    report_ = {
+        .observation = data_.observation, .counts = data_.counts, .outputs = outputs_.planned()};
+    if (options_.clean.niter > 0 && options_.limit_to_thermal_noise &&
+        options_.clean_steps.empty()) {
+      thermal_noise_jy_ = estimate_thermal_noise_jy(data_.samples);
+    }
+  }
+
+  /// Returns the part of the epsilon that it has used.
+  double compress_samples() {
+    const StageTimer timer(context_, "compress");
+    if (options_.verify) uncompressed_ = data_.samples;
+    // At the least epsilon that floats reach, there is only the planner's margin to spend.
+    const double epsilon = options_.epsilon;
+    const double share =
+        std::clamp(epsilon - least_gridding_epsilon(), 0.15 * epsilon, 0.5 * epsilon);
+    Compression merged = compress(std::move(data_.samples), geometry_, share, context_);
+    context_.notice(fmt::format("Compressed {} samples to {}, a ratio of {:.2f}", merged.before,
+                                merged.after, merged.ratio()));
+    data_.samples = std::move(merged.samples);
+    data_.extent = measure_extent(data_.samples);
+    report_.compressed_samples = merged.after;
+    return merged.error;
+  }
+
+  double least_gridding_epsilon() const {
+    return options_.epsilon < least_single_epsilon ? 0 : least_single_epsilon;
+  }
+
+  void plan(double error_so_far) {
+    const double epsilon = std::max(options_.epsilon - error_so_far, least_gridding_epsilon());
+    reconsider(choice_, geometry_, data_.samples, epsilon, context_);
     backend_ = choice_.backend.get();
-    const std::string_view gridder = choice_.gridder->name;
+    const GridderEntry& gridder = *choice_.gridder;
     if (!choice_.reason.empty())
-      context_.notice(fmt::format("Chose --gridder {}: {}", gridder, choice_.reason));
+      context_.notice(fmt::format("Chose --gridder {}: {}", gridder.name, choice_.reason));
     const StageTimer timer(context_, "plan");
-    const CostModel model = choice_.gridder->cost_model(*backend_, options_.epsilon);
-    const ImagingPlan plan =
-        make_plan(geometry_, data_.extent, options_.epsilon, model, options_.kernel);
+    const CostModel model = gridder.cost_model(*backend_, epsilon);
+    plan_ = plan_for(gridder, geometry_, data_.extent, epsilon, model, options_.kernel);
+    if (!options_.force && !options_.dry_run) refuse_if_absurdly_slow(gridder, plan_);
     const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
-    if (const std::string need = memory_shortfall(plan, model, *backend_, images); !need.empty()) {
+    if (const std::string need = memory_shortfall(plan_, model, *backend_, images); !need.empty()) {
       throw ResourceError(fmt::format(
           "{} x {} pixels from {} samples need {}; use a smaller --size, or select less data",
           geometry_.width, geometry_.height, data_.counts.kept, need));
     }
-    report_ = {data_.observation,       data_.counts, std::string(gridder),
-               backend_->device_name(), plan,         predicted_bytes(plan, model, images),
-               outputs_.planned()};
-    context_.notice(
-        fmt::format("Gridding ({}) on {}: {}", gridder, report_.device, describe(plan)));
-    if (plan.promised_error() > plan.epsilon) {
+    report_.gridder = gridder.name;
+    report_.device = backend_->device_name();
+    report_.memory_bytes = predicted_bytes(plan_, model, images);
+    report_.plan = plan_;
+    report_.plan.epsilon = options_.epsilon;
+    report_.plan.predicted_error += error_so_far;
+    if (!gridder.has_kernel) report_.method = describe(gridder, plan_);
+    context_.notice(fmt::format("Gridding ({}) on {}: {}", gridder.name, report_.device,
+                                describe(gridder, plan_)));
+    if (report_.plan.promised_error() > options_.epsilon) {
       context_.notice(
           fmt::format("With this kernel the error may reach {:.1e}, in place of --epsilon",
-                      plan.promised_error()));
+                      report_.plan.promised_error()));
     }
   }
 
@@ -144,7 +181,9 @@ class ImageJob {
     outputs_.write("dirty", dirty, context_);
     if (!options_.verify) return;
     const StageTimer timer(context_, "verify");
-    report_.verification = verify_dirty_image(dirty, data_.samples, context_);
+    report_.verification =
+        verify_dirty_image(dirty, options_.compress ? uncompressed_ : data_.samples, context_);
+    uncompressed_.clear();
     if (report_.verification->error > report_.plan.promised_error()) {
       context_.warning(fmt::format(
           "the dirty image is off by {:.2g}, more than --epsilon; a bright source outside the "
@@ -154,9 +193,7 @@ class ImageJob {
   }
 
   void clean() {
-    if (const auto noise = options_.limit_to_thermal_noise && options_.clean_steps.empty()
-                               ? estimate_thermal_noise_jy(data_.samples)
-                               : std::nullopt) {
+    if (const auto noise = thermal_noise_jy_) {
       steps_.front().settings.most_noise_jy = *noise;
       context_.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
                                   format_flux(*noise)));
@@ -184,7 +221,8 @@ class ImageJob {
     outcome.stop = cycles.run(context_);
     outcome.deconvolver = step.deconvolver;
     const CycleRecord start = outcome.kept;
-    for (const CycleRecord& record : std::span(cycles.history()).subspan(outcome.history.empty() ? 0 : 1)) {
+    for (const CycleRecord& record :
+         std::span(cycles.history()).subspan(outcome.history.empty() ? 0 : 1)) {
       outcome.history.push_back(counted_from(start, record));
     }
     outcome.kept = counted_from(start, cycles.current());
@@ -211,6 +249,9 @@ class ImageJob {
   std::vector<CleanStep> steps_;
   std::map<std::filesystem::path, Mask> masks_;
   LoadedData data_;
+  SampleSet uncompressed_;  ///< Kept only to verify against.
+  std::optional<double> thermal_noise_jy_;
+  ImagingPlan plan_;
   GridderChoice choice_;
   Backend* backend_ = nullptr;
   std::unique_ptr<MeasurementOperator> measurement_;

@@ -20,7 +20,7 @@ struct CleanOutcome {
   double residual_rms_jy = 0;
 };
 
-/// What a run chose and found. A dry run fills in no more than `outputs`.
+/// What a run chose and found. A dry run fills in no more than the first group.
 struct ImagingReport {
   Observation observation;
   SampleCounts counts;
@@ -29,6 +29,8 @@ struct ImagingReport {
   ImagingPlan plan;
   double memory_bytes = 0;  ///< Predicted.
   std::vector<std::filesystem::path> outputs;
+  std::string method;  ///< The plan in a line, for a gridder that has no kernel; otherwise empty.
+  std::optional<std::uint64_t> compressed_samples;
 
   std::optional<ImageStatistics> image;  ///< Of the restored image, or else the dirty one.
   std::optional<Beam> beam;

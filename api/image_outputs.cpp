@@ -49,12 +49,12 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
   check_writable(output);
 }
 
-void check_report(const fs::path& report, const ImagingOptions& options) {
-  check_output(report, options);
-  const ImageOutputs images(options);
-  if (std::ranges::count(images.planned(), resolved(report), resolved) > 0) {
-    throw UsageError(fmt::format("--report {} is also an image of this run; choose another name",
-                                 report.string()));
+void check_outputs(const std::vector<fs::path>& outputs, const ImagingOptions& options) {
+  for (const fs::path& output : outputs) {
+    check_output(output, options);
+    if (std::ranges::count(outputs, resolved(output), resolved) == 1) continue;
+    throw UsageError(
+        fmt::format("{} would be written twice; give each output its own name", output.string()));
   }
 }
 
@@ -72,7 +72,7 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options)
     for (const char* kind : {"model", "residual", "image"}) planned_.push_back(path(kind, "fits"));
   }
   planned_.push_back(path(previewed_, "png"));
-  for (const fs::path& output : planned_) check_output(output, options);
+  check_outputs(planned_, options);
 }
 
 fs::path ImageOutputs::path(std::string_view kind, std::string_view extension) const {

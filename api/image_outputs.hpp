@@ -15,8 +15,9 @@ std::string default_prefix(const std::filesystem::path& input);
 /// Throws unless `output` can be written without harming anything that the run reads.
 void check_output(const std::filesystem::path& output, const ImagingOptions& options);
 
-/// The same, and that no image of the run has this name.
-void check_report(const std::filesystem::path& report, const ImagingOptions& options);
+/// The same for each, and that no two are one file.
+void check_outputs(const std::vector<std::filesystem::path>& outputs,
+                   const ImagingOptions& options);
 
 /// The files of one run: NAME-dirty.fits and the like.
 class ImageOutputs {

@@ -44,6 +44,10 @@ void validate(const ImagingOptions& options) {
                   options.epsilon, options.gridder, least_epsilon));
   check_epsilon(options.epsilon, least_epsilon);
   validate(options.kernel);
+  require(options.kernel.bin_cap == 0 || options.gridder == "gather",
+          "--bin-cap is for --gridder gather; add that, or leave it out");
+  require(!options.compress || options.epsilon >= 1e-6,
+          "--compress keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
   find_deconvolver(options.deconvolver);
   validate(options.clean);

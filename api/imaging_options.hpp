@@ -36,7 +36,9 @@ struct ImagingOptions {
   gpu::DeviceOptions device;
   double epsilon = 1e-4;
   KernelRequest kernel;
-  int threads = 0;  ///< 0 for one on each core that the process may use.
+  bool compress = false;
+  bool force = false;  ///< Run a direct sum however long it takes.
+  int threads = 0;     ///< 0 for one on each core that the process may use.
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};

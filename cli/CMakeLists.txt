@@ -2,9 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(uvsplat
-  command.cpp config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp image_report.cpp
+  command.cpp compare.cpp compare_page.cpp compare_report.cpp compare_table.cpp
+  config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp image_report.cpp
   image_summary.cpp info.cpp main.cpp parser.cpp simulate.cpp)
-target_link_libraries(uvsplat PRIVATE uvsplat_api uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(uvsplat PRIVATE uvsplat_compare uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(UVSPLAT_VIEWER)
   target_sources(uvsplat PRIVATE view.cpp)
   target_link_libraries(uvsplat PRIVATE uvsplat_viewer)
@@ -13,5 +14,5 @@ else()
 endif()
 target_compile_definitions(uvsplat PRIVATE UVSPLAT_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(uvsplat REUSE_FROM uvsplat_headers)
-# These two wrap large header libraries, and run for microseconds.
-uvsplat_compile_with(-O0 image_report.cpp parser.cpp)
+# These wrap large header libraries, and run for microseconds.
+uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)

@@ -44,6 +44,7 @@ struct Command {
 
 Command image_command();
 Command view_command();
+Command compare_command();
 Command info_command();
 Command simulate_command();
 Command devices_command();

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "api/image_outputs.hpp"
@@ -13,6 +14,7 @@ struct ImageRequest {
   ImagingFlags imaging;
   std::string name;
   std::filesystem::path report;
+  bool compress = false;
   bool make_psf = false;
   bool verify = false;
   bool dry_run = false;
@@ -22,12 +24,17 @@ struct ImageRequest {
 void run(const ImageRequest& request, const Invocation& invocation, Console& console) {
   ImagingOptions options = request.imaging.options(invocation);
   options.name = request.name;
+  options.compress = request.compress;
   options.make_psf = request.make_psf;
   options.verify = request.verify;
   options.dry_run = request.dry_run;
   console.set_quiet(request.quiet);
   validate(options);
-  if (!request.report.empty()) check_report(request.report, options);
+  if (!request.report.empty()) {
+    std::vector<std::filesystem::path> outputs = ImageOutputs(options).planned();
+    outputs.push_back(request.report);
+    check_outputs(outputs, options);
+  }
 
   const ImagingReport report = run_imaging(options, console.context());
   if (!request.report.empty())
@@ -41,6 +48,10 @@ void run(const ImageRequest& request, const Invocation& invocation, Console& con
 Command image_command() {
   const auto request = std::make_shared<ImageRequest>();
   std::vector<FlagGroup> groups = request->imaging.groups();
+  std::ranges::find(groups, "Gridding", &FlagGroup::title)
+      ->flags.push_back({"compress", "",
+                         "First merge a baseline's samples that fall together, within the epsilon",
+                         turn_on(request->compress)});
   groups.push_back(
       {"Output",
        {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",

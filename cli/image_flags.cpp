@@ -24,6 +24,12 @@ std::vector<int> to_integers(std::string_view text) {
   return numbers;
 }
 
+int to_count(std::string_view text) {
+  const int count = to_integer(text);
+  if (count < 1) throw UsageError("it must be at least 1");
+  return count;
+}
+
 double to_positive_angle(std::string_view text) {
   const double angle = parse_angle_rad(text);
   if (angle <= 0) throw UsageError("the angle must be positive");
@@ -153,6 +159,9 @@ FlagGroup ImagingFlags::device_group() {
         store(options_.device.selector)},
        {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
         store(options_.epsilon, to_number)},
+       {"bin-cap", "N", "For gather: the most samples in a bin; the CPU grids the rest",
+        store(options_.kernel.bin_cap, to_count)},
+       {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
        {.name = "threads",
         .value = "N",
         .help = "The most threads (default: one on each core)",
@@ -161,11 +170,6 @@ FlagGroup ImagingFlags::device_group() {
 }
 
 FlagGroup kernel_flags(KernelRequest& request) {
-  const auto to_count = [](std::string_view text) {
-    const int count = to_integer(text);
-    if (count < 1) throw UsageError("it must be at least 1");
-    return count;
-  };
   const auto to_padding = [](std::string_view text) {
     const double padding = to_number(text);
     if (padding < 1) throw UsageError("it must be at least 1");

@@ -25,7 +25,10 @@ Json samples_json(const SampleCounts& counts) {
   return {{"kept", counts.kept}, {"dropped", dropped}};
 }
 
-Json plan_json(const ImagingPlan& plan) {
+Json plan_json(const ImagingReport& report) {
+  const ImagingPlan& plan = report.plan;
+  if (!report.method.empty())
+    return {{"epsilon", plan.epsilon}, {"predicted_error", plan.predicted_error}};
   return {{"epsilon", plan.epsilon},
           {"predicted_error", plan.predicted_error},
           {"support", plan.kernel.support},
@@ -51,7 +54,7 @@ Json image_json(const ImagingReport& report) {
 }
 
 Json clean_json(const CleanOutcome& clean) {
-  return {{"deconvolver", clean.deconvolver},        {"stop_reason", report_key(clean.stop)},
+  return {{"deconvolver", clean.deconvolver},          {"stop_reason", report_key(clean.stop)},
           {"components", clean.kept.components},       {"major_cycles", clean.kept.cycle},
           {"model_flux_jy", clean.kept.model_flux_jy}, {"residual_rms_jy", clean.residual_rms_jy}};
 }
@@ -69,8 +72,13 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
             {"gridder", report.gridder},
             {"weighting", describe_scheme(options.weighting)},
             {"samples", samples_json(report.counts)},
-            {"plan", plan_json(report.plan)},
+            {"plan", plan_json(report)},
             {"image", image_json(report)}};
+  if (const auto count = report.compressed_samples) {
+    json["compression"] = {
+        {"samples", *count},
+        {"ratio", static_cast<double>(report.counts.kept) / static_cast<double>(*count)}};
+  }
   if (const auto& beam = report.beam) {
     json["beam"] = {{"major_arcsec", beam->major_rad / arcsec_rad},
                     {"minor_arcsec", beam->minor_rad / arcsec_rad},

@@ -28,22 +28,26 @@ std::string time_lines(const Console& console) {
   return text;
 }
 
-}  // namespace
-
-std::string plan_summary(const ImagingOptions& options, const ImagingReport& report) {
-  const ImagingPlan& plan = report.plan;
+std::string kernel_lines(const ImagingPlan& plan) {
   const WPlanes& planes = plan.planes;
-  return image_line(plan.geometry) +
-         summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
-                                             describe_scheme(options.weighting))) +
-         summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device)) +
-         summary_line("Kernel", fmt::format("{}, support {}, beta {:.2f}",
+  return summary_line("Kernel", fmt::format("{}, support {}, beta {:.2f}",
                                             name_of(plan.kernel.shape).description,
                                             plan.kernel.support, plan.kernel.beta)) +
          summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width,
                                           plan.grid_height, plan.padding())) +
          summary_line("W-planes", fmt::format("{}, of which a sample touches {}", planes.count(),
-                                              planes.touched)) +
+                                              planes.touched));
+}
+
+}  // namespace
+
+std::string plan_summary(const ImagingOptions& options, const ImagingReport& report) {
+  const ImagingPlan& plan = report.plan;
+  return image_line(plan.geometry) +
+         summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
+                                             describe_scheme(options.weighting))) +
+         summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device)) +
+         (report.method.empty() ? kernel_lines(plan) : summary_line("Sum", report.method)) +
          summary_line("Error", fmt::format("{:.1e} predicted, for epsilon {:.1e}",
                                            plan.predicted_error, plan.epsilon)) +
          summary_line("Memory", "about " + format_bytes(report.memory_bytes)) +

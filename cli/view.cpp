@@ -58,19 +58,20 @@ Command view_command() {
          store(request->name)},
         {"config", "FILE", "Read options from lines such as 'size = 512'",
          [](const std::string&) {}}}});
-  return {.name = "view",
-          .summary = "Open a window that images as you change the weights, cuts and masks",
-          .arguments = "INPUT",
-          .arguments_help = "Measurement Sets, UVFITS files or a FITS image (default: a simulation)",
-          .groups = groups,
-          .examples =
-              "Here '--gridder auto' is raster on any device. F1 in the window lists the keys.\n\n"
-              "Examples:\n"
-              "  uvsplat view\n"
-              "  uvsplat view disc.ms --size 256 --scale 0.04asec",
-          .run = [request](const Invocation& invocation, Console& console) {
-            run(*request, invocation, console);
-          }};
+  return {
+      .name = "view",
+      .summary = "Open a window that images as you change the weights, cuts and masks",
+      .arguments = "INPUT",
+      .arguments_help = "Measurement Sets, UVFITS files or a FITS image (default: a simulation)",
+      .groups = groups,
+      .examples =
+          "Here '--gridder auto' is raster on any device. F1 in the window lists the keys.\n\n"
+          "Examples:\n"
+          "  uvsplat view\n"
+          "  uvsplat view disc.ms --size 256 --scale 0.04asec",
+      .run = [request](const Invocation& invocation, Console& console) {
+        run(*request, invocation, console);
+      }};
 }
 
 }  // namespace uvsplat::cli

@@ -6,7 +6,8 @@ pkg_check_modules(IMGUI REQUIRED IMPORTED_TARGET imgui=1.86)
 uvsplat_library(viewer
   SOURCES actions.cpp cloud_renderer.cpp painter.cpp plane_renderer.cpp plot.cpp plot_axes.cpp
           shortcuts.cpp sliders.cpp state_dump.cpp theme.cpp viewer.cpp widgets.cpp window.cpp
-          panels/clean_section.cpp panels/convergence_panel.cpp panels/display_section.cpp
+          panels/clean_section.cpp panels/compare_dialog.cpp
+          panels/convergence_panel.cpp panels/display_section.cpp
           panels/grid_panel.cpp panels/help_dialog.cpp panels/image_section.cpp panels/layout.cpp
           panels/open_dialog.cpp panels/ripple_panel.cpp panels/save_dialog.cpp
           panels/selection_section.cpp panels/shared.cpp panels/sky_panel.cpp panels/sky_tools.cpp

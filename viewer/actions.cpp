@@ -100,6 +100,15 @@ void redo(State& state) {
   travel(state, state.redo, state.undo);
 }
 
+void choose_gridder(State& state, const std::string& name) {
+  live::Gridding& gridding = state.request.settings.gridding;
+  const GridderEntry& gridder = find_gridder(name);
+  gridding.gridder = name;
+  gridding.epsilon = std::max(state.options.epsilon, gridder.least_epsilon);
+  gridding.kernel = gridder.has_kernel ? state.options.kernel : KernelRequest();
+  if (name != "gather") gridding.kernel.bin_cap = 0;
+}
+
 void choose_tool(State& state, Tool tool) {
   if (!state.samples() && tool != Tool::pan && tool != Tool::statistics) return;
   state.tool = tool;
@@ -178,7 +187,8 @@ void settle_request(State& state, const live::Request& before, bool sliding) {
   if (!request.ripple && request.colouring == live::Colouring::ripple)
     request.colouring = live::Colouring::amplitude;
   if (request.settings.data != before.settings.data) return;
-  if (request.recipe != before.recipe || request.settings.gridding.geometry != before.settings.gridding.geometry)
+  if (request.recipe != before.recipe ||
+      request.settings.gridding.geometry != before.settings.gridding.geometry)
     request.recipe.script.clear();
   // While CLEAN runs, the image is what one run with the present settings makes.
   if (request.recipe != before.recipe && request.cleaning) ++request.resets_asked;

@@ -19,6 +19,7 @@ void remember_edits(State& state);
 void undo(State& state);
 void redo(State& state);
 
+void choose_gridder(State& state, const std::string& name);
 void choose_tool(State& state, Tool tool);
 void toggle_image(State& state, live::ImageKind kind);
 void reset_views(State& state);

@@ -50,11 +50,12 @@ void CloudRenderer::draw(Painter& painter, const Plot& plot, const live::SharedC
   const std::size_t more = first == 0 ? part : hurried ? 0 : 4 * part;
   const std::size_t end = std::min(first + more, cloud->count);
   if (end > first) {
-    painter.before_painting([=, this, &painter] { add_points(painter, cloud, parameters, first, end); });
+    painter.before_painting(
+        [=, this, &painter] { add_points(painter, cloud, parameters, first, end); });
   }
 
-  const float cover = static_cast<float>(end) * parameters.size * parameters.size /
-                      (area.width() * area.height());
+  const float cover =
+      static_cast<float>(end) * parameters.size * parameters.size / (area.width() * area.height());
   const glsl::DensityParameters density{1.5F + 12 * cover, style.overlay ? 0 : colours::plot};
   ImGui::GetWindowDrawList()->AddImage(
       painter.brush({embedded::view_density_frag}, {sums_.get()}, density, !style.overlay, sums_),
@@ -63,7 +64,8 @@ void CloudRenderer::draw(Painter& painter, const Plot& plot, const live::SharedC
 
 /// The painter has waited for the last frame, so the cloud before this one is no longer in use.
 void CloudRenderer::add_points(Painter& painter, const live::SharedCloud& cloud,
-                               glsl::PointParameters parameters, std::size_t first, std::size_t end) {
+                               glsl::PointParameters parameters, std::size_t first,
+                               std::size_t end) {
   constexpr std::size_t point_bytes = 16;
   cloud_ = cloud;
   parameters_ = parameters;

@@ -22,8 +22,8 @@ class CloudRenderer {
             const CloudStyle& style, bool hurried);
 
  private:
-  void add_points(Painter& painter, const live::SharedCloud& cloud, glsl::PointParameters parameters,
-                  std::size_t first, std::size_t end);
+  void add_points(Painter& painter, const live::SharedCloud& cloud,
+                  glsl::PointParameters parameters, std::size_t first, std::size_t end);
 
   std::shared_ptr<gpu::Texture> sums_;
   live::SharedCloud cloud_;  ///< With parameters_ and drawn_: what sums_ holds.

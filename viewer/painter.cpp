@@ -81,7 +81,8 @@ void Painter::collect_triangles() {
       if (clip.width <= 0 || clip.height <= 0 || command.ElemCount == 0) continue;
       picture_.strokes.push_back({static_cast<const gpu::Brush*>(command.TextureId), clip,
                                   static_cast<std::uint32_t>(vertices_.size()), command.ElemCount});
-      for (const ImDrawIdx index : std::span(list->IdxBuffer.Data + command.IdxOffset, command.ElemCount)) {
+      for (const ImDrawIdx index :
+           std::span(list->IdxBuffer.Data + command.IdxOffset, command.ElemCount)) {
         const ImDrawVert& vertex = list->VtxBuffer.Data[command.VtxOffset + index];
         vertices_.push_back({2 * vertex.pos.x / size_.x - 1, 2 * vertex.pos.y / size_.y - 1,
                              vertex.uv.x, vertex.uv.y, vertex.col});

@@ -28,8 +28,8 @@ class Painter {
                     bool opaque, std::shared_ptr<const void> source) {
     const auto bytes = std::as_bytes(std::span(&parameters, 1));
     sources_.push_back(std::move(source));
-    return &brushes_.emplace_back(gpu::Brush{
-        std::move(fragment), std::move(bindings), {bytes.begin(), bytes.end()}, opaque});
+    return &brushes_.emplace_back(
+        gpu::Brush{std::move(fragment), std::move(bindings), {bytes.begin(), bytes.end()}, opaque});
   }
   /// Device work that this frame's picture needs. Most frames are never painted, and skip it.
   void before_painting(std::function<void()> work) { chores_.push_back(std::move(work)); }

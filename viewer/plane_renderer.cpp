@@ -16,7 +16,8 @@ constexpr int most_taps = 8;
 /// How many of the plane's pixels one of the screen's spans, along its finer axis.
 double footprint(const Plot& plot, const PlanePlacement& placement) {
   const Point scale = plot.scale();
-  const Point step = placement.transposed ? Point{placement.step.y, placement.step.x} : placement.step;
+  const Point step =
+      placement.transposed ? Point{placement.step.y, placement.step.x} : placement.step;
   return 1 / std::max(std::abs(scale.x * step.x), std::abs(scale.y * step.y));
 }
 
@@ -55,8 +56,9 @@ void draw_bands(Painter& painter, const Plot& plot, const live::SharedPlane& pla
     const auto in = [&](int i) {
       return ImVec2(static_cast<float>(pixels[i].x), static_cast<float>(pixels[i].y));
     };
-    ImGui::GetWindowDrawList()->AddImageQuad(painter.brush(shader, bindings, parameters, opaque, plane),
-                                             at(0), at(1), at(2), at(3), in(0), in(1), in(2), in(3), tint);
+    ImGui::GetWindowDrawList()->AddImageQuad(
+        painter.brush(shader, bindings, parameters, opaque, plane), at(0), at(1), at(2), at(3),
+        in(0), in(1), in(2), in(3), tint);
     bottom = end;
   }
 }
@@ -90,7 +92,7 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
   const double span = style.sparse && pixels > 0.4 ? pixels * ImGui::GetFontSize() / 7.5 : pixels;
   const bool gathers = !style.phase && span > (style.sparse ? 0.8 : 1.25);
   const int taps = std::clamp(static_cast<int>(std::ceil(std::min(span, 1e3))), 2, most_taps);
-  const int sampling = gathers ? glsl::sample_gather
+  const int sampling = gathers                         ? glsl::sample_gather
                        : style.smooth && !style.sparse ? glsl::sample_smooth
                                                        : glsl::sample_nearest;
   const int quantity = !plane->complex ? glsl::show_value

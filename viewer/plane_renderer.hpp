@@ -22,9 +22,9 @@ struct PlanePlacement {
 struct PlaneStyle {
   Stretch stretch;
   Palette palette{};
-  bool phase = false;   ///< Of a complex plane, in place of its amplitude.
-  bool smooth = false;  ///< Interpolate between enlarged pixels.
-  bool sparse = false;  ///< Single pixels must stand out, as a model's do.
+  bool phase = false;         ///< Of a complex plane, in place of its amplitude.
+  bool smooth = false;        ///< Interpolate between enlarged pixels.
+  bool sparse = false;        ///< Single pixels must stand out, as a model's do.
   double lowest_contour = 0;  ///< 0 for none.
 };
 

@@ -88,7 +88,8 @@ std::optional<std::vector<Point>> Plot::trace(Gesture& gesture,
   if (gesture.plot != name_) return {};
   for (const ImVec2 place : trail) {
     const ImVec2 last = to_screen(gesture.points.back());
-    if (std::hypot(place.x - last.x, place.y - last.y) >= 2) gesture.points.push_back(to_value(place));
+    if (std::hypot(place.x - last.x, place.y - last.y) >= 2)
+      gesture.points.push_back(to_value(place));
   }
   if (ImGui::IsMouseDown(ImGuiMouseButton_Left)) return {};
   return std::exchange(gesture, {}).points;
@@ -108,7 +109,8 @@ void Plot::outline(std::span<const Point> corners, ImU32 colour, bool closed) co
   ImDrawList& list = *ImGui::GetWindowDrawList();
   clipped([&] {
     for (const Point& corner : corners) list.PathLineTo(to_screen(corner));
-    list.PathStroke(colour, closed ? ImDrawFlags_Closed : 0, std::max(ImGui::GetFontSize() / 11, 1.0F));
+    list.PathStroke(colour, closed ? ImDrawFlags_Closed : 0,
+                    std::max(ImGui::GetFontSize() / 11, 1.0F));
   });
 }
 
@@ -117,8 +119,9 @@ void Plot::label(const std::string& text, ImVec2 anchor, ImU32 colour) const {
   const float pad = em(0.3F);
   const float wrap = area_.width() - 4 * pad;
   const ImVec2 size = ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap);
-  const ImVec2 at{std::round(area_.low.x + 2 * pad + anchor.x * (wrap - size.x)),
-                  std::round(area_.low.y + 2 * pad + anchor.y * (area_.height() - 4 * pad - size.y))};
+  const ImVec2 at{
+      std::round(area_.low.x + 2 * pad + anchor.x * (wrap - size.x)),
+      std::round(area_.low.y + 2 * pad + anchor.y * (area_.height() - 4 * pad - size.y))};
   clipped([&] {
     list.AddRectFilled({at.x - pad, at.y - pad / 2}, {at.x + size.x + pad, at.y + size.y + pad / 2},
                        colours::veil, pad);

@@ -31,9 +31,9 @@ inline constexpr float plot_margin = 4;
 
 struct PlotShape {
   Bounds home;
-  bool flipped = false;      ///< x grows to the left.
-  bool square = false;       ///< Both axes have one scale.
-  bool hugs_home = false;    ///< The frame is no larger than the home.
+  bool flipped = false;    ///< x grows to the left.
+  bool square = false;     ///< Both axes have one scale.
+  bool hugs_home = false;  ///< The frame is no larger than the home.
   bool has_colour_bar = true;
   float left_margin = plot_margin;  ///< In ems.
 };

@@ -55,7 +55,8 @@ std::vector<AxisTick> Plot::round_ticks(const Axis& axis, bool upright) const {
 void Plot::draw_axes(const Axis& x, const Axis& y) const {
   const auto [low, high] = area_;
   const float tick = em(0.27F);
-  ImGui::GetWindowDrawList()->AddRect({low.x - 1, low.y - 1}, {high.x + 1, high.y + 1}, colours::rule);
+  ImGui::GetWindowDrawList()->AddRect({low.x - 1, low.y - 1}, {high.x + 1, high.y + 1},
+                                      colours::rule);
   float free_from = -FLT_MAX;
   std::vector<AxisTick> along_x = round_ticks(x, false);
   std::ranges::sort(along_x, {}, &AxisTick::place);

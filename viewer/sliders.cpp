@@ -13,7 +13,8 @@ namespace {
 class Track {
  public:
   Track(const std::string& name, const std::string& tip) {
-    ImGui::InvisibleButton(name.c_str(), {std::max(ImGui::CalcItemWidth(), em(2)), ImGui::GetFrameHeight()});
+    ImGui::InvisibleButton(name.c_str(),
+                           {std::max(ImGui::CalcItemWidth(), em(2)), ImGui::GetFrameHeight()});
     describe_item(name, tip);
     area_ = {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
   }
@@ -27,11 +28,13 @@ class Track {
     const float round = ImGui::GetStyle().FrameRounding;
     const bool lively = ImGui::IsItemHovered() || ImGui::IsItemActive();
     list.AddRectFilled(area_.low, area_.high,
-                       ImGui::GetColorU32(lively ? ImGuiCol_FrameBgHovered : ImGuiCol_FrameBg), round);
+                       ImGui::GetColorU32(lively ? ImGuiCol_FrameBgHovered : ImGuiCol_FrameBg),
+                       round);
     list.AddRectFilled({left_of(from), area_.low.y}, {left_of(to) + grip_, area_.high.y},
                        ImGui::GetColorU32(ImGuiCol_Header, 0.55F), round);
     const ImVec2 size = ImGui::CalcTextSize(text.c_str());
-    const ImU32 colour = ImGui::GetColorU32(lively ? ImGuiCol_SliderGrabActive : ImGuiCol_SliderGrab);
+    const ImU32 colour =
+        ImGui::GetColorU32(lively ? ImGuiCol_SliderGrabActive : ImGuiCol_SliderGrab);
     for (const double end : {two_grips ? from : to, to}) {
       const float left = left_of(end);
       // Behind the text, only a grip's two ends show.
@@ -78,12 +81,14 @@ bool type_number(const std::string& name, bool open, double& value) {
 
 double SliderScale::value(double fraction) const {
   if (fraction <= 0 || fraction >= 1) return fraction <= 0 ? low : high;
-  const double exact = curve == Curve::log
-                           ? low * std::pow(high / low, fraction)
-                           : std::lerp(low, high, curve == Curve::square ? fraction * fraction : fraction);
+  const double exact =
+      curve == Curve::log
+          ? low * std::pow(high / low, fraction)
+          : std::lerp(low, high, curve == Curve::square ? fraction * fraction : fraction);
   // Through text, so that the value is the one that its digits name.
-  const std::string digits = step > 0 ? fmt::format("{:.12g}", std::round(exact / step) * step + 0.0)
-                                      : fmt::format("{:.3g}", exact);
+  const std::string digits = step > 0
+                                 ? fmt::format("{:.12g}", std::round(exact / step) * step + 0.0)
+                                 : fmt::format("{:.3g}", exact);
   return std::clamp(*parse_number(digits), low, high);
 }
 
@@ -120,8 +125,9 @@ bool range_slider(const std::string& name, const std::string& tip, const SliderS
     widget_notes().sliding = true;
     const double value = scale.value(track.pointer());
     if (ImGui::GetIO().KeyShift) {
-      const double move = std::clamp(value - (holding_high ? high : low),
-                                     std::min(scale.low - low, 0.0), std::max(scale.high - high, 0.0));
+      const double move =
+          std::clamp(value - (holding_high ? high : low), std::min(scale.low - low, 0.0),
+                     std::max(scale.high - high, 0.0));
       low += move;
       high += move;
     } else if (holding_high) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/live/background_race.hpp"
 #include "api/live/session.hpp"
 #include "viewer/cloud_renderer.hpp"
 #include "viewer/window.hpp"
@@ -10,7 +11,7 @@ namespace uvsplat::viewer {
 enum class Tool { pan, statistics, lasso, ripple, box, ellipse, polygon };
 /// What the last panel of the lower row shows.
 enum class Detail { convergence, grid, ripple, timing };
-enum class Dialog { none, open, save, help };
+enum class Dialog { none, open, save, compare, help };
 
 struct Display {
   std::array<bool, live::image_kinds.size()> images{false, true, false, false, true};
@@ -68,6 +69,7 @@ struct State {
   Display display;
   Tool tool = Tool::pan;
   Dialog dialog = Dialog::none;
+  live::BackgroundRace race{Window::wake};
   Gesture gesture;
   std::optional<Bounds> statistics_box;
   View sky_view, uv_view, amplitude_view, grid_view;

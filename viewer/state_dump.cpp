@@ -21,7 +21,8 @@ class Object {
     } else if constexpr (std::is_convertible_v<Value, std::string_view>) {
       members_.push_back(quoted(key) + ":" + quoted(value));
     } else if constexpr (std::is_arithmetic_v<Value>) {
-      members_.push_back(fmt::format("{}:{}", quoted(key), std::isfinite(value) ? fmt::to_string(value) : "null"));
+      members_.push_back(
+          fmt::format("{}:{}", quoted(key), std::isfinite(value) ? fmt::to_string(value) : "null"));
     } else {
       members_.push_back(fmt::format("{}:[{}]", quoted(key), fmt::join(value, ",")));
     }
@@ -34,7 +35,8 @@ class Object {
   static std::string quoted(std::string_view text) {
     std::string result = "\"";
     for (const char letter : text) {
-      const bool plain = letter != '"' && letter != '\\' && static_cast<unsigned char>(letter) >= ' ';
+      const bool plain =
+          letter != '"' && letter != '\\' && static_cast<unsigned char>(letter) >= ' ';
       result += plain ? std::string(1, letter) : fmt::format("\\u{:04x}", static_cast<int>(letter));
     }
     return result + '"';

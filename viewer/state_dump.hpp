@@ -4,8 +4,8 @@
 
 namespace uvsplat::viewer {
 
-/// Keeps the file that UVSPLAT_VIEW_STATE names up to date with the viewer's state, as JSON, so that
-/// tests and benchmarks can wait for what they expect. Its keys are no public interface.
+/// Keeps the file that UVSPLAT_VIEW_STATE names up to date with the viewer's state, as JSON, so
+/// that tests and benchmarks can wait for what they expect. Its keys are no public interface.
 class StateDump {
  public:
   StateDump();

@@ -46,7 +46,8 @@ void set_colours(ImGuiStyle& style) {
   set({ImGuiCol_Border, ImGuiCol_Separator, ImGuiCol_ScrollbarGrab, ImGuiCol_TableBorderLight,
        ImGuiCol_TableBorderStrong},
       colours::rule);
-  set({ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive}, colours::control);
+  set({ImGuiCol_FrameBg, ImGuiCol_Button, ImGuiCol_TitleBg, ImGuiCol_TitleBgActive},
+      colours::control);
   set({ImGuiCol_FrameBgHovered, ImGuiCol_FrameBgActive, ImGuiCol_ButtonHovered,
        ImGuiCol_HeaderHovered, ImGuiCol_HeaderActive},
       IM_COL32(58, 65, 82, 255));
@@ -59,9 +60,9 @@ void set_colours(ImGuiStyle& style) {
 
 void load_font(float pixels) {
   // Latin, Greek, punctuation, scripts, arrows, mathematics and shapes.
-  static constexpr ImWchar ranges[] = {0x20,   0x17f,  0x391,  0x3c9,  0x2010, 0x2033, 0x2070,
-                                       0x2089, 0x2190, 0x2193, 0x2212, 0x2212, 0x221e, 0x221e,
-                                       0x25a0, 0x25c0, 0};
+  static constexpr ImWchar ranges[] = {0x20,   0x17f,  0x391,  0x3c9,  0x2010, 0x2033,
+                                       0x2070, 0x2089, 0x2190, 0x2193, 0x2212, 0x2212,
+                                       0x221e, 0x221e, 0x25a0, 0x25c0, 0};
   ImFontConfig config;
   config.FontDataOwnedByAtlas = false;
   // Glyphs lie on whole pixels, so the texture needs no filtering.
@@ -72,7 +73,8 @@ void load_font(float pixels) {
   atlas.Clear();
   atlas.Flags |= ImFontAtlasFlags_NoBakedLines | ImFontAtlasFlags_NoMouseCursors;
   atlas.AddFontFromMemoryTTF(const_cast<char*>(embedded::dejavu_sans.data()),
-                             static_cast<int>(embedded::dejavu_sans.size()), pixels, &config, ranges);
+                             static_cast<int>(embedded::dejavu_sans.size()), pixels, &config,
+                             ranges);
 }
 
 }  // namespace
@@ -86,7 +88,8 @@ ImVec4 palette_colour(Palette palette, double fraction) {
       return from_hue(fraction);
     case Palette::blame: {
       const auto heat = static_cast<float>(std::min(2 * fraction, 1.0));
-      const glm::vec4 ink = glm::mix(glm::vec4(0.3, 0.34, 0.44, 0), glm::vec4(1, 0.75, 0.2, 0), heat);
+      const glm::vec4 ink =
+          glm::mix(glm::vec4(0.3, 0.34, 0.44, 0), glm::vec4(1, 0.75, 0.2, 0), heat);
       return {ink.r, ink.g, ink.b, 0.5F + 200 * heat * heat * heat};
     }
     case Palette::model:

@@ -27,9 +27,10 @@ gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
 gpu::Device& able_to_draw(gpu::Device& device) {
   const std::string obstacle = raster_obstacle(device.info());
   if (obstacle.empty()) return device;
-  throw ResourceError(fmt::format(
-      "the viewer cannot run on {}, as {}; choose another device with --device, or use 'uvsplat image'",
-      device.info().name, obstacle));
+  throw ResourceError(
+      fmt::format("the viewer cannot run on {}, as {}; choose another device with --device, or use "
+                  "'uvsplat image'",
+                  device.info().name, obstacle));
 }
 
 class Viewer {
@@ -50,7 +51,8 @@ class Viewer {
   void run(const RunContext& context) {
     while (!window_.should_close()) {
       context.check_stop();
-      const bool animating = state_.playing || widget_notes().tooltip_due || ImGui::IsAnyMouseDown();
+      const bool animating =
+          state_.playing || widget_notes().tooltip_due || ImGui::IsAnyMouseDown();
       window_.wait(frames_to_settle_ > 0 ? 0 : animating ? animation_seconds : idle_seconds);
       if (!options_.screenshot.empty()) window_.drop_input();
       const bool news = take_news();
@@ -91,7 +93,8 @@ class Viewer {
 
   /// Returns whether there was any.
   bool take_news() {
-    if (const auto dropped = window_.take_dropped_files(); !dropped.empty()) open_files(state_, dropped);
+    if (const auto dropped = window_.take_dropped_files(); !dropped.empty())
+      open_files(state_, dropped);
     const live::News before = std::exchange(state_.news, session_.take_news());
     live::News& news = state_.news;
     const std::exception_ptr& trouble = news.error ? news.error : news.imaging_error;
@@ -107,9 +110,9 @@ class Viewer {
       submit();
     }
     for (const live::Saved& saved : news.saved) announce(saved);
-    return news.snapshot || news.opened || news.error || !news.saved.empty() ||
-           news.imaging_error != before.imaging_error || news.busy != before.busy ||
-           news.task != before.task || news.fraction != before.fraction;
+    return state_.race.take_change() || news.snapshot || news.opened || news.error ||
+           !news.saved.empty() || news.imaging_error != before.imaging_error ||
+           news.busy != before.busy || news.task != before.task || news.fraction != before.fraction;
   }
 
   void announce(const live::Saved& saved) {
@@ -120,7 +123,8 @@ class Viewer {
       return;
     }
     state_.command = saved.command;
-    state_.message = "Copied the command" + (files.empty() ? "" : ", and wrote " + files + " for it");
+    state_.message =
+        "Copied the command" + (files.empty() ? "" : ", and wrote " + files + " for it");
     ImGui::SetClipboardText(saved.command.c_str());
     report_trouble([&] { options_.print_command(saved.command); });
   }
@@ -181,13 +185,16 @@ class Viewer {
       return;
     }
     if (awaited_since_ && state_.shown->settings == state_.request.settings) {
-      state_.response_seconds = std::chrono::duration<double>(Clock::now() - *awaited_since_).count();
+      state_.response_seconds =
+          std::chrono::duration<double>(Clock::now() - *awaited_since_).count();
       awaited_since_.reset();
     }
-    frames_to_settle_ = outcome == Painter::Outcome::shown ? settling_frames : std::max(frames_to_settle_ - 1, 0);
+    frames_to_settle_ =
+        outcome == Painter::Outcome::shown ? settling_frames : std::max(frames_to_settle_ - 1, 0);
     const bool still = frames_to_settle_ == 0;
     if (still && !state_.window_png.empty()) save_window();
-    const bool settled = still && !state_.news.busy && !state_.playing;
+    const bool settled =
+        still && !state_.race.status().running && !state_.news.busy && !state_.playing;
     dump_.write(state_, still, settled);
     if (settled && !options_.screenshot.empty()) {
       write_text_file(options_.screenshot, painter_.screenshot());

@@ -14,7 +14,8 @@ WidgetNotes& widget_notes() {
 void describe_item(const std::string& name, const std::string& tip) {
   constexpr float delay_s = 0.5;
   WidgetNotes& notes = widget_notes();
-  if (ImGui::IsItemVisible()) notes.areas[name] = {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
+  if (ImGui::IsItemVisible())
+    notes.areas[name] = {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
   if (tip.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled)) return;
   if (ImGui::IsAnyMouseDown()) return;
   if (GImGui->HoveredIdNotActiveTimer < delay_s) {

@@ -27,7 +27,8 @@ void describe_item(const std::string& name, const std::string& tip = {});
 
 bool button(const std::string& name, const std::string& label, const std::string& tip,
             bool lit = false, float width = 0);
-bool checkbox(const std::string& name, const std::string& label, const std::string& tip, bool& value);
+bool checkbox(const std::string& name, const std::string& label, const std::string& tip,
+              bool& value);
 /// A heading that folds its section away. It returns whether the section is open.
 bool section(const std::string& title, bool open_at_first = true);
 /// Starts a row of the side bar, and makes the next widget fill the rest of it.

@@ -115,15 +115,25 @@ void Window::connect_imgui() {
   io.GetClipboardTextFn = [](void* handle) {
     return glfwGetClipboardString(static_cast<GLFWwindow*>(handle));
   };
-  for (const auto& [theirs, ours] : std::initializer_list<std::pair<int, int>>{
-           {ImGuiKey_Tab, GLFW_KEY_TAB}, {ImGuiKey_LeftArrow, GLFW_KEY_LEFT},
-           {ImGuiKey_RightArrow, GLFW_KEY_RIGHT}, {ImGuiKey_UpArrow, GLFW_KEY_UP},
-           {ImGuiKey_DownArrow, GLFW_KEY_DOWN}, {ImGuiKey_Home, GLFW_KEY_HOME},
-           {ImGuiKey_End, GLFW_KEY_END}, {ImGuiKey_Delete, GLFW_KEY_DELETE},
-           {ImGuiKey_Backspace, GLFW_KEY_BACKSPACE}, {ImGuiKey_Enter, GLFW_KEY_ENTER},
-           {ImGuiKey_KeyPadEnter, GLFW_KEY_KP_ENTER}, {ImGuiKey_Escape, GLFW_KEY_ESCAPE},
-           {ImGuiKey_A, 'A'}, {ImGuiKey_C, 'C'}, {ImGuiKey_V, 'V'}, {ImGuiKey_X, 'X'},
-           {ImGuiKey_Y, 'Y'}, {ImGuiKey_Z, 'Z'}}) {
+  for (const auto& [theirs, ours] :
+       std::initializer_list<std::pair<int, int>>{{ImGuiKey_Tab, GLFW_KEY_TAB},
+                                                  {ImGuiKey_LeftArrow, GLFW_KEY_LEFT},
+                                                  {ImGuiKey_RightArrow, GLFW_KEY_RIGHT},
+                                                  {ImGuiKey_UpArrow, GLFW_KEY_UP},
+                                                  {ImGuiKey_DownArrow, GLFW_KEY_DOWN},
+                                                  {ImGuiKey_Home, GLFW_KEY_HOME},
+                                                  {ImGuiKey_End, GLFW_KEY_END},
+                                                  {ImGuiKey_Delete, GLFW_KEY_DELETE},
+                                                  {ImGuiKey_Backspace, GLFW_KEY_BACKSPACE},
+                                                  {ImGuiKey_Enter, GLFW_KEY_ENTER},
+                                                  {ImGuiKey_KeyPadEnter, GLFW_KEY_KP_ENTER},
+                                                  {ImGuiKey_Escape, GLFW_KEY_ESCAPE},
+                                                  {ImGuiKey_A, 'A'},
+                                                  {ImGuiKey_C, 'C'},
+                                                  {ImGuiKey_V, 'V'},
+                                                  {ImGuiKey_X, 'X'},
+                                                  {ImGuiKey_Y, 'Y'},
+                                                  {ImGuiKey_Z, 'Z'}}) {
     io.KeyMap[theirs] = ours;
   }
   cursors_.resize(ImGuiMouseCursor_COUNT);
@@ -148,7 +158,8 @@ VkSurfaceKHR Window::make_surface(VkInstance instance) const {
   VkSurfaceKHR surface = VK_NULL_HANDLE;
   if (glfwCreateWindowSurface(instance, handle_, nullptr, &surface) != VK_SUCCESS) {
     throw ResourceError(
-        "Vulkan cannot draw in a window on this display; update the driver, or use 'uvsplat image'");
+        "Vulkan cannot draw in a window on this display; update the driver, or use 'uvsplat "
+        "image'");
   }
   return surface;
 }

@@ -55,7 +55,8 @@ StepTaken Cleaner::next_step(const std::shared_ptr<const HostImage>& mask) const
     return next;
   }
   if (mask && std::ranges::count(mask->pixels, 1.0F) == 0) {
-    throw UsageError("the mask holds no pixel of this image; draw a larger shape, or clear the mask");
+    throw UsageError(
+        "the mask holds no pixel of this image; draw a larger shape, or clear the mask");
   }
   CleanSettings settings = recipe_.settings;
   settings.niter -= progress_.current.components;

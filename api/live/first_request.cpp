@@ -42,13 +42,15 @@ double typable_angle(double radians) {
 
 Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions& options,
                       const RunContext& context) {
-  Request request{
-      .settings = {.data = std::move(data),
-                   .gridding = {.gridder = gridder_for(options), .epsilon = options.epsilon, .kernel = options.kernel},
-                   .weighting = options.weighting,
-                   .beam = options.beam},
-      .recipe = {options.deconvolver, options.clean, options.limit_to_thermal_noise},
-      .cleaning = options.clean.niter > 0};
+  Request request{.settings = {.data = std::move(data),
+                               .gridding = {.gridder = gridder_for(options),
+                                            .epsilon = options.epsilon,
+                                            .kernel = options.kernel,
+                                            .force = options.force},
+                               .weighting = options.weighting,
+                               .beam = options.beam},
+                  .recipe = {options.deconvolver, options.clean, options.limit_to_thermal_noise},
+                  .cleaning = options.clean.niter > 0};
   if (options.clean.niter == 0) request.recipe.settings.niter = ImagingOptions().clean.niter;
   const OpenData& open = *request.settings.data;
   if (open.picture) return request;
@@ -62,8 +64,8 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
   std::optional<Mask> mask;
   if (!options.mask.empty())
     wanted = mask.emplace(options.mask).complete(wanted, open.observation().phase_centre);
-  const auto masked = std::ranges::find_if(request.recipe.script,
-                                           [](const CleanStep& step) { return !step.mask.empty(); });
+  const auto masked = std::ranges::find_if(
+      request.recipe.script, [](const CleanStep& step) { return !step.mask.empty(); });
   if (masked != request.recipe.script.end())
     wanted = Mask(masked->mask).complete(wanted, open.observation().phase_centre);
   const ImageGeometry geometry = starting_geometry(open, cuts, wanted, context);

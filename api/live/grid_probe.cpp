@@ -27,7 +27,8 @@ SharedPlane read_back(Plane plane, int width, Shown&& shown) {
   plane.buffer.read_parts(plane.buffer.bytes(), row_bytes, [&](auto part, std::size_t offset) {
     for (std::size_t at = 0; at < part.size(); at += row_bytes) {
       const auto* row = reinterpret_cast<const Value*>(&part[at]);
-      std::transform(row, row + width, &plane.host.pixels[(offset + at) / row_bytes * width], shown);
+      std::transform(row, row + width, &plane.host.pixels[(offset + at) / row_bytes * width],
+                     shown);
     }
   });
   plane.levels = measure_levels(plane.host);

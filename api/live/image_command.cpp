@@ -65,7 +65,8 @@ std::string kernel_words(const KernelRequest& kernel) {
          if_changed("support", kernel.support, usual.support) +
          if_changed("padding", kernel.padding, usual.padding) +
          if_changed("kernel-lookup", name_of(kernel.lookup), name_of(usual.lookup)) +
-         if_changed("oversampling", kernel.oversampling, usual.oversampling);
+         if_changed("oversampling", kernel.oversampling, usual.oversampling) +
+         if_changed("bin-cap", kernel.bin_cap, usual.bin_cap);
 }
 
 }  // namespace
@@ -73,7 +74,8 @@ std::string kernel_words(const KernelRequest& kernel) {
 std::string image_command_line(const ImagingOptions& options) {
   std::string line = "uvsplat image";
   for (const std::filesystem::path& input : options.data.inputs) {
-    line += fmt::format(" {}{}", input.string().starts_with('-') ? "./" : "", shell_quoted(input.string()));
+    line += fmt::format(" {}{}", input.string().starts_with('-') ? "./" : "",
+                        shell_quoted(input.string()));
   }
   const Weighting& weighting = options.weighting;
   line += fmt::format(" --size {} {} --scale {} --weight {}", options.width, options.height,
@@ -88,7 +90,8 @@ std::string image_command_line(const ImagingOptions& options) {
                         exact_angle(beam->minor_rad), exact_angle(beam->position_angle_rad));
   }
   return line + named("gridder", options.gridder) + named("device", options.device.selector) +
-         if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) + kernel_words(options.kernel) +
+         if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) +
+         kernel_words(options.kernel) + (options.force ? " --force" : "") +
          named("name", options.name);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/host_gridders.hpp"
 #include "engine/core/parallel.hpp"
 
 namespace uvsplat::live {
@@ -104,11 +105,14 @@ Imager::Prepared Imager::prepare(const RunContext& context) const {
   const GridderEntry& gridder = find_gridder(gridding_.gridder);
   const ImageGeometry& geometry = gridding_.geometry;
   const CostModel model = gridder.cost_model(backend_, gridding_.epsilon);
-  const ImagingPlan plan = make_plan(geometry, data_.extent, gridding_.epsilon, model, gridding_.kernel);
-  if (const std::string need = memory_shortfall(plan, model, backend_, images_held); !need.empty()) {
-    throw ResourceError(
-        fmt::format("viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",
-                    geometry.width, geometry.height, need));
+  const ImagingPlan plan =
+      plan_for(gridder, geometry, data_.extent, gridding_.epsilon, model, gridding_.kernel);
+  if (!gridding_.force) refuse_if_absurdly_slow(gridder, plan);
+  if (const std::string need = memory_shortfall(plan, model, backend_, images_held);
+      !need.empty()) {
+    throw ResourceError(fmt::format(
+        "viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",
+        geometry.width, geometry.height, need));
   }
   return {plan, gridder.make_operator(backend_, plan, data_.samples, context)};
 }

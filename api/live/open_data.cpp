@@ -155,7 +155,8 @@ std::shared_ptr<const OpenData> open_data(const DataOptions& options, const RunC
     return open;
   }
   open->name = name_of(options.inputs.front());
-  if (options.inputs.size() > 1) open->name += fmt::format(" and {} more", options.inputs.size() - 1);
+  if (options.inputs.size() > 1)
+    open->name += fmt::format(" and {} more", options.inputs.size() - 1);
   if (options.inputs.size() == 1 && is_fits_image(options.inputs.front())) {
     open->picture = read_fits_image(options.inputs.front());
   } else {

@@ -33,7 +33,8 @@ SharedPlane plane_of(gpu::Device& device, HostImage image) {
               .pitch = static_cast<int>(row_bytes / sizeof(float))};
   plane.buffer.write_parts(plane.buffer.bytes(), row_bytes, [&](auto part, std::size_t offset) {
     for (std::size_t at = 0; at < part.size(); at += row_bytes) {
-      std::memcpy(&part[at], &image.pixels[(offset + at) / row_bytes * width], width * sizeof(float));
+      std::memcpy(&part[at], &image.pixels[(offset + at) / row_bytes * width],
+                  width * sizeof(float));
     }
   });
   plane.host = std::move(image);

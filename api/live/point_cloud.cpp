@@ -58,9 +58,10 @@ SharedCloud fill(gpu::Device& device, const SampleSet& samples, PointCloud cloud
         const std::size_t place = deal * hand + std::min(deal, longer_hands) + number++ / deals;
         if (place >= cloud.count) return;
         const Look seen = look(c, index);
-        vertices[place] = {static_cast<float>(uvw.u), static_cast<float>(uvw.v),
-                           static_cast<float>(std::sqrt(std::norm(std::complex<double>(seen.value)))),
-                           quantized(seen.shade, cloud), quantized(seen.mirrored_shade, cloud)};
+        vertices[place] = {
+            static_cast<float>(uvw.u), static_cast<float>(uvw.v),
+            static_cast<float>(std::sqrt(std::norm(std::complex<double>(seen.value)))),
+            quantized(seen.shade, cloud), quantized(seen.mirrored_shade, cloud)};
       });
     });
   });
@@ -82,7 +83,8 @@ double largest_of(const Chunks& chunks, Part part) {
 SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSet& samples,
                        Colouring colouring, const ChunkShares& shares) {
   const auto shaded = [&](double low, double high, auto&& shades) {
-    return fill(device, samples, {.colouring = colouring, .low = low, .high = high > low ? high : low + 1},
+    return fill(device, samples,
+                {.colouring = colouring, .low = low, .high = high > low ? high : low + 1},
                 [&](std::size_t c, std::size_t i) { return shades(samples[c], i, c); });
   };
   switch (colouring) {
@@ -103,7 +105,8 @@ SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSe
       const double start_s = first->second;
       return shaded(0, (last->second - start_s) / 3600,
                     [&](const SampleChunk& chunk, std::size_t i, std::size_t) {
-                      return Look{chunk.value[i], (chunk.time_s[i / chunk.channels()] - start_s) / 3600};
+                      return Look{chunk.value[i],
+                                  (chunk.time_s[i / chunk.channels()] - start_s) / 3600};
                     });
     }
     case Colouring::frequency:
@@ -115,7 +118,8 @@ SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSe
       return shaded(open.antennas.begin()->first - 0.5, open.antennas.rbegin()->first + 0.5,
                     [](const SampleChunk& chunk, std::size_t i, std::size_t) {
                       const std::size_t row = i / chunk.channels();
-                      return Look{chunk.value[i], 1.0 * chunk.antenna1[row], 1.0 * chunk.antenna2[row]};
+                      return Look{chunk.value[i], 1.0 * chunk.antenna1[row],
+                                  1.0 * chunk.antenna2[row]};
                     });
     case Colouring::ripple: {
       const double largest = largest_of(shares, std::identity());

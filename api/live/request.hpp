@@ -34,6 +34,7 @@ struct Gridding {
   std::string gridder;
   double epsilon = 0;
   KernelRequest kernel;
+  bool force = false;
 
   bool operator==(const Gridding&) const = default;
 };

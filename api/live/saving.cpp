@@ -29,10 +29,12 @@ class Saver {
     options_.gridder = settings.gridding.gridder;
     options_.epsilon = settings.gridding.epsilon;
     options_.kernel = settings.gridding.kernel;
+    options_.force = settings.gridding.force;
     options_.device.selector = request.device;
     options_.beam = settings.beam;
     options_.name = request.prefix;
-    if (options_.name.empty() || options_.name.ends_with('/')) options_.name += default_prefix(data_);
+    if (options_.name.empty() || options_.name.ends_with('/'))
+      options_.name += default_prefix(data_);
     options_.make_psf = true;
     if (steps.empty()) options_.clean.niter = 0;
   }
@@ -121,8 +123,9 @@ class Saver {
     const std::string_view pixels(reinterpret_cast<const char*>(mask.pixels.data()),
                                   mask.pixels.size() * sizeof(float));
     const SkyDirection& centre = data_.observation().phase_centre;
-    const std::string contents = fmt::format("{} {} {} {} {}", tag(pixels), mask.geometry.width,
-                                             mask.geometry.scale_rad, centre.ra_rad, centre.dec_rad);
+    const std::string contents =
+        fmt::format("{} {} {} {} {}", tag(pixels), mask.geometry.width, mask.geometry.scale_rad,
+                    centre.ra_rad, centre.dec_rad);
     write_mask(fmt::format("{}-mask-{}.fits", prefix, tag(contents)), mask);
     return written_.back();
   }

@@ -71,7 +71,8 @@ News Session::take_news() {
 
 void Session::wait_for_snapshot(double seconds) {
   std::unique_lock lock(mutex_);
-  published_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return news_.snapshot != nullptr; });
+  published_.wait_for(lock, std::chrono::duration<double>(seconds),
+                      [&] { return news_.snapshot != nullptr; });
 }
 
 bool Session::busy() {

@@ -23,8 +23,9 @@ struct News {
   std::shared_ptr<const Snapshot> snapshot;  ///< The latest; null if there is no new one.
   std::optional<Request> opened;             ///< How to start on newly read data.
   std::vector<Saved> saved;
-  std::exception_ptr error;          ///< Of reading or saving.
-  std::exception_ptr imaging_error;  ///< Why the latest request cannot be met; set while that lasts.
+  std::exception_ptr error;  ///< Of reading or saving.
+  std::exception_ptr
+      imaging_error;  ///< Why the latest request cannot be met; set while that lasts.
 
   bool busy = false;  ///< Whether anything that was asked for is still to come.
   std::string task;   ///< Such as "gridding"; set only once a task has taken a while.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/host_gridders.hpp"
 #include "compute/backend/vulkan_backend.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/imaging/beam_fit.hpp"
@@ -127,8 +128,9 @@ void Workbench::take_up(const Settings& settings) {
 /// A weighting moves no point, so the cloud can stay unless it shows the weights.
 bool Workbench::keeps_points(const Settings& settings) const {
   const Settings& before = shown_.settings;
-  return shown_.points && coloured_ && coloured_ != Colouring::weight && coloured_ != Colouring::ripple &&
-         before.data == settings.data && before.cuts == settings.cuts &&
+  return shown_.points && coloured_ && coloured_ != Colouring::weight &&
+         coloured_ != Colouring::ripple && before.data == settings.data &&
+         before.cuts == settings.cuts &&
          before.gridding.geometry.scale_rad == settings.gridding.geometry.scale_rad;
 }
 
@@ -142,7 +144,8 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
   take_up(settings);
   previewed_.reset();
   const auto all = static_cast<double>(data_->samples.data.counts.kept);
-  if (!subset_) subset_ = subset_of(data_->samples, static_cast<double>(preview_samples_) / 3 / all);
+  if (!subset_)
+    subset_ = subset_of(data_->samples, static_cast<double>(preview_samples_) / 3 / all);
   Gridding rough = settings.gridding;
   rough.epsilon = greatest_epsilon;
   if (!previewer_ || previewer_->gridding() != rough)
@@ -171,7 +174,8 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
     imaged_ = settings;
     return;
   }
-  if (!imager_) imager_.emplace(data_->samples, backend_for(settings.gridding.gridder), settings.gridding);
+  if (!imager_)
+    imager_.emplace(data_->samples, backend_for(settings.gridding.gridder), settings.gridding);
   imager_->image(settings.cuts, settings.weighting, context);
   const bool same_points =
       keeps_points(settings) && shown_.points->samples == imager_->data().extent.count;
@@ -194,8 +198,8 @@ void Workbench::show_dirty(const Imager& imager, const Settings& settings,
   const SharedPlane dirty = plane_of(device_, imager.backend(), imager.dirty());
   const SharedPlane psf = plane_of(device_, imager.backend(), imager.psf());
   if (!std::ranges::all_of(dirty->host.pixels, [](float pixel) { return std::isfinite(pixel); })) {
-    throw InputError(fmt::format("{}: some visibilities are too large for a 32-bit image; flag them",
-                                 imager.data().origin));
+    throw InputError(fmt::format(
+        "{}: some visibilities are too large for a 32-bit image; flag them", imager.data().origin));
   }
   const Beam beam = settings.beam ? *settings.beam : fit_beam(psf->host, context);
   if (shown_.settings.data != data_) shown_ = {};
@@ -209,7 +213,9 @@ void Workbench::show_dirty(const Imager& imager, const Settings& settings,
   shown_.beam = beam;
   shown_.share = 1;
   shown_.counts = imager.data().counts;
-  shown_.plan = fmt::format("{}; {}", describe(imager.plan()), imager.backend().device_name());
+  shown_.plan =
+      fmt::format("{}; {}", describe(find_gridder(imager.gridding().gridder), imager.plan()),
+                  imager.backend().device_name());
   shown_.ripple.reset();
   forget_cleaning();
 }
@@ -237,7 +243,8 @@ Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog
     throw;
   }
   publish_(shown_);
-  return save_work(wanted, shown_, cleaner_ ? cleaner_->steps() : std::vector<StepTaken>(), context);
+  return save_work(wanted, shown_, cleaner_ ? cleaner_->steps() : std::vector<StepTaken>(),
+                   context);
 }
 
 }  // namespace uvsplat::live

@@ -12,7 +12,8 @@ constexpr std::size_t baselines_listed = 12;
 
 void Workbench::make_mask(const MaskDrawing& drawing) {
   shown_.mask.reset();
-  if (!drawing.empty()) shown_.mask = plane_of(device_, rasterize(drawing, imaged_->gridding.geometry));
+  if (!drawing.empty())
+    shown_.mask = plane_of(device_, rasterize(drawing, imaged_->gridding.geometry));
   masked_ = drawing;
 }
 
@@ -41,7 +42,8 @@ void Workbench::clean(const Request& request, WorkLog& log, const RunContext& co
     const StageTimer timer(context, "restore");
     const SharedPlane model = plane_of(device_, imager_->backend(), cleaner_->model());
     const SharedPlane residual = plane_of(device_, imager_->backend(), cleaner_->residual());
-    shown_[ImageKind::restored] = plane_of(device_, restore(model->host, residual->host, *shown_.beam));
+    shown_[ImageKind::restored] =
+        plane_of(device_, restore(model->host, residual->host, *shown_.beam));
     shown_[ImageKind::model] = model;
     shown_[ImageKind::residual] = residual;
   }

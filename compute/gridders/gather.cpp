@@ -27,7 +27,8 @@ int strips_in_reach(int kernel_pixels) {
   return 1 + static_cast<int>(gpu::groups_for(kernel_pixels - 1, subgrid_pixels));
 }
 
-/// A counting sort by strip, which leaves runs that were sorted by pixel in the order of their bins.
+/// A counting sort by strip, which leaves runs that were sorted by pixel in the order of their
+/// bins.
 void sort_by_bin(std::span<ChannelRun> runs) {
   const std::vector<ChannelRun> by_pixel(runs.begin(), runs.end());
   std::vector<std::size_t> places(tile_pixels / subgrid_pixels + 1);

@@ -23,6 +23,9 @@ class RunContext {
   RunContext() = default;
   explicit RunContext(Observer& observer, std::stop_token stop = {});
 
+  /// The same stop, and another observer.
+  RunContext observed_by(Observer& observer) const { return RunContext(observer, stop_); }
+
   void notice(std::string_view message) const;
   void warning(std::string_view message) const;
   /// Also a cancellation point.

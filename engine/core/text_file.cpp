@@ -125,14 +125,15 @@ std::vector<Statement> read_statements(const std::filesystem::path& path, std::s
   const auto heading = statements.empty() ? std::vector<std::string>() : statements.front().words;
   if (heading.size() != 3 || lower_case(heading[0]) != "uvsplat" ||
       lower_case(heading[1]) != format) {
-    throw InputError(fmt::format(
-        "{}: its first line is not 'uvsplat {} 1'; add that line, or check the name",
-        path.string(), format));
+    throw InputError(
+        fmt::format("{}: its first line is not 'uvsplat {} 1'; add that line, or check the name",
+                    path.string(), format));
   }
   if (heading[2] != "1") {
-    throw InputError(fmt::format("{}: it is in version {} of its format, and this program reads "
-                                 "version 1; update uvsplat",
-                                 path.string(), printable(heading[2])));
+    throw InputError(
+        fmt::format("{}: it is in version {} of its format, and this program reads "
+                    "version 1; update uvsplat",
+                    path.string(), printable(heading[2])));
   }
   statements.erase(statements.begin());
   return statements;

@@ -87,7 +87,8 @@ void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters 
     throw std::logic_error("a draw has more attachments than the device allows");
   }
   state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
-    const vk::RenderPass pass = state_->pipelines.render_pass(vulkan_format(draw.target->shape().format), draw.layers, draw.clear);
+    const vk::RenderPass pass = state_->pipelines.render_pass(
+        vulkan_format(draw.target->shape().format), draw.layers, draw.clear);
     const vk::Rect2D area{{draw.area.x, draw.area.y},
                           {static_cast<std::uint32_t>(draw.area.width),
                            static_cast<std::uint32_t>(draw.area.height)}};

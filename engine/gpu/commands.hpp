@@ -102,8 +102,8 @@ class Commands {
   /// finish() for destructors: a failure is kept for the next submission to throw.
   void drain() noexcept;
 
-  /// The device's time on this stream up to the last finish(), from its timestamps. Only a device
-  /// with a window keeps it.
+  /// The device's time on this stream up to the last finish(), from its timestamps. It is zero
+  /// unless the device has a window or was asked for them.
   double device_seconds() const;
 
  private:

@@ -72,7 +72,7 @@ DeviceState::DeviceState(const DeviceOptions& options)
 
   queue_family = find_queue_family(*physical_device, info);
   shares_host_memory = !strict && info.kind != "discrete GPU";
-  if (has_window) {
+  if (has_window || options.timestamps) {
     timestamp_bits = physical_device->getQueueFamilyProperties()[queue_family].timestampValidBits;
     seconds_per_tick = 1e-9 * physical_device->getProperties().limits.timestampPeriod;
   }

@@ -30,7 +30,7 @@ struct DeviceInfo {
   bool software = false;
   std::uint64_t memory_bytes = 0;
   std::uint32_t subgroup_size = 0;
-  bool fragment_quads = false;  ///< Whether neighbouring fragments can swap values.
+  bool fragment_quads = false;    ///< Whether neighbouring fragments can swap values.
   bool compute_shuffles = false;  ///< Whether a subgroup's invocations can.
   bool float_filtering = false;
   bool float_blending = false;

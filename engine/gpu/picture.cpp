@@ -11,8 +11,9 @@ std::vector<std::uint32_t> paint_to_host(Device& device, const Picture& picture,
                                          int height) {
   const std::uint32_t most = device.limits().framebuffer_side;
   if (static_cast<std::uint32_t>(std::max(width, height)) > most) {
-    throw ResourceError(fmt::format("{} cannot save a picture over {} pixels a side; make it smaller",
-                                    device.info().name, most));
+    throw ResourceError(
+        fmt::format("{} cannot save a picture over {} pixels a side; make it smaller",
+                    device.info().name, most));
   }
   const Texture canvas(device, {TextureKind::canvas, TexelFormat::rgba8, width, height});
   std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * height);

@@ -44,8 +44,14 @@ struct Drawing {
 
 vk::PipelineColorBlendAttachmentState blended(bool on, vk::BlendFactor source,
                                               vk::BlendFactor target) {
-  return {on ? VK_TRUE : VK_FALSE, source, target, vk::BlendOp::eAdd, vk::BlendFactor::eOne, target,
-          vk::BlendOp::eAdd, vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
+  return {on ? VK_TRUE : VK_FALSE,
+          source,
+          target,
+          vk::BlendOp::eAdd,
+          vk::BlendFactor::eOne,
+          target,
+          vk::BlendOp::eAdd,
+          vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
 }
 
 vk::raii::Pipeline build(const vk::raii::Device& device, const Drawing& drawing,
@@ -123,7 +129,10 @@ const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bin
                        draw.target->shape().format, draw.layers};
   if (const auto found = points_.find(key); found != points_.end()) return found->second;
   Pipeline pipeline = with_layout(bindings, Stage::eVertex | Stage::eFragment);
-  Drawing drawing{draw.vertex, draw.fragment, vk::PrimitiveTopology::ePointList, 16,
+  Drawing drawing{draw.vertex,
+                  draw.fragment,
+                  vk::PrimitiveTopology::ePointList,
+                  16,
                   {{.format = vk::Format::eR32G32B32A32Uint}}};
   drawing.blending.assign(draw.layers, blended(true, vk::BlendFactor::eOne, vk::BlendFactor::eOne));
   pipeline.pipeline =
@@ -140,7 +149,10 @@ const Pipeline& PipelineCache::triangles(const Shader& vertex, const Brush& brus
   if (const auto found = triangles_.find(key); found != triangles_.end()) return found->second;
   Pipeline pipeline = with_layout(brush.bindings, Stage::eVertex | Stage::eFragment);
   const Drawing drawing{
-      vertex, brush.fragment, vk::PrimitiveTopology::eTriangleList, sizeof(Vertex),
+      vertex,
+      brush.fragment,
+      vk::PrimitiveTopology::eTriangleList,
+      sizeof(Vertex),
       {{0, 0, vk::Format::eR32G32Sfloat, offsetof(Vertex, x)},
        {1, 0, vk::Format::eR32G32Sfloat, offsetof(Vertex, s)},
        {2, 0, vk::Format::eR8G8B8A8Unorm, offsetof(Vertex, colour)}},

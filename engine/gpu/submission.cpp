@@ -146,8 +146,11 @@ void Submission::submit(VkSemaphore done) {
   buffer_.end();
   const vk::Semaphore signalled(done);
   const std::scoped_lock lock(device_.state().queue_lock);
-  device_.state().queue.submit(
-      vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*buffer_, .signalSemaphoreCount = signalled ? 1U : 0U, .pSignalSemaphores = &signalled}, *fence_);
+  device_.state().queue.submit(vk::SubmitInfo{.commandBufferCount = 1,
+                                              .pCommandBuffers = &*buffer_,
+                                              .signalSemaphoreCount = signalled ? 1U : 0U,
+                                              .pSignalSemaphores = &signalled},
+                               *fence_);
   running_ = true;
 }
 

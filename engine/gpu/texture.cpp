@@ -57,9 +57,9 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
 }  // namespace
 
 vk::Format vulkan_format(TexelFormat format) {
-  constexpr std::array formats{vk::Format::eR32Sfloat, vk::Format::eR32G32Sfloat,
+  constexpr std::array formats{vk::Format::eR32Sfloat,          vk::Format::eR32G32Sfloat,
                                vk::Format::eR32G32B32A32Sfloat, vk::Format::eR32Uint,
-                               vk::Format::eR32G32B32A32Uint, vk::Format::eR8G8B8A8Unorm};
+                               vk::Format::eR32G32B32A32Uint,   vk::Format::eR8G8B8A8Unorm};
   return formats.at(static_cast<int>(format));
 }
 

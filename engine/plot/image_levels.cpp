@@ -85,7 +85,8 @@ std::pair<double, double> percentile_limits(const HostImage& image, double perce
   }
   if (sample.empty()) return {};
   const auto at = [&](double fraction) {
-    const auto place = sample.begin() + std::lround(fraction * static_cast<double>(sample.size() - 1));
+    const auto place =
+        sample.begin() + std::lround(fraction * static_cast<double>(sample.size() - 1));
     std::nth_element(sample.begin(), place, sample.end());
     return *place;
   };

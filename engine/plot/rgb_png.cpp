@@ -11,7 +11,8 @@ std::string encode_rgb_png(std::span<const std::uint32_t> pixels, int width, int
   std::vector<std::uint8_t> channels;
   channels.reserve(3 * pixels.size());
   for (const std::uint32_t pixel : pixels) {
-    for (const int shift : {0, 8, 16}) channels.push_back(static_cast<std::uint8_t>(pixel >> shift));
+    for (const int shift : {0, 8, 16})
+      channels.push_back(static_cast<std::uint8_t>(pixel >> shift));
   }
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(width),

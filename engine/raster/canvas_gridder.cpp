@@ -93,7 +93,7 @@ void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunCon
 }
 
 void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
-           const gpu::DeviceGrid& grid, bool compensated) {
+                                const gpu::DeviceGrid& grid, bool compensated) {
   for (int slot = 0; slot < planes.size(); ++slot) {
     const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot]);
     if (cells.empty()) continue;
@@ -101,13 +101,12 @@ void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexR
     for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
       const IndexRange rows{u, std::min(u + tile_pixels / 2, cells.u.end)};
       const gpu::Rectangle area = pixels_of(batch, {rows, cells.v});
-      commands_.dispatch(
-          {spread.resolver, {canvas_side, compensated ? 1 : 0}},
-          {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
-          glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot, grid.pitch() / 2,
-                                  grid.column(cells.v.begin) / 2},
-          {gpu::groups_for(area.width, glsl::raster_workgroup),
-           static_cast<std::size_t>(rows.size())});
+      commands_.dispatch({spread.resolver, {canvas_side, compensated ? 1 : 0}},
+                         {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
+                         glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot,
+                                                 grid.pitch() / 2, grid.column(cells.v.begin) / 2},
+                         {gpu::groups_for(area.width, glsl::raster_workgroup),
+                          static_cast<std::size_t>(rows.size())});
     }
   }
 }
@@ -132,7 +131,7 @@ void CanvasGridder::predict(std::size_t batch, const SpriteGroup& slab, IndexRan
 }
 
 void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
-                 const gpu::DeviceGrid& grid) {
+                                const gpu::DeviceGrid& grid) {
   for (int slot = 0; slot < planes.size(); ++slot) {
     const CellBox cells = overlap(needed, footprints_[planes.begin + slot]);
     if (cells.empty()) continue;

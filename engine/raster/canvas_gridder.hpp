@@ -40,8 +40,8 @@ class CanvasGridder : public Gridder {
   virtual void spread(std::size_t batch, IndexRange planes, const Flush& flush) = 0;
 
   gpu::Commands& commands_;
-  /// Where a window's frames wait behind a slow device, work is submitted in pieces of about so many
-  /// samples; otherwise 0. The order of the sums, and so the result, is the same.
+  /// Where a window's frames wait behind a slow device, work is submitted in pieces of about so
+  /// many samples; otherwise 0. The order of the sums, and so the result, is the same.
   int piece_samples_;
   int touched_;
   SpriteLayout layout_;

@@ -34,7 +34,8 @@ Polygon to_polygon(const Statement& line) {
                              numbers.size()));
   }
   std::vector<Point> corners;
-  for (std::size_t i = 0; i < numbers.size(); i += 2) corners.push_back({numbers[i], numbers[i + 1]});
+  for (std::size_t i = 0; i < numbers.size(); i += 2)
+    corners.push_back({numbers[i], numbers[i + 1]});
   return Polygon(std::move(corners));
 }
 

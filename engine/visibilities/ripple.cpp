@@ -18,7 +18,8 @@ double hann(double place, double low, double high) {
 
 /// The run of times whose shares stand furthest above a fraction of the largest.
 RippleSource strongest_span(std::pair<int, int> antennas, const ShareByTime& shares) {
-  const double bar = 0.2 * std::ranges::max_element(shares, {}, &ShareByTime::value_type::second)->second;
+  const double bar =
+      0.2 * std::ranges::max_element(shares, {}, &ShareByTime::value_type::second)->second;
   RippleSource best;
   RippleSource run{{antennas.first, antennas.second}};
   double best_excess = 0;
@@ -53,7 +54,8 @@ HostImage ripple_pattern(const HostImage& residual, const Bounds& box) {
     }
   }
   const auto mean = static_cast<float>(area > 0 ? sum / area : 0);
-  for (std::size_t i = 0; i < geometry.pixels(); ++i) pattern.pixels[i] *= residual.pixels[i] - mean;
+  for (std::size_t i = 0; i < geometry.pixels(); ++i)
+    pattern.pixels[i] *= residual.pixels[i] - mean;
   return pattern;
 }
 
@@ -67,7 +69,8 @@ ChunkShares ripple_shares(const SampleSet& samples, const ChunkValues& model,
     BulkVector<float>& terms = shares.emplace_back(chunk.size());
     for (std::size_t i = 0; i < chunk.size(); ++i) {
       const Complex left = chunk.value[i] - (model.empty() ? Complex() : model[c][i]);
-      const double product = left.real() * pattern[c][i].real() + left.imag() * pattern[c][i].imag();
+      const double product =
+          left.real() * pattern[c][i].real() + left.imag() * pattern[c][i].imag();
       terms[i] = static_cast<float>(chunk.weight[i] * weight_scale * product);
       total += terms[i];
     }
@@ -85,7 +88,8 @@ std::vector<RippleSource> rank_baselines(const SampleSet& samples, const ChunkSh
     const SampleChunk& chunk = samples[c];
     for (std::size_t row = 0; row < chunk.rows(); ++row) {
       double share = 0;
-      for (std::size_t i = 0; i < chunk.channels(); ++i) share += shares[c][row * chunk.channels() + i];
+      for (std::size_t i = 0; i < chunk.channels(); ++i)
+        share += shares[c][row * chunk.channels() + i];
       if (share == 0) continue;
       baselines[std::minmax(chunk.antenna1[row], chunk.antenna2[row])][chunk.time_s[row]] += share;
     }

@@ -18,8 +18,9 @@ void drop_outside(const UvRange& range, SampleSet& samples, SampleCounts& counts
 
 void drop_beyond_grid(const ImageGeometry& geometry, SampleSet& samples, SampleCounts& counts) {
   const double limit = geometry.uv_limit();
-  drop_if(samples, counts, DropReason::beyond_grid,
-          [&](const SampleAt& sample) { return std::max(std::abs(sample.uvw.u), std::abs(sample.uvw.v)) >= limit; });
+  drop_if(samples, counts, DropReason::beyond_grid, [&](const SampleAt& sample) {
+    return std::max(std::abs(sample.uvw.u), std::abs(sample.uvw.v)) >= limit;
+  });
 }
 
 }  // namespace uvsplat

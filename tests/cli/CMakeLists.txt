@@ -1,7 +1,7 @@
 # Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
 find_program(UVSPLAT_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-foreach(topic IN ITEMS edits errors imaging options real_data)
+foreach(topic IN ITEMS compare edits errors imaging options real_data)
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

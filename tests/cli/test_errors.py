@@ -28,12 +28,16 @@ def refused(uvsplat, code, cause, *words, **settings):
     ("--size 0", "at least 1"), ("--size 1.5", "whole"), ("--size 99999", "32768"),
     ("--size", "needs a value"), ("--weight briggs", "briggs 0.5"), ("--weight radial", "uniform"),
     ("--epsilon 1e-7 --gridder raster", "1e-05; use --gridder cpu"), ("--epsilon 1e-11", "1e-10"),
-    ("-j -1", "-j"), ("-j", "needs a value"), ("--report two-psf.fits", "also an image"),
+    ("-j -1", "-j"), ("-j", "needs a value"), ("--report two-psf.fits", "twice"),
     ("--gridder magic", "raster"), ("--deconvolver magic", "hogbom"),
     ("--gain 0", "--gain"), ("--mgain 1.5", "--mgain"), ("--niter -1", "--niter"),
     ("--threshold 1K", "1mJy"), ("--beam-shape 1mas 2mas 0deg", "major"),
     ("--beam-shape 2mas", "too few"), ("--minuv-l 5 --maxuv-l 2", "--maxuv-l"),
-    ("--verify=no", "no value")])
+    ("--kernel sinc", "kaiser-bessel"), ("--support 17", "1 to 16"), ("--padding 0.5", "at least 1"),
+    ("--kernel box --support 8", "vanishes"), ("--kernel-lookup cubic", "analytic"),
+    ("--oversampling 0", "at least 1"), ("--bin-cap 4", "--gridder gather"),
+    ("--gridder direct --support 4", "no kernel"), ("--compress --epsilon 1e-8", "1e-6"),
+    ("--gridder direct --size 32768 --scale 1mas", "--force"), ("--verify=no", "no value")])
 def test_bad_options(uvsplat, simulated, options, cause):
     refused(uvsplat, 2, cause, "image", simulated / "two.ms", *options.split())
 

@@ -143,6 +143,37 @@ def test_reruns_are_identical_whatever_the_threads(uvsplat, simulated, gridder):
     assert len(images) == 1
 
 
+@pytest.mark.parametrize("options", [
+    "atomic", "binned", "gather", "gather --bin-cap 2", "romein", "raster-gl", "direct"])
+def test_every_gridder_images_and_cleans(uvsplat, simulated, options):
+    report = uvsplat.image(simulated / "two.ms",
+                           f"{SMALL} --weight natural --threshold 5mJy --gridder {options}")
+    assert report["gridder"] == options.split()[0]
+    assert reference.dirty_error(reference.read(simulated / "two.ms"), "out-dirty.fits") < 1e-4
+    assert report["clean"]["model_flux_jy"] == pytest.approx(1.5, abs=0.02)
+
+
+def test_a_kernel_by_hand_says_what_error_to_expect(uvsplat, simulated):
+    result = uvsplat("image", simulated / "two.ms", "--name", "out", *DIRTY.split(),
+                     *"--kernel spheroidal --support 6 --padding 2 --verify".split(),
+                     *"--kernel-lookup nearest --oversampling 8".split())
+    promised = float(result.stderr.split("the error may reach ")[1].split(",")[0])
+    assert "warning" not in result.stderr
+    error = reference.dirty_error(reference.read(simulated / "two.ms"), "out-dirty.fits")
+    assert promised / 50 < error < promised
+
+
+@pytest.mark.parametrize("gridder", ["raster", "cpu"])
+def test_compression_keeps_to_the_epsilon(uvsplat, gridder):
+    uvsplat("simulate", "dense.uvfits", *"--times 200 --duration 10min --channels 1".split())
+    report = uvsplat.image(uvsplat.folder / "dense.uvfits", "--size 64 --scale 0.28asec --niter 0"
+                           f" --weight natural --compress --verify --gridder {gridder}")
+    assert report["compression"]["ratio"] > 2
+    assert report["verify"]["error"] < 1e-4
+    samples = reference.read(uvsplat.folder / "dense.uvfits")
+    assert reference.dirty_error(samples, "out-dirty.fits") < 1e-4
+
+
 def test_threads_follow_the_option_and_the_affinity(uvsplat, simulated):
     def device(options, **settings):
         return uvsplat.image(simulated / "two.ms", f"--gridder cpu --dry-run {options}",

@@ -19,7 +19,8 @@ void run_buttons(State& state) {
              running, width))
     toggle_cleaning(state);
   ImGui::SameLine();
-  if (button("clean.step", "Step", "Take one step, and pause (N)", false, width)) step_cleaning(state);
+  if (button("clean.step", "Step", "Take one step, and pause (N)", false, width))
+    step_cleaning(state);
   ImGui::SameLine();
   if (button("clean.reset", "Reset", "Go back to the dirty image, and pause (X)", false, width))
     reset_cleaning(state);
@@ -27,14 +28,18 @@ void run_buttons(State& state) {
 
 void pace_row(live::Recipe& recipe) {
   constexpr std::array paces{0, 100, 10, 1};
-  const std::vector<std::string> names{"a major cycle", "100 components", "10 components", "1 component"};
-  int chosen = static_cast<int>(std::ranges::find(paces, recipe.components_per_step) - paces.begin());
+  const std::vector<std::string> names{"a major cycle", "100 components", "10 components",
+                                       "1 component"};
+  int chosen =
+      static_cast<int>(std::ranges::find(paces, recipe.components_per_step) - paces.begin());
   row("Each step");
-  if (choice("clean.pace", "Take small steps to watch the components appear", std::span(names), chosen))
+  if (choice("clean.pace", "Take small steps to watch the components appear", std::span(names),
+             chosen))
     recipe.components_per_step = paces.at(chosen);
 }
 
-void count_row(const char* label, const std::string& name, const std::string& tip, double most, int& count) {
+void count_row(const char* label, const std::string& name, const std::string& tip, double most,
+               int& count) {
   double value = count;
   row(label);
   if (slider(name, tip, {1, most, Curve::log}, count == 0 ? "no limit" : with_commas(count), value))
@@ -48,7 +53,8 @@ void noise_row(live::Recipe& recipe) {
                            : sigma > 0                   ? fmt::format("{:g} σ", sigma)
                                                          : "the flux below";
   if (slider("clean.sigma",
-             "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 times "
+             "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 "
+             "times "
              "the lower of it and the thermal noise.",
              {.high = 10, .step = 0.1}, text, sigma))
     recipe.limit_to_thermal_noise = false;
@@ -59,8 +65,10 @@ void beam_row(std::optional<Beam>& beam, double longest_uv) {
   const DisplayUnit unit = angle_unit_for(widest_rad);
   double width = beam ? beam->major_rad / unit.size : 0;
   row("Beam");
-  if (!slider("clean.beam", "Restore with a round beam this wide, or at the far left with one fitted to the PSF",
-              {0, widest_rad / unit.size}, beam ? fmt::format("{:.3g} {}", width, unit.name) : "fitted", width))
+  if (!slider("clean.beam",
+              "Restore with a round beam this wide, or at the far left with one fitted to the PSF",
+              {0, widest_rad / unit.size},
+              beam ? fmt::format("{:.3g} {}", width, unit.name) : "fitted", width))
     return;
   const double width_rad = live::typable_angle(width * unit.size);
   beam = width > 0 ? std::optional(Beam{width_rad, width_rad}) : std::nullopt;
@@ -74,7 +82,8 @@ void more_rows(State& state) {
   row("Threshold");
   if (slider("clean.threshold", "Stop when no pixel is above this many janskys",
              {0, peak_jy / 2, Curve::square},
-             settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none", settings.threshold_jy))
+             settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none",
+             settings.threshold_jy))
     recipe.limit_to_thermal_noise = false;
   row("Gain");
   slider("clean.gain", "The share of the peak in each component", {0.01, 1, Curve::log, 0.01},
@@ -100,7 +109,8 @@ void clean_section(State& state) {
   live::Recipe& recipe = state.request.recipe;
   if (section("CLEAN")) {
     run_buttons(state);
-    if (!recipe.script.empty()) note("Following the steps file, until a setting or the mask changes.");
+    if (!recipe.script.empty())
+      note("Following the steps file, until a setting or the mask changes.");
     pace_row(recipe);
     noise_row(recipe);
     count_row("At most", "clean.niter", "The most components", 1e6, recipe.settings.niter);

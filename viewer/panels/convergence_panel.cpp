@@ -24,7 +24,8 @@ std::vector<CycleRecord> kept_cycles(const live::CleanProgress& clean) {
     while (!kept.empty() && kept.back().components >= record.components) kept.pop_back();
     kept.push_back(record);
   }
-  std::erase_if(kept, [&](const auto& record) { return record.components > clean.current.components; });
+  std::erase_if(kept,
+                [&](const auto& record) { return record.components > clean.current.components; });
   return kept;
 }
 
@@ -52,7 +53,7 @@ const char* outcome(const State& state) {
   const std::optional<CleanStop>& stop = state.shown->clean.stop;
   if (!stop) return state.request.cleaning ? "running" : "paused";
   return std::array{"at the threshold", "at the noise", "component limit",
-                    "cycle limit", "stalled", "diverged"}
+                    "cycle limit",      "stalled",      "diverged"}
       .at(static_cast<int>(*stop));
 }
 
@@ -62,7 +63,8 @@ void convergence_panel(State& state, const Area& area) {
   const live::CleanProgress& clean = state.shown->clean;
   const std::vector<CycleRecord> history = kept_cycles(clean);
   std::vector<Point> all;
-  for (const Series& series : all_series) std::ranges::copy(curve(history, series), std::back_inserter(all));
+  for (const Series& series : all_series)
+    std::ranges::copy(curve(history, series), std::back_inserter(all));
   if (all.empty()) {
     placeholder(area, state.request.cleaning ? "CLEAN starts when the image is ready."
                                              : "Press Run or Step to clean the image.");
@@ -72,11 +74,12 @@ void convergence_panel(State& state, const Area& area) {
   const double most = std::max(data.high.x, 4.0);
   const double headroom = 0.3 * data.height() + 0.5;
   View fixed;
-  const Plot plot("plot.convergence", area,
-                  {.home = {{-0.02 * most, data.low.y - headroom / 2}, {1.04 * most, data.high.y + headroom}},
-                   .has_colour_bar = false,
-                   .left_margin = plot_margin},
-                  fixed, false);
+  const Plot plot(
+      "plot.convergence", area,
+      {.home = {{-0.02 * most, data.low.y - headroom / 2}, {1.04 * most, data.high.y + headroom}},
+       .has_colour_bar = false,
+       .left_margin = plot_margin},
+      fixed, false);
   if (!plot.usable()) return;
   plot.fill_background();
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -88,8 +91,10 @@ void convergence_panel(State& state, const Area& area) {
       list.AddCircleFilled(plot.to_screen(point), em(0.16F), series.colour, 8);
     const ImVec2 end = plot.to_screen(points.back());
     plot.clipped([&] {
-      const float left = std::max(end.x - ImGui::CalcTextSize(series.title).x, plot.area().low.x + em(0.4F));
-      list.AddText({left, end.y + em(&series == &all_series.back() ? 0.15F : -1.15F)}, series.colour, series.title);
+      const float left =
+          std::max(end.x - ImGui::CalcTextSize(series.title).x, plot.area().low.x + em(0.4F));
+      list.AddText({left, end.y + em(&series == &all_series.back() ? 0.15F : -1.15F)},
+                   series.colour, series.title);
     });
   }
   plot.draw_axes({"Components"}, decade_axis(plot));
@@ -98,7 +103,8 @@ void convergence_panel(State& state, const Area& area) {
 
   if (const auto at = plot.pointer()) {
     const CycleRecord& nearest = *std::ranges::min_element(
-        history, {}, [&](const CycleRecord& record) { return std::abs(record.components - at->x); });
+        history, {},
+        [&](const CycleRecord& record) { return std::abs(record.components - at->x); });
     state.readout = fmt::format("Cycle {}: {} components, model {}, residual peak {}, rms {}",
                                 nearest.cycle, nearest.components, flux_text(nearest.model_flux_jy),
                                 flux_text(nearest.peak_jy), flux_text(nearest.rms_jy));

@@ -13,7 +13,8 @@ using live::GridQuantity;
 void controls(State& state, const Area& area) {
   live::GridRequest& wanted = state.display.grid;
   const live::GridPicture* grid = state.shown->grid.get();
-  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
+  ImGui::SetCursorScreenPos(
+      {area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
   ImGui::SetNextItemWidth(em(7.2F));
   if (choice("grid.quantity",
              "The weighted samples' grid, the weights' grid, or the texture that holds the kernel",
@@ -24,7 +25,8 @@ void controls(State& state, const Area& area) {
   ImGui::SetNextItemWidth(area.high.x - em() - ImGui::GetCursorScreenPos().x);
   double plane = std::min(wanted.plane, grid->plane_count - 1) + 1;
   const DisplayUnit unit = wavelength_unit(std::abs(grid->w));
-  slider("grid.plane", fmt::format("The w-plane. This one is at w = {:.4g} {}.", grid->w / unit.size, unit.name),
+  slider("grid.plane",
+         fmt::format("The w-plane. This one is at w = {:.4g} {}.", grid->w / unit.size, unit.name),
          {.low = 1, .high = 1.0 * grid->plane_count, .step = 1},
          fmt::format("plane {} of {}", plane, grid->plane_count), plane);
   wanted.plane = static_cast<int>(plane) - 1;
@@ -35,7 +37,8 @@ PlaneStyle style_for(const State& state, const live::GridPicture& grid) {
   const Palette palette = palette_of(state.display.map);
   if (grid.request.quantity == GridQuantity::phase)
     return {{.low = -180, .high = 180}, Palette::cyclic, true};
-  if (grid.request.quantity == GridQuantity::kernel) return {{StretchKind::sqrt, 0, largest}, palette};
+  if (grid.request.quantity == GridQuantity::kernel)
+    return {{StretchKind::sqrt, 0, largest}, palette};
   return {{StretchKind::log, 0, largest, 1e-3 * largest}, palette};
 }
 
@@ -46,7 +49,10 @@ void grid_panel(State& state, const Area& area) {
   controls(state, area);
   const live::GridPicture* grid = state.shown->grid.get();
   if (grid == nullptr || !grid->plane) {
-    placeholder(body, grid == nullptr ? "Gridding…" : grid->request.quantity == GridQuantity::kernel ? "The kernel comes from its formula, with no texture." : "No sample touches this plane.");
+    placeholder(body, grid == nullptr ? "Gridding…"
+                      : grid->request.quantity == GridQuantity::kernel
+                          ? "The kernel comes from its formula, with no texture."
+                          : "No sample touches this plane.");
     return;
   }
   const bool kernel = grid->request.quantity == GridQuantity::kernel;
@@ -62,22 +68,24 @@ void grid_panel(State& state, const Area& area) {
   plot.clipped([&] { draw_plane(state.painter, plot, grid->plane, placement, style); });
 
   const DisplayUnit length = wavelength_unit(reach / state.grid_view.zoom.x);
-  const DisplayUnit unit = kernel        ? DisplayUnit{fmt::format("kernel of {} cells", grid->support)}
+  const DisplayUnit unit = kernel ? DisplayUnit{fmt::format("kernel of {} cells", grid->support)}
                            : style.phase ? DisplayUnit{"degrees"}
                                          : DisplayUnit{"share of the peak", style.stretch.high};
   plot.draw_colour_bar(style.stretch, style.palette, unit);
   if (kernel) {
     plot.draw_axes({"Place in the cell"}, {"Tap"});
   } else {
-    plot.draw_axes({"u (" + length.name + ")", length.size}, {"v (" + length.name + ")", length.size});
+    plot.draw_axes({"u (" + length.name + ")", length.size},
+                   {"v (" + length.name + ")", length.size});
   }
   const auto at = plot.pointer();
   const auto pixel = at ? read_pixel(*grid->plane, placement, *at) : std::nullopt;
   if (!pixel) return;
-  state.readout = kernel ? fmt::format("{:.6g} for tap {}, at texel {}", pixel->value, pixel->y, pixel->x)
-                         : fmt::format("{0:.5g}{1} at u {2:.4g} {4}, v {3:.4g} {4}", pixel->value,
-                                       style.phase ? "°" : "", at->x / length.size, at->y / length.size,
-                                       length.name);
+  state.readout =
+      kernel ? fmt::format("{:.6g} for tap {}, at texel {}", pixel->value, pixel->y, pixel->x)
+             : fmt::format("{0:.5g}{1} at u {2:.4g} {4}, v {3:.4g} {4}", pixel->value,
+                           style.phase ? "°" : "", at->x / length.size, at->y / length.size,
+                           length.name);
 }
 
 }  // namespace uvsplat::viewer

@@ -20,9 +20,10 @@ void group(const char* title, Lines lines) {
 }  // namespace
 
 void help_dialog(State& /*state*/) {
-  note("The lower plots show the samples, and the upper ones the sky that they make. Change either, "
-       "and the other follows. Rest the pointer on any control to learn what it does.",
-       colours::text);
+  note(
+      "The lower plots show the samples, and the upper ones the sky that they make. Change either, "
+      "and the other follows. Rest the pointer on any control to learn what it does.",
+      colours::text);
   ImGui::Spacing();
   if (!ImGui::BeginTable("keys", ImGui::GetWindowWidth() > em(44) ? 2 : 1)) return;
   ImGui::TableNextColumn();

@@ -24,28 +24,28 @@ void scale_row(ImageGeometry& geometry, double longest_uv) {
   const DisplayUnit unit = angle_unit_for(4 * fringe_rad);
   double scale = geometry.scale_rad / unit.size;
   row("Scale");
-  if (slider("scale",
-             fmt::format("A pixel's side. There are now {:.3g} across the finest fringe; with fewer "
-                         "than 2, the longest baselines are dropped.",
-                         1 / (longest_uv * geometry.scale_rad)),
-             {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log},
-             fmt::format("{:.4g} {}", scale, unit.name), scale))
+  if (slider(
+          "scale",
+          fmt::format("A pixel's side. There are now {:.3g} across the finest fringe; with fewer "
+                      "than 2, the longest baselines are dropped.",
+                      1 / (longest_uv * geometry.scale_rad)),
+          {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log},
+          fmt::format("{:.4g} {}", scale, unit.name), scale))
     geometry.scale_rad = live::typable_angle(scale * unit.size);
 }
 
-void gridder_row(live::Gridding& gridding, double epsilon) {
+void gridder_row(State& state) {
   std::vector<std::string> names;
   std::string tip = "How the samples reach the grid";
   int chosen = 0;
   for (const GridderEntry& entry : gridders()) {
-    if (entry.name == gridding.gridder) chosen = static_cast<int>(names.size());
+    if (entry.name == state.request.settings.gridding.gridder)
+      chosen = static_cast<int>(names.size());
     names.emplace_back(entry.name);
     tip += fmt::format("\n{}: {}", entry.name, entry.description);
   }
   row("Gridder");
-  if (!choice("gridder", tip, std::span(names), chosen)) return;
-  gridding.gridder = names[chosen];
-  gridding.epsilon = std::max(epsilon, gridders()[chosen].least_epsilon);
+  if (choice("gridder", tip, std::span(names), chosen)) choose_gridder(state, names[chosen]);
 }
 
 }  // namespace
@@ -55,7 +55,10 @@ void image_section(State& state) {
   live::Gridding& gridding = state.request.settings.gridding;
   size_row(gridding.geometry);
   scale_row(gridding.geometry, state.samples()->samples.data.extent.max_uv);
-  gridder_row(gridding, state.options.epsilon);
+  gridder_row(state);
+  row("");
+  if (button("compare", "Compare gridders", "Race them all on these data", false, share_of_row(1)))
+    state.dialog = Dialog::compare;
 }
 
 }  // namespace uvsplat::viewer

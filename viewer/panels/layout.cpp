@@ -33,7 +33,8 @@ void sky_panels(State& state, const Area& area) {
   }
   const auto cell = [&](std::size_t columns) {
     const std::size_t rows = (kinds.size() + columns - 1) / columns;
-    return ImVec2(area.width() / static_cast<float>(columns), area.height() / static_cast<float>(rows));
+    return ImVec2(area.width() / static_cast<float>(columns),
+                  area.height() / static_cast<float>(rows));
   };
   const auto side = [&](std::size_t columns) {
     return std::min(cell(columns).x - em(9), cell(columns).y - em(4.7F));
@@ -63,12 +64,14 @@ void detail_panel(State& state, const Area& area) {
        {"Ripple", "The baselines behind a pattern in the residual", ripple_panel},
        {"Timing", "Where the time goes", timing_panel}}};
   const Area body = below_heading(area);
-  ImGui::SetCursorScreenPos({area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
+  ImGui::SetCursorScreenPos(
+      {area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.4F), ImGui::GetStyle().FramePadding.y});
   for (std::size_t i = 0; i < tabs.size(); ++i) {
     if (i > 0) ImGui::SameLine(0, em(0.15F));
     const auto detail = static_cast<Detail>(i);
-    if (button(std::string("tab.") + tabs[i].title, tabs[i].title, tabs[i].tip, state.display.detail == detail))
+    if (button(std::string("tab.") + tabs[i].title, tabs[i].title, tabs[i].tip,
+               state.display.detail == detail))
       state.display.detail = detail;
   }
   ImGui::PopStyleVar();
@@ -97,7 +100,8 @@ void plots(State& state, const Area& area) {
   ImGui::SetCursorScreenPos({area.low.x, split - pad / 2});
   ImGui::InvisibleButton("splitter", {std::max(area.width(), 1.0F), pad});
   describe_item("splitter");
-  if (ImGui::IsItemHovered() || ImGui::IsItemActive()) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeNS);
+  if (ImGui::IsItemHovered() || ImGui::IsItemActive())
+    ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeNS);
   if (ImGui::IsItemActive())
     share = std::clamp((ImGui::GetIO().MousePos.y - area.low.y) / area.height(), 0.2F, 0.8F);
   rule({area.low.x, split}, {area.high.x, split});
@@ -138,7 +142,8 @@ void dialog(State& state, Dialog which, const char* title, float width, void (*d
   const float wide = std::min(em(width), screen.x - em());
   ImGui::SetNextWindowSizeConstraints({wide, 0}, {wide, screen.y - em()});
   bool open = true;
-  if (ImGui::BeginPopupModal(title, &open, ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
+  if (ImGui::BeginPopupModal(title, &open,
+                             ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
     draw(state);
     if (state.dialog != which) ImGui::CloseCurrentPopup();
     ImGui::EndPopup();
@@ -168,8 +173,9 @@ void layout(State& state) {
   ImGui::SetNextWindowSize(size);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
   ImGui::Begin("uvsplat", nullptr,
-               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |
-                   ImGuiWindowFlags_NoScrollWithMouse | ImGuiWindowFlags_NoBringToFrontOnFocus);
+               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove |
+                   ImGuiWindowFlags_NoBackground | ImGuiWindowFlags_NoScrollWithMouse |
+                   ImGuiWindowFlags_NoBringToFrontOnFocus);
   ImGui::PopStyleVar();
   rule({0, top}, {size.x, top});
   rule({0, bottom}, {size.x, bottom});
@@ -180,6 +186,7 @@ void layout(State& state) {
   status_bar(state, {{0, bottom + 1}, size});
   dialog(state, Dialog::open, "Open", 40, open_dialog);
   dialog(state, Dialog::save, "Save", 36, save_dialog);
+  dialog(state, Dialog::compare, "Compare the gridders", 56, compare_dialog);
   dialog(state, Dialog::help, "Help", 56, help_dialog);
   ImGui::End();
   error_banner(state, main);

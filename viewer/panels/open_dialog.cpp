@@ -28,7 +28,8 @@ bool is_plain_folder(const fs::path& path) {
 Listing list_folder(const fs::path& folder) {
   std::error_code error;
   Listing listing{fs::weakly_canonical(fs::absolute(folder, error), error)};
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
     const std::string name = entry->path().filename().string();
     if (!name.starts_with('.')) listing.entries.push_back({!is_plain_folder(entry->path()), name});
   }
@@ -41,7 +42,8 @@ Listing list_folder(const fs::path& folder) {
 /// Returns the entry that was clicked.
 std::optional<fs::path> entry_list(const Listing& listing) {
   std::optional<fs::path> picked;
-  ImGui::BeginChild("entries", {0, std::clamp(ImGui::GetIO().DisplaySize.y - em(12), em(3), em(20))}, true);
+  ImGui::BeginChild("entries",
+                    {0, std::clamp(ImGui::GetIO().DisplaySize.y - em(12), em(3), em(20))}, true);
   ImGuiListClipper visible;
   visible.Begin(static_cast<int>(listing.entries.size()));
   while (visible.Step()) {
@@ -49,7 +51,8 @@ std::optional<fs::path> entry_list(const Listing& listing) {
       const auto& [opens, name] = listing.entries[i];
       const ImVec2 place = ImGui::GetCursorScreenPos();
       ImGui::PushID(i);
-      if (ImGui::Selectable("", false, ImGuiSelectableFlags_DontClosePopups)) picked = listing.folder / name;
+      if (ImGui::Selectable("", false, ImGuiSelectableFlags_DontClosePopups))
+        picked = listing.folder / name;
       ImGui::PopID();
       describe_item("file." + name);
       // Not as the item's label, where "##" would hide the rest.

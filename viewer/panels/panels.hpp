@@ -37,6 +37,7 @@ void timing_panel(State& state, const Area& area);
 
 void open_dialog(State& state);
 void save_dialog(State& state);
+void compare_dialog(State& state);
 void help_dialog(State& state);
 
 // Shared by the panels.
@@ -45,6 +46,8 @@ void help_dialog(State& state);
 Area below_heading(const Area& area);
 /// A quiet sentence in the middle of an area that has nothing else to show.
 void placeholder(const Area& area, const std::string& text);
+/// Moves to a table's next cell.
+void right_aligned_cell(const std::string& text, ImU32 colour = colours::text);
 const char* title_of(live::ImageKind kind);
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind);
 /// Such as "12.5 µJy".

@@ -9,9 +9,11 @@ void source_row(State& state, std::size_t rank, const RippleSource& source) {
   const live::OpenData& data = *state.shown->settings.data;
   const BaselineSpan& span = source.span;
   const std::string name = fmt::format("ripple.{}", rank);
-  const std::string baseline = data.antenna_name(span.antenna1) + " – " + data.antenna_name(span.antenna2);
+  const std::string baseline =
+      data.antenna_name(span.antenna1) + " – " + data.antenna_name(span.antenna2);
   const std::string times = clock_time(span.start_s) + " – " + clock_time(span.end_s);
-  widget_notes().texts[name] = fmt::format("{} {} {:.3f}", span.antenna1, span.antenna2, source.share);
+  widget_notes().texts[name] =
+      fmt::format("{} {} {:.3f}", span.antenna1, span.antenna2, source.share);
   ImGui::TableNextColumn();
   if (button(name, "×", "Leave out " + baseline + ", from " + times)) {
     remember_edits(state);
@@ -30,11 +32,12 @@ void source_row(State& state, std::size_t rank, const RippleSource& source) {
 void ripple_panel(State& state, const Area& area) {
   const auto& sources = state.shown->ripple;
   if (!state.request.ripple || !sources || sources->empty()) {
-    placeholder(area, !state.request.ripple ? "With the Ripple tool, drag a box over a pattern in the "
-                                              "residual. The baselines and times that make it are "
-                                              "listed here, and light up in the uv plane."
-                      : sources             ? "There is no pattern in this box."
-                                            : "Tracing…");
+    placeholder(area, !state.request.ripple
+                          ? "With the Ripple tool, drag a box over a pattern in the "
+                            "residual. The baselines and times that make it are "
+                            "listed here, and light up in the uv plane."
+                      : sources ? "There is no pattern in this box."
+                                : "Tracing…");
     return;
   }
   if (area.width() < em(4) || area.height() < em(2)) return;
@@ -45,7 +48,8 @@ void ripple_panel(State& state, const Area& area) {
   for (const char* title : {"", "Share", "Baseline", "UTC"}) ImGui::TableSetupColumn(title);
   ImGui::TableHeadersRow();
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.3F), 0});
-  for (std::size_t rank = 0; rank < sources->size(); ++rank) source_row(state, rank, (*sources)[rank]);
+  for (std::size_t rank = 0; rank < sources->size(); ++rank)
+    source_row(state, rank, (*sources)[rank]);
   ImGui::PopStyleVar();
   ImGui::EndTable();
 }

@@ -15,12 +15,14 @@ void field_row(State& state, const live::OpenData& data) {
   int chosen = -1;
   for (const FieldSummary& field : data.fields) {
     const std::string& asked = data.source.selection.field;
-    if (asked == std::to_string(field.number) || (chosen < 0 && field.name == data.observation().object))
+    if (asked == std::to_string(field.number) ||
+        (chosen < 0 && field.name == data.observation().object))
       chosen = static_cast<int>(names.size());
     names.push_back(fmt::format("{} {}", field.number, field.name));
   }
   row("Field");
-  if (choice("field", "Each field is read the first time that it is chosen", std::span(names), chosen))
+  if (choice("field", "Each field is read the first time that it is chosen", std::span(names),
+             chosen))
     open_field(state, data.fields[chosen].number);
 }
 
@@ -32,8 +34,8 @@ void uv_range_row(UvRange& range, const live::OpenData& data) {
   row("uv range");
   if (!range_slider("uv_range", "The lengths of the baselines to keep",
                     {0, longest, SliderScale::Curve::square},
-                    fmt::format("{:.3g} – {:.3g} {}", low / unit.size, high / unit.size, unit.name), low,
-                    high, longest / 1000))
+                    fmt::format("{:.3g} – {:.3g} {}", low / unit.size, high / unit.size, unit.name),
+                    low, high, longest / 1000))
     return;
   range = {low, high >= longest ? UvRange().max : high};
 }
@@ -42,8 +44,8 @@ bool index_slider(const std::string& name, const std::string& tip, IndexRange al
                   const std::string& text, IndexRange& range) {
   double low = range.begin;
   double high = range.end;
-  const bool moved = range_slider(name, tip, {.low = 1.0 * all.begin, .high = 1.0 * all.end, .step = 1},
-                                  text, low, high, 1);
+  const bool moved = range_slider(
+      name, tip, {.low = 1.0 * all.begin, .high = 1.0 * all.end, .step = 1}, text, low, high, 1);
   range = {static_cast<int>(low), static_cast<int>(high)};
   return moved;
 }
@@ -58,7 +60,9 @@ void time_row(State& state, const live::OpenData& data) {
   row("Time");
   const float play_width = ImGui::GetFrameHeight() + em(0.3F);
   ImGui::SetNextItemWidth(-play_width - em(0.15F));
-  if (index_slider("time", fmt::format("Time steps {} up to {}, from {:.19} to {:.19} UTC", steps.begin, steps.end, iso_time(first_s), iso_time(last_s)),
+  if (index_slider("time",
+                   fmt::format("Time steps {} up to {}, from {:.19} to {:.19} UTC", steps.begin,
+                               steps.end, iso_time(first_s), iso_time(last_s)),
                    data.steps, text, steps))
     state.playing.reset();
   ImGui::SameLine(0, em(0.15F));
@@ -78,9 +82,13 @@ void channel_row(IndexRange& channels, const live::OpenData& data) {
 }
 
 void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
-  const auto is_in = [&](const auto& antenna) { return std::ranges::count(excluded, antenna.first) == 0; };
+  const auto is_in = [&](const auto& antenna) {
+    return std::ranges::count(excluded, antenna.first) == 0;
+  };
   row("Antennas");
-  if (button("antennas", fmt::format("{} of {}", std::ranges::count_if(data.antennas, is_in), data.antennas.size()),
+  if (button("antennas",
+             fmt::format("{} of {}", std::ranges::count_if(data.antennas, is_in),
+                         data.antennas.size()),
              "Choose which antennas' baselines to keep", false, share_of_row(1)))
     ImGui::OpenPopup("antenna list");
   ImGui::SetNextWindowSizeConstraints({0, 0}, {FLT_MAX, em(30)});
@@ -92,7 +100,8 @@ void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
       const auto& [number, name] = antenna;
       ImGui::TableNextColumn();
       bool kept = is_in(antenna);
-      if (!checkbox(fmt::format("antenna.{}", number), fmt::format("{} {}", number, name), "", kept))
+      if (!checkbox(fmt::format("antenna.{}", number), fmt::format("{} {}", number, name), "",
+                    kept))
         continue;
       std::erase(excluded, number);
       if (!kept) excluded.insert(std::ranges::upper_bound(excluded, number), number);

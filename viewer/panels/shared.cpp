@@ -16,9 +16,16 @@ Area below_heading(const Area& area) {
 void placeholder(const Area& area, const std::string& text) {
   const float wrap = std::min(area.width() - em(2), em(26));
   const ImVec2 size = ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap);
-  ImGui::GetWindowDrawList()->AddText(
-      nullptr, 0, {area.centre().x - size.x / 2, area.centre().y - size.y / 2}, colours::quiet,
-      text.c_str(), nullptr, wrap);
+  ImGui::GetWindowDrawList()->AddText(nullptr, 0,
+                                      {area.centre().x - size.x / 2, area.centre().y - size.y / 2},
+                                      colours::quiet, text.c_str(), nullptr, wrap);
+}
+
+void right_aligned_cell(const std::string& text, ImU32 colour) {
+  ImGui::TableNextColumn();
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x -
+                       ImGui::CalcTextSize(text.c_str()).x);
+  ImGui::TextColored(ImColor(colour), "%s", text.c_str());
 }
 
 const char* title_of(live::ImageKind kind) {
@@ -27,7 +34,9 @@ const char* title_of(live::ImageKind kind) {
 
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind) {
   if (const auto& picture = shown.settings.data->picture) return printable(picture->unit);
-  return kind == live::ImageKind::psf ? "" : kind == live::ImageKind::model ? "Jy/pixel" : "Jy/beam";
+  return kind == live::ImageKind::psf     ? ""
+         : kind == live::ImageKind::model ? "Jy/pixel"
+                                          : "Jy/beam";
 }
 
 std::string flux_text(double janskys) {

@@ -25,7 +25,9 @@ struct SkyFrame {
     centre_offset = live::offset_of(file.image.geometry, {file.reference_x, file.reference_y});
   }
 
-  Point from_centre(Point offset) const { return {offset.x - centre_offset.x, offset.y - centre_offset.y}; }
+  Point from_centre(Point offset) const {
+    return {offset.x - centre_offset.x, offset.y - centre_offset.y};
+  }
 };
 
 Stretch stretch_for(State& state, ImageKind kind, const live::SharedPlane& plane) {
@@ -46,7 +48,8 @@ Stretch stretch_for(State& state, ImageKind kind, const live::SharedPlane& plane
 /// In ems: room for degrees, minutes and seconds, and for the decimals that a small field needs.
 float declination_margin(const ImageGeometry& geometry, const View& view) {
   const double step_arcsec = geometry.height * geometry.scale_rad / arcsec_rad / view.zoom.y / 4;
-  return 6.6F + 0.6F * static_cast<float>(std::clamp(std::ceil(-std::log10(step_arcsec)), 0.0, 9.0));
+  return 6.6F +
+         0.6F * static_cast<float>(std::clamp(std::ceil(-std::log10(step_arcsec)), 0.0, 9.0));
 }
 
 void draw_axes(const Plot& plot, const SkyFrame& frame, double scale_rad, bool coordinates) {
@@ -62,10 +65,12 @@ void draw_axes(const Plot& plot, const SkyFrame& frame, double scale_rad, bool c
   Axis y{fmt::format("North ({})", unit.name), unit.size};
   if (coordinates) {
     const Point start = frame.from_centre(corner);
-    x.ticks = sky_ticks(*frame.centre, SkyAxis::right_ascension, start,
-                        frame.from_centre({opposite.x, corner.y}), std::max(area.width() / em(6), 2.5F));
-    y.ticks = sky_ticks(*frame.centre, SkyAxis::declination, start,
-                        frame.from_centre({corner.x, opposite.y}), std::max(area.height() / em(4), 2.5F));
+    x.ticks =
+        sky_ticks(*frame.centre, SkyAxis::right_ascension, start,
+                  frame.from_centre({opposite.x, corner.y}), std::max(area.width() / em(6), 2.5F));
+    y.ticks =
+        sky_ticks(*frame.centre, SkyAxis::declination, start,
+                  frame.from_centre({corner.x, opposite.y}), std::max(area.height() / em(4), 2.5F));
     if (!x.ticks.empty()) x.title = "Right ascension";
     if (!y.ticks.empty()) y.title = "Declination";
   }
@@ -123,15 +128,16 @@ std::string read_out(const live::Plane& plane, const SkyFrame& frame, Point offs
   if (geometry.scale_rad == 0) return value;
   const Point at{geometry.l(pixel->x), geometry.m(pixel->y)};
   const DisplayUnit angle = angle_unit_for(geometry.l(0));
-  const auto direction = frame.centre ? direction_at(*frame.centre, frame.from_centre(at)) : std::nullopt;
-  const auto decimals =
-      static_cast<int>(std::clamp(std::ceil(-std::log10(geometry.scale_rad / arcsec_rad)), 0.0, 8.0));
-  return join_captions(
-      {value,
-       fmt::format("{:.4g} {} east, {:.4g} north", at.x / angle.size, angle.name, at.y / angle.size),
-       direction ? format_right_ascension(direction->ra_rad, decimals + 1) + "  " +
-                       format_declination(direction->dec_rad, decimals)
-                 : ""});
+  const auto direction =
+      frame.centre ? direction_at(*frame.centre, frame.from_centre(at)) : std::nullopt;
+  const auto decimals = static_cast<int>(
+      std::clamp(std::ceil(-std::log10(geometry.scale_rad / arcsec_rad)), 0.0, 8.0));
+  return join_captions({value,
+                        fmt::format("{:.4g} {} east, {:.4g} north", at.x / angle.size, angle.name,
+                                    at.y / angle.size),
+                        direction ? format_right_ascension(direction->ra_rad, decimals + 1) + "  " +
+                                        format_declination(direction->dec_rad, decimals)
+                                  : ""});
 }
 
 }  // namespace
@@ -143,16 +149,18 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
   const PlanePlacement placement = PlanePlacement::on_sky(geometry);
   const SkyFrame frame(*shown.settings.data);
   const bool coordinates = display.sky_coordinates && frame.centre;
-  const Plot plot(std::string("plot.") + title_of(kind), below_heading(area),
-                  {.home = placement.bounds(geometry),
-                   .flipped = geometry.scale_rad > 0,
-                   .square = true,
-                   .hugs_home = true,
-                   .left_margin = coordinates ? declination_margin(geometry, state.sky_view) : plot_margin},
-                  state.sky_view, state.tool == Tool::pan || state.tool == Tool::lasso);
+  const Plot plot(
+      std::string("plot.") + title_of(kind), below_heading(area),
+      {.home = placement.bounds(geometry),
+       .flipped = geometry.scale_rad > 0,
+       .square = true,
+       .hugs_home = true,
+       .left_margin = coordinates ? declination_margin(geometry, state.sky_view) : plot_margin},
+      state.sky_view, state.tool == Tool::pan || state.tool == Tool::lasso);
   if (!plot.usable()) return;
   draw_axes(plot, frame, geometry.scale_rad, coordinates);
-  const std::string title = shown.settings.data->picture ? shown.settings.data->name : title_of(kind);
+  const std::string title =
+      shown.settings.data->picture ? shown.settings.data->name : title_of(kind);
   const live::SharedPlane& plane = shown[kind];
   if (!plane) {
     plot.fill_background();
@@ -173,11 +181,12 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
                 .smooth = display.smooth,
                 .sparse = sparse,
                 .lowest_contour = display.contours && !sparse ? display.contour_sigma * noise : 0});
-    if (shown.mask && kind != ImageKind::psf) draw_mask_edge(state.painter, plot, shown.mask, placement);
+    if (shown.mask && kind != ImageKind::psf)
+      draw_mask_edge(state.painter, plot, shown.mask, placement);
     if (shown.beam && !sparse && geometry.scale_rad > 0) draw_beam(plot, *shown.beam);
   });
-  const DisplayUnit unit =
-      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)), unit_of(shown, kind));
+  const DisplayUnit unit = brightness_unit_for(
+      std::max(std::abs(stretch.low), std::abs(stretch.high)), unit_of(shown, kind));
   plot.draw_colour_bar(stretch, palette_of(display.map), unit);
   draw_heading(plot, title, caption_for(shown, kind, unit));
   if (shown.share < 1) {

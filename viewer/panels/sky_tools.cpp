@@ -16,7 +16,8 @@ std::string box_statistics(const live::Snapshot& shown, ImageKind kind, const Bo
   const HostImage& image = shown[kind]->host;
   const ImageGeometry& geometry = image.geometry;
   const PlanePlacement placement = PlanePlacement::on_sky(geometry);
-  const Bounds pixels = Bounds::of(std::array{placement.pixel_of(box.low), placement.pixel_of(box.high)});
+  const Bounds pixels =
+      Bounds::of(std::array{placement.pixel_of(box.low), placement.pixel_of(box.high)});
   const auto index = [](double place, int size) {
     return static_cast<int>(std::clamp(std::ceil(place), 0.0, 1.0 * size));
   };
@@ -25,8 +26,10 @@ std::string box_statistics(const live::Snapshot& shown, ImageKind kind, const Bo
   double squares = 0;
   double least = std::numeric_limits<double>::infinity();
   double most = -least;
-  for (int y = index(pixels.low.y, geometry.height); y < index(pixels.high.y, geometry.height); ++y) {
-    for (int x = index(pixels.low.x, geometry.width); x < index(pixels.high.x, geometry.width); ++x) {
+  for (int y = index(pixels.low.y, geometry.height); y < index(pixels.high.y, geometry.height);
+       ++y) {
+    for (int x = index(pixels.low.x, geometry.width); x < index(pixels.high.x, geometry.width);
+         ++x) {
       const double value = image.at(x, y);
       if (!std::isfinite(value) || !geometry.on_sky(x, y)) continue;
       ++count;
@@ -60,7 +63,8 @@ void click_polygon(State& state, const Plot& plot) {
   Gesture& gesture = state.gesture;
   const ImVec2 pointer = ImGui::GetIO().MousePos;
   const auto is_near = [&](Point corner) {
-    return std::hypot(plot.to_screen(corner).x - pointer.x, plot.to_screen(corner).y - pointer.y) < em(0.5F);
+    return std::hypot(plot.to_screen(corner).x - pointer.x, plot.to_screen(corner).y - pointer.y) <
+           em(0.5F);
   };
   if (plot.clicked() && gesture.plot != plot.name()) gesture = {plot.name()};
   if (gesture.plot != plot.name()) return;
@@ -104,7 +108,8 @@ void drag_box(State& state, const Plot& plot) {
     finish_drag(state, plot, box_between_ends(*path));
   } else if (state.gesture.plot == plot.name()) {
     const Bounds box = box_between_ends(state.gesture.points);
-    const Polygon shape = state.tool == Tool::ellipse ? live::ellipse_outline(box) : live::box_outline(box);
+    const Polygon shape =
+        state.tool == Tool::ellipse ? live::ellipse_outline(box) : live::box_outline(box);
     plot.outline(shape.corners(), state.tool >= Tool::box ? colours::mask : colours::accent);
   }
 }

@@ -5,21 +5,14 @@
 namespace uvsplat::viewer {
 namespace {
 
-void right_aligned(const std::string& text, ImU32 colour) {
-  ImGui::TableNextColumn();
-  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x -
-                       ImGui::CalcTextSize(text.c_str()).x);
-  ImGui::TextColored(ImColor(colour), "%s", text.c_str());
-}
-
 void time_row(const live::StageTime& time, ImU32 colour) {
   const auto milliseconds = [](double seconds) {
     return seconds > 0 ? fmt::format("{:.1f}", 1e3 * seconds) : "";
   };
   ImGui::TableNextColumn();
   ImGui::TextColored(ImColor(colour), "%s", time.stage.c_str());
-  right_aligned(milliseconds(time.seconds), colour);
-  right_aligned(milliseconds(time.device_seconds), colour);
+  right_aligned_cell(milliseconds(time.seconds), colour);
+  right_aligned_cell(milliseconds(time.device_seconds), colour);
 }
 
 void time_rows(const std::string& title, const std::vector<live::StageTime>& times) {
@@ -29,7 +22,8 @@ void time_rows(const std::string& title, const std::vector<live::StageTime>& tim
     total.seconds += time.seconds;
     total.device_seconds += time.device_seconds;
   }
-  widget_notes().texts["timing." + title] = fmt::format("{} {}", total.seconds, total.device_seconds);
+  widget_notes().texts["timing." + title] =
+      fmt::format("{} {}", total.seconds, total.device_seconds);
   time_row(total, colours::text);
   for (live::StageTime time : times) {
     time.stage.insert(0, "   ");
@@ -50,8 +44,8 @@ void timing_panel(State& state, const Area& area) {
     ImGui::TableSetupColumn("device", ImGuiTableColumnFlags_WidthFixed, em(3.6F));
     ImGui::TableNextColumn();
     ImGui::TextDisabled("Milliseconds");
-    right_aligned("clock", colours::quiet);
-    right_aligned("device", colours::quiet);
+    right_aligned_cell("clock", colours::quiet);
+    right_aligned_cell("device", colours::quiet);
     time_row({"Input to picture", state.response_seconds}, colours::text);
     time_row({"A frame", 0, state.frame_seconds}, colours::text);
     time_rows("Imaging", state.shown->imaging_times);

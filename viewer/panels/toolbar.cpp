@@ -16,7 +16,8 @@ constexpr std::array<ToolButton, 7> tool_buttons{{
     {"Ripple", "Drag a box over a ripple in the residual, to see which baselines make it (R)"},
     {"Box", "Drag a box on an image to add it to CLEAN's mask. Shift erases. (B)"},
     {"Ellipse", "Drag an ellipse on an image to add it to CLEAN's mask. Shift erases. (E)"},
-    {"Polygon", "Click the corners of a mask, and then the first again, or Enter. Shift erases. (G)"},
+    {"Polygon",
+     "Click the corners of a mask, and then the first again, or Enter. Shift erases. (G)"},
 }};
 
 void next(float gap_ems = 0.15F) {
@@ -44,7 +45,8 @@ void tool_choice(State& state) {
     const auto [title, tip] = tool_buttons[i];
     next(tool == Tool::pan ? 1 : tool == Tool::box ? 0.6F : 0.15F);
     ImGui::BeginDisabled(!state.samples() && tool > Tool::statistics);
-    if (button(std::string("tool.") + title, title, tip, state.tool == tool)) choose_tool(state, tool);
+    if (button(std::string("tool.") + title, title, tip, state.tool == tool))
+      choose_tool(state, tool);
     ImGui::EndDisabled();
   }
   next(0.6F);
@@ -59,7 +61,8 @@ void image_choice(State& state) {
     const int index = static_cast<int>(kind);
     next(index == 0 ? 1 : 0.15F);
     if (button(std::string("show.") + title_of(kind), title_of(kind),
-               "Show or hide this image (" + std::to_string(index + 1) + ")", state.display.images[index]))
+               "Show or hide this image (" + std::to_string(index + 1) + ")",
+               state.display.images[index]))
       toggle_image(state, kind);
   }
   ImGui::EndDisabled();

@@ -74,8 +74,8 @@ void colouring_choice(State& state, const Area& area) {
   ImGui::TextUnformatted(roomy ? "uv plane, by" : "uv, by");
   ImGui::SameLine();
   ImGui::SetNextItemWidth(em(7.2F));
-  choice("colouring", "What the points' colours show. Where points crowd, they are brighter.", names,
-         state.request.colouring);
+  choice("colouring", "What the points' colours show. Where points crowd, they are brighter.",
+         names, state.request.colouring);
 }
 
 }  // namespace
@@ -100,9 +100,10 @@ void coverage_panel(State& state, const Area& area) {
   lasso(state, plot, state.request.settings.cuts.exclusions.uv, true);
   if (const auto at = plot.pointer()) {
     const double distance = std::max(std::hypot(at->x, at->y), 1.0);
-    state.readout = fmt::format("u {0:.4g} {3}, v {1:.4g} {3}  ·  a baseline of {2:.4g} {3}, with fringes {4} apart",
-                                at->x / unit.size, at->y / unit.size, distance / unit.size, unit.name,
-                                format_angle(1 / distance));
+    state.readout = fmt::format(
+        "u {0:.4g} {3}, v {1:.4g} {3}  ·  a baseline of {2:.4g} {3}, with fringes {4} apart",
+        at->x / unit.size, at->y / unit.size, distance / unit.size, unit.name,
+        format_angle(1 / distance));
   }
 }
 
@@ -119,7 +120,8 @@ void amplitude_panel(State& state, const Area& area) {
   }
   const double reach = reach_of(data);
   const Plot plot("plot.amplitude", body,
-                  {.home = {{-0.02 * reach, 0}, {reach, 1.06 * data.largest_amplitude}}, .has_colour_bar = false},
+                  {.home = {{-0.02 * reach, 0}, {reach, 1.06 * data.largest_amplitude}},
+                   .has_colour_bar = false},
                   state.amplitude_view, state.tool != Tool::lasso);
   if (!plot.usable()) return;
   if (shown.points) {

@@ -9,7 +9,8 @@ void weighting_section(State& state) {
   Weighting& weighting = state.request.settings.weighting;
   const float width = share_of_row(3);
   const auto scheme_button = [&](WeightScheme scheme, const std::string& title, const char* tip) {
-    if (button("weight." + title, title, tip, weighting.scheme == scheme, width)) weighting.scheme = scheme;
+    if (button("weight." + title, title, tip, weighting.scheme == scheme, width))
+      weighting.scheme = scheme;
   };
   scheme_button(WeightScheme::uniform, "Uniform", "Every uv cell counts alike: the sharpest beam");
   ImGui::SameLine();

@@ -24,7 +24,8 @@ class SessionTest : public testing::Test {
   void start(std::uint64_t preview_samples = 0) {
     options.data.inputs = {folder / "sky.uvfits"};
     write_simulation(options.data.inputs.front(), {.sky = "point", .times = 6, .channels = 2}, {});
-    session.emplace(test::device_options(test::Profile::strict), [this] { on_wake(); }, preview_samples);
+    session.emplace(
+        test::device_options(test::Profile::strict), [this] { on_wake(); }, preview_samples);
     session->open(options);
     request = finish().opened.value();
     apply();

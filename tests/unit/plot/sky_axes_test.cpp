@@ -12,8 +12,9 @@ TEST(SkyAxes, DirectionsInvertTheSineProjection) {
   const SkyDirection centre{1, -0.6};
   const double ra = 1.3;
   const double dec = -0.2;
-  const Point offset{std::cos(dec) * std::sin(ra - 1),
-                     std::sin(dec) * std::cos(-0.6) - std::cos(dec) * std::sin(-0.6) * std::cos(ra - 1)};
+  const Point offset{
+      std::cos(dec) * std::sin(ra - 1),
+      std::sin(dec) * std::cos(-0.6) - std::cos(dec) * std::sin(-0.6) * std::cos(ra - 1)};
   EXPECT_NEAR(direction_at(centre, offset)->ra_rad, ra, 1e-14);
   EXPECT_NEAR(direction_at(centre, offset)->dec_rad, dec, 1e-14);
   EXPECT_FALSE(direction_at(centre, {0.8, 0.8}));

@@ -52,8 +52,9 @@ TEST(Exclusions, FilesReadBackExactly) {
                            {Polygon({{1, 2}, {3, 4}, {5, 7}})},
                            {{3, 4}, {0, 9, 4845403412.123456, 4845403499.5}}};
   EXPECT_EQ(read_exclusions(folder.write("a", format_exclusions(written))), written);
-  EXPECT_EQ(read_exclusions(folder.write("b", "\ufeff\r\nUVSPLAT exclusions 1\r\n\r\n"
-                                              "# RFI\r\n\tBaseline 3, 4  # dead\r\n")),
+  EXPECT_EQ(read_exclusions(folder.write("b",
+                                         "\ufeff\r\nUVSPLAT exclusions 1\r\n\r\n"
+                                         "# RFI\r\n\tBaseline 3, 4  # dead\r\n")),
             Exclusions({.baselines = {{3, 4}}}));
 }
 

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/compare_outputs.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+using compare::Heat;
+
+/// Three significant digits or so, and never an exponent.
+std::string rounded(double value) {
+  return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+}
+
+}  // namespace
+
+std::string case_title(std::span<const Heat> heats) {
+  const compare::Case& setting = heats.front().setting;
+  const auto ran = std::ranges::find_if(heats, &Heat::ran);
+  return fmt::format("{}{}: {}{} x {} pixels, epsilon {:.0e}", heats.front().workload,
+                     setting.sweep == compare::base_sweep
+                         ? ""
+                         : fmt::format(", {} {}", setting.sweep, setting.setting),
+                     ran == heats.end() ? "" : fmt::format("{} samples, ", ran->plan.extent.count),
+                     setting.geometry.width, setting.geometry.height, setting.epsilon);
+}
+
+Row table_headings() {
+  return {"Gridder", "Taps",  "Prepare", "Upload", "Grid", "Spread", "Degrid",
+          "FFT",     "Total", "Mvis/s",  "Gadd/s", "MB",   "Error",  "Same"};
+}
+
+Row table_row(const Heat& heat) {
+  if (!heat.ran()) return {heat.gridder, "not run: " + heat.obstacle};
+  const auto milliseconds = [&](compare::Stage stage) {
+    return rounded(1e3 * heat.seconds(stage).median);
+  };
+  const bool gridded = heat.additions > 0;
+  return {heat.gridder,
+          gridded ? fmt::format("{0}x{0}x{1}", heat.plan.kernel.support, heat.plan.planes.touched)
+                  : "-",
+          milliseconds(compare::prepare),
+          milliseconds(compare::upload),
+          milliseconds(compare::grid),
+          fmt::format("{:.0f}%", 100 * heat.seconds(compare::grid).relative_width()),
+          milliseconds(compare::degrid),
+          milliseconds(compare::fft),
+          milliseconds(compare::total),
+          rounded(heat.samples_per_second() / 1e6),
+          gridded ? rounded(heat.additions_per_second() / 1e9) : "-",
+          fmt::format("{:.0f}", heat.memory_bytes / 1e6),
+          fmt::format("{:.1e}", heat.error),
+          heat.identical ? "yes" : "no"};
+}
+
+std::string table_key(const compare::Comparison& comparison) {
+  return fmt::format(
+      "Times are milliseconds, the median of {} after a warm-up. On Vulkan, grid, degrid and FFT "
+      "are by\n"
+      "the device's timestamps. Spread is the range of the grid times. Total is by the clock, for\n"
+      "preparing, one adjoint and one forward. Taps are along u, v and w, and the rates are those "
+      "of\n"
+      "gridding. MB is the planned memory. Error is the dirty image's, against the direct sum, and "
+      "Same\n"
+      "says whether reruns were bit-identical.\n",
+      comparison.repeats);
+}
+
+std::string terminal_table(std::span<const Heat> heats) {
+  std::vector<Row> rows{table_headings()};
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Heat& heat : heats) rows.push_back(table_row(heat));
+  for (const Row& row : rows) {
+    const std::size_t aligned = row.size() == widths.size() ? row.size() : 1;
+    for (std::size_t i = 0; i < aligned; ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text = case_title(heats) + "\n";
+  for (const Row& row : rows) {
+    text += fmt::format("{:<{}}", row.front(), widths.front());
+    for (std::size_t i = 1; i < row.size(); ++i)
+      text += fmt::format(" {:>{}}", row[i], widths[i] + 1);
+    text += "\n";
+  }
+  return text + "\n";
+}
+
+}  // namespace uvsplat::cli
