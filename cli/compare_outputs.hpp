@@ -10,7 +10,7 @@ namespace uvsplat::cli {
 
 using Row = std::vector<std::string>;
 
-/// A case in a line, such as "demo, epsilon 1e-03: 336960 samples, 512 x 512 pixels".
+/// A case in a line, such as "demo, support 8: 336960 samples, 512 x 512 pixels, epsilon 1e-04".
 std::string case_title(std::span<const compare::Heat> heats);
 /// The columns that the terminal and the page share. A heat that did not run has two cells.
 Row table_headings();

@@ -20,7 +20,7 @@ std::string case_title(std::span<const Heat> heats) {
   const compare::Case& setting = heats.front().setting;
   const auto ran = std::ranges::find_if(heats, &Heat::ran);
   return fmt::format("{}{}: {}{} x {} pixels, epsilon {:.0e}", heats.front().workload,
-                     setting.sweep == compare::base_sweep
+                     setting.sweep == compare::base_sweep || setting.sweep == "epsilon"
                          ? ""
                          : fmt::format(", {} {}", setting.sweep, setting.setting),
                      ran == heats.end() ? "" : fmt::format("{} samples, ", ran->plan.extent.count),

@@ -172,3 +172,17 @@ def test_size_scale_and_readouts(view, two):
     assert viewer.settle()["shown"]["width"] == 96
     viewer.click("scale", (0.9, 0.5))
     assert viewer.settle()["shown"]["samples"] < SAMPLES
+
+
+def test_the_gridders_race_and_the_winner_can_be_taken(view, two):
+    viewer = view(two)
+    viewer.settle()
+    viewer.click("compare")
+    viewer.click("compare.run")
+    winner = viewer.settle(lambda state: "compare.recommended" in state["texts"])
+    winner = winner["texts"]["compare.recommended"]
+    viewer.click(f"compare.{winner}")
+    viewer.settle(lambda state: state["shown"]["gridder"] == winner)
+    viewer.click("compare.run")
+    viewer.click("compare.cancel")
+    viewer.settle(lambda state: "compare.run" in state["widgets"])
