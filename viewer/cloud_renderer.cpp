@@ -42,7 +42,7 @@ void CloudRenderer::draw(Painter& painter, const Plot& plot, const live::SharedC
       .centre_y = static_cast<float>(plot.centre().y),
       .scale_x = static_cast<float>(2 * plot.scale().x / area.width()),
       .scale_y = static_cast<float>(2 * plot.scale().y / area.height()),
-      .size = point_size(cloud->count * (style.overlay ? 4 : 1), area),
+      .size = point_size(cloud->count, area),
       .against_distance = style.against_distance,
       .palette = static_cast<int>(style.palette)};
   const std::size_t first = cloud == cloud_ && same(parameters, parameters_) ? drawn_ : 0;

@@ -116,7 +116,7 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
               .sky_x = static_cast<float>(geometry.centre_x()),
               .sky_y = static_cast<float>(geometry.centre_y()),
               .pixel_rad = static_cast<float>(geometry.scale_rad),
-              .blank = colours::background},
+              .blank = colours::plot},
              IM_COL32_WHITE);
 }
 

@@ -103,6 +103,8 @@ void Plot::draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& 
   for (const double value : stretch_ticks(stretch, std::min(em(1.5F) / area_.height(), 0.4F))) {
     const float at = height_of(stretch.fraction(value));
     const std::string text = tick_label(value);
+    const bool minor = value < 0.02 * stretch.high && stretch.kind != StretchKind::linear;
+    if (minor && ImGui::CalcTextSize(text.c_str()).x > em(2.7F)) continue;
     draw_line({right, std::min(at, area_.high.y - 1)}, {em(0.2F), 1});
     write(text, {right + em(0.35F), at}, {0, 0.5});
     widest = std::max(widest, ImGui::CalcTextSize(text.c_str()).x);

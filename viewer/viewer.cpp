@@ -17,7 +17,7 @@ constexpr int settling_frames = 3;
 /// A stop request does not wake the window, so it looks up this often. That draws nothing.
 constexpr double idle_seconds = 0.25;
 constexpr double animation_seconds = 0.02;
-constexpr double quick_seconds = 0.08;
+constexpr double quick_seconds = 0.12;
 
 gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
   options.window_extensions = Window::vulkan_extensions();
@@ -147,12 +147,13 @@ class Viewer {
     const live::Request before = state_.request;
     painter_.begin_frame();
     window_.begin_frame();
-    widget_notes() = {};
+    const WidgetNotes last = std::exchange(widget_notes(), {});
     state_.readout.clear();
     handle_shortcuts(state_);
     advance_playing(state_);
     layout(state_);
     ImGui::Render();
+    if (widget_notes().tooltip != last.tooltip) frames_to_settle_ = settling_frames;
     window_.update_cursor();
     settle_request(state_, before, widget_notes().sliding);
     if (state_.request.settings != before.settings) {

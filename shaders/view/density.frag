@@ -15,5 +15,5 @@ void main() {
   float strength = sum.a > 0 ? min(0.4 + 0.6 * crowding, 1) : 0;
   // Without a background, the points are blended over whatever is beneath.
   vec4 background = unpackUnorm4x8(density.background);
-  result = background.a > 0 ? vec4(mix(background.rgb, mean, strength), 1) : vec4(mean, 0.8 * strength);
+  result = background.a > 0 ? vec4(mix(background.rgb, mean, strength), 1) : vec4(mean, min(strength + 0.1, 0.8));
 }

@@ -35,7 +35,8 @@ def slider_seconds(desktop: Desktop, scratch: Path, words: list[str], moves: int
 def wsclean_seconds(data: Path, scratch: Path, size: str, scale: str, runs: int) -> list[float]:
     """Of the whole command that makes the same dirty image and PSF."""
     command = ["wsclean", "-use-wgridder", "-no-small-inversion", "-no-update-model-required",
-               "-make-psf", "-size", size, size, "-scale", scale, "-weight", "briggs", "0",
+               "-reorder", "-make-psf", "-size", size, size, "-scale", scale,
+               "-weight", "briggs", "0",
                "-temp-dir", str(scratch), "-name", str(scratch / "peer"), str(data)]
     times = []
     for _ in range(runs + 1):

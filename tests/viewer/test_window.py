@@ -75,7 +75,9 @@ def test_resizing_minimising_help_and_idleness(view, two, tmp_path):
     viewer.key("Escape", "equal")
     assert viewer.settle()["font"] == 17
     viewer.move("robustness")
-    frames = viewer.settle(lambda state: "nearly uniform" in state["tooltip"])["frames"]
+    state = viewer.settle(lambda state: "nearly uniform" in state["tooltip"])
+    assert "tooltip" in state["widgets"]
+    frames = state["frames"]
     time.sleep(1)  # Only waiting can show that nothing happens.
     assert viewer.state["frames"] == frames
 

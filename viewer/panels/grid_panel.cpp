@@ -19,7 +19,7 @@ void controls(State& state, const Area& area) {
              "The weighted samples' grid, the weights' grid, or the texture that holds the kernel",
              {"amplitude", "phase", "weight", "kernel"}, wanted.quantity))
     state.grid_view = {};
-  if (grid == nullptr || wanted.quantity == GridQuantity::kernel) return;
+  if (grid == nullptr || grid->plane_count == 1 || wanted.quantity == GridQuantity::kernel) return;
   ImGui::SameLine();
   ImGui::SetNextItemWidth(area.high.x - em() - ImGui::GetCursorScreenPos().x);
   double plane = std::min(wanted.plane, grid->plane_count - 1) + 1;
@@ -42,8 +42,9 @@ PlaneStyle style_for(const State& state, const live::GridPicture& grid) {
 }  // namespace
 
 void grid_panel(State& state, const Area& area) {
-  const Area body = below_heading(area);
-  controls(state, area);
+  const Area below_tabs{{area.low.x, area.low.y + em(0.15F)}, area.high};
+  const Area body = below_heading(below_tabs);
+  controls(state, below_tabs);
   const live::GridPicture* grid = state.shown->grid.get();
   if (grid == nullptr || !grid->plane) {
     placeholder(body, grid == nullptr ? "Gridding…" : grid->request.quantity == GridQuantity::kernel ? "The kernel comes from its formula, with no texture." : "No sample touches this plane.");
@@ -59,6 +60,7 @@ void grid_panel(State& state, const Area& area) {
                   state.grid_view, true);
   if (!plot.usable()) return;
   const PlaneStyle style = style_for(state, *grid);
+  plot.fill_background();
   plot.clipped([&] { draw_plane(state.painter, plot, grid->plane, placement, style); });
 
   const DisplayUnit length = wavelength_unit(reach / state.grid_view.zoom.x);

@@ -151,6 +151,7 @@ void tooltip() {
   ImGui::BeginTooltip();
   ImGui::PushTextWrapPos(em(24));
   ImGui::TextUnformatted(widget_notes().tooltip.c_str());
+  if (!ImGui::IsWindowAppearing()) describe_item("tooltip");
   ImGui::PopTextWrapPos();
   ImGui::EndTooltip();
 }

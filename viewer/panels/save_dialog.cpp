@@ -5,7 +5,7 @@ namespace uvsplat::viewer {
 void save_dialog(State& state) {
   row("Prefix");
   text_field("save.prefix", state.prefix);
-  note("The prefix may include a folder. Files of the same name are replaced, but never an input.");
+  note("The prefix may include a folder. Files of the same name are replaced, but never the data.");
   ImGui::Spacing();
 
   const auto offer = [&](const std::string& title, const char* files, bool possible) {
