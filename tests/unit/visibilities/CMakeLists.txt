@@ -1,2 +1,3 @@
 uvsplat_test(visibilities
-  SOURCES exclusions_test.cpp visibilities_test.cpp LIBRARIES uvsplat_visibilities)
+  SOURCES compress_test.cpp exclusions_test.cpp visibilities_test.cpp
+  LIBRARIES uvsplat_visibilities)
