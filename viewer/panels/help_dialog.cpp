@@ -25,7 +25,9 @@ void help_dialog(State& /*state*/) {
       "and the other follows. Rest the pointer on any control to learn what it does.",
       colours::text);
   ImGui::Spacing();
-  if (!ImGui::BeginTable("keys", ImGui::GetWindowWidth() > em(44) ? 2 : 1, ImGuiTableFlags_SizingStretchSame)) return;
+  if (!ImGui::BeginTable("keys", ImGui::GetWindowWidth() > em(44) ? 2 : 1,
+                         ImGuiTableFlags_SizingStretchSame))
+    return;
   ImGui::TableNextColumn();
   group("In any plot", {{"Wheel", "Zoom; with Shift, the amplitude alone"},
                         {"Right drag", "Pan, whatever the tool"},

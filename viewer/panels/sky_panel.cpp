@@ -186,8 +186,8 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
     if (shown.beam && !sparse && geometry.scale_rad > 0) draw_beam(plot, *shown.beam);
   });
   // The lower ticks need the smaller unit sooner than the peak does.
-  const DisplayUnit unit =
-      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)) / 9, unit_of(shown, kind));
+  const DisplayUnit unit = brightness_unit_for(
+      std::max(std::abs(stretch.low), std::abs(stretch.high)) / 9, unit_of(shown, kind));
   plot.draw_colour_bar(stretch, palette_of(display.map), unit);
   draw_heading(plot, title, caption_for(shown, kind, unit));
   if (shown.share < 1) {

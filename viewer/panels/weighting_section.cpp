@@ -21,8 +21,8 @@ void weighting_section(State& state) {
   row("Robust");
   const bool briggs = weighting.scheme == WeightScheme::briggs;
   if (slider("robustness", "From −2, nearly uniform, to 2, nearly natural",
-             {.low = -2, .high = 2, .step = 0.02}, briggs ? tick_label(weighting.robustness) : "not in use",
-             weighting.robustness))
+             {.low = -2, .high = 2, .step = 0.02},
+             briggs ? tick_label(weighting.robustness) : "not in use", weighting.robustness))
     weighting.scheme = WeightScheme::briggs;
 
   row("Taper");
