@@ -17,11 +17,12 @@ bool is_set_at(const HostImage& mask, Point offset) {
 }
 
 bool admits(const MaskDrawing& drawing, Point offset) {
-  for (auto shape = drawing.shapes.rbegin(); shape != drawing.shapes.rend(); ++shape) {
-    if (shape->outline.contains(offset)) return !shape->erases;
+  bool inside = drawing.file ? is_set_at(*drawing.file, offset)
+                             : drawing.shapes.empty() || drawing.shapes.front().erases;
+  for (const MaskShape& shape : drawing.shapes) {
+    if (shape.erases == inside && shape.outline.contains(offset)) inside = !inside;
   }
-  if (drawing.file) return is_set_at(*drawing.file, offset);
-  return drawing.shapes.empty() || drawing.shapes.front().erases;
+  return inside;
 }
 
 }  // namespace

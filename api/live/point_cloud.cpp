@@ -31,7 +31,7 @@ struct Look {
 
 std::uint16_t quantized(double shade, const PointCloud& cloud) {
   const double fraction = (shade - cloud.low) / (cloud.high - cloud.low);
-  return static_cast<std::uint16_t>((fraction > 0 ? std::min(fraction, 1.0) : 0) * 65535 + 0.5);
+  return static_cast<std::uint16_t>((fraction > 0 ? std::min(fraction, 1.0) : 0) * 65535);
 }
 
 /// look(chunk, index) gives a sample's Look.

@@ -49,7 +49,7 @@ std::vector<AxisTick> sky_ticks(const SkyDirection& centre, SkyAxis axis, Point 
   const double middle = seconds_at(0.5);
   const double last = seconds_at(1);
   const double evenness = (middle - first) / (last - first);
-  if (!(evenness > 0.25 && evenness < 0.75)) return {};
+  if (first == last || std::abs(evenness - 0.5) >= 0.25) return {};
 
   const double step = sexagesimal_step(std::abs(last - first), most);
   const int decimals = static_cast<int>(std::max(0.0, std::ceil(-std::log10(step) - 1e-9)));

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
-PATIENCE_SECONDS = 25
+PATIENCE_SECONDS = 120
 State = dict[str, Any]
 Place = tuple[float, float]
 

@@ -123,8 +123,8 @@ std::string read_out(const live::Plane& plane, const SkyFrame& frame, Point offs
   const ImageGeometry& geometry = plane.host.geometry;
   const auto pixel = read_pixel(plane, PlanePlacement::on_sky(geometry), offset);
   if (!pixel) return {};
-  const std::string value = fmt::format("{:.5g} {} at pixel ({}, {})", pixel->value / unit.size,
-                                        unit.name, pixel->x, pixel->y);
+  std::string value = fmt::format("{:.5g} {} at pixel ({}, {})", pixel->value / unit.size,
+                                  unit.name, pixel->x, pixel->y);
   if (geometry.scale_rad == 0) return value;
   const Point at{geometry.l(pixel->x), geometry.m(pixel->y)};
   const DisplayUnit angle = angle_unit_for(geometry.l(0));
