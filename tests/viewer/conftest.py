@@ -60,12 +60,13 @@ def repeat(desktop, tmp_path):
         command = desktop.run("xclip", "-out", "-selection", "clipboard")
         path = f"{Path(PROGRAM).parent}:{os.environ['PATH']}"
         result = subprocess.run(command + " --name again", shell=True, cwd=tmp_path, text=True,
-                                env={**os.environ, "PATH": path, "DISPLAY": ""}, capture_output=True)
+                                env={**os.environ, "PATH": path, "DISPLAY": ""},
+                                capture_output=True)
         assert result.returncode == 0, result.stderr
         for kind in kinds:
-            saved, again = (fits.getdata(tmp_path / f"{who}-{kind}.fits") for who in ("out", "again"))
+            saved = fits.getdata(tmp_path / f"out-{kind}.fits")
             assert np.abs(saved).max() > 0
-            assert np.array_equal(saved, again), kind
+            assert np.array_equal(saved, fits.getdata(tmp_path / f"again-{kind}.fits")), kind
         return command
 
     return check

@@ -89,6 +89,11 @@ def test_masks_between_steps_of_clean(view, two, repeat, tmp_path):
     assert "--nmiter 1 --fits-mask" in repeat(viewer, CLEANED)
     assert np.argwhere(fits.getdata(tmp_path / "out-model.fits")[0, 0]).tolist() == [[32, 32]]
 
+    viewer.key("ctrl+s")
+    viewer.click("save.Mask")
+    viewer.settle(lambda state: state["message"] == "Saved out-mask.fits")
+    assert fits.getdata(tmp_path / "out-mask.fits")[0, 0, 29:36, 29:36].all()
+
     viewer.key("e")
     viewer.drag("plot.Restored", at(7.5, 39.5), at(16.5, 48.5))
     with_ellipse = viewer.settle()["shown"]["mask_pixels"]
@@ -109,8 +114,13 @@ def test_masks_between_steps_of_clean(view, two, repeat, tmp_path):
     model = fits.getdata(tmp_path / "out-model.fits")[0, 0]
     assert (model[32, 32], model[44, 12]) == pytest.approx((1, 0.5), abs=0.02)
 
+    finished = viewer.settle()["shown"]
     viewer.key("x")
     assert viewer.settle()["shown"]["components"] == 0
+    steps, = tmp_path.glob("out-steps-*.txt")
+    viewer.close()
+    replayed = view(two, f"--clean-steps {steps.name}").settle()["shown"]
+    assert replayed["residual_rms"] == finished["residual_rms"]
 
 
 def test_a_ripple_leads_to_its_baseline(view, two, tmp_path):

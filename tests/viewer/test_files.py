@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import signal
 import subprocess
 
@@ -56,26 +55,35 @@ def test_opening_by_drop_and_by_name(view, desktop, two, tmp_path):
 
     viewer.key("ctrl+o")
     viewer.type(str(two))
-    assert viewer.settle(lambda state: state["shown"]["data"] == two.name)["shown"]["samples"] == 16848
+    state = viewer.settle(lambda state: state["shown"]["data"] == two.name)
+    assert state["shown"]["samples"] == 16848
+
+
+def write_two_fields(source, target):
+    """Gives every third row to a second field."""
+    with fits.open(source) as file:
+        old = file[0].data
+        values = [old.field(i) for i in range(len(old.parnames))]
+        values.append(1 + (np.arange(len(old)) % 3 == 0))
+        groups = fits.GroupsHDU(fits.GroupData(old.data, parnames=[*old.parnames, "SOURCE"],
+                                               pardata=values, bitpix=-64))
+        groups.header.extend(card for card in file[0].header.cards
+                             if card.keyword[:2] in ("CT", "CR", "CD"))
+        columns = [("ID. NO.", "1J", [1, 2]), ("SOURCE", "8A", ["a", "b"]),
+                   ("RAEPO", "1D", [150, 151]), ("DECEPO", "1D", [40, 40]),
+                   ("EPOCH", "1D", [2000, 2000])]
+        sources = fits.BinTableHDU.from_columns(
+            [fits.Column(name, form, array=cells) for name, form, cells in columns], name="AIPS SU")
+        fits.HDUList([groups, *file[1:], sources]).writeto(target)
 
 
 def test_fields_are_read_once(view, two, repeat, tmp_path):
-    mosaic = shutil.copy(two, tmp_path / "mosaic.uvfits")
-    with fits.open(mosaic) as file:
-        old = file[0].data
-        names = [*old.parnames, "SOURCE"]
-        values = [old.field(i) for i in range(len(old.parnames))] + [1 + (np.arange(len(old)) % 3 == 0)]
-        groups = fits.GroupsHDU(fits.GroupData(old.data, parnames=names, pardata=values, bitpix=-64))
-        groups.header.extend([card for card in file[0].header.cards if card.keyword[:2] in ("CT", "CR", "CD")])
-        sources = fits.BinTableHDU.from_columns(name="AIPS SU", columns=[
-            fits.Column("ID. NO.", "1J", array=[1, 2]), fits.Column("SOURCE", "8A", array=["a", "b"]),
-            fits.Column("RAEPO", "1D", array=[150, 151]), fits.Column("DECEPO", "1D", array=[40, 40]),
-            fits.Column("EPOCH", "1D", array=[2000, 2000])])
-        fits.HDUList([groups, *file[1:], sources]).writeto(tmp_path / "fields.uvfits")
+    write_two_fields(two, tmp_path / "fields.uvfits")
     viewer = view("fields.uvfits")
     assert viewer.settle()["shown"]["samples"] == 16848 * 2 // 3
     viewer.choose("field", "1 b")
-    assert viewer.settle(lambda state: state["shown"]["field"] == "1")["shown"]["samples"] == 16848 // 3
+    state = viewer.settle(lambda state: state["shown"]["field"] == "1")
+    assert state["shown"]["samples"] == 16848 // 3
     assert "--field 1" in repeat(viewer, ["dirty"])
     viewer.choose("field", "0 a")
     assert viewer.settle(lambda state: state["shown"]["field"] == "0")["reads"] == 2

@@ -86,7 +86,7 @@ def test_resizing_minimising_help_and_idleness(view, two, tmp_path):
 def large(tmp_path_factory):
     """Over two million samples, which get a preview on any device."""
     path = tmp_path_factory.mktemp("large") / "large.uvfits"
-    subprocess.run([PROGRAM, "simulate", path, "--sky", "point", "--channels", "64", "--times", "96"],
+    subprocess.run([PROGRAM, "simulate", path, *"--sky point --channels 64 --times 96".split()],
                    check=True, capture_output=True)
     return path
 
