@@ -79,7 +79,8 @@ class Viewer:
     @property
     def state(self) -> State:
         assert self.process.poll() is None, self.log.read_text()
-        return json.loads(self.dump.read_text()) if self.dump.exists() else {}
+        state: State = json.loads(self.dump.read_text()) if self.dump.exists() else {}
+        return state
 
     def until(self, holds: Callable[[State], object]) -> State:
         def check() -> State:

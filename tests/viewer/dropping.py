@@ -29,8 +29,9 @@ def drop_file(desktop: Desktop, target: int, path: Path) -> None:
 
     source = call("XCreateSimpleWindow", call("XDefaultRootWindow"), 0, 0, 1, 1, 0, 0, 0)
     call("XSetSelectionOwner", atom("XdndSelection"), source, 0)
-    for message, data in [("XdndEnter", [5 << 24, atom("text/uri-list")]), ("XdndDrop", [])]:
-        send(target, CLIENT_MESSAGE, 0, 0, 0, target, atom(message), 32, source, *data)
+    send(target, CLIENT_MESSAGE, 0, 0, 0, target, atom("XdndEnter"), 32, source, 5 << 24,
+         atom("text/uri-list"))
+    send(target, CLIENT_MESSAGE, 0, 0, 0, target, atom("XdndDrop"), 32, source)
 
     event = Event()
     wait_for(lambda: call("XCheckTypedEvent", SELECTION_REQUEST, event),
