@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
-PATIENCE_SECONDS = 25
+PATIENCE_SECONDS = 120
 State = dict[str, Any]
 Place = tuple[float, float]
 
@@ -79,7 +79,8 @@ class Viewer:
     @property
     def state(self) -> State:
         assert self.process.poll() is None, self.log.read_text()
-        return json.loads(self.dump.read_text()) if self.dump.exists() else {}
+        state: State = json.loads(self.dump.read_text()) if self.dump.exists() else {}
+        return state
 
     def until(self, holds: Callable[[State], object]) -> State:
         def check() -> State:

@@ -123,8 +123,8 @@ std::string read_out(const live::Plane& plane, const SkyFrame& frame, Point offs
   const ImageGeometry& geometry = plane.host.geometry;
   const auto pixel = read_pixel(plane, PlanePlacement::on_sky(geometry), offset);
   if (!pixel) return {};
-  const std::string value = fmt::format("{:.5g} {} at pixel ({}, {})", pixel->value / unit.size,
-                                        unit.name, pixel->x, pixel->y);
+  std::string value = fmt::format("{:.5g} {} at pixel ({}, {})", pixel->value / unit.size,
+                                  unit.name, pixel->x, pixel->y);
   if (geometry.scale_rad == 0) return value;
   const Point at{geometry.l(pixel->x), geometry.m(pixel->y)};
   const DisplayUnit angle = angle_unit_for(geometry.l(0));
@@ -185,8 +185,9 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
       draw_mask_edge(state.painter, plot, shown.mask, placement);
     if (shown.beam && !sparse && geometry.scale_rad > 0) draw_beam(plot, *shown.beam);
   });
+  // The lower ticks need the smaller unit sooner than the peak does.
   const DisplayUnit unit = brightness_unit_for(
-      std::max(std::abs(stretch.low), std::abs(stretch.high)), unit_of(shown, kind));
+      std::max(std::abs(stretch.low), std::abs(stretch.high)) / 9, unit_of(shown, kind));
   plot.draw_colour_bar(stretch, palette_of(display.map), unit);
   draw_heading(plot, title, caption_for(shown, kind, unit));
   if (shown.share < 1) {
