@@ -3,7 +3,7 @@ uvsplat_library(api
           imaging_options.cpp loaded_data.cpp mask.cpp registry.cpp
   PUBLIC uvsplat_imaging uvsplat_io uvsplat_sim uvsplat_visibilities uvsplat_gpu
   PRIVATE uvsplat_clean uvsplat_cpu uvsplat_direct uvsplat_fourier uvsplat_gridders uvsplat_plot
-          uvsplat_raster)
+          uvsplat_raster uvsplat_raster_gl)
 
 if(UVSPLAT_VIEWER)
   add_subdirectory(live)

@@ -42,6 +42,15 @@ std::unique_ptr<MeasurementOperator> sum_directly(Backend& /*backend*/, const Im
 
 }  // namespace host_gridders
 
+std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options) {
+  try {
+    gridder.start(options);
+    return {};
+  } catch (const ResourceError& error) {
+    return error.what();
+  }
+}
+
 ImagingPlan plan_for(const GridderEntry& gridder, const ImageGeometry& geometry,
                      const SampleExtent& extent, double epsilon, const CostModel& model,
                      const KernelRequest& request) {

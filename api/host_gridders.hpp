@@ -2,6 +2,7 @@
 
 #include "api/registry.hpp"
 #include "compute/direct/direct_operator.hpp"
+#include "compute/gl/gl_backend.hpp"
 
 // The gridders, besides `cpu`, whose images lie in host memory.
 
@@ -26,6 +27,19 @@ inline constexpr GridderEntry direct_gridder{
     .cost_model = host_gridders::direct_cost_model,
     .make_operator = host_gridders::sum_directly,
     .has_kernel = false};
+
+inline constexpr GridderEntry raster_gl_gridder{
+    .name = "raster-gl",
+    .description = "the same point sprites on OpenGL, with the CPU's transforms",
+    .least_epsilon = least_single_epsilon,
+    .make_backend = [](const GridderEntry&,
+                       const gpu::DeviceOptions& options) { return make_gl_backend(options); },
+    .cost_model = gl_cost_model,
+    .make_operator = make_gl_operator,
+    .uses_opengl = true};
+
+/// Why a gridder will not start on this machine, with the cure; empty when it will.
+std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options = {});
 
 /// make_plan, or for a gridder without a kernel the plan that has none. That one is never refused
 /// for its w-planes, and any kernel set by hand is a UsageError.

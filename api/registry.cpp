@@ -79,7 +79,7 @@ constexpr GridderEntry cpu_gridder{
 
 template <auto on_vulkan, auto on_cpu>
 std::unique_ptr<Deconvolver> on_either(Backend& backend) {
-  return dynamic_cast<CpuBackend*>(&backend) ? on_cpu() : on_vulkan(vulkan(backend));
+  return dynamic_cast<VulkanBackend*>(&backend) ? on_vulkan(vulkan(backend)) : on_cpu();
 }
 
 constexpr bool not_repeatable = false;
@@ -100,6 +100,7 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
     {"romein", "compute shader: follow each baseline, and sum in registers", least_single_epsilon,
      team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_romein_gridder>, not_repeatable},
+    raster_gl_gridder,
     cpu_gridder,
     direct_gridder,
 });

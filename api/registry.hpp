@@ -29,8 +29,11 @@ struct GridderEntry {
   bool repeatable = true;
   /// False for the direct sum, which has no grid or w-planes either: see plan_for.
   bool has_kernel = true;
+  bool uses_opengl = false;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
+  /// Whether `auto` may probe it and choose it.
+  bool is_automatic_candidate() const { return has_kernel && !uses_opengl; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
     return make_backend(*this, options);
   }

@@ -6,12 +6,6 @@
 #include "spirv/raster/degrid.comp.hpp"
 
 namespace uvsplat::raster {
-namespace {
-
-/// So few flushes lose nothing worth compensating.
-constexpr int plain_rounds = 8;
-
-}  // namespace
 
 std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, int touched) {
   std::vector<SpriteGroup> rounds;
@@ -43,15 +37,7 @@ CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const
                        .height = canvas_side,
                        .layers = 2 * layout_.planes_per_pass}),
       lost_digits_(device, canvas_plane_bytes * layout_.planes_per_pass),
-      footprints_(plan.planes.count()) {
-  for (const Batch& batch : samples_.batches()) {
-    for (const SpriteGroup& group : batch.groups) {
-      for (int plane = group.slab; plane < group.slab + touched_; ++plane) {
-        footprints_[plane] = hull(footprints_[plane], group.cells);
-      }
-    }
-  }
-}
+      footprints_(plane_footprints(samples_.batches(), plan.planes)) {}
 
 void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& context) {
   const auto& grid = dynamic_cast<const gpu::DeviceGrid&>(any_grid);
@@ -92,7 +78,7 @@ void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunCon
 }
 
 void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
-           const gpu::DeviceGrid& grid, bool compensated) {
+                                const gpu::DeviceGrid& grid, bool compensated) {
   for (int slot = 0; slot < planes.size(); ++slot) {
     const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot]);
     if (cells.empty()) continue;
@@ -100,13 +86,12 @@ void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexR
     for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
       const IndexRange rows{u, std::min(u + tile_pixels / 2, cells.u.end)};
       const gpu::Rectangle area = pixels_of(batch, {rows, cells.v});
-      commands_.dispatch(
-          {spread.resolver, {canvas_side, compensated ? 1 : 0}},
-          {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
-          glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot, grid.pitch() / 2,
-                                  grid.column(cells.v.begin) / 2},
-          {gpu::groups_for(area.width, glsl::raster_workgroup),
-           static_cast<std::size_t>(rows.size())});
+      commands_.dispatch({spread.resolver, {canvas_side, compensated ? 1 : 0}},
+                         {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
+                         glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot,
+                                                 grid.pitch() / 2, grid.column(cells.v.begin) / 2},
+                         {gpu::groups_for(area.width, glsl::raster_workgroup),
+                          static_cast<std::size_t>(rows.size())});
     }
   }
 }
@@ -126,7 +111,7 @@ void CanvasGridder::predict(std::size_t batch, const SpriteGroup& slab, IndexRan
 }
 
 void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
-                 const gpu::DeviceGrid& grid) {
+                                const gpu::DeviceGrid& grid) {
   for (int slot = 0; slot < planes.size(); ++slot) {
     const CellBox cells = overlap(needed, footprints_[planes.begin + slot]);
     if (cells.empty()) continue;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/core/parallel.hpp"
-#include "engine/core/phasor.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/raster/sample_packing.hpp"
 #include "spirv/raster/select.comp.hpp"
@@ -12,8 +11,6 @@
 namespace uvsplat::raster {
 namespace {
 
-/// Bounds a draw's time on a slow GPU, and a dispatch's workgroups.
-constexpr int most_batch_samples = 1 << 21;
 constexpr std::size_t page_bytes = std::size_t{256} << 20;
 
 }  // namespace
@@ -98,14 +95,11 @@ void DeviceSamples::select(Visibilities which) {
   if (which == Visibilities::residual && !predicted_) which = Visibilities::data;
   if (which == selected_ && which != Visibilities::residual) return;
   selected_ = which;
-  const int code = which == Visibilities::data   ? glsl::select_data
-                   : which == Visibilities::ones ? glsl::select_ones
-                                                 : glsl::select_residual;
   for (std::size_t i = 0; i < batches_.size(); ++i) {
     const View arrays = view(i);
     device_.commands().dispatch({embedded::raster_select_comp},
                                 {arrays.records.range, arrays.measured, arrays.prediction},
-                                glsl::SelectParameters{batches_[i].samples, code},
+                                glsl::SelectParameters{batches_[i].samples, select_code(which)},
                                 {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
     device_.commands().submit();
   }
@@ -124,15 +118,7 @@ std::vector<BulkVector<Complex>> DeviceSamples::prediction() const {
   if (!predicted_) return result;
   const auto read_batch = [&](std::size_t index, const std::byte* page) {
     const auto* value = reinterpret_cast<const Complex*>(page + offsets_[index].prediction);
-    for (const ChannelRun& run : batches_[index].runs) {
-      const std::vector<double>& scales = scales_[run.chunk];
-      const double w_m = samples_[run.chunk].uvw_m[run.first / scales.size()].w;
-      for (std::uint32_t i = run.first; i < run.first + run.count; ++i) {
-        const double w = std::abs(w_m) * scales[i % scales.size()];
-        const Complex turned = product(*value++, phasor(w * n_centre_));
-        result[run.chunk][i] = w_m < 0 ? std::conj(turned) : turned;
-      }
-    }
+    unpack_prediction({samples_, scales_, layout_, n_centre_}, batches_[index].runs, value, result);
   };
   for (const Page& page : pages_) {
     page.buffer.read_parts(page.bytes, page.bytes, [&](auto whole, std::size_t /*offset*/) {

@@ -94,4 +94,22 @@ void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
   block.finish(source.layout.bin_pixels, target);
 }
 
+void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
+                       const Complex* values, std::vector<BulkVector<Complex>>& result) {
+  for (const ChannelRun& run : runs) {
+    const std::vector<double>& scales = source.inverse_wavelengths[run.chunk];
+    const double w_m = source.samples[run.chunk].uvw_m[run.first / scales.size()].w;
+    for (std::uint32_t i = run.first; i < run.first + run.count; ++i) {
+      const double w = std::abs(w_m) * scales[i % scales.size()];
+      const Complex turned = product(*values++, phasor(w * source.n_centre));
+      result[run.chunk][i] = w_m < 0 ? std::conj(turned) : turned;
+    }
+  }
+}
+
+int select_code(Visibilities which) {
+  if (which == Visibilities::data) return glsl::select_data;
+  return which == Visibilities::ones ? glsl::select_ones : glsl::select_residual;
+}
+
 }  // namespace uvsplat::raster

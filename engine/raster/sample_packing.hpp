@@ -42,4 +42,11 @@ struct PackingTarget {
 void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
                   PackingTarget target);
 
+/// Undoes that for the runs' predicted `values`, and lays them out as each chunk's are.
+void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
+                       const Complex* values, std::vector<BulkVector<Complex>>& result);
+
+/// As select.comp takes it.
+int select_code(Visibilities which);
+
 }  // namespace uvsplat::raster

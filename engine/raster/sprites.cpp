@@ -77,4 +77,15 @@ std::vector<Batch> make_batches(std::span<const ChannelRun> runs, const SpriteLa
   return batches;
 }
 
+std::vector<CellBox> plane_footprints(std::span<const Batch> batches, const WPlanes& planes) {
+  std::vector<CellBox> footprints(planes.count());
+  for (const Batch& batch : batches) {
+    for (const SpriteGroup& group : batch.groups) {
+      for (int plane = group.slab; plane < group.slab + planes.touched; ++plane)
+        footprints[plane] = hull(footprints[plane], group.cells);
+    }
+  }
+  return footprints;
+}
+
 }  // namespace uvsplat::raster

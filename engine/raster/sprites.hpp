@@ -7,6 +7,11 @@
 
 namespace uvsplat::raster {
 
+/// Bounds a draw's time on a slow GPU, and a dispatch's workgroups.
+inline constexpr int most_batch_samples = 1 << 21;
+/// So few flushes lose nothing worth compensating.
+inline constexpr int plain_rounds = 8;
+
 /// A vertex, as splat.vert reads it.
 struct Sprite {
   std::uint32_t address;
@@ -38,5 +43,8 @@ struct Batch {
 
 std::vector<Batch> make_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
                                 int most_samples);
+
+/// The cells that the batches touch in each plane.
+std::vector<CellBox> plane_footprints(std::span<const Batch> batches, const WPlanes& planes);
 
 }  // namespace uvsplat::raster

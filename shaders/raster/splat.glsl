@@ -2,7 +2,9 @@
 //
 // Texture look-ups are most of the cost, so the four fragments of a quad share them: each looks up
 // a different sample for the whole quad, and hands the others their parts.
+#ifndef OPENGL
 #extension GL_KHR_shader_subgroup_quad : require
+#endif
 #include "shaders/raster/lookup.glsl"
 
 layout(location = 0) flat in uvec4 run;
@@ -15,6 +17,20 @@ void add(vec4 row, vec2 along_u, vec4 weights) {
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] += row * (along_u[i % 2] * weights[i / 2]);
 }
 
+#ifdef OPENGL
+// Few OpenGL drivers have quad operations, so each fragment looks up every sample for itself.
+void main() {
+  ivec2 pixel = ivec2(gl_FragCoord.xy) - pixel_of(run.x);
+  int index = int(run.y);
+  [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] = vec4(0);
+  do {
+    uvec4 record = texelFetch(records, index);
+    add(uintBitsToFloat(record.zwzw) * taps(record.x, pixel.x).xxyy, taps(record.y, pixel.y).xy,
+        plane_weights(record, slab_of(run.x)));
+  } while (++index < int(run.y + run.z));
+  [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) cells[i] = sums[i];
+}
+#else
 void main() {
   ivec2 pixel = ivec2(gl_FragCoord.xy) - pixel_of(run.x);
   ivec2 corner = min(pixel, subgroupQuadSwapDiagonal(pixel));
@@ -48,3 +64,4 @@ void main() {
   } while (first < end);
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) cells[i] = sums[i];
 }
+#endif

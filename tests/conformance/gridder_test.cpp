@@ -12,7 +12,8 @@ namespace uvsplat::test {
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (const GridderEntry& gridder : gridders()) {
-    if (gridder.uses_vulkan()) {
+    if (gridder.uses_opengl && !UVSPLAT_OPENGL) continue;
+    if (gridder.uses_vulkan() || gridder.uses_opengl) {
       all.insert(all.end(), {{&gridder, Profile::native}, {&gridder, Profile::strict}});
       continue;
     }

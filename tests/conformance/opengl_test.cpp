@@ -1,0 +1,101 @@
+#include <chrono>
+#include <future>
+
+#include <gmock/gmock.h>
+
+#include "api/host_gridders.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace uvsplat::test {
+namespace {
+
+using testing::HasSubstr;
+
+#if UVSPLAT_OPENGL
+
+class OpenGl : public testing::Test {
+ protected:
+  std::unique_ptr<MeasurementOperator> make_operator(const SampleSet& of) const {
+    const ImagingPlan plan =
+        make_plan(geometry, measure_extent(of), 1e-4, gridder.cost_model(*backend, 1e-4));
+    return gridder.make_operator(*backend, plan, of, {});
+  }
+
+  double error_of(MeasurementOperator& measurement, const SampleSet& of) const {
+    const auto image = backend->make_image(geometry);
+    measurement.adjoint(Visibilities::data, *image, {});
+    return dirty_error(backend->download(*image), of);
+  }
+
+  const ImageGeometry geometry{32, 32, 0.004};
+  const SampleSet samples{random_samples({100, 3, 100, 100, 300})};
+  const GridderEntry& gridder = find_gridder("raster-gl");
+  std::unique_ptr<Backend> backend = gridder.start(device_options(Profile::native));
+};
+
+template <class Work>
+auto on_another_thread(Work work) {
+  return std::async(std::launch::async, work).get();
+}
+
+TEST_F(OpenGl, IsMadeUsedAndDestroyedOnDifferentThreads) {
+  backend = on_another_thread([&] { return gridder.start(device_options(Profile::native)); });
+  auto measurement = on_another_thread([&] { return make_operator(samples); });
+  EXPECT_LE(error_of(*measurement, samples), 1e-4);
+  EXPECT_LE(on_another_thread([&] { return error_of(*measurement, samples); }), 1e-4);
+  on_another_thread([&] { measurement.reset(); });
+}
+
+TEST_F(OpenGl, OperatorsShareAContextWithoutDisturbingEachOther) {
+  const SampleSet others{random_samples({70, 2, 50, 50, 0, 9})};
+  const auto first = make_operator(samples);
+  auto second = make_operator(others);
+  EXPECT_LE(error_of(*first, samples), 1e-4);
+  EXPECT_LE(error_of(*second, others), 1e-4);
+  second.reset();
+  EXPECT_LE(error_of(*first, samples), 1e-4);
+}
+
+TEST_F(OpenGl, TimesTheLastAdjointAndTheLastForward) {
+  const auto measurement = make_operator(samples);
+  const auto image = backend->make_image(geometry);
+  std::chrono::duration<double> taken{};
+  for (int run = 0; run < 3; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    measurement->adjoint(Visibilities::data, *image, {});
+    measurement->forward(*image, {});
+    taken = std::chrono::steady_clock::now() - start;
+  }
+  const GlStatus status = gl_status(*backend).value();
+  EXPECT_GT(status.grid_seconds, 0);
+  EXPECT_GT(status.degrid_seconds, 0);
+  EXPECT_LE(status.grid_seconds + status.degrid_seconds, taken.count());
+}
+
+TEST_F(OpenGl, NamesItsRenderer) {
+  EXPECT_EQ(why_unavailable(gridder), "");
+  EXPECT_THAT(backend->device_name(), testing::EndsWith(" through OpenGL"));
+  EXPECT_EQ(gl_status(*backend).value().software, backend->device_name().starts_with("llvmpipe"));
+  EXPECT_FALSE(gl_status(*find_gridder("cpu").start({})));
+}
+
+TEST_F(OpenGl, RefusesADeviceThatIsNotThere) {
+  EXPECT_THAT(why_unavailable(gridder, {.selector = "no such renderer"}), HasSubstr("choose from"));
+}
+
+TEST_F(OpenGl, CleansWithTheCpusDeconvolvers) {
+  for (const DeconvolverEntry& deconvolver : deconvolvers())
+    EXPECT_TRUE(deconvolver.make(*backend));
+}
+
+#else
+
+TEST(OpenGl, IsListedWithTheReasonWhereItIsNotBuilt) {
+  EXPECT_THAT(why_unavailable(find_gridder("raster-gl")), HasSubstr("-DUVSPLAT_OPENGL=ON"));
+}
+
+#endif
+
+}  // namespace
+}  // namespace uvsplat::test
