@@ -1,7 +1,10 @@
 # Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
 find_program(UVSPLAT_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-foreach(topic IN ITEMS errors imaging options real_data)
+if(UVSPLAT_OPENGL)
+  set(opengl_topic opengl)
+endif()
+foreach(topic IN ITEMS errors imaging options real_data ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
