@@ -32,8 +32,6 @@ struct GridderEntry {
   bool uses_opengl = false;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
-  /// Whether `auto` may probe it and choose it.
-  bool is_automatic_candidate() const { return has_kernel && !uses_opengl; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
     return make_backend(*this, options);
   }

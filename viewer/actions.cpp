@@ -23,6 +23,7 @@ ImagingOptions lasting_options(const State& state) {
   ImagingOptions options;
   options.gridder = state.options.gridder;
   options.epsilon = state.options.epsilon;
+  options.kernel = state.options.kernel;
   if (state.options.clean.niter == 0) options.clean.niter = 0;
   options.weighting = state.samples() ? state.request.settings.weighting : state.options.weighting;
   options.weighting.taper_rad = 0;
@@ -97,6 +98,15 @@ void undo(State& state) {
 
 void redo(State& state) {
   travel(state, state.redo, state.undo);
+}
+
+void choose_gridder(State& state, const std::string& name) {
+  live::Gridding& gridding = state.request.settings.gridding;
+  const GridderEntry& gridder = find_gridder(name);
+  gridding.gridder = name;
+  gridding.epsilon = std::max(state.options.epsilon, gridder.least_epsilon);
+  gridding.kernel = gridder.has_kernel ? state.options.kernel : KernelRequest();
+  if (name != "gather") gridding.kernel.bin_cap = 0;
 }
 
 void choose_tool(State& state, Tool tool) {
@@ -177,7 +187,8 @@ void settle_request(State& state, const live::Request& before, bool sliding) {
   if (!request.ripple && request.colouring == live::Colouring::ripple)
     request.colouring = live::Colouring::amplitude;
   if (request.settings.data != before.settings.data) return;
-  if (request.recipe != before.recipe || request.settings.gridding.geometry != before.settings.gridding.geometry)
+  if (request.recipe != before.recipe ||
+      request.settings.gridding.geometry != before.settings.gridding.geometry)
     request.recipe.script.clear();
   // While CLEAN runs, the image is what one run with the present settings makes.
   if (request.recipe != before.recipe && request.cleaning) ++request.resets_asked;

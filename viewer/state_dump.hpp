@@ -4,14 +4,15 @@
 
 namespace uvsplat::viewer {
 
-/// Keeps the file that UVSPLAT_VIEW_STATE names up to date with the viewer's state, as JSON, so that
-/// tests and benchmarks can wait for what they expect. Its keys are no public interface.
+/// Keeps the file that UVSPLAT_VIEW_STATE names up to date with the viewer's state, as JSON, so
+/// that tests and benchmarks can wait for what they expect. Its keys are no public interface.
 class StateDump {
  public:
   StateDump();
 
-  /// `settled` says that nothing will change until there is more input.
-  void write(const State& state, bool settled);
+  /// `still` says that the window shows all that has happened, and `settled` that nothing more will
+  /// happen until there is more input.
+  void write(const State& state, bool still, bool settled);
 
  private:
   std::filesystem::path path_;

@@ -14,7 +14,8 @@ WidgetNotes& widget_notes() {
 void describe_item(const std::string& name, const std::string& tip) {
   constexpr float delay_s = 0.5;
   WidgetNotes& notes = widget_notes();
-  if (ImGui::IsItemVisible()) notes.areas[name] = {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
+  if (ImGui::IsItemVisible())
+    notes.areas[name] = {ImGui::GetItemRectMin(), ImGui::GetItemRectMax()};
   if (tip.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled)) return;
   if (ImGui::IsAnyMouseDown()) return;
   if (GImGui->HoveredIdNotActiveTimer < delay_s) {
@@ -59,7 +60,7 @@ bool section(const std::string& title, bool open_at_first) {
 void row(const char* label) {
   ImGui::AlignTextToFramePadding();
   ImGui::TextDisabled("%s", label);
-  ImGui::SameLine(em(5.9F));
+  ImGui::SameLine(em(5.6F));
   ImGui::SetNextItemWidth(-FLT_MIN);
 }
 

@@ -16,7 +16,7 @@ ImagingPlan raster_plan(Backend& backend, const Imager& imager) {
   const GridderEntry& raster = find_gridder("raster");
   const double epsilon = std::max(imager.gridding().epsilon, raster.least_epsilon);
   return make_plan(imager.gridding().geometry, imager.data().extent, epsilon,
-                   raster.cost_model(backend, epsilon));
+                   raster.cost_model(backend, epsilon), imager.gridding().kernel);
 }
 
 /// Fills in the host's copy, of `width` pixels a row, from the buffer.
@@ -27,7 +27,8 @@ SharedPlane read_back(Plane plane, int width, Shown&& shown) {
   plane.buffer.read_parts(plane.buffer.bytes(), row_bytes, [&](auto part, std::size_t offset) {
     for (std::size_t at = 0; at < part.size(); at += row_bytes) {
       const auto* row = reinterpret_cast<const Value*>(&part[at]);
-      std::transform(row, row + width, &plane.host.pixels[(offset + at) / row_bytes * width], shown);
+      std::transform(row, row + width, &plane.host.pixels[(offset + at) / row_bytes * width],
+                     shown);
     }
   });
   plane.levels = measure_levels(plane.host);
@@ -74,16 +75,17 @@ void GridProbe::grid_one_plane(GridPicture& picture, const RunContext& context) 
 }
 
 void GridProbe::copy_kernel(GridPicture& picture) {
+  if (plan_.lookup == KernelLookup::analytic) return;
   const raster::SpriteLayout layout(plan_, device_.info());
   const raster::LookupTables tables(device_, plan_, layout);
   const int width = tables.kernel()->shape().width;
-  const std::size_t cells = 2 * layout.sprite_pixels();
+  const std::size_t cells = plan_.kernel.support;
   const std::size_t groups = gpu::groups_for(width, 64);
   Plane plane{{device_, groups * 64 * sizeof(float) * cells}, static_cast<int>(groups * 64)};
-  device_.commands().dispatch({embedded::view_unfold_kernel_comp},
+  device_.commands().dispatch({embedded::view_unfold_kernel_comp, {glsl::taps_before}},
                               {tables.kernel(), plane.buffer.whole()}, {}, {groups, cells});
   picture.plane = read_back<float>(std::move(plane), width, std::identity());
-  picture.step = {2.0 * layout.bin_pixels / (width - 1), 1};
+  picture.step = {1.0 / (width - 1), 1};
 }
 
 }  // namespace uvsplat::live

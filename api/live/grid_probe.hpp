@@ -13,8 +13,9 @@ struct GridPicture {
   double w = 0;  ///< In wavelengths.
   int support = 0;
 
-  /// Null if no sample touches the plane. A grid has a row for each u, and a column for each v. The
-  /// kernel has a row for each cell of a sprite, and a column for each place of a sample in its bin.
+  /// Null if no sample touches the plane, or the kernel has no table. A grid has a row for each u
+  /// and a column for each v. The kernel has a row for each tap, and a column for each place of a
+  /// sample in its cell.
   SharedPlane plane;
   /// The values along the columns (x) and the rows (y): at pixel 0, and their step. They are in
   /// wavelengths for a grid, and in cells for the kernel.

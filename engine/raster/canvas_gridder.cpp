@@ -28,6 +28,7 @@ CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const
                              const SpriteLayout& layout, gpu::TextureKind kind,
                              const RunContext& context)
     : commands_(device.commands()),
+      piece_samples_(device.has_window() && device.info().software ? 1 << 16 : 0),
       touched_(plan.planes.touched),
       layout_(layout),
       tables_(device, plan, layout_),
@@ -101,13 +102,18 @@ void CanvasGridder::predict(std::size_t batch, const SpriteGroup& slab, IndexRan
   const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
   if (touched.empty()) return;
   const DeviceSamples::View view = samples_.view(batch);
-  commands_.dispatch(
-      tables_.shader(embedded::raster_degrid_comp),
-      {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
-       view.prediction.range},
-      glsl::SplatParameters{planes.begin, slab.samples.begin, slab.samples.end,
-                            touched.begin - planes.begin, touched.end - planes.begin},
-      {gpu::groups_for(slab.samples.size(), glsl::raster_workgroup)});
+  const int step = piece_samples_ > 0 ? piece_samples_ : slab.samples.size();
+  for (int first = slab.samples.begin; first < slab.samples.end; first += step) {
+    const IndexRange piece = overlap({first, first + step}, slab.samples);
+    commands_.dispatch(
+        tables_.shader(embedded::raster_degrid_comp),
+        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
+         view.prediction.range},
+        glsl::SplatParameters{planes.begin, piece.begin, piece.end, touched.begin - planes.begin,
+                              touched.end - planes.begin},
+        {gpu::groups_for(piece.size(), glsl::raster_workgroup)});
+    if (piece_samples_ > 0) commands_.submit();
+  }
 }
 
 void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,

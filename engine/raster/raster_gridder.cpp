@@ -36,17 +36,29 @@ class RasterGridder final : public CanvasGridder {
     const std::array fragment_shaders{embedded::raster_splat1_frag, embedded::raster_splat2_frag,
                                       embedded::raster_splat3_frag, embedded::raster_splat4_frag};
     const DeviceSamples::View view = samples_.view(batch);
-    commands_.draw(
-        {.vertex = tables_.shader(embedded::raster_splat_vert),
-         .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
-         .target = &canvas_,
-         .layers = 2 * planes.size(),
-         .area = pixels_of(samples_.batches()[batch], round.cells),
-         .clear = true,
-         .points = {view.sprites.buffer, view.sprites.offset + round.sprites.begin * sizeof(Sprite),
-                    round.sprites.size() * sizeof(Sprite)}},
-        {view.records, tables_.kernel(), tables_.planes()},
-        glsl::SplatParameters{.first_plane = planes.begin});
+    for (IndexRange piece{0, round.sprites.begin}; piece.end < round.sprites.end;) {
+      piece = {piece.end, end_of_piece(samples_.batches()[batch], {piece.end, round.sprites.end})};
+      commands_.draw(
+          {.vertex = tables_.shader(embedded::raster_splat_vert),
+           .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
+           .target = &canvas_,
+           .layers = 2 * planes.size(),
+           .area = pixels_of(samples_.batches()[batch], round.cells),
+           .clear = piece.begin == round.sprites.begin,
+           .points = {view.sprites.buffer, view.sprites.offset + piece.begin * sizeof(Sprite),
+                      piece.size() * sizeof(Sprite)}},
+          {view.records, tables_.kernel(), tables_.planes()},
+          glsl::SplatParameters{.first_plane = planes.begin});
+      if (piece_samples_ > 0) commands_.submit();
+    }
+  }
+
+  int end_of_piece(const Batch& batch, IndexRange sprites) const {
+    if (piece_samples_ == 0) return sprites.end;
+    int end = sprites.begin;
+    for (int samples = 0; end < sprites.end && samples < piece_samples_; ++end)
+      samples += static_cast<int>(batch.sprites[end].samples);
+    return end;
   }
 };
 

@@ -9,7 +9,8 @@ void weighting_section(State& state) {
   Weighting& weighting = state.request.settings.weighting;
   const float width = share_of_row(3);
   const auto scheme_button = [&](WeightScheme scheme, const std::string& title, const char* tip) {
-    if (button("weight." + title, title, tip, weighting.scheme == scheme, width)) weighting.scheme = scheme;
+    if (button("weight." + title, title, tip, weighting.scheme == scheme, width))
+      weighting.scheme = scheme;
   };
   scheme_button(WeightScheme::uniform, "Uniform", "Every uv cell counts alike: the sharpest beam");
   ImGui::SameLine();
@@ -17,7 +18,7 @@ void weighting_section(State& state) {
   ImGui::SameLine();
   scheme_button(WeightScheme::natural, "Natural", "Every sample keeps its weight: the least noise");
 
-  row("Robustness");
+  row("Robust");
   const bool briggs = weighting.scheme == WeightScheme::briggs;
   if (slider("robustness", "From −2, nearly uniform, to 2, nearly natural",
              {.low = -2, .high = 2, .step = 0.02}, briggs ? tick_label(weighting.robustness) : "",
