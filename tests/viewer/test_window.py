@@ -75,7 +75,9 @@ def test_resizing_minimising_help_and_idleness(view, two, tmp_path):
     viewer.key("Escape", "equal")
     assert viewer.settle()["font"] == 17
     viewer.move("robustness")
-    frames = viewer.settle(lambda state: "nearly uniform" in state["tooltip"])["frames"]
+    state = viewer.settle(lambda state: "nearly uniform" in state["tooltip"])
+    assert "tooltip" in state["widgets"]
+    frames = state["frames"]
     time.sleep(1)  # Only waiting can show that nothing happens.
     assert viewer.state["frames"] == frames
 
@@ -84,7 +86,7 @@ def test_resizing_minimising_help_and_idleness(view, two, tmp_path):
 def large(tmp_path_factory):
     """Over two million samples, which get a preview on any device."""
     path = tmp_path_factory.mktemp("large") / "large.uvfits"
-    subprocess.run([PROGRAM, "simulate", path, "--sky", "point", "--channels", "64", "--times", "96"],
+    subprocess.run([PROGRAM, "simulate", path, *"--sky point --channels 64 --times 96".split()],
                    check=True, capture_output=True)
     return path
 
