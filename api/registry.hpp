@@ -29,6 +29,7 @@ struct GridderEntry {
   bool repeatable = true;
   /// False for the direct sum, which has no grid or w-planes either: see plan_for.
   bool has_kernel = true;
+  bool uses_opengl = false;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {

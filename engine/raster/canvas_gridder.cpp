@@ -6,12 +6,6 @@
 #include "spirv/raster/degrid.comp.hpp"
 
 namespace uvsplat::raster {
-namespace {
-
-/// So few flushes lose nothing worth compensating.
-constexpr int plain_rounds = 8;
-
-}  // namespace
 
 std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, int touched) {
   std::vector<SpriteGroup> rounds;
@@ -44,15 +38,7 @@ CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const
                        .height = canvas_side,
                        .layers = 2 * layout_.planes_per_pass}),
       lost_digits_(device, canvas_plane_bytes * layout_.planes_per_pass),
-      footprints_(plan.planes.count()) {
-  for (const Batch& batch : samples_.batches()) {
-    for (const SpriteGroup& group : batch.groups) {
-      for (int plane = group.slab; plane < group.slab + touched_; ++plane) {
-        footprints_[plane] = hull(footprints_[plane], group.cells);
-      }
-    }
-  }
-}
+      footprints_(plane_footprints(samples_.batches(), plan.planes)) {}
 
 void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& context) {
   const auto& grid = dynamic_cast<const gpu::DeviceGrid&>(any_grid);
