@@ -89,7 +89,7 @@ std::string atomic_obstacle(const gpu::DeviceInfo& device) {
 
 double atomic_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const double cells = plan.kernel.support * plan.kernel.support * plan.planes.touched;
-  const double cell_ns = (device.software ? 5 : 0.04) * (device.limits.float_atomics ? 1 : 2);
+  const double cell_ns = (device.software ? 4 : 0.04) * (device.limits.float_atomics ? 1 : 2);
   return static_cast<double>(plan.extent.count) * cells * cell_ns;
 }
 

@@ -56,7 +56,7 @@ class Tiling {
     std::vector<Launch> launches;
     for (const auto& [key, pass] : passes) {
       const auto [round, plane] = key;
-      add_launches({.round = round, .planes = {plane, plane + 1}, .cells = pass.cells},
+      add_launches({.round = round, .planes = {plane, plane + slots}, .cells = pass.cells},
                    by_tile(pass.stretches), launches);
     }
     return launches;
@@ -139,7 +139,7 @@ double binned_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const raster::SpriteLayout layout = binned_layout(plan, device);
   const double rows = 2 * layout.kernel_pixels;
   const auto blocks = static_cast<double>(gpu::groups_for(layout.kernel_pixels, 4));
-  const double short_runs = 1 + 8 / (1 + raster::samples_per_pixel(plan) * 2);
+  const double short_runs = 1 + 5 / (1 + raster::samples_per_pixel(plan) / 2);
   const double block_ns = (device.software ? 1 : 0.01) * (16 + rows * layout.planes_per_pass);
   return sample_passes(plan, layout) * blocks * block_ns * short_runs;
 }

@@ -86,13 +86,15 @@ void ComputeGridder::dispatch(std::size_t batch, const Listed& listed, IndexRang
   gpu::Shader shader = tables_.shader(shader_);
   shader.constants.insert(shader.constants.end(), {planes.size(), launch.variant, workgroup_size_});
   const raster::DeviceSamples::View view = samples_.view(batch);
+  const IndexRange own = overlap(launch.planes, planes);
   commands_.dispatch(shader,
                      {view.records, tables_.kernel(), tables_.planes(), view.addresses, listed.work,
                       sums_.whole()},
-                     glsl::SplatParameters{planes.begin, launch.samples.begin, launch.samples.end},
+                     glsl::SplatParameters{planes.begin, launch.samples.begin, launch.samples.end,
+                                           own.begin - planes.begin, own.end - planes.begin},
                      {launch.workgroups});
   unsubmitted_samples_ += launch.samples.size();
-  if (unsubmitted_samples_ < samples_per_submission) return;
+  if (unsubmitted_samples_ < samples_per_submission && piece_samples_ == 0) return;
   unsubmitted_samples_ = 0;
   commands_.submit();
 }

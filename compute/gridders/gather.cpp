@@ -195,8 +195,9 @@ std::unique_ptr<Gridder> make_gather_gridder(gpu::Device& device, const ImagingP
 double gather_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const raster::SpriteLayout layout = pixel_layout(plan, device);
   const double teams = 2 * layout.kernel_pixels * strips_in_reach(layout.kernel_pixels);
-  return sample_passes(plan, layout) * teams * (device.software ? 2 : 0.01) *
-         (6 + layout.planes_per_pass);
+  const double team_ns = (device.software ? 1.1 : 0.01) * (6 + layout.planes_per_pass);
+  const double short_runs = 1 + 0.6 / (1 + raster::samples_per_pixel(plan));
+  return sample_passes(plan, layout) * teams * team_ns * short_runs;
 }
 
 double gather_bytes(const gpu::DeviceInfo& device, const ImagingPlan& plan) {

@@ -13,8 +13,8 @@ namespace uvsplat::compute {
 /// One dispatch of a strategy's shader on part of a batch.
 struct Launch {
   int round = 0;      ///< The canvas is flushed between rounds.
-  IndexRange planes;  ///< It runs in each pass that has one of these.
-  CellBox cells;      ///< It adds to no others.
+  IndexRange planes;  ///< It adds to no others.
+  CellBox cells;      ///< Nor to any other cells.
   IndexRange samples;
   int variant = 0;
   std::size_t workgroups = 0;

@@ -116,7 +116,9 @@ double romein_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   const double pixels = layout.kernel_pixels * layout.kernel_pixels;
   const double summing = is_small(layout) ? 20 : 4 * pixels;
   const double adding = 2.0 * plan.kernel.support * layout.planes_per_pass;
-  return sample_passes(plan, layout) * (device.software ? 3 : 0.02) * (summing + adding);
+  const double short_runs = 1 + 2.5 / (1 + raster::samples_per_pixel(plan) / 4);
+  return sample_passes(plan, layout) * (device.software ? 1.2 : 0.01) * (summing + adding) *
+         short_runs;
 }
 
 }  // namespace uvsplat

@@ -29,10 +29,13 @@ void add_to_tile(int cell, vec2 values[planes]) {
 }
 
 void sum_stretch(int first, int end, int slab, int first_column) {
+  // The lists are made for whole passes, but a caller may ask for fewer planes.
+  int last_plane = parameters.first_plane + most_planes_per_pass - 1;
+  bool touches = uint(last_plane - slab) < uint(textureSize(plane_table, 0).y);
   do {
     uvec4 record = texelFetch(records, min(first + member(), end - 1));
     vec2 values[planes];
-    weigh(record, slab, first + member() < end, values);
+    weigh(record, slab, touches && first + member() < end, values);
     vec4 along_u[row_fours];
     [[unroll]] for (int i = 0; i < row_fours; ++i) along_u[i] = taps(record.y, 2 * i);
     add_team_samples(values, taps_at_cell(record.x, first_column),
@@ -68,10 +71,15 @@ void scatter_stretches(int at, int end, ivec2 origin, int first_column) {
   clear_column();
   uint address = work[at];
   do {
-    sum_stretch(int(work[at + 1]), int(work[at + 2]), slab_of(address), first_column);
     ivec2 pixel = pixel_of(address) - origin;
-    at += 3;
-    address = work[min(at, end - 3)];
+    // A pixel's slabs are summed together, but no two stretches of one slab: sums must stay short.
+    int slab;
+    do {
+      slab = slab_of(address);
+      sum_stretch(int(work[at + 1]), int(work[at + 2]), slab, first_column);
+      at += 3;
+      address = work[min(at, end - 3)];
+    } while (slab_of(address) > slab && pixel_of(address) - origin == pixel);
     ivec2 move = pixel_of(address) - origin - pixel;
     scatter(ivec2(x < rows ? 2 * pixel.x + x : -1, 2 * pixel.y),
             move.x == 0 && move.y > 0 ? min(move.y, kernel_pixels) : kernel_pixels);
@@ -102,7 +110,9 @@ void main() {
   for (int cell = own; cell < side * side; cell += invocations) {
     vec2 values[planes];
     [[unroll]] for (int plane = 0; plane < planes; ++plane) {
-      values[plane] = uintBitsToFloat(uvec2(TILE_WORD(plane, 0), TILE_WORD(plane, 1)));
+      bool own_plane = plane >= parameters.first_slot && plane < parameters.end_slot;
+      uvec2 bits = uvec2(TILE_WORD(plane, 0), TILE_WORD(plane, 1));
+      values[plane] = own_plane ? uintBitsToFloat(bits) : vec2(0);
     }
     add_to_canvas(2 * origin + ivec2(cell % side, cell / side), values);
   }

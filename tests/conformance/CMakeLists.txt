@@ -1,4 +1,4 @@
 uvsplat_test(conformance
   SOURCES accuracy_test.cpp choice_test.cpp crowding_test.cpp direct_test.cpp gridder_test.cpp
-          kernel_test.cpp layout_test.cpp operator_test.cpp
+          kernel_test.cpp layout_test.cpp operator_test.cpp planes_test.cpp
   LIBRARIES hwy::hwy uvsplat_api uvsplat_test_devices)
