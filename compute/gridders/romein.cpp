@@ -73,8 +73,9 @@ class Tracks {
   void add_launches(const Runs& round, std::vector<Launch>& launches) const {
     Launch launch = launch_for(round, layout_, touched_);
     launch.variant = is_small(layout_) ? glsl::romein_small : glsl::romein_large;
-    const int per_piece =
+    const int places =
         is_small(layout_) ? glsl::team_size : layout_.kernel_pixels * layout_.kernel_pixels;
+    const std::size_t per_piece = gpu::groups_for(places, glsl::team_size) * glsl::team_size;
     const std::vector<Stretch> all = join_runs(round, piece_samples_);
     for (std::span<const Stretch> rest = all; !rest.empty();) {
       std::vector<std::size_t> starts{0};

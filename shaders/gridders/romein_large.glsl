@@ -6,7 +6,10 @@ ivec2 place_in_kernel(ivec2 own, ivec2 first_pixel) {
   return ivec2(uvec2(own + kernel_pixels * canvas_side - first_pixel) % uint(kernel_pixels));
 }
 
-void add_pixel(ivec2 pixel, vec4 sums[2 * planes]) {
+// Two rows of two cells in each plane.
+vec4 sums[2 * planes];
+
+void add_pixel(ivec2 pixel) {
   [[dont_unroll]] for (int cell = 0; cell < 4; ++cell) {
     vec2 values[planes];
     [[unroll]] for (int plane = 0; plane < planes; ++plane) {
@@ -19,7 +22,6 @@ void add_pixel(ivec2 pixel, vec4 sums[2 * planes]) {
 
 void follow_with_pixel(int at, int end, int number) {
   ivec2 own = ivec2(number % kernel_pixels, number / kernel_pixels);
-  vec4 sums[2 * planes];
   [[unroll]] for (int i = 0; i < 2 * planes; ++i) sums[i] = vec4(0);
   uint address = work[at];
   do {
@@ -41,7 +43,7 @@ void follow_with_pixel(int at, int end, int number) {
     address = work[min(at, end - 3)];
     ivec2 next = pixel_of(address) + place_in_kernel(own, pixel_of(address));
     if (at >= end || next != pixel) {
-      add_pixel(pixel, sums);
+      add_pixel(pixel);
       [[unroll]] for (int i = 0; i < 2 * planes; ++i) sums[i] = vec4(0);
     }
   } while (at < end);
