@@ -212,7 +212,6 @@ void remove_empty_rows(SampleChunk& chunk) {
 
 Compression compress(SampleSet samples, const ImageGeometry& geometry, double error,
                      const RunContext& context) {
-  const StageTimer timer(context, "compress");
   Compression result{.before = measure_extent(samples).count};
   std::vector<Track> tracks = find_tracks(samples);
   parallel_for(tracks.size(), [&](std::size_t i) {

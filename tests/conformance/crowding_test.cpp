@@ -26,7 +26,7 @@ TEST_P(Conformance, FollowsTracksAcrossADenseCore) {
   SampleSet all = core_and_field(10);
   all.push_back(tracks);
   for (const int support : {7, 9}) {
-    prepare(geometry, all, 1e-4, {.support = support});
+    prepare(geometry, all, 1e-4, {.support = GetParam().gridder->has_kernel ? support : 0});
     EXPECT_LE(dirty_error(adjoint(), samples), 1e-4) << describe(plan);
   }
 }

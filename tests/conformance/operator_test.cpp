@@ -67,7 +67,9 @@ TEST_P(Conformance, MakesThePsfAlongsideTheImage) {
 }
 
 TEST_P(Conformance, DoesNotDependOnTheThreads) {
-  const ImageGeometry large{300, 200, 0.001};
+  // The direct sum pays for every pixel, and this many already make it 64 tasks.
+  const int shrink = GetParam().gridder->has_kernel ? 1 : 3;
+  const ImageGeometry large{300 / shrink, 200 / shrink, 0.001};
   SampleSet dense_core = in_chunks(random_samples({4000, 16, 20, 20, 30}), 500);
   dense_core.push_back(filling(large, 300, 3000).front());
   const HostImage model = random_image(large);
