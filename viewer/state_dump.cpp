@@ -97,7 +97,8 @@ void StateDump::write(const State& state, bool still, bool settled) {
           .add("size", std::array{io.DisplaySize.x, io.DisplaySize.y})
           .add("font", ImGui::GetFontSize())
           .add("minimised", state.window.minimised())
-          .add("dialog", std::array{"", "open", "save", "help"}.at(static_cast<int>(state.dialog)))
+          .add("dialog",
+               std::array{"", "open", "save", "compare", "help"}.at(static_cast<int>(state.dialog)))
           .add("playing", state.playing.has_value())
           .add("reads", news.effort.reads)
           .add("plans", news.effort.plans)
