@@ -59,6 +59,7 @@ Buffer::~Buffer() {
 
 void Buffer::hand_over() {
   device_->commands().finish();
+  state_->device = device_->share().shared;
   device_ = nullptr;
 }
 

@@ -38,6 +38,7 @@ struct DeviceState {
 };
 
 struct BufferState {
+  std::shared_ptr<DeviceState> device;  ///< Set once it is handed over, to outlive any Device.
   Allocation allocation;
   vk::raii::Buffer buffer{nullptr};
 };

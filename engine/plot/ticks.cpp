@@ -85,6 +85,7 @@ DisplayUnit brightness_unit_for(double largest, std::string_view unit) {
   const std::string lowered = lower_case(unit);
   if (!lowered.starts_with("jy")) return {std::string(unit)};
   const std::string name = "Jy" + lowered.substr(2);
+  if (largest >= 1e7) return {"M" + name, 1e6};
   if (largest >= 1e4) return {"k" + name, 1e3};
   if (largest >= 1 || largest == 0) return {name};
   if (largest >= 1e-3) return {"m" + name, 1e-3};
