@@ -93,9 +93,9 @@ void Session::publish(const Snapshot& snapshot) {
 
 /// Each report costs a frame, so there are few, and none for a short task.
 WorkLog::Progress Session::progress_reporter() {
-  return [this, next = Clock::now() + 300ms](std::string_view task, double fraction) mutable {
+  return [this, next = Clock::now() + 500ms](std::string_view task, double fraction) mutable {
     if (Clock::now() < next) return;
-    next = Clock::now() + 300ms;
+    next = Clock::now() + 500ms;
     {
       const std::scoped_lock lock(mutex_);
       news_.task = task;

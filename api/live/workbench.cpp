@@ -146,8 +146,9 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
   const auto all = static_cast<double>(data_->samples.data.counts.kept);
   if (!subset_)
     subset_ = subset_of(data_->samples, static_cast<double>(preview_samples_) / 3 / all);
-  Gridding rough = settings.gridding;
-  rough.epsilon = greatest_epsilon;
+  // Only speed counts here, whichever gridder is to make the full image.
+  const Gridding rough{settings.gridding.geometry, device_.info().software ? "cpu" : "raster",
+                       greatest_epsilon};
   if (!previewer_ || previewer_->gridding() != rough)
     previewer_.emplace(*subset_, backend_for(rough.gridder), rough);
   try {
