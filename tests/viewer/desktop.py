@@ -121,12 +121,12 @@ class Viewer:
         self.click(widget)
         self.click(f"{widget}.{item}")
 
-    def drag(self, widget: str, *path: Place, button: int = 1) -> None:
+    def drag(self, widget: str, *path: Place) -> None:
         self.move(widget, path[0])
-        self.press(button)
+        self.press()
         for place in path[1:]:
             self.move(widget, place)
-        self.release(button)
+        self.release()
 
     def key(self, *strokes: str) -> None:
         for stroke in strokes:

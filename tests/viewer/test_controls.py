@@ -167,7 +167,10 @@ def test_size_scale_and_readouts(view, two):
 
     viewer.move("plot.Dirty", at(12, 44))
     viewer.xdotool("click", "--repeat", 4, "--delay", 1, 4)
-    viewer.drag("plot.Dirty", at(12, 44), at(32, 32), button=3)
+    viewer.press(3)
+    viewer.settle()  # Zooming has changed the plots' shape.
+    viewer.move("plot.Dirty", at(32, 32))
+    viewer.release(3)
     viewer.move("plot.Restored", at(32, 32))
     assert "at pixel (12, 44)" in viewer.settle()["readout"]
     viewer.move("plot.Restored", at(42, 32))
