@@ -57,14 +57,11 @@ Row table_row(const Heat& heat) {
 
 std::string table_key(const compare::Comparison& comparison) {
   return fmt::format(
-      "Times are milliseconds, the median of {} after a warm-up. On Vulkan, grid, degrid and FFT "
-      "are by\n"
-      "the device's timestamps. Spread is the range of the grid times. Total is by the clock, for\n"
-      "preparing, one adjoint and one forward. Taps are along u, v and w, and the rates are those "
-      "of\n"
-      "gridding. MB is the planned memory. Error is the dirty image's, against the direct sum, and "
-      "Same\n"
-      "says whether reruns were bit-identical.\n",
+      "Times are milliseconds: the median of {} after a warm-up, and by the device's\n"
+      "timestamps for the stages that run on one. Spread is the range of the grid times.\n"
+      "Total is by the clock, for preparing, one adjoint and one forward. Taps are along\n"
+      "u, v and w, and the rates are those of gridding. MB is the planned memory. Error\n"
+      "is the dirty image's, against the direct sum. Same means bit-identical reruns.\n",
       comparison.repeats);
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/registry.hpp"
+#include "api/host_gridders.hpp"
 #include "cli/command.hpp"
 #include "engine/core/units.hpp"
 
@@ -46,23 +46,35 @@ std::string describe(const gpu::DeviceInfo& device, bool is_default) {
   return text;
 }
 
+std::string describe_others() {
+  std::string text = "Without Vulkan\n";
+  for (const GridderEntry& gridder : gridders()) {
+    if (gridder.uses_vulkan()) continue;
+    const std::string obstacle = why_unavailable(gridder);
+    text += summary_line(
+        fmt::format("  {}", gridder.name),
+        obstacle.empty() ? "yes, on " + gridder.start({})->device_name() : "no: " + obstacle);
+  }
+  return text;
+}
+
 void run(const Invocation& /*invocation*/, Console& console) {
+  console.result(describe_others());
   const std::vector<gpu::DeviceInfo> devices = gpu::list_devices();
   const bool any_usable =
       std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
-    console.result(describe(device, device.index == chosen) + "\n");
+    console.result("\n" + describe(device, device.index == chosen));
   }
-  console.result(fmt::format("Without Vulkan, --gridder cpu runs on {}.\n",
-                             find_gridder("cpu").start({})->device_name()));
 }
 
 }  // namespace
 
 Command devices_command() {
-  return {
-      .name = "devices", .summary = "List the Vulkan devices, and what each supports", .run = run};
+  return {.name = "devices",
+          .summary = "List the devices, and the gridders that each can run",
+          .run = run};
 }
 
 }  // namespace uvsplat::cli

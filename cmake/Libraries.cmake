@@ -1,11 +1,14 @@
 # Parsing the standard library is half of a typical file's compile time, so it is done once.
+# GCC can crash on a header that was precompiled at another level of optimisation.
+set(UVSPLAT_STANDARD_HEADERS
+  <algorithm> <array> <chrono> <cmath> <complex> <filesystem> <functional> <map> <memory> <mutex>
+  <numeric> <optional> <span> <stop_token> <string> <vector> <fmt/core.h>)
+
 function(uvsplat_precompile target)
   file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/empty.cpp" CONTENT "")
   add_library(${target} OBJECT "${PROJECT_BINARY_DIR}/generated/empty.cpp")
   target_link_libraries(${target} PRIVATE uvsplat_options fmt::fmt)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <array> <chrono> <cmath> <complex> <filesystem> <functional> <map> <memory> <mutex>
-    <numeric> <optional> <span> <stop_token> <string> <vector> <fmt/core.h> ${ARGN})
+  target_precompile_headers(${target} PRIVATE ${UVSPLAT_STANDARD_HEADERS} ${ARGN})
 endfunction()
 uvsplat_precompile(uvsplat_headers)
 

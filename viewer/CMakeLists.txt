@@ -14,7 +14,8 @@ uvsplat_library(viewer
           panels/status_bar.cpp panels/timing_panel.cpp panels/toolbar.cpp panels/uv_panels.cpp
           panels/weighting_section.cpp
   PUBLIC uvsplat_api
-  PRIVATE uvsplat_live glfw glm::glm PkgConfig::IMGUI)
+  PRIVATE uvsplat_live glfw glm::glm PkgConfig::IMGUI
+  PRECOMPILE ${UVSPLAT_STANDARD_HEADERS} <condition_variable> <deque> <thread> <imgui.h>)
 uvsplat_shaders(uvsplat_viewer
   view/density.frag view/interface.frag view/mask.frag view/plane.frag view/points.frag
   view/points.vert view/triangles.vert)

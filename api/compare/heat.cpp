@@ -136,6 +136,10 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
         std::min(watch.time([&] { measurement->reload(timed); })[""].clock, making);
     auto adjoint = watch.time([&] { measurement->adjoint(Visibilities::data, *dirty, timed); });
     auto forward = watch.time([&] { measurement->forward(*model, timed); });
+    if (const auto gl = gl_status(backend)) {
+      adjoint["grid"].device = gl->grid_seconds;
+      forward["degrid"].device = gl->degrid_seconds;
+    }
     if (run > 0) {
       laps.push_back({{{making - loading},
                        {loading},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -35,7 +36,7 @@ struct WPlanes {
   double w(int plane) const { return origin_w + steps[plane] * step_w; }
   /// How many passes of `slots` planes a sample takes part in, on average.
   double passes_per_sample(int slots) const {
-    return slabs == 1 ? (touched + slots - 1) / slots : 1 + (touched - 1.0) / slots;
+    return slabs == 1 ? std::ceil(1.0 * touched / slots) : 1 + (touched - 1.0) / slots;
   }
   /// How many radians the w-term turns across a slab, at most.
   double slab_phase() const { return touched == 1 ? 0 : 2 * pi * -n_centre / slabs_per_w; }

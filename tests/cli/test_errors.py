@@ -96,7 +96,8 @@ def test_missing_resources(uvsplat, simulated, options, cause):
 def test_no_driver(uvsplat, simulated):
     refused(uvsplat, 4, "mesa-vulkan-drivers", "image", simulated / "two.ms", "--gridder", "raster",
             env=NO_DRIVER)
-    refused(uvsplat, 4, "mesa-vulkan-drivers", "devices", env=NO_DRIVER)
+    listing = uvsplat("devices", code=4, env=NO_DRIVER)
+    assert "mesa-vulkan-drivers" in listing.stderr and "yes, on the CPU" in listing.stdout
     assert "Suggested" in uvsplat("info", simulated / "two.ms", env=NO_DRIVER).stdout
     assert uvsplat.image(simulated / "two.ms", "--size 64", env=NO_DRIVER)["gridder"] == "cpu"
 
