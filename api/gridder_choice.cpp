@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <limits>
+#include <optional>
 #include <vector>
 
 #include <fmt/core.h>
@@ -48,6 +50,39 @@ SampleSet probe_subset(const SampleSet& samples, std::uint64_t count, double shr
   return subset;
 }
 
+/// How long one adjoint of this plan would take, scaled from a short run on part of the samples.
+double probe_seconds(const GridderEntry& gridder, Backend& backend, const ImagingPlan& plan,
+                     const KernelRequest& kernel, const SampleSet& samples,
+                     const RunContext& context) {
+  // Coarser pixels over the same field keep the w-planes, and the cost model scales the rest.
+  const ImageGeometry& full = plan.geometry;
+  const int shrink = (std::max(full.width, full.height) + probe_side - 1) / probe_side;
+  const ImageGeometry geometry{std::max(full.width / shrink, 1), std::max(full.height / shrink, 1),
+                               full.scale_rad * shrink};
+  const SampleSet subset = probe_subset(samples, plan.extent.count, shrink);
+  const CostModel model = gridder.cost_model(backend, plan.epsilon);
+  const ImagingPlan small =
+      make_plan(geometry, measure_extent(subset), plan.epsilon, model, kernel);
+  const auto measurement = gridder.make_operator(backend, small, subset, {});
+  const auto image = backend.make_image(geometry);
+  // The first run compiles pipelines and touches memory, which a long job does once too.
+  measurement->adjoint(Visibilities::data, *image, {});
+  context.check_stop();
+  const auto start = std::chrono::steady_clock::now();
+  measurement->adjoint(Visibilities::data, *image, {});
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return taken.count() * model.cost(plan) / model.cost(small);
+}
+
+/// None where the job does not fit the back end's memory.
+std::optional<ImagingPlan> plan_that_fits(const GridderEntry& gridder, Backend& backend,
+                                          const JobOutline& job, const SampleExtent& extent) {
+  const CostModel model = gridder.cost_model(backend, job.epsilon);
+  ImagingPlan plan = make_plan(job.geometry, extent, job.epsilon, model, job.kernel);
+  if (!memory_shortfall(plan, model, backend, job.images).empty()) return {};
+  return plan;
+}
+
 }  // namespace
 
 GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& device,
@@ -66,17 +101,15 @@ GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& dev
   return {&raster, raster.start(device), "there is a hardware GPU", true};
 }
 
-void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const SampleSet& samples,
-                double epsilon, const RunContext& context) {
+void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& samples,
+                const RunContext& context) {
   if (!choice.may_change) return;
   const SampleExtent extent = measure_extent(samples);
-  const CostModel model = choice.gridder->cost_model(*choice.backend, epsilon);
-  const ImagingPlan plan = make_plan(geometry, extent, epsilon, model);
-  if (!memory_shortfall(plan, model, *choice.backend, images_while_cleaning).empty()) {
+  if (!plan_that_fits(*choice.gridder, *choice.backend, job, extent)) {
     choice = on_cpu("the job may not fit in the GPU's memory");
     return;
   }
-  if (extent.count < least_probed_samples && geometry.pixels() < least_probed_pixels) return;
+  if (extent.count < least_probed_samples && job.geometry.pixels() < least_probed_pixels) return;
 
   const StageTimer timer(context, "probe");
   GridderChoice cpu = on_cpu("");
@@ -93,9 +126,9 @@ void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const Samp
   std::vector<double> seconds;
   for (const GridderEntry* gridder : rivals) {
     Backend& backend = backend_of(*gridder);
-    const ImagingPlan own =
-        make_plan(geometry, extent, epsilon, gridder->cost_model(backend, epsilon));
-    seconds.push_back(probe_seconds(*gridder, backend, own, samples, context));
+    const std::optional<ImagingPlan> plan = plan_that_fits(*gridder, backend, job, extent);
+    seconds.push_back(plan ? probe_seconds(*gridder, backend, *plan, job.kernel, samples, context)
+                           : std::numeric_limits<double>::infinity());
   }
   const std::size_t winner = clear_winner(seconds);
   if (winner == 0) {
@@ -111,27 +144,6 @@ void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const Samp
 std::size_t clear_winner(std::span<const double> seconds) {
   const auto fastest = std::ranges::min_element(seconds);
   return 2 * *fastest <= seconds.front() ? fastest - seconds.begin() : 0;
-}
-
-double probe_seconds(const GridderEntry& gridder, Backend& backend, const ImagingPlan& plan,
-                     const SampleSet& samples, const RunContext& context) {
-  // Coarser pixels over the same field keep the w-planes, and the cost model scales the rest.
-  const ImageGeometry& full = plan.geometry;
-  const int shrink = (std::max(full.width, full.height) + probe_side - 1) / probe_side;
-  const ImageGeometry geometry{std::max(full.width / shrink, 1), std::max(full.height / shrink, 1),
-                               full.scale_rad * shrink};
-  const SampleSet subset = probe_subset(samples, plan.extent.count, shrink);
-  const CostModel model = gridder.cost_model(backend, plan.epsilon);
-  const ImagingPlan small = make_plan(geometry, measure_extent(subset), plan.epsilon, model);
-  const auto measurement = gridder.make_operator(backend, small, subset, {});
-  const auto image = backend.make_image(geometry);
-  // The first run compiles pipelines and touches memory, which a long job does once too.
-  measurement->adjoint(Visibilities::data, *image, {});
-  context.check_stop();
-  const auto start = std::chrono::steady_clock::now();
-  measurement->adjoint(Visibilities::data, *image, {});
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return taken.count() * model.cost(plan) / model.cost(small);
 }
 
 }  // namespace uvsplat

@@ -20,16 +20,19 @@ struct GridderChoice {
 GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& device,
                             double epsilon);
 
+struct JobOutline {
+  ImageGeometry geometry;
+  double epsilon = 0;
+  KernelRequest kernel;
+  int images = images_while_cleaning;  ///< In memory at once.
+};
+
 /// For a job that is too large for the GPU's memory, takes `cpu`. For another large job, times each
 /// gridder on a small copy of it, and takes one that is at least twice as fast.
-void reconsider(GridderChoice& choice, const ImageGeometry& geometry, const SampleSet& samples,
-                double epsilon, const RunContext& context);
+void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& samples,
+                const RunContext& context);
 
 /// Which of the times to take, when the first is the favourite.
 std::size_t clear_winner(std::span<const double> seconds);
-
-/// How long one adjoint of this plan would take, scaled from a short run on part of the samples.
-double probe_seconds(const GridderEntry& gridder, Backend& backend, const ImagingPlan& plan,
-                     const SampleSet& samples, const RunContext& context);
 
 }  // namespace uvsplat

@@ -125,7 +125,8 @@ class ImageJob {
 
   void plan(double error_so_far) {
     const double epsilon = std::max(options_.epsilon - error_so_far, least_gridding_epsilon());
-    reconsider(choice_, geometry_, data_.samples, epsilon, context_);
+    const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
+    reconsider(choice_, {geometry_, epsilon, options_.kernel, images}, data_.samples, context_);
     backend_ = choice_.backend.get();
     const GridderEntry& gridder = *choice_.gridder;
     if (!choice_.reason.empty())
@@ -134,7 +135,6 @@ class ImageJob {
     const CostModel model = gridder.cost_model(*backend_, epsilon);
     plan_ = plan_for(gridder, geometry_, data_.extent, epsilon, model, options_.kernel);
     if (!options_.force && !options_.dry_run) refuse_if_absurdly_slow(gridder, plan_);
-    const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
     if (const std::string need = memory_shortfall(plan_, model, *backend_, images); !need.empty()) {
       throw ResourceError(fmt::format(
           "{} x {} pixels from {} samples need {}; use a smaller --size, or select less data",

@@ -65,7 +65,7 @@ void run(const Invocation& /*invocation*/, Console& console) {
       std::ranges::any_of(devices, [](const auto& one) { return one.obstacle.empty(); });
   const int chosen = any_usable ? gpu::choose_device(devices, "").index : -1;
   for (const gpu::DeviceInfo& device : devices) {
-    console.result("\n" + describe(device, device.index == chosen));
+    console.result(fmt::format("\n{}", describe(device, device.index == chosen)));
   }
 }
 

@@ -1,5 +1,7 @@
 #include <memory>
 
+#include <fmt/core.h>
+
 #include "api/image_outputs.hpp"
 #include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
@@ -11,6 +13,8 @@ namespace {
 struct ViewRequest {
   ImagingFlags imaging;
   std::string name;
+  std::vector<std::string> without_effect;
+  bool quiet = false;
   viewer::ViewerOptions viewer;
 };
 
@@ -35,6 +39,10 @@ void run(const ViewRequest& request, const Invocation& invocation, Console& cons
   ImagingOptions with_input = options.imaging;
   if (with_input.data.inputs.empty()) with_input.data.inputs.emplace_back();
   validate(with_input);
+  console.set_quiet(request.quiet);
+  for (const std::string& name : request.without_effect)
+    console.context().warning(
+        fmt::format("--{} is for 'uvsplat image', and does nothing here", name));
   if (!options.screenshot.empty()) check_output(options.screenshot, options.imaging);
   options.print_command = [&](const std::string& line) { console.result(line + "\n"); };
   viewer::run_viewer(options, console.context());
@@ -58,6 +66,17 @@ Command view_command() {
          store(request->name)},
         {"config", "FILE", "Read options from lines such as 'size = 512'",
          [](const std::string&) {}}}});
+  const auto idle = [request](const std::string& name, const std::string& value = {}) {
+    return Flag{name, value, "Has no effect",
+                [request, name](const std::string&) { request->without_effect.push_back(name); }};
+  };
+  groups.push_back({"As in 'uvsplat image', so that its commands and files serve here too",
+                    {{"quiet", "", "Show no notices", turn_on(request->quiet)},
+                     {"make-psf", "", "The PSF is always made", [](const std::string&) {}},
+                     idle("compress"),
+                     idle("verify"),
+                     idle("dry-run"),
+                     idle("report", "FILE")}});
   return {
       .name = "view",
       .summary = "Open a window that images as you change the weights, cuts and masks",

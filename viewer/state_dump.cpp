@@ -81,6 +81,7 @@ void StateDump::write(const State& state, bool still, bool settled) {
     areas.add(name, std::array{area.low.x, area.low.y, area.high.x, area.high.y});
   Object texts;
   for (const auto& [name, text] : notes.texts) texts.add(name, text);
+  if (notes.texts.contains("preview")) last_preview_ = notes.texts.at("preview");
   const ImGuiIO& io = ImGui::GetIO();
   const live::News& news = state.news;
   const std::string text =
@@ -103,6 +104,7 @@ void StateDump::write(const State& state, bool still, bool settled) {
           .add("reads", news.effort.reads)
           .add("plans", news.effort.plans)
           .add("previews", news.effort.previews)
+          .add("last_preview", last_preview_)
           .add("cancelled", news.effort.cancelled)
           .add("validation_messages", gpu::validation_message_count())
           .add("response_seconds", state.response_seconds)

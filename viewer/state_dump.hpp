@@ -17,6 +17,7 @@ class StateDump {
  private:
   std::filesystem::path path_;
   std::string written_;
+  std::string last_preview_;  ///< Its label, which may pass before a test looks.
 };
 
 }  // namespace uvsplat::viewer

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "api/loaded_data.hpp"
+#include "compute/gl/gl_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
@@ -39,6 +40,10 @@ class Race {
       Entrant& entrant = entrants_.emplace_back(Entrant{&gridder});
       try {
         entrant.backend = gridder.start(device);
+        if (const auto gl = gl_status(*entrant.backend)) {
+          result_.opengl_device = entrant.backend->device_name();
+          result_.opengl_software = gl->software;
+        }
       } catch (const ResourceError& error) {
         entrant.obstacle = error.what();
       }
@@ -86,7 +91,8 @@ class Race {
     if (options_.sweeps) return *options_.sweeps;
     const bool large =
         measure_extent(samples).count > most_swept_samples || geometry.pixels() > most_swept_pixels;
-    if (!large || !result_.software) return {sweep_names.begin(), sweep_names.end()};
+    if (!large || !(result_.software || result_.opengl_software))
+      return {sweep_names.begin(), sweep_names.end()};
     context_.notice(
         "Sweeping this much would take long on a software driver; --sweep all asks for it");
     return {};
@@ -104,6 +110,8 @@ class Race {
       heat.obstacle = error.what();
     } catch (const ResourceError& error) {
       heat.obstacle = error.what();
+    } catch (const std::bad_alloc&) {
+      heat.obstacle = "it ran out of memory";
     }
     return heat;
   }
@@ -130,15 +138,26 @@ void validate(const Options& options) {
   if (!imaging.data.inputs.empty() && !options.presets.empty()) {
     throw UsageError("--preset takes the place of data; give one or the other");
   }
-  if (imaging.data.inputs.empty()) imaging.data.inputs = {"a preset"};
-  imaging.kernel.bin_cap = 0;
-  validate(imaging);
+  if (imaging.data.inputs.empty()) {
+    if (imaging.data.selection != Selection()) {
+      throw UsageError(
+          "--field, --spws, --channel-range, --interval and --data-column select from a file; name "
+          "one, such as 'uvsplat simulate' writes");
+    }
+    imaging.data.inputs = {"a preset"};
+  }
   for (const std::string& preset : options.presets) find_simulation_preset(preset);
   for (const std::string& gridder : options.gridders) {
     if (gridder == automatic_gridder)
       throw UsageError("auto is no gridder of its own; leave out --gridder to race them all");
     find_gridder(gridder);
   }
+  // A request is wrong only if it suits none of the gridders.
+  if (!options.gridders.empty())
+    imaging.gridder = std::ranges::min(options.gridders, {}, least_epsilon_of);
+  if (options.gridders.empty() || std::ranges::count(options.gridders, "gather") > 0)
+    imaging.kernel.bin_cap = 0;
+  validate(imaging);
   for (const std::string& sweep : options.sweeps.value_or(std::vector<std::string>())) {
     if (std::ranges::count(sweep_names, sweep) > 0) continue;
     throw UsageError(fmt::format("there is no sweep '{}'; choose from {}, or all, or none",

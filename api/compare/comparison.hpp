@@ -26,6 +26,8 @@ void validate(const Options& options);
 struct Comparison {
   std::string device;  ///< The Vulkan device; empty when there is none.
   bool software = false;
+  std::string opengl_device;  ///< EGL chooses its own; empty where `raster-gl` did not start.
+  bool opengl_software = false;
   int repeats = 0;
   std::vector<Heat> heats;  ///< By workload, then by case, then by gridder.
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <exception>
 #include <map>
 #include <utility>
 #include <vector>
@@ -31,7 +32,12 @@ class Stopwatch final : public Observer {
   void stage_finished(std::string_view stage, double seconds) override {
     Seconds& sum = stages_[std::string(stage)];
     sum.clock += seconds;
-    sum.device += device_lap();
+    try {
+      sum.device += device_lap();
+    } catch (...) {
+      // This is called from a destructor, which must not throw.
+      failure_ = std::current_exception();
+    }
   }
 
   /// The stages of `work`, and under "" all of it.
@@ -40,6 +46,7 @@ class Stopwatch final : public Observer {
     device_lap();
     const auto start = std::chrono::steady_clock::now();
     work();
+    if (failure_) std::rethrow_exception(failure_);
     device_lap();
     stages_[""].clock =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -56,6 +63,7 @@ class Stopwatch final : public Observer {
 
   VulkanBackend* vulkan_;
   double device_seconds_ = 0;
+  std::exception_ptr failure_;
   std::map<std::string, Seconds> stages_;
 };
 
@@ -140,6 +148,8 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
       adjoint["grid"].device = gl->grid_seconds;
       forward["degrid"].device = gl->degrid_seconds;
     }
+    // The device's timestamps would miss the CPU's share of the work.
+    if (kernel.bin_cap > 0 && gridder.name == "gather") adjoint["grid"].device = 0;
     if (run > 0) {
       laps.push_back({{{making - loading},
                        {loading},

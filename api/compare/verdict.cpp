@@ -59,6 +59,13 @@ Verdict judge(const Comparison& comparison) {
         "{} is a software driver that runs on the CPU, so these times say nothing about a GPU.",
         comparison.device));
   }
+  const bool same_device =
+      !comparison.device.empty() && comparison.opengl_device.starts_with(comparison.device);
+  if (!comparison.opengl_device.empty() && !same_device) {
+    verdict.sentences.push_back(
+        fmt::format("raster-gl ran on {}{}.", comparison.opengl_device,
+                    comparison.opengl_software ? ", which is a software driver" : ""));
+  }
   const std::vector<Standing> field = standings(comparison);
   if (std::string sentence = raster_against_compute(field); !sentence.empty())
     verdict.sentences.push_back(std::move(sentence));

@@ -45,7 +45,7 @@ void Cleaner::step(const Recipe& recipe, const std::shared_ptr<const HostImage>&
 
 StepTaken Cleaner::next_step(const std::shared_ptr<const HostImage>& mask) const {
   if (!recipe_.script.empty()) {
-    StepTaken next{recipe_.script[script_done_]};
+    StepTaken next{.step = recipe_.script[script_done_], .scripted = true};
     if (!next.step.mask.empty()) {
       const Mask file(std::exchange(next.step.mask, {}));
       const ImageGeometry geometry =
@@ -53,10 +53,6 @@ StepTaken Cleaner::next_step(const std::shared_ptr<const HostImage>& mask) const
       next.mask = std::make_shared<HostImage>(file.pixels(geometry));
     }
     return next;
-  }
-  if (mask && std::ranges::count(mask->pixels, 1.0F) == 0) {
-    throw UsageError(
-        "the mask holds no pixel of this image; draw a larger shape, or clear the mask");
   }
   CleanSettings settings = recipe_.settings;
   settings.niter -= progress_.current.components;

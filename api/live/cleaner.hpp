@@ -9,6 +9,7 @@ namespace uvsplat::live {
 struct StepTaken {
   CleanStep step;  ///< Its mask's path is not set.
   std::shared_ptr<const HostImage> mask;
+  bool scripted = false;  ///< Then its bound on the noise is the file's, not an estimate.
 };
 
 struct CleanProgress {

@@ -17,16 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Visibilities in FITS have no first axis, or no axes at all. An image has.
 bool is_fits_image(const fs::path& path) {
-  constexpr std::size_t card = 80;
+  constexpr std::string_view mark = "SIMPLE";
   std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return false;
-  const std::string start = leading_bytes(path, 4 * card);
-  if (start.size() < 4 * card || !start.starts_with("SIMPLE")) return false;
-  const std::string_view fourth = std::string_view(start).substr(3 * card);
-  return fourth.starts_with("NAXIS1  =") &&
-         parse_number(trimmed(fourth.substr(9, fourth.find('/') - 9))).value_or(0) > 0;
+  return fs::is_regular_file(path, ignored) && leading_bytes(path, mark.size()) == mark &&
+         holds_image(path);
 }
 
 std::string name_of(const fs::path& input) {
@@ -57,11 +52,12 @@ void read_some_field(OpenData& open, const RunContext& context) {
 /// Numbers the steps and the channels by the rules of the readers' filters.
 void number_samples(OpenData& open, const RunContext& context) {
   const std::vector<int>& windows = open.source.selection.windows;
-  std::map<double, int> step_of_time;
+  std::vector<std::map<double, int>> steps_by_input;
   std::map<double, Channel> channel_at;
   std::set<double> nominal_hz;
   for (const fs::path& path : open.source.inputs) {
     const Input input(path, {.data_column = open.source.selection.data_column}, context);
+    std::map<double, int>& step_of_time = steps_by_input.emplace_back();
     int step = 0;
     for (const double time_s : input.census().step_times_s) step_of_time.emplace(time_s, step++);
     for (const auto& [id, setup] : input.setups()) {
@@ -74,6 +70,7 @@ void number_samples(OpenData& open, const RunContext& context) {
   }
   const std::vector<double> ordered_hz(nominal_hz.begin(), nominal_hz.end());
   for (const SampleChunk& chunk : open.samples.data.samples) {
+    const std::map<double, int>& step_of_time = steps_by_input[chunk.input];
     std::vector<int>& steps = open.samples.steps.emplace_back();
     for (const double time_s : chunk.time_s) {
       // A row whose time was not finite has no step, and no sample.
@@ -147,8 +144,8 @@ void read_simulation(OpenData& open, const RunContext& context) {
 
 }  // namespace
 
-std::shared_ptr<const OpenData> open_data(const DataOptions& options, const RunContext& context) {
-  const auto open = std::make_shared<OpenData>();
+std::shared_ptr<OpenData> open_data(const DataOptions& options, const RunContext& context) {
+  auto open = std::make_shared<OpenData>();
   open->source = {.inputs = options.inputs, .selection = options.selection};
   if (options.inputs.empty()) {
     read_simulation(*open, context);

@@ -31,6 +31,7 @@ struct OpenData {
   bool simulated = false;  ///< The default simulation, whose file is gone.
   std::string name;
   std::optional<FitsImage> picture;
+  std::vector<std::string> warnings;  ///< From reading it.
 
   NumberedSamples samples;
   IndexRange steps;  ///< Those that have rows here.
@@ -51,7 +52,7 @@ struct OpenData {
 
 /// Reads the inputs, or simulates an observation if there are none. Where the options name no
 /// field and the data have several, it takes the first that has samples.
-std::shared_ptr<const OpenData> open_data(const DataOptions& options, const RunContext& context);
+std::shared_ptr<OpenData> open_data(const DataOptions& options, const RunContext& context);
 
 /// What `uvsplat image` would do with these options. It reads the masks and other files they name.
 Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions& options,

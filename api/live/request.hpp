@@ -39,13 +39,12 @@ struct Gridding {
   bool operator==(const Gridding&) const = default;
 };
 
-/// All that decides the dirty image and the beam.
+/// All that decides the dirty image and the PSF.
 struct Settings {
   std::shared_ptr<const OpenData> data;
   Gridding gridding;
   Weighting weighting;
   Cuts cuts;
-  std::optional<Beam> beam;
 
   bool operator==(const Settings&) const = default;
 };
@@ -79,6 +78,7 @@ struct Request {
   /// More changes are on their way, so pictures come before exactness, and CLEAN waits.
   bool moving = false;
 
+  std::optional<Beam> beam;  ///< None to fit one to the PSF.
   Recipe recipe;
   bool cleaning = false;  ///< Step until CLEAN stops, and again whenever the image changes.
   /// Counts of button presses, so that none is lost when one request replaces another.

@@ -31,7 +31,7 @@ class Saver {
     options_.kernel = settings.gridding.kernel;
     options_.force = settings.gridding.force;
     options_.device.selector = request.device;
-    options_.beam = settings.beam;
+    options_.beam = shown.beam_asked;
     options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
       options_.name += default_prefix(data_);
@@ -89,7 +89,8 @@ class Saver {
         first.settings.threshold_jy == 0 &&
         first.settings.auto_threshold_sigma == options_.clean.auto_threshold_sigma;
     const bool all_read = cuts_.steps == data_.steps && cuts_.channels == data_.channels;
-    if (steps_.size() == 1 && (!thermal || (all_read && usual_threshold))) {
+    if (steps_.size() == 1 &&
+        (!thermal || (all_read && usual_threshold && !steps_.front().scripted))) {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
       options_.limit_to_thermal_noise = thermal;
@@ -102,7 +103,7 @@ class Saver {
     std::erase(stem, '"');
     std::vector<CleanStep> script;
     std::map<const HostImage*, fs::path> masks{{nullptr, {}}};
-    for (const auto& [step, mask] : steps_) {
+    for (const auto& [step, mask, scripted] : steps_) {
       if (!masks.contains(mask.get()))
         masks[mask.get()] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
       script.push_back({step.deconvolver, step.settings, masks[mask.get()]});

@@ -117,8 +117,7 @@ void Session::read_until_closed() {
     std::optional<Request> opened;
     std::exception_ptr error;
     try {
-      WorkLog log(progress_reporter(), [] { return 0.0; });
-      opened = read(options, RunContext(log, stop));
+      opened = read(options, stop);
     } catch (...) {
       error = std::current_exception();
     }
@@ -132,7 +131,9 @@ void Session::read_until_closed() {
   }
 }
 
-Request Session::read(const ImagingOptions& options, const RunContext& context) {
+Request Session::read(const ImagingOptions& options, const std::stop_token& stop) {
+  WorkLog log(progress_reporter(), [] { return 0.0; });
+  const RunContext context(log, stop);
   DataOptions wanted = options.data;
   wanted.selection.remainders = options.epsilon < least_single_epsilon;
   std::erase_if(fields_read_, [&](const auto& data) {
@@ -144,12 +145,14 @@ Request Session::read(const ImagingOptions& options, const RunContext& context) 
     remembered += data->samples.data.counts.kept;
   }
   if (remembered > most_remembered_samples) fields_read_.clear();
-  fields_read_.push_back(open_data(wanted, context));
+  const std::shared_ptr<OpenData> data = open_data(wanted, context);
+  data->warnings = log.warnings;
+  fields_read_.push_back(data);
   {
     const std::scoped_lock lock(mutex_);
     ++news_.effort.reads;
   }
-  return first_request(fields_read_.back(), options, context);
+  return first_request(data, options, context);
 }
 
 void Session::work_until_closed() {

@@ -58,7 +58,7 @@ class Session {
   using Clock = std::chrono::steady_clock;
 
   void read_until_closed();
-  Request read(const ImagingOptions& options, const RunContext& context);
+  Request read(const ImagingOptions& options, const std::stop_token& stop);
   void work_until_closed();
   bool work_once(std::unique_lock<std::mutex>& lock);
   WorkLog::Progress progress_reporter();

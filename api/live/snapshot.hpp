@@ -26,6 +26,7 @@ struct Snapshot {
   std::array<SharedPlane, image_kinds.size()> images;
   SharedPlane mask;
   std::optional<Beam> beam;
+  std::optional<Beam> beam_asked;  ///< None where the beam is fitted.
   /// The images' share of the samples: below 1 in a preview.
   double share = 1;
   SampleCounts counts;

@@ -18,7 +18,12 @@ bool is_large(const OpenData& data, std::uint64_t preview_samples) {
 
 Workbench::Workbench(const gpu::DeviceOptions& device, std::uint64_t preview_samples,
                      std::function<void(const Snapshot&)> publish)
-    : device_(device), preview_samples_(preview_samples), publish_(std::move(publish)) {
+    : device_(device),
+      shared_device_(device),
+      preview_samples_(preview_samples),
+      publish_(std::move(publish)) {
+  // OpenGL shares nothing with Vulkan, and goes by the other options.
+  shared_device_.shared = device_.share().shared;
   if (preview_samples_ == 0) preview_samples_ = device_.info().software ? 450'000 : 2'000'000;
 }
 
@@ -33,7 +38,7 @@ double Workbench::device_seconds() {
 
 Backend& Workbench::backend_for(const std::string& gridder) {
   if (!backends_.contains(gridder))
-    backends_.emplace(gridder, find_gridder(gridder).start(device_.share()));
+    backends_.emplace(gridder, find_gridder(gridder).start(shared_device_));
   return *backends_.at(gridder);
 }
 
@@ -45,6 +50,7 @@ Task Workbench::next_task(const Request& request) const {
     return preview ? Task::preview : Task::image;
   }
   if (settings.data->picture) return Task::none;
+  if (request.beam != shown_.beam_asked) return Task::beam;
   if (request.recipe.mask != masked_) return Task::mask;
   if (request.resets_asked != resets_done_) return Task::reset;
   if (request.ripple != traced_) return Task::ripple;
@@ -61,6 +67,12 @@ bool Workbench::comes_first(Task task) const {
 }
 
 void Workbench::run(Task task, const Request& request, WorkLog& log, const std::stop_token& stop) {
+  if (task == Task::clean && request.recipe.script.empty() && shown_.mask &&
+      shown_.mask->levels.maximum == 0) {
+    steps_done_ = request.steps_asked;
+    throw UsageError(
+        "the mask holds no pixel of this image; draw a larger shape, or clear the mask");
+  }
   try {
     dispatch(task, request, log, RunContext(log, stop));
   } catch (...) {
@@ -80,6 +92,9 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
       break;
     case Task::image:
       make_image(request, log, context);
+      break;
+    case Task::beam:
+      change_beam(request.beam, context);
       break;
     case Task::mask:
       make_mask(request.recipe.mask);
@@ -154,7 +169,7 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
   try {
     previewer_->image(settings.cuts, settings.weighting, context);
     const bool points_stay = keeps_points(settings);
-    show_dirty(*previewer_, settings, context);
+    show_dirty(*previewer_, settings, request.beam, context);
     shown_.share = static_cast<double>(subset_->data.counts.kept) / all;
     shown_.imaging_times = log.times;
     publish_(shown_);
@@ -180,8 +195,9 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
   imager_->image(settings.cuts, settings.weighting, context);
   const bool same_points =
       keeps_points(settings) && shown_.points->samples == imager_->data().extent.count;
-  show_dirty(*imager_, settings, context);
-  shown_.warnings = log.warnings;
+  show_dirty(*imager_, settings, request.beam, context);
+  shown_.warnings = data_->warnings;
+  shown_.warnings.insert(shown_.warnings.end(), log.warnings.begin(), log.warnings.end());
   shown_.imaging_times = log.times;
   imaged_ = settings;
   previewed_.reset();
@@ -195,14 +211,14 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
 }
 
 void Workbench::show_dirty(const Imager& imager, const Settings& settings,
-                           const RunContext& context) {
+                           const std::optional<Beam>& beam, const RunContext& context) {
   const SharedPlane dirty = plane_of(device_, imager.backend(), imager.dirty());
   const SharedPlane psf = plane_of(device_, imager.backend(), imager.psf());
   if (!std::ranges::all_of(dirty->host.pixels, [](float pixel) { return std::isfinite(pixel); })) {
     throw InputError(fmt::format(
         "{}: some visibilities are too large for a 32-bit image; flag them", imager.data().origin));
   }
-  const Beam beam = settings.beam ? *settings.beam : fit_beam(psf->host, context);
+  const Beam used = beam ? *beam : fit_beam(psf->host, context);
   if (shown_.settings.data != data_) shown_ = {};
   if (shown_.settings.gridding.geometry != settings.gridding.geometry) {
     shown_.mask.reset();
@@ -211,7 +227,8 @@ void Workbench::show_dirty(const Imager& imager, const Settings& settings,
   shown_.settings = settings;
   shown_[ImageKind::psf] = psf;
   shown_[ImageKind::dirty] = dirty;
-  shown_.beam = beam;
+  shown_.beam = used;
+  shown_.beam_asked = beam;
   shown_.share = 1;
   shown_.counts = imager.data().counts;
   shown_.plan =
@@ -227,7 +244,7 @@ void Workbench::make_exact(const RunContext& context) {
   gridded_.reset();
   imager_->make_exact(context);
   auto ripple = shown_.ripple;
-  show_dirty(*imager_, *imaged_, context);
+  show_dirty(*imager_, *imaged_, shown_.beam_asked, context);
   shown_.ripple = std::move(ripple);
 }
 

@@ -6,7 +6,19 @@
 namespace uvsplat::live {
 
 /// The pieces of work, most urgent first.
-enum class Task { none, preview, image, mask, reset, points, grid, ripple, clean, model_points };
+enum class Task {
+  none,
+  preview,
+  image,
+  beam,
+  mask,
+  reset,
+  points,
+  grid,
+  ripple,
+  clean,
+  model_points
+};
 
 /// Holds the engine's state, and brings it towards a request one task at a time. Use it from one
 /// thread.
@@ -33,8 +45,11 @@ class Workbench {
   void show_picture(const Settings& settings);
   void make_preview(const Request& request, WorkLog& log, const RunContext& context);
   void make_image(const Request& request, WorkLog& log, const RunContext& context);
-  void show_dirty(const Imager& imager, const Settings& settings, const RunContext& context);
+  void show_dirty(const Imager& imager, const Settings& settings, const std::optional<Beam>& beam,
+                  const RunContext& context);
   void make_exact(const RunContext& context);
+  void change_beam(const std::optional<Beam>& beam, const RunContext& context);
+  void restore_image();
   void make_mask(const MaskDrawing& drawing);
   void forget_cleaning();
   void clean(const Request& request, WorkLog& log, const RunContext& context);
@@ -45,6 +60,7 @@ class Workbench {
   void dispatch(Task task, const Request& request, WorkLog& log, const RunContext& context);
 
   gpu::Device device_;
+  gpu::DeviceOptions shared_device_;
   std::uint64_t preview_samples_;
   std::function<void(const Snapshot&)> publish_;
   std::map<std::string, std::unique_ptr<Backend>> backends_;

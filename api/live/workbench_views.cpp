@@ -1,6 +1,7 @@
 // The workbench's tasks that start from a finished dirty image.
 
 #include "api/live/workbench.hpp"
+#include "engine/imaging/beam_fit.hpp"
 #include "engine/imaging/restore.hpp"
 
 namespace uvsplat::live {
@@ -9,6 +10,18 @@ namespace {
 constexpr std::size_t baselines_listed = 12;
 
 }  // namespace
+
+void Workbench::change_beam(const std::optional<Beam>& beam, const RunContext& context) {
+  shown_.beam = beam ? *beam : fit_beam(shown_[ImageKind::psf]->host, context);
+  shown_.beam_asked = beam;
+  if (shown_[ImageKind::model]) restore_image();
+}
+
+void Workbench::restore_image() {
+  shown_[ImageKind::restored] = plane_of(
+      device_,
+      restore(shown_[ImageKind::model]->host, shown_[ImageKind::residual]->host, *shown_.beam));
+}
 
 void Workbench::make_mask(const MaskDrawing& drawing) {
   shown_.mask.reset();
@@ -40,12 +53,9 @@ void Workbench::clean(const Request& request, WorkLog& log, const RunContext& co
   cleaner_->step(request.recipe, mask, context);
   {
     const StageTimer timer(context, "restore");
-    const SharedPlane model = plane_of(device_, imager_->backend(), cleaner_->model());
-    const SharedPlane residual = plane_of(device_, imager_->backend(), cleaner_->residual());
-    shown_[ImageKind::restored] =
-        plane_of(device_, restore(model->host, residual->host, *shown_.beam));
-    shown_[ImageKind::model] = model;
-    shown_[ImageKind::residual] = residual;
+    shown_[ImageKind::model] = plane_of(device_, imager_->backend(), cleaner_->model());
+    shown_[ImageKind::residual] = plane_of(device_, imager_->backend(), cleaner_->residual());
+    restore_image();
   }
   shown_.clean = cleaner_->progress();
   shown_.clean_times = log.times;

@@ -19,7 +19,7 @@ inline const HostImage& on_host(const Image& image) {
 }
 
 /// Computes on the host's cores, with no driver. No result depends on the number of threads.
-class CpuBackend final : public Backend {
+class CpuBackend : public Backend {
  public:
   std::string device_name() const override;
   double memory_bytes() const override;

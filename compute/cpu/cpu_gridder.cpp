@@ -15,12 +15,10 @@ constexpr std::size_t tiles_a_task = 8;
 /// How many parts of a crowded tile are in memory at once.
 constexpr std::size_t parts_at_once = 64;
 
-/// Summing n equal floats errs by about 1e-8 · n, and the taper correction magnifies that.
 template <class Real>
 int most_hits(double epsilon) {
   constexpr int never = std::numeric_limits<std::uint16_t>::max();
-  return std::is_same_v<Real, double> ? never
-                                      : static_cast<int>(std::clamp(epsilon * 4e6, 40.0, 4000.0));
+  return std::is_same_v<Real, double> ? never : most_additions(epsilon);
 }
 
 template <class Real>

@@ -32,8 +32,10 @@ double cost(const ImagingPlan& plan) {
 
 double bytes(const ImagingPlan& plan) {
   const double cell = plan.epsilon < least_single_epsilon ? 16 : 8;
-  const double cells = plan.span_u() * (std::min(plan.planes.count(), tile_slots) * plan.span_v() +
-                                        plan.geometry.height);
+  // The PSF takes the slots that one or two planes leave.
+  const int planes = plan.planes.count();
+  const int slots = 2 * planes <= tile_slots ? 2 * planes : std::min(planes, tile_slots);
+  const double cells = plan.span_u() * (slots * plan.span_v() + plan.geometry.height);
   return cell * (cells + static_cast<double>(plan.geometry.pixels()) / 8) +
          (14 + cell) * static_cast<double>(plan.extent.count);
 }

@@ -14,37 +14,15 @@ namespace uvsplat {
 namespace {
 
 /// The CPU's back end, with a context to grid in.
-class GlBackend final : public Backend {
+class GlBackend final : public CpuBackend {
  public:
   explicit GlBackend(const gpu::DeviceOptions& options)
       : gl(options), status{.software = gl.info().software} {}
 
   std::string device_name() const override { return gl.info().name + " through OpenGL"; }
-  double memory_bytes() const override { return cpu_.memory_bytes(); }
-  std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override {
-    return cpu_.make_image(geometry);
-  }
-  void upload(const HostImage& source, Image& target) override { cpu_.upload(source, target); }
-  HostImage download(const Image& image) override { return cpu_.download(image); }
-  const HostImage& view(const Image& image, HostImage& copy) override {
-    return cpu_.view(image, copy);
-  }
-  void copy(const Image& source, Image& target) override { cpu_.copy(source, target); }
-  ImageStatistics statistics(const Image& image, const Image* mask) override {
-    return cpu_.statistics(image, mask);
-  }
-  double robust_noise(const Image& image, const Image* mask) override {
-    return cpu_.robust_noise(image, mask);
-  }
-  void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) override {
-    cpu_.mark_above(image, threshold, mask, marks);
-  }
 
   gl::Context gl;
   GlStatus status;
-
- private:
-  CpuBackend cpu_;
 };
 
 /// What is left of the CPU's costs is then the transform's.

@@ -40,11 +40,6 @@ std::vector<Runs> split_by_slab(std::span<ChannelRun> runs) {
   return slabs;
 }
 
-int most_additions(double epsilon) {
-  // Summing n equal floats errs by about 1e-8 · n, and the taper correction magnifies that.
-  return static_cast<int>(std::clamp(epsilon * 4e6, 32.0, 4000.0));
-}
-
 std::vector<Runs> deal_rounds(Runs slab, std::uint32_t place_mask, int limit,
                               int (*weight)(const ChannelRun&)) {
   std::vector<std::vector<ChannelRun>> dealt;

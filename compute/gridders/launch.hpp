@@ -37,9 +37,6 @@ struct Runs {
 
 std::vector<Runs> split_by_slab(std::span<ChannelRun> runs);
 
-/// How many additions of like size a float takes before its rounding nears the epsilon.
-int most_additions(double epsilon);
-
 /// A float sum loses digits as it grows, so crowded places are dealt into rounds. The runs are
 /// sorted by the address bits in `place_mask`, and a round takes from each place runs that weigh up
 /// to `limit`, or a single run. The order is kept within a round.

@@ -41,6 +41,7 @@ class Tracks {
   void order_along_tracks(std::span<ChannelRun> runs) const {
     struct Step {
       std::uint64_t baseline;
+      double time_s;
       std::uint64_t sample;
       std::uint32_t row;
       ChannelRun run;
@@ -52,10 +53,12 @@ class Tracks {
       const std::uint32_t row = run.first / static_cast<std::uint32_t>(chunk.channels());
       const auto baseline = static_cast<std::uint64_t>(chunk.antenna1[row]) << 32 |
                             static_cast<std::uint32_t>(chunk.antenna2[row]);
-      steps.push_back({baseline, std::uint64_t{run.chunk} << 32 | run.first, row, run});
+      steps.push_back(
+          {baseline, chunk.time_s[row], std::uint64_t{run.chunk} << 32 | run.first, row, run});
     }
-    std::ranges::sort(steps, {},
-                      [](const Step& step) { return std::pair(step.baseline, step.sample); });
+    std::ranges::sort(steps, {}, [](const Step& step) {
+      return std::tuple(step.baseline, step.time_s, step.sample);
+    });
     bool downwards = false;
     for (std::size_t first = 0, end = 0; first < steps.size(); first = end) {
       while (end < steps.size() && steps[end].row == steps[first].row &&

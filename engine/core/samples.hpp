@@ -23,6 +23,7 @@ struct Uvw {
 /// sample, whose value is zero too. Every number in a chunk is finite.
 struct SampleChunk {
   std::vector<double> frequency_hz;  ///< For each channel, in any order.
+  std::size_t input = 0;             ///< Which of the input files it came from.
 
   std::vector<Uvw> uvw_m;      ///< For each row.
   std::vector<double> time_s;  ///< Modified Julian Date in seconds, UTC.

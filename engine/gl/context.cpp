@@ -141,7 +141,9 @@ void check_errors() {
     throw ResourceError(
         "the OpenGL device is out of memory; select less data, or use --gridder cpu");
   }
-  if (error != GL_NO_ERROR) throw std::runtime_error(fmt::format("OpenGL error {:#x}", error));
+  if (error != GL_NO_ERROR)
+    throw ResourceError(
+        fmt::format("the OpenGL driver reports error {:#x}; choose another --gridder", error));
 }
 
 }  // namespace uvsplat::gl

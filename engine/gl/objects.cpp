@@ -1,7 +1,6 @@
 #include "engine/gl/objects.hpp"
 
-#include <stdexcept>
-
+#include "engine/core/error.hpp"
 #include "engine/gl/context.hpp"
 
 namespace uvsplat::gl {
@@ -31,7 +30,7 @@ void while_mapped(const BufferRange& range, GLbitfield access,
   void* memory = glMapNamedBufferRange(range.buffer, range.offset, range.bytes, access);
   if (memory == nullptr) {
     check_errors();
-    throw std::runtime_error("OpenGL cannot map a buffer");
+    throw ResourceError("OpenGL cannot map a buffer; choose another --gridder");
   }
   const Object mapping(range.buffer, [](GLuint buffer) { glUnmapNamedBuffer(buffer); });
   use(static_cast<std::byte*>(memory));
@@ -100,7 +99,8 @@ Object make_framebuffer(const Object& canvas, int layers) {
   }
   glNamedFramebufferDrawBuffers(name, layers, attachments.data());
   if (glCheckNamedFramebufferStatus(name, GL_DRAW_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE)
-    throw std::runtime_error("OpenGL cannot draw into 32-bit float attachments");
+    throw ResourceError(
+        "OpenGL cannot draw into 32-bit float attachments; choose another --gridder");
   return framebuffer;
 }
 

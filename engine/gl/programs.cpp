@@ -2,10 +2,11 @@
 
 #include <array>
 #include <cstring>
-#include <stdexcept>
 #include <string>
 
 #include <fmt/core.h>
+
+#include "engine/core/error.hpp"
 
 namespace uvsplat::gl {
 namespace {
@@ -25,7 +26,8 @@ void require_success(GLuint name, GLenum status, Query query, LogQuery query_log
   if (succeeded == GL_TRUE) return;
   std::array<char, 2000> log{};
   query_log(name, log.size(), nullptr, log.data());
-  throw std::runtime_error(fmt::format("the OpenGL driver rejects a shader: {}", log.data()));
+  throw ResourceError(
+      fmt::format("the OpenGL driver rejects a shader ({}); choose another --gridder", log.data()));
 }
 
 void attach(const Object& program, GLenum stage, const std::string& source) {

@@ -36,6 +36,9 @@ struct FitsImage {
   std::optional<double> frequency_hz;
 };
 
+/// Whether this FITS file has pixels in any of its units, and is not one of visibilities.
+bool holds_image(const std::filesystem::path& path);
+
 /// Reads one plane, such as a mask or a sky model. Cubes, and pixels that are rotated or not
 /// square, are an InputError.
 FitsImage read_fits_image(const std::filesystem::path& path);

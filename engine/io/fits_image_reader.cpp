@@ -14,10 +14,8 @@
 namespace uvsplat {
 namespace {
 
-/// Moves to the first HDU with pixels, and gives its axes' lengths.
+/// Moves to the first HDU with pixels, and gives its axes' lengths; none if there is no such HDU.
 std::vector<LONGLONG> find_image(FitsReader& file) {
-  if (file.text("GROUPS") == "T")
-    reject_input(file.path(), "holds visibilities; name a FITS image");
   for (int hdu = 0; hdu < file.hdu_count(); ++hdu) {
     file.move_to(hdu);
     int status = 0;
@@ -31,7 +29,11 @@ std::vector<LONGLONG> find_image(FitsReader& file) {
                "read the image's size");
     if (axes >= 2 && std::ranges::min(shape) > 0) return shape;
   }
-  reject_input(file.path(), "has no image with two axes; name a FITS image");
+  return {};
+}
+
+bool holds_groups(const FitsReader& file) {
+  return file.text("GROUPS") == "T";
 }
 
 ImageGeometry plane_of(const FitsReader& file, const std::vector<LONGLONG>& shape) {
@@ -125,9 +127,16 @@ std::optional<Beam> read_beam(const FitsReader& file) {
 
 }  // namespace
 
+bool holds_image(const std::filesystem::path& path) {
+  FitsReader file(path);
+  return !holds_groups(file) && !find_image(file).empty();
+}
+
 FitsImage read_fits_image(const std::filesystem::path& path) {
   FitsReader file(path);
+  if (holds_groups(file)) reject_input(path, "holds visibilities; name a FITS image");
   const std::vector<LONGLONG> shape = find_image(file);
+  if (shape.empty()) reject_input(path, "has no image with two axes; name a FITS image");
   FitsImage result{.image = HostImage(plane_of(file, shape)),
                    .unit = printable(file.text("BUNIT").value_or("")),
                    .beam = read_beam(file)};

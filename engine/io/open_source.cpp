@@ -23,6 +23,7 @@ constexpr std::size_t most_open_inputs = 4;
 constexpr double centre_tolerance_rad = 1e-10;
 
 struct Part {
+  std::size_t number;  ///< Among all the inputs, some of which may have nothing selected.
   Input input;
   ReadPlan plan;
   Field field;
@@ -43,7 +44,10 @@ class PartsSource final : public VisibilitySource {
   std::optional<SampleChunk> next() override {
     for (; current_ < parts_.size(); ++current_) {
       if (!reader_) reader_.emplace(parts_[current_].input, parts_[current_].plan);
-      if (std::optional<SampleChunk> chunk = reader_->next()) return chunk;
+      if (std::optional<SampleChunk> chunk = reader_->next()) {
+        chunk->input = parts_[current_].number;
+        return chunk;
+      }
       finish_part();
     }
     return {};
@@ -218,7 +222,8 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   std::vector<Part> parts;
   std::set<std::string> said;
   std::string why_empty;
-  for (Input& input : surveyed) {
+  for (std::size_t number = 0; number < surveyed.size(); ++number) {
+    Input& input = surveyed[number];
     ReadPlan plan = plan_input(input, selection.field, channels, context);
     plan.remainders = selection.remainders;
     if (plan.bands.empty()) {
@@ -236,7 +241,8 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
     Field field = imageable_field(input, plan.field);
     std::string telescope = input.dataset().telescope();
     if (many) input.close();
-    parts.push_back({std::move(input), std::move(plan), std::move(field), std::move(telescope)});
+    parts.push_back(
+        {number, std::move(input), std::move(plan), std::move(field), std::move(telescope)});
     check_same_centre(parts.front(), parts.back());
   }
   if (parts.empty()) reject_input(inputs.front(), why_empty);

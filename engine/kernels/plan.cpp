@@ -52,7 +52,7 @@ std::vector<GridChoice> grid_choices(ImagingPlan trial, const KernelRequest& req
   const KernelShape shape = request.shape.value_or(KernelShape::semicircle);
   const int fixed = request.support == 0 && shape == KernelShape::box ? 1 : request.support;
   const IndexRange supports =
-      fixed > 0 ? IndexRange{fixed, fixed + 1} : IndexRange{3, model.widest_kernel + 1};
+      fixed > 0 ? IndexRange{fixed, fixed + 1} : IndexRange{3, most_support + 1};
 
   std::vector<GridChoice> choices;
   for (const double padding : paddings) {
@@ -108,6 +108,11 @@ std::string describe(const ImagingPlan& plan) {
                      plan.planes.count() == 1 ? "" : "s");
 }
 
+int most_additions(double epsilon) {
+  // Summing n equal floats errs by about 1e-8 · n, and the taper correction magnifies that.
+  return static_cast<int>(std::clamp(epsilon * 4e6, 32.0, 4000.0));
+}
+
 void check_epsilon(double epsilon, double least_epsilon) {
   if (!(epsilon >= least_epsilon)) {
     throw UsageError(fmt::format(
@@ -124,10 +129,6 @@ ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent,
                       const CostModel& model, const KernelRequest& request) {
   check_epsilon(epsilon, model.least_epsilon);
   validate(request);
-  if (request.support > model.widest_kernel) {
-    throw UsageError(fmt::format("--support {} is beyond this gridder, which takes up to {}",
-                                 request.support, model.widest_kernel));
-  }
   double tolerance = safety * epsilon;
   const std::vector<WPlanes> layouts =
       w_plane_choices(extent.min_w, extent.max_w, lowest_n(geometry), tolerance);

@@ -45,7 +45,6 @@ struct CostModel {
   double least_epsilon = 0;
   double rounding_error = 0;  ///< Of a grid cell, relative to the typical cell.
   double lookup_error = 0;    ///< Of a kernel tap, relative to the typical tap.
-  int widest_kernel = most_support;
   double most_array_bytes = std::numeric_limits<double>::infinity();
   /// Whether the transform handles a grid side well.
   std::function<bool(int)> good_length;
@@ -58,6 +57,9 @@ struct CostModel {
 inline constexpr double greatest_epsilon = 1e-2;
 /// The least epsilon that 32-bit floats reach.
 inline constexpr double least_single_epsilon = 1e-5;
+
+/// How many additions of like size a float takes before its rounding nears the epsilon.
+int most_additions(double epsilon);
 
 /// Throws UsageError for an epsilon out of reach.
 void check_epsilon(double epsilon, double least_epsilon);

@@ -9,6 +9,10 @@ foreach(topic IN ITEMS compare edits errors imaging options real_data ${opengl_t
            COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(cli.${topic} PROPERTIES
-    ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>" COST 100
+    ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>;UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>" COST 100
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+  # Their reference reads Measurement Sets.
+  if(NOT UVSPLAT_MEASUREMENT_SETS)
+    set_tests_properties(cli.${topic} PROPERTIES DISABLED ON)
+  endif()
 endforeach()

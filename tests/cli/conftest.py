@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
+GRIDDERS = ["raster", "atomic", "binned", "gather", "romein", "cpu", "direct"]
+if os.environ.get("UVSPLAT_OPENGL") != "0":
+    GRIDDERS.append("raster-gl")
 
 
 def run(folder, *words, code=0, env=None, **popen):

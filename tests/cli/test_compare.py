@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from conftest import GRIDDERS
 from test_errors import NO_DRIVER, refused
 
-GRIDDERS = ["raster", "atomic", "binned", "gather", "romein", "cpu", "raster-gl", "direct"]
 SMALL = "--size 64 --scale 1asec --repeats 1"
 
 
@@ -19,7 +19,7 @@ def compare(uvsplat, data, options, **settings):
 
 def test_every_gridder_runs_within_the_epsilon(uvsplat, simulated):
     text, report = compare(uvsplat, [simulated / "two.ms"], f"{SMALL} --sweep none --repeats 2")
-    rows = {row["gridder"]: row for row in report["results"]}
+    rows = {row["gridder"]: row for row in report["results"] if row["gridder"] in GRIDDERS}
     assert sorted(rows) == sorted(GRIDDERS)
     for name, row in rows.items():
         assert re.search(rf"^{name} .* {row['error']:.1e} ", text, re.MULTILINE)
@@ -87,6 +87,8 @@ def test_a_gridder_that_cannot_run_is_listed_with_the_reason(uvsplat, simulated)
     ("--gridder cpu,magic", 2, "binned"), ("--gridder auto", 2, "race them all"),
     ("--sweep colour", 2, "epsilon"), ("--repeats 0", 2, "--repeats"), ("--preset big", 2, "narrow"),
     ("--preset demo a.ms", 2, "one or the other"), ("--csv a --html ./a", 2, "twice"),
+    ("--interval 0 9", 2, "select from a file"), ("--gridder cpu --bin-cap 4", 2, "gather"),
+    ("--gridder raster,binned --epsilon 1e-7", 2, "beyond"),
     ("--niter 3", 2, "unknown option"), ("missing.ms", 3, "missing.ms"),
     ("--html nowhere/a.html", 4, "nowhere"), ("--device 99", 4, "choose from 0")])
 def test_bad_requests(uvsplat, options, code, cause):

@@ -9,6 +9,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 import reference
+from conftest import GRIDDERS
 
 SMALL = "--size 96 --scale 1asec"
 DIRTY = SMALL + " --weight natural --niter 0"
@@ -143,8 +144,7 @@ def test_reruns_are_identical_whatever_the_threads(uvsplat, simulated, gridder):
     assert len(images) == 1
 
 
-@pytest.mark.parametrize("options", [
-    "atomic", "binned", "gather", "gather --bin-cap 2", "romein", "raster-gl", "direct"])
+@pytest.mark.parametrize("options", [*GRIDDERS, "gather --bin-cap 2"])
 def test_every_gridder_images_and_cleans(uvsplat, simulated, options):
     report = uvsplat.image(simulated / "two.ms",
                            f"{SMALL} --weight natural --threshold 5mJy --gridder {options}")

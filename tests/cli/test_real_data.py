@@ -10,6 +10,7 @@ import pytest
 from astropy.io import fits
 
 import reference
+from conftest import GRIDDERS
 
 FOLDER = os.environ.get("UVSPLAT_TEST_DATA")
 pytestmark = pytest.mark.skipif(not FOLDER, reason="UVSPLAT_TEST_DATA is not set")
@@ -59,6 +60,14 @@ def test_the_dirty_image_is_the_direct_sum(uvsplat, data, name):
                       f" --epsilon {epsilon}")
         assert reference.dirty_error(samples, "out-dirty.fits") < epsilon
         subprocess.run(["fitsverify", "-q", "out-dirty.fits"], check=True)
+
+
+def test_every_gridder_gives_the_direct_sum(uvsplat, data):
+    name = "alma-hd142527.ms"
+    samples = reference.read(data(name))
+    for gridder in GRIDDERS:
+        uvsplat.image(data(name), f"{IMAGES[name]} --weight natural --niter 0 --gridder {gridder}")
+        assert reference.dirty_error(samples, "out-dirty.fits") < 1e-4, gridder
 
 
 @pytest.mark.parametrize("deconvolver", ["clark", "hogbom"])

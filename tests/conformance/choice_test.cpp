@@ -25,21 +25,21 @@ const SampleSet few_samples{random_samples({200, 4, 1e4, 1e4, 100})};
 
 TEST(GridderChoice, KeepsTheRasterizerForASmallJob) {
   GridderChoice choice = as_if_on_a_gpu(Profile::native);
-  reconsider(choice, {256, 256, 1e-6}, few_samples, 1e-4, {});
+  reconsider(choice, {{256, 256, 1e-6}, 1e-4}, few_samples, {});
   EXPECT_EQ(choice.gridder->name, "raster");
   EXPECT_EQ(choice.reason, "there is a GPU");
 }
 
 TEST(GridderChoice, TakesTheCpuForAJobThatTheDeviceCannotHold) {
   GridderChoice choice = as_if_on_a_gpu(Profile::strict);
-  reconsider(choice, {20000, 20000, 1e-8}, few_samples, 1e-4, {});
+  reconsider(choice, {{20000, 20000, 1e-8}, 1e-4}, few_samples, {});
   EXPECT_EQ(choice.gridder->name, "cpu");
   EXPECT_NE(choice.reason.find("memory"), std::string::npos);
 }
 
 TEST(GridderChoice, ProbesALargeJobAndLeavesAGridderThatWorks) {
   GridderChoice choice = as_if_on_a_gpu(Profile::native);
-  reconsider(choice, {8192, 8192, 1e-7}, few_samples, 1e-4, {});
+  reconsider(choice, {{8192, 8192, 1e-7}, 1e-4}, few_samples, {});
   EXPECT_NE(choice.reason.find("probe"), std::string::npos) << choice.reason;
 
   const ImageGeometry geometry{32, 32, 1e-5};

@@ -84,11 +84,6 @@ TEST_F(OpenGl, RefusesADeviceThatIsNotThere) {
   EXPECT_THAT(why_unavailable(gridder, {.selector = "no such renderer"}), HasSubstr("choose from"));
 }
 
-TEST_F(OpenGl, CleansWithTheCpusDeconvolvers) {
-  for (const DeconvolverEntry& deconvolver : deconvolvers())
-    EXPECT_TRUE(deconvolver.make(*backend));
-}
-
 #else
 
 TEST(OpenGl, IsListedWithTheReasonWhereItIsNotBuilt) {

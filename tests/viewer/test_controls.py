@@ -198,4 +198,5 @@ def test_the_gridders_race_and_the_winner_can_be_taken(view, two):
     viewer.settle(lambda state: state["shown"]["gridder"] == winner)
     viewer.click("compare.run")
     viewer.click("compare.cancel")
-    viewer.settle(lambda state: "compare.run" in state["widgets"])
+    state = viewer.settle(lambda state: "compare.run" in state["widgets"])
+    assert "compare.recommended" not in state["texts"]

@@ -97,6 +97,15 @@ def test_the_simulation_can_be_repeated(view, repeat):
     viewer.log.write_text(viewer.log.read_text().replace("uvsplat: error: interrupted\n", ""))
 
 
+def test_an_image_in_an_extension_and_the_options_of_image(desktop, tmp_path):
+    fits.HDUList([fits.PrimaryHDU(), fits.ImageHDU(np.eye(24))]).writeto(tmp_path / "late.fits")
+    dumping = {**desktop.environment, "UVSPLAT_VIEW_STATE": "state.json"}
+    result = run(dumping, tmp_path, "view", "late.fits", "--make-psf", "--verify", "--screenshot",
+                 "shot.png")
+    assert (result.returncode, result.stderr.count("does nothing here")) == (0, 1)
+    assert json.loads((tmp_path / "state.json").read_text())["shown"]["width"] == 24
+
+
 def test_screenshot(desktop, two, tmp_path):
     words = ["view", "--size", 64, "--scale", "1asec", "--window-size", 900, 600, "--screenshot"]
     dumping = {**desktop.environment, "UVSPLAT_VIEW_STATE": "state.json"}

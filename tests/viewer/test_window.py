@@ -1,3 +1,4 @@
+import re
 import subprocess
 import time
 
@@ -93,11 +94,11 @@ def large(tmp_path_factory):
 
 def test_a_large_set_is_previewed_and_the_window_closes_while_it_is_imaged(view, large):
     viewer = view(large, "--size 64 --scale 0.28asec --niter 0")
-    assert viewer.settle()["shown"]["share"] == 1
+    previews = viewer.settle()["previews"]
     viewer.click("robustness", (0.1, 0.5))
-    state = viewer.until(lambda state: "preview" in state["texts"])
-    assert state["shown"]["share"] < 0.5 and state["texts"]["preview"].startswith("Preview from")
-    assert "preview" not in viewer.until(lambda state: state["shown"]["share"] == 1)["texts"]
+    state = viewer.settle(lambda state: state["previews"] > previews)
+    assert float(re.fullmatch("Preview from (.*) % of the samples", state["last_preview"])[1]) < 50
+    assert state["shown"]["share"] == 1 and "preview" not in state["texts"]
 
     # Component by component, this would take hours.
     viewer.choose("clean.pace", "1 component")

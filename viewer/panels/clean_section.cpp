@@ -91,9 +91,11 @@ void more_rows(State& state) {
   row("Cycle gain");
   slider("clean.mgain", "The share of the peak that a major cycle removes",
          {.low = 0.05, .high = 1, .step = 0.05}, tick_label(settings.mgain), settings.mgain);
-  count_row("Cycles", "clean.nmiter", "The most major cycles", 1000, settings.nmiter);
+  count_row("Cycles", "clean.nmiter",
+            "The most major cycles, unless each step is a number of components", 1000,
+            settings.nmiter);
 
-  beam_row(state.request.settings.beam, state.samples()->samples.data.extent.max_uv);
+  beam_row(state.request.beam, state.samples()->samples.data.extent.max_uv);
 
   std::vector<std::string> names;
   for (const DeconvolverEntry& entry : deconvolvers()) names.emplace_back(entry.name);

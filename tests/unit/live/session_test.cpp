@@ -143,6 +143,45 @@ TEST_F(SessionTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
   EXPECT_NEAR(shown().clean.current.model_flux_jy, 1 - std::pow(0.9, 5), 0.005);
 }
 
+TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
+  start();
+  request.recipe.components_per_step = 1;
+  request.steps_asked = 2;
+  apply();
+  const SharedPlane model = shown()[ImageKind::model];
+
+  request.beam = Beam{arcsec_rad, arcsec_rad};
+  apply();
+  EXPECT_EQ(shown()[ImageKind::model], model);
+  // Two pixels from the centre, this beam is at half its height.
+  EXPECT_NEAR(
+      shown()[ImageKind::restored]->host.at(18, 16) - shown()[ImageKind::residual]->host.at(18, 16),
+      model->host.at(16, 16) / 2, 1e-6);
+
+  request.recipe.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
+  ++request.steps_asked;
+  EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("the mask holds no pixel"));
+  request.recipe.mask = {};
+  ++request.steps_asked;
+  apply();
+  EXPECT_EQ(shown().clean.current.components, 3);
+}
+
+TEST_F(SessionTest, EachInputCountsItsOwnTimeSteps) {
+  start();
+  // These steps are the middle two of the first file's six.
+  const SampleSet& first = request.settings.data->samples.data.samples;
+  const double step_s = (first.back().time_s.back() - first.front().time_s.front()) / 5;
+  options.data.inputs.push_back(folder / "short.uvfits");
+  write_simulation(options.data.inputs.back(),
+                   {.sky = "point", .duration_s = 2 * step_s, .times = 2, .channels = 2}, {});
+  session->open(options);
+  request = finish().opened.value();
+  request.settings.cuts.steps = {0, 2};
+  apply();
+  EXPECT_EQ(shown().counts.kept, 2 * all_samples / 3);
+}
+
 TEST_F(SessionTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   options.kernel.support = 6;
   start();
