@@ -33,7 +33,7 @@ struct SampleBlock {
   alignas(64) std::array<Real, 2 * capacity> values{};
   alignas(64) std::array<Real, 2 * capacity> ones{};
   std::array<Column<Real>, most_support> taps_u;
-  std::array<Column<Real>, most_support + 1> taps_v;
+  std::array<Column<Real>, most_support + 2> taps_v;  ///< In whole pairs, from an even cell.
 
   /// Appends a run's places, and returns its row's sign.
   HWY_INLINE double place(const TileInputs<Real>& inputs, const ChannelRun& run) {

@@ -44,9 +44,17 @@ def test_each_sweep_changes_its_one_thing(uvsplat, simulated):
     assert [rows["support", str(support)]["support"] for support in (4, 8, 12)] == [4, 8, 12]
     assert [rows["size", str(size)]["width"] for size in (32, 128)] == [32, 128]
     assert rows["samples", "1/4"]["samples"] == base["samples"] // 4
-    for order in ("by baseline", "shuffled"):
-        assert rows["order", order]["samples"] == base["samples"]
-        assert rows["order", order]["error"] == pytest.approx(base["error"], rel=0.05)
+
+
+def test_the_order_of_the_rows_leaves_the_kernels_error_as_it_is(uvsplat, simulated):
+    # At a small epsilon much of the error is rounding, which does depend on the order.
+    _, report = compare(uvsplat, [simulated / "two.ms"],
+                        f"{SMALL} --gridder cpu --sweep order --epsilon 1e-2")
+    base, *others = report["results"]
+    assert [row["setting"] for row in others] == ["by baseline", "shuffled"]
+    for row in others:
+        assert row["samples"] == base["samples"]
+        assert row["error"] == pytest.approx(base["error"], rel=0.05)
 
 
 def test_the_table_and_the_page_hold_the_same_figures(uvsplat, simulated):
@@ -68,7 +76,8 @@ def test_the_table_and_the_page_hold_the_same_figures(uvsplat, simulated):
 
 
 def test_without_data_it_takes_a_preset(uvsplat):
-    text, report = compare(uvsplat, [], "--gridder cpu,direct --sweep none --preset demo --size 2048")
+    text, report = compare(uvsplat, [],
+                           "--gridder cpu,direct --sweep none --preset demo --size 2048")
     ran, too_slow = report["results"]
     assert ran["workload"] == "demo" and ran["error"] < 1e-4
     assert "--force" in too_slow["not_run"] and too_slow["not_run"] in text
@@ -85,7 +94,8 @@ def test_a_gridder_that_cannot_run_is_listed_with_the_reason(uvsplat, simulated)
 
 @pytest.mark.parametrize("options, code, cause", [
     ("--gridder cpu,magic", 2, "binned"), ("--gridder auto", 2, "race them all"),
-    ("--sweep colour", 2, "epsilon"), ("--repeats 0", 2, "--repeats"), ("--preset big", 2, "narrow"),
+    ("--sweep colour", 2, "epsilon"), ("--repeats 0", 2, "--repeats"),
+    ("--preset big", 2, "narrow"),
     ("--preset demo a.ms", 2, "one or the other"), ("--csv a --html ./a", 2, "twice"),
     ("--interval 0 9", 2, "select from a file"), ("--gridder cpu --bin-cap 4", 2, "gather"),
     ("--gridder raster,binned --epsilon 1e-7", 2, "beyond"),

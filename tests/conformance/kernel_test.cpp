@@ -6,7 +6,7 @@
 namespace uvsplat::test {
 namespace {
 
-const ImageGeometry geometry{64, 64, 0.004};
+const ImageGeometry geometry{32, 32, 0.008};
 
 /// A source in the corner meets the predicted error, which is for the worst pixel. A gridder that
 /// does much better is not using the kernel that it was given.

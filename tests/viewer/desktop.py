@@ -38,7 +38,12 @@ class Desktop:
         self.processes.append(subprocess.Popen(
             ["openbox", "--sm-disable", "--config-file", str(settings)], env=self.environment,
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-        wait_for(lambda: self.run("xdotool", "get_desktop"), lambda: "openbox did not start")
+        wait_for(self.manager_answers, lambda: "openbox did not start")
+
+    def manager_answers(self) -> bool:
+        """Openbox announces itself before it listens, and can then overlook a new window."""
+        self.run("xdotool", "set_num_desktops", 7)
+        return self.run("xdotool", "get_num_desktops").strip() == "7"
 
     def run(self, *words: object) -> str:
         return subprocess.run([str(word) for word in words], env=self.environment, text=True,
