@@ -5,6 +5,7 @@
 #include "compute/cpu/cpu_grid.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/gl/sprite_canvas.hpp"
+#include "engine/raster/sprites.hpp"
 
 namespace uvsplat {
 namespace {
@@ -68,9 +69,7 @@ class Pipeline {
         canvas_.load(batch, cells, slot, grid.at(slot, cells.u.begin, cells.v.begin), grid.pitch());
       }
       stopwatch.start();
-      for (const SpriteGroup& group : batch.groups) {
-        if (group.round == 0) canvas_.gather(samples_.arrays(i), group, planes);
-      }
+      for (const SlabPart& slab : batch.slabs) canvas_.gather(samples_.arrays(i), slab, planes);
       stopwatch.stop();
       glFlush();
     }
@@ -80,10 +79,8 @@ class Pipeline {
  private:
   CellBox cells_touched(IndexRange batches, IndexRange planes) const {
     CellBox cells;
-    for (int i = batches.begin; i < batches.end; ++i) {
-      for (const SpriteGroup& round : rounds_touching(samples_.batches()[i], planes, touched_))
-        cells = hull(cells, round.cells);
-    }
+    for (int i = batches.begin; i < batches.end; ++i)
+      cells = hull(cells, samples_.batches()[i].cells_in(planes, touched_));
     return cells;
   }
 
@@ -92,7 +89,7 @@ class Pipeline {
     canvas_.begin_tile(tile, planes.size());
     for (int i = batches.begin; i < batches.end; ++i) {
       const Batch& batch = samples_.batches()[i];
-      for (const SpriteGroup& round : rounds_touching(batch, planes, touched_)) {
+      for (const SpriteGroup& round : draws_touching(batch, planes, touched_)) {
         context.check_stop();
         canvas_.add_round(batch, samples_.arrays(i), round, planes);
       }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/raster/sprites.hpp"
+#include "engine/raster/batches.hpp"
 
 namespace uvsplat::compute {
 

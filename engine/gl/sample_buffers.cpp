@@ -5,6 +5,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/raster/sample_packing.hpp"
+#include "engine/raster/sprites.hpp"
 #include "glsl/raster/select.comp.hpp"
 
 namespace uvsplat::gl {
@@ -29,6 +30,7 @@ SampleBuffers::SampleBuffers(const Context& gl, Programs& programs, const Sample
   const auto most = std::min<std::uint64_t>({most_batch_samples, limits.texel_buffer_elements,
                                              limits.storage_buffer_bytes / sizeof(Record)});
   batches_ = make_batches(runs_, layout, static_cast<int>(most));
+  add_sprites(batches_, layout, plan.planes.touched, gl.info());
   while (arrays_.size() < batches_.size()) add_page();
   reload();
 }

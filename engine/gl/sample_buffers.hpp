@@ -2,7 +2,7 @@
 
 #include "engine/gl/context.hpp"
 #include "engine/gl/programs.hpp"
-#include "engine/raster/sprites.hpp"
+#include "engine/raster/batches.hpp"
 
 namespace uvsplat::gl {
 

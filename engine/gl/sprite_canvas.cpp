@@ -84,7 +84,7 @@ void SpriteCanvas::add_round(const Batch& batch, const SampleBuffers::Arrays& ar
     lost_digits_.whole().clear();
   }
   const gpu::Rectangle pixels = pixels_of(batch, round.cells);
-  draw(arrays, round, pixels, planes);
+  draw(arrays, round, pixels_of(batch, round.cells, round.shift), planes);
 
   glBindTextureUnit(0, canvas_.name());
   lost_digits_.whole().bind_as_storage(2);
@@ -93,10 +93,10 @@ void SpriteCanvas::add_round(const Batch& batch, const SampleBuffers::Arrays& ar
       (round.cells.u.begin - tile_.u.begin) * pitch + (round.cells.v.begin - tile_.v.begin) / 2;
   for (int slot = 0; slot < planes.size(); ++slot) {
     sums(slot).bind_as_storage(1);
-    programs_.dispatch(
-        embedded::gl_raster_resolve_comp, {canvas_side, compensated_ ? 1 : 0},
-        glsl::ResolveParameters{pixels.x, pixels.y, pixels.width, 2 * slot, pitch, first},
-        workgroups_for(pixels.width), round.cells.u.size());
+    programs_.dispatch(embedded::gl_raster_resolve_comp, {canvas_side, compensated_ ? 1 : 0},
+                       glsl::ResolveParameters{pixels.x, pixels.y, pixels.width, 2 * slot, pitch,
+                                               first, round.shift.x, round.shift.y},
+                       workgroups_for(pixels.width), round.cells.u.size());
   }
 }
 
@@ -115,7 +115,7 @@ void SpriteCanvas::load(const Batch& batch, const CellBox& cells, int slot, cons
   }
 }
 
-void SpriteCanvas::gather(const SampleBuffers::Arrays& arrays, const SpriteGroup& slab,
+void SpriteCanvas::gather(const SampleBuffers::Arrays& arrays, const SlabPart& slab,
                           IndexRange planes) {
   const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
   if (touched.empty()) return;

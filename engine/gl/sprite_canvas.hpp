@@ -24,8 +24,7 @@ class SpriteCanvas {
   void load(const raster::Batch& batch, const CellBox& cells, int slot, const Complex* first,
             std::size_t pitch);
   /// Adds what the canvas holds to the prediction of one slab's samples.
-  void gather(const SampleBuffers::Arrays& arrays, const raster::SpriteGroup& slab,
-              IndexRange planes);
+  void gather(const SampleBuffers::Arrays& arrays, const raster::SlabPart& slab, IndexRange planes);
 
  private:
   SpriteCanvas(Programs& programs, const raster::TableContents& tables, bool filtered, int touched,

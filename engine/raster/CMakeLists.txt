@@ -1,5 +1,5 @@
 uvsplat_library(raster
-  SOURCES canvas_gridder.cpp device_samples.cpp lookup_tables.cpp raster_gridder.cpp
+  SOURCES batches.cpp canvas_gridder.cpp device_samples.cpp lookup_tables.cpp raster_gridder.cpp
           sample_packing.cpp sprite_layout.cpp sprites.cpp table_contents.cpp
   PUBLIC uvsplat_gpu uvsplat_kernels)
 uvsplat_shaders(uvsplat_raster

@@ -7,21 +7,9 @@
 
 namespace uvsplat::raster {
 
-std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, int touched) {
-  std::vector<SpriteGroup> rounds;
-  for (const SpriteGroup& group : batch.groups) {
-    if (overlap({group.slab, group.slab + touched}, planes).empty()) continue;
-    if (rounds.empty() || rounds.back().round != group.round) rounds.push_back(group);
-    SpriteGroup& round = rounds.back();
-    round.sprites.end = group.sprites.end;
-    round.cells = hull(round.cells, group.cells);
-  }
-  return rounds;
-}
-
-gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells) {
-  return {(cells.v.begin - batch.first_v) / 2, (cells.u.begin - batch.first_u) / 2,
-          cells.v.size() / 2, cells.u.size() / 2};
+gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells, Shift shift) {
+  return {(cells.v.begin - batch.first_v) / 2 - shift.x,
+          (cells.u.begin - batch.first_u) / 2 - shift.y, cells.v.size() / 2, cells.u.size() / 2};
 }
 
 CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
@@ -68,12 +56,10 @@ void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunCon
   for (std::size_t i = 0; i < samples_.batches().size(); ++i) {
     context.check_stop();
     const Batch& batch = samples_.batches()[i];
-    const std::vector<SpriteGroup> rounds = rounds_touching(batch, planes, touched_);
-    if (rounds.empty()) continue;
-    load_canvas(batch, rounds.front().cells, planes, grid);
-    for (const SpriteGroup& group : batch.groups) {
-      if (group.round == 0) predict(i, group, planes);
-    }
+    const CellBox needed = batch.cells_in(planes, touched_);
+    if (needed.empty()) continue;
+    load_canvas(batch, needed, planes, grid);
+    for (const SlabPart& slab : batch.slabs) predict(i, slab, planes);
     commands_.submit();
   }
 }
@@ -87,18 +73,19 @@ void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexR
     for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
       const IndexRange rows{u, std::min(u + tile_pixels / 2, cells.u.end)};
       const gpu::Rectangle area = pixels_of(batch, {rows, cells.v});
-      commands_.dispatch({spread.resolver, {canvas_side, compensated ? 1 : 0}},
-                         {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
-                         glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot,
-                                                 grid.pitch() / 2, grid.column(cells.v.begin) / 2},
-                         {gpu::groups_for(area.width, glsl::raster_workgroup),
-                          static_cast<std::size_t>(rows.size())});
+      commands_.dispatch(
+          {spread.resolver, {canvas_side, compensated ? 1 : 0}},
+          {spread.canvas, grid.rows(slot, rows), lost_digits_.whole()},
+          glsl::ResolveParameters{area.x, area.y, area.width, 2 * slot, grid.pitch() / 2,
+                                  grid.column(cells.v.begin) / 2, spread.shift.x, spread.shift.y},
+          {gpu::groups_for(area.width, glsl::raster_workgroup),
+           static_cast<std::size_t>(rows.size())});
     }
   }
 }
 
 /// One slab at a time, so that every invocation loops alike: Mesa 22 miscompiles it otherwise.
-void CanvasGridder::predict(std::size_t batch, const SpriteGroup& slab, IndexRange planes) {
+void CanvasGridder::predict(std::size_t batch, const SlabPart& slab, IndexRange planes) {
   const IndexRange touched = overlap({slab.slab, slab.slab + touched_}, planes);
   if (touched.empty()) return;
   const DeviceSamples::View view = samples_.view(batch);

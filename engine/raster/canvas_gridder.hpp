@@ -29,6 +29,7 @@ class CanvasGridder : public Gridder {
     CellBox cells;
     std::string_view resolver;  ///< A shader that includes resolve.glsl.
     gpu::Binding canvas;
+    Shift shift;
   };
   using Flush = std::function<void(const Spread&)>;
 
@@ -54,7 +55,7 @@ class CanvasGridder : public Gridder {
                    const gpu::DeviceGrid& grid, bool compensated);
   void load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
                    const gpu::DeviceGrid& grid);
-  void predict(std::size_t batch, const SpriteGroup& slab, IndexRange planes);
+  void predict(std::size_t batch, const SlabPart& slab, IndexRange planes);
 
   gpu::Buffer lost_digits_;
   std::vector<CellBox> footprints_;
@@ -62,9 +63,7 @@ class CanvasGridder : public Gridder {
 
 inline constexpr std::size_t canvas_plane_bytes = std::size_t{32} * canvas_side * canvas_side;
 
-/// A batch's groups that touch some planes, merged into one for each round.
-std::vector<SpriteGroup> rounds_touching(const Batch& batch, IndexRange planes, int touched);
 /// Where these cells lie on the batch's canvas.
-gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells);
+gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells, Shift shift = {});
 
 }  // namespace uvsplat::raster

@@ -6,6 +6,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/raster/sample_packing.hpp"
+#include "engine/raster/sprites.hpp"
 #include "spirv/raster/select.comp.hpp"
 
 namespace uvsplat::raster {
@@ -28,9 +29,12 @@ DeviceSamples::DeviceSamples(gpu::Device& device, const SampleSet& samples, cons
   batches_ = make_batches(runs_, layout, static_cast<int>(limit));
 }
 
+void DeviceSamples::make_sprites(int touched_planes) {
+  add_sprites(batches_, layout_, touched_planes, device_.info());
+}
+
 std::span<ChannelRun> DeviceSamples::take_runs(std::size_t index) {
-  Batch& batch = batches_[index];
-  batch.sprites = std::vector<Sprite>();
+  const Batch& batch = batches_[index];
   return std::span(runs_).subspan(batch.runs.data() - runs_.data(), batch.runs.size());
 }
 

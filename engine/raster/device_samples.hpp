@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "engine/gpu/commands.hpp"
-#include "engine/raster/sprites.hpp"
+#include "engine/raster/batches.hpp"
 
 namespace uvsplat::raster {
 
@@ -22,8 +22,10 @@ class DeviceSamples {
   DeviceSamples(gpu::Device& device, const SampleSet& samples, const ImagingPlan& plan,
                 const SpriteLayout& layout, const RunContext& context);
 
-  /// Before upload(), for a gridder that draws no sprites: drops the batch's, and hands over its
-  /// runs to be put in any order within each slab. Batches may be taken on several threads.
+  /// Before upload(), for a gridder that draws.
+  void make_sprites(int touched_planes);
+  /// Before upload(), for one that does not: hands over a batch's runs, to be put in any order
+  /// within each slab. Batches may be taken on several threads.
   std::span<ChannelRun> take_runs(std::size_t batch);
   void upload();
 

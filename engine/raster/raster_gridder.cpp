@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/raster/canvas_gridder.hpp"
+#include "engine/raster/sprites.hpp"
 #include "spirv/raster/resolve.comp.hpp"
 #include "spirv/raster/splat.vert.hpp"
 #include "spirv/raster/splat1.frag.hpp"
@@ -21,14 +22,15 @@ class RasterGridder final : public CanvasGridder {
                 const RunContext& context)
       : CanvasGridder(device, plan, samples, SpriteLayout(plan, device.info()),
                       gpu::TextureKind::canvas, context) {
+    samples_.make_sprites(touched_);
     samples_.upload();
   }
 
  private:
   void spread(std::size_t batch, IndexRange planes, const Flush& flush) override {
-    for (const SpriteGroup& round : rounds_touching(samples_.batches()[batch], planes, touched_)) {
+    for (const SpriteGroup& round : draws_touching(samples_.batches()[batch], planes, touched_)) {
       draw(batch, round, planes);
-      flush({round.round, round.cells, embedded::raster_resolve_comp, &canvas_});
+      flush({round.round, round.cells, embedded::raster_resolve_comp, &canvas_, round.shift});
     }
   }
 
@@ -43,7 +45,7 @@ class RasterGridder final : public CanvasGridder {
            .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
            .target = &canvas_,
            .layers = 2 * planes.size(),
-           .area = pixels_of(samples_.batches()[batch], round.cells),
+           .area = pixels_of(samples_.batches()[batch], round.cells, round.shift),
            .clear = piece.begin == round.sprites.begin,
            .points = {view.sprites.buffer, view.sprites.offset + piece.begin * sizeof(Sprite),
                       piece.size() * sizeof(Sprite)}},

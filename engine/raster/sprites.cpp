@@ -1,6 +1,7 @@
 #include "engine/raster/sprites.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/core/parallel.hpp"
 
@@ -10,82 +11,142 @@ namespace {
 constexpr std::uint32_t most_samples_per_sprite = 64;
 constexpr std::uint32_t sprites_per_round = 32;
 
-std::vector<Batch> cut_into_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
-                                    int most_samples) {
-  std::vector<Batch> batches;
-  for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
-    const ChannelRun& head = runs[first];
-    int samples = 0;
-    while (end < runs.size() && runs[end].tile() == head.tile() &&
-           samples + runs[end].count <= most_samples) {
-      samples += runs[end++].count;
-    }
-    batches.push_back({head.tile(), layout.cell(head.tile_y * tile_pixels),
-                       layout.cell(head.tile_x * tile_pixels), runs.subspan(first, end - first),
-                       samples});
-  }
-  return batches;
+/// A device shades whole blocks of pixels, so a sprite that straddles blocks wastes fragments.
+struct Shading {
+  Shift block;
+  double flush_cost;  ///< Of a pixel, in units of one sample in one fragment.
+};
+constexpr Shading software_shading{{4, 2}, 20};
+constexpr Shading hardware_shading{{2, 2}, 50};
+
+/// How far a sprite lies past a multiple of the period.
+Shift remainder(const Sprite& sprite, Shift period) {
+  const ChannelRun bin{sprite.address};
+  return {bin.x() & (period.x - 1), bin.y() & (period.y - 1)};
 }
 
-void make_sprites(Batch& batch) {
+/// By round, and within a round in the order of the samples.
+std::vector<Sprite> cut_into_sprites(std::span<const ChannelRun> runs) {
+  std::vector<Sprite> sprites;
   std::vector<Sprite> later;
   std::uint32_t next_sample = 0;
-  for (auto run = batch.runs.begin(); run != batch.runs.end();) {
+  for (auto run = runs.begin(); run != runs.end();) {
     const std::uint32_t address = run->address;
     std::uint32_t left = 0;
-    for (; run != batch.runs.end() && run->address == address; ++run) left += run->count;
+    for (; run != runs.end() && run->address == address; ++run) left += run->count;
     for (std::uint32_t i = 0; left > 0; ++i) {
       const std::uint32_t count = std::min<std::uint32_t>(left, most_samples_per_sprite);
       const Sprite sprite{address, next_sample, count, i / sprites_per_round};
-      (sprite.round == 0 ? batch.sprites : later).push_back(sprite);
+      (sprite.round == 0 ? sprites : later).push_back(sprite);
       next_sample += count;
       left -= count;
     }
   }
   std::ranges::stable_sort(later, {}, &Sprite::round);
-  batch.sprites.insert(batch.sprites.end(), later.begin(), later.end());
+  sprites.insert(sprites.end(), later.begin(), later.end());
+  return sprites;
 }
 
-void make_groups(Batch& batch, const SpriteLayout& layout) {
-  const int side = 2 * layout.sprite_pixels();
-  for (int i = 0; i < static_cast<int>(batch.sprites.size()); ++i) {
-    const Sprite& sprite = batch.sprites[i];
-    const ChannelRun bin{sprite.address};  // In tile 0, so that its pixels count from the canvas.
-    const int round = static_cast<int>(sprite.round);
-    if (i == 0 || batch.groups.back().round != round || batch.groups.back().slab != bin.slab()) {
-      const int first = static_cast<int>(sprite.first_sample);
-      if (i > 0 && round == 0) batch.groups.back().samples.end = first;
-      batch.groups.push_back({round, bin.slab(), {i, i}, {first, batch.samples}});
+class Grouper {
+ public:
+  Grouper(Batch& batch, const SpriteLayout& layout, int touched, const Shading& shading)
+      : batch_(batch), layout_(layout), touched_(touched), shading_(shading) {}
+
+  void add_round(std::span<const Sprite> round) {
+    const Shift period = best_period(round);
+    for (int y = 0; y < period.y; ++y) {
+      for (int x = 0; x < period.x; ++x) {
+        for (const Sprite& sprite : round) {
+          if (remainder(sprite, period) == Shift{x, y}) add(sprite, {x, y});
+        }
+      }
     }
-    SpriteGroup& group = batch.groups.back();
-    const int u = batch.first_u + 2 * bin.y();
-    const int v = batch.first_v + 2 * bin.x();
-    group.cells = hull(group.cells, {{u, u + side}, {v, v + side}});
-    group.sprites.end = i + 1;
   }
-}
+
+ private:
+  /// Sprites that are shifted to multiples of a longer period cover fewer blocks, but each shift
+  /// needs a flush of its own.
+  Shift best_period(std::span<const Sprite> round) const {
+    const Shift block = shading_.block;
+    std::vector<double> samples(static_cast<std::size_t>(block.x) * block.y);
+    CellBox cells;
+    for (const Sprite& sprite : round) {
+      const Shift place = remainder(sprite, block);
+      // A quad of fragments takes four samples at a time.
+      samples[place.y * block.x + place.x] += sprite.samples + 2;
+      cells = hull(cells, batch_.cells_at(sprite.address, layout_));
+    }
+    // Every plane is flushed, but a sample is drawn on only some.
+    const int planes = ChannelRun{round.back().address}.slab() -
+                       ChannelRun{round.front().address}.slab() + touched_;
+    const double flush =
+        shading_.flush_cost / 4 * cells.u.size() * cells.v.size() * planes / touched_;
+    const auto shaded = [&](int place, int period, int side) {
+      const int end = place / period * period + layout_.sprite_pixels();
+      return (end + side - 1) / side * side;
+    };
+    Shift best;
+    double least = std::numeric_limits<double>::infinity();
+    for (int y = 1; y <= block.y; y *= 2) {
+      for (int x = 1; x <= block.x; x *= 2) {
+        double cost = x * y * flush;
+        for (int i = 0; i < block.x * block.y; ++i)
+          cost += samples[i] * shaded(i % block.x, x, block.x) * shaded(i / block.x, y, block.y);
+        if (cost < least) best = {x, y};
+        least = std::min(least, cost);
+      }
+    }
+    return best;
+  }
+
+  void add(Sprite sprite, Shift shift) {
+    const auto index = static_cast<int>(batch_.sprites.size());
+    const auto round = static_cast<int>(sprite.round);
+    const int slab = ChannelRun{sprite.address}.slab();
+    std::vector<SpriteGroup>& groups = batch_.groups;
+    if (groups.empty() || groups.back().round != round || groups.back().shift != shift ||
+        groups.back().slab != slab) {
+      groups.push_back({round, shift, slab, {index, index}});
+    }
+    groups.back().cells = hull(groups.back().cells, batch_.cells_at(sprite.address, layout_));
+    groups.back().sprites.end = index + 1;
+    sprite.address -= shift.y * tile_pixels + shift.x;
+    batch_.sprites.push_back(sprite);
+  }
+
+  Batch& batch_;
+  const SpriteLayout& layout_;
+  int touched_;
+  Shading shading_;
+};
 
 }  // namespace
 
-std::vector<Batch> make_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
-                                int most_samples) {
-  std::vector<Batch> batches = cut_into_batches(runs, layout, most_samples);
+void add_sprites(std::span<Batch> batches, const SpriteLayout& layout, int touched_planes,
+                 const gpu::DeviceInfo& device) {
   parallel_for(batches.size(), [&](std::size_t i) {
-    make_sprites(batches[i]);
-    make_groups(batches[i], layout);
+    const std::vector<Sprite> sprites = cut_into_sprites(batches[i].runs);
+    batches[i].sprites.reserve(sprites.size());
+    Grouper grouper(batches[i], layout, touched_planes,
+                    device.software ? software_shading : hardware_shading);
+    for (std::span rest(sprites); !rest.empty();) {
+      const auto end = std::ranges::upper_bound(rest, rest.front().round, {}, &Sprite::round);
+      grouper.add_round({rest.begin(), end});
+      rest = {end, rest.end()};
+    }
   });
-  return batches;
 }
 
-std::vector<CellBox> plane_footprints(std::span<const Batch> batches, const WPlanes& planes) {
-  std::vector<CellBox> footprints(planes.count());
-  for (const Batch& batch : batches) {
-    for (const SpriteGroup& group : batch.groups) {
-      for (int plane = group.slab; plane < group.slab + planes.touched; ++plane)
-        footprints[plane] = hull(footprints[plane], group.cells);
-    }
+std::vector<SpriteGroup> draws_touching(const Batch& batch, IndexRange planes, int touched) {
+  std::vector<SpriteGroup> draws;
+  for (const SpriteGroup& group : batch.groups) {
+    if (overlap({group.slab, group.slab + touched}, planes).empty()) continue;
+    if (draws.empty() || draws.back().round != group.round || draws.back().shift != group.shift)
+      draws.push_back(group);
+    draws.back().sprites.end = group.sprites.end;
+    draws.back().cells = hull(draws.back().cells, group.cells);
   }
-  return footprints;
+  return draws;
 }
 
 }  // namespace uvsplat::raster

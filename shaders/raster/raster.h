@@ -45,6 +45,8 @@ struct ResolveParameters {
   int layer;
   int grid_pitch;  // In pairs of cells.
   int grid_column;
+  int shift_x;  // They were drawn so far before their places.
+  int shift_y;
 };
 
 struct SelectParameters {

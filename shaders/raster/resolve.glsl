@@ -17,7 +17,7 @@ void main() {
   ivec2 at = ivec2(gl_GlobalInvocationID.xy);
   if (at.x >= parameters.width) return;
   ivec3 texel = ivec3(parameters.x + at.x, parameters.y + at.y / 2, parameters.layer + at.y % 2);
-  vec4 value = take_from_canvas(texel);
+  vec4 value = take_from_canvas(texel - ivec3(parameters.shift_x, parameters.shift_y, 0));
   // Much of a tile is empty, and a skipped access is a saved one.
   if (value == vec4(0)) return;
   int cell = at.y * parameters.grid_pitch + parameters.grid_column + at.x;

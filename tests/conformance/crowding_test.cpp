@@ -31,6 +31,13 @@ TEST_P(Conformance, FollowsTracksAcrossADenseCore) {
   }
 }
 
+/// So dense that the rasterizer draws it in shifts, each aligned with the device's blocks.
+TEST_P(Conformance, HoldsWhereEveryCellIsCrowded) {
+  const ImageGeometry small{12, 10, 0.004};
+  prepare(small, filling(small, 10, 5000), 1e-5);
+  expect_exact();
+}
+
 class BinCap : public Conformance {};
 
 std::vector<Subject> capped_subjects() {
