@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -32,9 +33,11 @@ void Console::error(std::string_view message) {
 
 void Console::result(std::string_view text) {
   clear_bar();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw ResourceError("standard output cannot be written; send it to a disk with free space");
-  }
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  // A reader such as `head` has seen enough, and the files are still wanted.
+  if (errno == EPIPE) return;
+  throw ResourceError("standard output cannot be written; send it to a disk with free space");
 }
 
 void Console::notice(std::string_view message) {

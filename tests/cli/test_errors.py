@@ -1,4 +1,5 @@
 import hashlib
+import os
 import resource
 import shutil
 import signal
@@ -175,3 +176,12 @@ def test_an_interrupted_run_leaves_only_whole_files(uvsplat, simulated, number):
         assert process.wait(60) == 130
     assert uvsplat.files() == ["two-dirty.fits", "two-psf.fits"]
     subprocess.run(["fitsverify", "-q", *uvsplat.files()], check=True)
+
+
+def test_a_closed_pipe_is_no_error_but_a_full_disk_is(uvsplat, simulated):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as closed, open("/dev/full", "w") as full:
+        codes = [subprocess.run([uvsplat.path, "info", simulated / "two.ms"], stdout=out).returncode
+                 for out in (closed, full)]
+    assert codes == [0, 4]

@@ -15,6 +15,7 @@
 #include "engine/io/dataset.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/ms/cell_columns.hpp"
+#include "engine/io/ms/storage.hpp"
 #include "engine/io/ms/subtables.hpp"
 
 namespace uvsplat {
@@ -105,6 +106,7 @@ class MsDataset final : public Dataset {
     if (main_.nrow() == 0 && !fs::exists(path_ / "table.lock", ignored)) {
       reject_input(path_, fmt::format("shows no rows; {}", explain_missing_rows(main_)));
     }
+    tune_cache(main_, "ANTENNA1");
   }
 
   std::string format() const override { return "Measurement Set"; }

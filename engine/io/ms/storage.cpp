@@ -1,10 +1,13 @@
 #include "engine/io/ms/storage.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 
 #include <casacore/casa/Arrays/IPosition.h>
+#include <casacore/casa/Containers/Record.h>
 #include <casacore/tables/DataMan/DataManager.h>
+#include <casacore/tables/DataMan/StandardStManAccessor.h>
 #include <casacore/tables/DataMan/TiledStManAccessor.h>
 #include <endian.h>
 #include <fmt/core.h>
@@ -42,6 +45,18 @@ void cache_tiles_of_a_cell(const casacore::Table& main, const std::string& colum
   }
 }
 
+/// The standard manager keeps many columns in each bucket, and would read every bucket again for
+/// each column.
+void cache_all_buckets(const casacore::Table& main, const std::string& column) {
+  constexpr std::uintmax_t most_bytes = 32 << 20;
+  std::error_code ignored;
+  const casacore::DataManager& manager = *main.findDataManager(column, true);
+  const std::uintmax_t bytes = std::filesystem::file_size(manager.fileName().c_str(), ignored);
+  if (bytes > most_bytes) return;
+  const int bucket_bytes = std::max(manager.dataManagerSpec().asInt("BUCKETSIZE"), 128);
+  casacore::ROStandardStManAccessor(main, column, true).setCacheSize(bytes / bucket_bytes + 2);
+}
+
 template <std::size_t Count>
 std::array<std::uint32_t, Count> read_words(const InputFile& file, std::uint64_t offset) {
   std::array<std::uint32_t, Count> words{};
@@ -53,7 +68,9 @@ std::array<std::uint32_t, Count> read_words(const InputFile& file, std::uint64_t
 }  // namespace
 
 void tune_cache(const casacore::Table& main, const std::string& column) {
-  if (is_tiled(manager_of(main, column))) cache_tiles_of_a_cell(main, column);
+  const std::string manager = manager_of(main, column);
+  if (is_tiled(manager)) cache_tiles_of_a_cell(main, column);
+  if (manager == "StandardStMan") cache_all_buckets(main, column);
 }
 
 bool tiles_cover_all_rows(const casacore::Table& main, const std::string& column) {
