@@ -29,7 +29,8 @@ void validate(const KernelRequest& request) {
   if (request.support < 0 || request.support > most_support) {
     throw UsageError(fmt::format("--support must be from 1 to {} cells", most_support));
   }
-  if (request.padding != 0 && !(request.padding >= 1 && request.padding <= most_padding)) {
+  const bool in_range = request.padding >= 1 && request.padding <= most_padding;
+  if (request.padding != 0 && !in_range) {
     throw UsageError(fmt::format("--padding must be from 1 to {:g}", most_padding));
   }
   if (request.oversampling < 0 || request.oversampling > most_oversampling) {
