@@ -6,6 +6,7 @@
 
 #include "engine/core/index_range.hpp"
 #include "engine/core/observation.hpp"
+#include "engine/core/polarisation.hpp"
 #include "engine/core/samples.hpp"
 
 namespace uvsplat {
@@ -18,6 +19,8 @@ struct Selection {
   std::optional<IndexRange> interval;  ///< Time steps, as WSClean's -interval.
   std::string data_column;             ///< Of a Measurement Set.
   bool remainders = false;             ///< Fill in SampleChunk::remainder.
+  std::vector<Product> products{Product::i};
+  bool subtract_model = false;  ///< Take MODEL_DATA from the values.
 
   bool operator==(const Selection&) const = default;
 };

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "engine/ops/deconvolver.hpp"
+
 namespace uvsplat {
 
 /// How deep to clean. Names and meanings are WSClean's.
@@ -16,6 +18,13 @@ struct CleanSettings {
   double auto_threshold_sigma = 0;
   /// The noise is taken to be no more than this, so that sidelobes do not pass for it.
   double most_noise_jy = std::numeric_limits<double>::infinity();
+  /// Below this multiple of the noise, components go only where earlier ones are; 0 for no such
+  /// mask.
+  double auto_mask_sigma = 0;
+  /// Weigh peaks against the noise in a window of this many beams; 0 for the whole image's.
+  double local_rms_beams = 0;
+  Negatives negatives = Negatives::allow;
+  Multiscale multiscale;
 
   bool operator==(const CleanSettings&) const = default;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "engine/core/run_context.hpp"
 #include "engine/ops/backend.hpp"
@@ -17,11 +19,54 @@ struct CleanPlane {
 /// The one plane that a single-image deconvolver is given.
 const CleanPlane& only_plane(std::span<const CleanPlane> planes);
 
+/// How the planes of a set belong together. They are laid out as [channel or term][product], and
+/// the products of a channel share a PSF.
+struct Joining {
+  int products = 1;
+  /// Each channel's share of the whole weight. With Taylor terms it is unused.
+  std::vector<double> channel_weights{1};
+  /// Channels × channels, by rows: it turns a component's fluxes into their smooth fit. Empty for
+  /// none.
+  std::vector<double> spectral_fit;
+  /// For T Taylor terms, the 2T − 1 PSFs whose weights were multiplied by ((ν − ν₀)/ν₀)ᵏ. Residual
+  /// t has weights of power t, and model t holds that power's coefficients. Empty for channels.
+  std::vector<const Image*> psf_moments;
+};
+
+enum class ScaleShape { tapered_quadratic, gaussian };
+
+/// The sizes of multi-scale CLEAN's components. Names and meanings are WSClean's.
+struct Multiscale {
+  bool enabled = false;
+  std::vector<double> scales;  ///< In pixels; empty to choose them from the PSF.
+  double bias = 0.6;
+  int most_scales = 0;  ///< Of those that are chosen; 0 for no limit.
+  ScaleShape shape = ScaleShape::tapered_quadratic;
+
+  bool operator==(const Multiscale&) const = default;
+};
+
+/// What to do at a negative peak. Of joined products, the first one's sign counts.
+enum class Negatives { allow, skip, stop };
+
+struct ScaleComponent {
+  int x = 0;
+  int y = 0;
+  double scale = 0;         ///< In pixels; 0 for a point.
+  std::vector<float> flux;  ///< For each plane, over the whole component.
+};
+
 struct MinorCycleSettings {
   double gain = 0.1;
   double threshold_jy = 0;  ///< Stop once no magnitude is above this.
   int max_components = 0;
-  const Image* mask = nullptr;  ///< Components go only where it is not zero.
+  const Image* mask = nullptr;           ///< Components go only where it is not zero.
+  const Image* search_weight = nullptr;  ///< Multiplies the residual when peaks are sought.
+  Negatives negatives = Negatives::allow;
+  Joining joining;
+  Multiscale multiscale;
+  /// For multi-scale CLEAN under an automatic mask: only these places, each at its own scale.
+  const std::vector<ScaleComponent>* only_at = nullptr;
 };
 
 enum class MinorCycleStop {
@@ -31,11 +76,14 @@ enum class MinorCycleStop {
   needs_residual,
   /// The peak rose far above the lowest that it had reached, or is not finite.
   diverged,
+  negative,
 };
 
 struct MinorCycleResult {
   MinorCycleStop stop = MinorCycleStop::threshold;
   int components = 0;  ///< One an iteration, even where it falls on an earlier one.
+  std::vector<ScaleComponent>
+      taken;  ///< From multi-scale CLEAN only; otherwise the model says it all.
 };
 
 /// Moves flux from residual images into model images, knowing only the PSF.
@@ -47,6 +95,12 @@ class Deconvolver {
   /// match the models afterwards, as the major cycle replaces them.
   virtual MinorCycleResult run(std::span<const CleanPlane> planes,
                                const MinorCycleSettings& settings, const RunContext& context) = 0;
+  /// For multi-scale CLEAN, the highest peak at any scale, as the threshold is compared with it.
+  virtual std::optional<double> peak_over_scales(std::span<const CleanPlane> /*planes*/,
+                                                 const MinorCycleSettings& /*settings*/,
+                                                 const RunContext& /*context*/) {
+    return {};
+  }
 };
 
 }  // namespace uvsplat

@@ -32,6 +32,8 @@ class MeasurementOperator {
   virtual void forward(const Image& model, const RunContext& context) = 0;
   /// The last forward(), laid out as each chunk's values, with zeros for dropped samples.
   virtual std::vector<BulkVector<Complex>> prediction() = 0;
+  /// Frees the grids and the prediction until they are next needed, while other operators work.
+  virtual void rest() {}
 };
 
 }  // namespace uvsplat

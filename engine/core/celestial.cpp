@@ -1,0 +1,128 @@
+#include "engine/core/celestial.hpp"
+
+#include <cmath>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/phasor.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+double along(const DirectionCosines& axis, const Uvw& baseline) {
+  return axis.l * baseline.u + axis.m * baseline.v + axis.n * baseline.w;
+}
+
+/// Three numbers, such as 12h30m49.4s, in units of the first.
+std::optional<double> parse_sexagesimal(std::string_view typed, char letter) {
+  const std::string text = lower_case(trimmed(typed));
+  std::string_view rest = text;
+  const double sign = rest.starts_with('-') ? -1 : 1;
+  if (rest.starts_with('-') || rest.starts_with('+')) rest.remove_prefix(1);
+  const auto take_whole = [&](char mark) -> std::optional<double> {
+    const std::size_t end = rest.find_first_not_of("0123456789");
+    if (end == 0 || end == rest.npos ||
+        (rest[end] != mark && rest[end] != ':' && (rest[end] != '.' || letter != 'd')))
+      return {};
+    const auto number = parse_number(rest.substr(0, end));
+    rest.remove_prefix(end + 1);
+    return number;
+  };
+  const auto whole = take_whole(letter);
+  const auto minutes = whole ? take_whole('m') : std::nullopt;
+  if (rest.ends_with('s')) rest.remove_suffix(1);
+  const auto seconds = rest.empty() ? 0 : parse_number(rest);
+  if (!minutes || !seconds || *minutes >= 60 || *seconds < 0 || *seconds > 60) return {};
+  return sign * (*whole + *minutes / 60 + *seconds / 3600);
+}
+
+double parse_coordinate_rad(std::string_view text, char letter, double most_rad,
+                            std::string_view kind) {
+  try {
+    const auto sexagesimal = parse_sexagesimal(text, letter);
+    const double radians =
+        sexagesimal ? *sexagesimal * (letter == 'h' ? 15 : 1) * degree_rad : parse_angle_rad(text);
+    if (std::abs(radians) <= most_rad * (1 + 1e-15)) return radians;
+  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): the message below says more.
+  }
+  throw UsageError(fmt::format("'{}' is not a {}", printable(text), kind));
+}
+
+}  // namespace
+
+DirectionCosines cosines_of(const SkyDirection& direction, const SkyDirection& centre) {
+  // In terms of the differences, which keeps the digits of microarcsecond offsets.
+  const double east = direction.ra_rad - centre.ra_rad;
+  const double north = direction.dec_rad - centre.dec_rad;
+  const double sag = 2 * std::pow(std::sin(east / 2), 2) * std::cos(direction.dec_rad);
+  return {std::cos(direction.dec_rad) * std::sin(east),
+          std::sin(north) + sag * std::sin(centre.dec_rad),
+          std::cos(north) - sag * std::cos(centre.dec_rad)};
+}
+
+SkyDirection direction_at(double l, double m, const SkyDirection& centre) {
+  const double n = std::sqrt(std::max(1 - l * l - m * m, 0.0));
+  const double towards_meridian = n * std::cos(centre.dec_rad) - m * std::sin(centre.dec_rad);
+  const double towards_pole = n * std::sin(centre.dec_rad) + m * std::cos(centre.dec_rad);
+  SkyDirection direction = centre;
+  const double ra = centre.ra_rad + std::atan2(l, towards_meridian);
+  direction.ra_rad = ra - 2 * pi * std::floor(ra / (2 * pi));
+  direction.dec_rad = std::atan2(towards_pole, std::hypot(l, towards_meridian));
+  return direction;
+}
+
+double separation_rad(const SkyDirection& a, const SkyDirection& b) {
+  const auto [l, m, n] = cosines_of(a, b);
+  return std::atan2(std::hypot(l, m), n);
+}
+
+bool same_frame(const SkyDirection& a, const SkyDirection& b) {
+  const auto is_j2000 = [](const SkyDirection& direction) {
+    return direction.frame == "ICRS" || (direction.frame == "FK5" && direction.equinox == 2000);
+  };
+  return (a.frame == b.frame && a.equinox == b.equinox) || (is_j2000(a) && is_j2000(b));
+}
+
+double parse_right_ascension_rad(std::string_view text) {
+  return parse_coordinate_rad(text, 'h', 2 * pi, "right ascension such as 12h30m49.4s or 187.7deg");
+}
+
+double parse_declination_rad(std::string_view text) {
+  return parse_coordinate_rad(text, 'd', pi / 2, "declination such as -12d23m28s or -12.39deg");
+}
+
+Rephasing::Rephasing(const SkyDirection& from, const SkyDirection& to)
+    : axes_{cosines_of({to.ra_rad + pi / 2, 0}, from),
+            cosines_of({to.ra_rad, to.dec_rad + pi / 2}, from), cosines_of(to, from)},
+      n_less_1_(-2 * std::pow(std::sin(separation_rad(to, from) / 2), 2)) {}
+
+Uvw Rephasing::turned(const Uvw& baseline) const {
+  return {along(axes_[0], baseline), along(axes_[1], baseline), along(axes_[2], baseline)};
+}
+
+double Rephasing::path_m(const Uvw& baseline_m) const {
+  return along({axes_[2].l, axes_[2].m, n_less_1_}, baseline_m);
+}
+
+void Rephasing::apply(SampleChunk& chunk) const {
+  const std::vector<double> scales = chunk.inverse_wavelengths();
+  std::size_t index = 0;
+  for (Uvw& baseline : chunk.uvw_m) {
+    const double path = path_m(baseline);
+    baseline = turned(baseline);
+    for (const double scale : scales) {
+      const std::complex<double> value =
+          product(chunk.exact_value(index), phasor<double>(-path * scale));
+      chunk.value[index] = Complex(value);
+      if (!chunk.remainder.empty())
+        chunk.remainder[index] = Complex(value - std::complex<double>(chunk.value[index]));
+      ++index;
+    }
+  }
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "engine/ops/measurement_operator.hpp"
+
+namespace uvsplat {
+
+/// The operators of several polarisation products, whose samples have the same rows and channels.
+/// Each product has its own values, weights and prediction.
+class ProductOperators {
+ public:
+  virtual ~ProductOperators() = default;
+
+  virtual MeasurementOperator& of(std::size_t product) = 0;
+  /// An image for each product, in one pass over the samples where that is quicker.
+  virtual void adjoint(Visibilities which, std::span<Image* const> images,
+                       const RunContext& context) = 0;
+  /// As MeasurementOperator::rest, for all of them.
+  virtual void rest() = 0;
+};
+
+}  // namespace uvsplat
