@@ -33,7 +33,8 @@ std::optional<double> parse_sexagesimal(std::string_view typed, char letter) {
     return number;
   };
   const auto whole = take_whole(letter);
-  const auto minutes = whole ? take_whole('m') : std::nullopt;
+  if (!whole) return {};
+  const auto minutes = take_whole('m');
   if (rest.ends_with('s')) rest.remove_suffix(1);
   const auto seconds = rest.empty() ? 0 : parse_number(rest);
   if (!minutes || !seconds || *minutes >= 60 || *seconds < 0 || *seconds > 60) return {};
