@@ -30,8 +30,7 @@ constexpr auto entries = std::to_array<Entry>({{"I", 1},
                                                {"YY", -6},
                                                {"XY", -7},
                                                {"YX", -8},
-                                               {"RLi", -3},
-                                               {"LRi", -4},
+
                                                {"XYi", -7},
                                                {"YXi", -8}});
 
@@ -80,7 +79,6 @@ std::vector<Product> parse_products(std::string_view text) {
     named.insert(*product);
   } while (!rest.empty());
   if (named.contains(Product::xy)) named.erase(Product::yx);
-  if (named.contains(Product::rl)) named.erase(Product::lr);
 
   std::vector<Product> products;
   for (const Product product : named) {

@@ -8,8 +8,9 @@
 
 namespace uvsplat {
 
-/// What one real image shows. The image of a cross-hand correlation is complex, so it makes two.
-enum class Product { i, q, u, v, rr, ll, rl, lr, xx, yy, xy, yx, rl_i, lr_i, xy_i, yx_i };
+/// What one real image shows. As in WSClean, XY and YX together make a complex image, which counts
+/// as two, while RL and LR are each imaged as a parallel hand is.
+enum class Product { i, q, u, v, rr, ll, rl, lr, xx, yy, xy, yx, xy_i, yx_i };
 
 /// As in file names, such as "Q", "XY", and "XYi" for the imaginary part.
 std::string_view name_of(Product product);
@@ -22,11 +23,11 @@ inline bool is_stokes(Product product) {
 }
 
 inline bool is_imaginary(Product product) {
-  return product >= Product::rl_i;
+  return product >= Product::xy_i;
 }
 
-/// Reads such as "IQUV" or "xx,yy" into the order of the STOKES axis. A cross-hand brings its
-/// imaginary part, and stands for its conjugate too. Throws UsageError.
+/// Reads such as "IQUV" or "xx,yy" into the order of the STOKES axis. XY brings its imaginary part,
+/// and stands for YX too. Throws UsageError.
 std::vector<Product> parse_products(std::string_view text);
 /// As parse_products reads them.
 std::string format_products(std::span<const Product> products);
