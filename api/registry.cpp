@@ -144,8 +144,31 @@ double least_epsilon_of(std::string_view gridder) {
   return std::ranges::min(gridders(), {}, &GridderEntry::least_epsilon).least_epsilon;
 }
 
+std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
+                                                         Backend& backend, const ImagingPlan& plan,
+                                                         std::span<const SampleSet* const> products,
+                                                         const RunContext& context) {
+  if (products.size() > 1 && gridder.make_shared_operators)
+    return gridder.make_shared_operators(backend, plan, products, context);
+  std::vector<std::unique_ptr<MeasurementOperator>> operators;
+  for (const SampleSet* samples : products)
+    operators.push_back(gridder.make_operator(backend, plan, *samples, context));
+  return take_turns(std::move(operators));
+}
+
 double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images) {
   return model.bytes(plan) + images * static_cast<double>(sizeof(float) * plan.geometry.pixels());
+}
+
+double resting_bytes(const ImagingPlan& plan, const CostModel& model) {
+  ImagingPlan without_samples = plan;
+  without_samples.extent.count = 0;
+  return model.bytes(plan) - model.bytes(without_samples);
+}
+
+double predicted_product_bytes(const ImagingPlan& plan, const CostModel& model, int products,
+                               int images) {
+  return predicted_bytes(plan, model, images) + (products - 1) * resting_bytes(plan, model);
 }
 
 std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,

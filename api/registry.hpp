@@ -8,7 +8,7 @@
 #include "engine/gpu/device.hpp"
 #include "engine/kernels/plan.hpp"
 #include "engine/ops/deconvolver.hpp"
-#include "engine/ops/measurement_operator.hpp"
+#include "engine/ops/product_operators.hpp"
 
 // Help text, `devices` and the conformance tests all iterate over these lists.
 
@@ -30,6 +30,10 @@ struct GridderEntry {
   /// False for the direct sum, which has no grid or w-planes either: see plan_for.
   bool has_kernel = true;
   bool uses_opengl = false;
+  /// For a gridder whose polarisation products share work; otherwise null.
+  std::unique_ptr<ProductOperators> (*make_shared_operators)(Backend&, const ImagingPlan&,
+                                                             std::span<const SampleSet* const>,
+                                                             const RunContext&) = nullptr;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
@@ -57,10 +61,22 @@ const DeconvolverEntry& find_deconvolver(std::string_view name);
 /// The least epsilon that the gridder of this name reaches, or for `auto` that any does.
 double least_epsilon_of(std::string_view gridder);
 
+/// The sets have the same rows and channels, and each keeps at least one sample. The plan covers
+/// every sample that any of them keeps.
+std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
+                                                         Backend& backend, const ImagingPlan& plan,
+                                                         std::span<const SampleSet* const> products,
+                                                         const RunContext& context);
+
 inline constexpr int images_while_cleaning = 8;
 
 /// The memory that the operator and some images need.
 double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images);
+/// The most that the operator of one product holds while it rests.
+double resting_bytes(const ImagingPlan& plan, const CostModel& model);
+/// The memory that the operators of some products need at work, with some images in all.
+double predicted_product_bytes(const ImagingPlan& plan, const CostModel& model, int products,
+                               int images);
 /// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
 std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
                              const Backend& backend, int images);

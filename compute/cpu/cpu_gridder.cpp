@@ -126,6 +126,8 @@ class CpuGridder final : public Gridder {
     return result;
   }
 
+  void free_prediction() override { inputs_.prediction.clear(); }
+
  private:
   using Pieces = std::span<const Piece>;
 

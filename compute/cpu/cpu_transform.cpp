@@ -68,6 +68,7 @@ class CpuTransform final : public GridTransform {
   }
 
   void finish() override {}
+  void free_scratch() override { between_ = Cells(); }
 
   void add_to_image(const Grid& any_grid, const Plane& plane, Image& image,
                     const RunContext& context) override {

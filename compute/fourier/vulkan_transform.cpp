@@ -32,7 +32,7 @@ gpu::Workgroups along_rows(int invocations, int rows) {
 class VulkanTransform final : public GridTransform {
  public:
   VulkanTransform(gpu::Device& device, const ImagingPlan& plan)
-      : device_(device), commands_(device.commands()), plan_(plan), screens_(device, plan) {
+      : device_(device), commands_(device.commands()), plan_(plan) {
     const auto make = [&](int length) {
       const int rows = std::min(plan.geometry.height, static_cast<int>(plan.span_u()));
       return std::make_shared<RowTransform>(device, LengthSplit::of(length).value(),
@@ -43,6 +43,7 @@ class VulkanTransform final : public GridTransform {
   }
 
   std::unique_ptr<Grid> make_grid(const CellBox& cells, int slots) override {
+    if (!screens_) screens_ = std::make_unique<ScreenTable>(device_, plan_);
     const std::size_t columns = cells.u.size();
     const std::size_t rows = paired_span(plan_.geometry.height).size();
     between_ = gpu::Buffer(device_, std::max(rows * gpu::padded_row_bytes(columns),
@@ -52,6 +53,10 @@ class VulkanTransform final : public GridTransform {
 
   void clear(Image& image) override { commands_.fill(on_device(image).buffer().whole()); }
   void finish() override { commands_.finish(); }
+  void free_scratch() override {
+    between_ = {};
+    screens_.reset();
+  }
 
   void add_to_image(const Grid& any_grid, const Plane& plane, Image& any_image,
                     const RunContext& context) override {
@@ -134,13 +139,13 @@ class VulkanTransform final : public GridTransform {
   }
 
   gpu::BufferRange screen_rows(IndexRange rows) const {
-    return screens_.rows(screens_.distances(rows));
+    return screens_->rows(screens_->distances(rows));
   }
 
   FourierParameters screened(const Plane& plane, IndexRange rows) const {
     return {.screen_row = rows.begin - plan_.geometry.centre_y(),
-            .first_screen_row = screens_.distances(rows).begin,
-            .screen_pitch = screens_.pitch(),
+            .first_screen_row = screens_->distances(rows).begin,
+            .screen_pitch = screens_->pitch(),
             .plane_steps = static_cast<std::uint32_t>(plan_.planes.steps[plane.index])};
   }
 
@@ -175,7 +180,7 @@ class VulkanTransform final : public GridTransform {
   gpu::Device& device_;
   gpu::Commands& commands_;
   ImagingPlan plan_;
-  ScreenTable screens_;
+  std::unique_ptr<ScreenTable> screens_;
   std::shared_ptr<RowTransform> along_u_;
   std::shared_ptr<RowTransform> along_v_;
   gpu::Buffer between_;

@@ -54,6 +54,10 @@ class Gridder {
   /// Adds the conjugate of what these planes hold at each sample to the prediction.
   virtual void degrid(IndexRange planes, const Grid& grid, const RunContext& context) = 0;
   virtual std::vector<BulkVector<Complex>> prediction() = 0;
+
+  /// Frees what grid() and degrid() work in, until their next call.
+  virtual void free_scratch() {}
+  virtual void free_prediction() {}
 };
 
 /// The linear map T from one w-plane to the sky: Fourier transform, w-screen and taper correction.
@@ -77,6 +81,8 @@ class GridTransform {
                           const RunContext& context) = 0;
   /// Waits for work in flight, so that it is timed under the right stage.
   virtual void finish() = 0;
+  /// Frees its working memory, until the next make_grid().
+  virtual void free_scratch() = 0;
 };
 
 }  // namespace uvsplat

@@ -32,7 +32,10 @@ class MeasurementOperator {
   virtual void forward(const Image& model, const RunContext& context) = 0;
   /// The last forward(), laid out as each chunk's values, with zeros for dropped samples.
   virtual std::vector<BulkVector<Complex>> prediction() = 0;
-  /// Frees the grids and the prediction until they are next needed, while other operators work.
+  /// Frees the grids and other working memory until they are next needed, while others work.
+  virtual void free_grids() {}
+  /// Frees the prediction too, which is then zero.
+
   virtual void rest() {}
 };
 

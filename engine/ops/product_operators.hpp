@@ -20,4 +20,9 @@ class ProductOperators {
   virtual void rest() = 0;
 };
 
+/// One operator for each product. Only the last one used keeps its grids; all keep their
+/// predictions.
+std::unique_ptr<ProductOperators> take_turns(
+    std::vector<std::unique_ptr<MeasurementOperator>> operators);
+
 }  // namespace uvsplat
