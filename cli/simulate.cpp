@@ -72,6 +72,8 @@ Command simulate_command() {
                    {"bandwidth", "FREQUENCY", "Such as 200MHz",
                     store(set.bandwidth_hz, parse_frequency_hz)},
                    {"channels", "N", "Channels across the band", store(set.channels, to_integer)},
+                   {"feeds", "linear|circular", "Write all four correlations, not only XX and YY",
+                    store(set.feeds)},
                    {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
                     store(set.noise_jy, parse_flux_jy)},
                    {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},

@@ -22,7 +22,7 @@ namespace {
 
 namespace cc = casacore;
 
-constexpr int hand_count = 2;
+constexpr int receptors = 2;
 
 int channels_of(const MsLayout& layout) {
   return static_cast<int>(layout.frequency_hz.size());
@@ -59,13 +59,13 @@ class NewRow {
 
 cc::MeasurementSet create_set(const std::string& path, const MsLayout& layout) {
   const int channels = channels_of(layout);
-  const cc::IPosition cell(2, hand_count, channels);
+  const cc::IPosition cell(2, layout.correlations, channels);
   cc::TableDesc description = cc::MS::requiredTableDesc();
   cc::MS::addColumnToDesc(description, cc::MS::DATA, cell, cc::ColumnDesc::FixedShape);
   cc::MS::addColumnToDesc(description, cc::MS::WEIGHT_SPECTRUM, cell, cc::ColumnDesc::FixedShape);
   description.rwColumnDesc("FLAG").setShape(cell);
-  description.rwColumnDesc("WEIGHT").setShape(cc::IPosition(1, hand_count));
-  description.rwColumnDesc("SIGMA").setShape(cc::IPosition(1, hand_count));
+  description.rwColumnDesc("WEIGHT").setShape(cc::IPosition(1, layout.correlations));
+  description.rwColumnDesc("SIGMA").setShape(cc::IPosition(1, layout.correlations));
   cc::TableRecord& uvw_keywords = description.rwColumnDesc("UVW").rwKeywordSet();
   uvw_keywords.rwSubRecord("MEASINFO").define("Ref", "J2000");
   description.rwColumnDesc("DATA").rwKeywordSet().define("UNIT", "Jy");
@@ -82,9 +82,11 @@ cc::MeasurementSet create_set(const std::string& path, const MsLayout& layout) {
   const auto tile = [&](const std::string& name, const cc::IPosition& shape) {
     setup.bindColumn(name, cc::TiledColumnStMan("Tiled" + name, shape));
   };
-  const cc::IPosition sample_tile(3, hand_count, channels, std::clamp(32768 / channels, 1, 4096));
+  const cc::IPosition sample_tile(3, layout.correlations, channels,
+                                  std::clamp(32768 / channels, 1, 4096));
   for (const char* name : {"DATA", "FLAG", "WEIGHT_SPECTRUM"}) tile(name, sample_tile);
-  for (const char* name : {"WEIGHT", "SIGMA"}) tile(name, cc::IPosition(2, hand_count, 4096));
+  for (const char* name : {"WEIGHT", "SIGMA"})
+    tile(name, cc::IPosition(2, layout.correlations, 4096));
   tile("UVW", cc::IPosition(2, 3, 4096));
 
   cc::MeasurementSet set(setup, cc::TableLock(cc::TableLock::PermanentLocking));
@@ -93,9 +95,10 @@ cc::MeasurementSet create_set(const std::string& path, const MsLayout& layout) {
 }
 
 void write_antennas(cc::MeasurementSet& set, const MsLayout& layout) {
-  cc::Matrix<cc::Complex> response(hand_count, hand_count, cc::Complex());
+  cc::Matrix<cc::Complex> response(receptors, receptors, cc::Complex());
   response(0, 0) = response(1, 1) = 1;
   const cc::Vector<double> no_offset(3, 0.0);
+  const bool circular = layout.circular_feeds;
   for (int index = 0; index < static_cast<int>(layout.antenna_names.size()); ++index) {
     const auto [x, y, z] = layout.antenna_positions_m[index];
     NewRow(set.antenna())
@@ -112,12 +115,13 @@ void write_antennas(cc::MeasurementSet& set, const MsLayout& layout) {
         .set("BEAM_ID", -1)
         .set("TIME", layout.middle_time_s)
         .set("INTERVAL", layout.duration_s)
-        .set("NUM_RECEPTORS", hand_count)
-        .array("BEAM_OFFSET", cc::Matrix<double>(2, hand_count, 0.0))
-        .array("POLARIZATION_TYPE", vector_of<cc::String>({"X", "Y"}))
+        .set("NUM_RECEPTORS", receptors)
+        .array("BEAM_OFFSET", cc::Matrix<double>(2, receptors, 0.0))
+        .array("POLARIZATION_TYPE",
+               vector_of<cc::String>({circular ? "R" : "X", circular ? "L" : "Y"}))
         .array("POL_RESPONSE", response)
         .array("POSITION", no_offset)
-        .array("RECEPTOR_ANGLE", vector_of<double>({0, cc::C::pi_2}));
+        .array("RECEPTOR_ANGLE", vector_of<double>({0, circular ? 0 : cc::C::pi_2}));
   }
 }
 
@@ -135,11 +139,18 @@ void write_band(cc::MeasurementSet& set, const MsLayout& layout) {
       .array("CHAN_WIDTH", widths)
       .array("EFFECTIVE_BW", widths)
       .array("RESOLUTION", widths);
-  cc::Matrix<int> products(2, hand_count, 0);
-  products(0, 1) = products(1, 1) = 1;
+  cc::Matrix<int> products(2, layout.correlations, 0);
+  cc::Vector<int> types(layout.correlations);
+  for (int i = 0; i < layout.correlations; ++i) {
+    // The two bits of this number are the receptors of the two antennas.
+    const int pair = layout.correlations == receptors ? 3 * i : i;
+    products(0, i) = pair / 2;
+    products(1, i) = pair % 2;
+    types[i] = (layout.circular_feeds ? cc::Stokes::RR : cc::Stokes::XX) + pair;
+  }
   NewRow(set.polarization())
-      .set("NUM_CORR", hand_count)
-      .array("CORR_TYPE", vector_of<int>({cc::Stokes::XX, cc::Stokes::YY}))
+      .set("NUM_CORR", layout.correlations)
+      .array("CORR_TYPE", types)
       .array("CORR_PRODUCT", products);
   NewRow(set.dataDescription()).set("SPECTRAL_WINDOW_ID", 0).set("POLARIZATION_ID", 0);
 }
@@ -196,7 +207,7 @@ void append_rows(cc::Table& set, const MsLayout& layout, const MsRows& rows) {
   if (first == 0) write_constants(set, layout);
   const cc::Slicer range(cc::IPosition(1, static_cast<ssize_t>(first)), cc::IPosition(1, count));
 
-  const cc::IPosition shape(3, hand_count, channels_of(layout), count);
+  const cc::IPosition shape(3, layout.correlations, channels_of(layout), count);
   cc::Matrix<double> uvw(3, count);
   cc::Array<bool> flags(shape);
   cc::Vector<bool> row_flags(count);
@@ -214,9 +225,9 @@ void append_rows(cc::Table& set, const MsLayout& layout, const MsRows& rows) {
   put_range(set, range, "FLAG", flags);
   put_range(set, range, "DATA", cc::Array<cc::Complex>(shape, rows.values, cc::SHARE));
   put_range(set, range, "WEIGHT_SPECTRUM", cc::Array<float>(shape, layout.weight));
-  put_range(set, range, "WEIGHT", cc::Matrix<float>(hand_count, count, layout.weight));
+  put_range(set, range, "WEIGHT", cc::Matrix<float>(layout.correlations, count, layout.weight));
   put_range(set, range, "SIGMA",
-            cc::Matrix<float>(hand_count, count, 1 / std::sqrt(layout.weight)));
+            cc::Matrix<float>(layout.correlations, count, 1 / std::sqrt(layout.weight)));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 namespace uvsplat {
 
-/// One field and one spectral window, with the correlations XX and YY.
+/// One field and one spectral window.
 struct MsLayout {
   std::string telescope;
   std::vector<std::string> antenna_names;
@@ -26,6 +26,8 @@ struct MsLayout {
   double duration_s = 0;
   double interval_s = 0;
   float weight = 0;
+  bool circular_feeds = false;
+  int correlations = 2;  ///< Such as XX and YY, or XX, XY, YX and YY.
 };
 
 struct MsRows {

@@ -19,12 +19,26 @@ MsLayout layout_of(const Simulation& simulation) {
                   .middle_time_s = simulation.transit_s,
                   .duration_s = simulation.interval_s * simulation.times,
                   .interval_s = simulation.interval_s,
-                  .weight = simulation.weight()};
+                  .weight = simulation.weight(),
+                  .circular_feeds = simulation.circular_feeds,
+                  .correlations = simulation.correlations};
   for (const Antenna& antenna : simulation.array.antennas) {
     layout.antenna_names.push_back(antenna.name);
     layout.antenna_positions_m.push_back(antenna.position_m);
   }
   return layout;
+}
+
+/// A Measurement Set has the cross hands between the parallel ones.
+BulkVector<Complex> interleave(const SimulatedRows& rows) {
+  BulkVector<Complex> values(2 * rows.value.size());
+  for (std::size_t i = 0; i < rows.value.size(); i += hand_count) {
+    values[2 * i] = rows.value[i];
+    values[2 * i + 1] = rows.cross[i];
+    values[2 * i + 2] = rows.cross[i + 1];
+    values[2 * i + 3] = rows.value[i + 1];
+  }
+  return values;
 }
 
 }  // namespace
@@ -36,6 +50,7 @@ void write_measurement_set(const std::filesystem::path& path, const Simulation& 
   const auto next = [&]() -> std::optional<MsRows> {
     rows = next_rows();
     if (!rows) return {};
+    if (!rows->cross.empty()) rows->value = interleave(*rows);
     MsRows result{
         {}, rows->time_s, rows->antenna1, rows->antenna2, rows->flagged, rows->value.data()};
     for (const Uvw& uvw : rows->uvw_m) result.uvw_m.push_back({uvw.u, uvw.v, uvw.w});

@@ -82,7 +82,7 @@ void check_replacement(const fs::path& path, const SimulationOptions& options) {
 }
 
 void check_disk_space(const fs::path& path, const Format& format, const Simulation& simulation) {
-  constexpr double bytes_per_sample = hand_count * (sizeof(Complex) + sizeof(float));
+  const double bytes_per_sample = simulation.correlations * double{sizeof(Complex) + sizeof(float)};
   const double needed = static_cast<double>(simulation.rows()) *
                         (format.bytes_per_row + bytes_per_sample * simulation.band.channels);
   std::error_code error;

@@ -29,6 +29,8 @@ struct SimulationOptions {
   std::optional<double> bandwidth_hz;
   std::optional<std::int64_t> channels;
   std::optional<double> noise_jy;  ///< In the real and the imaginary part of each correlation.
+  /// "linear" or "circular", for four correlations. Without, an unpolarised sky gets XX and YY.
+  std::string feeds;
   std::uint64_t seed = 0;
   std::string format;  ///< "ms" or "uvfits"; by default the output's name decides.
   bool overwrite = false;

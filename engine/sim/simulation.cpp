@@ -91,11 +91,24 @@ SkyDirection plan_centre(const SimulationOptions& options, const SimulationPrese
           checked_latitude(options.dec_rad.value_or(usual.dec_rad), "--dec")};
 }
 
+void plan_feeds(const std::string& asked, Simulation& simulation) {
+  const std::string feeds = lower_case(asked);
+  if (!feeds.empty() && feeds != "linear" && feeds != "circular") {
+    throw UsageError(
+        fmt::format("--feeds '{}' is unknown; choose linear or circular", printable(asked)));
+  }
+  simulation.circular_feeds = feeds == "circular";
+  if (!feeds.empty() || std::ranges::any_of(simulation.sky.components, &SkyComponent::polarised))
+    simulation.correlations = 4;
+}
+
 void check_brightness(const Sky& sky, const Band& band) {
   double total = 0;
-  for (const SkyComponent& source : sky.components) {
+  for (SkyComponent source : sky.components) {
+    source.flux_jy = std::abs(source.flux_jy) + std::abs(source.q_jy) + std::abs(source.u_jy) +
+                     std::abs(source.v_jy);
     const int brightest = source.spectral_index > 0 ? band.channels - 1 : 0;
-    total += std::abs(source.flux_at(band.frequency_hz(brightest), band.centre_hz));
+    total += source.flux_at(band.frequency_hz(brightest), band.centre_hz);
   }
   if (within(total, 0, brightest_sky_jy)) return;
   throw InputError(
@@ -145,6 +158,7 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   simulation.array = plan_array(options, preset, context);
   simulation.sky = load_sky(options.sky.empty() ? std::string(preset.sky) : options.sky, context);
   check_brightness(simulation.sky, simulation.band);
+  plan_feeds(options.feeds, simulation);
   simulation.centre = plan_centre(options, preset, simulation);
   simulation.transit_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);
   check_horizon(simulation);

@@ -20,6 +20,8 @@ struct Simulation {
   int times = 0;
   double noise_jy = 0;
   std::uint64_t seed = 0;
+  bool circular_feeds = false;
+  int correlations = 2;  ///< The parallel hands, or those and the cross hands.
 
   std::uint64_t baselines() const {
     return array.antennas.size() * (array.antennas.size() - 1) / 2;

@@ -12,7 +12,7 @@
 
 namespace uvsplat {
 
-/// An unpolarised point or Gaussian with a power-law spectrum.
+/// A point or Gaussian with a power-law spectrum.
 struct SkyComponent {
   double l = 0;  ///< Direction cosines, east and north of the phase centre.
   double m = 0;
@@ -20,6 +20,11 @@ struct SkyComponent {
   double spectral_index = 0;
   double reference_hz = 0;  ///< Zero stands for the middle of the band.
   Beam shape;               ///< Zero for a point.
+  double q_jy = 0;          ///< Stokes Q, U and V, with the shape and spectrum of the flux.
+  double u_jy = 0;
+  double v_jy = 0;
+
+  bool polarised() const { return q_jy != 0 || u_jy != 0 || v_jy != 0; }
 
   double flux_at(double hz, double band_centre_hz) const {
     if (spectral_index == 0) return flux_jy;

@@ -18,6 +18,9 @@ constexpr auto headings = std::to_array<Heading>({
     {"east", "east e l eastoffset raoffset dra"},
     {"north", "north n m northoffset decoffset ddec"},
     {"flux", "flux i s fluxdensity stokesi"},
+    {"q", "q stokesq"},
+    {"u", "u stokesu"},
+    {"v", "v stokesv"},
     {"index", "index alpha spectralindex spix"},
     {"major", "major maj majoraxis bmaj"},
     {"minor", "minor min minoraxis bmin"},
@@ -62,7 +65,10 @@ SkyComponent read_component(const TextTable& table, const TextLine& row) {
       .flux_jy = table.quantity(row, "flux", parse_flux_jy),
       .spectral_index = table.quantity(row, "index", parse_index, 0),
       .reference_hz = table.quantity(row, "frequency", parse_frequency_hz, 0),
-      .shape = read_shape(table, row)};
+      .shape = read_shape(table, row),
+      .q_jy = table.quantity(row, "q", parse_flux_jy, 0),
+      .u_jy = table.quantity(row, "u", parse_flux_jy, 0),
+      .v_jy = table.quantity(row, "v", parse_flux_jy, 0)};
   if (std::hypot(component.l, component.m) >= 1) {
     table.fail(row.number,
                "the source is off the sky; offsets are direction cosines, within 1rad "

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sim/noise.hpp"
 
@@ -25,19 +26,50 @@ std::uint64_t rows_per_chunk(const Simulation& simulation) {
   return std::max<std::uint64_t>(std::min(most_samples / channels, for_time), 32);
 }
 
-void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRows& rows) {
-  const auto sky = sum_sky(simulation.sky.components, rows.uvw_m, simulation.band);
-  const std::uint64_t first_index = first_row * simulation.band.channels * hand_count;
-  rows.value.resize(sky.size() * hand_count);
-  parallel_blocks(rows.value.size(), 16384, [&](std::size_t begin, std::size_t end) {
+using Exact = std::complex<double>;
+
+/// The visibilities of Q, U or V; empty where the sky has none.
+std::vector<Exact> sum_polarised(const Simulation& simulation, std::span<const Uvw> uvw_m,
+                                 double SkyComponent::* stokes_jy) {
+  std::vector<SkyComponent> sky;
+  for (SkyComponent source : simulation.sky.components) {
+    source.flux_jy = source.*stokes_jy;
+    if (source.flux_jy != 0) sky.push_back(source);
+  }
+  return sky.empty() ? std::vector<Exact>() : sum_sky(sky, uvw_m, simulation.band);
+}
+
+/// The two hands `mean` ± `factor` · `difference`, with noise. An empty term is zero.
+BulkVector<Complex> make_hands(const Simulation& simulation, std::size_t samples,
+                               std::span<const Exact> mean, std::span<const Exact> difference,
+                               Exact factor, std::uint64_t first_draw) {
+  BulkVector<Complex> hands(samples * hand_count);
+  parallel_blocks(hands.size(), 16384, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
-      std::complex<double> value = sky[i / hand_count];
-      if (simulation.noise_jy > 0) {
-        value += simulation.noise_jy * normal_pair(simulation.seed, first_index + i);
-      }
-      rows.value[i] = Complex(value);
+      Exact value = mean.empty() ? 0 : mean[i / hand_count];
+      if (!difference.empty())
+        value += product(i % hand_count == 0 ? factor : -factor, difference[i / hand_count]);
+      if (simulation.noise_jy > 0)
+        value += simulation.noise_jy * normal_pair(simulation.seed, first_draw + i);
+      hands[i] = Complex(value);
     }
   });
+  return hands;
+}
+
+void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRows& rows) {
+  // Far from the draws of the parallel hands, whose noise is the same with any feeds.
+  constexpr std::uint64_t cross_draws = std::uint64_t{1} << 63;
+  const auto i = sum_sky(simulation.sky.components, rows.uvw_m, simulation.band);
+  const auto q = sum_polarised(simulation, rows.uvw_m, &SkyComponent::q_jy);
+  const auto u = sum_polarised(simulation, rows.uvw_m, &SkyComponent::u_jy);
+  const auto v = sum_polarised(simulation, rows.uvw_m, &SkyComponent::v_jy);
+  const std::uint64_t first = first_row * simulation.band.channels * hand_count;
+  const bool circular = simulation.circular_feeds;
+  rows.value = make_hands(simulation, i.size(), i, circular ? v : q, 1, first);
+  if (simulation.correlations == hand_count) return;
+  rows.cross = make_hands(simulation, i.size(), circular ? q : u, circular ? u : v, {0, 1},
+                          cross_draws + first);
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ struct AntennaView {
 
 std::vector<AntennaView> view_from_antennas(const Simulation& simulation, int step);
 
-/// Each sample has two parallel hands, with the same sky and independent noise.
+/// Each sample has two parallel hands, and may have as many cross hands. Their noise is
+/// independent.
 inline constexpr int hand_count = 2;
 
 struct SimulatedRows {
@@ -36,6 +37,7 @@ struct SimulatedRows {
   std::vector<std::int32_t> antenna2;
   std::vector<bool> flagged;  ///< The phase centre is below either antenna's horizon.
   BulkVector<Complex> value;  ///< [(row × channels + channel) × hand_count + hand]
+  BulkVector<Complex> cross;  ///< Likewise XY and YX, or RL and LR; empty without them.
 
   std::size_t size() const { return uvw_m.size(); }
 };

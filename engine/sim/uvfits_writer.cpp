@@ -36,15 +36,17 @@ void write_axis(FitsWriter& file, int axis, std::string_view type, double value,
 }
 
 void write_header(FitsWriter& file, const Simulation& simulation) {
-  std::array<LONGLONG, 7> axes{0, floats_per_value, hand_count, simulation.band.channels, 1, 1, 1};
+  std::array<LONGLONG, 7> axes{
+      0, floats_per_value, simulation.correlations, simulation.band.channels, 1, 1, 1};
   int status = 0;
   fits_write_grphdrll(file.get(), 1, FLOAT_IMG, axes.size(), axes.data(), parameter_names.size(),
                       static_cast<LONGLONG>(simulation.rows()), 1, &status);
   file.check(status);
+  constexpr int stokes_rr = -1;
   constexpr int stokes_xx = -5;
   write_axis(file, 1, "", 0, 1);
   write_axis(file, 2, "COMPLEX", 1, 1);
-  write_axis(file, 3, "STOKES", stokes_xx, -1);
+  write_axis(file, 3, "STOKES", simulation.circular_feeds ? stokes_rr : stokes_xx, -1);
   write_axis(file, 4, "FREQ", simulation.band.frequency_hz(0), simulation.band.step_hz());
   write_axis(file, 5, "IF", 1, 1);
   write_axis(file, 6, "RA", simulation.centre.ra_rad / degree_rad, 1);
@@ -89,10 +91,16 @@ void append_group(std::vector<float>& groups, const Simulation& simulation,
 
   const float weight = rows.flagged[row] ? -simulation.weight() : simulation.weight();
   const std::size_t count = static_cast<std::size_t>(simulation.band.channels) * hand_count;
-  for (const Complex value : std::span(rows.value).subspan(row * count, count)) {
-    groups.push_back(value.real());
-    groups.push_back(value.imag());
-    groups.push_back(weight);
+  const auto append_hands = [&](const Complex* hands) {
+    for (const Complex value : std::span(hands, hand_count)) {
+      groups.push_back(value.real());
+      groups.push_back(value.imag());
+      groups.push_back(weight);
+    }
+  };
+  for (std::size_t i = row * count; i < (row + 1) * count; i += hand_count) {
+    append_hands(&rows.value[i]);
+    if (!rows.cross.empty()) append_hands(&rows.cross[i]);
   }
 }
 
@@ -169,6 +177,9 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
     numbers.push_back(static_cast<double>(names.size()));
   }
   const auto all = [&](double value) { return std::vector(names.size(), value); };
+  const auto feeds = [&](const char* linear, const char* circular) {
+    return std::vector<std::string>(names.size(), simulation.circular_feeds ? circular : linear);
+  };
   write_table(file, "AIPS AN",
               {{"ANNAME", fmt::format("{}A", name_length), "", {}, names},
                {"STABXYZ", "3D", "METERS", positions},
@@ -177,11 +188,11 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
                {"MNTSTA", "1J", "", all(0)},
                {"STAXOF", "1E", "METERS", all(0)},
                {"DIAMETER", "1E", "METERS", all(simulation.array.diameter_m)},
-               {"POLTYA", "1A", "", {}, std::vector<std::string>(names.size(), "X")},
+               {"POLTYA", "1A", "", {}, feeds("X", "R")},
                {"POLAA", "1E", "DEGREES", all(0)},
                {"POLCALA", "0E"},
-               {"POLTYB", "1A", "", {}, std::vector<std::string>(names.size(), "Y")},
-               {"POLAB", "1E", "DEGREES", all(90)},
+               {"POLTYB", "1A", "", {}, feeds("Y", "L")},
+               {"POLAB", "1E", "DEGREES", all(simulation.circular_feeds ? 0 : 90)},
                {"POLCALB", "0E"}});
   // An array centre of zero makes the positions geocentric.
   for (const char* key : {"ARRAYX", "ARRAYY", "ARRAYZ", "POLARX", "POLARY", "UT1UTC", "DATUTC"}) {

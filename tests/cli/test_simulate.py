@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from astropy.io import fits
+from casacore.tables import table
+
+SMALL = "--array y27-d --channels 2 --times 2".split()
+Q, U, V = 0.3, -0.2, 0.05
+# In a Measurement Set's order, with casacore's codes and the first code of the FITS axis.
+FEEDS = {"linear": ([1 + Q, U + 1j * V, U - 1j * V, 1 - Q], [9, 10, 11, 12], -5),
+         "circular": ([1 + V, Q + 1j * U, Q - 1j * U, 1 - V], [5, 6, 7, 8], -1)}
+
+
+def column(name, key="DATA"):
+    with table(name, ack=False) as opened:
+        return opened.getcol(key)
+
+
+@pytest.mark.parametrize("feeds", FEEDS)
+def test_correlations_follow_the_iau(uvsplat, feeds):
+    expected, codes, first_code = FEEDS[feeds]
+    (uvsplat.folder / "sky.txt").write_text(
+        f"east north flux q u_mJy v index\n0asec 0asec 1 {Q} {1000 * U} {V}Jy -0.7\n")
+    # A polarised sky gets linear feeds without asking.
+    choice = ["--feeds", feeds] if feeds == "circular" else []
+    for name in ("p.ms", "p.uvfits"):
+        uvsplat("simulate", name, "--sky", "sky.txt", "--noise", "0", *SMALL, *choice)
+    truth = np.outer((np.array([1.4, 1.6]) / 1.5) ** -0.7, expected)
+    assert np.abs(column("p.ms") - truth).max() < 1e-6
+    assert column("p.ms/POLARIZATION", "CORR_TYPE").tolist() == [codes]
+    with fits.open("p.uvfits") as hdus:
+        groups = hdus[0].data.data.reshape(-1, 2, 4, 3)
+        assert hdus[0].header["CRVAL3"] == first_code
+        assert np.abs(groups[..., 0] + 1j * groups[..., 1] - truth[:, [0, 3, 1, 2]]).max() < 1e-6
+
+
+def test_cross_hands_add_their_own_noise_and_change_no_other(uvsplat):
+    uvsplat("simulate", "two.ms", "--sky", "point", "--noise", "2", *SMALL)
+    uvsplat("simulate", "four.ms", "--sky", "point", "--noise", "2", "--feeds", "linear", *SMALL)
+    four = column("four.ms")
+    assert np.array_equal(four[..., [0, 3]], column("two.ms"))
+    covariance = np.cov(four.real.reshape(-1, 4).T)
+    assert np.abs(covariance / 4 - np.eye(4)).max() < 0.15
+
+
+def test_unknown_feeds_are_refused(uvsplat):
+    assert "linear or circular" in uvsplat("simulate", "p.ms", "--feeds", "oval", code=2).stderr
+    assert uvsplat.files() == []
