@@ -30,19 +30,6 @@ int to_count(std::string_view text) {
   return count;
 }
 
-double to_positive_angle(std::string_view text) {
-  const double angle = parse_angle_rad(text);
-  if (angle <= 0) throw UsageError("the angle must be positive");
-  return angle;
-}
-
-Beam to_beam(std::string_view text) {
-  const auto words = to_words(text, 3, 3);
-  const bool upright = parse_number(words[2]) == 0.0;
-  return {to_positive_angle(words[0]), to_positive_angle(words[1]),
-          upright ? 0 : parse_angle_rad(words[2])};
-}
-
 void set_size(ImagingOptions& options, std::string_view text) {
   const auto words = to_words(text, 1, 2);
   options.width = to_integer(words.front());
@@ -65,22 +52,18 @@ void set_scheme(Weighting& weighting, std::string_view text) {
   }
 }
 
-template <class Entries>
-std::string list_choices(const Entries& entries, std::string text = {}) {
-  for (const auto& entry : entries) {
-    const bool first = text.empty();
-    text += fmt::format("{}{}: {}{}", first ? "" : "\n", entry.name, entry.description,
-                        first ? " (default)" : "");
-  }
-  return text;
-}
-
 bool is_set(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
 }  // namespace
+
+double to_positive_angle(std::string_view text) {
+  const double angle = parse_angle_rad(text);
+  if (angle <= 0) throw UsageError("the angle must be positive");
+  return angle;
+}
 
 FlagGroup selection_flags(DataOptions& options) {
   Selection& selection = options.selection;
@@ -115,38 +98,6 @@ FlagGroup ImagingFlags::image_group() {
             numbers_up_to(2)},
            {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
             store(options_.weighting.taper_rad, parse_angle_rad)}}};
-}
-
-FlagGroup ImagingFlags::clean_group() {
-  CleanSettings& clean = options_.clean;
-  const auto with_default = [](std::string_view help, auto value) {
-    return fmt::format("{} (default: {})", help, value);
-  };
-  return {"Cleaning",
-          {{"niter", "N", with_default("The most components; 0 for a dirty image", clean.niter),
-            store(clean.niter, to_integer)},
-           {"nmiter", "N", with_default("The most major cycles; 0 for no limit", clean.nmiter),
-            store(clean.nmiter, to_integer)},
-           {"gain", "G", with_default("The share of the peak in each component", clean.gain),
-            store(clean.gain, to_number)},
-           {"mgain", "G", with_default("The share of the peak that a cycle removes", clean.mgain),
-            store(clean.mgain, to_number)},
-           {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
-            store(threshold_jy_, parse_flux_jy)},
-           {"auto-threshold", "SIGMA",
-            fmt::format("Stop at this multiple of the residual's noise (default: {} times\nthat or "
-                        "the thermal noise, whichever is less)",
-                        clean.auto_threshold_sigma),
-            store(auto_threshold_sigma_, to_number)},
-           {"fits-mask", "FILE", "Clean only where this image is not zero", store(options_.mask)},
-           {"deconvolver", "NAME", list_choices(deconvolvers()),
-            store(options_.deconvolver, lower_case)},
-           {"clean-steps", "FILE", "Clean in steps, each with its own mask and limits",
-            store(options_.clean_steps)},
-           {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
-            store(options_.beam, to_beam), [](const auto& so_far, std::string_view /*next*/) {
-              return so_far.size() < 3 && so_far.front().find_first_of(" ,") == std::string::npos;
-            }}}};
 }
 
 FlagGroup ImagingFlags::device_group() {
@@ -191,18 +142,16 @@ FlagGroup kernel_flags(KernelRequest& request) {
 }
 
 std::vector<FlagGroup> ImagingFlags::groups() {
-  return {image_group(), clean_group(), selection_flags(options_.data), device_group(),
-          kernel_flags(options_.kernel)};
+  return {image_group(),  clean_group(),
+          scale_group(),  selection_flags(options_.data),
+          device_group(), kernel_flags(options_.kernel)};
 }
 
 ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   ImagingOptions options = options_;
   options.data.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
   options.command_line = invocation.command_line;
-  options.clean.threshold_jy = threshold_jy_.value_or(0);
-  options.clean.auto_threshold_sigma =
-      auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : options.clean.auto_threshold_sigma);
-  options.limit_to_thermal_noise = !threshold_jy_ && !auto_threshold_sigma_;
+  complete_cleaning(options);
   options.device.strict = is_set("UVSPLAT_STRICT");
   options.device.validate = is_set("UVSPLAT_VALIDATE");
   return options;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <limits>
+#include <string_view>
+#include <vector>
 
 #include "engine/ops/deconvolver.hpp"
 
@@ -28,6 +30,17 @@ struct CleanSettings {
 
   bool operator==(const CleanSettings&) const = default;
 };
+
+inline constexpr double usual_local_rms_beams = 25;
+
+/// The noise threshold that goes with an automatic mask, where none is given.
+double usual_sigma_under(double auto_mask_sigma);
+
+/// Rising, and each once.
+std::vector<double> in_order(std::vector<double> scales);
+std::string_view name_of(ScaleShape shape);
+/// Throws UsageError.
+ScaleShape parse_scale_shape(std::string_view text);
 
 /// Throws a UsageError that names the option which is out of range.
 void validate(const CleanSettings& settings);
