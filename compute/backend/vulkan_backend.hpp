@@ -17,6 +17,14 @@ class VulkanBackend final : public Backend {
   void upload(const HostImage& source, Image& target) override;
   HostImage download(const Image& image) override;
   void copy(const Image& source, Image& target) override;
+  void clear(Image& image) override;
+  float pixel(const Image& image, int x, int y) override;
+  void apply(PixelOperation operation, Image& target, const Image& source,
+             double factor = 1) override;
+  void thin(Image& image, int step, int x, int y) override;
+  void add_points(Image& image, std::span<const PixelValue> points) override;
+  BlockImage mean_squares(const Image& image, int side) override;
+  void interpolate(const BlockImage& blocks, Image& target) override;
   ImageStatistics statistics(const Image& image, const Image* mask = nullptr) override;
   double robust_noise(const Image& image, const Image* mask = nullptr) override;
   void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) override;

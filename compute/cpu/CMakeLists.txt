@@ -1,5 +1,5 @@
 uvsplat_library(cpu
-  SOURCES clark.cpp cpu_backend.cpp cpu_gridder.cpp cpu_operator.cpp cpu_transform.cpp fftw_plan.cpp
+  SOURCES clark.cpp cpu_backend.cpp cpu_gridder.cpp cpu_operator.cpp cpu_pixels.cpp cpu_transform.cpp fftw_plan.cpp
           hogbom.cpp pixel_kernels.cpp polynomials.cpp screen_kernels.cpp tile_kernels.cpp tiles.cpp
   PUBLIC uvsplat_ops uvsplat_kernels
   PRIVATE hwy::hwy PkgConfig::FFTW)

@@ -28,6 +28,14 @@ class CpuBackend : public Backend {
   HostImage download(const Image& image) override { return on_host(image); }
   const HostImage& view(const Image& image, HostImage& /*copy*/) override { return on_host(image); }
   void copy(const Image& source, Image& target) override { on_host(target) = on_host(source); }
+  void clear(Image& image) override;
+  float pixel(const Image& image, int x, int y) override { return on_host(image).at(x, y); }
+  void apply(PixelOperation operation, Image& target, const Image& source,
+             double factor = 1) override;
+  void thin(Image& image, int step, int x, int y) override;
+  void add_points(Image& image, std::span<const PixelValue> points) override;
+  BlockImage mean_squares(const Image& image, int side) override;
+  void interpolate(const BlockImage& blocks, Image& target) override;
   ImageStatistics statistics(const Image& image, const Image* mask = nullptr) override;
   double robust_noise(const Image& image, const Image* mask = nullptr) override;
   void mark_above(const Image& image, double threshold, const Image* mask, Image& marks) override;

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "engine/core/host_image.hpp"
 
@@ -36,6 +38,38 @@ struct ImageStatistics {
 
 inline constexpr int noise_samples = 512 * 512;
 
+/// What becomes of a target pixel t, given a source pixel s that has been multiplied by a factor.
+enum class PixelOperation {
+  assign,    ///< s
+  add,       ///< t + s
+  hypot,     ///< √(t² + s²), with the sign of t
+  multiply,  ///< t s
+  positive,  ///< max(s, 0)
+};
+
+struct PixelValue {
+  int x = 0;
+  int y = 0;
+  float value = 0;
+};
+
+/// One value for each block of `side` × `side` pixels of an image. The last blocks may be cut off.
+struct BlockImage {
+  BlockImage(const ImageGeometry& geometry, int block_side)
+      : side(block_side),
+        columns((geometry.width + side - 1) / side),
+        rows((geometry.height + side - 1) / side),
+        values(static_cast<std::size_t>(columns) * rows) {}
+
+  float& at(int column, int row) { return values[row * columns + column]; }
+  float at(int column, int row) const { return values[row * columns + column]; }
+
+  int side;
+  int columns;
+  int rows;
+  std::vector<float> values;
+};
+
 /// Allocates, transfers and reduces images. It must outlive all that it makes.
 class Backend {
  public:
@@ -52,6 +86,20 @@ class Backend {
     return copy = download(image);
   }
   virtual void copy(const Image& source, Image& target) = 0;
+
+  virtual void clear(Image& image) = 0;
+  virtual float pixel(const Image& image, int x, int y) = 0;
+  /// The two images have one geometry, and may be the same.
+  virtual void apply(PixelOperation operation, Image& target, const Image& source,
+                     double factor = 1) = 0;
+  /// Zeroes all but every `step`th pixel of every `step`th row, so that (x, y) is kept.
+  virtual void thin(Image& image, int step, int x, int y) = 0;
+  /// The points must be on the sky, and may repeat.
+  virtual void add_points(Image& image, std::span<const PixelValue> points) = 0;
+  /// Of the finite pixels on the sky; 0 for a block that has none. At most 256 blocks fit a row.
+  virtual BlockImage mean_squares(const Image& image, int side) = 0;
+  /// Fills the image bilinearly between the blocks' centres.
+  virtual void interpolate(const BlockImage& blocks, Image& target) = 0;
 
   // A mask has the image's geometry, and admits the pixels where it is not zero. Results repeat bit
   // for bit on one device.
