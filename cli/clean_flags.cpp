@@ -119,7 +119,8 @@ void ImagingFlags::complete_cleaning(ImagingOptions& options) const {
     clean.auto_threshold_sigma = usual_sigma_under(clean.auto_mask_sigma);
   clean.auto_threshold_sigma =
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
-  options.limit_to_thermal_noise = !threshold_jy_ && !auto_threshold_sigma_;
+  options.limit_to_thermal_noise =
+      !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
 }
 
 }  // namespace uvsplat::cli

@@ -21,7 +21,7 @@ struct Wording {
 };
 
 /// In the order of CleanStop.
-constexpr std::array<Wording, 6> wordings{{
+constexpr std::array<Wording, 7> wordings{{
     {"threshold", "The residual reached the threshold."},
     {"noise_threshold", "The residual reached the noise threshold."},
     {"iteration_limit", "The limit on components was reached; raise --niter to go deeper."},
@@ -30,6 +30,7 @@ constexpr std::array<Wording, 6> wordings{{
     {"diverged",
      "The residual grew, and the best model was kept; try a lower --gain or --mgain, a mask, or a "
      "larger image."},
+    {"negative", "The next component would have been negative."},
 }};
 
 double peak_magnitude(const CycleRecord& record) {

@@ -13,6 +13,7 @@ enum class CleanStop {
   major_cycle_limit,
   no_progress,
   diverged,
+  negative,
 };
 
 /// The enumerator's name, for reports.
@@ -24,7 +25,7 @@ std::string_view describe(CleanStop stop);
 struct CycleRecord {
   int cycle = 0;
   int components = 0;   ///< So far.
-  double peak_jy = 0;   ///< The residual's signed peak, within the mask.
+  double peak_jy = 0;   ///< The signed peak that the next cycle starts from, within its masks.
   double rms_jy = 0;    ///< Within the mask. Infinite if a pixel is not finite.
   double noise_jy = 0;  ///< The robust noise of the whole residual.
   double model_flux_jy = 0;

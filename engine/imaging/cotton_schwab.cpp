@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -16,6 +16,14 @@ namespace {
 constexpr double threshold_slack = 1.01;
 constexpr double noise_threshold_slack = 1.05;
 constexpr int most_retries = 3;
+constexpr double noise_fall_to_reopen = 0.9;
+
+CleanSet set_of(const CleanPlane& plane, MeasurementOperator& measurement) {
+  return {{plane}, {}, [plane, &measurement](const RunContext& context) {
+            measurement.forward(plane.model, context);
+            measurement.adjoint(Visibilities::residual, plane.residual, context);
+          }};
+}
 
 std::string summary(const CycleRecord& record) {
   if (!std::isfinite(record.rms_jy)) {
@@ -28,29 +36,35 @@ std::string summary(const CycleRecord& record) {
 
 }  // namespace
 
-CottonSchwab::CottonSchwab(Backend& backend, MeasurementOperator& measurement,
-                           Deconvolver& deconvolver, const CleanPlane& plane,
-                           const CleanSettings& settings, const Image* mask)
+CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver,
+                           CleanSettings settings, const Image* mask)
     : backend_(backend),
-      measurement_(measurement),
+      set_(std::move(set)),
       deconvolver_(deconvolver),
-      plane_(plane),
-      settings_(settings),
-      mask_(mask),
-      mgain_(settings.mgain) {
-  validate(settings);
-  best_model_ = backend.make_image(plane.model.geometry());
-  backend.copy(plane.model, *best_model_);
-  history_.push_back(measure(0, 0));
+      settings_(std::move(settings)),
+      mgain_(settings_.mgain) {
+  validate(settings_);
+  search_.emplace(backend, set_, deconvolver, settings_, mask, components_);
+  for (const CleanPlane& plane : set_.planes)
+    best_models_.push_back(backend.make_image(plane.model.geometry()));
+  keep_as_best();
+  measure(0, 0, {});
   diverged_ = has_diverged(history_);
 }
 
+CottonSchwab::CottonSchwab(Backend& backend, MeasurementOperator& measurement,
+                           Deconvolver& deconvolver, const CleanPlane& plane,
+                           const CleanSettings& settings, const Image* mask)
+    : CottonSchwab(backend, set_of(plane, measurement), deconvolver, settings, mask) {}
+
 bool CottonSchwab::step(const RunContext& context) {
   if (stop_) return false;
+  if (history_.size() == 1) update_auto_mask(context);
   std::optional<CleanStop> reason = reason_to_stop();
   if (!reason) {
     run_cycle(context);
     if (diverged_ && retries_ < most_retries) recover(context);
+    update_auto_mask(context);
     reason = reason_to_stop();
   }
   if (reason) finish(*reason, context);
@@ -62,20 +76,22 @@ CleanStop CottonSchwab::run(const RunContext& context) {
   return *stop_;
 }
 
-CycleRecord CottonSchwab::measure(int cycle, int components) const {
-  const ImageStatistics residual = backend_.statistics(plane_.residual, mask_);
-  const bool finite = residual.non_finite_pixels == 0;
-  return {.cycle = cycle,
-          .components = components,
-          .peak_jy = residual.peak,
-          .rms_jy = finite ? residual.rms : std::numeric_limits<double>::infinity(),
-          .noise_jy = backend_.robust_noise(plane_.residual),
-          .model_flux_jy = backend_.statistics(plane_.model).sum};
+void CottonSchwab::measure(int cycle, int components, const RunContext& context) {
+  CycleRecord& record = history_.emplace_back(search_->survey(context));
+  record.cycle = cycle;
+  record.components = components;
+  current_ = history_.size() - 1;
+}
+
+void CottonSchwab::keep_as_best() {
+  for (std::size_t i = 0; i < best_models_.size(); ++i)
+    backend_.copy(set_.planes[i].model, *best_models_[i]);
+  best_components_ = components_.size();
 }
 
 double CottonSchwab::final_threshold_jy() const {
   const double noise_jy = std::min(current().noise_jy, settings_.most_noise_jy);
-  return std::max(settings_.threshold_jy, settings_.auto_threshold_sigma * noise_jy);
+  return std::max(settings_.threshold_jy, search_->final_sigma() * noise_jy);
 }
 
 void CottonSchwab::run_cycle(const RunContext& context) {
@@ -85,11 +101,11 @@ void CottonSchwab::run_cycle(const RunContext& context) {
   const MinorCycleResult minor = clean_down_to(std::max(cycle_threshold_jy, final_jy), context);
   minor_cycle_went_all_the_way_ =
       minor.stop == MinorCycleStop::threshold && final_jy >= cycle_threshold_jy;
+  met_negative_ = minor.stop == MinorCycleStop::negative;
 
-  history_.push_back(measure(history_.back().cycle + 1, before.components + minor.components));
-  current_ = history_.size() - 1;
+  measure(history_.back().cycle + 1, before.components + minor.components, context);
   const bool is_best = best_cycle(history_) == current_;
-  if (is_best) backend_.copy(plane_.model, *best_model_);
+  if (is_best) keep_as_best();
   // A minor cycle can go astray only because its PSF is cut off, and still have done good.
   diverged_ = has_diverged(history_) || (minor.stop == MinorCycleStop::diverged && !is_best);
   context.notice(fmt::format("Major cycle {}: {}", current().cycle, summary(current())));
@@ -98,40 +114,46 @@ void CottonSchwab::run_cycle(const RunContext& context) {
 /// A residual that the deconvolver asks for on the way does not end the cycle, so that the settings
 /// mean the same for every deconvolver.
 MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunContext& context) {
+  // While more cycles are to come, a cycle takes only the pixels that start above its threshold, as
+  // in WSClean. Others that rise during it often owe that to the cut-off PSF, and can wait until
+  // the visibilities have confirmed them.
+  const bool only_above = threshold_jy > final_threshold_jy();
   const int allowed = settings_.niter - current().components;
   double peak_jy = std::abs(current().peak_jy);
   MinorCycleResult total;
   while (true) {
     {
       const StageTimer timer(context, "minor cycles");
-      const MinorCycleResult part = deconvolver_.run(
-          {&plane_, 1},
-          {settings_.gain, threshold_jy, allowed - total.components, search_area(threshold_jy)},
-          context);
+      MinorCycleResult part = deconvolver_.run(
+          set_.planes,
+          search_->minor_settings(threshold_jy, allowed - total.components, only_above), context);
       total = {part.stop, total.components + part.components};
+      std::ranges::move(part.taken, std::back_inserter(components_));
     }
-    run_major_cycle(context);
+    set_.update_residuals(context);
     if (total.stop != MinorCycleStop::needs_residual) return total;
-    const double new_peak_jy = std::abs(backend_.statistics(plane_.residual, mask_).peak);
+    const double new_peak_jy = std::abs(search_->peak_jy(context));
     if (new_peak_jy <= threshold_jy) return {MinorCycleStop::threshold, total.components};
     if (new_peak_jy >= peak_jy) return total;
     peak_jy = new_peak_jy;
   }
 }
 
-/// While more cycles are to come, a cycle takes only the pixels that start above its threshold, as
-/// in WSClean. Others that rise during it often owe that to the cut-off PSF, and can wait until the
-/// visibilities have confirmed them.
-const Image* CottonSchwab::search_area(double threshold_jy) {
-  if (threshold_jy <= final_threshold_jy()) return mask_;
-  if (!search_area_) search_area_ = backend_.make_image(plane_.residual.geometry());
-  backend_.mark_above(plane_.residual, threshold_jy, mask_, *search_area_);
-  return search_area_.get();
+/// What passes for noise may be sidelobes, which fall as the mask's sources are cleaned. Fainter
+/// sources then stand out, so the mask is opened to them again.
+void CottonSchwab::update_auto_mask(const RunContext& context) {
+  if (settings_.auto_mask_sigma == 0 || diverged_ || met_negative_) return;
+  if (search_->confined()) {
+    if (current().noise_jy > noise_fall_to_reopen * noise_when_confined_jy_) return;
+    confine(false, context);
+  }
+  if (threshold_reached() && final_threshold_jy() > settings_.threshold_jy) confine(true, context);
 }
 
-void CottonSchwab::run_major_cycle(const RunContext& context) {
-  measurement_.forward(plane_.model, context);
-  measurement_.adjoint(Visibilities::residual, plane_.residual, context);
+void CottonSchwab::confine(bool confined, const RunContext& context) {
+  history_[current_].peak_jy = search_->confine(confined, context);
+  noise_when_confined_jy_ = current().noise_jy;
+  minor_cycle_went_all_the_way_ = false;
 }
 
 /// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle.
@@ -140,6 +162,7 @@ void CottonSchwab::recover(const RunContext& context) {
   ++retries_;
   mgain_ /= 2;
   diverged_ = false;
+  met_negative_ = false;
   minor_cycle_went_all_the_way_ = false;
   context.notice(fmt::format("The residual grew; trying again with an mgain of {:g}", mgain_));
   return_to_best(context);
@@ -148,23 +171,29 @@ void CottonSchwab::recover(const RunContext& context) {
 /// Computing the residual again costs no memory, and leaves the operator's prediction right.
 void CottonSchwab::return_to_best(const RunContext& context) {
   if (best_cycle(history_) == current_) return;
-  backend_.copy(*best_model_, plane_.model);
-  run_major_cycle(context);
+  for (std::size_t i = 0; i < best_models_.size(); ++i)
+    backend_.copy(*best_models_[i], set_.planes[i].model);
+  components_.resize(best_components_);
+  set_.update_residuals(context);
   current_ = best_cycle(history_);
+  history_[current_].peak_jy = search_->survey(context).peak_jy;
   context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, summary(current())));
+}
+
+bool CottonSchwab::threshold_reached() const {
+  double enough_jy = final_threshold_jy();
+  if (minor_cycle_went_all_the_way_)
+    enough_jy *= enough_jy > settings_.threshold_jy ? noise_threshold_slack : threshold_slack;
+  return std::abs(current().peak_jy) <= enough_jy || (minor_cycle_went_all_the_way_ && mgain_ == 1);
 }
 
 std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
   if (diverged_) return CleanStop::diverged;
-
-  const bool by_noise = final_threshold_jy() > settings_.threshold_jy;
-  double enough_jy = final_threshold_jy();
-  if (minor_cycle_went_all_the_way_)
-    enough_jy *= by_noise ? noise_threshold_slack : threshold_slack;
-  if (std::abs(current().peak_jy) <= enough_jy || (minor_cycle_went_all_the_way_ && mgain_ == 1)) {
-    return by_noise ? CleanStop::noise_threshold : CleanStop::threshold;
+  if (threshold_reached()) {
+    return final_threshold_jy() > settings_.threshold_jy ? CleanStop::noise_threshold
+                                                         : CleanStop::threshold;
   }
-
+  if (met_negative_) return CleanStop::negative;
   if (current().components >= settings_.niter) return CleanStop::iteration_limit;
   if (has_stalled(history_)) return CleanStop::no_progress;
   if (settings_.nmiter > 0 && history_.back().cycle >= settings_.nmiter)
@@ -174,8 +203,8 @@ std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
 
 void CottonSchwab::finish(CleanStop reason, const RunContext& context) {
   if (reason == CleanStop::diverged || reason == CleanStop::no_progress) return_to_best(context);
-  best_model_.reset();
-  search_area_.reset();
+  best_models_.clear();
+  search_.reset();
   stop_ = reason;
   const std::string message = fmt::format("Cleaning stopped. {}", describe(reason));
   if (reason == CleanStop::diverged) {

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "engine/imaging/clean_history.hpp"
+#include "engine/imaging/clean_set.hpp"
 #include "engine/imaging/clean_settings.hpp"
+#include "engine/imaging/peak_search.hpp"
 #include "engine/ops/deconvolver.hpp"
 #include "engine/ops/measurement_operator.hpp"
 
@@ -16,10 +18,15 @@ namespace uvsplat {
 /// Between steps the residual is that of the model. All that it is given must outlive it.
 class CottonSchwab {
  public:
-  /// The plane's residual must be that of its model: the dirty image, for a model of zeros. So to
-  /// go on with another mask or other settings, make a new driver on the same plane.
+  /// The residuals must be those of the models: the dirty images, for models of zeros. So to go on
+  /// with another mask or other settings, make a new driver on the same planes.
+  CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver, CleanSettings settings,
+               const Image* mask = nullptr);
+  /// For a single plane.
   CottonSchwab(Backend& backend, MeasurementOperator& measurement, Deconvolver& deconvolver,
                const CleanPlane& plane, const CleanSettings& settings, const Image* mask = nullptr);
+  CottonSchwab(const CottonSchwab&) = delete;
+  CottonSchwab& operator=(const CottonSchwab&) = delete;
 
   /// Runs one minor and one major cycle, and returns whether there is more to do. If it throws, the
   /// residual may no longer be that of the model.
@@ -32,33 +39,39 @@ class CottonSchwab {
   const std::vector<CycleRecord>& history() const { return history_; }
   /// The record of what the plane holds: the last, unless that cycle was undone.
   const CycleRecord& current() const { return history_[current_]; }
+  /// What multi-scale CLEAN has put into the models, less what was undone.
+  const std::vector<ScaleComponent>& components() const { return components_; }
 
  private:
-  CycleRecord measure(int cycle, int components) const;
+  void measure(int cycle, int components, const RunContext& context);
+  void keep_as_best();
   double final_threshold_jy() const;
   void run_cycle(const RunContext& context);
   MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
-  const Image* search_area(double threshold_jy);
-  void run_major_cycle(const RunContext& context);
+  void update_auto_mask(const RunContext& context);
+  void confine(bool confined, const RunContext& context);
+  bool threshold_reached() const;
   void recover(const RunContext& context);
   void return_to_best(const RunContext& context);
   std::optional<CleanStop> reason_to_stop() const;
   void finish(CleanStop reason, const RunContext& context);
 
   Backend& backend_;
-  MeasurementOperator& measurement_;
+  CleanSet set_;
   Deconvolver& deconvolver_;
-  CleanPlane plane_;
   CleanSettings settings_;
-  const Image* mask_;
+  std::vector<ScaleComponent> components_;
+  std::optional<PeakSearch> search_;
 
-  std::unique_ptr<Image> best_model_;
-  std::unique_ptr<Image> search_area_;
+  std::vector<std::unique_ptr<Image>> best_models_;
+  std::size_t best_components_ = 0;
   std::vector<CycleRecord> history_;
   std::size_t current_ = 0;
   double mgain_;
   int retries_ = 0;
+  double noise_when_confined_jy_ = 0;
   bool diverged_ = false;
+  bool met_negative_ = false;
   bool minor_cycle_went_all_the_way_ = false;
   std::optional<CleanStop> stop_;
 };
