@@ -8,14 +8,17 @@
 #include "api/host_gridders.hpp"
 #include "compute/clean/clark.hpp"
 #include "compute/clean/hogbom.hpp"
+#include "compute/clean/minor_primitives.hpp"
 #include "compute/cpu/cpu_backend.hpp"
 #include "compute/cpu/cpu_operator.hpp"
 #include "compute/cpu/deconvolvers.hpp"
+#include "compute/cpu/minor_primitives.hpp"
 #include "compute/fourier/vulkan_transform.hpp"
 #include "compute/gridders/gridders.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/minor/general_clean.hpp"
 #include "engine/ops/w_stacking.hpp"
 #include "engine/raster/raster_gridder.hpp"
 
@@ -77,9 +80,12 @@ constexpr GridderEntry cpu_gridder{
       return cpu::make_operator(plan, samples, context);
     }};
 
-template <auto on_vulkan, auto on_cpu>
+template <auto on_vulkan, auto on_cpu, minor::Round round>
 std::unique_ptr<Deconvolver> on_either(Backend& backend) {
-  return dynamic_cast<VulkanBackend*>(&backend) ? on_vulkan(vulkan(backend)) : on_cpu();
+  if (auto* device = dynamic_cast<VulkanBackend*>(&backend))
+    return minor::make_general_clean(backend, make_minor_primitives(*device), round,
+                                     on_vulkan(*device));
+  return minor::make_general_clean(backend, cpu::make_minor_primitives(), round, on_cpu());
 }
 
 constexpr bool not_repeatable = false;
@@ -106,8 +112,10 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
 });
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({
-    {"clark", "bright pixels and a patch of the PSF; fast", on_either<make_clark, cpu::make_clark>},
-    {"hogbom", "the whole PSF for every component", on_either<make_hogbom, cpu::make_hogbom>},
+    {"clark", "bright pixels and a patch of the PSF; fast",
+     on_either<make_clark, cpu::make_clark, minor::Round::bright_pixels>},
+    {"hogbom", "the whole PSF for every component",
+     on_either<make_hogbom, cpu::make_hogbom, minor::Round::one_component>},
 });
 
 template <class Entry>

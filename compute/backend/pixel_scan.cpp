@@ -45,7 +45,7 @@ void PixelScan::dispatch_band(const gpu::Shader& shader, const gpu::Bindings& mo
   const IndexRange rows{band.first_row, band.first_row + band.rows};
   // With no mask the shader never reads binding 1, but something must be bound there.
   gpu::Bindings bindings{image_.rows(rows), mask_ ? mask_->rows(rows) : sky_spans_.whole(),
-                         gpu::TexelRange{sky_spans_.whole(), gpu::TexelFormat::rg32f}};
+                         sky_spans()};
   bindings.insert(bindings.end(), more.begin(), more.end());
   if (output) bindings.emplace_back(on_device(*output).rows(rows));
   const std::int32_t own_constant = shader.constants.empty() ? 0 : shader.constants.front();

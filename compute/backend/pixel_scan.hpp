@@ -17,6 +17,8 @@ class PixelScan {
   /// In all bands together.
   int workgroups() const { return workgroups_; }
   std::size_t sky_pixels() const { return sky_pixels_; }
+  /// For each row, where the sky begins and ends.
+  gpu::TexelRange sky_spans() const { return {sky_spans_.whole(), gpu::TexelFormat::rg32f}; }
 
   /// Fills in `parameters.band`, and binds `more` from binding 3 on. After those comes the same
   /// band of `output`, if there is one.

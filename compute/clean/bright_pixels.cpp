@@ -43,4 +43,10 @@ void BrightPixels::select(const ImageStatistics& statistics, std::uint32_t wante
   scan_.dispatch({embedded::clean_clark_list_comp}, {counts_.whole(), list_.whole()}, parameters);
 }
 
+std::vector<glsl::PixelValue> BrightPixels::download() const {
+  std::vector<glsl::PixelValue> pixels(size_);
+  list_.read(std::span(pixels));
+  return pixels;
+}
+
 }  // namespace uvsplat

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "compute/backend/pixel_scan.hpp"
+#include "shaders/clean/clean.h"
 
 namespace uvsplat {
 
@@ -18,6 +20,8 @@ class BrightPixels {
   int size() const { return size_; }
   /// The magnitude down to which the list is complete.
   std::uint32_t floor() const { return floor_; }
+  /// In an order that varies between runs.
+  std::vector<glsl::PixelValue> download() const;
   gpu::BufferRange binding() const { return list_.whole(); }
   gpu::TexelRange texels() const { return {list_.whole(), gpu::TexelFormat::rgba32ui}; }
 

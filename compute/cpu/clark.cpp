@@ -1,7 +1,6 @@
-#include <array>
-#include <bit>
 #include <map>
 
+#include "compute/cpu/bright_pixels.hpp"
 #include "compute/cpu/deconvolvers.hpp"
 #include "compute/cpu/minor_cycle.hpp"
 
@@ -16,58 +15,6 @@ constexpr double most_subtractions = 1e9;
 /// Each block of the list keeps its largest magnitude, so that finding the peak's place is quick.
 constexpr int block_entries = 512;
 constexpr int blocks_a_task = 16;
-
-/// Calls visit(x, y, value, band's result) for the admitted pixels above `level`.
-template <class Result, class Visitor>
-std::vector<Result> scan_above(const HostImage& image, const Image* mask, float level,
-                               Visitor&& visit) {
-  return scan_rows<Result>(image.geometry, mask, [&](const PixelRow& row, Result& result) {
-    const float* pixels = &image.pixels[row.start];
-    for (int first = row.x.begin; first < row.x.end; first += 256) {
-      const IndexRange part{first, std::min(first + 256, row.x.end)};
-      if (pixel_kernels().magnitude(pixels, row.mask, part) <= level) continue;
-      for (int x = part.begin; x < part.end; ++x) {
-        if (row.admits(x) && std::abs(pixels[x]) > level) visit(x, row.y, pixels[x], result);
-      }
-    }
-  });
-}
-
-/// A level from `lowest` up that leaves about most_listed pixels above it, and never none.
-float listing_level(const HostImage& image, const Image* mask, float lowest, float peak) {
-  constexpr std::uint32_t bins = 1024;
-  const auto low = std::bit_cast<std::uint32_t>(lowest);
-  const std::uint32_t width = (std::bit_cast<std::uint32_t>(peak) - low) / bins + 1;
-  using Histogram = std::array<std::uint32_t, bins>;
-  const auto bands =
-      scan_above<Histogram>(image, mask, lowest, [&](int, int, float value, Histogram& counts) {
-        ++counts[(std::bit_cast<std::uint32_t>(std::abs(value)) - low - 1) / width];
-      });
-  std::size_t above = 0;
-  for (std::uint32_t bin = bins; bin-- > 0;) {
-    std::size_t count = 0;
-    for (const Histogram& band : bands) count += band[bin];
-    if (above > 0 && above + count > most_listed)
-      return std::bit_cast<float>(low + (bin + 1) * width);
-    above += count;
-  }
-  return lowest;
-}
-
-PixelList list_above(const HostImage& image, const Image* mask, float level) {
-  PixelList list;
-  const auto add = [](int x, int y, float value, std::vector<Component>& band) {
-    band.push_back({x, y, value});
-  };
-  for (const auto& band : scan_above<std::vector<Component>>(image, mask, level, add)) {
-    for (const auto& [x, y, value] : band) {
-      list.x.push_back(x);
-      list.y.push_back(y);
-      list.value.push_back(value);
-    }
-  }
-  return list;
-}
 
 class ClarkCycle {
  public:
@@ -84,7 +31,8 @@ class ClarkCycle {
       const ImageStatistics found = CpuBackend().statistics(plane_.residual, mask_);
       const float peak = found.non_finite_pixels > 0 ? INFINITY : std::abs(found.peak);
       if (const auto result = cycle_.end_at(peak)) return *result;
-      const float level = listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak);
+      const float level =
+          listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak, most_listed);
       if (const auto result = clean_list(list_above(residual_, mask_, level), level))
         return *result;
       if (static_cast<double>(taken_.size() * psf_.pixels.size()) > most_subtractions) {

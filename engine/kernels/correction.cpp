@@ -4,8 +4,9 @@ namespace uvsplat {
 namespace {
 
 std::vector<double> inverse_taper(const Kernel& kernel, int last, double cycles_per_step) {
+  std::vector<double> values(last + 1, 1.0);
+  if (kernel.support == 0) return values;
   const Taper taper(kernel);
-  std::vector<double> values(last + 1);
   for (int i = 0; i <= last; ++i) values[i] = 1 / taper(i * cycles_per_step);
   return values;
 }

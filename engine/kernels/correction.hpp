@@ -7,7 +7,8 @@
 
 namespace uvsplat {
 
-/// The factor that undoes the tapers of a plan's kernels along u, v and w.
+/// The factor that undoes the tapers of a plan's kernels along u, v and w. A kernel with a support
+/// of 0 has none.
 class Correction {
  public:
   explicit Correction(const ImagingPlan& plan);

@@ -1,0 +1,122 @@
+#include "compute/cpu/minor_primitives.hpp"
+
+#include "compute/cpu/bright_pixels.hpp"
+#include "compute/cpu/cpu_grid.hpp"
+#include "compute/cpu/cpu_transform.hpp"
+#include "compute/cpu/fftw_plan.hpp"
+#include "compute/cpu/list_clean.hpp"
+#include "compute/cpu/pixel_rows.hpp"
+
+namespace uvsplat::cpu {
+namespace {
+
+using minor::Place;
+
+constexpr std::size_t grid_rows_a_task = 16;
+
+/// The filter along one row of the grid, from v = 0 outwards, with that row's weight.
+void fill_factors(const minor::SpectrumProduct& product, const minor::RadialFilter& filter, int u,
+                  std::span<float> factors) {
+  // Every row but the first and the last stands for its mirror image too.
+  const int copies = (2 * u <= product.grid_width) + (u > 0 && 2 * u < product.grid_width);
+  const auto weight = static_cast<float>(1.0 * copies / product.grid_width / product.grid_height);
+  const auto along_u = static_cast<float>(filter.steps_per_cycle * u / product.grid_width);
+  const auto per_v = static_cast<float>(filter.steps_per_cycle / product.grid_height);
+  const auto last = static_cast<int>(filter.table.size()) - 1;
+  for (int v = 0; v < std::ssize(factors); ++v) {
+    const float along_v = per_v * static_cast<float>(v);
+    factors[v] =
+        std::min(std::sqrt(along_u * along_u + along_v * along_v), static_cast<float>(last));
+  }
+  for (float& factor : factors) {
+    const int step = std::min(static_cast<int>(factor), last - 1);
+    const float* at = &filter.table[step];
+    factor = weight * (at[0] + (factor - static_cast<float>(step)) * (at[1] - at[0]));
+  }
+}
+
+class CpuPrimitives final : public minor::Primitives {
+ public:
+  bool is_transform_length(int length) const override { return is_fftw_length(length); }
+
+  std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan) override {
+    return cpu::make_transform<float>(plan);
+  }
+
+  void multiply(Grid& any_grid, const minor::SpectrumProduct& product,
+                const minor::RadialFilter& filter) override {
+    auto& grid = dynamic_cast<CpuGrid<float>&>(any_grid);
+    const IndexRange v = product.cells.v;
+    parallel_blocks(
+        product.cells.u.size(), grid_rows_a_task, [&](std::size_t begin, std::size_t end) {
+          std::vector<float> factors(std::max(-v.begin, v.end) + 1);
+          for (std::size_t row = begin; row < end; ++row) {
+            const int u = product.cells.u.begin + static_cast<int>(row);
+            fill_factors(product, filter, u, factors);
+            const Complex* first = grid.at(product.first, u, 0);
+            const Complex* second = product.second < 0 ? nullptr : grid.at(product.second, u, 0);
+            Complex* target = grid.at(product.target, u, 0);
+            for (int i = v.begin; i < v.end; ++i) {
+              const Complex a = first[i] * factors[std::abs(i)];
+              const Complex b = second ? second[i] : 1;
+              // Spelt out, since the operator is slowed by its care for infinities.
+              target[i] = {a.real() * b.real() - a.imag() * b.imag(),
+                           -a.real() * b.imag() - a.imag() * b.real()};
+            }
+          }
+        });
+  }
+
+  minor::BrightPlaces brightest(const Image& image, const Image* mask,
+                                const ImageStatistics& statistics, float floor,
+                                int capacity) override {
+    const float peak = std::abs(statistics.peak);
+    const float level = listing_level(on_host(image), mask, floor, peak, capacity);
+    const PixelList list = list_above(on_host(image), mask, level);
+    // Too many pixels may be level with the peak.
+    if (list.x.empty() || std::ssize(list.x) > capacity)
+      return {{{statistics.peak_x, statistics.peak_y}}, peak};
+    minor::BrightPlaces bright{.level = level};
+    for (std::size_t i = 0; i < list.x.size(); ++i) bright.places.push_back({list.x[i], list.y[i]});
+    return bright;
+  }
+
+  std::vector<float> values_at(const Image& image, std::span<const Place> places) override {
+    const HostImage& host = on_host(image);
+    std::vector<float> values;
+    values.reserve(places.size());
+    for (const auto [x, y] : places) values.push_back(host.at(x, y));
+    return values;
+  }
+
+  void add_copies(const Image& source, std::span<const Place> places,
+                  std::span<const float> factors, Image& target) override {
+    const ImageGeometry& shape = source.geometry();
+    const float* from = on_host(source).pixels.data();
+    float* to = on_host(target).pixels.data();
+    const auto subtract = pixel_kernels().subtract;
+    scan_rows<int>(target.geometry(), nullptr, [&](const PixelRow& row, int& /*unused*/) {
+      const int last_y = row.y + shape.centre_y();
+      for (auto place = std::ranges::upper_bound(places, last_y - shape.height, {}, &Place::y);
+           place != places.end() && place->y <= last_y; ++place) {
+        const int shift = shape.centre_x() - place->x;
+        subtract(to + row.start, from + static_cast<std::size_t>(last_y - place->y) * shape.width,
+                 shift, overlap(row.x, {-shift, shape.width - shift}),
+                 -factors[place - places.begin()]);
+      }
+    });
+  }
+
+  minor::ListResult clean_list(const minor::ListProblem& problem,
+                               const RunContext& context) override {
+    return cpu::clean_list(problem, context);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<minor::Primitives> make_minor_primitives() {
+  return std::make_unique<CpuPrimitives>();
+}
+
+}  // namespace uvsplat::cpu
