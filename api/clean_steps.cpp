@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/registry.hpp"
 #include "engine/core/error.hpp"
@@ -27,6 +27,21 @@ int to_count(const std::string& word) {
   throw UsageError(fmt::format("'{}' is not a count such as 100", printable(word)));
 }
 
+/// Returns whether the name is one that takes no value.
+bool set_switch(CleanSettings& settings, const std::string& name) {
+  if (name == "multiscale") {
+    settings.multiscale.enabled = true;
+  } else if (name == "local-rms") {
+    if (settings.local_rms_beams == 0) settings.local_rms_beams = usual_local_rms_beams;
+  } else if (name == "no-negative" || name == "stop-negative") {
+    settings.negatives =
+        std::max(settings.negatives, name == "no-negative" ? Negatives::skip : Negatives::stop);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 void set_value(CleanStep& step, const std::string& name, const std::string& value) {
   CleanSettings& settings = step.settings;
   if (name == "niter" || name == "nmiter") {
@@ -37,6 +52,16 @@ void set_value(CleanStep& step, const std::string& name, const std::string& valu
     (name == "threshold" ? settings.threshold_jy : settings.most_noise_jy) = parse_flux_jy(value);
   } else if (name == "auto-threshold") {
     settings.auto_threshold_sigma = to_number(value);
+  } else if (name == "auto-mask" || name == "local-rms-window") {
+    (name == "auto-mask" ? settings.auto_mask_sigma : settings.local_rms_beams) = to_number(value);
+  } else if (name == "multiscale-scales") {
+    settings.multiscale.scales.push_back(to_number(value));
+  } else if (name == "multiscale-scale-bias") {
+    settings.multiscale.bias = to_number(value);
+  } else if (name == "multiscale-max-scales") {
+    settings.multiscale.most_scales = to_count(value);
+  } else if (name == "multiscale-shape") {
+    settings.multiscale.shape = parse_scale_shape(value);
   } else if (name == "deconvolver") {
     step.deconvolver = find_deconvolver(value).name;
   } else if (name == "fits-mask") {
@@ -44,26 +69,33 @@ void set_value(CleanStep& step, const std::string& name, const std::string& valu
   } else {
     throw UsageError(fmt::format(
         "'{}' is unknown; choose from niter, nmiter, gain, mgain, threshold, auto-threshold, "
-        "most-noise, deconvolver, fits-mask and repeat",
+        "most-noise, deconvolver, fits-mask, auto-mask, local-rms, local-rms-window, no-negative, "
+        "stop-negative, multiscale and its options, and repeat",
         printable(name)));
   }
+  if (name.starts_with("multiscale")) settings.multiscale.enabled = true;
 }
 
 void add_steps(const std::vector<std::string>& words, const std::filesystem::path& folder,
                std::vector<CleanStep>& steps) {
-  if (words.size() % 2 != 0) {
-    throw UsageError("a name lacks its value; write pairs, such as 'niter 100 gain 0.1'");
-  }
   CleanStep step{std::string(deconvolvers().front().name)};
   std::size_t repeats = 1;
-  for (std::size_t i = 0; i < words.size(); i += 2) {
-    const std::string name = lower_case(words[i]);
-    if (name == "repeat") {
-      repeats = to_count(words[i + 1]);
-    } else {
-      set_value(step, name, words[i + 1]);
+  for (auto word = words.begin(); word != words.end();) {
+    const std::string name = lower_case(*word++);
+    if (set_switch(step.settings, name)) continue;
+    if (word == words.end()) {
+      throw UsageError(fmt::format(
+          "'{}' lacks its value; write pairs, such as 'niter 100 gain 0.1'", printable(name)));
     }
+    if (name == "repeat") {
+      repeats = to_count(*word++);
+    } else {
+      set_value(step, name, *word++);
+    }
+    while (name == "multiscale-scales" && word != words.end() && parse_number(*word))
+      set_value(step, name, *word++);
   }
+  step.settings.multiscale.scales = in_order(std::move(step.settings.multiscale.scales));
   validate(step.settings);
   if (step.settings.niter == 0) throw UsageError("the step takes no components; give it a niter");
   if (steps.size() + repeats > most_steps)
@@ -80,6 +112,7 @@ std::string format_step(const CleanStep& step) {
       settings.threshold_jy, settings.auto_threshold_sigma);
   if (std::isfinite(settings.most_noise_jy))
     text += fmt::format(" most-noise {}", settings.most_noise_jy);
+  text += method_words(settings, "");
   if (!step.mask.empty()) text += fmt::format(" fits-mask \"{}\"", step.mask.string());
   return text;
 }
@@ -100,6 +133,29 @@ std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path) {
         fmt::format("{}: it has no step; add a line such as 'niter 100 gain 0.1'", path.string()));
   }
   return steps;
+}
+
+std::string method_words(const CleanSettings& settings, std::string_view dashes) {
+  std::string words;
+  const auto add = [&](bool wanted, std::string_view name, const auto&... value) {
+    if (!wanted) return;
+    words += fmt::format(" {}{}", dashes, name);
+    ((words += fmt::format(" {}", value)), ...);
+  };
+  add(settings.auto_mask_sigma > 0, "auto-mask", settings.auto_mask_sigma);
+  add(settings.local_rms_beams > 0, "local-rms-window", settings.local_rms_beams);
+  add(settings.negatives == Negatives::skip, "no-negative");
+  add(settings.negatives == Negatives::stop, "stop-negative");
+  const Multiscale& multiscale = settings.multiscale;
+  if (!multiscale.enabled) return words;
+  const Multiscale usual;
+  add(true, "multiscale");
+  add(!multiscale.scales.empty(), "multiscale-scales",
+      fmt::format("{}", fmt::join(multiscale.scales, ",")));
+  add(multiscale.bias != usual.bias, "multiscale-scale-bias", multiscale.bias);
+  add(multiscale.most_scales > 0, "multiscale-max-scales", multiscale.most_scales);
+  add(multiscale.shape != usual.shape, "multiscale-shape", name_of(multiscale.shape));
+  return words;
 }
 
 std::string format_clean_steps(std::span<const CleanStep> steps) {

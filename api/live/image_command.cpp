@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "api/clean_steps.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
@@ -56,7 +57,7 @@ std::string clean_words(const ImagingOptions& options) {
     words += fmt::format(" --threshold {}Jy --auto-threshold {}", clean.threshold_jy,
                          clean.auto_threshold_sigma);
   }
-  return words + named("fits-mask", options.mask.string());
+  return words + method_words(clean, "--") + named("fits-mask", options.mask.string());
 }
 
 std::string kernel_words(const KernelRequest& kernel) {

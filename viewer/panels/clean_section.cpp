@@ -56,8 +56,48 @@ void noise_row(live::Recipe& recipe) {
              "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 "
              "times "
              "the lower of it and the thermal noise.",
-             {.high = 10, .step = 0.1}, text, sigma))
+             {.high = 10, .step = 0.1}, text, sigma)) {
     recipe.limit_to_thermal_noise = false;
+    if (sigma >= recipe.settings.auto_mask_sigma) recipe.settings.auto_mask_sigma = 0;
+  }
+}
+
+void auto_mask_row(live::Recipe& recipe) {
+  double& sigma = recipe.settings.auto_mask_sigma;
+  row("Auto-mask");
+  if (!slider("clean.auto_mask",
+              "Below this multiple of the noise, clean only where components already are",
+              {.high = 10, .step = 0.5}, sigma > 0 ? fmt::format("{:g} σ", sigma) : "none",
+              sigma) ||
+      sigma == 0)
+    return;
+  double& final_sigma = recipe.settings.auto_threshold_sigma;
+  if (recipe.limit_to_thermal_noise || final_sigma >= sigma) final_sigma = usual_sigma_under(sigma);
+  recipe.limit_to_thermal_noise = false;
+}
+
+void method_rows(live::Recipe& recipe) {
+  CleanSettings& settings = recipe.settings;
+  Multiscale& multiscale = settings.multiscale;
+  row("Scales");
+  checkbox("clean.multiscale", "Multi-scale", "Clean with components of several sizes",
+           multiscale.enabled);
+  if (multiscale.enabled) {
+    row("Scale bias");
+    slider("clean.scale_bias", "Lower values favour larger components",
+           {.low = 0.3, .high = 1, .step = 0.05}, tick_label(multiscale.bias), multiscale.bias);
+    row("Shape");
+    choice("clean.scale_shape", "The profile of a wide component",
+           {"tapered quadratic", "Gaussian"}, multiscale.shape);
+  }
+  auto_mask_row(recipe);
+  double& beams = settings.local_rms_beams;
+  row("Local rms");
+  slider("clean.local_rms", "Weigh peaks against the noise in a window this wide",
+         {.high = 100, .step = 5}, beams > 0 ? fmt::format("{:g} beams", beams) : "none", beams);
+  row("Negatives");
+  choice("clean.negatives", "What to do at a negative peak", {"allow", "skip", "stop"},
+         settings.negatives);
 }
 
 void beam_row(std::optional<Beam>& beam, double longest_uv) {
@@ -103,6 +143,7 @@ void more_rows(State& state) {
   row("Method");
   if (choice("clean.deconvolver", "The minor cycle's algorithm", std::span(names), chosen))
     recipe.deconvolver = names[chosen];
+  method_rows(recipe);
 }
 
 }  // namespace
