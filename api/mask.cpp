@@ -5,12 +5,18 @@
 
 #include <fmt/core.h>
 
+#include "api/region_pixels.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
 
-Mask::Mask(const std::filesystem::path& path) : name_(path.string()), file_(read_fits_image(path)) {
+Mask::Mask(const std::filesystem::path& path) : name_(path.string()) {
+  if (is_region_file(path)) {
+    regions_ = read_regions(path);
+    return;
+  }
+  file_ = read_fits_image(path);
   for (float& pixel : file_.image.pixels) pixel = std::isnan(pixel) || pixel == 0 ? 0 : 1;
   if (std::ranges::count(file_.image.pixels, 1.0F) == 0) {
     throw InputError(
@@ -19,6 +25,12 @@ Mask::Mask(const std::filesystem::path& path) : name_(path.string()), file_(read
 }
 
 ImageGeometry Mask::complete(ImageGeometry wanted, const SkyDirection& centre) const {
+  if (!regions_.empty()) {
+    check_frames(regions_, centre);
+    centre_ = centre;
+    if (wanted.width > 0 && wanted.scale_rad > 0) pixels(wanted);
+    return wanted;
+  }
   const ImageGeometry& own = file_.image.geometry;
   if (wanted.width == 0) std::tie(wanted.width, wanted.height) = std::pair(own.width, own.height);
   if (wanted.scale_rad == 0) wanted.scale_rad = own.scale_rad;
@@ -50,12 +62,18 @@ ImageGeometry Mask::complete(ImageGeometry wanted, const SkyDirection& centre) c
 }
 
 HostImage Mask::pixels(const ImageGeometry& geometry) const {
-  HostImage image = file_.image;
+  HostImage image = regions_.empty() ? file_.image : paint_regions(regions_, geometry, centre_);
   image.geometry = geometry;
   for (int y = 0; y < geometry.height; ++y) {
     for (int x = 0; x < geometry.width; ++x) {
       if (!geometry.on_sky(x, y)) image.at(x, y) = 0;
     }
+  }
+  if (!regions_.empty() && std::ranges::count(image.pixels, 1.0F) == 0) {
+    throw InputError(
+        fmt::format("{}: its regions cover no pixel of the {} x {} image; check their frame and "
+                    "positions, or use a larger --size",
+                    name_, geometry.width, geometry.height));
   }
   return image;
 }

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/observation.hpp"
+
+namespace uvsplat {
+
+/// A length or a coordinate, in radians or in pixels. Pixel coordinates count from 1.
+struct RegionValue {
+  double number = 0;
+  bool in_pixels = true;
+};
+
+/// Right ascension and declination, or x and y.
+struct RegionPosition {
+  RegionValue first;
+  RegionValue second;
+};
+
+/// One shape of a DS9 region file.
+struct Region {
+  enum class Shape { point, ellipse, box, polygon };
+  /// Half the widths along the shape's own axes.
+  struct Radii {
+    RegionValue x;
+    RegionValue y;
+  };
+
+  std::string place;  ///< Such as "jet.reg, line 3", for messages.
+  Shape shape = Shape::point;
+  bool excludes = false;
+  std::string frame_name;
+  SkyDirection frame;
+  std::vector<RegionPosition> positions;  ///< The centre, or a polygon's corners.
+  Radii outer;
+  std::optional<Radii> inner;  ///< Of an annulus's hole.
+  double angle_rad = 0;        ///< Anticlockwise from the image's x axis.
+};
+
+/// Whether it holds text, and is not FITS.
+bool is_region_file(const std::filesystem::path& path);
+/// At least one region. Throws an InputError that names the line.
+std::vector<Region> read_regions(const std::filesystem::path& path);
+
+}  // namespace uvsplat
