@@ -67,6 +67,15 @@ std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const Ima
                          make_vulkan_transform(device, plan));
 }
 
+std::unique_ptr<ProductOperators> share_sprites(Backend& backend, const ImagingPlan& plan,
+                                                std::span<const SampleSet* const> products,
+                                                const RunContext& context) {
+  gpu::Device& device = vulkan(backend).device();
+  return make_shared_w_stacking(plan.planes.count(), static_cast<int>(products.size()),
+                                make_shared_raster_gridder(device, plan, products, context),
+                                make_vulkan_transform(device, plan));
+}
+
 constexpr GridderEntry cpu_gridder{
     "cpu",
     "vector code on the processor's cores; needs no driver",
@@ -91,9 +100,14 @@ std::unique_ptr<Deconvolver> on_either(Backend& backend) {
 constexpr bool not_repeatable = false;
 
 constexpr auto gridder_entries = std::to_array<GridderEntry>({
-    {"raster", "point sprites, blended by the graphics pipeline", least_single_epsilon,
-     raster_obstacle, make_vulkan_backend, vulkan_cost_model<raster_cost, raster_bytes>,
-     stack_on_vulkan<make_raster_gridder>},
+    {.name = "raster",
+     .description = "point sprites, blended by the graphics pipeline",
+     .least_epsilon = least_single_epsilon,
+     .obstacle = raster_obstacle,
+     .make_backend = make_vulkan_backend,
+     .cost_model = vulkan_cost_model<raster_cost, raster_bytes>,
+     .make_operator = stack_on_vulkan<make_raster_gridder>,
+     .make_shared_operators = share_sprites},
     {"atomic", "compute shader: scatter with atomic additions", least_single_epsilon,
      atomic_obstacle, make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_atomic_gridder>, not_repeatable},

@@ -122,6 +122,7 @@ class DirectOperator final : public MeasurementOperator {
         with_remainders_(plan.epsilon < least_single_epsilon) {}
 
   void reload(const RunContext& /*context*/) override { prediction_.clear(); }
+  void rest() override { prediction_.clear(); }
 
   void adjoint(Visibilities which, Image& image, const RunContext& context) override {
     const StageTimer timer(context, "grid");

@@ -17,6 +17,7 @@ constexpr int most_parts = 16;
 constexpr int shortest_part = 64;
 /// VkFFT is at its best on three passes of radix 8.
 constexpr int best_part = 512;
+constexpr std::size_t most_kept_plans = 4;
 
 int slab_rows(const gpu::Device& device, int length, int most_rows) {
   // A software driver is fastest within the processor's cache, and a GPU with much work at once.
@@ -47,6 +48,24 @@ RowTransform::RowTransform(gpu::Device& device, LengthSplit split, int most_rows
       scratch_(device, slab_.bytes()) {
   plan_.emplace(device, split.part_length, slab_.whole(), scratch_.whole());
   check_with_impulse();
+}
+
+std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSplit split,
+                                                   int most_rows) {
+  using Plans = std::vector<std::shared_ptr<RowTransform>>;
+  if (!device.transform_plans()) device.transform_plans() = std::make_shared<Plans>();
+  Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
+  const int ideal_rows = slab_rows(device, split.length(), most_rows);
+  const auto work = [&](int rows) { return gpu::groups_for(most_rows, rows) * rows; };
+  for (const auto& transform : kept) {
+    // Small slabs take many commands, and the last one's unused rows are transformed too.
+    if (transform->split().length() == split.length() && 2 * transform->rows() >= ideal_rows &&
+        4 * work(transform->rows()) <= 5 * work(ideal_rows)) {
+      return transform;
+    }
+  }
+  if (kept.size() == most_kept_plans) kept.erase(kept.begin());
+  return kept.emplace_back(std::make_shared<RowTransform>(device, split, most_rows));
 }
 
 void RowTransform::transform() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "compute/fourier/vkfft_plan.hpp"
@@ -23,6 +24,9 @@ class RowTransform {
  public:
   /// The plan is checked against an impulse before it is trusted.
   RowTransform(gpu::Device& device, LengthSplit split, int most_rows);
+  /// One of the device's last few, if it suits, since planning takes long. Its users take turns.
+  static std::shared_ptr<RowTransform> shared(gpu::Device& device, LengthSplit split,
+                                              int most_rows);
 
   LengthSplit split() const { return split_; }
   /// How many rows of the full length the slab holds: an even number.

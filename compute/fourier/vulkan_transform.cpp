@@ -35,11 +35,10 @@ class VulkanTransform final : public GridTransform {
       : device_(device), commands_(device.commands()), plan_(plan) {
     const auto make = [&](int length) {
       const int rows = std::min(plan.geometry.height, static_cast<int>(plan.span_u()));
-      return std::make_shared<RowTransform>(device, LengthSplit::of(length).value(),
-                                            std::max(rows, 16));
+      return RowTransform::shared(device, LengthSplit::of(length).value(), std::max(rows, 16));
     };
     along_u_ = make(plan.grid_width);
-    along_v_ = plan.grid_height == plan.grid_width ? along_u_ : make(plan.grid_height);
+    along_v_ = make(plan.grid_height);
   }
 
   std::unique_ptr<Grid> make_grid(const CellBox& cells, int slots) override {

@@ -170,6 +170,10 @@ class GlGridder final : public Gridder {
     in_context([&] { status_.degrid_seconds += pipeline_->degrid(planes, cells, context); });
   }
 
+  void free_prediction() override {
+    in_context([&] { pipeline_->samples().forget_prediction(); });
+  }
+
   std::vector<BulkVector<Complex>> prediction() override {
     std::vector<BulkVector<Complex>> values;
     in_context([&] { values = pipeline_->samples().prediction(); });

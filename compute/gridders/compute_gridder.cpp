@@ -1,6 +1,7 @@
 #include "compute/gridders/compute_gridder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "engine/core/parallel.hpp"
@@ -20,11 +21,11 @@ constexpr int samples_per_submission = 1 << 18;
 ComputeGridder::ComputeGridder(gpu::Device& device, const ImagingPlan& plan,
                                const SampleSet& samples, const Strategy& strategy,
                                const RunContext& context)
-    : CanvasGridder(device, plan, samples, strategy.layout, gpu::TextureKind::layers, context),
+    : CanvasGridder(device, plan, std::array{&samples}, strategy.layout, gpu::TextureKind::layers,
+                    context),
       shader_(strategy.shader),
       workgroup_size_(strategy.workgroup_size),
-      launches_(samples_.batches().size()),
-      sums_(device, raster::canvas_plane_bytes * layout_.planes_per_pass) {
+      launches_(samples_.batches().size()) {
   parallel_for(launches_.size(), [&](std::size_t batch) {
     context.check_stop();
     std::multimap<int, Launch> by_round;
@@ -36,7 +37,11 @@ ComputeGridder::ComputeGridder(gpu::Device& device, const ImagingPlan& plan,
   });
   samples_.upload();
   upload_work(device);
-  commands_.fill(sums_.whole());
+}
+
+void ComputeGridder::free_scratch() {
+  CanvasGridder::free_scratch();
+  sums_ = {};
 }
 
 void ComputeGridder::upload_work(gpu::Device& device) {
@@ -66,6 +71,10 @@ void ComputeGridder::upload_work(gpu::Device& device) {
 }
 
 void ComputeGridder::spread(std::size_t batch, IndexRange planes, const Flush& flush) {
+  if (!sums_) {
+    sums_ = gpu::Buffer(device_, raster::canvas_plane_bytes * layout_.planes_per_pass);
+    commands_.fill(sums_.whole());
+  }
   Spread round{.resolver = embedded::gridders_resolve_comp, .canvas = sums_.whole()};
   for (const Listed& listed : launches_[batch]) {
     const Launch& launch = listed.launch;

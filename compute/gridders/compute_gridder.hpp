@@ -23,6 +23,8 @@ class ComputeGridder : public raster::CanvasGridder {
   ComputeGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
                  const Strategy& strategy, const RunContext& context);
 
+  void free_scratch() override;
+
  private:
   struct Listed {
     Launch launch;

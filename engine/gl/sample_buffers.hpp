@@ -29,6 +29,7 @@ class SampleBuffers {
   void reload();
   void select(Visibilities which);
   void clear_prediction();
+  void forget_prediction() { predicted_ = false; }
   std::vector<BulkVector<Complex>> prediction() const;
 
  private:

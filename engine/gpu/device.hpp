@@ -55,11 +55,14 @@ class Device {
   Commands& commands() { return *commands_; }
   NativeHandles native() const;
   DeviceState& state() const { return *state_; }
+  /// Where the Fourier transforms keep their plans for later operators, until the device goes.
+  std::shared_ptr<void>& transform_plans() { return transform_plans_; }
 
  private:
   std::shared_ptr<DeviceState> state_;
   DeviceInfo info_;
   std::unique_ptr<Commands> commands_;
+  std::shared_ptr<void> transform_plans_;
 };
 
 /// How many complaints the validation layers have made in this process.

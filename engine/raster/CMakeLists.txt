@@ -4,4 +4,5 @@ uvsplat_library(raster
   PUBLIC uvsplat_gpu uvsplat_kernels)
 uvsplat_shaders(uvsplat_raster
   raster/degrid.comp raster/resolve.comp raster/select.comp raster/splat.vert
+  raster/products2.frag raster/products3.frag raster/products4.frag
   raster/splat1.frag raster/splat2.frag raster/splat3.frag raster/splat4.frag)

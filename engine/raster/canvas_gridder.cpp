@@ -12,27 +12,43 @@ gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells, Shift shift) 
           (cells.u.begin - batch.first_u) / 2 - shift.y, cells.v.size() / 2, cells.u.size() / 2};
 }
 
-CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
+CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, ProductSets products,
                              const SpriteLayout& layout, gpu::TextureKind kind,
                              const RunContext& context)
-    : commands_(device.commands()),
+    : device_(device),
+      commands_(device.commands()),
       piece_samples_(device.has_window() && device.info().software ? 1 << 16 : 0),
       touched_(plan.planes.touched),
       layout_(layout),
       tables_(device, plan, layout_),
-      samples_(device, samples, plan, layout_, context),
-      canvas_(device, {.kind = kind,
-                       .width = canvas_side,
-                       .height = canvas_side,
-                       .layers = 2 * layout_.planes_per_pass}),
-      lost_digits_(device, canvas_plane_bytes * layout_.planes_per_pass),
+      samples_(device, products, plan, layout_, context),
+      canvas_kind_(kind),
       footprints_(plane_footprints(samples_.batches(), plan.planes)) {}
+
+const gpu::Texture& CanvasGridder::canvas() {
+  if (!canvas_) {
+    canvas_ = std::make_unique<gpu::Texture>(
+        device_, gpu::TextureShape{.kind = canvas_kind_,
+                                   .width = canvas_side,
+                                   .height = canvas_side,
+                                   .layers = 2 * layout_.planes_per_pass});
+  }
+  return *canvas_;
+}
+
+void CanvasGridder::free_scratch() {
+  canvas_.reset();
+  lost_digits_ = {};
+  samples_.free_residuals();
+}
 
 void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& context) {
   const auto& grid = dynamic_cast<const gpu::DeviceGrid&>(any_grid);
-  for (int plane = planes.begin; plane < planes.end; ++plane) {
-    if (footprints_[plane].empty()) continue;
-    commands_.fill(grid.rows(plane - planes.begin, footprints_[plane].u));
+  if (!lost_digits_)
+    lost_digits_ = gpu::Buffer(device_, canvas_plane_bytes * layout_.planes_per_pass);
+  for (int slot = 0; slot < products_.size() * planes.size(); ++slot) {
+    const CellBox& cells = footprints_[planes.begin + slot % planes.size()];
+    if (!cells.empty()) commands_.fill(grid.rows(slot, cells.u));
   }
   int compensated_tile = -1;
   for (std::size_t i = 0; i < samples_.batches().size(); ++i) {
@@ -66,8 +82,8 @@ void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunCon
 
 void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
                                 const gpu::DeviceGrid& grid, bool compensated) {
-  for (int slot = 0; slot < planes.size(); ++slot) {
-    const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot]);
+  for (int slot = 0; slot < products_.size() * planes.size(); ++slot) {
+    const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot % planes.size()]);
     if (cells.empty()) continue;
     // In halves, because a whole tile's rows of the largest grids overflow a binding.
     for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
@@ -94,8 +110,8 @@ void CanvasGridder::predict(std::size_t batch, const SlabPart& slab, IndexRange 
     const IndexRange piece = overlap({first, first + step}, slab.samples);
     commands_.dispatch(
         tables_.shader(embedded::raster_degrid_comp),
-        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas_,
-         view.prediction.range},
+        {view.records, tables_.kernel(), tables_.planes(), view.addresses, &canvas(),
+         samples_.predicted(batch, products_.begin)},
         glsl::SplatParameters{planes.begin, piece.begin, piece.end, touched.begin - planes.begin,
                               touched.end - planes.begin},
         {gpu::groups_for(piece.size(), glsl::raster_workgroup)});
@@ -112,7 +128,7 @@ void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, Index
       gpu::BufferRange source = grid.rows(slot, {cells.u.begin + parity, cells.u.end});
       source.offset += grid.column(cells.v.begin) * sizeof(Complex);
       // A texel is two cells and a layer takes every other row, so the pitch carries over.
-      commands_.copy(source, grid.pitch(), canvas_, 2 * slot + parity, pixels_of(batch, cells));
+      commands_.copy(source, grid.pitch(), canvas(), 2 * slot + parity, pixels_of(batch, cells));
     }
   }
 }

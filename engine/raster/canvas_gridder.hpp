@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "engine/gpu/device_grid.hpp"
+#include "engine/ops/product_gridder.hpp"
 #include "engine/raster/device_samples.hpp"
 #include "engine/raster/lookup_tables.hpp"
 
@@ -11,16 +12,22 @@ namespace uvsplat::raster {
 
 /// What the Vulkan gridders share. Each spreads a batch's samples on a canvas in its own way, and
 /// this adds the canvas to the grid, keeps the samples on the device, and degrids.
-class CanvasGridder : public Gridder {
+class CanvasGridder : public ProductGridder {
  public:
+  int products_per_pass() const override { return 1; }
+  void choose(IndexRange products) override { products_ = products; }
   int planes_per_pass() const override { return layout_.planes_per_pass; }
   CellBox footprint(int plane) const override { return footprints_[plane]; }
-  void reload() override { samples_.reload(); }
-  void select(Visibilities which) override { samples_.select(which); }
+  void reload() override { samples_.reload(products_.begin); }
+  void select(Visibilities which) override { samples_.select(products_, which); }
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override;
-  void clear_prediction() override { samples_.clear_prediction(); }
+  void clear_prediction() override { samples_.clear_prediction(products_.begin); }
   void degrid(IndexRange planes, const Grid& grid, const RunContext& context) override;
-  std::vector<BulkVector<Complex>> prediction() override { return samples_.prediction(); }
+  std::vector<BulkVector<Complex>> prediction() override {
+    return samples_.prediction(products_.begin);
+  }
+  void free_scratch() override;
+  void free_prediction() override { samples_.free_prediction(products_.begin); }
 
  protected:
   /// What a round has added to the canvas, and how to read it.
@@ -34,12 +41,15 @@ class CanvasGridder : public Gridder {
   using Flush = std::function<void(const Spread&)>;
 
   /// Sorts the samples. The derived class arranges them further if it likes, and uploads them.
-  CanvasGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
+  CanvasGridder(gpu::Device& device, const ImagingPlan& plan, ProductSets products,
                 const SpriteLayout& layout, gpu::TextureKind kind, const RunContext& context);
 
   /// Spreads a batch's samples that touch these planes, and flushes after each round.
   virtual void spread(std::size_t batch, IndexRange planes, const Flush& flush) = 0;
 
+  const gpu::Texture& canvas();
+
+  gpu::Device& device_;
   gpu::Commands& commands_;
   /// Where a window's frames wait behind a slow device, work is submitted in pieces of about so
   /// many samples; otherwise 0. The order of the sums, and so the result, is the same.
@@ -48,7 +58,7 @@ class CanvasGridder : public Gridder {
   SpriteLayout layout_;
   LookupTables tables_;
   DeviceSamples samples_;
-  gpu::Texture canvas_;
+  IndexRange products_{0, 1};
 
  private:
   void add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
@@ -57,6 +67,8 @@ class CanvasGridder : public Gridder {
                    const gpu::DeviceGrid& grid);
   void predict(std::size_t batch, const SlabPart& slab, IndexRange planes);
 
+  gpu::TextureKind canvas_kind_;
+  std::unique_ptr<gpu::Texture> canvas_;
   gpu::Buffer lost_digits_;
   std::vector<CellBox> footprints_;
 };

@@ -5,27 +5,58 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/gpu/device.hpp"
-#include "engine/raster/sample_packing.hpp"
 #include "engine/raster/sprites.hpp"
 #include "spirv/raster/select.comp.hpp"
 
 namespace uvsplat::raster {
 namespace {
 
-constexpr std::size_t page_bytes = std::size_t{256} << 20;
+using enum gpu::TexelFormat;
+
+constexpr std::size_t page_samples = std::size_t{4} << 20;
+/// A binding can start at any multiple of so many elements, even of the smallest.
+constexpr std::size_t aligned_elements = gpu::binding_alignment / sizeof(std::uint32_t);
+
+std::size_t aligned(std::size_t elements) {
+  return gpu::groups_for(elements, aligned_elements) * aligned_elements;
+}
+
+/// The places of the samples that any product keeps, with a positive weight and no values.
+SampleSet kept_by_any(ProductSets products) {
+  SampleSet any(products.front()->size());
+  parallel_for(any.size(), [&](std::size_t i) {
+    const SampleChunk& first = (*products.front())[i];
+    any[i] = {.frequency_hz = first.frequency_hz, .uvw_m = first.uvw_m, .weight = first.weight};
+    for (const SampleSet* other : products.subspan(1)) {
+      std::ranges::transform(any[i].weight, (*other)[i].weight, any[i].weight.begin(),
+                             [](float a, float b) { return std::max(a, b); });
+    }
+  });
+  return any;
+}
+
+template <class Element, class Writer>
+void write_whole(gpu::Buffer& buffer, Writer&& writer) {
+  buffer.write_parts(buffer.bytes(), buffer.bytes(), [&](auto whole, std::size_t /*offset*/) {
+    writer(reinterpret_cast<Element*>(whole.data()));
+  });
+}
 
 }  // namespace
 
-DeviceSamples::DeviceSamples(gpu::Device& device, const SampleSet& samples, const ImagingPlan& plan,
+DeviceSamples::DeviceSamples(gpu::Device& device, ProductSets products, const ImagingPlan& plan,
                              const SpriteLayout& layout, const RunContext& context)
     : device_(device),
-      samples_(samples),
       layout_(layout),
       n_centre_(plan.planes.n_centre),
-      runs_(sort_samples(samples, layout, context)) {
-  for (const SampleChunk& chunk : samples) scales_.push_back(chunk.inverse_wavelengths());
-  const auto limit =
-      std::min<std::uint32_t>(device.limits().texel_buffer_elements, most_batch_samples);
+      runs_(products.size() == 1 ? sort_samples(*products.front(), layout, context)
+                                 : sort_samples(kept_by_any(products), layout, context)) {
+  for (const SampleSet* samples : products) products_.push_back({samples});
+  for (const SampleChunk& chunk : *products.front()) scales_.push_back(chunk.inverse_wavelengths());
+  // values() sees a Measured as two texels.
+  const std::uint32_t texels =
+      device.limits().texel_buffer_elements / (products.size() > 1 ? 2 : 1);
+  const auto limit = std::min<std::uint32_t>(texels, most_batch_samples);
   batches_ = make_batches(runs_, layout, static_cast<int>(limit));
 }
 
@@ -41,93 +72,171 @@ std::span<ChannelRun> DeviceSamples::take_runs(std::size_t index) {
 void DeviceSamples::upload() {
   for (const Batch& batch : batches_) {
     const int index = static_cast<int>(offsets_.size());
-    if (pages_.empty() || pages_.back().bytes > page_bytes) pages_.push_back({{index, index}});
+    if (pages_.empty() || pages_.back().samples > page_samples) pages_.push_back({{index, index}});
     Page& page = pages_.back();
-    const auto take = [&](std::size_t bytes) {
-      const std::size_t aligned =
-          gpu::groups_for(bytes, gpu::binding_alignment) * gpu::binding_alignment;
-      return std::exchange(page.bytes, page.bytes + aligned);
-    };
-    const std::size_t count = batch.samples;
-    offsets_.push_back({pages_.size() - 1, take(count * sizeof(Record)), take(count * 4),
-                        take(count * sizeof(Measured)), take(count * sizeof(Complex)),
-                        take(batch.sprites.size() * sizeof(Sprite))});
+    offsets_.push_back({pages_.size() - 1, page.samples, page.sprites});
+    page.samples += aligned(batch.samples);
+    page.sprites += aligned(batch.sprites.size());
     page.batches.end = index + 1;
   }
-  for (Page& page : pages_) page.buffer = gpu::Buffer(device_, page.bytes);
-  reload();
-}
-
-DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
-  using enum gpu::TexelFormat;
-  const Offsets& at = offsets_[batch];
-  const gpu::Buffer& buffer = pages_[at.page].buffer;
-  const auto texels = [&](std::size_t offset, gpu::TexelFormat format) {
-    return gpu::TexelRange{buffer.range(offset, batches_[batch].samples * texel_bytes(format)),
-                           format};
-  };
-  return {texels(at.records, rgba32ui), texels(at.addresses, r32ui), texels(at.measured, rgba32f),
-          texels(at.prediction, rg32f),
-          buffer.range(at.sprites, batches_[batch].sprites.size() * sizeof(Sprite))};
-}
-
-void DeviceSamples::write_batch(std::size_t index, std::byte* page, double weight_scale) const {
-  const Batch& batch = batches_[index];
-  const Offsets& at = offsets_[index];
-  std::ranges::copy(batch.sprites, reinterpret_cast<Sprite*>(page + at.sprites));
-  pack_samples({samples_, scales_, layout_, n_centre_, weight_scale}, batch.runs,
-               {reinterpret_cast<Record*>(page + at.records),
-                reinterpret_cast<std::uint32_t*>(page + at.addresses),
-                reinterpret_cast<Measured*>(page + at.measured)});
-}
-
-void DeviceSamples::reload() {
-  const double total = total_weight(samples_);
-  const double weight_scale = total > 0 ? 1 / total : 0;
-  for (Page& page : pages_) {
-    page.buffer.write_parts(page.bytes, page.bytes, [&](auto whole, std::size_t /*offset*/) {
-      parallel_for(page.batches.size(), [&](std::size_t i) {
-        write_batch(page.batches.begin + i, whole.data(), weight_scale);
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    sprites_.emplace_back(device_, pages_[page].sprites * sizeof(Sprite));
+    write_whole<Sprite>(sprites_.back(), [&](Sprite* sprites) {
+      for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+        std::ranges::copy(batch.sprites, sprites + at.sprite);
       });
     });
   }
-  selected_ = Visibilities::data;
-  predicted_ = false;
+  records_ = make_array(sizeof(Record));
+  addresses_ = make_array(sizeof(std::uint32_t));
+  for (ProductArrays& product : products_) product.measured = make_array(sizeof(Measured));
+  write_records(0);
+  for (int product = 1; product < std::ssize(products_); ++product) write_values(product);
 }
 
-void DeviceSamples::select(Visibilities which) {
-  if (which == Visibilities::residual && !predicted_) which = Visibilities::data;
-  if (which == selected_ && which != Visibilities::residual) return;
-  selected_ = which;
+DeviceSamples::Array DeviceSamples::make_array(std::size_t sample_bytes) const {
+  Array array;
+  for (const Page& page : pages_) array.emplace_back(device_, page.samples * sample_bytes);
+  return array;
+}
+
+gpu::TexelRange DeviceSamples::part(const Array& array, std::size_t batch,
+                                    gpu::TexelFormat format) const {
+  const Offsets& at = offsets_[batch];
+  const std::size_t sample_bytes = array[at.page].bytes() / pages_[at.page].samples;
+  return {array[at.page].range(at.sample * sample_bytes, batches_[batch].samples * sample_bytes),
+          format};
+}
+
+DeviceSamples::View DeviceSamples::view(std::size_t batch) const {
+  const Offsets& at = offsets_[batch];
+  return {part(records_, batch, rgba32ui), part(addresses_, batch, r32ui),
+          sprites_[at.page].range(at.sprite * sizeof(Sprite),
+                                  batches_[batch].sprites.size() * sizeof(Sprite))};
+}
+
+PackingSource DeviceSamples::packing(int product) const {
+  const SampleSet& samples = *products_[product].samples;
+  const double total = total_weight(samples);
+  return {samples, scales_, layout_, n_centre_, total > 0 ? 1 / total : 0};
+}
+
+void DeviceSamples::for_each_batch(
+    std::size_t page, const std::function<void(const Batch&, const Offsets&)>& visit) const {
+  const IndexRange batches = pages_[page].batches;
+  parallel_for(batches.size(), [&](std::size_t i) {
+    visit(batches_[batches.begin + i], offsets_[batches.begin + i]);
+  });
+}
+
+void DeviceSamples::write_records(int product) {
+  const PackingSource source = packing(product);
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    write_whole<Record>(records_[page], [&](Record* records) {
+      write_whole<std::uint32_t>(addresses_[page], [&](std::uint32_t* addresses) {
+        write_whole<Measured>(products_[product].measured[page], [&](Measured* measured) {
+          for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+            pack_samples(source, batch.runs,
+                         {records + at.sample, addresses + at.sample, measured + at.sample});
+          });
+        });
+      });
+    });
+  }
+  in_records_ = {product, Visibilities::data};
+}
+
+void DeviceSamples::write_values(int product) {
+  const PackingSource source = packing(product);
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    write_whole<Measured>(products_[product].measured[page], [&](Measured* measured) {
+      for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+        pack_values(source, batch.runs, measured + at.sample);
+      });
+    });
+  }
+  if (in_records_ && in_records_->first == product) in_records_.reset();
+}
+
+void DeviceSamples::reload(int product) {
+  // A lone product is always gridded from the records, and filling them now saves a pass.
+  if (products_.size() == 1) {
+    write_records(product);
+  } else {
+    write_values(product);
+  }
+  free_prediction(product);
+}
+
+void DeviceSamples::select(IndexRange products, Visibilities which) {
+  for (int index = products.begin; index < products.end; ++index) {
+    ProductArrays& product = products_[index];
+    const bool nothing_to_subtract = which == Visibilities::residual && product.prediction.empty();
+    product.selected = nothing_to_subtract ? Visibilities::data : which;
+    const bool residual = product.selected == Visibilities::residual;
+    if (products.size() > 1) {
+      if (residual && product.residual.empty()) product.residual = make_array(sizeof(Complex));
+      if (residual) run_selection(product, product.residual);
+    } else if (residual || in_records_ != std::pair(index, product.selected)) {
+      run_selection(product, records_);
+      in_records_ = {index, product.selected};
+    }
+  }
+}
+
+void DeviceSamples::run_selection(const ProductArrays& product, const Array& target) {
   for (std::size_t i = 0; i < batches_.size(); ++i) {
-    const View arrays = view(i);
-    device_.commands().dispatch({embedded::raster_select_comp},
-                                {arrays.records.range, arrays.measured, arrays.prediction},
-                                glsl::SelectParameters{batches_[i].samples, select_code(which)},
-                                {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
+    const gpu::TexelRange measured = part(product.measured, i, rgba32f);
+    // A binding cannot be left out, even where it is not read.
+    const auto prediction =
+        product.prediction.empty() ? measured : part(product.prediction, i, rg32f);
+    device_.commands().dispatch(
+        {embedded::raster_select_comp}, {part(target, i, rg32f).range, measured, prediction},
+        glsl::SelectParameters{batches_[i].samples, select_code(product.selected),
+                               &target == &records_ ? 0 : 1},
+        {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
     device_.commands().submit();
   }
 }
 
-void DeviceSamples::clear_prediction() {
-  for (std::size_t i = 0; i < batches_.size(); ++i)
-    device_.commands().fill(view(i).prediction.range);
-  predicted_ = true;
+DeviceSamples::Values DeviceSamples::values(std::size_t batch, IndexRange products) const {
+  Values values{.offset = products_[products.begin].selected == Visibilities::ones ? 1 : 0};
+  for (int i = 0; i < products.size(); ++i) {
+    const ProductArrays& product = products_[products.begin + i];
+    const bool residual = product.selected == Visibilities::residual;
+    values.arrays.push_back(part(residual ? product.residual : product.measured, batch, rg32f));
+    if (residual) values.bare |= 1 << i;
+  }
+  return values;
 }
 
-std::vector<BulkVector<Complex>> DeviceSamples::prediction() const {
+void DeviceSamples::free_residuals() {
+  for (ProductArrays& product : products_) product.residual.clear();
+}
+
+void DeviceSamples::clear_prediction(int product) {
+  Array& prediction = products_[product].prediction;
+  if (prediction.empty()) prediction = make_array(sizeof(Complex));
+  for (const gpu::Buffer& buffer : prediction) device_.commands().fill(buffer.whole());
+}
+
+gpu::BufferRange DeviceSamples::predicted(std::size_t batch, int product) const {
+  return part(products_[product].prediction, batch, rg32f).range;
+}
+
+std::vector<BulkVector<Complex>> DeviceSamples::prediction(int product) const {
+  const ProductArrays& arrays = products_[product];
+  const PackingSource source{*arrays.samples, scales_, layout_, n_centre_};
   std::vector<BulkVector<Complex>> result;
-  result.reserve(samples_.size());
-  for (const SampleChunk& chunk : samples_) result.emplace_back(chunk.size(), Complex{});
-  if (!predicted_) return result;
-  const auto read_batch = [&](std::size_t index, const std::byte* page) {
-    const auto* value = reinterpret_cast<const Complex*>(page + offsets_[index].prediction);
-    unpack_prediction({samples_, scales_, layout_, n_centre_}, batches_[index].runs, value, result);
-  };
-  for (const Page& page : pages_) {
-    page.buffer.read_parts(page.bytes, page.bytes, [&](auto whole, std::size_t /*offset*/) {
-      parallel_for(page.batches.size(),
-                   [&](std::size_t i) { read_batch(page.batches.begin + i, whole.data()); });
+  result.reserve(source.samples.size());
+  for (const SampleChunk& chunk : source.samples) result.emplace_back(chunk.size(), Complex{});
+  for (std::size_t page = 0; page < arrays.prediction.size(); ++page) {
+    const gpu::Buffer& buffer = arrays.prediction[page];
+    buffer.read_parts(buffer.bytes(), buffer.bytes(), [&](auto whole, std::size_t /*offset*/) {
+      const auto* values = reinterpret_cast<const Complex*>(whole.data());
+      for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+        unpack_prediction(source, batch.runs, values + at.sample, result);
+      });
     });
   }
   return result;

@@ -1,25 +1,35 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/gpu/commands.hpp"
 #include "engine/raster/batches.hpp"
+#include "engine/raster/sample_packing.hpp"
 
 namespace uvsplat::raster {
 
-/// The sorted samples and their sprites, on the device for every major cycle.
+/// Polarisation products with the same rows and channels.
+using ProductSets = std::span<const SampleSet* const>;
+
+/// The sorted samples and their sprites, on the device for every major cycle. Their places are held
+/// once, and each product has its own values and prediction.
 class DeviceSamples {
  public:
-  /// One batch's part of each array.
+  /// One batch's part of the arrays that the products share.
   struct View {
     gpu::TexelRange records;
     gpu::TexelRange addresses;
-    gpu::TexelRange measured;
-    gpu::TexelRange prediction;
     gpu::BufferRange sprites;
   };
+  /// What select() chose for several products, as products.glsl reads it.
+  struct Values {
+    std::vector<gpu::TexelRange> arrays;
+    int offset = 0;
+    int bare = 0;
+  };
 
-  DeviceSamples(gpu::Device& device, const SampleSet& samples, const ImagingPlan& plan,
+  DeviceSamples(gpu::Device& device, ProductSets products, const ImagingPlan& plan,
                 const SpriteLayout& layout, const RunContext& context);
 
   /// Before upload(), for a gridder that draws.
@@ -33,28 +43,49 @@ class DeviceSamples {
   View view(std::size_t batch) const;
 
   /// Uploads the values and weights again.
-  void reload();
-  void select(Visibilities which);
-  void clear_prediction();
-  std::vector<BulkVector<Complex>> prediction() const;
+  void reload(int product);
+  /// One product's values go into the records, and those of several are found with values().
+  void select(IndexRange products, Visibilities which);
+  Values values(std::size_t batch, IndexRange products) const;
+  void free_residuals();
+
+  void clear_prediction(int product);
+  /// After clear_prediction().
+  gpu::BufferRange predicted(std::size_t batch, int product) const;
+  std::vector<BulkVector<Complex>> prediction(int product) const;
+  void free_prediction(int product) { products_[product].prediction.clear(); }
 
  private:
-  /// A buffer that holds the arrays of several batches, since devices limit both the size and the
-  /// number of allocations.
+  /// Batches that share buffers, since devices limit both the size and the number of allocations.
   struct Page {
     IndexRange batches;
-    std::size_t bytes = 0;
-    gpu::Buffer buffer;
+    std::size_t samples = 0;
+    std::size_t sprites = 0;
   };
-  /// Where a batch's arrays begin in its page.
+  /// Where a batch begins in its page.
   struct Offsets {
-    std::size_t page, records, addresses, measured, prediction, sprites;
+    std::size_t page, sample, sprite;
+  };
+  /// A buffer for each page; or none, while it is not needed.
+  using Array = std::vector<gpu::Buffer>;
+  struct ProductArrays {
+    const SampleSet* samples = nullptr;
+    Array measured;
+    Array prediction;
+    Array residual;
+    Visibilities selected = Visibilities::data;
   };
 
-  void write_batch(std::size_t batch, std::byte* page, double weight_scale) const;
+  Array make_array(std::size_t sample_bytes) const;
+  gpu::TexelRange part(const Array& array, std::size_t batch, gpu::TexelFormat format) const;
+  PackingSource packing(int product) const;
+  void for_each_batch(std::size_t page,
+                      const std::function<void(const Batch&, const Offsets&)>& visit) const;
+  void write_records(int product);
+  void write_values(int product);
+  void run_selection(const ProductArrays& product, const Array& target);
 
   gpu::Device& device_;
-  const SampleSet& samples_;
   SpriteLayout layout_;
   double n_centre_;
   std::vector<std::vector<double>> scales_;
@@ -62,8 +93,12 @@ class DeviceSamples {
   std::vector<Batch> batches_;
   std::vector<Offsets> offsets_;
   std::vector<Page> pages_;
-  Visibilities selected_ = Visibilities::data;
-  bool predicted_ = false;
+  Array records_;
+  Array addresses_;
+  Array sprites_;
+  std::vector<ProductArrays> products_;
+  /// Whose values the records hold, and which.
+  std::optional<std::pair<int, Visibilities>> in_records_;
 };
 
 }  // namespace uvsplat::raster

@@ -4,6 +4,9 @@
 
 #include "engine/raster/canvas_gridder.hpp"
 #include "engine/raster/sprites.hpp"
+#include "spirv/raster/products2.frag.hpp"
+#include "spirv/raster/products3.frag.hpp"
+#include "spirv/raster/products4.frag.hpp"
 #include "spirv/raster/resolve.comp.hpp"
 #include "spirv/raster/splat.vert.hpp"
 #include "spirv/raster/splat1.frag.hpp"
@@ -16,41 +19,85 @@ namespace {
 
 using namespace raster;
 
+/// The number of products to a pass with which a sample is drawn least often.
+int best_products_per_pass(const WPlanes& planes, int slots, int products) {
+  const auto draws = [&](int together) {
+    return static_cast<double>(gpu::groups_for(products, together)) *
+           planes.passes_per_sample(slots / together);
+  };
+  int best = 1;
+  for (int together = 2; together <= std::min(slots, products); ++together) {
+    if (draws(together) < draws(best)) best = together;
+  }
+  return best;
+}
+
 class RasterGridder final : public CanvasGridder {
  public:
-  RasterGridder(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
+  RasterGridder(gpu::Device& device, const ImagingPlan& plan, ProductSets products,
                 const RunContext& context)
-      : CanvasGridder(device, plan, samples, SpriteLayout(plan, device.info()),
-                      gpu::TextureKind::canvas, context) {
+      : CanvasGridder(device, plan, products,
+                      SpriteLayout(plan, device.info(), static_cast<int>(products.size())),
+                      gpu::TextureKind::canvas, context),
+        products_per_pass_(best_products_per_pass(plan.planes, layout_.planes_per_pass,
+                                                  static_cast<int>(products.size()))) {
     samples_.make_sprites(touched_);
     samples_.upload();
   }
 
+  int products_per_pass() const override { return products_per_pass_; }
+
  private:
+  /// A fragment shader, and what it reads.
+  struct Shading {
+    gpu::Shader shader;
+    gpu::Bindings bindings;
+    glsl::SplatParameters parameters;
+  };
+
   void spread(std::size_t batch, IndexRange planes, const Flush& flush) override {
     for (const SpriteGroup& round : draws_touching(samples_.batches()[batch], planes, touched_)) {
       draw(batch, round, planes);
-      flush({round.round, round.cells, embedded::raster_resolve_comp, &canvas_, round.shift});
+      flush({round.round, round.cells, embedded::raster_resolve_comp, &canvas(), round.shift});
     }
   }
 
+  Shading shading(std::size_t batch, IndexRange planes) const {
+    const std::array for_one{embedded::raster_splat1_frag, embedded::raster_splat2_frag,
+                             embedded::raster_splat3_frag, embedded::raster_splat4_frag};
+    const std::array for_several{embedded::raster_products2_frag, embedded::raster_products3_frag,
+                                 embedded::raster_products4_frag};
+    const int products = products_.size();
+    const int slots = products * planes.size();
+    Shading shading{
+        tables_.shader(products == 1 ? for_one.at(slots - 1) : for_several.at(slots - 2)),
+        {samples_.view(batch).records, tables_.kernel(), tables_.planes()},
+        {.first_plane = planes.begin}};
+    if (products == 1) return shading;
+    const DeviceSamples::Values values = samples_.values(batch, products_);
+    shading.shader.constants.push_back(products);
+    // The shader has a binding for each slot, whether or not it is read.
+    for (int i = 0; i < glsl::most_planes_per_pass; ++i)
+      shading.bindings.emplace_back(values.arrays[std::min(i, products - 1)]);
+    shading.parameters.value_offset = values.offset;
+    shading.parameters.bare_values = values.bare;
+    return shading;
+  }
+
   void draw(std::size_t batch, const SpriteGroup& round, IndexRange planes) {
-    const std::array fragment_shaders{embedded::raster_splat1_frag, embedded::raster_splat2_frag,
-                                      embedded::raster_splat3_frag, embedded::raster_splat4_frag};
-    const DeviceSamples::View view = samples_.view(batch);
+    const Shading fragments = shading(batch, planes);
+    const gpu::BufferRange sprites = samples_.view(batch).sprites;
     for (IndexRange piece{0, round.sprites.begin}; piece.end < round.sprites.end;) {
       piece = {piece.end, end_of_piece(samples_.batches()[batch], {piece.end, round.sprites.end})};
-      commands_.draw(
-          {.vertex = tables_.shader(embedded::raster_splat_vert),
-           .fragment = tables_.shader(fragment_shaders.at(planes.size() - 1)),
-           .target = &canvas_,
-           .layers = 2 * planes.size(),
-           .area = pixels_of(samples_.batches()[batch], round.cells, round.shift),
-           .clear = piece.begin == round.sprites.begin,
-           .points = {view.sprites.buffer, view.sprites.offset + piece.begin * sizeof(Sprite),
-                      piece.size() * sizeof(Sprite)}},
-          {view.records, tables_.kernel(), tables_.planes()},
-          glsl::SplatParameters{.first_plane = planes.begin});
+      commands_.draw({.vertex = tables_.shader(embedded::raster_splat_vert),
+                      .fragment = fragments.shader,
+                      .target = &canvas(),
+                      .layers = 2 * products_.size() * planes.size(),
+                      .area = pixels_of(samples_.batches()[batch], round.cells, round.shift),
+                      .clear = piece.begin == round.sprites.begin,
+                      .points = {sprites.buffer, sprites.offset + piece.begin * sizeof(Sprite),
+                                 piece.size() * sizeof(Sprite)}},
+                     fragments.bindings, fragments.parameters);
       if (piece_samples_ > 0) commands_.submit();
     }
   }
@@ -62,13 +109,21 @@ class RasterGridder final : public CanvasGridder {
       samples += static_cast<int>(batch.sprites[end].samples);
     return end;
   }
+
+  int products_per_pass_;
 };
 
 }  // namespace
 
 std::unique_ptr<Gridder> make_raster_gridder(gpu::Device& device, const ImagingPlan& plan,
                                              const SampleSet& samples, const RunContext& context) {
-  return std::make_unique<RasterGridder>(device, plan, samples, context);
+  return std::make_unique<RasterGridder>(device, plan, std::array{&samples}, context);
+}
+
+std::unique_ptr<ProductGridder> make_shared_raster_gridder(
+    gpu::Device& device, const ImagingPlan& plan, std::span<const SampleSet* const> products,
+    const RunContext& context) {
+  return std::make_unique<RasterGridder>(device, plan, products, context);
 }
 
 std::string raster_obstacle(const gpu::DeviceInfo& device) {

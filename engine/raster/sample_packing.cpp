@@ -16,6 +16,7 @@ std::uint32_t quantise(float fraction, int bits) {
 }
 
 /// Runs are too short to vectorise, so their samples are gathered first and finished together.
+template <bool with_records>
 class Block {
  public:
   bool full() const { return size_ >= capacity - most_run_samples; }
@@ -31,15 +32,17 @@ class Block {
     const double turns_per_scale = -std::abs(baseline.w) * source.n_centre;
     std::size_t at = size_;
     for (std::uint32_t i = 0; i < run.count; ++i, ++at) {
-      const Placement place = placer(scales[i]);
-      x_[at] = static_cast<float>(place.x - bin.x);
-      y_[at] = static_cast<float>(place.y - bin.y);
-      w_[at] = static_cast<float>(place.slab - bin.slab);
       turns_[at] = turns_per_scale * scales[i];
       weight_[at] = static_cast<float>(chunk.weight[run.first + i] * source.weight_scale);
       real_[at] = chunk.value[run.first + i].real();
       imag_[at] = sign * chunk.value[run.first + i].imag();
-      target.addresses[at] = run.address;
+      if constexpr (with_records) {
+        const Placement place = placer(scales[i]);
+        x_[at] = static_cast<float>(place.x - bin.x);
+        y_[at] = static_cast<float>(place.y - bin.y);
+        w_[at] = static_cast<float>(place.slab - bin.slab);
+        target.addresses[at] = run.address;
+      }
     }
     size_ = at;
   }
@@ -51,18 +54,24 @@ class Block {
     Measured* __restrict measured = target.measured;
     const std::size_t size = std::exchange(size_, 0);
     for (std::size_t i = 0; i < size; ++i) {
-      const std::uint32_t w = quantise(w_[i], 2 * w_bits);
       const Complex turn = phasor(turns_[i]);
       const float one_real = weight_[i] * turn.real();
       const float one_imag = weight_[i] * turn.imag();
       const float real = one_real * real_[i] - one_imag * imag_[i];
       const float imag = one_real * imag_[i] + one_imag * real_[i];
-      records[i] = {quantise(x_[i] * per_bin, glsl::place_bits) << w_bits | w >> w_bits,
-                    quantise(y_[i] * per_bin, glsl::place_bits) << w_bits | w % (1 << w_bits), real,
-                    imag};
       measured[i] = {real, imag, one_real, one_imag};
+      if constexpr (with_records) {
+        const std::uint32_t w = quantise(w_[i], 2 * w_bits);
+        records[i] = {quantise(x_[i] * per_bin, glsl::place_bits) << w_bits | w >> w_bits,
+                      quantise(y_[i] * per_bin, glsl::place_bits) << w_bits | w % (1 << w_bits),
+                      real, imag};
+      }
     }
-    target = {target.records + size, target.addresses + size, target.measured + size};
+    target.measured += size;
+    if constexpr (with_records) {
+      target.records += size;
+      target.addresses += size;
+    }
   }
 
  private:
@@ -81,11 +90,9 @@ void prefetch(const SampleSet& samples, const ChannelRun& run) {
   __builtin_prefetch(&chunk.uvw_m[run.first / static_cast<std::uint32_t>(chunk.channels())]);
 }
 
-}  // namespace
-
-void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
-                  PackingTarget target) {
-  Block block;
+template <bool with_records>
+void pack(const PackingSource& source, std::span<const ChannelRun> runs, PackingTarget target) {
+  Block<with_records> block;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     prefetch(source.samples, runs[std::min(i + 16, runs.size() - 1)]);
     block.gather(source, runs[i], target);
@@ -94,15 +101,27 @@ void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
   block.finish(source.layout.bin_pixels, target);
 }
 
+}  // namespace
+
+void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
+                  PackingTarget target) {
+  pack<true>(source, runs, target);
+}
+
+void pack_values(const PackingSource& source, std::span<const ChannelRun> runs, Measured* target) {
+  pack<false>(source, runs, {.measured = target});
+}
+
 void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
                        const Complex* values, std::vector<BulkVector<Complex>>& result) {
   for (const ChannelRun& run : runs) {
     const std::vector<double>& scales = source.inverse_wavelengths[run.chunk];
-    const double w_m = source.samples[run.chunk].uvw_m[run.first / scales.size()].w;
+    const SampleChunk& chunk = source.samples[run.chunk];
+    const double w_m = chunk.uvw_m[run.first / scales.size()].w;
     for (std::uint32_t i = run.first; i < run.first + run.count; ++i) {
       const double w = std::abs(w_m) * scales[i % scales.size()];
       const Complex turned = product(*values++, phasor(w * source.n_centre));
-      result[run.chunk][i] = w_m < 0 ? std::conj(turned) : turned;
+      if (chunk.weight[i] > 0) result[run.chunk][i] = w_m < 0 ? std::conj(turned) : turned;
     }
   }
 }

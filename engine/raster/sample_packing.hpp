@@ -42,6 +42,9 @@ struct PackingTarget {
 void pack_samples(const PackingSource& source, std::span<const ChannelRun> runs,
                   PackingTarget target);
 
+/// The same for the values alone, where the records are there already.
+void pack_values(const PackingSource& source, std::span<const ChannelRun> runs, Measured* target);
+
 /// Undoes that for the runs' predicted `values`, and lays them out as each chunk's are.
 void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
                        const Complex* values, std::vector<BulkVector<Complex>>& result);

@@ -8,7 +8,7 @@ namespace {
 int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device, int most_planes) {
   const double plane_bytes = sizeof(Complex) * plan.span_u() * plan.span_v();
   const double by_memory = 0.1 * static_cast<double>(device.memory_bytes) / plane_bytes;
-  const int most = std::min({glsl::most_planes_per_pass, most_planes, plan.planes.count()});
+  const int most = std::min(glsl::most_planes_per_pass, most_planes);
   return static_cast<int>(std::clamp<double>(by_memory, 1, most));
 }
 
@@ -25,14 +25,15 @@ double samples_per_pixel(const ImagingPlan& plan) {
   return static_cast<double>(plan.extent.count) / pixels;
 }
 
-SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device)
+SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int products)
     : SpriteLayout(plan, device, best_bin(plan, device),
-                   static_cast<int>(device.limits.colour_attachments / 2)) {}
+                   static_cast<int>(device.limits.colour_attachments / 2), products) {}
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
-                           int pixels_per_bin, int most_planes)
+                           int pixels_per_bin, int most_planes, int products)
     : Binning(plan, 2, pixels_per_bin),
       kernel_pixels(plan.kernel.support / 2 + 1),
-      planes_per_pass(planes_that_fit(plan, device, most_planes)) {}
+      planes_per_pass(
+          planes_that_fit(plan, device, std::min(most_planes, products * plan.planes.count()))) {}
 
 }  // namespace uvsplat::raster

@@ -17,13 +17,13 @@ double samples_per_pixel(const ImagingPlan& plan);
 
 /// How a plan's grid maps to sprites. A pixel is 2 × 2 cells, and a bin's samples share sprites.
 struct SpriteLayout : Binning {
-  SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device);
+  SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int products = 1);
   /// For a gridder with its own limits. Bins are one or two pixels wide.
   SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int pixels_per_bin,
-               int most_planes);
+               int most_planes, int products = 1);
 
   int kernel_pixels;
-  int planes_per_pass;
+  int planes_per_pass;  ///< Of all the products together.
 
   int sprite_pixels() const { return kernel_pixels + bin_pixels - 1; }
 };

@@ -36,6 +36,10 @@ struct SplatParameters {
   int end;
   int first_slot;  // The planes that they touch, counted from first_plane.
   int end_slot;
+  // Where several products are drawn, sample i's value is texel 2 i + value_offset. For a product
+  // whose bit is set in bare_values, it is texel i.
+  int value_offset;
+  int bare_values;
 };
 
 struct ResolveParameters {
@@ -52,6 +56,7 @@ struct ResolveParameters {
 struct SelectParameters {
   int count;
   int which;
+  int bare;  // Whether the target holds values alone, and not records.
 };
 const int select_data = 0;
 const int select_ones = 1;

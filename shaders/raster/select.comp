@@ -1,5 +1,5 @@
 #version 450
-// Writes the values to be gridded into the samples' records.
+// Writes the values to be gridded into the samples' records, or into an array of their own.
 #include "shaders/raster/raster.h"
 
 layout(local_size_x = raster_workgroup) in;
@@ -19,5 +19,5 @@ void main() {
     float scale = max(max(abs(both.z), abs(both.w)), 1e-30);
     value -= scale * length(both.zw / scale) * texelFetch(prediction, index).xy;
   }
-  half_records[2 * index + 1] = floatBitsToUint(value);
+  half_records[parameters.bare != 0 ? index : 2 * index + 1] = floatBitsToUint(value);
 }

@@ -1,7 +1,4 @@
 // Sums a sprite's samples into this pixel's cells of up to four planes. Blending adds the sprites.
-//
-// Texture look-ups are most of the cost, so the four fragments of a quad share them: each looks up
-// a different sample for the whole quad, and hands the others their parts.
 #ifndef OPENGL
 #extension GL_KHR_shader_subgroup_quad : require
 #endif
@@ -31,25 +28,21 @@ void main() {
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) cells[i] = sums[i];
 }
 #else
+#include "shaders/raster/quad.glsl"
+
 void main() {
-  ivec2 pixel = ivec2(gl_FragCoord.xy) - pixel_of(run.x);
-  ivec2 corner = min(pixel, subgroupQuadSwapDiagonal(pixel));
-  bvec2 second = notEqual(pixel, corner);
-  int lane = int(second.x) + 2 * int(second.y);
+  QuadPlace quad = place_in_quad(run.x);
   int slab = slab_of(run.x);
   int first = int(run.y);
   int end = first + int(run.z);
 
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] = vec4(0);
   do {
-    uvec4 record = texelFetch(records, min(first + lane, end - 1));
-    vec2 value = first + lane < end ? uintBitsToFloat(record.zw) : vec2(0);
+    uvec4 record = texelFetch(records, min(first + quad.lane, end - 1));
+    vec2 value = first + quad.lane < end ? uintBitsToFloat(record.zw) : vec2(0);
     vec4 weights = plane_weights(record, slab);
-    vec4 along_v = taps(record.x, corner.x);
-    vec4 along_u = taps(record.y, corner.y);
-    // Now .xy is this fragment's pair of taps, and .zw its neighbour's.
-    along_v = second.x ? along_v.zwxy : along_v;
-    along_u = second.y ? along_u.zwxy : along_u;
+    vec4 along_v = quad_taps(record.x, quad.corner.x, quad.second.x);
+    vec4 along_u = quad_taps(record.y, quad.corner.y, quad.second.y);
     vec4 own = value.xyxy * along_v.xxyy;
     vec4 other = value.xyxy * along_v.zzww;
 
