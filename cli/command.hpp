@@ -43,6 +43,7 @@ struct Command {
 };
 
 Command image_command();
+Command predict_command();
 Command view_command();
 Command compare_command();
 Command info_command();

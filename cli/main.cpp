@@ -45,8 +45,9 @@ ExitCode run(const std::vector<std::string>& arguments, Console& console) {
     return code;
   };
   try {
-    const std::array commands{image_command(), view_command(),     compare_command(),
-                              info_command(),  simulate_command(), devices_command()};
+    const std::array commands{image_command(),   predict_command(), view_command(),
+                              compare_command(), info_command(),    simulate_command(),
+                              devices_command()};
     if (const auto parsed = parse(commands, arguments))
       parsed->command->run(parsed->invocation, console);
     return done;

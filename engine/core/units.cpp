@@ -88,6 +88,10 @@ double parse_duration_s(std::string_view text) {
   return parse_quantity(text, duration_units, "duration", "30s");
 }
 
+double parse_bytes(std::string_view text) {
+  return parse_quantity(text, byte_units, "size", "2GB");
+}
+
 std::string format_angle(double radians) {
   return format_quantity(radians, angle_units);
 }

@@ -19,6 +19,7 @@ double parse_angle_rad(std::string_view text);
 double parse_flux_jy(std::string_view text);
 double parse_frequency_hz(std::string_view text);
 double parse_duration_s(std::string_view text);
+double parse_bytes(std::string_view text);
 
 // Each formatter picks a unit that its parser reads, and gives four significant digits.
 

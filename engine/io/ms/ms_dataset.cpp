@@ -17,6 +17,7 @@
 #include "engine/io/ms/cell_columns.hpp"
 #include "engine/io/ms/storage.hpp"
 #include "engine/io/ms/subtables.hpp"
+#include "engine/io/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
 namespace {
@@ -156,13 +157,20 @@ class MsDataset final : public Dataset {
 
   void choose_data_column(const std::string& name) override {
     data_column_ = find_data_column(name);
-    guarded(path_, [&] { cell_columns_.emplace(path_, main_, data_column_); });
+    guarded(path_, [&] {
+      if (data_column_ == model_column_name) check_model_finished(path_, main_);
+      cell_columns_.emplace(path_, main_, data_column_);
+    });
   }
 
   std::vector<std::string> notices(std::uint64_t row) const override {
     const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
-    return {fmt::format("Reading the column {}, with weights from {}", data_column_,
-                        spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
+    std::vector notices{fmt::format("Reading the column {}, with weights from {}", data_column_,
+                                    spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
+    const std::string problem = guarded(path_, [&] { return describe_unfinished_model(main_); });
+    if (!problem.empty())
+      notices.push_back(fmt::format("Warning: {}: {}", path_.string(), problem));
+    return notices;
   }
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,

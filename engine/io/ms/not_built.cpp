@@ -1,12 +1,28 @@
-#include "engine/io/dataset.hpp"
+#include "engine/io/input.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/model_writer.hpp"
 
 namespace uvsplat {
+namespace {
 
-std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path) {
+[[noreturn]] void reject_measurement_set(const std::filesystem::path& path) {
   reject_input(path,
                "is a Measurement Set, and this build cannot read them; build with "
                "-DUVSPLAT_MEASUREMENT_SETS=ON, or export the data as UVFITS");
+}
+
+}  // namespace
+
+std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path) {
+  reject_measurement_set(path);
+}
+
+std::unique_ptr<ModelWriter> open_model_column(Input& input) {
+  reject_measurement_set(input.path());
+}
+
+void check_model_column(const std::filesystem::path& path) {
+  reject_measurement_set(path);
 }
 
 }  // namespace uvsplat

@@ -1,0 +1,154 @@
+#include "api/predict/target.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "engine/io/field_choice.hpp"
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// A bit for each correlation that the model decides.
+int decided_correlations(const Setup& setup, const ModelPlanes& model) {
+  int bits = 0;
+  for (std::size_t i = 0; i < std::min<std::size_t>(setup.correlations.size(), 31); ++i) {
+    for (const ModelPlane& plane : model.planes) {
+      if (plane.decides(setup.correlations[i])) bits |= 1 << i;
+    }
+  }
+  return bits;
+}
+
+void add_band(Target& target, const Band& band, IndexRange steps, const ModelPlanes& model) {
+  const Setup& setup = target.input->setups().at(band.setup);
+  const int bits = decided_correlations(setup, model);
+  if (bits == 0) return;
+  ModelCells layout{.channels = band.request.channels,
+                    .correlations = band.request.cell_correlations};
+  layout.wanted.resize(setup.correlations.size() * layout.channels.size());
+  for (const IndexRange run : band.runs) {
+    for (int i = run.begin * layout.correlations; i < run.end * layout.correlations; ++i)
+      layout.wanted[i] = (bits >> std::min(i % layout.correlations, 31)) & 1;
+    const int start = layout.channels.begin;
+    target.regions.push_back(
+        {target.field, band.setup, {start + run.begin, start + run.end}, steps, bits});
+  }
+  target.band_of_setup[band.setup] = target.bands.size();
+  target.bands.push_back({&setup, std::move(layout)});
+  target.rows += band.rows.rows;
+}
+
+void check_products(const Input& input, const ReadPlan& plan, const ModelPlanes& model) {
+  std::set<std::string> held;
+  for (const Band& band : plan.bands) {
+    const std::vector<std::string>& names = input.setups().at(band.setup).correlations;
+    held.insert(names.begin(), names.end());
+  }
+  for (const ModelPlane& plane : model.planes) {
+    const Product product = plane.plane.product;
+    if (std::ranges::any_of(held, [&](auto& name) { return plane.share_in(name) != Complex(); }))
+      continue;
+    reject_input(model.files[plane.file].path,
+                 fmt::format("is a model of {0}, but {1} has only {2}, which cannot hold it; leave "
+                             "{0} out of the model",
+                             name_of(product), input.path().string(), fmt::join(held, " ")));
+  }
+}
+
+void add_to_patch(Target& target, const ModelPlane& plane, const ChannelFilter& filter) {
+  Patch wanted{.steps = plane.steps};
+  for (const TargetBand& band : target.bands) {
+    std::vector<int>& served = wanted.channels.emplace_back();
+    for (int i = band.layout.channels.begin; i < band.layout.channels.end; ++i) {
+      const Channel& channel = band.setup->channels[i];
+      if (filter.keeps(channel) && plane.serves(channel)) served.push_back(i);
+    }
+  }
+  if (std::ranges::all_of(wanted.channels, &std::vector<int>::empty)) return;
+  const auto same = std::ranges::find_if(target.patches, [&](const Patch& patch) {
+    return patch.steps == wanted.steps && patch.channels == wanted.channels;
+  });
+  (same != target.patches.end() ? *same : target.patches.emplace_back(std::move(wanted)))
+      .planes.push_back(&plane);
+}
+
+TargetBlock empty_block(const Target& target) {
+  TargetBlock block;
+  for (const TargetBand& band : target.bands) block.cells.push_back(band.layout);
+  block.time_s.resize(target.bands.size());
+  return block;
+}
+
+}  // namespace
+
+Target plan_target(Input& input, const Selection& selection, const ChannelFilter& channels,
+                   const ModelPlanes& model, const RunContext& context) {
+  const ReadPlan plan = plan_input(input, selection.field, channels, context);
+  Target target{.input = &input, .field = plan.field};
+  if (plan.bands.empty()) return target;
+  const Field field = input.dataset().field(plan.field);
+  if (!field.direction) {
+    reject_input(input.path(), fmt::format("field {} is in the frame {}, and so has no fixed place "
+                                           "under a model; rephase it with CASA's phaseshift",
+                                           plan.field, field.unsupported_frame));
+  }
+  target.centre = *field.direction;
+  check_products(input, plan, model);
+  const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
+  const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
+  for (const Band& band : plan.bands) add_band(target, band, steps, model);
+  for (const ModelPlane& plane : model.planes) add_to_patch(target, plane, channels);
+  std::vector<double> step_times_s;
+  for (Patch& patch : target.patches) {
+    if (patch.steps == every_index) continue;
+    if (step_times_s.empty()) step_times_s = take_census(input.dataset(), {}, context).step_times_s;
+    patch.times = TimeFilter(step_times_s, patch.steps);
+  }
+  return target;
+}
+
+double bytes_per_row(const TargetBand& band) {
+  // A sample, the operator's sorted copy, and the prediction; a wrapped one has a row of its own.
+  constexpr double sample_bytes = 96;
+  constexpr double row_bytes = 96;
+  return row_bytes + band.layout.channels.size() *
+                         (sample_bytes + band.layout.correlations * double{sizeof(Complex)});
+}
+
+void for_each_block(const Target& target, ModelWriter& writer, double most_bytes,
+                    const std::function<void(TargetBlock&)>& visit) {
+  TargetBlock block = empty_block(target);
+  double bytes = 0;
+  const auto hand_over = [&] {
+    for (const ModelCells& cells : block.cells) {
+      block.uvw_m.push_back(cells.rows.empty() ? std::vector<Uvw>()
+                                               : writer.read_baselines_m(cells.rows));
+    }
+    visit(block);
+    block = empty_block(target);
+    bytes = 0;
+  };
+  Dataset& dataset = target.input->dataset();
+  RowBlock labels;
+  for (std::uint64_t first = 0; first < dataset.rows(); first += labels.size()) {
+    dataset.read_rows(first, std::min(rows_per_block, dataset.rows() - first), labels);
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      const auto band = target.band_of_setup.find(labels.setup[i]);
+      if (labels.field[i] != target.field || band == target.band_of_setup.end() ||
+          !target.input->times().keeps(labels.time_s[i])) {
+        continue;
+      }
+      block.cells[band->second].rows.push_back(first + i);
+      block.time_s[band->second].push_back(labels.time_s[i]);
+      ++block.rows;
+      bytes += bytes_per_row(target.bands[band->second]);
+      if (bytes >= most_bytes) hand_over();
+    }
+  }
+  if (block.rows > 0) hand_over();
+}
+
+}  // namespace uvsplat

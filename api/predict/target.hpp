@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "api/predict/model_planes.hpp"
+#include "engine/io/model_writer.hpp"
+#include "engine/io/read_plan.hpp"
+
+namespace uvsplat {
+
+/// The selected channels of one setup.
+struct TargetBand {
+  const Setup* setup = nullptr;
+  ModelCells layout;  ///< With no rows.
+};
+
+/// Planes that serve the same samples, and so share an operator.
+struct Patch {
+  IndexRange steps;
+  TimeFilter times;                        ///< Of those steps.
+  std::vector<std::vector<int>> channels;  ///< For each band, among those of its setup.
+  std::vector<const ModelPlane*> planes;
+};
+
+/// What to predict for one input.
+struct Target {
+  Input* input = nullptr;
+  int field = 0;
+  SkyDirection centre;
+  std::vector<TargetBand> bands;  ///< None where nothing is selected.
+  std::map<int, std::size_t> band_of_setup;
+  std::vector<Patch> patches;
+  std::vector<ModelRegion> regions;
+  std::uint64_t rows = 0;
+};
+
+/// Some selected rows, in one entry for each band.
+struct TargetBlock {
+  std::vector<ModelCells> cells;
+  std::vector<std::vector<double>> time_s;
+  std::vector<std::vector<Uvw>> uvw_m;
+  std::uint64_t rows = 0;
+};
+
+/// Throws InputError if the data cannot hold a product. `input` and `model` must outlive it.
+Target plan_target(Input& input, const Selection& selection, const ChannelFilter& channels,
+                   const ModelPlanes& model, const RunContext& context);
+
+/// About what one row of a band takes while it is predicted.
+double bytes_per_row(const TargetBand& band);
+
+/// Visits the selected rows in order, in blocks of about `most_bytes`, whose cells have no values.
+void for_each_block(const Target& target, ModelWriter& writer, double most_bytes,
+                    const std::function<void(TargetBlock&)>& visit);
+
+}  // namespace uvsplat

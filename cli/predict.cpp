@@ -1,0 +1,144 @@
+#include "api/predict/predict.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "cli/image_flags.hpp"
+#include "engine/core/celestial.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+#include "engine/io/fits_image.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct PredictRequest {
+  ImagingFlags shared;
+  PredictOptions options;
+  bool quiet = false;
+};
+
+/// Whether a word after --model is another model, and not the data or an option.
+bool names_model(const std::vector<std::string>& /*so_far*/, std::string_view word) {
+  std::error_code ignored;
+  if (!fs::exists(word, ignored)) return word.find(".fits") != std::string_view::npos;
+  try {
+    return holds_image(word);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Spaces part the names, except within that of a file which exists.
+std::vector<ModelFile> to_models(std::string_view text) {
+  std::vector<ModelFile> models;
+  std::error_code ignored;
+  while (!text.empty()) {
+    std::size_t end = std::min(text.find(' '), text.size());
+    for (std::size_t longer = end; longer < text.size();) {
+      longer = std::min(text.find(' ', longer + 1), text.size());
+      if (fs::exists(text.substr(0, longer), ignored)) end = longer;
+    }
+    if (end > 0) models.push_back({text.substr(0, end)});
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return models;
+}
+
+SkyDirection to_direction(std::string_view text) {
+  const auto words = to_words(text, 2, 2);
+  return {parse_right_ascension_rad(words[0]), parse_declination_rad(words[1])};
+}
+
+double to_memory(std::string_view text) {
+  const double bytes = parse_bytes(text);
+  if (bytes <= 0) throw UsageError("it must be positive");
+  return bytes;
+}
+
+/// The flags of these names, as imaging has them.
+FlagGroup borrowed(ImagingFlags& shared, std::string title,
+                   std::initializer_list<std::string_view> names) {
+  FlagGroup result{std::move(title)};
+  for (const FlagGroup& group : shared.groups()) {
+    for (const Flag& flag : group.flags) {
+      if (std::ranges::count(names, flag.name) > 0) result.flags.push_back(flag);
+    }
+  }
+  return result;
+}
+
+void run(const PredictRequest& request, const Invocation& invocation, Console& console) {
+  // The last of a repeated option wins, which here would silently leave out a part of the sky.
+  if (invocation.command_line.find(" --model") != invocation.command_line.rfind(" --model"))
+    throw UsageError("--model is given twice; name all the files after one, like --model A B");
+  const ImagingOptions shared = request.shared.options(invocation);
+  PredictOptions options = request.options;
+  options.inputs = shared.data.inputs;
+  options.selection = shared.data.selection;
+  options.gridder = shared.gridder;
+  options.device = shared.device;
+  options.epsilon = shared.epsilon;
+  options.force = shared.force;
+  options.threads = shared.threads;
+  console.set_quiet(request.quiet);
+
+  const PredictReport report = run_predict(options, console.context());
+  std::string text =
+      summary_line("Predicted", fmt::format("{} samples from {} plane{}", report.samples,
+                                            report.planes, report.planes == 1 ? "" : "s"));
+  text += summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device));
+  std::error_code ignored;
+  for (const fs::path& path : report.outputs) {
+    text += summary_line(
+        "Wrote",
+        fmt::format("{}{}", path.string(), fs::is_directory(path, ignored) ? ", MODEL_DATA" : ""));
+  }
+  console.result(text + summary_line("Time", format_duration(console.elapsed_seconds())));
+}
+
+}  // namespace
+
+Command predict_command() {
+  const auto request = std::make_shared<PredictRequest>();
+  PredictOptions& options = request->options;
+  const FlagGroup model{
+      "Model",
+      {{"model", "FILE...", "FITS images or cubes in Jy/pixel", store(options.models, to_models),
+        names_model},
+       {"shift", "RA DEC", "The model's centre, where that is not the phase centre",
+        store(options.shift, to_direction), [](const auto& so_far, std::string_view /*next*/) {
+          return so_far.size() < 2 && so_far.front().find_first_of(" ,") == std::string::npos;
+        }}}};
+  FlagGroup gridding =
+      borrowed(request->shared, "Gridding", {"gridder", "device", "epsilon", "force", "threads"});
+  gridding.flags.push_back({"memory", "SIZE", "Such as 2GB (default: a quarter of the machine's)",
+                            store(options.memory_bytes, to_memory)});
+  const FlagGroup output{
+      "Output",
+      {{"output", "FILE", "For UVFITS (default: PREFIX-model.uvfits)", store(options.output)},
+       {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
+       {"config", "FILE", "Read options from lines such as 'field = 2'",
+        [](const std::string&) {}}}};
+  return {.name = "predict",
+          .summary = "Write a model's visibilities to MODEL_DATA, or to a new UVFITS file",
+          .arguments = "DATA",
+          .arguments_help = "Measurement Sets or UVFITS files",
+          .groups = {model,
+                     borrowed(request->shared, "Selection",
+                              {"field", "spws", "channel-range", "interval"}),
+                     gridding, output},
+          .examples =
+              "Examples:\n"
+              "  uvsplat predict disc.ms --model disc-model.fits\n"
+              "  uvsplat predict m87.uvfits --model m87-000?-model.fits --output jet.uvfits",
+          .run = [request](const Invocation& invocation, Console& console) {
+            run(*request, invocation, console);
+          }};
+}
+
+}  // namespace uvsplat::cli
