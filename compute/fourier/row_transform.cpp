@@ -17,15 +17,25 @@ constexpr int most_parts = 16;
 constexpr int shortest_part = 64;
 /// VkFFT is at its best on three passes of radix 8.
 constexpr int best_part = 512;
+constexpr int least_slab_rows = 16;
 constexpr std::size_t most_kept_plans = 4;
 
-int slab_rows(const gpu::Device& device, int length, int most_rows) {
+/// In rows. The last slab of a pass is transformed whole, and each costs a few commands.
+std::size_t work_of(const PassRows& passes, int slab_rows) {
+  constexpr int rows_per_slab_overhead = 8;
+  return (gpu::groups_for(passes[0], slab_rows) + gpu::groups_for(passes[1], slab_rows)) *
+         (slab_rows + rows_per_slab_overhead);
+}
+
+int best_slab_rows(const gpu::Device& device, int length, const PassRows& passes) {
   // A software driver is fastest within the processor's cache, and a GPU with much work at once.
   const std::size_t aim = device.info().software ? 8 << 20 : 32 << 20;
-  const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), 16);
-  // Equal slabs, since the last is transformed whole.
-  const auto slabs = gpu::groups_for(most_rows, fitting);
-  return 2 * static_cast<int>(gpu::groups_for(most_rows, 2 * slabs));
+  const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), least_slab_rows);
+  int best = least_slab_rows;
+  for (int rows = best; rows <= fitting; rows += 2) {
+    if (work_of(passes, rows) < work_of(passes, best)) best = rows;
+  }
+  return best;
 }
 
 }  // namespace
@@ -40,10 +50,10 @@ std::optional<LengthSplit> LengthSplit::of(int length) {
   return LengthSplit{length / part, part};
 }
 
-RowTransform::RowTransform(gpu::Device& device, LengthSplit split, int most_rows)
+RowTransform::RowTransform(gpu::Device& device, LengthSplit split, const PassRows& passes)
     : device_(device),
       split_(split),
-      rows_(slab_rows(device, split.length(), most_rows)),
+      rows_(best_slab_rows(device, split.length(), passes)),
       slab_(device, sizeof(Complex) * split.length() * rows_),
       scratch_(device, slab_.bytes()) {
   plan_.emplace(device, split.part_length, slab_.whole(), scratch_.whole());
@@ -51,21 +61,19 @@ RowTransform::RowTransform(gpu::Device& device, LengthSplit split, int most_rows
 }
 
 std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSplit split,
-                                                   int most_rows) {
+                                                   const PassRows& passes) {
   using Plans = std::vector<std::shared_ptr<RowTransform>>;
   if (!device.transform_plans()) device.transform_plans() = std::make_shared<Plans>();
   Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
-  const int ideal_rows = slab_rows(device, split.length(), most_rows);
-  const auto work = [&](int rows) { return gpu::groups_for(most_rows, rows) * rows; };
+  const std::size_t least_work = work_of(passes, best_slab_rows(device, split.length(), passes));
   for (const auto& transform : kept) {
-    // Small slabs take many commands, and the last one's unused rows are transformed too.
-    if (transform->split().length() == split.length() && 2 * transform->rows() >= ideal_rows &&
-        4 * work(transform->rows()) <= 5 * work(ideal_rows)) {
+    if (transform->split().length() == split.length() &&
+        4 * work_of(passes, transform->rows()) <= 5 * least_work) {
       return transform;
     }
   }
   if (kept.size() == most_kept_plans) kept.erase(kept.begin());
-  return kept.emplace_back(std::make_shared<RowTransform>(device, split, most_rows));
+  return kept.emplace_back(std::make_shared<RowTransform>(device, split, passes));
 }
 
 void RowTransform::transform() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 
@@ -19,14 +20,17 @@ struct LengthSplit {
   static std::optional<LengthSplit> of(int length);
 };
 
+/// How many rows the two passes over a plane transform.
+using PassRows = std::array<int, 2>;
+
 /// A slab of device memory, and the VkFFT plan that transforms all of it in parts of one length.
 class RowTransform {
  public:
   /// The plan is checked against an impulse before it is trusted.
-  RowTransform(gpu::Device& device, LengthSplit split, int most_rows);
+  RowTransform(gpu::Device& device, LengthSplit split, const PassRows& passes);
   /// One of the device's last few, if it suits, since planning takes long. Its users take turns.
   static std::shared_ptr<RowTransform> shared(gpu::Device& device, LengthSplit split,
-                                              int most_rows);
+                                              const PassRows& passes);
 
   LengthSplit split() const { return split_; }
   /// How many rows of the full length the slab holds: an even number.

@@ -33,9 +33,10 @@ class VulkanTransform final : public GridTransform {
  public:
   VulkanTransform(gpu::Device& device, const ImagingPlan& plan)
       : device_(device), commands_(device.commands()), plan_(plan) {
+    const PassRows passes{static_cast<int>(plan.span_u()) + 2,
+                          paired_span(plan.geometry.height).size()};
     const auto make = [&](int length) {
-      const int rows = std::min(plan.geometry.height, static_cast<int>(plan.span_u()));
-      return RowTransform::shared(device, LengthSplit::of(length).value(), std::max(rows, 16));
+      return RowTransform::shared(device, LengthSplit::of(length).value(), passes);
     };
     along_u_ = make(plan.grid_width);
     along_v_ = make(plan.grid_height);

@@ -174,7 +174,7 @@ void DeviceSamples::select(IndexRange products, Visibilities which) {
     const bool nothing_to_subtract = which == Visibilities::residual && product.prediction.empty();
     product.selected = nothing_to_subtract ? Visibilities::data : which;
     const bool residual = product.selected == Visibilities::residual;
-    if (products.size() > 1) {
+    if (index > products.begin) {
       if (residual && product.residual.empty()) product.residual = make_array(sizeof(Complex));
       if (residual) run_selection(product, product.residual);
     } else if (residual || in_records_ != std::pair(index, product.selected)) {
@@ -201,7 +201,7 @@ void DeviceSamples::run_selection(const ProductArrays& product, const Array& tar
 
 DeviceSamples::Values DeviceSamples::values(std::size_t batch, IndexRange products) const {
   Values values{.offset = products_[products.begin].selected == Visibilities::ones ? 1 : 0};
-  for (int i = 0; i < products.size(); ++i) {
+  for (int i = 1; i < products.size(); ++i) {
     const ProductArrays& product = products_[products.begin + i];
     const bool residual = product.selected == Visibilities::residual;
     values.arrays.push_back(part(residual ? product.residual : product.measured, batch, rg32f));

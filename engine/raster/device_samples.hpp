@@ -22,7 +22,7 @@ class DeviceSamples {
     gpu::TexelRange addresses;
     gpu::BufferRange sprites;
   };
-  /// What select() chose for several products, as products.glsl reads it.
+  /// What select() chose for the products after the first, as products.glsl reads it.
   struct Values {
     std::vector<gpu::TexelRange> arrays;
     int offset = 0;
@@ -44,7 +44,7 @@ class DeviceSamples {
 
   /// Uploads the values and weights again.
   void reload(int product);
-  /// One product's values go into the records, and those of several are found with values().
+  /// The first product's values go into the records, and the others' are found with values().
   void select(IndexRange products, Visibilities which);
   Values values(std::size_t batch, IndexRange products) const;
   void free_residuals();

@@ -76,9 +76,9 @@ class RasterGridder final : public CanvasGridder {
     if (products == 1) return shading;
     const DeviceSamples::Values values = samples_.values(batch, products_);
     shading.shader.constants.push_back(products);
-    // The shader has a binding for each slot, whether or not it is read.
-    for (int i = 0; i < glsl::most_planes_per_pass; ++i)
-      shading.bindings.emplace_back(values.arrays[std::min(i, products - 1)]);
+    // The shader has a binding for each further slot, whether or not it is read.
+    for (int i = 1; i < glsl::most_planes_per_pass; ++i)
+      shading.bindings.emplace_back(values.arrays[std::min(i, products - 1) - 1]);
     shading.parameters.value_offset = values.offset;
     shading.parameters.bare_values = values.bare;
     return shading;

@@ -7,10 +7,10 @@
 layout(constant_id = 7) const int products = 2;
 const int planes = SLOTS / products;
 
-layout(binding = 3) uniform samplerBuffer first_values;
-layout(binding = 4) uniform samplerBuffer second_values;
-layout(binding = 5) uniform samplerBuffer third_values;
-layout(binding = 6) uniform samplerBuffer fourth_values;
+// The first product's values are in the records.
+layout(binding = 3) uniform samplerBuffer second_values;
+layout(binding = 4) uniform samplerBuffer third_values;
+layout(binding = 5) uniform samplerBuffer fourth_values;
 
 layout(location = 0) flat in uvec4 run;
 layout(location = 0) out vec4 cells[2 * SLOTS];
@@ -37,7 +37,7 @@ void main() {
     uvec4 record = texelFetch(records, index);
     ivec4 at = (ivec4(index) << shifts) + parameters.value_offset;
 
-    vec4 low = vec4(texelFetch(first_values, at.x).xy, texelFetch(second_values, at.y).xy);
+    vec4 low = vec4(uintBitsToFloat(record.zw), texelFetch(second_values, at.y).xy);
     vec4 high = vec4(texelFetch(third_values, at.z).xy, texelFetch(fourth_values, at.w).xy);
     vec2 weights = first + quad.lane < end ? plane_weights(record, slab).xy : vec2(0);
     vec4 along_v = quad_taps(record.x, quad.corner.x, quad.second.x);
