@@ -2,12 +2,14 @@
 #include <random>
 
 #include "api/host_gridders.hpp"
+#include "compute/backend/vulkan_backend.hpp"
+#include "compute/fourier/row_transform.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
 namespace {
 
-const ImageGeometry geometry{32, 32, 0.004};
+const ImageGeometry geometry{16, 16, 0.008};
 constexpr double epsilon = 1e-4;
 
 /// Products at the places of some samples, each with its own values, weights and flags.
@@ -90,8 +92,8 @@ TEST_P(Conformance, KeepsEachProductsValuesAndPrediction) {
   products.expect_together(Visibilities::ones, ones);
 
   std::vector<SampleSet> residuals = products.sets;
-  residuals[0] = products.predict(0, {3, 20});
-  residuals[3] = products.predict(3, {25, 9});
+  residuals[0] = products.predict(0, {3, 10});
+  residuals[3] = products.predict(3, {13, 4});
   products.expect_together(Visibilities::residual, residuals);
   products.expect_alone(0, Visibilities::residual, residuals[0]);
 
@@ -120,6 +122,13 @@ TEST(SharedSprites, ServeAnyNumberOfProductsAndPlanes) {
       products.expect_together(Visibilities::data, products.sets);
     }
   }
+}
+
+TEST(TransformPlans, OutliveTheirUsersAndServeLikeOnes) {
+  VulkanBackend backend(device_options(Profile::native));
+  const std::weak_ptr first = RowTransform::shared(backend.device(), {1, 64}, {40, 48});
+  EXPECT_EQ(RowTransform::shared(backend.device(), {1, 64}, {44, 48}), first.lock());
+  EXPECT_EQ(RowTransform::shared(backend.device(), {2, 64}, {40, 48})->split().length(), 128);
 }
 
 }  // namespace
