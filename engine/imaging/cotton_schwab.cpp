@@ -16,7 +16,9 @@ namespace {
 constexpr double threshold_slack = 1.01;
 constexpr double noise_threshold_slack = 1.05;
 constexpr int most_retries = 3;
-constexpr double noise_fall_to_reopen = 0.9;
+/// Chasing a falling noise takes many cycles, and the automatic mask will be opened again anyway.
+constexpr double auto_mask_slack = 1.5;
+constexpr double noise_ratio_to_widen = 0.9;
 
 CleanSet set_of(const CleanPlane& plane, MeasurementOperator& measurement) {
   return {{plane}, {}, [plane, &measurement](const RunContext& context) {
@@ -44,7 +46,7 @@ CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvol
       settings_(std::move(settings)),
       mgain_(settings_.mgain) {
   validate(settings_);
-  search_.emplace(backend, set_, deconvolver, settings_, mask, components_);
+  search_.emplace(backend, set_, deconvolver, settings_, mask);
   for (const CleanPlane& plane : set_.planes)
     best_models_.push_back(backend.make_image(plane.model.geometry()));
   keep_as_best();
@@ -104,6 +106,11 @@ void CottonSchwab::run_cycle(const RunContext& context) {
   met_negative_ = minor.stop == MinorCycleStop::negative;
 
   measure(history_.back().cycle + 1, before.components + minor.components, context);
+  if (!search_->confined()) {
+    open_noise_jy_ = before.noise_jy;
+  } else if (before.noise_jy > 0) {
+    confined_noise_ratio_ *= current().noise_jy / before.noise_jy;
+  }
   const bool is_best = best_cycle(history_) == current_;
   if (is_best) keep_as_best();
   // A minor cycle can go astray only because its PSF is cut off, and still have done good.
@@ -139,20 +146,26 @@ MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunConte
   }
 }
 
-/// What passes for noise may be sidelobes, which fall as the mask's sources are cleaned. Fainter
-/// sources then stand out, so the mask is opened to them again.
+/// What passes for noise may be sidelobes. So whenever it has fallen, the mask is opened to the
+/// fainter sources that now stand out. If cleaning inside the mask made it fall, they were the
+/// sidelobes of what lies there, and the mask is widened about the brightest of them.
 void CottonSchwab::update_auto_mask(const RunContext& context) {
   if (settings_.auto_mask_sigma == 0 || diverged_ || met_negative_) return;
+  CycleRecord& now = history_[current_];
   if (search_->confined()) {
-    if (current().noise_jy > noise_fall_to_reopen * noise_when_confined_jy_) return;
-    confine(false, context);
+    if (now.noise_jy * noise_threshold_slack >= open_noise_jy_) return;
+    now.peak_jy = search_->open(context);
+    minor_cycle_went_all_the_way_ = false;
   }
-  if (threshold_reached() && final_threshold_jy() > settings_.threshold_jy) confine(true, context);
-}
-
-void CottonSchwab::confine(bool confined, const RunContext& context) {
-  history_[current_].peak_jy = search_->confine(confined, context);
-  noise_when_confined_jy_ = current().noise_jy;
+  const double level_jy = final_threshold_jy();
+  if (level_jy <= settings_.threshold_jy) return;
+  if (!minor_cycle_went_all_the_way_) open_noise_jy_ = now.noise_jy;
+  const bool nearly_there =
+      minor_cycle_went_all_the_way_ && std::abs(now.peak_jy) <= auto_mask_slack * level_jy;
+  if (!nearly_there && !threshold_reached()) return;
+  const bool widen = confined_noise_ratio_ < noise_ratio_to_widen;
+  now.peak_jy =
+      search_->confine(components_, widen ? std::optional(level_jy) : std::nullopt, context);
   minor_cycle_went_all_the_way_ = false;
 }
 

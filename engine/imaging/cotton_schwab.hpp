@@ -49,7 +49,6 @@ class CottonSchwab {
   void run_cycle(const RunContext& context);
   MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
   void update_auto_mask(const RunContext& context);
-  void confine(bool confined, const RunContext& context);
   bool threshold_reached() const;
   void recover(const RunContext& context);
   void return_to_best(const RunContext& context);
@@ -69,7 +68,10 @@ class CottonSchwab {
   std::size_t current_ = 0;
   double mgain_;
   int retries_ = 0;
-  double noise_when_confined_jy_ = 0;
+  /// The noise that the last cycle outside the automatic mask started from.
+  double open_noise_jy_ = 0;
+  /// The factor by which cycles inside that mask have changed the noise.
+  double confined_noise_ratio_ = 1;
   bool diverged_ = false;
   bool met_negative_ = false;
   bool minor_cycle_went_all_the_way_ = false;

@@ -4,19 +4,11 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/imaging/beam_fit.hpp"
-
 namespace uvsplat {
 namespace {
 
 constexpr double blocks_in_window = 8;
 constexpr int most_blocks_across = 256;
-
-double beam_pixels(Backend& backend, const Image& psf) {
-  HostImage copy;
-  const Beam beam = fit_beam(backend.view(psf, copy), {});
-  return std::sqrt(beam.major_rad * beam.minor_rad) / psf.geometry().scale_rad;
-}
 
 int block_side(const ImageGeometry& geometry, double window_pixels) {
   const int longest = std::max(geometry.width, geometry.height);
@@ -53,11 +45,11 @@ BlockImage smoothed(const BlockImage& blocks, double width_in_blocks, bool along
 
 }  // namespace
 
-LocalRms::LocalRms(Backend& backend, const Image& psf, double window_beams)
+LocalRms::LocalRms(Backend& backend, const ImageGeometry& geometry, double window_pixels)
     : backend_(backend),
-      window_pixels_(window_beams * beam_pixels(backend, psf)),
-      rms_(psf.geometry(), block_side(psf.geometry(), window_pixels_)),
-      weight_(backend.make_image(psf.geometry())) {}
+      window_pixels_(window_pixels),
+      rms_(geometry, block_side(geometry, window_pixels_)),
+      weight_(backend.make_image(geometry)) {}
 
 void LocalRms::measure(const Image& residual) {
   const double width_in_blocks = window_pixels_ / rms_.side;

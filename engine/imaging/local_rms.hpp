@@ -10,8 +10,8 @@ namespace uvsplat {
 /// The rms about each pixel, within a Gaussian window.
 class LocalRms {
  public:
-  /// The window's full width at half maximum is `window_beams` times that of the PSF's main lobe.
-  LocalRms(Backend& backend, const Image& psf, double window_beams);
+  /// The window's width is its full width at half maximum.
+  LocalRms(Backend& backend, const ImageGeometry& geometry, double window_pixels);
 
   void measure(const Image& residual);
   /// The lowest rms over the local one, where an rms below `floor_jy` counts as that. It is 1 where

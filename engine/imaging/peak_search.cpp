@@ -3,6 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/imaging/auto_mask.hpp"
+#include "engine/imaging/beam_fit.hpp"
+
 namespace uvsplat {
 namespace {
 
@@ -13,18 +16,17 @@ constexpr double near_threshold = 1.5;
 }  // namespace
 
 PeakSearch::PeakSearch(Backend& backend, const CleanSet& set, Deconvolver& deconvolver,
-                       const CleanSettings& settings, const Image* mask,
-                       const std::vector<ScaleComponent>& components)
+                       const CleanSettings& settings, const Image* mask)
     : backend_(backend),
       set_(set),
       deconvolver_(deconvolver),
       settings_(settings),
       mask_(mask),
-      components_(components),
       residuals_(residuals_of(set.planes)),
       joined_(backend, set.joining) {
   if (settings.local_rms_beams > 0)
-    local_rms_.emplace(backend, set.planes[0].psf, settings.local_rms_beams);
+    local_rms_.emplace(backend, residuals_[0]->geometry(),
+                       settings.local_rms_beams * beam_pixels());
 }
 
 CycleRecord PeakSearch::survey(const RunContext& context) {
@@ -41,7 +43,7 @@ CycleRecord PeakSearch::survey(const RunContext& context) {
                      .model_flux_jy = model_flux_jy()};
   joined_.release();
   if (finite && (weight_ || confined_ || settings_.multiscale.enabled))
-    record.peak_jy = weigh_for_threshold(peak_jy(context), context);
+    record.peak_jy = reweighted_peak_jy(context);
   return record;
 }
 
@@ -53,10 +55,38 @@ double PeakSearch::peak_jy(const RunContext& context) {
   return peak;
 }
 
-double PeakSearch::confine(bool confined, const RunContext& context) {
-  confined_ = confined;
-  if (local_rms_) weight_ = &local_rms_->weight(0);
-  return weigh_for_threshold(peak_jy(context), context);
+double PeakSearch::confine(std::span<const ScaleComponent> components,
+                           std::optional<double> widen_above_jy, const RunContext& context) {
+  const ImageGeometry& geometry = residuals_[0]->geometry();
+  const auto widen = [&](std::span<const ScaleComponent> places) {
+    surroundings_ = surroundings(places, widen_above_jy.value_or(0), geometry, beam_pixels());
+  };
+  const bool widen_now = widen_above_jy && !widened_;
+  widened_ = widened_ || widen_now;
+  if (settings_.multiscale.enabled) {
+    confining_places_ = merged_places(components);
+    if (widen_now) widen(confining_places_);
+    // The smallest scale in use comes first.
+    for (const PixelValue& pixel : surroundings_)
+      confining_places_.push_back({pixel.x, pixel.y, confining_places_.front().scale});
+  } else {
+    confining_mask_ = backend_.make_image(geometry);
+    const double share = 1 / std::sqrt(static_cast<double>(set_.planes.size()));
+    for (const CleanPlane& plane : set_.planes)
+      backend_.apply(PixelOperation::hypot, *confining_mask_, plane.model, share);
+    HostImage copy;
+    if (widen_now) widen(places_in(backend_.view(*confining_mask_, copy)));
+    backend_.add_points(*confining_mask_, surroundings_);
+    backend_.mark_above(*confining_mask_, 0, mask_, *confining_mask_);
+  }
+  confined_ = true;
+  return reweighted_peak_jy(context);
+}
+
+double PeakSearch::open(const RunContext& context) {
+  confining_mask_.reset();
+  confined_ = false;
+  return reweighted_peak_jy(context);
 }
 
 double PeakSearch::final_sigma() const {
@@ -71,35 +101,32 @@ MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int most_comp
   minor.max_components = most_components;
   // A wide component's centre need not be above the threshold.
   if (only_above && !settings_.multiscale.enabled) {
-    backend_.mark_above(joined_.of(residuals_, weight_), threshold_jy, minor.mask, area());
+    if (!area_) area_ = backend_.make_image(residuals_[0]->geometry());
+    backend_.mark_above(joined_.of(residuals_, weight_), threshold_jy, minor.mask, *area_);
     joined_.release();
-    minor.mask = &area();
+    minor.mask = area_.get();
   }
   return minor;
 }
 
-MinorCycleSettings PeakSearch::usual_settings() {
+MinorCycleSettings PeakSearch::usual_settings() const {
   return {.gain = settings_.gain,
-          .mask = allowed_pixels(),
+          .mask = confining_mask_ ? confining_mask_.get() : mask_,
           .search_weight = weight_,
           .negatives = settings_.negatives,
           .joining = set_.joining,
           .multiscale = settings_.multiscale,
-          .only_at = confined_ && settings_.multiscale.enabled ? &components_ : nullptr};
+          .only_at = confined_ && settings_.multiscale.enabled ? &confining_places_ : nullptr};
 }
 
-Image& PeakSearch::area() {
-  if (!area_) area_ = backend_.make_image(residuals_.front()->geometry());
-  return *area_;
-}
-
-const Image* PeakSearch::allowed_pixels() {
-  if (!confined_ || settings_.multiscale.enabled) return mask_;
-  backend_.clear(area());
-  for (const CleanPlane& plane : set_.planes)
-    backend_.apply(PixelOperation::hypot, area(), plane.model);
-  backend_.mark_above(area(), 0, mask_, area());
-  return &area();
+double PeakSearch::beam_pixels() {
+  if (!beam_pixels_) {
+    HostImage copy;
+    const HostImage& psf = backend_.view(set_.planes[0].psf, copy);
+    const Beam beam = fit_beam(psf, {});
+    beam_pixels_ = std::sqrt(beam.major_rad * beam.minor_rad) / psf.geometry.scale_rad;
+  }
+  return *beam_pixels_;
 }
 
 double PeakSearch::peak_of(const ImageStatistics& statistics) const {
@@ -109,11 +136,13 @@ double PeakSearch::peak_of(const ImageStatistics& statistics) const {
 
 /// A weighted peak understates the true one, so near an absolute threshold the weights are raised
 /// until each pixel's limit is the higher of that threshold and its own noise threshold.
-double PeakSearch::weigh_for_threshold(double peak_jy, const RunContext& context) {
-  if (!local_rms_ || std::abs(peak_jy) >= near_threshold * settings_.threshold_jy) return peak_jy;
+double PeakSearch::reweighted_peak_jy(const RunContext& context) {
+  if (local_rms_) weight_ = &local_rms_->weight(0);
+  const double peak = peak_jy(context);
+  if (!local_rms_ || std::abs(peak) >= near_threshold * settings_.threshold_jy) return peak;
   const double sigma = final_sigma();
   weight_ = &local_rms_->weight(sigma > 0 ? settings_.threshold_jy / sigma : infinity);
-  return this->peak_jy(context);
+  return peak_jy(context);
 }
 
 double PeakSearch::model_flux_jy() const {

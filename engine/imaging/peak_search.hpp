@@ -16,10 +16,8 @@ namespace uvsplat {
 /// local rms, and the masks. All that it is given must outlive it.
 class PeakSearch {
  public:
-  /// `components` are those that multi-scale CLEAN has taken so far.
   PeakSearch(Backend& backend, const CleanSet& set, Deconvolver& deconvolver,
-             const CleanSettings& settings, const Image* mask,
-             const std::vector<ScaleComponent>& components);
+             const CleanSettings& settings, const Image* mask);
 
   /// Takes in new residuals. The record lacks its counts.
   CycleRecord survey(const RunContext& context);
@@ -28,8 +26,12 @@ class PeakSearch {
 
   /// Whether components go only where earlier ones are.
   bool confined() const { return confined_; }
-  /// Changes that, and returns the new peak.
-  double confine(bool confined, const RunContext& context);
+  /// Confines the search to the models' pixels, or to multi-scale `components`, and returns the new
+  /// peak. The first time that a flux is given, the surroundings of brighter places join for good.
+  double confine(std::span<const ScaleComponent> components, std::optional<double> widen_above_jy,
+                 const RunContext& context);
+  /// Undoes that, and returns the new peak.
+  double open(const RunContext& context);
   /// The multiple of the noise at which the search, confined or not, ends.
   double final_sigma() const;
 
@@ -37,11 +39,10 @@ class PeakSearch {
   MinorCycleSettings minor_settings(double threshold_jy, int most_components, bool only_above);
 
  private:
-  MinorCycleSettings usual_settings();
-  Image& area();
-  const Image* allowed_pixels();
+  MinorCycleSettings usual_settings() const;
+  double reweighted_peak_jy(const RunContext& context);
+  double beam_pixels();
   double peak_of(const ImageStatistics& statistics) const;
-  double weigh_for_threshold(double peak_jy, const RunContext& context);
   double model_flux_jy() const;
 
   Backend& backend_;
@@ -49,14 +50,19 @@ class PeakSearch {
   Deconvolver& deconvolver_;
   const CleanSettings& settings_;
   const Image* mask_;
-  const std::vector<ScaleComponent>& components_;
   std::vector<const Image*> residuals_;
 
   SearchImage joined_;
   std::optional<LocalRms> local_rms_;
   const Image* weight_ = nullptr;
   std::unique_ptr<Image> area_;
+  std::optional<double> beam_pixels_;
+
   bool confined_ = false;
+  std::unique_ptr<Image> confining_mask_;
+  std::vector<ScaleComponent> confining_places_;
+  bool widened_ = false;
+  std::vector<PixelValue> surroundings_;
 };
 
 }  // namespace uvsplat
