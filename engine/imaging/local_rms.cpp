@@ -33,7 +33,7 @@ BlockImage smoothed(const BlockImage& blocks, double width_in_blocks, bool along
       double weight = 0;
       for (int i = std::max(centre - reach, 0); i <= std::min(centre + reach, length - 1); ++i) {
         const float value = along_rows ? blocks.at(i, row) : blocks.at(column, i);
-        if (!(value > 0 && std::isfinite(value))) continue;
+        if (value <= 0 || !std::isfinite(value)) continue;
         sum += taps[std::abs(i - centre)] * value;
         weight += taps[std::abs(i - centre)];
       }
