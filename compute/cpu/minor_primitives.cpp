@@ -14,24 +14,43 @@ using minor::Place;
 
 constexpr std::size_t grid_rows_a_task = 16;
 
-/// The filter along one row of the grid, from v = 0 outwards, with that row's weight.
+/// The filter along one row of the grid, with that row's weight. The row is symmetric about v = 0.
 void fill_factors(const minor::SpectrumProduct& product, const minor::RadialFilter& filter, int u,
                   std::span<float> factors) {
   // Every row but the first and the last stands for its mirror image too.
   const int copies = (2 * u <= product.grid_width) + (u > 0 && 2 * u < product.grid_width);
   const auto weight = static_cast<float>(1.0 * copies / product.grid_width / product.grid_height);
+  if (filter.steps_per_cycle == 0) {
+    std::ranges::fill(factors, weight * filter.table.front());
+    return;
+  }
   const auto along_u = static_cast<float>(filter.steps_per_cycle * u / product.grid_width);
   const auto per_v = static_cast<float>(filter.steps_per_cycle / product.grid_height);
   const auto last = static_cast<int>(filter.table.size()) - 1;
-  for (int v = 0; v < std::ssize(factors); ++v) {
-    const float along_v = per_v * static_cast<float>(v);
-    factors[v] =
+  const int middle = -product.cells.v.begin;
+  for (int i = 0; i <= middle; ++i) {
+    const float along_v = per_v * static_cast<float>(middle - i);
+    factors[i] =
         std::min(std::sqrt(along_u * along_u + along_v * along_v), static_cast<float>(last));
   }
-  for (float& factor : factors) {
+  for (float& factor : factors.first(middle + 1)) {
     const int step = std::min(static_cast<int>(factor), last - 1);
     const float* at = &filter.table[step];
     factor = weight * (at[0] + (factor - static_cast<float>(step)) * (at[1] - at[0]));
+  }
+  std::reverse_copy(&factors[1], &factors[middle], &factors[middle + 1]);
+}
+
+/// target = conj(first · second) · factors. On plain floats, the compiler makes vector code of it.
+void multiply_row(const float* first, const float* second, std::span<const float> factors,
+                  float* target) {
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    const float real = first[2 * i] * factors[i];
+    const float imag = first[2 * i + 1] * factors[i];
+    const float other_real = second ? second[2 * i] : 1;
+    const float other_imag = second ? second[2 * i + 1] : 0;
+    target[2 * i] = real * other_real - imag * other_imag;
+    target[2 * i + 1] = -real * other_imag - imag * other_real;
   }
 }
 
@@ -49,20 +68,15 @@ class CpuPrimitives final : public minor::Primitives {
     const IndexRange v = product.cells.v;
     parallel_blocks(
         product.cells.u.size(), grid_rows_a_task, [&](std::size_t begin, std::size_t end) {
-          std::vector<float> factors(std::max(-v.begin, v.end) + 1);
+          std::vector<float> factors(v.size());
           for (std::size_t row = begin; row < end; ++row) {
             const int u = product.cells.u.begin + static_cast<int>(row);
+            const auto cells = [&](int slot) {
+              return slot < 0 ? nullptr : reinterpret_cast<float*>(grid.at(slot, u, v.begin));
+            };
             fill_factors(product, filter, u, factors);
-            const Complex* first = grid.at(product.first, u, 0);
-            const Complex* second = product.second < 0 ? nullptr : grid.at(product.second, u, 0);
-            Complex* target = grid.at(product.target, u, 0);
-            for (int i = v.begin; i < v.end; ++i) {
-              const Complex a = first[i] * factors[std::abs(i)];
-              const Complex b = second ? second[i] : 1;
-              // Spelt out, since the operator is slowed by its care for infinities.
-              target[i] = {a.real() * b.real() - a.imag() * b.imag(),
-                           -a.real() * b.imag() - a.imag() * b.real()};
-            }
+            multiply_row(cells(product.first), cells(product.second), factors,
+                         cells(product.target));
           }
         });
   }

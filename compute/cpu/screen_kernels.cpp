@@ -1,5 +1,6 @@
 #include "compute/cpu/screen_kernels.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
@@ -25,6 +26,12 @@ template <class Real>
 void make_screen(const ScreenRow<Real>& row, Real* real, Real* imag) {
   const hn::ScalableTag<Real> reals;
   constexpr int lanes = hn::MaxLanes(reals);
+  if (row.w == 0) {
+    std::copy_n(row.correction, row.count, real);
+    std::reverse_copy(row.correction, row.correction + row.count, real - (row.count - 1));
+    std::fill_n(imag - (row.count - 1), 2 * row.count - 1, Real{});
+    return;
+  }
   const auto one = Set(doubles, 1);
   const auto m_squared = Set(doubles, row.y * row.scale_rad * (row.y * row.scale_rad));
   const bool narrow = std::hypot(row.count + 2 * lanes, row.y) * row.scale_rad < 0.05;

@@ -38,7 +38,7 @@ struct RadialFilter {
 /// target = conj(first · second · filter), weighted so that a GridTransform makes of the half plane
 /// u ≥ 0 the image whose spectrum is that product.
 struct SpectrumProduct {
-  CellBox cells;
+  CellBox cells;  ///< v runs from −n up to n.
   int grid_width = 0;
   int grid_height = 0;
   int target = 0;

@@ -15,7 +15,7 @@ namespace {
 /// Where the spectrum is cut off, in cycles across the scale.
 constexpr double last_cycle = 16;
 constexpr int spectrum_steps = 1024;
-/// The smallest extended scale that is chosen, in widths of the PSF.
+/// The smallest extended scale that is chosen, in beams.
 constexpr double first_scale = 4;
 
 int reach_of(const ScaleProfile& profile) {
@@ -97,7 +97,7 @@ double psf_width(Primitives& primitives, const Image& psf) {
   return std::max(width, 1.0);
 }
 
-std::vector<double> choose_scales(const Multiscale& multiscale, double psf_width,
+std::vector<double> choose_scales(const Multiscale& multiscale, double beam_pixels,
                                   const ImageGeometry& geometry) {
   const int side = std::min(geometry.width, geometry.height);
   std::vector<double> scales = multiscale.scales;
@@ -105,7 +105,7 @@ std::vector<double> choose_scales(const Multiscale& multiscale, double psf_width
     scales.push_back(0);
     for (int octave = 0; multiscale.most_scales == 0 || octave + 1 < multiscale.most_scales;
          ++octave) {
-      const double scale = std::ldexp(std::round(first_scale * psf_width), octave);
+      const double scale = std::ldexp(std::round(first_scale * beam_pixels), octave);
       if (scale >= side / 2.0) break;
       scales.push_back(scale);
     }
@@ -120,8 +120,8 @@ std::vector<double> choose_scales(const Multiscale& multiscale, double psf_width
   return scales;
 }
 
-double scale_bias(double scale, double bias, double psf_width) {
-  return scale == 0 ? 1 : std::pow(bias, -1 - std::log2(scale / (first_scale * psf_width)));
+double scale_bias(double scale, double bias, double beam_pixels) {
+  return scale == 0 ? 1 : std::pow(bias, -1 - std::log2(scale / (first_scale * beam_pixels)));
 }
 
 }  // namespace uvsplat::minor

@@ -19,11 +19,11 @@ RadialFilter squared(RadialFilter filter);
 /// The least full width at half maximum of the PSF's main lobe, in pixels.
 double psf_width(Primitives& primitives, const Image& psf);
 
-/// The scales that were asked for, or else those that suit the PSF, in ascending order.
-std::vector<double> choose_scales(const Multiscale& multiscale, double psf_width,
+/// The scales that were asked for, or else those that suit the beam, in ascending order.
+std::vector<double> choose_scales(const Multiscale& multiscale, double beam_pixels,
                                   const ImageGeometry& geometry);
 
 /// The factor on a scale's peak: 1 for a point, and 1 / bias more for each octave.
-double scale_bias(double scale, double bias, double psf_width);
+double scale_bias(double scale, double bias, double beam_pixels);
 
 }  // namespace uvsplat::minor

@@ -22,6 +22,12 @@ bool peaks_at_centre(Backend& backend, const Image& psf) {
   return centre_of(backend, psf) > least_centre_share * std::abs(backend.statistics(psf).peak);
 }
 
+double least_psf_width(Primitives& primitives, std::span<const Image* const> psfs) {
+  double width = most_image_side;
+  for (const Image* psf : psfs) width = std::min(width, psf_width(primitives, *psf));
+  return width;
+}
+
 Matrix channel_fluxes(Backend& backend, std::span<const Image* const> psfs,
                       const std::vector<double>& fit) {
   const std::size_t size = psfs.size();
@@ -85,10 +91,11 @@ std::vector<Scale>& ScaleCache::scales_for(Backend& backend, Primitives& primiti
   std::vector<double> sizes{0};
   double width = 0;
   if (multiscale.enabled) {
-    // The sharpest channel sets the scales.
-    width = most_image_side;
-    for (const Image* psf : std::span(psfs).first(joining.psf_moments.empty() ? psfs.size() : 1))
-      width = std::min(width, psf_width(primitives, *psf));
+    width =
+        multiscale.beam_pixels > 0
+            ? std::max(multiscale.beam_pixels, 1.0)
+            : least_psf_width(primitives,
+                              std::span(psfs).first(joining.psf_moments.empty() ? psfs.size() : 1));
     sizes = choose_scales(multiscale, width, key.geometry);
     context.notice(fmt::format("Scales of {:g} pixels", fmt::join(sizes, ", ")));
   }

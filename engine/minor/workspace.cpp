@@ -10,7 +10,7 @@ namespace uvsplat::minor {
 namespace {
 
 /// So many shifted PSFs take about as long to subtract as one convolution.
-constexpr std::size_t most_direct_points = 64;
+constexpr std::size_t most_direct_points = 200;
 
 /// Allows for the padding of a device's rows.
 std::size_t stack_bytes(const ImageGeometry& patch, std::size_t count) {
