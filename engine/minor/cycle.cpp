@@ -50,7 +50,7 @@ BrightPlaces brightest_among(std::span<const Place> places, std::span<const floa
   std::erase_if(order, [&](std::size_t i) { return std::abs(values[i]) <= floor; });
   BrightPlaces bright{.level = floor};
   if (std::ssize(order) > capacity) {
-    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return -std::abs(values[i]); });
+    std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-std::abs(values[i]), i); });
     bright.level = std::abs(values[order[capacity]]);
     order.resize(capacity);
     std::ranges::sort(order);

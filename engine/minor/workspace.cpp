@@ -19,6 +19,7 @@ std::size_t stack_bytes(const ImageGeometry& patch, std::size_t count) {
 
 std::vector<PixelValue> points_of(std::span<const Place> places, std::span<const float> fluxes) {
   std::vector<PixelValue> points;
+  points.reserve(places.size());
   for (std::size_t i = 0; i < places.size(); ++i)
     points.push_back({places[i].x, places[i].y, fluxes[i]});
   return points;
