@@ -1,262 +1,218 @@
 #include "api/image_job.hpp"
 
 #include <future>
-#include <map>
 
 #include <fmt/core.h>
 
-#include "api/clean_steps.hpp"
-#include "api/gridder_choice.hpp"
+#include "api/clean_script.hpp"
 #include "api/host_gridders.hpp"
-#include "api/image_outputs.hpp"
-#include "api/loaded_data.hpp"
-#include "api/mask.hpp"
-#include "api/registry.hpp"
-#include "engine/core/error.hpp"
+#include "api/model_files.hpp"
+#include "api/planes/plane_finisher.hpp"
+#include "api/planes/slice_reader.hpp"
+#include "api/run_plan.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/core/units.hpp"
-#include "engine/imaging/beam_fit.hpp"
-#include "engine/imaging/cotton_schwab.hpp"
-#include "engine/imaging/restore.hpp"
 #include "engine/io/open_source.hpp"
-#include "engine/visibilities/compress.hpp"
-#include "engine/visibilities/thermal_noise.hpp"
+#include "engine/io/output_file.hpp"
 
 namespace uvsplat {
 namespace {
 
-std::string describe_limits(std::string_view deconvolver, const CleanSettings& clean) {
-  std::string text =
-      fmt::format("Cleaning ({}, gain {:g}, mgain {:g}) to ", deconvolver, clean.gain, clean.mgain);
-  if (clean.auto_threshold_sigma > 0)
-    text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
-  if (clean.threshold_jy > 0) text += format_flux(clean.threshold_jy) + " or ";
-  return text + fmt::format("{} components", clean.niter);
+bool has_samples(const Slice& slice) {
+  return std::ranges::any_of(slice.products,
+                             [](const SampleSet& samples) { return total_weight(samples) > 0; });
+}
+
+Selection selection_for(const ImagingOptions& options) {
+  Selection selection = options.data.selection;
+  selection.remainders = options.epsilon < least_single_epsilon;
+  return selection;
 }
 
 class ImageJob {
  public:
+  /// Loading the driver takes as long as reading a million samples, so that starts first.
   ImageJob(const ImagingOptions& options, const RunContext& context)
-      : options_(options), context_(context), outputs_(options) {}
+      : options_(options),
+        context_(context),
+        outputs_(options),
+        starting_(std::async(
+            std::launch::async,
+            [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
+        source_(open_source(options.data.inputs, selection_for(options), context)),
+        script_(options),
+        reader_(*source_, options, context),
+        finisher_(reader_.layout(), options.planes, {options.beam, options.circular_beam},
+                  std::bind_front(&ImageJob::take_image, this)) {}
 
   ImagingReport run() {
-    read();
-    weight();
-    plan(options_.compress ? compress_samples() : 0);
-    if (options_.dry_run) return report_;
-    {
-      const StageTimer timer(context_, "prepare");
-      measurement_ = choice_.gridder->make_operator(*backend_, plan_, data_.samples, context_);
+    survey();
+    const std::size_t together =
+        options_.planes.join_channels && options_.deconvolves() ? options_.planes.channels_out : 1;
+    for (std::vector<Slice> batch; !(batch = reader_.next_batch()).empty(); batch.clear()) {
+      if (script_.needs_thermal_noise()) estimate_thermal_noise(batch);
+      choose_gridder(batch, together);
+      for (std::size_t first = 0; first < batch.size(); first += together) {
+        const SliceImagers slices = plan(std::span(batch).subspan(first, together));
+        if (!options_.dry_run) image(slices);
+      }
+      if (options_.dry_run && !report_.gridder.empty()) break;
     }
-    make_first_images();
-    report_.image = backend_->statistics(*residual_);
-    if (report_.image->non_finite_pixels > 0) {
-      throw InputError(fmt::format(
-          "{}: some visibilities are too large for a 32-bit image; flag them", data_.origin));
+    if (blank_planes_ > 0) {
+      context_.warning(fmt::format(
+          "{} planes have no samples; they are blank, and left out of every mean", blank_planes_));
     }
-    if (psf_) write_psf();
-    write_dirty();
-    if (options_.clean.niter > 0) clean();
     return report_;
   }
 
+  const PlaneLayout& layout() const { return reader_.layout(); }
+
  private:
-  void read() {
-    // Loading the driver takes as long as reading a million samples.
-    auto starting = std::async(std::launch::async, [&] {
-      return start_gridder(options_.gridder, options_.device, options_.epsilon);
-    });
-    Selection selection = options_.data.selection;
-    selection.remainders = options_.epsilon < least_single_epsilon;
-    const auto source = open_source(options_.data.inputs, selection, context_);
+  void survey() {
+    const SkyDirection& centre = reader_.observation().phase_centre;
     geometry_ = {options_.width, options_.height, options_.scale_rad};
-    read_steps(source->observation().phase_centre);
-    data_ = load_data(*source, options_.data, context_, [&] {
+    if (options_.continues) geometry_ = earlier_.emplace(options_).complete(geometry_, centre);
+    geometry_ = script_.complete(geometry_, centre);
+    for (const CleanStep& step : script_.steps()) {
+      if (!step.mask.empty() && !options_.clean_steps.empty())
+        check_outputs(outputs_.planned(), {.mask = step.mask});
+    }
+    outputs_.set_frequencies(layout(), context_);
+    geometry_ = reader_.survey(geometry_, [&] {
       using namespace std::chrono_literals;
-      if (starting.valid() && starting.wait_for(0s) == std::future_status::ready)
-        choice_ = starting.get();
+      if (starting_.valid() && starting_.wait_for(0s) == std::future_status::ready)
+        choice_ = starting_.get();
     });
-    if (starting.valid()) choice_ = starting.get();
-    outputs_.set_observation(data_.observation);
+    if (starting_.valid()) choice_ = starting_.get();
+    script_.check_masks(geometry_);
+    report_ = {.counts = reader_.summary().counts, .outputs = outputs_.planned()};
   }
 
-  void read_steps(const SkyDirection& centre) {
-    steps_ = options_.clean_steps.empty()
-                 ? std::vector<CleanStep>{{options_.deconvolver, options_.clean, options_.mask}}
-                 : read_clean_steps(options_.clean_steps);
-    for (const CleanStep& step : steps_) {
-      if (step.mask.empty() || masks_.contains(step.mask)) continue;
-      geometry_ = masks_.emplace(step.mask, step.mask).first->second.complete(geometry_, centre);
-      for (const auto& output : outputs_.planned()) check_output(output, {.mask = step.mask});
-    }
+  int images(std::size_t slices) const {
+    return images_held(options_, slices,
+                       std::ranges::any_of(script_.steps(), [](const CleanStep& step) {
+                         return step.settings.multiscale.enabled;
+                       }));
   }
 
-  void weight() {
-    geometry_ = choose_geometry(geometry_, data_, context_);
-    fit_to_image(data_, geometry_, options_.weighting, context_);
-    report_ = {
-        .observation = data_.observation, .counts = data_.counts, .outputs = outputs_.planned()};
-    if (options_.clean.niter > 0 && options_.limit_to_thermal_noise &&
-        options_.clean_steps.empty()) {
-      thermal_noise_jy_ = estimate_thermal_noise_jy(data_.samples);
-    }
-  }
-
-  /// Returns the part of the epsilon that it has used.
-  double compress_samples() {
-    const StageTimer timer(context_, "compress");
-    if (options_.verify) uncompressed_ = data_.samples;
-    // At the least epsilon that floats reach, there is only the planner's margin to spend.
-    const double epsilon = options_.epsilon;
-    const double share =
-        std::clamp(epsilon - least_gridding_epsilon(), 0.15 * epsilon, 0.5 * epsilon);
-    Compression merged = compress(std::move(data_.samples), geometry_, share, context_);
-    context_.notice(fmt::format("Compressed {} samples to {}, a ratio of {:.2f}", merged.before,
-                                merged.after, merged.ratio()));
-    data_.samples = std::move(merged.samples);
-    data_.extent = measure_extent(data_.samples);
-    report_.compressed_samples = merged.after;
-    return merged.error;
-  }
-
-  double least_gridding_epsilon() const {
-    return options_.epsilon < least_single_epsilon ? 0 : least_single_epsilon;
-  }
-
-  void plan(double error_so_far) {
-    const double epsilon = std::max(options_.epsilon - error_so_far, least_gridding_epsilon());
-    const int images = options_.clean.niter > 0 ? images_while_cleaning : 2;
-    reconsider(choice_, {geometry_, epsilon, options_.kernel, images}, data_.samples, context_);
-    backend_ = choice_.backend.get();
-    const GridderEntry& gridder = *choice_.gridder;
+  /// Goes by the first slice that has samples.
+  void choose_gridder(const std::vector<Slice>& batch, std::size_t together) {
+    if (std::exchange(gridder_chosen_, true)) return;
+    const auto first = std::ranges::find_if(batch, has_samples);
+    if (first == batch.end() && std::ssize(batch) == layout().slices())
+      reject_taper(reader_.summary(), options_.weighting);
+    if (first != batch.end() && total_weight(first->products.front()) > 0)
+      reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, images(together)},
+                 first->products.front(), context_);
     if (!choice_.reason.empty())
-      context_.notice(fmt::format("Chose --gridder {}: {}", gridder.name, choice_.reason));
-    const StageTimer timer(context_, "plan");
-    const CostModel model = gridder.cost_model(*backend_, epsilon);
-    plan_ = plan_for(gridder, geometry_, data_.extent, epsilon, model, options_.kernel);
-    if (!options_.force && !options_.dry_run) refuse_if_absurdly_slow(gridder, plan_);
-    if (const std::string need = memory_shortfall(plan_, model, *backend_, images); !need.empty()) {
-      throw ResourceError(fmt::format(
-          "{} x {} pixels from {} samples need {}; use a smaller --size, or select less data",
-          geometry_.width, geometry_.height, data_.counts.kept, need));
-    }
-    report_.gridder = gridder.name;
-    report_.device = backend_->device_name();
-    report_.memory_bytes = predicted_bytes(plan_, model, images);
-    report_.plan = plan_;
-    report_.plan.epsilon = options_.epsilon;
-    report_.plan.predicted_error += error_so_far;
-    if (!gridder.has_kernel) report_.method = describe(gridder, plan_);
-    context_.notice(fmt::format("Gridding ({}) on {}: {}", gridder.name, report_.device,
-                                describe(gridder, plan_)));
-    if (report_.plan.promised_error() > options_.epsilon) {
-      context_.notice(
-          fmt::format("With this kernel the error may reach {:.1e}, in place of --epsilon",
-                      report_.plan.promised_error()));
-    }
+      context_.notice(fmt::format("Chose --gridder {}: {}", choice_.gridder->name, choice_.reason));
   }
 
-  void make_first_images() {
-    residual_ = backend_->make_image(geometry_);
-    if (options_.clean.niter > 0 || options_.make_psf) {
-      psf_ = backend_->make_image(geometry_);
-      measurement_->dirty_and_psf(*residual_, *psf_, context_);
-    } else {
-      measurement_->adjoint(Visibilities::data, *residual_, context_);
-    }
-  }
-
-  void write_psf() {
-    HostImage copy;
-    const HostImage& psf = backend_->view(*psf_, copy);
-    report_.beam = options_.beam ? *options_.beam : fit_beam(psf, context_);
-    outputs_.set_beam(*report_.beam);
-    outputs_.write("psf", psf, context_);
-  }
-
-  void write_dirty() {
-    HostImage copy;
-    const HostImage& dirty = backend_->view(*residual_, copy);
-    if (options_.beam) outputs_.set_beam(*(report_.beam = options_.beam));
-    outputs_.write("dirty", dirty, context_);
-    if (!options_.verify) return;
-    const StageTimer timer(context_, "verify");
-    report_.verification =
-        verify_dirty_image(dirty, options_.compress ? uncompressed_ : data_.samples, context_);
+  SliceImagers plan(std::span<Slice> together) {
+    SliceImagers slices;
     uncompressed_.clear();
-    if (report_.verification->error > report_.plan.promised_error()) {
-      context_.warning(fmt::format(
-          "the dirty image is off by {:.2g}, more than --epsilon; a bright source outside the "
-          "field can do this, and a smaller --epsilon cures it",
-          report_.verification->error));
+    for (Slice& slice : together) {
+      if (options_.compress && options_.verify)
+        uncompressed_[slice.channel] = slice.products.front();
+      const double error =
+          options_.compress && has_samples(slice)
+              ? compress_slice(slice, geometry_, options_.epsilon, report_, context_)
+              : 0;
+      const StageTimer timer(context_, "plan");
+      const Observation observation = layout().observation_of(slice.interval, slice.channel);
+      const SliceImager& imager = *slices.emplace_back(
+          std::make_unique<SliceImager>(std::move(slice), observation,
+                                        Imaging{choice_.gridder, choice_.backend.get(), geometry_,
+                                                gridding_epsilon(options_.epsilon, error),
+                                                options_.kernel, options_.planes.nterms}));
+      if (!imager.plan()) continue;
+      if (!options_.force && !options_.dry_run)
+        refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
+      if (report_.gridder.empty()) report_plan(imager, options_.epsilon, error, report_, context_);
+    }
+    report_.memory_bytes = std::max(
+        report_.memory_bytes, check_memory(slices, images(slices.size()), reader_.batch_bytes(),
+                                           options_.memory_budget()));
+    return slices;
+  }
+
+  void image(const SliceImagers& slices) {
+    for (const auto& slice : slices) {
+      slice->make_first_images(options_.makes_psf(), context_);
+      check_dirty(*slice);
+      if (!options_.deconvolves() || slices.size() > 1) slice->rest();
+      if (options_.makes_psf()) finisher_.add_psf(*slice, context_);
+      finisher_.add_dirty(*slice);
+      if (!earlier_) continue;
+      earlier_->load(*slice);
+      slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
+      slice->rest();
+    }
+    if (!options_.deconvolves()) return;
+    if (!report_.clean) report_.clean.emplace();
+
+    for (const CleanGroup& group : group_for_cleaning(slices, options_.planes)) {
+      if (const std::string name = describe(group, options_); !name.empty())
+        context_.notice(fmt::format("Now {}", name));
+      const std::vector<ScaleComponent> components = script_.run(group, *report_.clean, context_);
+      if (options_.save_source_list && group.products.begin == 0) save_sources(group, components);
+    }
+    for (const auto& slice : slices) slice->finish();
+    for (const auto& slice : slices) finisher_.add_cleaned(*slice, context_);
+  }
+
+  void save_sources(const CleanGroup& /*group*/,
+                    const std::vector<ScaleComponent>& /*components*/) {}
+
+  void check_dirty(const SliceImager& slice) {
+    Backend& backend = *choice_.backend;
+    for (std::size_t product = 0; product < slice.products(); ++product) {
+      blank_planes_ += slice.is_blank(product) ? 1 : 0;
+      if (slice.is_blank(product)) continue;
+      if (backend.statistics(slice.residual(product)).non_finite_pixels > 0) {
+        throw InputError(
+            fmt::format("{}: some visibilities are too large for a 32-bit image; flag them",
+                        reader_.summary().origin));
+      }
+      if (!options_.verify) continue;
+      HostImage copy;
+      verify(backend.view(slice.residual(product), copy),
+             options_.compress ? uncompressed_.at(slice.slice().channel)
+                               : slice.slice().products[product]);
     }
   }
 
-  void clean() {
-    if (const auto noise = thermal_noise_jy_) {
-      steps_.front().settings.most_noise_jy = *noise;
-      context_.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
-                                  format_flux(*noise)));
-    }
-    const auto model = backend_->make_image(geometry_);
-    CleanOutcome& outcome = report_.clean.emplace();
-    for (const CleanStep& step : steps_) run_step(step, *model, outcome);
-    outcome.residual_rms_jy = backend_->statistics(*residual_).rms;
-    measurement_.reset();
-    psf_.reset();
-    HostImage copy;
-    write_cleaned(backend_->view(*model, copy));
+  void verify(const HostImage& dirty, const SampleSet& samples) {
+    const StageTimer timer(context_, "verify");
+    const Verification found = verify_dirty_image(dirty, samples, context_);
+    if (report_.verification && report_.verification->error >= found.error) return;
+    report_.verification = found;
+    if (found.error <= report_.plan.promised_error()) return;
+    context_.warning(fmt::format(
+        "the dirty image is off by {:.2g}, more than --epsilon; a bright source outside the "
+        "field can do this, and a smaller --epsilon cures it",
+        found.error));
   }
 
-  void run_step(const CleanStep& step, Image& model, CleanOutcome& outcome) {
-    context_.notice(describe_limits(step.deconvolver, step.settings));
-    std::unique_ptr<Image> mask;
-    if (!step.mask.empty()) {
-      mask = backend_->make_image(geometry_);
-      backend_->upload(masks_.at(step.mask).pixels(geometry_), *mask);
-    }
-    const auto deconvolver = find_deconvolver(step.deconvolver).make(*backend_);
-    CottonSchwab cycles(*backend_, *measurement_, *deconvolver, {*psf_, *residual_, model},
-                        step.settings, mask.get());
-    outcome.stop = cycles.run(context_);
-    outcome.deconvolver = step.deconvolver;
-    const CycleRecord start = outcome.kept;
-    for (const CycleRecord& record :
-         std::span(cycles.history()).subspan(outcome.history.empty() ? 0 : 1)) {
-      outcome.history.push_back(counted_from(start, record));
-    }
-    outcome.kept = counted_from(start, cycles.current());
-  }
-
-  void write_cleaned(const HostImage& model) {
-    HostImage image = backend_->download(*residual_);
-    outputs_.write("model", model, context_);
-    outputs_.write("residual", image, context_);
-    {
-      const StageTimer timer(context_, "restore");
-      image = restore(model, std::move(image), *report_.beam);
-      backend_->upload(image, *residual_);
-      report_.image = backend_->statistics(*residual_);
-    }
-    outputs_.write("image", image, context_);
+  void take_image(const PlaneLabel& label, const HostImage& image) {
+    outputs_.write(label, image, context_);
+    report_.add(label, image, outputs_.names().image(label.id, label.role));
   }
 
   const ImagingOptions& options_;
   const RunContext& context_;
   ImageOutputs outputs_;
+  std::future<GridderChoice> starting_;
+  GridderChoice choice_;
+  std::unique_ptr<VisibilitySource> source_;
+  CleanScript script_;
+  SliceReader reader_;
+  PlaneFinisher finisher_;
+  std::optional<EarlierModels> earlier_;
   ImagingReport report_;
   ImageGeometry geometry_;
-  std::vector<CleanStep> steps_;
-  std::map<std::filesystem::path, Mask> masks_;
-  LoadedData data_;
-  SampleSet uncompressed_;  ///< Kept only to verify against.
-  std::optional<double> thermal_noise_jy_;
-  ImagingPlan plan_;
-  GridderChoice choice_;
-  Backend* backend_ = nullptr;
-  std::unique_ptr<MeasurementOperator> measurement_;
-  std::unique_ptr<Image> psf_;
-  std::unique_ptr<Image> residual_;
+  std::map<int, SampleSet> uncompressed_;  ///< By channel, and kept only to verify against.
+  bool gridder_chosen_ = false;
+  int blank_planes_ = 0;
 };
 
 }  // namespace
@@ -264,7 +220,14 @@ class ImageJob {
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context) {
   validate(options);
   const ThreadLimit threads(options.threads);
-  return ImageJob(options, context).run();
+  if (options.update_model) check_model_writable(options.data.inputs);
+  std::optional<ImageJob> job(std::in_place, options, context);
+  ImagingReport report = job->run();
+  if (!options.update_model || options.dry_run) return report;
+  std::vector<ModelFile> models = model_files(options, job->layout());
+  job.reset();
+  predict_into_inputs(options, std::move(models), context);
+  return report;
 }
 
 }  // namespace uvsplat

@@ -1,43 +1,65 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
-#include "api/imaging_options.hpp"
+#include "api/output_checks.hpp"
+#include "api/planes/plane_image.hpp"
 #include "engine/core/run_context.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/io/fits_cube_writer.hpp"
 
 namespace uvsplat {
 
-/// The start of the outputs' names where --name gives none.
-std::string default_prefix(const std::filesystem::path& input);
-
-/// Throws unless `output` can be written without harming anything that the run reads.
-void check_output(const std::filesystem::path& output, const ImagingOptions& options);
-
-/// The same for each, and that no two are one file.
-void check_outputs(const std::vector<std::filesystem::path>& outputs,
-                   const ImagingOptions& options);
-
-/// The files of one run: NAME-dirty.fits and the like.
-class ImageOutputs {
+/// NAME[-t0000][-0000|-MFS][-Q][-tt0]-dirty.fits and the like.
+class OutputNames {
  public:
-  /// Checks every file that these options will make.
-  explicit ImageOutputs(const ImagingOptions& options);
+  explicit OutputNames(const ImagingOptions& options);
 
-  const std::vector<std::filesystem::path>& planned() const { return planned_; }
-  void set_observation(const Observation& observation) { header_.observation = observation; }
-  void set_beam(const Beam& beam) { header_.beam = beam; }
-  /// Writes the FITS file of one kind, and its PNG if it is the run's last word.
-  void write(std::string_view kind, const HostImage& image, const RunContext& context) const;
+  /// Every plane of a run, with the means of the channels and for the first term alone.
+  std::vector<PlaneId> planes() const;
+  /// The same for a plane's images and those of the other planes in its cube.
+  std::filesystem::path image(PlaneId id, ImageRole role,
+                              std::string_view extension = "fits") const;
+  std::filesystem::path source_list(int interval) const;
+  bool in_cube(PlaneId id) const { return cube_ && id.channel != mfs_channel; }
+  /// The channel that stands for the whole band.
+  int whole_band() const { return options_.channels_out > 1 ? mfs_channel : 0; }
 
  private:
-  std::filesystem::path path(std::string_view kind, std::string_view extension) const;
+  std::string interval_prefix(int interval) const;
 
   std::string prefix_;
-  std::string_view previewed_;
-  ImageHeader header_;
+  PlaneOptions options_;
+  std::vector<Product> products_;
+  bool cube_;
+};
+
+/// The files of one run.
+class ImageOutputs {
+ public:
+  /// Checks every file that these options will make. They must outlive it.
+  explicit ImageOutputs(const ImagingOptions& options);
+
+  const OutputNames& names() const { return names_; }
+  const std::vector<std::filesystem::path>& planned() const { return planned_; }
+  /// Comes before a cube's first plane. It warns if the channels are uneven.
+  void set_frequencies(const PlaneLayout& layout, const RunContext& context);
+  /// Writes the FITS file if it is wanted, and a PNG if it is the run's last word on a product.
+  void write(const PlaneLabel& label, const HostImage& image, const RunContext& context);
+
+ private:
+  std::vector<ImageRole> roles_of(PlaneId id) const;
+  bool is_previewed(PlaneId id, ImageRole role) const;
+  ImageHeader header_for(const PlaneLabel& label) const;
+  void write_fits(const PlaneLabel& label, const HostImage& image);
+  void write_preview(const PlaneLabel& label, const HostImage& image) const;
+
+  const ImagingOptions& options_;
+  OutputNames names_;
   std::vector<std::filesystem::path> planned_;
+  std::vector<double> frequencies_hz_;
+  std::map<std::filesystem::path, FitsCubeWriter> cubes_;
 };
 
 }  // namespace uvsplat

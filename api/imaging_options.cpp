@@ -7,6 +7,7 @@
 
 #include "api/registry.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -16,7 +17,40 @@ void require(bool condition, const std::string& message) {
   if (!condition) throw UsageError(message);
 }
 
+void validate_planes(const ImagingOptions& options) {
+  const PlaneOptions& planes = options.planes;
+  const std::size_t products = options.data.selection.products.size();
+  validate(planes, products);
+  require(!options.compress || (products == 1 && planes.nterms == 1),
+          "--compress merges the channels of one product; leave it out, or --nterms and all but "
+          "one --pol");
+  require(planes.nterms == 1 || options.epsilon >= 1e-6,
+          "--nterms keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
+  require(planes.nterms == 1 || options.deconvolves(),
+          "--nterms comes from cleaning; leave it out, or --niter 0");
+  require(planes.nterms == 1 || !options.cube,
+          "--cube holds channels and products, not Taylor terms; leave it out, or --nterms");
+  for (const auto& [flag, given] : {std::pair("save-source-list", options.save_source_list),
+                                    std::pair("update-model-required", options.update_model)}) {
+    require(!given || options.deconvolves(),
+            fmt::format("--{} needs a model; leave it out, or --niter 0", flag));
+  }
+  require(!options.save_source_list || planes.channels_out == 1 || planes.join_channels,
+          "--save-source-list needs the same components in every channel; add --join-channels");
+  require(!options.save_source_list || options.data.selection.products.front() == Product::i,
+          "--save-source-list lists Stokes I; add that to --pol");
+  require(!options.update_model || !options.data.selection.subtract_model,
+          "--update-model-required would replace the model that --subtract-model takes away; leave "
+          "one out");
+  require(!options.no_dirty || options.makes_psf() || options.wsclean_files,
+          "--no-dirty with --niter 0 leaves nothing to write; leave one out");
+}
+
 }  // namespace
+
+double ImagingOptions::memory_budget() const {
+  return memory_bytes > 0 ? memory_bytes : static_cast<double>(host_memory_bytes());
+}
 
 void validate(const DataOptions& options) {
   require(!options.inputs.empty(), "no input was given; name a Measurement Set or a UVFITS file");
@@ -49,6 +83,7 @@ void validate(const ImagingOptions& options) {
   require(!options.compress || options.epsilon >= 1e-6,
           "--compress keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
+  validate_planes(options);
   find_deconvolver(options.deconvolver);
   validate(options.clean);
   const ImagingOptions usual;

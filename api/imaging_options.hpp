@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/core/visibility_source.hpp"
+#include "api/planes/plane_layout.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/imaging/clean_settings.hpp"
 #include "engine/kernels/kernel_request.hpp"
@@ -21,6 +21,7 @@ struct DataOptions {
   UvRange uv_range;
   std::vector<int> excluded_antennas;
   std::filesystem::path exclusions;
+  std::optional<SkyDirection> shift;  ///< A new phase centre, in the frame of the old.
 };
 
 /// All that `uvsplat image` takes.
@@ -31,14 +32,16 @@ struct ImagingOptions {
   int height = 0;
   double scale_rad = 0;
   Weighting weighting;
+  PlaneOptions planes;
 
   std::string gridder = "auto";
   gpu::DeviceOptions device;
   double epsilon = 1e-4;
   KernelRequest kernel;
   bool compress = false;
-  bool force = false;  ///< Run a direct sum however long it takes.
-  int threads = 0;     ///< 0 for one on each core that the process may use.
+  bool force = false;       ///< Run a direct sum however long it takes.
+  int threads = 0;          ///< 0 for one on each core that the process may use.
+  double memory_bytes = 0;  ///< 0 for the machine's.
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
@@ -48,12 +51,26 @@ struct ImagingOptions {
   /// A file whose steps take the place of the deconvolver, the settings and the mask.
   std::filesystem::path clean_steps;
   std::optional<Beam> beam;
+  bool circular_beam = false;
+  bool continues = false;  ///< Start from the model files of an earlier run with these names.
 
   std::string name;  ///< The outputs' prefix; by default the first input's name.
   bool make_psf = false;
+  bool no_dirty = false;
+  bool cube = false;
+  bool save_source_list = false;
+  bool update_model = false;  ///< Write MODEL_DATA at the end.
+  /// Write what WSClean would: no previews, and without cleaning the dirty image as NAME-image.fits
+  /// too.
+  bool wsclean_files = false;
   bool verify = false;
   bool dry_run = false;
   std::string command_line;  ///< For the images' headers.
+
+  double memory_budget() const;
+  /// Whether the run has models, and so residuals and restored images.
+  bool deconvolves() const { return clean.niter > 0 || continues; }
+  bool makes_psf() const { return deconvolves() || make_psf || cube; }
 };
 
 /// Throws a UsageError that names the option which is out of range.

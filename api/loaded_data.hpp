@@ -1,35 +1,33 @@
 #pragma once
 
-#include <functional>
-
-#include "api/imaging_options.hpp"
-#include "engine/core/error.hpp"
-#include "engine/core/run_context.hpp"
-#include "engine/kernels/sample_extent.hpp"
+#include "api/sample_feed.hpp"
 
 namespace uvsplat {
 
-/// The data are sound, but every sample is dropped.
-struct NoSamples : InputError {
-  using InputError::InputError;
-};
-
-/// The selected samples, in memory. At least one is kept.
-struct LoadedData {
-  std::string origin;  ///< The inputs' names, for messages.
-  Observation observation;
+/// The selected samples of the first product, in memory. At least one is kept.
+struct LoadedData : DataSummary {
   SampleSet samples;
-  SampleCounts counts;
-  SampleExtent extent;
 };
 
-/// Reads all of a source, calling `between_chunks` as it goes. Throws NoSamples.
+/// Reads all of a source. Throws NoSamples.
 LoadedData load_data(VisibilitySource& source, const DataOptions& options,
-                     const RunContext& context, const std::function<void()>& between_chunks = {});
+                     const RunContext& context);
 
-/// Fills in whichever of the size and the scale is zero, and says what it chose.
+/// Refuses as soon as it is plain that the samples will not fit, not when the system kills the run.
+void check_room(const std::string& origin, double expected_bytes, double available_bytes);
+
+/// Fills in whichever of the size and the scale is zero, and says what it chose. `samples` should
+/// hold the shortest baselines.
+ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
+                              std::span<const SampleSet* const> samples, const RunContext& context);
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
                               const RunContext& context);
+
+/// Once the samples beyond the grid are dropped: warns of those, logs the counts and the weighting,
+/// and throws NoSamples if none is left.
+void log_samples(const DataSummary& data, const ImageGeometry& geometry, const Weighting& weighting,
+                 const RunContext& context);
+[[noreturn]] void reject_taper(const DataSummary& data, const Weighting& weighting);
 
 /// Drops the samples that do not fit the grid, weights the rest, and logs the counts.
 void fit_to_image(LoadedData& data, const ImageGeometry& geometry, const Weighting& weighting,

@@ -48,4 +48,10 @@ decltype(Flag::takes) numbers_up_to(std::size_t most) {
   };
 }
 
+decltype(Flag::takes) words_up_to(std::size_t most) {
+  return [most](const std::vector<std::string>& so_far, std::string_view /*next*/) {
+    return so_far.size() < most && so_far.front().find_first_of(" ,") == std::string::npos;
+  };
+}
+
 }  // namespace uvsplat::cli

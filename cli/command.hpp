@@ -60,6 +60,9 @@ std::vector<std::string> to_words(std::string_view text, std::size_t least, std:
 /// For Flag::takes: up to `most` words, while they are numbers.
 decltype(Flag::takes) numbers_up_to(std::size_t most);
 
+/// For Flag::takes: so many words of any kind, unless the first holds them all.
+decltype(Flag::takes) words_up_to(std::size_t most);
+
 /// A Flag::set that stores parse(text).
 template <class Target, class Parser>
 auto store(Target& target, Parser parse) {

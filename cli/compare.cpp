@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "api/image_outputs.hpp"
+#include "api/output_checks.hpp"
 #include "cli/compare_outputs.hpp"
 #include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/registry.hpp"
+#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -22,12 +23,6 @@ std::vector<int> to_integers(std::string_view text) {
   for (const std::string& word : to_words(text, 1, text.size()))
     numbers.push_back(to_integer(word));
   return numbers;
-}
-
-int to_count(std::string_view text) {
-  const int count = to_integer(text);
-  if (count < 1) throw UsageError("it must be at least 1");
-  return count;
 }
 
 void set_size(ImagingOptions& options, std::string_view text) {
@@ -65,26 +60,43 @@ double to_positive_angle(std::string_view text) {
   return angle;
 }
 
+int to_count(std::string_view text) {
+  const int count = to_integer(text);
+  if (count < 1) throw UsageError("it must be at least 1");
+  return count;
+}
+
+Flag shift_flag(std::optional<SkyDirection>& centre) {
+  const auto to_direction = [](std::string_view text) {
+    const auto words = to_words(text, 2, 2);
+    return SkyDirection{parse_right_ascension_rad(words[0]), parse_declination_rad(words[1])};
+  };
+  return {"shift", "RA DEC", "A new phase centre, such as 12h30m49.4s 12d23m28s",
+          store(centre, to_direction), words_up_to(2)};
+}
+
 FlagGroup selection_flags(DataOptions& options) {
   Selection& selection = options.selection;
-  return {"Selection",
-          {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
-           {"spws", "N,N,...", "Spectral windows or IFs, from 0",
-            store(selection.windows, to_integers)},
-           {"channel-range", "START END", "Channels from START up to, but without, END",
-            store(selection.channels, to_range), numbers_up_to(2)},
-           {"interval", "START END", "Time steps from START up to, but without, END",
-            store(selection.interval, to_range), numbers_up_to(2)},
-           {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
-            store(options.uv_range.min, to_number)},
-           {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
-            store(options.uv_range.max, to_number)},
-           {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
-            store(options.excluded_antennas, to_integers)},
-           {"exclusions", "FILE", "Leave out the samples that this file describes",
-            store(options.exclusions)},
-           {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
-            store(selection.data_column)}}};
+  return {
+      "Selection",
+      {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
+       {"spws", "N,N,...", "Spectral windows or IFs, from 0",
+        store(selection.windows, to_integers)},
+       {"channel-range", "START END", "Channels from START up to, but without, END",
+        store(selection.channels, to_range), numbers_up_to(2)},
+       {"interval", "START END", "Time steps from START up to, but without, END",
+        store(selection.interval, to_range), numbers_up_to(2)},
+       {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
+        store(options.uv_range.min, to_number)},
+       {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
+        store(options.uv_range.max, to_number)},
+       {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
+        store(options.excluded_antennas, to_integers)},
+       {"exclusions", "FILE", "Leave out the samples that this file describes",
+        store(options.exclusions)},
+       {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
+        store(selection.data_column)},
+       {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)}}};
 }
 
 FlagGroup ImagingFlags::image_group() {
@@ -97,7 +109,10 @@ FlagGroup ImagingFlags::image_group() {
             [this](const std::string& text) { set_scheme(options_.weighting, text); },
             numbers_up_to(2)},
            {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
-            store(options_.weighting.taper_rad, parse_angle_rad)}}};
+            store(options_.weighting.taper_rad, parse_angle_rad)},
+           shift_flag(options_.data.shift),
+           {"circular-beam", "", "Restore with a round beam of the fitted one's area",
+            turn_on(options_.circular_beam)}}};
 }
 
 FlagGroup ImagingFlags::device_group() {
@@ -142,9 +157,13 @@ FlagGroup kernel_flags(KernelRequest& request) {
 }
 
 std::vector<FlagGroup> ImagingFlags::groups() {
-  return {image_group(),  clean_group(),
-          scale_group(),  selection_flags(options_.data),
-          device_group(), kernel_flags(options_.kernel)};
+  return {image_group(),
+          clean_group(),
+          scale_group(),
+          plane_flags(options_.planes, options_.data.selection.products),
+          selection_flags(options_.data),
+          device_group(),
+          kernel_flags(options_.kernel)};
 }
 
 ImagingOptions ImagingFlags::options(const Invocation& invocation) const {

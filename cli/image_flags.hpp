@@ -10,6 +10,7 @@
 namespace uvsplat::cli {
 
 double to_positive_angle(std::string_view text);
+int to_count(std::string_view text);
 
 /// For help: the entries' names and descriptions, after `text`. The first of all is the default.
 template <class Entries>
@@ -25,6 +26,8 @@ std::string list_choices(const Entries& entries, std::string text = {}) {
 /// The flags that set `options`, which must outlive them.
 FlagGroup selection_flags(DataOptions& options);
 FlagGroup kernel_flags(KernelRequest& request);
+FlagGroup plane_flags(PlaneOptions& planes, std::vector<Product>& products);
+Flag shift_flag(std::optional<SkyDirection>& centre);
 
 /// The flags that say how to image, for every command that does.
 class ImagingFlags {
@@ -32,6 +35,8 @@ class ImagingFlags {
   std::vector<FlagGroup> groups();
   /// What the flags, the arguments and the environment ask for.
   ImagingOptions options(const Invocation& invocation) const;
+  /// For a command's further flags.
+  ImagingOptions& settable() { return options_; }
   bool scale_shape_was_given() const { return scale_shape_.has_value(); }
 
  private:

@@ -39,30 +39,58 @@ Json plan_json(const ImagingReport& report) {
           {"kernel_lookup", name_of(plan.lookup)}};
 }
 
-Json image_json(const ImagingReport& report) {
-  const ImageGeometry& geometry = report.plan.geometry;
-  Json image{{"width", geometry.width},
-             {"height", geometry.height},
-             {"scale_arcsec", geometry.scale_rad / arcsec_rad}};
-  if (report.image) {
-    image["peak_jy"] = report.image->peak;
-    image["peak_x"] = report.image->peak_x;
-    image["peak_y"] = report.image->peak_y;
-    image["rms_jy"] = report.image->rms;
-  }
-  return image;
+void add_figures(const ImageStatistics& image, Json& json) {
+  json["peak_jy"] = image.peak;
+  json["peak_x"] = image.peak_x;
+  json["peak_y"] = image.peak_y;
+  json["rms_jy"] = image.rms;
 }
 
-Json clean_json(const CleanOutcome& clean) {
-  return {{"deconvolver", clean.deconvolver},          {"stop_reason", report_key(clean.stop)},
-          {"components", clean.kept.components},       {"major_cycles", clean.kept.cycle},
-          {"model_flux_jy", clean.kept.model_flux_jy}, {"residual_rms_jy", clean.residual_rms_jy}};
+Json beam_json(const Beam& beam) {
+  return {{"major_arcsec", beam.major_rad / arcsec_rad},
+          {"minor_arcsec", beam.minor_rad / arcsec_rad},
+          {"position_angle_deg", beam.position_angle_rad / degree_rad}};
+}
+
+Json clean_json(const CleanOutcome& clean, const PlaneReport& plane) {
+  return {{"deconvolver", clean.deconvolver},     {"stop_reason", report_key(clean.stop)},
+          {"components", clean.components},       {"major_cycles", clean.major_cycles},
+          {"model_flux_jy", plane.model_flux_jy}, {"residual_rms_jy", plane.residual_rms_jy}};
+}
+
+Json plane_json(const ImagingOptions& options, const PlaneReport& plane) {
+  const PlaneLabel& label = plane.label;
+  Json json{{"file", plane.file.string()},
+            {"interval", label.id.interval},
+            {"channel", label.id.channel == mfs_channel ? Json() : Json(label.id.channel)},
+            {"polarisation", name_of(options.data.selection.products[label.id.product])},
+            {"frequency_hz", label.observation.centre_frequency_hz},
+            {"bandwidth_hz", label.observation.bandwidth_hz},
+            {"weight", label.weight},
+            {"blank", label.weight == 0}};
+  if (label.weight == 0) return json;
+  add_figures(plane.image, json);
+  if (label.beam) json["beam"] = beam_json(*label.beam);
+  if (!options.deconvolves()) return json;
+  json["model_flux_jy"] = plane.model_flux_jy;
+  json["residual_rms_jy"] = plane.residual_rms_jy;
+  return json;
+}
+
+void add_results(const ImagingOptions& options, const ImagingReport& report, Json& json) {
+  const PlaneReport& headline = report.headline();
+  add_figures(headline.image, json["image"]);
+  if (headline.label.beam) json["beam"] = beam_json(*headline.label.beam);
+  if (report.clean) json["clean"] = clean_json(*report.clean, headline);
+  for (const auto& [id, plane] : report.planes)
+    json["planes"].push_back(plane_json(options, plane));
 }
 
 }  // namespace
 
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
                         const Console& console) {
+  const ImageGeometry& geometry = report.plan.geometry;
   Json json{{"format_version", format_version},
             {"uvsplat_version", UVSPLAT_VERSION},
             {"command", options.command_line},
@@ -73,18 +101,16 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
             {"weighting", describe_scheme(options.weighting)},
             {"samples", samples_json(report.counts)},
             {"plan", plan_json(report)},
-            {"image", image_json(report)}};
+            {"image",
+             {{"width", geometry.width},
+              {"height", geometry.height},
+              {"scale_arcsec", geometry.scale_rad / arcsec_rad}}}};
   if (const auto count = report.compressed_samples) {
     json["compression"] = {
         {"samples", *count},
         {"ratio", static_cast<double>(report.counts.kept) / static_cast<double>(*count)}};
   }
-  if (const auto& beam = report.beam) {
-    json["beam"] = {{"major_arcsec", beam->major_rad / arcsec_rad},
-                    {"minor_arcsec", beam->minor_rad / arcsec_rad},
-                    {"position_angle_deg", beam->position_angle_rad / degree_rad}};
-  }
-  if (report.clean) json["clean"] = clean_json(*report.clean);
+  if (!options.dry_run) add_results(options, report, json);
   if (const auto& check = report.verification) {
     json["verify"] = {{"pixels", check->pixels}, {"error", check->error}};
   }

@@ -13,10 +13,13 @@ std::string image_line(const ImageGeometry& geometry) {
 }
 
 std::string file_lines(std::string_view label, const ImagingReport& report) {
+  constexpr std::size_t most_listed = 12;
+  const std::size_t count = report.outputs.size();
   std::string text;
-  for (const std::filesystem::path& path : report.outputs) {
-    text += summary_line(text.empty() ? label : "", path.string());
-  }
+  for (std::size_t i = 0; i < std::min(count, most_listed); ++i)
+    text += summary_line(i == 0 ? label : "", report.outputs[i].string());
+  if (count > most_listed)
+    text += summary_line("", fmt::format("and {} more", count - most_listed));
   return text;
 }
 
@@ -55,20 +58,24 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
 }
 
 std::string closing_summary(const ImagingReport& report, const Console& console) {
-  const ImageStatistics& image = report.image.value();
   std::string text = image_line(report.plan.geometry);
+  const PlaneReport& plane = report.headline();
+  const ImageStatistics& image = plane.image;
+  if (report.planes.size() > 1)
+    text += summary_line("Planes", fmt::format("{}; these figures are of {}", report.planes.size(),
+                                               plane.file.string()));
   text += summary_line("Peak", fmt::format("{}/beam at pixel ({}, {})", format_flux(image.peak),
                                            image.peak_x, image.peak_y));
   if (const auto& clean = report.clean) {
-    text += summary_line("Residual rms", format_flux(clean->residual_rms_jy) + "/beam");
+    text += summary_line("Residual rms", format_flux(plane.residual_rms_jy) + "/beam");
     text += summary_line("Model", fmt::format("{} in {} components, {} major cycles",
-                                              format_flux(clean->kept.model_flux_jy),
-                                              clean->kept.components, clean->kept.cycle));
+                                              format_flux(plane.model_flux_jy), clean->components,
+                                              clean->major_cycles));
     text += summary_line("Stopped", describe(clean->stop));
   } else {
     text += summary_line("Dirty rms", format_flux(image.rms) + "/beam");
   }
-  if (const auto& beam = report.beam) {
+  if (const auto& beam = plane.label.beam) {
     text += summary_line(
         "Beam", fmt::format("{} x {}, position angle {:.1f} deg", format_angle(beam->major_rad),
                             format_angle(beam->minor_rad), beam->position_angle_rad / degree_rad));

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/image_outputs.hpp"
+#include "api/output_checks.hpp"
 #include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
 #include "viewer/viewer.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "api/image_outputs.hpp"
+#include "api/output_checks.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/raster/raster_gridder.hpp"

@@ -42,14 +42,16 @@ class Saver {
   Saved images(const RunContext& context) {
     options_.command_line = command().command;
     ImageOutputs outputs(options_);
-    outputs.set_observation(data_.observation_within(cuts_));
-    outputs.set_beam(*shown_.beam);
-    outputs.write("psf", shown_[ImageKind::psf]->host, context);
-    outputs.write("dirty", shown_[ImageKind::dirty]->host, context);
+    const auto write = [&](ImageRole role, ImageKind kind) {
+      outputs.write({{}, role, data_.observation_within(cuts_), shown_.beam, 1}, shown_[kind]->host,
+                    context);
+    };
+    write(ImageRole::psf, ImageKind::psf);
+    write(ImageRole::dirty, ImageKind::dirty);
     if (!steps_.empty()) {
-      outputs.write("model", shown_[ImageKind::model]->host, context);
-      outputs.write("residual", shown_[ImageKind::residual]->host, context);
-      outputs.write("image", shown_[ImageKind::restored]->host, context);
+      write(ImageRole::model, ImageKind::model);
+      write(ImageRole::residual, ImageKind::residual);
+      write(ImageRole::image, ImageKind::restored);
     }
     return {outputs.planned()};
   }

@@ -5,7 +5,7 @@
 namespace uvsplat::live {
 
 NumberedSamples subset_of(const NumberedSamples& all, double share) {
-  NumberedSamples subset{{.origin = all.data.origin, .observation = all.data.observation}};
+  NumberedSamples subset{{{.origin = all.data.origin, .observation = all.data.observation}}};
   // A fixed stride could keep to a few baselines, since they recur at a fixed stride too.
   std::mt19937 random;
   const double bar = share * std::mt19937::max();

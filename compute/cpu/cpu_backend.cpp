@@ -51,7 +51,11 @@ std::unique_ptr<Image> CpuBackend::make_image(const ImageGeometry& geometry) {
 }
 
 ImageStatistics CpuBackend::statistics(const Image& image, const Image* mask) {
-  const float* pixels = on_host(image).pixels.data();
+  return host_statistics(on_host(image), mask);
+}
+
+ImageStatistics host_statistics(const HostImage& image, const Image* mask) {
+  const float* pixels = image.pixels.data();
   const auto add_row = [&](const PixelRow& row, ImageStatistics& band) {
     const float* values = pixels + row.start;
     const RowSums sums = pixel_kernels().sum(values, row.mask, row.x);
@@ -68,7 +72,7 @@ ImageStatistics CpuBackend::statistics(const Image& image, const Image* mask) {
     merge(band, part);
   };
   ImageStatistics total;
-  for (const auto& band : scan_rows<ImageStatistics>(image.geometry(), mask, add_row))
+  for (const auto& band : scan_rows<ImageStatistics>(image.geometry, mask, add_row))
     merge(total, band);
   if (total.pixels > 0) total.rms = std::sqrt(total.rms / static_cast<double>(total.pixels));
   return total;

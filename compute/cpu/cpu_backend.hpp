@@ -18,6 +18,8 @@ inline const HostImage& on_host(const Image& image) {
   return dynamic_cast<const CpuImage&>(image).host;
 }
 
+ImageStatistics host_statistics(const HostImage& image, const Image* mask = nullptr);
+
 /// Computes on the host's cores, with no driver. No result depends on the number of threads.
 class CpuBackend : public Backend {
  public:

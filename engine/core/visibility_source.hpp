@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,17 +26,42 @@ struct Selection {
   bool operator==(const Selection&) const = default;
 };
 
+struct ChannelEdges {
+  double low_hz = 0;
+  double high_hz = 0;
+};
+
+/// The numbers by which --channel-range and --interval know the selected channels and times.
+struct Numbering {
+  std::map<int, ChannelEdges> channels;
+  std::map<double, int> channel_at_hz;           ///< For every frequency that a chunk can have.
+  std::vector<std::map<double, int>> step_at_s;  ///< For each input, of all its times.
+  IndexRange steps;                              ///< The selected ones, of the longest input.
+};
+
+/// The same rows and channels for each of the selection's products.
+using ProductChunks = std::vector<SampleChunk>;
+
 /// Yields the selected samples in bounded chunks. Use a source from one thread only.
 class VisibilitySource {
  public:
   virtual ~VisibilitySource() = default;
   virtual const Observation& observation() const = 0;
-  /// The next chunk, or nothing at the end.
-  virtual std::optional<SampleChunk> next() = 0;
+  virtual const Numbering& numbering() const = 0;
+  /// None at the end.
+  virtual ProductChunks next_products() = 0;
+  /// The next chunk of the first product, or nothing at the end.
+  std::optional<SampleChunk> next() {
+    ProductChunks chunks = next_products();
+    if (chunks.empty()) return {};
+    return std::move(chunks.front());
+  }
   virtual void rewind() = 0;
-  /// Samples kept and dropped since the last rewind.
+  /// Samples of the first product kept and dropped since the last rewind.
   virtual SampleCounts counts() const = 0;
   virtual double fraction_read() const = 0;
+  /// What all the chunks of one product will take.
+  virtual double product_bytes() const = 0;
 };
 
 }  // namespace uvsplat

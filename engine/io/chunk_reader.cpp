@@ -39,7 +39,7 @@ ChunkReader::ChunkReader(Input& input, const ReadPlan& plan, std::size_t chunk_s
   }
 }
 
-std::optional<SampleChunk> ChunkReader::next() {
+ProductChunks ChunkReader::next() {
   while (finished_.empty()) {
     const auto waiting = std::ranges::find_if(
         queues_, [](const Queue& queue) { return queue.done < queue.rows.size(); });
@@ -54,9 +54,9 @@ std::optional<SampleChunk> ChunkReader::next() {
       return {};
     }
   }
-  SampleChunk chunk = std::move(finished_.front());
+  ProductChunks chunks = std::move(finished_.front());
   finished_.pop_front();
-  return chunk;
+  return chunks;
 }
 
 void ChunkReader::queue_next_block() {
@@ -101,59 +101,72 @@ void ChunkReader::collect_batch() {
 std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size_t first) {
   const int setup = block_.setup[batch[first] - block_start_];
   Collector& collector = *collector_of_setup_[setup];
-  SampleChunk& chunk = collector.chunk;
-  if (collector.rows_filled == 0) start_chunk(collector);
+  if (collector.rows_filled == 0) start_chunks(collector);
+  ProductChunks& chunks = collector.chunks;
+  const SampleChunk& chunk = chunks.front();
 
-  std::size_t target = collector.rows_filled * chunk.channels();
+  const std::size_t target = collector.rows_filled * chunk.channels();
   const std::size_t limit = std::min(batch.size(), first + chunk.rows() - collector.rows_filled);
   std::size_t end = first;
   for (; end < limit && block_.setup[batch[end] - block_start_] == setup; ++end) {
     copy_row_labels(batch[end], end, collector);
   }
 
-  const auto convert = [&](std::size_t source, std::size_t count) {
-    form_stokes_i(batch_.cells, source, count, &chunk.value[target], &chunk.weight[target],
-                  counts_);
-    if (plan_.remainders) {
-      chunk.remainder.resize(chunk.size());
-      find_remainders(batch_.cells, source, count, &chunk.value[target], &chunk.weight[target],
-                      &chunk.remainder[target]);
-    }
-    target += count;
-  };
-  const Band& band = *collector.band;
-  const std::size_t width = band.request.channels.size();
-  if (band.runs.size() == 1) {
-    convert(first * width, (end - first) * width);
-  } else {
-    for (std::size_t row = first; row < end; ++row) {
-      for (const IndexRange& run : band.runs) convert(row * width + run.begin, run.size());
-    }
-  }
+  for (std::size_t product = 0; product < chunks.size(); ++product)
+    convert({static_cast<int>(first), static_cast<int>(end)}, *collector.band, product,
+            chunks[product], target);
 
   if (collector.rows_filled == chunk.rows()) {
-    finished_.push_back(std::exchange(chunk, {}));
+    for (SampleChunk& other : std::span(chunks).subspan(1)) {
+      std::tie(other.uvw_m, other.time_s, other.antenna1, other.antenna2) =
+          std::tie(chunk.uvw_m, chunk.time_s, chunk.antenna1, chunk.antenna2);
+    }
+    finished_.push_back(std::exchange(chunks, {}));
     collector.rows_filled = 0;
   }
   return end - first;
 }
 
-void ChunkReader::start_chunk(Collector& collector) const {
-  SampleChunk& chunk = collector.chunk;
-  for (const Channel& channel : collector.band->channels) {
-    chunk.frequency_hz.push_back(channel.frequency_hz());
+void ChunkReader::convert(IndexRange rows, const Band& band, std::size_t product,
+                          SampleChunk& chunk, std::size_t target) {
+  const Hands hands = band.request.products[product];
+  SampleCounts uncounted;
+  const auto form = [&](std::size_t source, std::size_t count) {
+    form_product(batch_.cells, hands, source, count, &chunk.value[target], &chunk.weight[target],
+                 product == 0 ? counts_ : uncounted);
+    if (plan_.remainders) {
+      chunk.remainder.resize(chunk.size());
+      find_remainders(batch_.cells, hands, source, count, &chunk.value[target],
+                      &chunk.weight[target], &chunk.remainder[target]);
+    }
+    target += count;
+  };
+  const std::size_t width = band.request.channels.size();
+  if (band.runs.size() == 1) return form(rows.begin * width, rows.size() * width);
+  for (int row = rows.begin; row < rows.end; ++row) {
+    for (const IndexRange& run : band.runs) form(row * width + run.begin, run.size());
   }
+}
+
+void ChunkReader::start_chunks(Collector& collector) const {
+  const Band& band = *collector.band;
   // The census says how many rows will come, so no chunk grows or wastes memory. The floor of one
   // only matters if another program changes the file meanwhile.
-  chunk.resize_rows(std::clamp<std::uint64_t>(collector.rows_to_come, 1,
-                                              rows_within(chunk_samples_, chunk.channels())));
-  collector.rows_to_come -= std::min<std::uint64_t>(collector.rows_to_come, chunk.rows());
+  const auto rows = std::clamp<std::uint64_t>(collector.rows_to_come, 1,
+                                              rows_within(chunk_samples_, band.channels.size()));
+  collector.rows_to_come -= std::min(collector.rows_to_come, rows);
+  collector.chunks.resize(band.request.products.size());
+  for (SampleChunk& chunk : collector.chunks) {
+    for (const Channel& channel : band.channels)
+      chunk.frequency_hz.push_back(channel.frequency_hz());
+    chunk.resize_rows(rows);
+  }
 }
 
 void ChunkReader::copy_row_labels(std::uint64_t row, std::size_t cell_row, Collector& collector) {
   const std::size_t source = row - block_start_;
   const std::size_t target = collector.rows_filled++;
-  SampleChunk& chunk = collector.chunk;
+  SampleChunk& chunk = collector.chunks.front();
   chunk.antenna1[target] = block_.antenna1[source];
   chunk.antenna2[target] = block_.antenna2[source];
   const Uvw& uvw = batch_.cells.uvw_m[cell_row];

@@ -21,7 +21,9 @@ class ChunkReader {
   /// Both arguments must outlive the reader, and the input must stay open.
   ChunkReader(Input& input, const ReadPlan& plan, std::size_t chunk_samples = most_chunk_samples);
 
-  std::optional<SampleChunk> next();
+  /// None at the end.
+  ProductChunks next();
+  /// Of the first product.
   const SampleCounts& counts() const { return counts_; }
   /// Rows of the plan that have been read or dropped.
   std::uint64_t rows_done() const { return rows_done_; }
@@ -37,7 +39,7 @@ class ChunkReader {
     const Band* band = nullptr;
     std::size_t queue = 0;
     std::uint64_t rows_to_come = 0;
-    SampleChunk chunk;
+    ProductChunks chunks;
     std::size_t rows_filled = 0;
   };
 
@@ -51,7 +53,10 @@ class ChunkReader {
   void collect_batch();
   /// Takes batch rows from `first` on while they are of one band and fit; returns how many.
   std::size_t collect(std::span<const std::uint64_t> batch, std::size_t first);
-  void start_chunk(Collector& collector) const;
+  void start_chunks(Collector& collector) const;
+  /// Forms one product from some rows of the batch, from the chunk's sample `target` on.
+  void convert(IndexRange rows, const Band& band, std::size_t product, SampleChunk& chunk,
+               std::size_t target);
   void copy_row_labels(std::uint64_t row, std::size_t cell_row, Collector& collector);
 
   Dataset& dataset_;
@@ -61,7 +66,7 @@ class ChunkReader {
   std::vector<Queue> queues_;
   std::vector<Collector> collectors_;
   std::vector<Collector*> collector_of_setup_;
-  std::deque<SampleChunk> finished_;
+  std::deque<ProductChunks> finished_;
   RowBlock block_;
   std::uint64_t block_start_;
   Batch batch_;

@@ -50,6 +50,14 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
 
 }  // namespace
 
+IndexRange CellRequest::correlations() const {
+  IndexRange range;
+  for (const Hands& hands : products) {
+    for (const int hand : {hands.first, hands.second}) range = hull(range, {hand, hand + 1});
+  }
+  return range;
+}
+
 void RowBlock::resize(std::size_t rows) {
   field.resize(rows);
   setup.resize(rows);

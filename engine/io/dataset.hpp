@@ -12,7 +12,8 @@
 #include "engine/core/visibility_source.hpp"
 #include "engine/io/stokes.hpp"
 
-// What a file format provides. Selection, Stokes I and chunking are written once, on top of it.
+// What a file format provides. Selection, polarisation products and chunking are written once, on
+// top of it.
 
 namespace uvsplat {
 
@@ -58,7 +59,11 @@ struct CellRequest {
   int cell_channels = 0;
   int cell_correlations = 0;
   IndexRange channels;
-  Hands hands;
+  std::vector<Hands> products;
+  bool subtract_model = false;
+
+  /// The smallest range that holds every hand.
+  IndexRange correlations() const;
 
   bool operator==(const CellRequest&) const = default;
 };
@@ -83,7 +88,7 @@ class Dataset {
   virtual void choose_data_column(const std::string& name) = 0;
   /// What the user should know about where this row's values and weights come from.
   virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
-  /// `rows` ascend. The cells hold the requested channels, and at least the requested hands.
+  /// `rows` ascend. The cells hold the requested channels, and at least the requested correlations.
   virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                           Cells& cells) = 0;
 };

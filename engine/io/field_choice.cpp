@@ -47,7 +47,7 @@ std::vector<int> matching_fields(Input& input, const std::string& wanted) {
 bool has_usable_sample(Input& input, const ReadPlan& plan, const RunContext& context) {
   constexpr std::size_t probe_samples = 4096;
   ChunkReader reader(input, plan, probe_samples);
-  while (reader.counts().kept == 0 && reader.next()) context.check_stop();
+  while (reader.counts().kept == 0 && !reader.next().empty()) context.check_stop();
   return reader.counts().kept > 0;
 }
 

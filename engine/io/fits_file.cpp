@@ -220,6 +220,10 @@ void FitsWriter::write_integer(const std::string& key, std::int64_t value,
   write_card(key, fmt::format("{:>20}", value), comment);
 }
 
+void FitsWriter::write_flag(const std::string& key, const std::string& comment) {
+  write_card(key, fmt::format("{:>20}", 'T'), comment);
+}
+
 void FitsWriter::write_history(std::string_view line) {
   std::string escaped;
   for (const char letter : line) {

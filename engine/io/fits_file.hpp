@@ -72,6 +72,8 @@ class FitsWriter {
   /// With 17 digits, whatever the locale.
   void write_number(const std::string& key, double value, const std::string& comment = {});
   void write_integer(const std::string& key, std::int64_t value, const std::string& comment = {});
+  /// A logical card that is true.
+  void write_flag(const std::string& key, const std::string& comment = {});
   /// On as many cards as it takes. Bytes that a card cannot hold are written like \xC3.
   void write_history(std::string_view line);
 

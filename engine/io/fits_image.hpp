@@ -8,6 +8,7 @@
 #include "engine/core/geometry.hpp"
 #include "engine/core/host_image.hpp"
 #include "engine/core/observation.hpp"
+#include "engine/core/polarisation.hpp"
 
 namespace uvsplat {
 
@@ -17,6 +18,10 @@ struct ImageHeader {
   std::optional<Beam> beam;
   std::vector<std::string> history;  ///< Lines of any length and any bytes.
   bool double_precision = false;
+  Product product = Product::i;
+  std::optional<int> term;       ///< Of a Taylor series about the centre frequency.
+  std::optional<double> weight;  ///< The sum of the imaging weights.
+  std::string type = "Intensity";
 };
 
 /// Writes the pixels, with NaN beyond the horizon. The same arguments give the same bytes, and

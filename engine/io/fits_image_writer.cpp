@@ -7,8 +7,7 @@
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/fits_file.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/io/fits_image_parts.hpp"
 
 namespace uvsplat {
 namespace {
@@ -27,8 +26,9 @@ struct Axis {
   std::string_view unit;
 };
 
-void write_coordinates(FitsWriter& file, const ImageGeometry& geometry,
-                       const Observation& observation) {
+void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const ImageHeader& header,
+                       int product_step) {
+  const Observation& observation = header.observation;
   const SkyDirection& centre = observation.phase_centre;
   const double scale_deg = geometry.scale_rad / degree_rad;
   // A step of zero would make the coordinates singular.
@@ -39,7 +39,7 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry,
       {"DEC--SIN", geometry.centre_y() + 1.0, std::clamp(centre.dec_rad / degree_rad, -90.0, 90.0),
        scale_deg, "deg"},
       {"FREQ", 1, observation.centre_frequency_hz, bandwidth_hz, "Hz"},
-      {"STOKES", 1, 1, 1, ""},
+      {"STOKES", 1, 1.0 * fits_code(header.product), 1.0 * product_step, ""},
   });
   int number = 0;
   for (const Axis& axis : axes) {
@@ -58,7 +58,10 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry,
 
 void write_description(FitsWriter& file, const ImageHeader& header) {
   file.write_text("BUNIT", header.unit);
-  file.write_text("BTYPE", "Intensity");
+  file.write_text("BTYPE", header.type);
+  if (is_imaginary(header.product)) file.write_flag("IMAGPART", "of a complex image");
+  if (header.term) file.write_integer("TAYTERM", *header.term, "of a series about CRVAL3");
+  if (header.weight) file.write_number("SUMWT", *header.weight, "sum of the imaging weights");
   if (header.beam) {
     file.write_number("BMAJ", header.beam->major_rad / degree_rad, "degrees");
     file.write_number("BMIN", header.beam->minor_rad / degree_rad, "degrees");
@@ -86,7 +89,7 @@ void blank_beyond_horizon(const ImageGeometry& geometry, int y, Real* row) {
 
 /// Through a copy that fits the cache, as cfitsio swaps bytes in place.
 template <class Real>
-void write_pixels(FitsWriter& file, const HostImage& image) {
+void write_pixels(FitsWriter& file, std::size_t plane, const HostImage& image) {
   constexpr int band_pixels = 1 << 16;
   const ImageGeometry& geometry = image.geometry;
   const std::size_t width = geometry.width;
@@ -104,23 +107,33 @@ void write_pixels(FitsWriter& file, const HostImage& image) {
       blank_beyond_horizon(geometry, first + y, band.data() + y * width);
     int status = 0;
     file.check(fits_write_img(file.get(), is_double ? TDOUBLE : TFLOAT,
-                              static_cast<LONGLONG>(first * width) + 1,
+                              static_cast<LONGLONG>(plane * geometry.pixels() + first * width) + 1,
                               static_cast<LONGLONG>(band.size()), band.data(), &status));
   }
 }
 
 }  // namespace
 
-void write_fits_image(const std::filesystem::path& path, const HostImage& image,
-                      const ImageHeader& header) {
-  FitsWriter file(path);
-  std::array<long, 4> shape{image.geometry.width, image.geometry.height, 1, 1};
+void start_image(FitsWriter& file, const ImageGeometry& geometry, const ImageHeader& header,
+                 const CubeAxes& axes) {
+  std::array<long, 4> shape{geometry.width, geometry.height, axes.channels, axes.products};
   int status = 0;
   file.check(fits_create_img(file.get(), header.double_precision ? DOUBLE_IMG : FLOAT_IMG,
                              shape.size(), shape.data(), &status));
-  write_coordinates(file, image.geometry, header.observation);
+  write_coordinates(file, geometry, header, axes.product_step);
   write_description(file, header);
-  (header.double_precision ? write_pixels<double> : write_pixels<float>)(file, image);
+}
+
+void write_plane(FitsWriter& file, std::size_t plane, const HostImage& image,
+                 bool double_precision) {
+  (double_precision ? write_pixels<double> : write_pixels<float>)(file, plane, image);
+}
+
+void write_fits_image(const std::filesystem::path& path, const HostImage& image,
+                      const ImageHeader& header) {
+  FitsWriter file(path);
+  start_image(file, image.geometry, header, {});
+  write_plane(file, 0, image, header.double_precision);
   file.commit();
 }
 

@@ -14,7 +14,7 @@ Input::Input(std::filesystem::path path, const Selection& selection, const RunCo
   census_ = take_census(dataset(), times_, context);
   for (const auto& [field, groups] : census_.groups) fields_.push_back(field);
   setups_ = used_setups(dataset(), census_);
-  time_steps_ = census_.step_times_s.size();
+  step_times_s_ = census_.step_times_s;
   if (selection.interval) {
     times_ = TimeFilter(census_.step_times_s, *selection.interval);
     census_ = take_census(dataset(), times_, context);

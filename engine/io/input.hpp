@@ -25,7 +25,8 @@ class Input {
   // Of all rows.
   const std::vector<int>& fields() const { return fields_; }
   const std::map<int, Setup>& setups() const { return setups_; }
-  std::size_t time_steps() const { return time_steps_; }
+  const std::vector<double>& step_times_s() const { return step_times_s_; }
+  std::size_t time_steps() const { return step_times_s_.size(); }
 
   /// Opens it again if need be.
   Dataset& dataset();
@@ -38,7 +39,7 @@ class Input {
   Census census_;
   std::vector<int> fields_;
   std::map<int, Setup> setups_;
-  std::size_t time_steps_ = 0;
+  std::vector<double> step_times_s_;
   TimeFilter times_;
 };
 

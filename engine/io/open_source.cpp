@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/chunk_reader.hpp"
@@ -32,22 +33,31 @@ struct Part {
 
 class PartsSource final : public VisibilitySource {
  public:
-  PartsSource(std::vector<Part> parts, Observation observation)
-      : parts_(std::move(parts)), observation_(std::move(observation)) {
+  PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering)
+      : parts_(std::move(parts)),
+        observation_(std::move(observation)),
+        numbering_(std::move(numbering)) {
     for (const Part& part : parts_) {
-      for (const Band& band : part.plan.bands) total_rows_ += band.rows.rows;
+      for (const Band& band : part.plan.bands) {
+        total_rows_ += band.rows.rows;
+        const std::size_t sample_bytes =
+            sizeof(float) + sizeof(Complex) * (part.plan.remainders ? 2 : 1);
+        bytes_ += static_cast<double>(band.rows.live_rows *
+                                      (sizeof(Uvw) + 16 + band.channels.size() * sample_bytes));
+      }
     }
   }
 
   const Observation& observation() const override { return observation_; }
 
-  std::optional<SampleChunk> next() override {
+  const Numbering& numbering() const override { return numbering_; }
+
+  ProductChunks next_products() override {
     for (; current_ < parts_.size(); ++current_) {
       if (!reader_) reader_.emplace(parts_[current_].input, parts_[current_].plan);
-      if (std::optional<SampleChunk> chunk = reader_->next()) {
-        chunk->input = parts_[current_].number;
-        return chunk;
-      }
+      ProductChunks chunks = reader_->next();
+      for (SampleChunk& chunk : chunks) chunk.input = parts_[current_].number;
+      if (!chunks.empty()) return chunks;
       finish_part();
     }
     return {};
@@ -70,6 +80,8 @@ class PartsSource final : public VisibilitySource {
     return static_cast<double>(finished_rows_ + (reader_ ? reader_->rows_done() : 0)) / total_rows_;
   }
 
+  double product_bytes() const override { return bytes_; }
+
  private:
   void finish_part() {
     finished_counts_ += reader_->counts();
@@ -80,7 +92,9 @@ class PartsSource final : public VisibilitySource {
 
   std::vector<Part> parts_;
   Observation observation_;
+  Numbering numbering_;
   std::uint64_t total_rows_ = 0;
+  double bytes_ = 0;
   std::size_t current_ = 0;
   std::optional<ChunkReader> reader_;
   SampleCounts finished_counts_;
@@ -104,15 +118,26 @@ void check_request(const std::vector<std::filesystem::path>& inputs, const Selec
   }
 }
 
-std::string describe_setup_without_hands(const Setup& setup) {
-  return fmt::format("window {} has only {}, which cannot give Stokes I",
-                     setup.channels.front().window, fmt::join(setup.correlations, " "));
+Product first_lacking(const Setup& setup, const Selection& selection) {
+  return *std::ranges::find_if(selection.products, [&](Product product) {
+    return !find_hands(setup.correlations, product);
+  });
 }
 
-std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan) {
+std::string describe_setup_without_hands(const Setup& setup, const Selection& selection) {
+  const Product product = first_lacking(setup, selection);
+  return fmt::format("window {} has only {}, which cannot give {}{}", setup.channels.front().window,
+                     fmt::join(setup.correlations, " "), is_stokes(product) ? "Stokes " : "",
+                     name_of(product));
+}
+
+std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan,
+                                    const Selection& selection) {
   if (!plan.setups_without_hands.empty()) {
-    return describe_setup_without_hands(input.setups().at(plan.setups_without_hands.front())) +
-           "; use data with I, RR, LL, XX or YY";
+    const Setup& setup = input.setups().at(plan.setups_without_hands.front());
+    return fmt::format("{}; use data with {}, or choose another --pol",
+                       describe_setup_without_hands(setup, selection),
+                       describe_needed(first_lacking(setup, selection)));
   }
   if (input.census().groups.empty()) {
     return fmt::format("--interval starts after the last of its {0} time steps; stay within 0 {0}",
@@ -124,7 +149,8 @@ std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan) {
 
 /// Reads each band's first and last row, so that a wrong shape or a short file shows at once.
 /// Returns the notices about them.
-std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan) {
+std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan,
+                                       const Selection& selection) {
   std::vector<std::string> notices;
   Cells cells;
   for (const Band& band : plan.bands) {
@@ -133,8 +159,9 @@ std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan) {
       input.dataset().read_cells({&row, 1}, band.request, cells);
       std::ranges::move(input.dataset().notices(row), std::back_inserter(notices));
     }
-    const std::string& hand = input.setups().at(band.setup).correlations[band.request.hands.first];
-    if (band.request.hands.single() && hand != "I") {
+    const Hands hands = band.request.products.front();
+    const std::string& hand = input.setups().at(band.setup).correlations[hands.first];
+    if (selection.products.front() == Product::i && hands.single() && hand != "I") {
       notices.push_back(fmt::format("{} is the only parallel hand, and stands for Stokes I", hand));
     }
   }
@@ -162,22 +189,13 @@ Field imageable_field(Input& input, int id) {
 void check_same_centre(const Part& first, const Part& other) {
   const SkyDirection& a = *first.field.direction;
   const SkyDirection& b = *other.field.direction;
-  const auto is_j2000 = [](const SkyDirection& direction) {
-    return direction.frame == "ICRS" || (direction.frame == "FK5" && direction.equinox == 2000);
-  };
-  const bool same_frame =
-      (a.frame == b.frame && a.equinox == b.equinox) || (is_j2000(a) && is_j2000(b));
-  const double half_chord =
-      std::hypot(std::sin((a.dec_rad - b.dec_rad) / 2),
-                 std::sqrt(std::abs(std::cos(a.dec_rad) * std::cos(b.dec_rad))) *
-                     std::sin((a.ra_rad - b.ra_rad) / 2));
-  const double distance_rad = 2 * std::asin(std::min(1.0, half_chord));
-  if (same_frame && distance_rad <= centre_tolerance_rad) return;
+  const double distance_rad = separation_rad(a, b);
+  if (same_frame(a, b) && distance_rad <= centre_tolerance_rad) return;
   reject_input(
       other.input.path(),
       fmt::format("its phase centre is {} that of {}; image them apart, or rephase one "
                   "with CASA's phaseshift or WSClean's chgcentre",
-                  same_frame ? format_angle(distance_rad) + " from" : "in another frame than",
+                  same_frame(a, b) ? format_angle(distance_rad) + " from" : "in another frame than",
                   first.input.path().string()));
 }
 
@@ -205,6 +223,27 @@ Observation observe(const std::vector<Part>& parts) {
           .bandwidth_hz = highest_hz - lowest_hz};
 }
 
+Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
+  Numbering numbering;
+  numbering.step_at_s.resize(parts.back().number + 1);
+  for (const Part& part : parts) {
+    int step = 0;
+    for (const double time_s : part.input.step_times_s())
+      numbering.step_at_s[part.number][time_s] = step++;
+    numbering.steps.end = std::max(numbering.steps.end, step);
+    for (const Band& band : part.plan.bands) {
+      for (const Channel& channel : band.channels) {
+        const double hz = channel.frequency_hz();
+        const int number = numbering.channel_at_hz[hz] = filter.number_of(channel);
+        numbering.channels[number] = {hz - channel.width_hz / 2, hz + channel.width_hz / 2};
+      }
+    }
+  }
+  if (const auto& interval = filter.selection().interval)
+    numbering.steps = overlap(numbering.steps, *interval);
+  return numbering;
+}
+
 }  // namespace
 
 std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem::path>& inputs,
@@ -225,17 +264,16 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   for (std::size_t number = 0; number < surveyed.size(); ++number) {
     Input& input = surveyed[number];
     ReadPlan plan = plan_input(input, selection.field, channels, context);
-    plan.remainders = selection.remainders;
     if (plan.bands.empty()) {
-      if (why_empty.empty()) why_empty = why_nothing_is_selected(input, plan);
+      if (why_empty.empty()) why_empty = why_nothing_is_selected(input, plan, selection);
       input.close();
       continue;
     }
     for (const int id : plan.setups_without_hands) {
       context.warning(fmt::format("{}: {}, and is left out", input.path().string(),
-                                  describe_setup_without_hands(input.setups().at(id))));
+                                  describe_setup_without_hands(input.setups().at(id), selection)));
     }
-    for (const std::string& notice : inspect_bands(input, plan)) {
+    for (const std::string& notice : inspect_bands(input, plan, selection)) {
       if (said.insert(notice).second) context.notice(notice);
     }
     Field field = imageable_field(input, plan.field);
@@ -247,7 +285,9 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   }
   if (parts.empty()) reject_input(inputs.front(), why_empty);
   Observation observation = observe(parts);
-  return std::make_unique<PartsSource>(std::move(parts), std::move(observation));
+  Numbering numbering = number(parts, channels);
+  return std::make_unique<PartsSource>(std::move(parts), std::move(observation),
+                                       std::move(numbering));
 }
 
 }  // namespace uvsplat

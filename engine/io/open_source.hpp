@@ -9,7 +9,7 @@
 
 namespace uvsplat {
 
-/// Opens Measurement Sets and UVFITS files that share a phase centre, as one source of Stokes I.
+/// Opens Measurement Sets and UVFITS files that share a phase centre, as one source.
 ///
 /// Throws UsageError when the selection is malformed, or is missing the field that the data need
 /// (the cure is in the command), and InputError when a file cannot be used or does not hold what is

@@ -44,39 +44,40 @@ Band select_channels(const Setup& setup, const ChannelFilter& filter) {
 }  // namespace
 
 ChannelFilter::ChannelFilter(const std::vector<Input>& inputs, const Selection& selection)
-    : windows_(selection.windows) {
+    : selection_(selection) {
   check_windows(inputs);
-  std::vector<double> frequencies_hz;
   for_each_channel(inputs, [&](const Input& input, const Channel& channel) {
-    if (!windows_.empty() && std::ranges::count(windows_, channel.window) == 0) return;
+    if (!selection_.windows.empty() && std::ranges::count(selection_.windows, channel.window) == 0)
+      return;
     if (!std::isfinite(channel.frequency_hz()) || channel.frequency_hz() <= 0) {
       reject_input(input.path(), fmt::format("window {} has a channel at {} Hz; repair its "
                                              "frequencies, or leave it out with --spws",
                                              channel.window, channel.frequency_hz()));
     }
-    if (selection.channels) frequencies_hz.push_back(channel.nominal_hz);
+    numbered_hz_.push_back(channel.nominal_hz);
   });
+
+  std::ranges::sort(numbered_hz_);
+  numbered_hz_.erase(std::ranges::unique(numbered_hz_).begin(), numbered_hz_.end());
   if (!selection.channels) return;
 
-  std::ranges::sort(frequencies_hz);
-  frequencies_hz.erase(std::ranges::unique(frequencies_hz).begin(), frequencies_hz.end());
   const IndexRange range = *selection.channels;
-  if (std::cmp_greater(range.end, frequencies_hz.size())) {
+  if (std::cmp_greater(range.end, numbered_hz_.size())) {
     reject_input(name_of(inputs),
                  fmt::format("--channel-range {0} {1} passes the {2} channels of the selected "
                              "windows; stay within 0 {2}",
-                             range.begin, range.end, frequencies_hz.size()));
+                             range.begin, range.end, numbered_hz_.size()));
   }
-  lowest_hz_ = frequencies_hz[range.begin];
-  highest_hz_ = frequencies_hz[range.end - 1];
+  lowest_hz_ = numbered_hz_[range.begin];
+  highest_hz_ = numbered_hz_[range.end - 1];
 }
 
 void ChannelFilter::check_windows(const std::vector<Input>& inputs) const {
-  if (windows_.empty()) return;
+  if (selection_.windows.empty()) return;
   std::set<int> present;
   for_each_channel(inputs,
                    [&](const Input&, const Channel& channel) { present.insert(channel.window); });
-  for (const int window : windows_) {
+  for (const int window : selection_.windows) {
     if (present.contains(window)) continue;
     reject_input(name_of(inputs), fmt::format("no row is in window {}; choose --spws from {}",
                                               window, fmt::join(present, ", ")));
@@ -84,8 +85,14 @@ void ChannelFilter::check_windows(const std::vector<Input>& inputs) const {
 }
 
 bool ChannelFilter::keeps(const Channel& channel) const {
-  return (windows_.empty() || std::ranges::count(windows_, channel.window) > 0) &&
+  return (selection_.windows.empty() ||
+          std::ranges::count(selection_.windows, channel.window) > 0) &&
          channel.nominal_hz >= lowest_hz_ && channel.nominal_hz <= highest_hz_;
+}
+
+int ChannelFilter::number_of(const Channel& channel) const {
+  return static_cast<int>(std::ranges::lower_bound(numbered_hz_, channel.nominal_hz) -
+                          numbered_hz_.begin());
 }
 
 bool ReadPlan::has_live_rows() const {
@@ -93,19 +100,23 @@ bool ReadPlan::has_live_rows() const {
 }
 
 ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels) {
-  ReadPlan plan{.field = field};
+  const Selection& selection = channels.selection();
+  ReadPlan plan{.field = field, .remainders = selection.remainders};
   for (const auto& [id, rows] : input.census().groups.at(field)) {
     const Setup& setup = input.setups().at(id);
     Band band = select_channels(setup, channels);
     if (band.channels.empty()) continue;
-    const std::optional<Hands> hands = find_hands(setup.correlations);
-    if (!hands) {
+    for (const Product product : selection.products) {
+      if (const auto hands = find_hands(setup.correlations, product))
+        band.request.products.push_back(*hands);
+    }
+    if (band.request.products.size() < selection.products.size()) {
       plan.setups_without_hands.push_back(id);
       continue;
     }
     band.setup = id;
     band.rows = rows;
-    band.request.hands = *hands;
+    band.request.subtract_model = selection.subtract_model;
     plan.first_row = plan.bands.empty() ? rows.first_row : std::min(plan.first_row, rows.first_row);
     plan.end_row = std::max(plan.end_row, rows.last_row + 1);
     plan.bands.push_back(std::move(band));

@@ -16,11 +16,16 @@ class ChannelFilter {
   ChannelFilter(const std::vector<Input>& inputs, const Selection& selection);
 
   bool keeps(const Channel& channel) const;
+  /// Of a channel that it keeps.
+  int number_of(const Channel& channel) const;
+  /// What is to be formed from the channels' correlations.
+  const Selection& selection() const { return selection_; }
 
  private:
   void check_windows(const std::vector<Input>& inputs) const;
 
-  std::vector<int> windows_;
+  Selection selection_;
+  std::vector<double> numbered_hz_;
   double lowest_hz_ = -std::numeric_limits<double>::infinity();
   double highest_hz_ = std::numeric_limits<double>::infinity();
 };
@@ -38,7 +43,7 @@ struct Band {
 struct ReadPlan {
   int field = 0;
   std::vector<Band> bands;
-  std::vector<int> setups_without_hands;  ///< Selected, but they cannot give Stokes I.
+  std::vector<int> setups_without_hands;  ///< Selected, but they cannot give every product.
   std::uint64_t first_row = 0;
   std::uint64_t end_row = 0;
   bool remainders = false;  ///< As in Selection.

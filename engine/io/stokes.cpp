@@ -7,8 +7,42 @@
 #include <string_view>
 #include <utility>
 
+#include <fmt/core.h>
+
 namespace uvsplat {
 namespace {
+
+using Mix = Hands::Mix;
+
+struct Recipe {
+  std::string_view first;
+  std::string_view second = first;
+  Mix mix = Mix::half_sum;
+};
+
+/// From XX = I + Q, XY = U + iV, RR = I + V and RL = Q + iU.
+std::vector<Recipe> recipes_for(Product product) {
+  using enum Hands::Mix;
+  switch (product) {
+    case Product::i:
+      return {{"I"}, {"RR", "LL"}, {"XX", "YY"}, {"RR"}, {"LL"}, {"XX"}, {"YY"}};
+    case Product::q:
+      return {{"Q"}, {"XX", "YY", half_difference}, {"RL", "LR"}};
+    case Product::u:
+      return {{"U"}, {"XY", "YX"}, {"RL", "LR", half_difference_over_i}};
+    case Product::v:
+      return {{"V"}, {"XY", "YX", half_difference_over_i}, {"RR", "LL", half_difference}};
+    case Product::xy:
+    case Product::yx:
+      return {{"XY", "YX"}};
+    case Product::xy_i:
+      return {{"XY", "YX", half_difference_over_i}};
+    case Product::yx_i:
+      return {{"YX", "XY", half_difference_over_i}};
+    default:
+      return {{name_of(product)}};
+  }
+}
 
 bool is_finite(float number) {
   return std::abs(number) <= std::numeric_limits<float>::max();
@@ -16,15 +50,16 @@ bool is_finite(float number) {
 
 /// Has no branch, so that it vectorises. `Stride` is zero when known at run time only.
 template <std::size_t Stride>
-void combine(const Cells& cells, std::size_t first, std::size_t count, float* __restrict value,
-             float* __restrict weight, SampleCounts& counts) {
+void combine(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+             float* __restrict value, float* __restrict weight, SampleCounts& counts) {
   const std::size_t stride = Stride != 0 ? Stride : cells.correlations;
-  const std::size_t a = first * stride + cells.hands.first;
-  const std::size_t b = first * stride + cells.hands.second;
+  const std::size_t a = first * stride + hands.first - cells.first_correlation;
+  const std::size_t b = first * stride + hands.second - cells.first_correlation;
   const auto* parts = reinterpret_cast<const float*>(cells.value.data());
   const float* weights = cells.weight.data();
   const std::uint8_t* flags = cells.flag.data();
-  const float factor = cells.hands.single() ? 1 : 4;
+  const float factor = hands.single() ? 1 : 4;
+  const float half = hands.mix == Mix::half_sum ? 0.5F : -0.5F;
 
   std::uint32_t unflagged_count = 0;
   std::uint32_t weighted_count = 0;
@@ -33,8 +68,8 @@ void combine(const Cells& cells, std::size_t first, std::size_t count, float* __
     const std::size_t p = a + i * stride;
     const std::size_t q = b + i * stride;
     // Halving first cannot overflow, so the mean is finite exactly when both hands are.
-    const float real = 0.5F * parts[2 * p] + 0.5F * parts[2 * q];
-    const float imaginary = 0.5F * parts[2 * p + 1] + 0.5F * parts[2 * q + 1];
+    const float real = 0.5F * parts[2 * p] + half * parts[2 * q];
+    const float imaginary = 0.5F * parts[2 * p + 1] + half * parts[2 * q + 1];
     const float weight_p = weights[p];
     const float weight_q = weights[q];
     const float joint = factor * (weight_p < weight_q ? weight_p : weight_q);
@@ -50,6 +85,8 @@ void combine(const Cells& cells, std::size_t first, std::size_t count, float* __
     weighted_count += weighted;
     kept_count += kept;
   }
+  for (std::size_t i = 0; hands.mix == Mix::half_difference_over_i && i < count; ++i)
+    value[2 * i + 1] = -std::exchange(value[2 * i], value[2 * i + 1]);
   counts[DropReason::flagged] += count - unflagged_count;
   counts[DropReason::bad_weight] += unflagged_count - weighted_count;
   counts[DropReason::not_finite] += weighted_count - kept_count;
@@ -58,23 +95,25 @@ void combine(const Cells& cells, std::size_t first, std::size_t count, float* __
 
 }  // namespace
 
-std::optional<Hands> find_hands(const std::vector<std::string>& correlations) {
-  constexpr auto choices =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"I", "I"},
-                                                                    {"RR", "LL"},
-                                                                    {"XX", "YY"},
-                                                                    {"RR", "RR"},
-                                                                    {"LL", "LL"},
-                                                                    {"XX", "XX"},
-                                                                    {"YY", "YY"}});
-  for (const auto& [first_name, second_name] : choices) {
-    const auto first = std::ranges::find(correlations, first_name);
-    const auto second = std::ranges::find(correlations, second_name);
+std::optional<Hands> find_hands(const std::vector<std::string>& correlations, Product product) {
+  for (const Recipe& recipe : recipes_for(product)) {
+    const auto first = std::ranges::find(correlations, recipe.first);
+    const auto second = std::ranges::find(correlations, recipe.second);
     if (first == correlations.end() || second == correlations.end()) continue;
     return Hands{static_cast<int>(first - correlations.begin()),
-                 static_cast<int>(second - correlations.begin())};
+                 static_cast<int>(second - correlations.begin()), recipe.mix};
   }
   return {};
+}
+
+std::string describe_needed(Product product) {
+  if (product == Product::i) return "I, RR, LL, XX or YY";
+  std::string text;
+  for (const auto& [first, second, mix] : recipes_for(product)) {
+    text += fmt::format("{}{}", text.empty() ? "" : ", or ", first);
+    if (second != first) text += fmt::format(" and {}", second);
+  }
+  return text;
 }
 
 void Cells::resize(std::size_t rows, std::size_t channels, int correlation_count) {
@@ -85,28 +124,31 @@ void Cells::resize(std::size_t rows, std::size_t channels, int correlation_count
   flag.resize(value.size());
 }
 
-void find_remainders(const Cells& cells, std::size_t first, std::size_t count, const Complex* value,
-                     const float* weight, Complex* remainder) {
+void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+                     const Complex* value, const float* weight, Complex* remainder) {
   using Exact = std::complex<double>;
   for (std::size_t i = 0; i < count; ++i) {
-    const Complex* hands = &cells.value[(first + i) * cells.correlations];
-    const Exact mean = (Exact(hands[cells.hands.first]) + Exact(hands[cells.hands.second])) / 2.0;
-    remainder[i] = weight[i] > 0 ? Complex(mean - Exact(value[i])) : Complex{};
+    const Complex* cell = &cells.value[(first + i) * cells.correlations];
+    const Exact a = cell[hands.first - cells.first_correlation];
+    const Exact b = cell[hands.second - cells.first_correlation];
+    Exact mixed = (hands.mix == Mix::half_sum ? a + b : a - b) / 2.0;
+    if (hands.mix == Mix::half_difference_over_i) mixed = {mixed.imag(), -mixed.real()};
+    remainder[i] = weight[i] > 0 ? Complex(mixed - Exact(value[i])) : Complex{};
   }
 }
 
-void form_stokes_i(const Cells& cells, std::size_t first, std::size_t count, Complex* value,
-                   float* weight, SampleCounts& counts) {
+void form_product(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+                  Complex* value, float* weight, SampleCounts& counts) {
   auto* parts = reinterpret_cast<float*>(value);
   switch (cells.correlations) {
     case 1:
-      return combine<1>(cells, first, count, parts, weight, counts);
+      return combine<1>(cells, hands, first, count, parts, weight, counts);
     case 2:
-      return combine<2>(cells, first, count, parts, weight, counts);
+      return combine<2>(cells, hands, first, count, parts, weight, counts);
     case 4:
-      return combine<4>(cells, first, count, parts, weight, counts);
+      return combine<4>(cells, hands, first, count, parts, weight, counts);
     default:
-      return combine<0>(cells, first, count, parts, weight, counts);
+      return combine<0>(cells, hands, first, count, parts, weight, counts);
   }
 }
 

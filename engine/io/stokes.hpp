@@ -6,22 +6,30 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/polarisation.hpp"
 #include "engine/core/samples.hpp"
 
 namespace uvsplat {
 
-/// Where the correlations that make Stokes I are. With Stokes I itself or a lone hand, both are
+/// Where the correlations that make a product are. For one that the data hold as it is, both are
 /// one.
 struct Hands {
+  enum class Mix { half_sum, half_difference, half_difference_over_i };
+
   int first = 0;
   int second = 0;
+  Mix mix = Mix::half_sum;
 
   bool single() const { return first == second; }
   bool operator==(const Hands&) const = default;
 };
 
-/// Prefers I, then a pair of parallel hands, then one hand. Names are such as "RR".
-std::optional<Hands> find_hands(const std::vector<std::string>& correlations);
+/// Prefers the product itself, then a pair with the IAU's signs, and for Stokes I then one parallel
+/// hand. Names are such as "RR".
+std::optional<Hands> find_hands(const std::vector<std::string>& correlations,
+                                Product product = Product::i);
+/// The correlations that could give a product, such as "I, RR, LL, XX or YY".
+std::string describe_needed(Product product);
 
 /// Correlations as a reader found them: [(row × channels + channel) × correlations + correlation].
 struct Cells {
@@ -30,17 +38,17 @@ struct Cells {
   BulkVector<float> weight;
   BulkVector<std::uint8_t> flag;
   int correlations = 0;
-  Hands hands;
+  int first_correlation = 0;  ///< Those before it in the file were not read.
 
   void resize(std::size_t rows, std::size_t channels, int correlation_count);
 };
 
-/// What rounding took from the `value`s that form_stokes_i made of the same samples.
-void find_remainders(const Cells& cells, std::size_t first, std::size_t count, const Complex* value,
-                     const float* weight, Complex* remainder);
+/// What rounding took from the `value`s that form_product made of the same samples.
+void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+                     const Complex* value, const float* weight, Complex* remainder);
 
-/// Turns `count` samples of `cells`, from `first` on, into Stokes I, and counts what it drops.
-void form_stokes_i(const Cells& cells, std::size_t first, std::size_t count, Complex* value,
-                   float* weight, SampleCounts& counts);
+/// Turns `count` samples of `cells`, from `first` on, into a product, and counts what it drops.
+void form_product(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+                  Complex* value, float* weight, SampleCounts& counts);
 
 }  // namespace uvsplat

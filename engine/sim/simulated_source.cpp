@@ -8,18 +8,34 @@ namespace {
 
 class SimulatedSource final : public VisibilitySource {
  public:
-  explicit SimulatedSource(Simulation simulation) : simulation_(std::move(simulation)) {}
+  explicit SimulatedSource(Simulation simulation) : simulation_(std::move(simulation)) {
+    const Band& band = simulation_.band;
+    for (int channel = 0; channel < band.channels; ++channel) {
+      const double hz = band.frequency_hz(channel);
+      numbering_.channels[channel] = {hz - band.step_hz() / 2, hz + band.step_hz() / 2};
+      numbering_.channel_at_hz[hz] = channel;
+    }
+    numbering_.steps = {0, simulation_.times};
+    std::map<double, int>& step_at_s = numbering_.step_at_s.emplace_back();
+    for (int step = 0; step < simulation_.times; ++step) step_at_s[simulation_.time_s(step)] = step;
+  }
 
   const Observation& observation() const override { return observation_; }
+  const Numbering& numbering() const override { return numbering_; }
   SampleCounts counts() const override { return counts_; }
   double fraction_read() const override { return synthesis_.fraction_done(); }
+
+  double product_bytes() const override {
+    return static_cast<double>(simulation_.rows()) * simulation_.band.channels *
+           (sizeof(Complex) + sizeof(float));
+  }
 
   void rewind() override {
     synthesis_ = Synthesis(simulation_);
     counts_ = {};
   }
 
-  std::optional<SampleChunk> next() override {
+  ProductChunks next_products() override {
     std::optional<SimulatedRows> rows = synthesis_.next();
     if (!rows) return {};
     SampleChunk chunk{.frequency_hz = simulation_.band.frequencies_hz(),
@@ -40,7 +56,9 @@ class SimulatedSource final : public VisibilitySource {
         chunk.weight[i] = flagged ? 0 : weight;
       }
     }
-    return chunk;
+    ProductChunks chunks;
+    chunks.push_back(std::move(chunk));
+    return chunks;
   }
 
  private:
@@ -48,6 +66,7 @@ class SimulatedSource final : public VisibilitySource {
   Observation observation_ = simulation_.observation();
   Synthesis synthesis_{simulation_};
   SampleCounts counts_;
+  Numbering numbering_;
 };
 
 }  // namespace

@@ -42,9 +42,9 @@ class DensityGrid {
 
 /// Multiplies each weight by factor(uvw). A weight too small for a float is dropped.
 template <class Factor>
-void scale_weights(SampleSet& samples, Factor&& factor) {
-  parallel_for(samples.size(), [&](std::size_t i) {
-    SampleChunk& chunk = samples[i];
+void scale_weights(const std::vector<SampleChunk*>& chunks, Factor&& factor) {
+  parallel_for(chunks.size(), [&](std::size_t i) {
+    SampleChunk& chunk = *chunks[i];
     for_each_sample(chunk, [&](std::size_t index, const Uvw& uvw) {
       const double weight = chunk.weight[index] * factor(uvw);
       const bool kept = weight >= std::numeric_limits<float>::min();
@@ -55,14 +55,21 @@ void scale_weights(SampleSet& samples, Factor&& factor) {
 }
 
 void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry,
-                       SampleSet& samples) {
-  DensityGrid density(geometry, measure_extent(samples));
-  for (const SampleChunk& chunk : samples) {
-    for_each_sample(chunk,
-                    [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk.weight[i]; });
+                       const std::vector<SampleChunk*>& samples, std::size_t counted) {
+  std::vector<SampleExtent> extents(samples.size() + 1);
+  parallel_for(samples.size(), [&](std::size_t i) { extents[i] = measure_extent(*samples[i]); });
+  for (const SampleExtent& extent : std::span(extents).first(samples.size()))
+    extents.back() += extent;
+  DensityGrid density(geometry, extents.back());
+  for (const SampleChunk* chunk : std::span(samples).first(counted)) {
+    for_each_sample(*chunk,
+                    [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk->weight[i]; });
   }
   if (weighting.scheme == WeightScheme::uniform) {
-    scale_weights(samples, [&](const Uvw& uvw) { return 1 / density.at(uvw); });
+    scale_weights(samples, [&](const Uvw& uvw) {
+      const double sum = density.at(uvw);
+      return sum > 0 ? 1 / sum : 0;
+    });
     return;
   }
   double sum = 0;
@@ -71,6 +78,7 @@ void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry
     sum += cell;
     sum_of_squares += cell * cell;
   }
+  if (sum == 0) return;
   const double f_squared =
       std::pow(5 * std::pow(10, -weighting.robustness), 2) * sum / sum_of_squares;
   scale_weights(samples, [&](const Uvw& uvw) { return 1 / (1 + density.at(uvw) * f_squared); });
@@ -86,7 +94,22 @@ std::string describe_scheme(const Weighting& weighting) {
 
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
                      SampleSet& samples) {
-  if (weighting.scheme != WeightScheme::natural) weight_by_density(weighting, geometry, samples);
+  apply_weighting(weighting, geometry, std::array{&samples}, {});
+}
+
+void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
+                     std::span<SampleSet* const> counted, std::span<SampleSet* const> others) {
+  std::vector<SampleChunk*> samples;
+  const auto list = [&](std::span<SampleSet* const> sets) {
+    for (SampleSet* set : sets) {
+      for (SampleChunk& chunk : *set) samples.push_back(&chunk);
+    }
+    return samples.size();
+  };
+  const std::size_t counted_chunks = list(counted);
+  list(others);
+  if (weighting.scheme != WeightScheme::natural)
+    weight_by_density(weighting, geometry, samples, counted_chunks);
   if (weighting.taper_rad == 0) return;
   const double decay = std::pow(pi * weighting.taper_rad, 2) / (4 * std::numbers::ln2);
   scale_weights(samples,

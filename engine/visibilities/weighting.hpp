@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "engine/core/geometry.hpp"
@@ -22,5 +23,9 @@ std::string describe_scheme(const Weighting& weighting);
 
 /// Turns the data's weights into imaging weights. Every kept sample must fit the image's grid.
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry, SampleSet& samples);
+/// The same for several sets, by the density of the `counted` ones together. With uniform weights,
+/// one of the `others`' samples is dropped where that is zero.
+void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
+                     std::span<SampleSet* const> counted, std::span<SampleSet* const> others);
 
 }  // namespace uvsplat

@@ -35,6 +35,7 @@ casacore::RefRows to_ranges(std::span<const std::uint64_t> rows) {
 CellColumns::CellColumns(std::filesystem::path path, const casacore::Table& main,
                          const std::string& data_column)
     : path_(std::move(path)),
+      main_(main),
       uvw_(main, "UVW"),
       data_(main, data_column),
       flag_(main, "FLAG"),
@@ -59,12 +60,29 @@ void CellColumns::read(std::span<const std::uint64_t> rows, const CellRequest& r
                        Cells& cells) {
   static_assert(sizeof(Uvw) == 3 * sizeof(double) && sizeof(bool) == sizeof(std::uint8_t));
   cells.resize(rows.size(), request.channels.size(), request.cell_correlations);
-  cells.hands = request.hands;
+  cells.first_correlation = 0;
   const IPosition shape{request.cell_correlations, request.cell_channels};
   read_column(uvw_, rows, IPosition{3}, {}, reinterpret_cast<double*>(cells.uvw_m.data()));
   read_column(data_, rows, shape, request.channels, cells.value.data());
   read_column(flag_, rows, shape, request.channels, reinterpret_cast<bool*>(cells.flag.data()));
   read_weights(rows, request, cells.weight.data());
+  if (!request.subtract_model) return;
+  if (model_.isNull()) attach_model();
+  model_values_.resize(cells.value.size());
+  read_column(model_, rows, shape, request.channels, model_values_.data());
+  for (std::size_t i = 0; i < cells.value.size(); ++i) cells.value[i] -= model_values_[i];
+}
+
+void CellColumns::attach_model() {
+  const std::string name = "MODEL_DATA";
+  if (!main_.tableDesc().isColumn(name) ||
+      main_.tableDesc().columnDesc(name).dataType() != casacore::TpComplex) {
+    reject_input(path_,
+                 "has no complex MODEL_DATA column to subtract; write one with 'uvsplat predict'");
+  }
+  model_.attach(main_, name);
+  tune_cache(main_, name);
+  check_dysco_complete(path_, main_, name);
 }
 
 template <class T>
@@ -133,12 +151,12 @@ void CellColumns::spread_row_weights(std::span<const std::uint64_t> rows,
   const std::size_t correlations = request.cell_correlations;
   row_weights_.resize(rows.size() * correlations);
   read_column(weight_, rows, IPosition{request.cell_correlations}, {}, row_weights_.data());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    const float first = row_weights_[row * correlations + request.hands.first];
-    const float second = row_weights_[row * correlations + request.hands.second];
-    for (int channel = 0; channel < request.channels.size(); ++channel, target += correlations) {
-      target[request.hands.first] = first;
-      target[request.hands.second] = second;
+  const std::size_t cell_size = request.channels.size() * correlations;
+  const IndexRange hands = request.correlations();
+  for (std::size_t row = 0; row < rows.size(); ++row, target += cell_size) {
+    for (int hand = hands.begin; hand < hands.end; ++hand) {
+      const float weight = row_weights_[row * correlations + hand];
+      for (std::size_t i = hand; i < cell_size; i += correlations) target[i] = weight;
     }
   }
 }

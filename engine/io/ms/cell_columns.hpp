@@ -29,11 +29,13 @@ class CellColumns {
                    const casacore::IPosition& shape, IndexRange channels, T* target) const;
   void check_shape(const casacore::TableColumn& column, std::uint64_t row,
                    const casacore::IPosition& shape) const;
+  void attach_model();
   void read_weights(std::span<const std::uint64_t> rows, const CellRequest& request, float* target);
   void spread_row_weights(std::span<const std::uint64_t> rows, const CellRequest& request,
                           float* target);
 
   std::filesystem::path path_;
+  casacore::Table main_;
   casacore::ArrayColumn<double> uvw_;
   casacore::ArrayColumn<casacore::Complex> data_;
   casacore::ArrayColumn<bool> flag_;
@@ -41,6 +43,8 @@ class CellColumns {
   casacore::ArrayColumn<float> weight_spectrum_;  ///< May be null.
   bool spectrum_always_defined_ = false;
   std::vector<float> row_weights_;
+  casacore::ArrayColumn<casacore::Complex> model_;  ///< Null until it is first subtracted.
+  BulkVector<Complex> model_values_;
 };
 
 }  // namespace uvsplat

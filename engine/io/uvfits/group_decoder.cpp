@@ -69,13 +69,13 @@ double decode_parameter(const GroupLayout& layout, const GroupParameter& paramet
 
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request) {
   std::vector<std::size_t> indices;
+  const IndexRange hands = request.correlations();
   for (int channel = request.channels.begin; channel < request.channels.end; ++channel) {
     const std::size_t start = layout.parameters +
                               channel / layout.frequency.length * layout.window.stride +
                               channel % layout.frequency.length * layout.frequency.stride;
-    indices.push_back(start + request.hands.first * layout.stokes.stride);
-    if (!request.hands.single())
-      indices.push_back(start + request.hands.second * layout.stokes.stride);
+    for (int hand = hands.begin; hand < hands.end; ++hand)
+      indices.push_back(start + hand * layout.stokes.stride);
   }
   return indices;
 }

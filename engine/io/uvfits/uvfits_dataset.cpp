@@ -103,9 +103,11 @@ class UvfitsDataset final : public Dataset {
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                   Cells& cells) override {
-    const int hands = request.hands.single() ? 1 : 2;
-    cells.resize(rows.size(), request.channels.size(), hands);
-    cells.hands = {0, hands - 1};
+    if (request.subtract_model) {
+      reject_input(file_.path(), "is UVFITS, which has no MODEL_DATA; leave out --subtract-model");
+    }
+    cells.resize(rows.size(), request.channels.size(), request.correlations().size());
+    cells.first_correlation = request.correlations().begin;
     const std::vector<std::size_t> indices = element_indices(layout_, request);
     for_each_group(
         rows.size(), layout_.group_bytes(), [&](std::size_t i) { return rows[i]; },

@@ -40,12 +40,11 @@ TEST(Stokes, FollowsTheRulesForAnyCorrelationsAndAwkwardNumbers) {
     const Cells cells{.value = {row.value.begin(), row.value.end()},
                       .weight = {row.weight.begin(), row.weight.end()},
                       .flag = {row.flag.begin(), row.flag.end()},
-                      .correlations = static_cast<int>(names.size()),
-                      .hands = *find_hands(names)};
+                      .correlations = static_cast<int>(names.size())};
     std::vector<Complex> value(channels, 1);
     std::vector<float> weight(channels, 1);
     SampleCounts counts;
-    form_stokes_i(cells, 0, channels, value.data(), weight.data(), counts);
+    form_product(cells, *find_hands(names), 0, channels, value.data(), weight.data(), counts);
 
     const Reading expected = expected_reading(recording);
     EXPECT_EQ(counts.describe_dropped(), expected.counts.describe_dropped());
@@ -63,12 +62,11 @@ TEST(Stokes, TheLargestNumbersNeverBecomeInfinite) {
   const Cells cells{.value = {Limits::max(), Limits::max(), 1, 1},
                     .weight = {1, 2, Limits::max(), Limits::max()},
                     .flag = {0, 0, 0, 0},
-                    .correlations = 2,
-                    .hands = {0, 1}};
+                    .correlations = 2};
   std::array<Complex, 2> value;
   std::array<float, 2> weight{};
   SampleCounts counts;
-  form_stokes_i(cells, 0, 2, value.data(), weight.data(), counts);
+  form_product(cells, {0, 1}, 0, 2, value.data(), weight.data(), counts);
   EXPECT_EQ(value[0], Limits::max());
   EXPECT_EQ(weight, (std::array{4.0F, 0.0F}));
   EXPECT_EQ(counts[DropReason::bad_weight], 1);

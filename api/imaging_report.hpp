@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "api/planes/plane_image.hpp"
+#include "engine/imaging/clean_history.hpp"
+#include "engine/kernels/plan.hpp"
+#include "engine/ops/backend.hpp"
+#include "engine/visibilities/verify.hpp"
+
+namespace uvsplat {
+
+/// Over all the groups of planes that were cleaned.
+struct CleanOutcome {
+  std::string deconvolver;                ///< Of the last step.
+  CleanStop stop = CleanStop::threshold;  ///< The last step's, in the group that ended worst.
+  int components = 0;
+  int major_cycles = 0;  ///< The most of any group.
+};
+
+struct PlaneReport {
+  PlaneLabel label;
+  std::filesystem::path file;
+  ImageStatistics image;  ///< Of the restored image, or else the dirty one.
+  double model_flux_jy = 0;
+  double residual_rms_jy = 0;
+};
+
+/// What a run chose and found. A dry run fills in no more than the first group.
+struct ImagingReport {
+  SampleCounts counts;
+  std::string gridder;  ///< Never "auto".
+  std::string device;
+  ImagingPlan plan;         ///< Of the first slice that has samples.
+  double memory_bytes = 0;  ///< Predicted.
+  std::vector<std::filesystem::path> outputs;
+  std::string method;  ///< The plan in a line, for a gridder that has no kernel; otherwise empty.
+  std::optional<std::uint64_t> compressed_samples;
+
+  std::map<PlaneId, PlaneReport> planes;  ///< For the first term alone.
+  std::optional<CleanOutcome> clean;
+  std::optional<Verification> verification;  ///< The worst.
+
+  /// The first product over the whole band in the first interval, or the next that is not blank.
+  /// A dry run has none.
+  const PlaneReport& headline() const;
+  /// Takes note of a finished image.
+  void add(const PlaneLabel& label, const HostImage& image, std::filesystem::path file);
+};
+
+}  // namespace uvsplat

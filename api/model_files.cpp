@@ -1,0 +1,99 @@
+#include "api/model_files.hpp"
+
+#include <fmt/core.h>
+
+#include "api/predict/model_checks.hpp"
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::vector<PlaneId> modelled_planes(const ImagingOptions& options) {
+  std::vector<PlaneId> ids;
+  for (PlaneId id : OutputNames(options).planes()) {
+    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term)
+      ids.push_back(id);
+  }
+  return ids;
+}
+
+}  // namespace
+
+std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout) {
+  const OutputNames names(options);
+  std::vector<ModelFile> files;
+  for (const PlaneId id : modelled_planes(options)) {
+    ModelFile file{.path = names.image(id, ImageRole::model),
+                   .product = options.data.selection.products[id.product],
+                   .channels = layout.channels_of(id.channel),
+                   .interval = layout.steps_of(id.interval)};
+    if (options.planes.nterms > 1) file.term = id.term;
+
+    files.push_back(file);
+  }
+  return files;
+}
+
+PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<ModelFile> models,
+                                  const RunContext& context) {
+  
+  return run_predict(
+      {.inputs = options.data.inputs,
+       .selection = options.data.selection,
+       .models = std::move(models),
+       .shift = options.data.shift,
+       .gridder = options.gridder,
+       .device = options.device,
+       .epsilon = options.epsilon,
+       .force = options.force,
+       .threads = options.threads,
+       .memory_bytes = options.memory_bytes},
+      context);
+}
+
+EarlierModels::EarlierModels(const ImagingOptions& options) {
+  const OutputNames names(options);
+  for (const PlaneId id : modelled_planes(options)) {
+    const std::filesystem::path path = names.image(id, ImageRole::model);
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored)) {
+      reject_input(path,
+                   "is not there to continue from; give the --name and the planes of the earlier "
+                   "run, or leave out --continue");
+    }
+    if (!files_.contains(path)) files_.emplace(path, read_fits_planes(path));
+    const Product product = options.data.selection.products[id.product];
+    std::vector<FitsPlane> planes = files_.at(path).planes;
+    std::erase_if(planes, [&](const FitsPlane& plane) { return plane.product != product; });
+    const int expected = names.in_cube(id) ? options.planes.channels_out : 1;
+    if (std::ssize(planes) != expected) {
+      reject_input(path, fmt::format("has {} planes of {}, and this run makes {}; give the --pol, "
+                                     "--channels-out and --cube of the earlier run",
+                                     planes.size(), name_of(product), expected));
+    }
+    sources_[id] = {path, planes[names.in_cube(id) ? id.channel : 0]};
+  }
+}
+
+ImageGeometry EarlierModels::complete(ImageGeometry wanted, const SkyDirection& centre) const {
+  const ImageGeometry& own = files_.begin()->second.geometry;
+  if (wanted.width == 0) std::tie(wanted.width, wanted.height) = std::tie(own.width, own.height);
+  if (wanted.scale_rad == 0) wanted.scale_rad = own.scale_rad;
+  for (const auto& [path, file] : files_) check_model(file, wanted, centre);
+  return wanted;
+}
+
+void EarlierModels::load(SliceImager& slice) const {
+  const Imaging& imaging = slice.imaging();
+  for (std::size_t product = 0; product < slice.products(); ++product) {
+    for (int term = 0; term < imaging.terms; ++term) {
+      const Source& source =
+          sources_.at({slice.slice().interval, slice.slice().channel, product, term});
+      HostImage model = FitsPlaneReader(source.path).read(source.plane);
+      model.geometry = imaging.geometry;
+      imaging.backend->upload(model, slice.model(product, term));
+    }
+  }
+}
+
+}  // namespace uvsplat

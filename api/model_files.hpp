@@ -1,0 +1,40 @@
+#pragma once
+
+#include "api/image_outputs.hpp"
+#include "api/planes/slice_imager.hpp"
+#include "api/predict/predict.hpp"
+#include "engine/io/fits_planes.hpp"
+
+// The model images that a run with some options writes, as a later run reads them.
+
+namespace uvsplat {
+
+/// Each with the channels and time steps that it is for.
+std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout);
+
+/// Predicts from those files into the inputs, which this process must have closed.
+PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<ModelFile> models,
+                                  const RunContext& context);
+
+/// For --continue.
+class EarlierModels {
+ public:
+  /// Throws InputError unless every file is there, with the right planes.
+  explicit EarlierModels(const ImagingOptions& options);
+
+  /// The models' size and scale where `wanted` has none. Throws InputError unless they then lie on
+  /// that image's pixels.
+  ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
+  void load(SliceImager& slice) const;
+
+ private:
+  struct Source {
+    std::filesystem::path path;
+    FitsPlane plane;
+  };
+
+  std::map<std::filesystem::path, FitsPlanes> files_;
+  std::map<PlaneId, Source> sources_;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "api/imaging_options.hpp"
+
+namespace uvsplat {
+
+/// The start of the outputs' names where --name gives none.
+std::string default_prefix(const std::filesystem::path& input);
+
+/// Throws unless `output` can be written without harming anything that the run reads.
+void check_output(const std::filesystem::path& output, const ImagingOptions& options);
+
+/// The same for each, and that no two are one file.
+void check_outputs(const std::vector<std::filesystem::path>& outputs,
+                   const ImagingOptions& options);
+
+}  // namespace uvsplat

@@ -1,0 +1,132 @@
+#include "api/planes/clean_group.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "engine/imaging/spectral_fit.hpp"
+
+namespace uvsplat {
+namespace {
+
+double weight_of(const SliceImager& slice, IndexRange products) {
+  double weight = 0;
+  for (int product = products.begin; product < products.end; ++product)
+    weight += slice.weight(product);
+  return weight;
+}
+
+/// Joined products go by the PSF of the first that has samples.
+const std::vector<std::shared_ptr<Image>>& psfs_of(const SliceImager& slice, IndexRange products) {
+  return slice.psfs(products.size() == 1 ? products.begin : slice.leading_product());
+}
+
+Joining join(const CleanGroup& group, const PlaneOptions& options) {
+  Joining joining{.products = group.products.size(), .channel_weights = {}};
+  std::vector<double> frequencies_hz;
+  for (const SliceImager* slice : group.slices) {
+    joining.channel_weights.push_back(weight_of(*slice, group.products));
+    frequencies_hz.push_back(slice->frequency_hz());
+  }
+  const double total =
+      std::accumulate(joining.channel_weights.begin(), joining.channel_weights.end(), 0.0);
+  for (double& weight : joining.channel_weights) weight /= total;
+  joining.spectral_fit =
+      polynomial_projection(frequencies_hz, joining.channel_weights, options.spectral_terms);
+  if (options.nterms == 1) return joining;
+  for (const auto& moment : psfs_of(*group.slices.front(), group.products))
+    joining.psf_moments.push_back(moment.get());
+  return joining;
+}
+
+std::optional<double> thermal_noise_jy(const CleanGroup& group, int terms) {
+  double variance = 0;
+  for (std::size_t i = 0; i < group.slices.size(); ++i) {
+    for (int product = group.products.begin; product < group.products.end; ++product) {
+      if (group.slices[i]->is_blank(product)) continue;
+      const std::optional<double> noise_jy = group.slices[i]->slice().thermal_noise_jy[product];
+      if (!noise_jy) return {};
+      variance += terms * std::pow(group.set.joining.channel_weights[i] * *noise_jy, 2);
+    }
+  }
+  return std::sqrt(variance);
+}
+
+void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
+  for (SliceImager* slice : group.slices) {
+    for (int term = 0; term < options.nterms; ++term) {
+      for (int product = group.products.begin; product < group.products.end; ++product) {
+        group.set.planes.push_back({*psfs_of(*slice, group.products).front(),
+                                    slice->residual(product, term), slice->model(product, term)});
+      }
+    }
+  }
+  group.set.joining = join(group, options);
+  group.thermal_noise_jy = thermal_noise_jy(group, options.nterms);
+  group.set.update_residuals = [slices = group.slices, products = group.products,
+                                take_turns](const RunContext& context) {
+    for (SliceImager* slice : slices) {
+      slice->update_residuals(products, context);
+      if (take_turns) slice->rest();
+    }
+  };
+}
+
+}  // namespace
+
+std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<SliceImager>> slices,
+                                           const PlaneOptions& options) {
+  const auto products = static_cast<int>(slices.front()->products());
+  const int products_together = options.join_polarizations ? products : 1;
+  const std::size_t slices_together = options.join_channels ? options.channels_out : 1;
+  std::vector<CleanGroup> groups;
+  for (std::size_t first = 0; first < slices.size(); first += slices_together) {
+    for (int product = 0; product < products; product += products_together) {
+      CleanGroup group{.products = {product, product + products_together}};
+      for (const auto& slice : slices.subspan(first, slices_together)) {
+        if (weight_of(*slice, group.products) > 0) group.slices.push_back(slice.get());
+      }
+      if (group.slices.empty()) continue;
+      complete(group, options, slices.size() > 1);
+      groups.push_back(std::move(group));
+    }
+  }
+  return groups;
+}
+
+std::string describe(const CleanGroup& group, const ImagingOptions& options) {
+  const PlaneOptions& planes = options.planes;
+  const std::vector<Product>& products = options.data.selection.products;
+  const Slice& slice = group.slices.front()->slice();
+  std::vector<std::string> parts;
+  if (planes.intervals_out > 1) parts.push_back(fmt::format("interval {}", slice.interval));
+  if (planes.channels_out > 1 && !planes.join_channels)
+    parts.push_back(fmt::format("channel {}", slice.channel));
+  if (products.size() > 1 && !planes.join_polarizations)
+    parts.emplace_back(name_of(products[group.products.begin]));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor) {
+  const Imaging& imaging = group.slices.front()->imaging();
+  const std::size_t planes = group.set.planes.size();
+  std::map<std::size_t, std::vector<float>> flux_at;
+  for (std::size_t plane = 0; plane < planes; ++plane) {
+    HostImage copy;
+    const HostImage& model = imaging.backend->view(group.set.planes[plane].model, copy);
+    for (std::size_t i = 0; i < model.pixels.size(); ++i) {
+      if (model.pixels[i] != 0)
+        flux_at.try_emplace(i, planes).first->second[plane] = factor * model.pixels[i];
+    }
+  }
+  std::vector<ScaleComponent> points;
+  points.reserve(flux_at.size());
+  const int width = imaging.geometry.width;
+  for (auto& [i, flux] : flux_at)
+    points.push_back(
+        {static_cast<int>(i % width), static_cast<int>(i / width), 0, std::move(flux)});
+  return points;
+}
+
+}  // namespace uvsplat

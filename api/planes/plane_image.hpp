@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "api/planes/plane_layout.hpp"
+#include "engine/core/host_image.hpp"
+
+namespace uvsplat {
+
+enum class ImageRole { psf, dirty, model, residual, image, alpha };
+
+/// As in file names.
+constexpr std::string_view name_of(ImageRole role) {
+  constexpr std::array<std::string_view, 6> names{"psf",      "dirty", "model",
+                                                  "residual", "image", "alpha"};
+  return names.at(static_cast<std::size_t>(role));
+}
+
+/// All about an image but its pixels. A PSF serves every product, and has the id of the first.
+struct PlaneLabel {
+  PlaneId id;
+  ImageRole role = ImageRole::image;
+  Observation observation;
+  std::optional<Beam> beam;
+  double weight = 0;  ///< The sum of the imaging weights. A blank plane has none, and NaN pixels.
+};
+
+/// Takes each finished image, whose pixels are only lent.
+using PlaneSink = std::function<void(const PlaneLabel&, const HostImage&)>;
+
+}  // namespace uvsplat

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/image_flags.hpp"
+
+namespace uvsplat::cli {
+
+/// The flags of `uvsplat image`, and its run.
+class ImageRequest {
+ public:
+  /// They set this request, which must outlive them.
+  std::vector<FlagGroup> groups();
+  ImagingOptions options(const Invocation& invocation) const;
+  void run(const ImagingOptions& options, Console& console) const;
+
+ private:
+  ImagingFlags imaging_;
+  std::filesystem::path report_;
+  bool quiet_ = false;
+};
+
+}  // namespace uvsplat::cli
