@@ -160,8 +160,11 @@ class ImageJob {
     for (const auto& slice : slices) finisher_.add_cleaned(*slice, context_);
   }
 
-  void save_sources(const CleanGroup& /*group*/,
-                    const std::vector<ScaleComponent>& /*components*/) {}
+  void save_sources(const CleanGroup& group, const std::vector<ScaleComponent>& components) {
+    const int interval = group.slices.front()->slice().interval;
+    const SourceList list = list_sources(group, components, layout().observation_of(interval, mfs_channel), options_);
+    write_text_file(outputs_.names().source_list(interval), format_source_list(list));
+  }
 
   void check_dirty(const SliceImager& slice) {
     Backend& backend = *choice_.backend;

@@ -40,6 +40,7 @@ struct Command {
   std::vector<FlagGroup> groups;
   std::string examples;
   std::function<void(const Invocation&, Console&)> run;
+  bool parses_itself = false;  ///< Then every word after its name is an argument.
 };
 
 Command image_command();
@@ -49,6 +50,7 @@ Command compare_command();
 Command info_command();
 Command simulate_command();
 Command devices_command();
+Command wsclean_command();
 
 // These read a flag's text, and throw UsageError.
 

@@ -163,6 +163,10 @@ std::optional<ParsedCommand> parse(std::span<const Command> commands,
 
   const std::string first = arguments.empty() ? "" : arguments.front();
   const auto chosen = std::ranges::find(commands, first, &Command::name);
+  if (chosen != commands.end() && chosen->parses_itself) {
+    invocation.arguments.assign(arguments.begin() + 1, arguments.end());
+    return ParsedCommand{&*chosen, invocation};
+  }
   std::vector<std::string> words = arguments;
   if (chosen != commands.end()) {
     words = join_values(*chosen, arguments);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/imaging/spectral_fit.hpp"
+#include "engine/ops/scale_profile.hpp"
 
 namespace uvsplat {
 namespace {
@@ -106,6 +107,22 @@ std::string describe(const CleanGroup& group, const ImagingOptions& options) {
   if (products.size() > 1 && !planes.join_polarizations)
     parts.emplace_back(name_of(products[group.products.begin]));
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components, const Observation& observation, const ImagingOptions& options) {
+  const PlaneOptions& planes = options.planes;
+  SourceList list{.geometry = group.slices.front()->imaging().geometry, .centre = observation.phase_centre, .reference_hz = observation.centre_frequency_hz,
+                  .terms = std::max({planes.nterms, planes.spectral_terms, 1})};
+  if (planes.nterms == 1) {
+    list.weights = group.set.joining.channel_weights;
+    for (const SliceImager* slice : group.slices) list.frequencies_hz.push_back(slice->frequency_hz());
+  }
+  for (const auto& [x, y, scale, flux] : components) {
+    ListedSource source{x, y, ScaleProfile{scale}.gaussian_fwhm() * list.geometry.scale_rad};
+    for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size()) source.flux_jy.push_back(flux[plane]);
+    list.sources.push_back(std::move(source));
+  }
+  return list;
 }
 
 std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor) {

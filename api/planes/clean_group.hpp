@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/planes/slice_imager.hpp"
+#include "api/source_list.hpp"
 #include "engine/imaging/cotton_schwab.hpp"
 
 namespace uvsplat {
@@ -23,6 +24,9 @@ std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<Slice
 
 /// Such as "interval 0, channel 3, Q"; empty where the run has one group.
 std::string describe(const CleanGroup& group, const ImagingOptions& options);
+
+/// The first product of the group's components, about the centre of `observation`.
+SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components, const Observation& observation, const ImagingOptions& options);
 
 /// A component for each pixel that holds flux in any of the group's models, times `factor`.
 std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor);

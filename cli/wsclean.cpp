@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "api/model_files.hpp"
+#include "cli/image.hpp"
+#include "cli/parser.hpp"
+#include "cli/wsclean_words.hpp"
+#include "engine/io/open_source.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+void predict(const ImagingOptions& options, Console& console) {
+  validate(options.data);
+  validate(options.planes, options.data.selection.products.size());
+  std::vector<ModelFile> models;
+  {
+    const auto source = open_source(options.data.inputs, options.data.selection, {});
+    models = model_files(options, {options.planes, source->numbering(), source->observation()});
+  }
+  for (const auto& path : predict_into_inputs(options, models, console.context()).outputs)
+    console.result(summary_line("Wrote", path.string()));
+}
+
+/// WSClean predicts, and so writes MODEL_DATA, only between major cycles.
+bool writes_model(const Translation& translation, const ImagingOptions& options, const RunContext& context) {
+  if (!translation.updates_model || options.clean.niter == 0 || options.clean.mgain == 1) return false;
+  const bool all_sets = std::ranges::all_of(options.data.inputs, [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return !std::filesystem::is_regular_file(path, ignored);
+  });
+  if (!all_sets) context.notice("UVFITS has no MODEL_DATA to update; 'uvsplat predict' writes the model to a new file");
+  return all_sets;
+}
+
+void run(const Invocation& invocation, Console& console) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::any_of(invocation.arguments, [&](std::string_view word) { return word.substr(word.starts_with("--") ? 1 : 0) == name; });
+  };
+  if (has("-version")) return console.result("uvsplat " UVSPLAT_VERSION ", with the command line of WSClean version 3.1\n");
+  if (invocation.arguments.empty() || has("-help") || has("-h")) return console.result(wsclean_help());
+
+  const Translation translation = translate_wsclean(invocation.arguments);
+  ImageRequest request;
+  const Command image{.name = "image", .groups = request.groups()};
+  std::vector<std::string> words{image.name};
+  words.insert(words.end(), translation.options.begin(), translation.options.end());
+  parse({&image, 1}, words);
+  ImagingOptions options = request.options({translation.inputs, invocation.command_line});
+  console.set_quiet(has("-quiet"));
+  if (!translation.ignored.empty()) {
+    console.notice(fmt::format("Passing over what only steers WSClean's internals: -{}", fmt::join(translation.ignored, ", -")));
+  }
+  if (translation.predicts) return predict(options, console);
+  options.wsclean_files = !translation.psf_only;
+  options.update_model = writes_model(translation, options, console.context());
+  request.run(options, console);
+}
+
+}  // namespace
+
+Command wsclean_command() {
+  return {.name = "wsclean", .summary = "Image or predict with WSClean's own command line", .run = run, .parses_itself = true};
+}
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace uvsplat::cli {
+
+/// A WSClean command line, in the terms of `uvsplat image`.
+struct Translation {
+  std::vector<std::string> options;  ///< With WSClean's defaults spelt out.
+  std::vector<std::string> inputs;
+  std::vector<std::string> ignored;  ///< Those that only steer WSClean's internals.
+  bool predicts = false;
+  bool updates_model = true;
+  bool psf_only = false;
+};
+
+/// Throws a UsageError that names an option which is unknown, incomplete, or beyond uvsplat.
+Translation translate_wsclean(const std::vector<std::string>& words);
+
+/// Which options are taken, and how.
+std::string wsclean_help();
+
+}  // namespace uvsplat::cli
