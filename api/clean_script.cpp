@@ -82,6 +82,7 @@ std::vector<ScaleComponent> CleanScript::run(const CleanGroup& group, CleanOutco
       context.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
                                  format_flux(*group.thermal_noise_jy)));
     }
+    step.settings.multiscale.beam_pixels = group.beam_pixels;
     context.notice(describe_limits(step.deconvolver, step.settings));
     std::unique_ptr<Image> mask;
     if (!step.mask.empty()) {

@@ -162,7 +162,8 @@ class ImageJob {
 
   void save_sources(const CleanGroup& group, const std::vector<ScaleComponent>& components) {
     const int interval = group.slices.front()->slice().interval;
-    const SourceList list = list_sources(group, components, layout().observation_of(interval, mfs_channel), options_);
+    const SourceList list =
+        list_sources(group, components, layout().observation_of(interval, mfs_channel), options_);
     write_text_file(outputs_.names().source_list(interval), format_source_list(list));
   }
 

@@ -39,7 +39,7 @@ void validate_planes(const ImagingOptions& options) {
           "--save-source-list needs the same components in every channel; add --join-channels");
   require(!options.save_source_list || options.data.selection.products.front() == Product::i,
           "--save-source-list lists Stokes I; add that to --pol");
-  
+
   require(!options.no_dirty || options.makes_psf() || options.wsclean_files,
           "--no-dirty with --niter 0 leaves nothing to write; leave one out");
 }

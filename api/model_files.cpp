@@ -29,6 +29,7 @@ std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLay
                    .interval = layout.steps_of(id.interval)};
     if (options.planes.nterms > 1) file.term = id.term;
 
+    if (names.in_cube(id)) file.cube_channel = id.channel;
     files.push_back(file);
   }
   return files;
@@ -36,19 +37,17 @@ std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLay
 
 PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<ModelFile> models,
                                   const RunContext& context) {
-  
-  return run_predict(
-      {.inputs = options.data.inputs,
-       .selection = options.data.selection,
-       .models = std::move(models),
-       .shift = options.data.shift,
-       .gridder = options.gridder,
-       .device = options.device,
-       .epsilon = options.epsilon,
-       .force = options.force,
-       .threads = options.threads,
-       .memory_bytes = options.memory_bytes},
-      context);
+  return run_predict({.inputs = options.data.inputs,
+                      .selection = options.data.selection,
+                      .models = std::move(models),
+                      .shift = options.data.shift,
+                      .gridder = options.gridder,
+                      .device = options.device,
+                      .epsilon = options.epsilon,
+                      .force = options.force,
+                      .threads = options.threads,
+                      .memory_bytes = options.memory_bytes},
+                     context);
 }
 
 EarlierModels::EarlierModels(const ImagingOptions& options) {

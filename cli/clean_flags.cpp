@@ -83,9 +83,7 @@ FlagGroup ImagingFlags::clean_group() {
            {"beam-size", "ANGLE", "A round restoring beam of this width",
             store(options_.beam, to_round_beam)},
            {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
-            store(options_.beam, to_beam), [](const auto& so_far, std::string_view /*next*/) {
-              return so_far.size() < 3 && so_far.front().find_first_of(" ,") == std::string::npos;
-            }}}};
+            store(options_.beam, to_beam), words_up_to(3)}}};
 }
 
 FlagGroup ImagingFlags::scale_group() {
@@ -100,7 +98,7 @@ FlagGroup ImagingFlags::scale_group() {
       "Multi-scale CLEAN (any of these turns it on)",
       {{"multiscale", "", "Clean with components of several sizes", turn_on(multiscale.enabled)},
        {"multiscale-scales", "N,N,...",
-        "The sizes in pixels, such as 0,5,12.5 (default: from the PSF)",
+        "The sizes in pixels, such as 0,5,12.5 (default: from the baselines)",
         implying(store(multiscale.scales, to_scales))},
        {"multiscale-scale-bias", "B",
         with_default("Lower values favour larger components", multiscale.bias),

@@ -6,7 +6,6 @@
 #include "api/image_outputs.hpp"
 #include "cli/image_report.hpp"
 #include "cli/image_summary.hpp"
-#include "engine/core/units.hpp"
 #include "engine/io/output_file.hpp"
 
 namespace uvsplat::cli {
@@ -23,7 +22,7 @@ std::vector<FlagGroup> ImageRequest::groups() {
       {"compress", "", "First merge a baseline's samples that fall together, within the epsilon",
        turn_on(set.compress)});
   add("Gridding", {"memory", "SIZE", "Such as 4GB; planes are read in turns to fit (default: all)",
-                   store(set.memory_bytes, parse_bytes)});
+                   store(set.memory_bytes, to_memory)});
   groups.push_back(
       {"Output",
        {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",

@@ -66,13 +66,18 @@ int to_count(std::string_view text) {
   return count;
 }
 
-Flag shift_flag(std::optional<SkyDirection>& centre) {
+double to_memory(std::string_view text) {
+  const double bytes = parse_bytes(text);
+  if (bytes <= 0) throw UsageError("it must be positive");
+  return bytes;
+}
+
+Flag shift_flag(std::string help, std::optional<SkyDirection>& centre) {
   const auto to_direction = [](std::string_view text) {
     const auto words = to_words(text, 2, 2);
     return SkyDirection{parse_right_ascension_rad(words[0]), parse_declination_rad(words[1])};
   };
-  return {"shift", "RA DEC", "A new phase centre, such as 12h30m49.4s 12d23m28s",
-          store(centre, to_direction), words_up_to(2)};
+  return {"shift", "RA DEC", std::move(help), store(centre, to_direction), words_up_to(2)};
 }
 
 FlagGroup selection_flags(DataOptions& options) {
@@ -110,7 +115,7 @@ FlagGroup ImagingFlags::image_group() {
             numbers_up_to(2)},
            {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
             store(options_.weighting.taper_rad, parse_angle_rad)},
-           shift_flag(options_.data.shift),
+           shift_flag("A new phase centre, such as 12h30m49.4s 12d23m28s", options_.data.shift),
            {"circular-beam", "", "Restore with a round beam of the fitted one's area",
             turn_on(options_.circular_beam)}}};
 }

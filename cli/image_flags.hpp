@@ -11,6 +11,7 @@ namespace uvsplat::cli {
 
 double to_positive_angle(std::string_view text);
 int to_count(std::string_view text);
+double to_memory(std::string_view text);
 
 /// For help: the entries' names and descriptions, after `text`. The first of all is the default.
 template <class Entries>
@@ -27,7 +28,7 @@ std::string list_choices(const Entries& entries, std::string text = {}) {
 FlagGroup selection_flags(DataOptions& options);
 FlagGroup kernel_flags(KernelRequest& request);
 FlagGroup plane_flags(PlaneOptions& planes, std::vector<Product>& products);
-Flag shift_flag(std::optional<SkyDirection>& centre);
+Flag shift_flag(std::string help, std::optional<SkyDirection>& centre);
 
 /// The flags that say how to image, for every command that does.
 class ImagingFlags {

@@ -47,7 +47,7 @@ ExitCode run(const std::vector<std::string>& arguments, Console& console) {
   try {
     const std::array commands{image_command(),   predict_command(), view_command(),
                               compare_command(), info_command(),    simulate_command(),
-                              devices_command()};
+                              devices_command(), wsclean_command()};
     if (const auto parsed = parse(commands, arguments))
       parsed->command->run(parsed->invocation, console);
     return done;

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "cli/image_flags.hpp"
-#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/fits_image.hpp"
@@ -47,17 +46,6 @@ std::vector<ModelFile> to_models(std::string_view text) {
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return models;
-}
-
-SkyDirection to_direction(std::string_view text) {
-  const auto words = to_words(text, 2, 2);
-  return {parse_right_ascension_rad(words[0]), parse_declination_rad(words[1])};
-}
-
-double to_memory(std::string_view text) {
-  const double bytes = parse_bytes(text);
-  if (bytes <= 0) throw UsageError("it must be positive");
-  return bytes;
 }
 
 /// The flags of these names, as imaging has them.
@@ -110,10 +98,7 @@ Command predict_command() {
       "Model",
       {{"model", "FILE...", "FITS images or cubes in Jy/pixel", store(options.models, to_models),
         names_model},
-       {"shift", "RA DEC", "The model's centre, where that is not the phase centre",
-        store(options.shift, to_direction), [](const auto& so_far, std::string_view /*next*/) {
-          return so_far.size() < 2 && so_far.front().find_first_of(" ,") == std::string::npos;
-        }}}};
+       shift_flag("The model's centre, where that is not the phase centre", options.shift)}};
   FlagGroup gridding =
       borrowed(request->shared, "Gridding", {"gridder", "device", "epsilon", "force", "threads"});
   gridding.flags.push_back({"memory", "SIZE", "Such as 2GB (default: a quarter of the machine's)",

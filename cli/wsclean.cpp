@@ -24,22 +24,32 @@ void predict(const ImagingOptions& options, Console& console) {
 }
 
 /// WSClean predicts, and so writes MODEL_DATA, only between major cycles.
-bool writes_model(const Translation& translation, const ImagingOptions& options, const RunContext& context) {
-  if (!translation.updates_model || options.clean.niter == 0 || options.clean.mgain == 1) return false;
-  const bool all_sets = std::ranges::all_of(options.data.inputs, [](const std::filesystem::path& path) {
-    std::error_code ignored;
-    return !std::filesystem::is_regular_file(path, ignored);
-  });
-  if (!all_sets) context.notice("UVFITS has no MODEL_DATA to update; 'uvsplat predict' writes the model to a new file");
+bool writes_model(const Translation& translation, const ImagingOptions& options,
+                  const RunContext& context) {
+  if (!translation.updates_model || options.clean.niter == 0 || options.clean.mgain == 1)
+    return false;
+  const bool all_sets =
+      std::ranges::all_of(options.data.inputs, [](const std::filesystem::path& path) {
+        std::error_code ignored;
+        return !std::filesystem::is_regular_file(path, ignored);
+      });
+  if (!all_sets)
+    context.notice(
+        "UVFITS has no MODEL_DATA to update; 'uvsplat predict' writes the model to a new file");
   return all_sets;
 }
 
 void run(const Invocation& invocation, Console& console) {
   const auto has = [&](std::string_view name) {
-    return std::ranges::any_of(invocation.arguments, [&](std::string_view word) { return word.substr(word.starts_with("--") ? 1 : 0) == name; });
+    return std::ranges::any_of(invocation.arguments, [&](std::string_view word) {
+      return word.substr(word.starts_with("--") ? 1 : 0) == name;
+    });
   };
-  if (has("-version")) return console.result("uvsplat " UVSPLAT_VERSION ", with the command line of WSClean version 3.1\n");
-  if (invocation.arguments.empty() || has("-help") || has("-h")) return console.result(wsclean_help());
+  if (has("-version"))
+    return console.result("uvsplat " UVSPLAT_VERSION
+                          ", with the command line of WSClean version 3.1\n");
+  if (invocation.arguments.empty() || has("-help") || has("-h"))
+    return console.result(wsclean_help());
 
   const Translation translation = translate_wsclean(invocation.arguments);
   ImageRequest request;
@@ -50,7 +60,8 @@ void run(const Invocation& invocation, Console& console) {
   ImagingOptions options = request.options({translation.inputs, invocation.command_line});
   console.set_quiet(has("-quiet"));
   if (!translation.ignored.empty()) {
-    console.notice(fmt::format("Passing over what only steers WSClean's internals: -{}", fmt::join(translation.ignored, ", -")));
+    console.notice(fmt::format("Passing over what only steers WSClean's internals: -{}",
+                               fmt::join(translation.ignored, ", -")));
   }
   if (translation.predicts) return predict(options, console);
   options.wsclean_files = !translation.psf_only;
@@ -61,7 +72,10 @@ void run(const Invocation& invocation, Console& console) {
 }  // namespace
 
 Command wsclean_command() {
-  return {.name = "wsclean", .summary = "Image or predict with WSClean's own command line", .run = run, .parses_itself = true};
+  return {.name = "wsclean",
+          .summary = "Image or predict with WSClean's own command line",
+          .run = run,
+          .parses_itself = true};
 }
 
 }  // namespace uvsplat::cli

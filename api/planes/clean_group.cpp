@@ -55,7 +55,9 @@ std::optional<double> thermal_noise_jy(const CleanGroup& group, int terms) {
 }
 
 void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
+  double longest_uv = 0;
   for (SliceImager* slice : group.slices) {
+    longest_uv = std::max(longest_uv, slice->plan()->extent.max_uv);
     for (int term = 0; term < options.nterms; ++term) {
       for (int product = group.products.begin; product < group.products.end; ++product) {
         group.set.planes.push_back({*psfs_of(*slice, group.products).front(),
@@ -63,6 +65,8 @@ void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
       }
     }
   }
+  if (longest_uv > 0)
+    group.beam_pixels = 1 / (longest_uv * group.slices.front()->imaging().geometry.scale_rad);
   group.set.joining = join(group, options);
   group.thermal_noise_jy = thermal_noise_jy(group, options.nterms);
   group.set.update_residuals = [slices = group.slices, products = group.products,
@@ -109,17 +113,22 @@ std::string describe(const CleanGroup& group, const ImagingOptions& options) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components, const Observation& observation, const ImagingOptions& options) {
+SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components,
+                        const Observation& observation, const ImagingOptions& options) {
   const PlaneOptions& planes = options.planes;
-  SourceList list{.geometry = group.slices.front()->imaging().geometry, .centre = observation.phase_centre, .reference_hz = observation.centre_frequency_hz,
+  SourceList list{.geometry = group.slices.front()->imaging().geometry,
+                  .centre = observation.phase_centre,
+                  .reference_hz = observation.centre_frequency_hz,
                   .terms = std::max({planes.nterms, planes.spectral_terms, 1})};
   if (planes.nterms == 1) {
     list.weights = group.set.joining.channel_weights;
-    for (const SliceImager* slice : group.slices) list.frequencies_hz.push_back(slice->frequency_hz());
+    for (const SliceImager* slice : group.slices)
+      list.frequencies_hz.push_back(slice->frequency_hz());
   }
   for (const auto& [x, y, scale, flux] : components) {
     ListedSource source{x, y, ScaleProfile{scale}.gaussian_fwhm() * list.geometry.scale_rad};
-    for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size()) source.flux_jy.push_back(flux[plane]);
+    for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size())
+      source.flux_jy.push_back(flux[plane]);
     list.sources.push_back(std::move(source));
   }
   return list;

@@ -15,6 +15,7 @@ struct CleanGroup {
   CleanSet set;
   /// Of the image in which peaks are sought.
   std::optional<double> thermal_noise_jy;
+  double beam_pixels = 0;  ///< The finest fringe.
 };
 
 /// Leaves out blank planes. The slices have their first images, and must outlive the groups. Joined
@@ -26,7 +27,8 @@ std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<Slice
 std::string describe(const CleanGroup& group, const ImagingOptions& options);
 
 /// The first product of the group's components, about the centre of `observation`.
-SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components, const Observation& observation, const ImagingOptions& options);
+SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components,
+                        const Observation& observation, const ImagingOptions& options);
 
 /// A component for each pixel that holds flux in any of the group's models, times `factor`.
 std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor);

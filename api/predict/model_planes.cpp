@@ -35,8 +35,10 @@ void add_planes(const ModelFile& given, ModelPlanes& model) {
   const bool one_product = std::ranges::count(file.planes, file.planes.front().product,
                                               &FitsPlane::product) == std::ssize(file.planes);
   const std::size_t before = model.planes.size();
+  int channel = 0;
   for (FitsPlane plane : file.planes) {
     if (given.product && !one_product && plane.product != *given.product) continue;
+    if (given.cube_channel && channel++ != *given.cube_channel) continue;
     plane.product = given.product.value_or(plane.product);
     if (given.term) plane.term = given.term;
     ModelPlane& added = model.planes.emplace_back(ModelPlane{model.files.size() - 1, plane});

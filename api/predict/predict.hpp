@@ -21,6 +21,7 @@ struct ModelFile {
   std::optional<IndexRange> channels;
   std::optional<IndexRange> interval;  ///< Numbered as Selection::interval is.
   std::optional<int> term;             ///< Of a Taylor series about the header's frequency.
+  std::optional<int> cube_channel;     ///< Picks one of a cube's frequencies, from 0.
 };
 
 /// All that `uvsplat predict` takes.

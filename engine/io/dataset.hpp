@@ -88,6 +88,8 @@ class Dataset {
   virtual void choose_data_column(const std::string& name) = 0;
   /// What the user should know about where this row's values and weights come from.
   virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
+  /// What is amiss in a part that is not read; often empty.
+  virtual std::string warning() const { return {}; }
   /// `rows` ascend. The cells hold the requested channels, and at least the requested correlations.
   virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                           Cells& cells) = 0;

@@ -276,6 +276,8 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
     for (const std::string& notice : inspect_bands(input, plan, selection)) {
       if (said.insert(notice).second) context.notice(notice);
     }
+    if (const std::string problem = input.dataset().warning(); !problem.empty())
+      context.warning(fmt::format("{}: {}", input.path().string(), problem));
     Field field = imageable_field(input, plan.field);
     std::string telescope = input.dataset().telescope();
     if (many) input.close();

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,8 @@ PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "b
 GRIDDERS = ["raster", "atomic", "binned", "gather", "romein", "cpu", "direct"]
 if os.environ.get("UVSPLAT_OPENGL") != "0":
     GRIDDERS.append("raster-gl")
+FOLDER = os.environ.get("UVSPLAT_TEST_DATA")
+needs_real_data = pytest.mark.skipif(not FOLDER, reason="UVSPLAT_TEST_DATA is not set")
 
 
 def run(folder, *words, code=0, env=None, **popen):
@@ -54,3 +57,17 @@ def simulated(tmp_path_factory):
         run(folder, "simulate", name, *"--sky sky.txt --array y27-d --frequency 20GHz"
             " --bandwidth 1GHz --channels 4 --times 12 --duration 6h --noise 20mJy".split())
     return folder
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    unpacked = tmp_path_factory.mktemp("data")
+
+    def find(name):
+        if not name.endswith(".ms"):
+            return Path(FOLDER) / name
+        if not (unpacked / name).exists():
+            shutil.unpack_archive(Path(FOLDER) / f"{name}.tar.gz", unpacked)
+        return unpacked / name
+
+    return find

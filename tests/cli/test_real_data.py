@@ -1,19 +1,15 @@
 """Public telescope files, from the folder that UVSPLAT_TEST_DATA names."""
 
-import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from astropy.io import fits
 
 import reference
-from conftest import GRIDDERS
+from conftest import GRIDDERS, needs_real_data
 
-FOLDER = os.environ.get("UVSPLAT_TEST_DATA")
-pytestmark = pytest.mark.skipif(not FOLDER, reason="UVSPLAT_TEST_DATA is not set")
+pytestmark = needs_real_data
 
 IMAGES = {
     "vlba-m87.uvfits": "--size 512 --scale 0.2mas",
@@ -36,20 +32,6 @@ WSCLEAN = {
     "vlba-3c111.uvf": ("briggs 0.5", (1.621, 0.960, 166.9), 2.052, (256, 256), 9.39e-5, 3.800),
     "alma-antennae-mosaic.ms": ("natural", (1499, 635, 85.6), 0.6755, (165, 133), 8.24e-3, 3.118),
 }
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    unpacked = tmp_path_factory.mktemp("data")
-
-    def find(name):
-        if not name.endswith(".ms"):
-            return Path(FOLDER) / name
-        if not (unpacked / name).exists():
-            shutil.unpack_archive(Path(FOLDER) / f"{name}.tar.gz", unpacked)
-        return unpacked / name
-
-    return find
 
 
 @pytest.mark.parametrize("name", IMAGES)

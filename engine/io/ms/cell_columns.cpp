@@ -13,6 +13,7 @@
 #include "engine/core/text.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/ms/storage.hpp"
+#include "engine/io/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
 namespace {
@@ -74,12 +75,13 @@ void CellColumns::read(std::span<const std::uint64_t> rows, const CellRequest& r
 }
 
 void CellColumns::attach_model() {
-  const std::string name = "MODEL_DATA";
+  const std::string name = model_column_name;
   if (!main_.tableDesc().isColumn(name) ||
       main_.tableDesc().columnDesc(name).dataType() != casacore::TpComplex) {
     reject_input(path_,
                  "has no complex MODEL_DATA column to subtract; write one with 'uvsplat predict'");
   }
+  check_model_finished(path_, main_);
   model_.attach(main_, name);
   tune_cache(main_, name);
   check_dysco_complete(path_, main_, name);

@@ -165,12 +165,12 @@ class MsDataset final : public Dataset {
 
   std::vector<std::string> notices(std::uint64_t row) const override {
     const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
-    std::vector notices{fmt::format("Reading the column {}, with weights from {}", data_column_,
-                                    spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
-    const std::string problem = guarded(path_, [&] { return describe_unfinished_model(main_); });
-    if (!problem.empty())
-      notices.push_back(fmt::format("Warning: {}: {}", path_.string(), problem));
-    return notices;
+    return {fmt::format("Reading the column {}, with weights from {}", data_column_,
+                        spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
+  }
+
+  std::string warning() const override {
+    return guarded(path_, [&] { return describe_unfinished_model(main_); });
   }
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
