@@ -38,6 +38,8 @@ void run(const ViewRequest& request, const Invocation& invocation, Console& cons
   options.imaging.name = request.name;
   ImagingOptions with_input = options.imaging;
   if (with_input.data.inputs.empty()) with_input.data.inputs.emplace_back();
+  // Here --niter 0 only pauses CLEAN, so Taylor terms can still come.
+  if (with_input.planes.nterms > 1 && with_input.clean.niter == 0) with_input.clean.niter = 1;
   validate(with_input);
   console.set_quiet(request.quiet);
   for (const std::string& name : request.without_effect)
@@ -64,6 +66,8 @@ Command view_command() {
          store(request->viewer.screenshot)},
         {"name", "PREFIX", "Save as PREFIX-image.fits and so on (default: the input's name)",
          store(request->name)},
+        {"cube", "", "Save channels and products as one file, with a table of beams",
+         turn_on(request->imaging.settable().cube)},
         {"config", "FILE", "Read options from lines such as 'size = 512'",
          [](const std::string&) {}}}});
   const auto idle = [request](const std::string& name, const std::string& value = {}) {
@@ -74,6 +78,11 @@ Command view_command() {
                     {{"quiet", "", "Show no notices", turn_on(request->quiet)},
                      {"make-psf", "", "The PSF is always made", [](const std::string&) {}},
                      idle("compress"),
+                     idle("continue"),
+                     idle("memory", "SIZE"),
+                     idle("no-dirty"),
+                     idle("save-source-list"),
+                     idle("update-model-required"),
                      idle("verify"),
                      idle("dry-run"),
                      idle("report", "FILE")}});

@@ -9,7 +9,7 @@ uvsplat_library(viewer
           panels/clean_section.cpp panels/compare_dialog.cpp
           panels/convergence_panel.cpp panels/display_section.cpp
           panels/grid_panel.cpp panels/help_dialog.cpp panels/image_section.cpp panels/layout.cpp
-          panels/open_dialog.cpp panels/ripple_panel.cpp panels/save_dialog.cpp
+          panels/open_dialog.cpp panels/planes_section.cpp panels/ripple_panel.cpp panels/save_dialog.cpp
           panels/selection_section.cpp panels/shared.cpp panels/sky_panel.cpp panels/sky_tools.cpp
           panels/status_bar.cpp panels/timing_panel.cpp panels/toolbar.cpp panels/uv_panels.cpp
           panels/weighting_section.cpp

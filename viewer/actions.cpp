@@ -30,26 +30,46 @@ ImagingOptions lasting_options(const State& state) {
   return options;
 }
 
+void read_again(State& state, const Selection& selection, Rereading why) {
+  ImagingOptions options = lasting_options(state);
+  options.data = state.samples()->source;
+  options.data.selection = selection;
+  const ImageGeometry& geometry = state.request.settings.gridding.geometry;
+  std::tie(options.width, options.height, options.scale_rad) =
+      std::tuple(geometry.width, geometry.height, geometry.scale_rad);
+  state.rereading = why;
+  state.error.clear();
+  state.session.open(options);
+}
+
+/// Turns off what has nothing left to act on.
+void keep_valid(PlaneOptions& planes, std::size_t products) {
+  planes.join_channels = planes.join_channels && planes.channels_out > 1;
+  planes.join_polarizations = planes.join_polarizations && products > 1;
+  planes.spectral_terms =
+      planes.join_channels ? std::min(planes.spectral_terms, planes.channels_out) : 0;
+}
+
 }  // namespace
 
 void open_files(State& state, const std::vector<std::filesystem::path>& paths) {
   ImagingOptions options = lasting_options(state);
   options.data.inputs = paths;
-  state.changing_field = false;
+  state.rereading = Rereading::none;
   state.error.clear();
   state.session.open(options);
 }
 
 void open_field(State& state, int number) {
-  ImagingOptions options = lasting_options(state);
-  options.data = state.samples()->source;
-  options.data.selection.field = std::to_string(number);
-  const ImageGeometry& geometry = state.request.settings.gridding.geometry;
-  std::tie(options.width, options.height, options.scale_rad) =
-      std::tuple(geometry.width, geometry.height, geometry.scale_rad);
-  state.changing_field = true;
-  state.error.clear();
-  state.session.open(options);
+  Selection selection = state.samples()->source.selection;
+  selection.field = std::to_string(number);
+  read_again(state, selection, Rereading::field);
+}
+
+void open_products(State& state, std::vector<Product> products) {
+  Selection selection = state.samples()->source.selection;
+  selection.products = std::move(products);
+  read_again(state, selection, Rereading::products);
 }
 
 void adopt(State& state, live::Request opened) {
@@ -59,7 +79,19 @@ void adopt(State& state, live::Request opened) {
   state.playing.reset();
   state.gesture = {};
   state.message.clear();
-  if (std::exchange(state.changing_field, false)) {
+  const Rereading why = std::exchange(state.rereading, Rereading::none);
+  if (why == Rereading::products) {
+    live::Settings& settings = request.settings;
+    // These were drawn on the first product's amplitudes.
+    if (opened.settings.data->source.selection.products.front() !=
+        settings.data->source.selection.products.front())
+      settings.cuts.exclusions.amplitude.clear();
+    settings.data = opened.settings.data;
+    keep_valid(settings.planes, settings.data->products());
+    request.ripple.reset();
+    return;
+  }
+  if (why == Rereading::field) {
     // Masks and exclusions belong to the field that they were drawn on.
     live::Cuts& cuts = request.settings.cuts;
     request.settings.data = opened.settings.data;
@@ -84,7 +116,8 @@ void adopt(State& state, live::Request opened) {
 }
 
 void save(State& state, live::SaveKind kind) {
-  if (state.samples()) state.session.save({kind, state.prefix, state.options.device.selector});
+  if (state.samples())
+    state.session.save({kind, state.prefix, state.options.device.selector, state.options.cube});
 }
 
 void remember_edits(State& state) {
@@ -129,6 +162,19 @@ void toggle_image(State& state, live::ImageKind kind) {
 
 void reset_views(State& state) {
   state.sky_view = state.uv_view = state.amplitude_view = state.grid_view = {};
+}
+
+int plane_place(const State& state) {
+  const live::PlaneList& planes = *state.shown->planes;
+  const PlaneId id = live::nearest_plane(planes, state.request.plane);
+  return static_cast<int>(std::ranges::find(planes, id, &live::NamedPlane::id) - planes.begin());
+}
+
+void step_plane(State& state, int places) {
+  const auto& planes = state.shown->planes;
+  if (!planes) return;
+  const int last = static_cast<int>(planes->size()) - 1;
+  state.request.plane = (*planes)[std::clamp(plane_place(state) + places, 0, last)].id;
 }
 
 void toggle_cleaning(State& state) {
@@ -178,6 +224,7 @@ void advance_playing(State& state) {
 void settle_request(State& state, const live::Request& before, bool sliding) {
   live::Request& request = state.request;
   request.moving = sliding || state.playing;
+  if (state.samples()) keep_valid(request.settings.planes, state.samples()->products());
   const bool grid_shown = state.display.detail == Detail::grid && !state.display.sky_only;
   request.grid = grid_shown ? std::optional(state.display.grid) : std::nullopt;
   if (request.settings != before.settings) {

@@ -9,6 +9,7 @@ namespace uvsplat::viewer {
 /// Other data keep the weighting scheme and the gridder, and choose the rest afresh.
 void open_files(State& state, const std::vector<std::filesystem::path>& paths);
 void open_field(State& state, int number);
+void open_products(State& state, std::vector<Product> products);
 /// Starts on data that the session has read.
 void adopt(State& state, live::Request opened);
 
@@ -23,6 +24,10 @@ void choose_gridder(State& state, const std::string& name);
 void choose_tool(State& state, Tool tool);
 void toggle_image(State& state, live::ImageKind kind);
 void reset_views(State& state);
+
+/// Where the requested plane is among those on show, of which there must be several.
+int plane_place(const State& state);
+void step_plane(State& state, int places);
 
 void toggle_cleaning(State& state);
 void step_cleaning(State& state);

@@ -22,6 +22,7 @@ void handle_letter(State& state, char letter) {
   if (letter == 'c') display.contours = !display.contours;
   if (letter == 'a') display.sky_coordinates = !display.sky_coordinates;
   if (letter == 'f') display.sky_only = !display.sky_only;
+  if (letter == '[' || letter == ']') step_plane(state, letter == '[' ? -1 : 1);
   if (letter == '?') state.dialog = Dialog::help;
   if (letter == '+' || letter == '=') display.ui_scale = std::min(display.ui_scale * 1.125, 2.1);
   if (letter == '-') display.ui_scale = std::max(display.ui_scale / 1.125, 0.6);

@@ -13,6 +13,9 @@ enum class Tool { pan, statistics, lasso, ripple, box, ellipse, polygon };
 enum class Detail { convergence, grid, ripple, timing };
 enum class Dialog { none, open, save, compare, help };
 
+/// Why the same inputs are being read again.
+enum class Rereading { none, field, products };
+
 struct Display {
   std::array<bool, live::image_kinds.size()> images{false, true, false, false, true};
   ColourMap map = ColourMap::inferno;
@@ -60,7 +63,7 @@ struct State {
   Window& window;
   Painter& painter;
   live::Session& session;
-  ImagingOptions options;  ///< As the command line gave them.
+  ImagingOptions options;  ///< As the command line gave them, but for `cube`.
 
   live::Request request;
   std::shared_ptr<const live::Snapshot> shown = std::make_shared<live::Snapshot>();
@@ -80,7 +83,7 @@ struct State {
   std::vector<Edits> undo, redo;
   /// While the observation plays: how many of its steps are in, and when that was.
   std::optional<std::pair<double, Clock::time_point>> playing;
-  bool changing_field = false;
+  Rereading rereading = Rereading::none;
 
   std::string prefix;  ///< Of the files to save.
   std::string path_typed;

@@ -56,6 +56,8 @@ Object describe(const live::Snapshot& shown) {
       .add("steps", std::array{settings.cuts.steps.begin, settings.cuts.steps.end})
       .add("samples", shown.counts.kept)
       .add("share", shown.share)
+      .add("planes", shown.planes ? shown.planes->size() : 1)
+      .add("blank", shown.blank)
       .add("width", image ? image->host.geometry.width : 0)
       .add("peak", image ? image->levels.maximum : 0)
       .add("beam_rad", shown.beam ? shown.beam->major_rad : 0)

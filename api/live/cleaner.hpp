@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/live/imager.hpp"
-#include "engine/imaging/cotton_schwab.hpp"
+#include "api/live/request.hpp"
+#include "api/planes/clean_group.hpp"
 
 namespace uvsplat::live {
 
@@ -10,6 +10,8 @@ struct StepTaken {
   CleanStep step;  ///< Its mask's path is not set.
   std::shared_ptr<const HostImage> mask;
   bool scripted = false;  ///< Then its bound on the noise is the file's, not an estimate.
+  /// Several groups each had a bound of their own, and the step's is the largest.
+  bool own_bounds = false;
 };
 
 struct CleanProgress {
@@ -18,42 +20,49 @@ struct CleanProgress {
   std::optional<CleanStop> stop;
 };
 
-/// Cleans an exact imager's dirty image a step at a time, and remembers how.
+/// Cleans groups of planes side by side, a step at a time, and remembers how.
 class Cleaner {
  public:
-  explicit Cleaner(const Imager& imager);
+  /// The groups' residuals are the dirty images. `centre` is the phase centre.
+  Cleaner(Backend& backend, std::vector<CleanGroup> groups, SkyDirection centre);
 
   /// Whether another step with this recipe would do nothing.
-  bool finished(const Recipe& recipe) const { return progress_.stop && recipe == recipe_; }
+  bool finished(const Recipe& recipe) const { return finished_ && recipe == recipe_; }
   /// `mask` is the recipe's, or null for none. After an exception, nothing here can be used.
   void step(const Recipe& recipe, const std::shared_ptr<const HostImage>& mask,
             const RunContext& context);
 
-  const CleanProgress& progress() const { return progress_; }
+  /// That of the first group with a part in this plane. It has no stop until all have stopped.
+  CleanProgress progress(PlaneId plane) const;
   const std::vector<StepTaken>& steps() const { return steps_; }
-  const Image& model() const { return *model_; }
-  const Image& residual() const { return *residual_; }
 
  private:
+  struct Run {
+    CleanGroup group;
+    std::unique_ptr<Deconvolver> deconvolver;
+    std::unique_ptr<CottonSchwab> cycles;
+    CycleRecord start;
+    std::size_t records_noted = 0;
+    CleanProgress progress;
+  };
+
+  const ImageGeometry& geometry() const;
+  bool between_steps() const;
+  int most_components() const;
   void start(StepTaken step);
   StepTaken next_step(const std::shared_ptr<const HostImage>& mask) const;
   void take_note();
 
-  const Imager& imager_;
-  std::optional<double> thermal_noise_jy_;
-  std::unique_ptr<Image> model_;
-  std::unique_ptr<Image> residual_;
+  Backend& backend_;
+  SkyDirection centre_;
   std::unique_ptr<Image> mask_;
-  std::unique_ptr<Deconvolver> deconvolver_;
-  std::optional<CottonSchwab> cycles_;
+  std::vector<Run> runs_;
 
   Recipe recipe_;
   std::size_t script_done_ = 0;
   std::vector<StepTaken> steps_;
   int cycle_limit_ = 0;  ///< Of the present step, which may be left before it gets there.
-  CycleRecord start_;
-  std::size_t records_noted_ = 0;
-  CleanProgress progress_;
+  bool finished_ = false;
 };
 
 }  // namespace uvsplat::live

@@ -47,8 +47,10 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
                                             .epsilon = options.epsilon,
                                             .kernel = options.kernel,
                                             .force = options.force},
-                               .weighting = options.weighting},
+                               .weighting = options.weighting,
+                               .planes = options.planes},
                   .beam = options.beam,
+                  .circular_beam = options.circular_beam,
                   .recipe = {options.deconvolver, options.clean, options.limit_to_thermal_noise},
                   .cleaning = options.clean.niter > 0};
   if (options.clean.niter == 0) request.recipe.settings.niter = ImagingOptions().clean.niter;

@@ -11,12 +11,11 @@
 namespace uvsplat::live {
 namespace {
 
-ImagingPlan raster_plan(Backend& backend, const Imager& imager) {
-  if (imager.gridding().gridder == "raster") return imager.plan();
+ImagingPlan raster_plan(Backend& backend, const Gridding& gridding, const SampleSet& samples) {
   const GridderEntry& raster = find_gridder("raster");
-  const double epsilon = std::max(imager.gridding().epsilon, raster.least_epsilon);
-  return make_plan(imager.gridding().geometry, imager.data().extent, epsilon,
-                   raster.cost_model(backend, epsilon), imager.gridding().kernel);
+  const double epsilon = std::max(gridding.epsilon, raster.least_epsilon);
+  return make_plan(gridding.geometry, measure_extent(samples), epsilon,
+                   raster.cost_model(backend, epsilon), gridding.kernel);
 }
 
 /// Fills in the host's copy, of `width` pixels a row, from the buffer.
@@ -38,10 +37,13 @@ SharedPlane read_back(Plane plane, int width, Shown&& shown) {
 
 }  // namespace
 
-GridProbe::GridProbe(Backend& backend, const Imager& imager, const RunContext& context)
+GridProbe::GridProbe(Backend& backend, const Gridding& gridding, const SampleSet& samples,
+                     const ImagingPlan* in_use, const RunContext& context)
     : device_(dynamic_cast<VulkanBackend&>(backend).device()),
-      plan_(raster_plan(backend, imager)),
-      gridder_(make_raster_gridder(device_, plan_, imager.data().samples, context)) {}
+      plan_(in_use != nullptr && gridding.gridder == "raster"
+                ? *in_use
+                : raster_plan(backend, gridding, samples)),
+      gridder_(make_raster_gridder(device_, plan_, samples, context)) {}
 
 std::shared_ptr<const GridPicture> GridProbe::picture(GridRequest request,
                                                       const RunContext& context) {

@@ -26,9 +26,10 @@ struct GridPicture {
 /// Runs the rasterizer without the Fourier transform, whichever gridder makes the images.
 class GridProbe {
  public:
-  /// `backend` is the rasterizer's. It and the imager must outlive the probe, and the imager must
-  /// keep the same samples.
-  GridProbe(Backend& backend, const Imager& imager, const RunContext& context);
+  /// `backend` is the rasterizer's. It and the samples must outlive the probe, unchanged. `in_use`
+  /// is the plan that images just these samples, if there is one.
+  GridProbe(Backend& backend, const Gridding& gridding, const SampleSet& samples,
+            const ImagingPlan* in_use, const RunContext& context);
 
   std::shared_ptr<const GridPicture> picture(GridRequest request, const RunContext& context);
 

@@ -22,6 +22,10 @@ std::string named(std::string_view option, const std::string& value) {
   return fmt::format(" --{}{}{}", option, value.starts_with('-') ? "=" : " ", shell_quoted(value));
 }
 
+std::string flag(std::string_view option, bool given) {
+  return given ? fmt::format(" --{}", option) : "";
+}
+
 std::string range(std::string_view option, const std::optional<IndexRange>& indices) {
   return indices ? fmt::format(" --{} {} {}", option, indices->begin, indices->end) : "";
 }
@@ -40,7 +44,27 @@ std::string selection_words(const DataOptions& data) {
          if_changed("minuv-l", data.uv_range.min, UvRange().min) +
          if_changed("maxuv-l", data.uv_range.max, UvRange().max) +
          named("exclude-antennas", fmt::format("{}", fmt::join(data.excluded_antennas, ","))) +
-         named("exclusions", data.exclusions.string());
+         named("exclusions", data.exclusions.string()) +
+         flag("subtract-model", selection.subtract_model) +
+         (data.shift ? fmt::format(" --shift {} {}", exact_angle(data.shift->ra_rad),
+                                   exact_angle(data.shift->dec_rad))
+                     : "");
+}
+
+std::string plane_words(const ImagingOptions& options) {
+  const PlaneOptions& planes = options.planes;
+  const PlaneOptions usual;
+  return if_changed("pol", format_products(options.data.selection.products),
+                    format_products(Selection().products)) +
+         if_changed("channels-out", planes.channels_out, usual.channels_out) +
+         if_changed("intervals-out", planes.intervals_out, usual.intervals_out) +
+         flag("join-channels", planes.join_channels) +
+         flag("join-polarizations", planes.join_polarizations) +
+         if_changed("fit-spectral-pol", planes.spectral_terms, usual.spectral_terms) +
+         if_changed("nterms", planes.nterms, usual.nterms) +
+         flag(planes.shares_density() ? "mf-weighting" : "no-mf-weighting",
+              planes.mf_weighting.has_value()) +
+         flag("cube", options.cube);
 }
 
 std::string clean_words(const ImagingOptions& options) {
@@ -85,15 +109,15 @@ std::string image_command_line(const ImagingOptions& options) {
                           ? fmt::format("briggs {}", weighting.robustness)
                           : describe_scheme(weighting));
   if (weighting.taper_rad > 0) line += " --taper-gaussian " + exact_angle(weighting.taper_rad);
-  line += selection_words(options.data) + clean_words(options);
+  line += selection_words(options.data) + plane_words(options) + clean_words(options) +
+          flag("circular-beam", options.circular_beam);
   if (const auto& beam = options.beam) {
     line += fmt::format(" --beam-shape {} {} {}", exact_angle(beam->major_rad),
                         exact_angle(beam->minor_rad), exact_angle(beam->position_angle_rad));
   }
   return line + named("gridder", options.gridder) + named("device", options.device.selector) +
          if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) +
-         kernel_words(options.kernel) + (options.force ? " --force" : "") +
-         named("name", options.name);
+         kernel_words(options.kernel) + flag("force", options.force) + named("name", options.name);
 }
 
 }  // namespace uvsplat

@@ -3,35 +3,15 @@
 #include <fmt/core.h>
 
 #include "api/host_gridders.hpp"
+#include "api/live/cutting.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/visibilities/thermal_noise.hpp"
 
 namespace uvsplat::live {
 namespace {
 
 /// Those of the imager and of CLEAN, and the copies on show.
 constexpr int images_held = 3 * images_while_cleaning;
-
-bool within(IndexRange range, int number) {
-  return number >= range.begin && number < range.end;
-}
-
-/// Returns how many samples were outside the ranges.
-std::uint64_t clear_outside(const Cuts& cuts, const std::vector<int>& steps,
-                            const std::vector<int>& channels, SampleChunk& chunk) {
-  std::uint64_t cleared = 0;
-  std::size_t index = 0;
-  for (const int step : steps) {
-    for (const int channel : channels) {
-      if (!within(cuts.steps, step) || !within(cuts.channels, channel)) {
-        cleared += chunk.weight[index] > 0 ? 1 : 0;
-        chunk.weight[index] = 0;
-        chunk.value[index] = 0;
-      }
-      ++index;
-    }
-  }
-  return cleared;
-}
 
 }  // namespace
 
@@ -47,7 +27,7 @@ void Imager::image(const Cuts& cuts, const Weighting& weighting, const RunContex
     const StageTimer timer(context, "select");
     restore_samples(cuts);
     context.check_stop();
-    cut(cuts);
+    drop_cut(cuts, data_);
   }
   context.check_stop();
   fit_to_image(data_, gridding_.geometry, weighting, context);
@@ -87,17 +67,19 @@ void Imager::prepare_for_all(const RunContext& context) {
   for_all_ = std::move(prepared);
 }
 
-void Imager::cut(const Cuts& cuts) {
-  drop_outside(cuts.uv_range, data_.samples, data_.counts);
-  drop_antennas(cuts.excluded_antennas, data_.samples, data_.counts);
-  drop_excluded(cuts.exclusions, data_.samples, data_.counts);
-  if (data_.counts.kept == 0) {
-    throw NoSamples(fmt::format(
-        "{}: no sample is left to image; widen the ranges, take back an antenna, or undo an "
-        "exclusion",
-        data_.origin));
-  }
-  if (data_.counts.kept != data_.extent.count) data_.extent = measure_extent(data_.samples);
+CleanGroup Imager::start_cleaning() {
+  model_ = backend_.make_image(gridding_.geometry);
+  residual_ = backend_.make_image(gridding_.geometry);
+  backend_.copy(*dirty_, *residual_);
+  const double longest_uv = plan().extent.max_uv;
+  return {.set = {.planes = {{*psf_, *residual_, *model_}},
+                  .update_residuals =
+                      [this](const RunContext& context) {
+                        measurement().forward(*model_, context);
+                        measurement().adjoint(Visibilities::residual, *residual_, context);
+                      }},
+          .thermal_noise_jy = estimate_thermal_noise_jy(data_.samples),
+          .beam_pixels = longest_uv > 0 ? 1 / (longest_uv * gridding_.geometry.scale_rad) : 0};
 }
 
 Imager::Prepared Imager::prepare(const RunContext& context) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/live/open_data.hpp"
+#include "api/planes/clean_group.hpp"
 #include "api/registry.hpp"
 
 namespace uvsplat::live {
@@ -29,6 +30,11 @@ class Imager {
   const Image& dirty() const { return *dirty_; }
   const Image& psf() const { return *psf_; }
 
+  /// Makes a model of zeros, and its residual. The images must be exact.
+  CleanGroup start_cleaning();
+  const Image& model() const { return *model_; }
+  const Image& residual() const { return *residual_; }
+
  private:
   struct Prepared {
     ImagingPlan plan;
@@ -37,7 +43,6 @@ class Imager {
 
   void restore_samples(const Cuts& cuts);
   void prepare_for_all(const RunContext& context);
-  void cut(const Cuts& cuts);
   Prepared prepare(const RunContext& context) const;
   void transform(const RunContext& context);
 
@@ -54,6 +59,8 @@ class Imager {
   Prepared* in_use_ = nullptr;
   std::unique_ptr<Image> dirty_;
   std::unique_ptr<Image> psf_;
+  std::unique_ptr<Image> model_;
+  std::unique_ptr<Image> residual_;
 };
 
 }  // namespace uvsplat::live

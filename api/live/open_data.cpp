@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
 #include <fmt/core.h>
 
+#include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
-#include "engine/io/input.hpp"
+#include "engine/io/fits_cube_reader.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/open_source.hpp"
+#include "engine/io/stokes.hpp"
 #include "engine/sim/simulate.hpp"
 
 namespace uvsplat::live {
@@ -28,20 +29,32 @@ std::string name_of(const fs::path& input) {
   return printable((input.has_filename() ? input : input.parent_path()).filename().string());
 }
 
-LoadedData read_field(const DataOptions& source, const RunContext& context) {
-  return load_data(*open_source(source.inputs, source.selection, context), source, context);
+void read_field(OpenData& open, const RunContext& context) {
+  const auto source = open_source(open.source.inputs, open.source.selection, context);
+  SampleFeed feed(*source, open.source, context);
+  check_room(feed.origin(), source->product_bytes() * static_cast<double>(open.products()),
+             static_cast<double>(host_memory_bytes()));
+  std::vector<SampleSet> products(open.products());
+  DataSummary summary = feed.read_all([&](ProductChunks chunks) {
+    for (std::size_t i = 0; i < chunks.size(); ++i) products[i].push_back(std::move(chunks[i]));
+  });
+  summary.extent = measure_extent(products.front());
+  open.samples.data = {std::move(summary), std::move(products.front())};
+  products.erase(products.begin());
+  open.other_products = std::move(products);
+  open.numbering = source->numbering();
 }
 
 void read_some_field(OpenData& open, const RunContext& context) {
   std::string& field = open.source.selection.field;
   if (!field.empty() || open.fields.size() < 2) {
-    open.samples.data = read_field(open.source, context);
+    read_field(open, context);
     return;
   }
   for (const FieldSummary& candidate : open.fields) {
     field = std::to_string(candidate.number);
     try {
-      open.samples.data = read_field(open.source, context);
+      read_field(open, context);
       return;
     } catch (const InputError&) {
       if (&candidate == &open.fields.back()) throw;
@@ -49,28 +62,9 @@ void read_some_field(OpenData& open, const RunContext& context) {
   }
 }
 
-/// Numbers the steps and the channels by the rules of the readers' filters.
-void number_samples(OpenData& open, const RunContext& context) {
-  const std::vector<int>& windows = open.source.selection.windows;
-  std::vector<std::map<double, int>> steps_by_input;
-  std::map<double, Channel> channel_at;
-  std::set<double> nominal_hz;
-  for (const fs::path& path : open.source.inputs) {
-    const Input input(path, {.data_column = open.source.selection.data_column}, context);
-    std::map<double, int>& step_of_time = steps_by_input.emplace_back();
-    int step = 0;
-    for (const double time_s : input.census().step_times_s) step_of_time.emplace(time_s, step++);
-    for (const auto& [id, setup] : input.setups()) {
-      for (const Channel& channel : setup.channels) {
-        if (!windows.empty() && std::ranges::count(windows, channel.window) == 0) continue;
-        channel_at.emplace(channel.frequency_hz(), channel);
-        nominal_hz.insert(channel.nominal_hz);
-      }
-    }
-  }
-  const std::vector<double> ordered_hz(nominal_hz.begin(), nominal_hz.end());
+void number_samples(OpenData& open) {
   for (const SampleChunk& chunk : open.samples.data.samples) {
-    const std::map<double, int>& step_of_time = steps_by_input[chunk.input];
+    const std::map<double, int>& step_of_time = open.numbering.step_at_s.at(chunk.input);
     std::vector<int>& steps = open.samples.steps.emplace_back();
     for (const double time_s : chunk.time_s) {
       // A row whose time was not finite has no step, and no sample.
@@ -80,10 +74,8 @@ void number_samples(OpenData& open, const RunContext& context) {
     }
     std::vector<int>& channels = open.samples.channels.emplace_back();
     for (const double hz : chunk.frequency_hz) {
-      const Channel& channel = channel_at.at(hz);
-      channels.push_back(static_cast<int>(std::ranges::lower_bound(ordered_hz, channel.nominal_hz) -
-                                          ordered_hz.begin()));
-      open.bands[channels.back()] = {hz - channel.width_hz / 2, hz + channel.width_hz / 2};
+      channels.push_back(open.numbering.channel_at_hz.at(hz));
+      open.bands[channels.back()] = open.numbering.channels.at(channels.back());
     }
   }
   open.steps = {open.step_times_s.begin()->first, open.step_times_s.rbegin()->first + 1};
@@ -110,11 +102,38 @@ void measure_amplitudes(OpenData& open) {
   open.bright_amplitude = *bright > 0 ? std::sqrt(*bright) : open.largest_amplitude;
 }
 
+void list_products(OpenData& open, const DatasetSummary& summary) {
+  std::vector<std::string>& choices = open.product_choices;
+  for (const char* text : {"I", "IQUV", "IQ", "IV", "QU", "Q", "U", "V", "XX,YY", "XX,YY,XY",
+                           "RR,LL", "RR,LL,RL,LR"}) {
+    const auto gives_all = [products = parse_products(text)](const WindowSummary& window) {
+      return std::ranges::all_of(products, [&](Product product) {
+        return find_hands(window.correlations, product).has_value();
+      });
+    };
+    if (std::ranges::any_of(summary.windows, gives_all)) choices.emplace_back(text);
+  }
+  const std::string present = format_products(open.source.selection.products);
+  if (std::ranges::count(choices, present) == 0) choices.push_back(present);
+}
+
+/// A single plane may have axes that a cube may not, so that is tried first.
+void read_picture(OpenData& open, const fs::path& path) {
+  try {
+    open.picture = read_fits_image(path);
+  } catch (const InputError&) {
+    open.cube = read_fits_planes(path).planes;
+    if (open.cube.size() == 1) throw;
+    open.picture = read_fits_image(path, open.cube.front());
+  }
+}
+
 void read_samples(OpenData& open, const RunContext& context) {
   const DatasetSummary summary = describe_dataset(open.source.inputs.front());
   open.fields = summary.fields;
   read_some_field(open, context);
-  number_samples(open, context);
+  number_samples(open);
+  list_products(open, summary);
   measure_amplitudes(open);
   for (const int number : antennas_in(open.samples.data.samples)) {
     const bool named = number >= 0 && std::cmp_less(number, summary.antenna_names.size());
@@ -146,7 +165,7 @@ void read_simulation(OpenData& open, const RunContext& context) {
 
 std::shared_ptr<OpenData> open_data(const DataOptions& options, const RunContext& context) {
   auto open = std::make_shared<OpenData>();
-  open->source = {.inputs = options.inputs, .selection = options.selection};
+  open->source = {.inputs = options.inputs, .selection = options.selection, .shift = options.shift};
   if (options.inputs.empty()) {
     read_simulation(*open, context);
     return open;
@@ -155,7 +174,7 @@ std::shared_ptr<OpenData> open_data(const DataOptions& options, const RunContext
   if (options.inputs.size() > 1)
     open->name += fmt::format(" and {} more", options.inputs.size() - 1);
   if (options.inputs.size() == 1 && is_fits_image(options.inputs.front())) {
-    open->picture = read_fits_image(options.inputs.front());
+    read_picture(*open, options.inputs.front());
   } else {
     read_samples(*open, context);
   }
@@ -173,6 +192,20 @@ Observation OpenData::observation_within(const Cuts& cuts) const {
     narrowed.centre_frequency_hz = first->second.low_hz + narrowed.bandwidth_hz / 2;
   }
   return narrowed;
+}
+
+PlaneLayout OpenData::layout_within(const Cuts& cuts, const PlaneOptions& planes) const {
+  Numbering narrowed = numbering;
+  if (cuts.steps != steps) narrowed.steps = cuts.steps;
+  std::erase_if(narrowed.channels, [&](const auto& channel) {
+    return channel.first < cuts.channels.begin || channel.first >= cuts.channels.end;
+  });
+  return {planes, std::move(narrowed), observation_within(cuts)};
+}
+
+bool Settings::has_planes() const {
+  return data->products() > 1 || planes.channels_out > 1 || planes.intervals_out > 1 ||
+         planes.nterms > 1;
 }
 
 std::string OpenData::antenna_name(int number) const {

@@ -6,6 +6,7 @@
 #include "api/loaded_data.hpp"
 #include "engine/io/describe.hpp"
 #include "engine/io/fits_image.hpp"
+#include "engine/io/fits_planes.hpp"
 
 namespace uvsplat::live {
 
@@ -19,33 +20,34 @@ struct NumberedSamples {
 /// About one row in `1 / share`, picked at random but always alike.
 NumberedSamples subset_of(const NumberedSamples& all, double share);
 
-/// The edges of a channel, in hertz.
-struct Band {
-  double low_hz = 0;
-  double high_hz = 0;
-};
-
 /// One field of some data sets as they were read, or else a plain image. It never changes.
 struct OpenData {
   DataOptions source;
   bool simulated = false;  ///< The default simulation, whose file is gone.
   std::string name;
-  std::optional<FitsImage> picture;
+  std::optional<FitsImage> picture;  ///< Of a cube, its first plane.
+  std::vector<FitsPlane> cube;
   std::vector<std::string> warnings;  ///< From reading it.
 
-  NumberedSamples samples;
+  NumberedSamples samples;  ///< Of the first product.
+  std::vector<SampleSet> other_products;
+  std::vector<std::string> product_choices;  ///< Usual values of --pol that these data can give.
+  Numbering numbering;
   IndexRange steps;  ///< Those that have rows here.
   IndexRange channels;
   std::map<int, double> step_times_s;
-  std::map<int, Band> bands;
+  std::map<int, ChannelEdges> bands;
   std::map<int, std::string> antennas;
   std::vector<FieldSummary> fields;
   double largest_amplitude = 0;
   double bright_amplitude = 0;  ///< All but outliers are below it.
 
   const Observation& observation() const { return samples.data.observation; }
+  std::size_t products() const { return source.selection.products.size(); }
   /// The observation, narrowed to these times and channels.
   Observation observation_within(const Cuts& cuts) const;
+  /// As `uvsplat image` would divide them.
+  PlaneLayout layout_within(const Cuts& cuts, const PlaneOptions& planes) const;
   /// An antenna's name, or else its number.
   std::string antenna_name(int number) const;
 };

@@ -7,6 +7,7 @@
 
 #include "api/clean_steps.hpp"
 #include "api/live/mask_drawing.hpp"
+#include "api/planes/plane_finisher.hpp"
 #include "engine/core/index_range.hpp"
 #include "engine/kernels/kernel_request.hpp"
 #include "engine/visibilities/exclusions.hpp"
@@ -45,7 +46,10 @@ struct Settings {
   Gridding gridding;
   Weighting weighting;
   Cuts cuts;
+  PlaneOptions planes;
 
+  /// Whether they make several planes or terms.
+  bool has_planes() const;
   bool operator==(const Settings&) const = default;
 };
 
@@ -79,16 +83,19 @@ struct Request {
   bool moving = false;
 
   std::optional<Beam> beam;  ///< None to fit one to the PSF.
+  bool circular_beam = false;
   Recipe recipe;
   bool cleaning = false;  ///< Step until CLEAN stops, and again whenever the image changes.
   /// Counts of button presses, so that none is lost when one request replaces another.
   int steps_asked = 0;
   int resets_asked = 0;
 
+  PlaneId plane{.channel = mfs_channel};  ///< The one to show, or else the nearest to it.
   Colouring colouring = Colouring::amplitude;
   std::optional<GridRequest> grid;
   std::optional<Bounds> ripple;  ///< A box on the residual, as offsets east and north in radians.
 
+  BeamRule beam_rule() const { return {beam, circular_beam}; }
   bool operator==(const Request&) const = default;
 };
 

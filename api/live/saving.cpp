@@ -31,28 +31,27 @@ class Saver {
     options_.kernel = settings.gridding.kernel;
     options_.force = settings.gridding.force;
     options_.device.selector = request.device;
-    options_.beam = shown.beam_asked;
+    options_.beam = shown.beam_asked.given;
+    options_.circular_beam = shown.beam_asked.circular;
+    options_.planes = settings.planes;
     options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
       options_.name += default_prefix(data_);
     options_.make_psf = true;
-    if (steps.empty()) options_.clean.niter = 0;
+    if (steps.empty()) {
+      options_.clean.niter = 0;
+      options_.planes.nterms = 1;
+    }
+    options_.cube = request.cube && settings.planes.nterms == 1;
   }
 
-  Saved images(const RunContext& context) {
+  Saved images(const ImageSource& source, const RunContext& context) {
     options_.command_line = command().command;
     ImageOutputs outputs(options_);
-    const auto write = [&](ImageRole role, ImageKind kind) {
-      outputs.write({{}, role, data_.observation_within(cuts_), shown_.beam, 1}, shown_[kind]->host,
-                    context);
-    };
-    write(ImageRole::psf, ImageKind::psf);
-    write(ImageRole::dirty, ImageKind::dirty);
-    if (!steps_.empty()) {
-      write(ImageRole::model, ImageKind::model);
-      write(ImageRole::residual, ImageKind::residual);
-      write(ImageRole::image, ImageKind::restored);
-    }
+    outputs.set_frequencies(data_.layout_within(cuts_, options_.planes), context);
+    source([&](const PlaneLabel& label, const HostImage& image) {
+      outputs.write(label, image, context);
+    });
     return {outputs.planned()};
   }
 
@@ -84,6 +83,8 @@ class Saver {
  private:
   /// Plain options say it where they can. The thermal noise comes from neighbouring samples, and a
   /// reader that skips times or channels pairs them differently, so then it must be written down.
+  /// A steps file has one bound for all planes, so where each had its own, plain options come
+  /// nearer.
   void describe_cleaning() {
     const CleanStep& first = steps_.front().step;
     const bool thermal = std::isfinite(first.settings.most_noise_jy);
@@ -91,8 +92,8 @@ class Saver {
         first.settings.threshold_jy == 0 &&
         first.settings.auto_threshold_sigma == options_.clean.auto_threshold_sigma;
     const bool all_read = cuts_.steps == data_.steps && cuts_.channels == data_.channels;
-    if (steps_.size() == 1 &&
-        (!thermal || (all_read && usual_threshold && !steps_.front().scripted))) {
+    if (steps_.size() == 1 && (!thermal || ((all_read || steps_.front().own_bounds) &&
+                                            usual_threshold && !steps_.front().scripted))) {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
       options_.limit_to_thermal_noise = thermal;
@@ -105,7 +106,7 @@ class Saver {
     std::erase(stem, '"');
     std::vector<CleanStep> script;
     std::map<const HostImage*, fs::path> masks{{nullptr, {}}};
-    for (const auto& [step, mask, scripted] : steps_) {
+    for (const auto& [step, mask, scripted, own_bounds] : steps_) {
       if (!masks.contains(mask.get()))
         masks[mask.get()] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
       script.push_back({step.deconvolver, step.settings, masks[mask.get()]});
@@ -160,11 +161,12 @@ std::string default_prefix(const OpenData& data) {
 }
 
 Saved save_work(const SaveRequest& request, const Snapshot& shown,
-                const std::vector<StepTaken>& steps, const RunContext& context) {
+                const std::vector<StepTaken>& steps, const ImageSource& images,
+                const RunContext& context) {
   Saver saver(request, shown, steps);
   switch (request.kind) {
     case SaveKind::images:
-      return saver.images(context);
+      return saver.images(images, context);
     case SaveKind::mask:
       return saver.mask();
     case SaveKind::exclusions:

@@ -4,6 +4,7 @@
 
 #include "api/live/cleaner.hpp"
 #include "api/live/grid_probe.hpp"
+#include "api/live/plane_names.hpp"
 #include "api/live/point_cloud.hpp"
 
 namespace uvsplat::live {
@@ -20,13 +21,16 @@ struct StageTime {
 
 /// All that there is to show at one moment. It never changes once it is published.
 struct Snapshot {
-  Settings settings;  ///< Those of the images.
+  Settings settings;                        ///< Those of the images.
+  std::shared_ptr<const PlaneList> planes;  ///< Null unless there are several.
+  PlaneId plane;                            ///< Which of them all the rest is about.
+  bool blank = false;
   /// Before CLEAN the model is null, and the residual and restored images are the dirty one. A
   /// plain image has the place of the restored one, and the rest are null.
   std::array<SharedPlane, image_kinds.size()> images;
   SharedPlane mask;
   std::optional<Beam> beam;
-  std::optional<Beam> beam_asked;  ///< None where the beam is fitted.
+  BeamRule beam_asked;
   /// The images' share of the samples: below 1 in a preview.
   double share = 1;
   SampleCounts counts;
@@ -34,6 +38,7 @@ struct Snapshot {
   std::vector<std::string> warnings;
 
   CleanProgress clean;
+  double model_flux_jy = 0;
   SharedCloud points;
   SharedCloud model_points;
   std::shared_ptr<const GridPicture> grid;
@@ -42,6 +47,8 @@ struct Snapshot {
   std::vector<StageTime> imaging_times;  ///< Of the last dirty image and PSF.
   std::vector<StageTime> clean_times;    ///< Of all its steps of CLEAN.
 
+  /// Whether a spectral index has the place of the restored image.
+  bool shows_index() const { return plane.term == alpha_term && (*this)[ImageKind::model]; }
   const SharedPlane& operator[](ImageKind kind) const { return images[static_cast<int>(kind)]; }
   SharedPlane& operator[](ImageKind kind) { return images[static_cast<int>(kind)]; }
 };

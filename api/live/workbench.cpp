@@ -5,7 +5,6 @@
 #include "api/host_gridders.hpp"
 #include "compute/backend/vulkan_backend.hpp"
 #include "engine/gpu/commands.hpp"
-#include "engine/imaging/beam_fit.hpp"
 
 namespace uvsplat::live {
 namespace {
@@ -49,8 +48,9 @@ Task Workbench::next_task(const Request& request) const {
     const bool preview = is_large(*settings.data, preview_samples_) && settings != previewed_;
     return preview ? Task::preview : Task::image;
   }
+  if (request.plane != chosen_) return Task::plane;
   if (settings.data->picture) return Task::none;
-  if (request.beam != shown_.beam_asked) return Task::beam;
+  if (request.beam_rule() != shown_.beam_asked) return Task::beam;
   if (request.recipe.mask != masked_) return Task::mask;
   if (request.resets_asked != resets_done_) return Task::reset;
   if (request.ripple != traced_) return Task::ripple;
@@ -93,8 +93,11 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
     case Task::image:
       make_image(request, log, context);
       break;
+    case Task::plane:
+      choose_plane(request.plane);
+      break;
     case Task::beam:
-      change_beam(request.beam, context);
+      change_beam(request.beam_rule(), context);
       break;
     case Task::mask:
       make_mask(request.recipe.mask);
@@ -104,7 +107,7 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
       forget_cleaning();
       break;
     case Task::points:
-      make_points(*imager_, request.colouring);
+      make_points(samples(), request.colouring);
       break;
     case Task::grid:
       make_grid(*request.grid, context);
@@ -128,6 +131,8 @@ void Workbench::take_up(const Settings& settings) {
   imaged_.reset();
   cleaner_.reset();
   probe_.reset();
+  stack_.reset();
+  plane_samples_.clear();
   gridded_.reset();
   traced_.reset();
   ripple_shares_.clear();
@@ -143,15 +148,10 @@ void Workbench::take_up(const Settings& settings) {
 /// A weighting moves no point, so the cloud can stay unless it shows the weights.
 bool Workbench::keeps_points(const Settings& settings) const {
   const Settings& before = shown_.settings;
-  return shown_.points && coloured_ && coloured_ != Colouring::weight &&
+  return shown_.points && !before.has_planes() && coloured_ && coloured_ != Colouring::weight &&
          coloured_ != Colouring::ripple && before.data == settings.data &&
          before.cuts == settings.cuts &&
          before.gridding.geometry.scale_rad == settings.gridding.geometry.scale_rad;
-}
-
-void Workbench::show_picture(const Settings& settings) {
-  shown_ = {.settings = settings, .beam = data_->picture->beam};
-  shown_[ImageKind::restored] = plane_of(device_, data_->picture->image);
 }
 
 void Workbench::make_preview(const Request& request, WorkLog& log, const RunContext& context) {
@@ -169,12 +169,12 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
   try {
     previewer_->image(settings.cuts, settings.weighting, context);
     const bool points_stay = keeps_points(settings);
-    show_dirty(*previewer_, settings, request.beam, context);
+    show_dirty(*previewer_, settings, request.beam_rule(), context);
     shown_.share = static_cast<double>(subset_->data.counts.kept) / all;
     shown_.imaging_times = log.times;
     publish_(shown_);
     context.check_stop();
-    if (!points_stay) make_points(*previewer_, request.colouring);
+    if (!points_stay) make_points(previewer_->data().samples, request.colouring);
   } catch (const InputError&) {
     // The subset may lack the few samples that are left. If the whole set does too, it will say so.
     context.check_stop();
@@ -187,15 +187,21 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
   take_up(settings);
   if (data_->picture) {
     show_picture(settings);
+    choose_plane(request.plane);
     imaged_ = settings;
     return;
   }
-  if (!imager_)
-    imager_.emplace(data_->samples, backend_for(settings.gridding.gridder), settings.gridding);
-  imager_->image(settings.cuts, settings.weighting, context);
-  const bool same_points =
-      keeps_points(settings) && shown_.points->samples == imager_->data().extent.count;
-  show_dirty(*imager_, settings, request.beam, context);
+  bool same_points = false;
+  if (settings.has_planes()) {
+    make_planes(request, context);
+  } else {
+    if (!imager_)
+      imager_.emplace(data_->samples, backend_for(settings.gridding.gridder), settings.gridding);
+    imager_->image(settings.cuts, settings.weighting, context);
+    same_points = keeps_points(settings) && shown_.points->samples == imager_->data().extent.count;
+    show_dirty(*imager_, settings, request.beam_rule(), context);
+    chosen_ = request.plane;
+  }
   shown_.warnings = data_->warnings;
   shown_.warnings.insert(shown_.warnings.end(), log.warnings.begin(), log.warnings.end());
   shown_.imaging_times = log.times;
@@ -205,41 +211,49 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
   if (!same_points) coloured_.reset();
   // In a drag the next request comes before any later task would, so these cannot wait for one.
   if (!request.moving) return;
-  if (request.colouring != coloured_) make_points(*imager_, request.colouring);
+  if (request.colouring != coloured_) make_points(samples(), request.colouring);
   if (request.recipe.mask != masked_) make_mask(request.recipe.mask);
   if (request.grid) make_grid(*request.grid, context);
 }
 
-void Workbench::show_dirty(const Imager& imager, const Settings& settings,
-                           const std::optional<Beam>& beam, const RunContext& context) {
+void Workbench::show_dirty(const Imager& imager, const Settings& settings, const BeamRule& beam,
+                           const RunContext& context) {
   const SharedPlane dirty = plane_of(device_, imager.backend(), imager.dirty());
   const SharedPlane psf = plane_of(device_, imager.backend(), imager.psf());
   if (!std::ranges::all_of(dirty->host.pixels, [](float pixel) { return std::isfinite(pixel); })) {
     throw InputError(fmt::format(
         "{}: some visibilities are too large for a 32-bit image; flag them", imager.data().origin));
   }
-  const Beam used = beam ? *beam : fit_beam(psf->host, context);
+  const Beam used = beam_for(beam, psf->host, context);
+  begin_showing(settings, imager.plan(), imager.gridding().gridder);
+  shown_[ImageKind::psf] = psf;
+  shown_[ImageKind::dirty] = dirty;
+  shown_.beam = used;
+  shown_.beam_asked = beam;
+  shown_.counts = imager.data().counts;
+  forget_cleaning();
+}
+
+void Workbench::begin_showing(const Settings& settings, const ImagingPlan& plan,
+                              const std::string& gridder) {
   if (shown_.settings.data != data_) shown_ = {};
   if (shown_.settings.gridding.geometry != settings.gridding.geometry) {
     shown_.mask.reset();
     masked_.reset();
   }
   shown_.settings = settings;
-  shown_[ImageKind::psf] = psf;
-  shown_[ImageKind::dirty] = dirty;
-  shown_.beam = used;
-  shown_.beam_asked = beam;
+  // A preview keeps the list, so that the slider does not come and go.
+  if (!settings.has_planes()) shown_.planes.reset();
+  shown_.plane = {};
+  shown_.blank = false;
   shown_.share = 1;
-  shown_.counts = imager.data().counts;
-  shown_.plan =
-      fmt::format("{}; {}", describe(find_gridder(imager.gridding().gridder), imager.plan()),
-                  imager.backend().device_name());
+  shown_.plan = fmt::format("{}; {}", describe(find_gridder(gridder), plan),
+                            backend_for(gridder).device_name());
   shown_.ripple.reset();
-  forget_cleaning();
 }
 
 void Workbench::make_exact(const RunContext& context) {
-  if (imager_->exact()) return;
+  if (stack_ || imager_->exact()) return;
   probe_.reset();
   gridded_.reset();
   imager_->make_exact(context);
@@ -250,7 +264,7 @@ void Workbench::make_exact(const RunContext& context) {
 
 Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog& log,
                       const std::stop_token& stop) {
-  if (request.settings != imaged_ || !imager_) {
+  if (request.settings != imaged_ || (!imager_ && !stack_)) {
     throw UsageError("these settings made no image; change them until they do, and try again");
   }
   const RunContext context(log, stop);
@@ -262,7 +276,24 @@ Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog
   }
   publish_(shown_);
   return save_work(wanted, shown_, cleaner_ ? cleaner_->steps() : std::vector<StepTaken>(),
-                   context);
+                   std::bind_front(&Workbench::emit_images, this), context);
+}
+
+void Workbench::emit_images(const PlaneSink& sink) const {
+  if (stack_) return stack_->emit(sink);
+  PlaneLabel label{.observation = data_->observation_within(imaged_->cuts),
+                   .beam = shown_.beam,
+                   .weight = total_weight(samples())};
+  const auto emit = [&](ImageRole role, ImageKind kind) {
+    label.role = role;
+    sink(label, shown_[kind]->host);
+  };
+  emit(ImageRole::psf, ImageKind::psf);
+  emit(ImageRole::dirty, ImageKind::dirty);
+  if (!cleaner_ || cleaner_->steps().empty()) return;
+  emit(ImageRole::model, ImageKind::model);
+  emit(ImageRole::residual, ImageKind::residual);
+  emit(ImageRole::image, ImageKind::restored);
 }
 
 }  // namespace uvsplat::live

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/live/plane_stack.hpp"
 #include "api/live/saving.hpp"
 #include "api/live/work_log.hpp"
 
@@ -10,6 +11,7 @@ enum class Task {
   none,
   preview,
   image,
+  plane,
   beam,
   mask,
   reset,
@@ -19,6 +21,9 @@ enum class Task {
   clean,
   model_points
 };
+
+/// The given beam, or else one fitted to the PSF.
+Beam beam_for(const BeamRule& rule, const HostImage& psf, const RunContext& context);
 
 /// Holds the engine's state, and brings it towards a request one task at a time. Use it from one
 /// thread.
@@ -45,15 +50,24 @@ class Workbench {
   void show_picture(const Settings& settings);
   void make_preview(const Request& request, WorkLog& log, const RunContext& context);
   void make_image(const Request& request, WorkLog& log, const RunContext& context);
-  void show_dirty(const Imager& imager, const Settings& settings, const std::optional<Beam>& beam,
+  void show_dirty(const Imager& imager, const Settings& settings, const BeamRule& beam,
                   const RunContext& context);
+  void begin_showing(const Settings& settings, const ImagingPlan& plan, const std::string& gridder);
+  void make_planes(const Request& request, const RunContext& context);
+  void choose_plane(PlaneId wanted);
+  void show_plane();
+  /// Those of the plane on show.
+  const SampleSet& samples() const;
+  ChunkValues predict(const Image& image, const RunContext& context);
+  ChunkValues predict_model(const RunContext& context);
+  void emit_images(const PlaneSink& sink) const;
   void make_exact(const RunContext& context);
-  void change_beam(const std::optional<Beam>& beam, const RunContext& context);
+  void change_beam(const BeamRule& beam, const RunContext& context);
   void restore_image();
   void make_mask(const MaskDrawing& drawing);
   void forget_cleaning();
   void clean(const Request& request, WorkLog& log, const RunContext& context);
-  void make_points(const Imager& imager, Colouring colouring);
+  void make_points(const SampleSet& points, Colouring colouring);
   void make_model_points(const RunContext& context);
   void make_grid(const GridRequest& request, const RunContext& context);
   void trace_ripple(const std::optional<Bounds>& box, const RunContext& context);
@@ -69,6 +83,8 @@ class Workbench {
   std::optional<NumberedSamples> subset_;
   std::optional<Imager> previewer_;
   std::optional<Imager> imager_;
+  std::optional<PlaneStack> stack_;  ///< In its place, for several planes.
+  SampleSet plane_samples_;
   std::optional<Cleaner> cleaner_;
   std::optional<GridProbe> probe_;
   ChunkShares ripple_shares_;
@@ -77,6 +93,7 @@ class Workbench {
   // What the above were last made for.
   std::optional<Settings> previewed_;
   std::optional<Settings> imaged_;
+  PlaneId chosen_;
   std::optional<MaskDrawing> masked_;
   std::optional<Colouring> coloured_;
   std::optional<GridRequest> gridded_;

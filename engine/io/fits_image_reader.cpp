@@ -8,6 +8,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/fits_cube_reader.hpp"
 #include "engine/io/fits_file.hpp"
 #include "engine/io/fits_frames.hpp"
 #include "engine/io/fits_image.hpp"
@@ -224,6 +225,15 @@ std::optional<Beam> read_beam(const FitsReader& file) {
               file.number("BPA").value_or(0) * degree_rad};
 }
 
+FitsImage read_plane(const FitsReader& file, const Layout& layout, LONGLONG index) {
+  return {.image = read_pixels(file, layout, index),
+          .direction = layout.header.direction,
+          .reference_x = layout.header.reference_x,
+          .reference_y = layout.header.reference_y,
+          .unit = layout.header.unit,
+          .beam = read_beam(file)};
+}
+
 }  // namespace
 
 bool holds_image(const std::filesystem::path& path) {
@@ -239,16 +249,20 @@ FitsImage read_fits_image(const std::filesystem::path& path) {
     reject_input(path, fmt::format("is a cube of {} pixels; extract one plane from it",
                                    fmt::join(shape, " x ")));
   }
-  FitsImage result{.image = read_pixels(file, layout, 0),
-                   .direction = layout.header.direction,
-                   .reference_x = layout.header.reference_x,
-                   .reference_y = layout.header.reference_y,
-                   .unit = layout.header.unit,
-                   .beam = read_beam(file)};
+  FitsImage result = read_plane(file, layout, 0);
   for (int axis = 3; axis <= static_cast<int>(shape.size()); ++axis) {
     if (lowered_text(file, "CTYPE", axis).starts_with("freq"))
       result.frequency_hz = frequency_hz(file, axis, 0, false);
   }
+  return result;
+}
+
+FitsImage read_fits_image(const std::filesystem::path& path, const FitsPlane& plane) {
+  FitsReader file(path);
+  const Layout layout = read_layout(file);
+  FitsImage result = read_plane(file, layout, plane.index);
+  result.frequency_hz = plane.frequency_hz;
+  if (file.text("CASAMBM") == "T") result.beam.reset();
   return result;
 }
 

@@ -131,3 +131,25 @@ def test_refusals_without_a_display(tmp_path, words, code, cause):
     result = run(environment, tmp_path, "view", *words)
     assert (result.returncode, result.stderr.count("error:")) == (code, 1)
     assert cause in result.stderr
+
+
+def test_planes_are_shown_saved_and_opened_as_a_cube(view, repeat, two, tmp_path):
+    viewer = view(two, "--size 64 --scale 1asec --niter 30 --gridder cpu --channels-out 2 "
+                       "--join-channels --cube --circular-beam")
+    assert "MFS" in viewer.settle()["texts"]["plane"]
+    viewer.click("section.Samples")
+    viewer.choose("planes.products", "XX,YY")
+    before = viewer.settle(lambda state: state["shown"]["planes"] == 6)
+    viewer.click("plane", (0.99, 0.5))
+    viewer.key("bracketleft")
+    state = viewer.settle(lambda state: "channel 0" in state["texts"]["plane"])
+    assert state["texts"]["plane"].split() == "YY · channel 0 · 19.75 GHz".split()
+    assert (state["plans"], state["reads"]) == (before["plans"], 2)
+    repeat(viewer, ["psf", "dirty", "image", "MFS-YY-model"])
+
+    viewer.key("ctrl+o")
+    viewer.type(str(tmp_path / "out-image.fits"))
+    viewer.settle(lambda state: state["shown"]["planes"] == 4)
+    viewer.key("bracketright", "bracketright")
+    cube = viewer.settle(lambda state: "plane 2" in state["texts"]["plane"])
+    assert cube["shown"]["peak"] == state["shown"]["peak"]

@@ -136,6 +136,11 @@ void more_rows(State& state) {
             settings.nmiter);
 
   beam_row(state.request.beam, state.samples()->samples.data.extent.max_uv);
+  if (!state.request.beam) {
+    row("");
+    checkbox("clean.circular_beam", "Circular",
+             "Restore with a round beam of the fitted one's area", state.request.circular_beam);
+  }
 
   std::vector<std::string> names;
   for (const DeconvolverEntry& entry : deconvolvers()) names.emplace_back(entry.name);

@@ -45,6 +45,7 @@ void help_dialog(State& /*state*/) {
                     {"Y", "Play the observation"}});
   ImGui::TableNextColumn();
   group("Display", {{"1 to 5", "PSF, dirty, model, residual, restored"},
+                    {"[, ]", "The plane before, and the next"},
                     {"F", "Fill the window with the images"},
                     {"M, S", "The next colour map, and stretch"},
                     {"C", "Contours"},

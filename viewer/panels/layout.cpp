@@ -16,6 +16,7 @@ void side_bar(State& state, const Area& area) {
     weighting_section(state);
     clean_section(state);
     selection_section(state);
+    planes_section(state);
     image_section(state);
   }
   display_section(state);
@@ -23,7 +24,8 @@ void side_bar(State& state, const Area& area) {
 }
 
 /// Side by side, in as many rows as make them largest.
-void sky_panels(State& state, const Area& area) {
+void sky_panels(State& state, const Area& whole) {
+  const Area area = plane_slider(state, whole);
   std::vector<live::ImageKind> kinds;
   for (const live::ImageKind kind : live::image_kinds) {
     const bool wanted = state.shown->settings.data->picture

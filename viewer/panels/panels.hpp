@@ -17,12 +17,15 @@ void status_bar(State& state, const Area& area);
 
 void weighting_section(State& state);
 void selection_section(State& state);
+void planes_section(State& state);
 void image_section(State& state);
 void clean_section(State& state);
 void display_section(State& state);
 
 // Plots.
 
+/// Draws it if there are several planes, and returns the area that is left.
+Area plane_slider(State& state, const Area& area);
 void sky_panel(State& state, live::ImageKind kind, const Area& area);
 /// The tools' part of a sky panel.
 void sky_tools(State& state, live::ImageKind kind, const Plot& plot);

@@ -6,6 +6,10 @@ void save_dialog(State& state) {
   row("Prefix");
   text_field("save.prefix", state.prefix);
   note("The prefix may include a folder. Files of the same name are replaced, but never the data.");
+  if (state.samples() && state.request.settings.has_planes() &&
+      state.request.settings.planes.nterms == 1)
+    checkbox("save.cube", "As cubes",
+             "Write channels and products as one file, with a table of beams", state.options.cube);
   ImGui::Spacing();
 
   const auto offer = [&](const std::string& title, const char* files, bool possible) {

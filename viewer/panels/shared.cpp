@@ -34,9 +34,10 @@ const char* title_of(live::ImageKind kind) {
 
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind) {
   if (const auto& picture = shown.settings.data->picture) return printable(picture->unit);
-  return kind == live::ImageKind::psf     ? ""
-         : kind == live::ImageKind::model ? "Jy/pixel"
-                                          : "Jy/beam";
+  const bool index = kind == live::ImageKind::restored && shown.shows_index();
+  return kind == live::ImageKind::psf || index ? ""
+         : kind == live::ImageKind::model      ? "Jy/pixel"
+                                               : "Jy/beam";
 }
 
 std::string flux_text(double janskys) {

@@ -34,6 +34,9 @@ Stretch stretch_for(State& state, ImageKind kind, const live::SharedPlane& plane
   const Display& display = state.display;
   const ImageLevels& levels = plane->levels;
   Stretch stretch = automatic_stretch(levels, display.stretch);
+  // An index has no noise about zero to stretch from.
+  if (kind == ImageKind::restored && state.shown->shows_index())
+    stretch = {.low = levels.median - 2, .high = levels.median + 2};
   if (display.percentile == 0) return stretch;
   const auto [low, high] =
       display.percentile == 100
@@ -101,7 +104,9 @@ void draw_beam(const Plot& plot, const Beam& beam) {
 std::string caption_for(const live::Snapshot& shown, ImageKind kind, const DisplayUnit& unit) {
   const ImageLevels& levels = shown[kind]->levels;
   if (kind == ImageKind::psf) return beam_caption(*shown.beam);
-  if (kind == ImageKind::model) return flux_text(shown.clean.current.model_flux_jy);
+  if (kind == ImageKind::model) return flux_text(shown.model_flux_jy);
+  if (kind == ImageKind::restored && shown.shows_index())
+    return fmt::format("median {:.3g}", levels.median);
   if (kind != ImageKind::dirty && !shown[ImageKind::model] && !shown.settings.data->picture)
     return "not cleaned yet";
   const double peak = -levels.minimum > levels.maximum ? levels.minimum : levels.maximum;
@@ -159,13 +164,16 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
       state.sky_view, state.tool == Tool::pan || state.tool == Tool::lasso);
   if (!plot.usable()) return;
   draw_axes(plot, frame, geometry.scale_rad, coordinates);
-  const std::string title =
-      shown.settings.data->picture ? shown.settings.data->name : title_of(kind);
+  const bool index = kind == ImageKind::restored && shown.shows_index();
+  const std::string title = shown.settings.data->picture ? shown.settings.data->name
+                            : index                      ? "Spectral index"
+                                                         : title_of(kind);
   const live::SharedPlane& plane = shown[kind];
-  if (!plane) {
+  if (!plane || shown.blank) {
     plot.fill_background();
     draw_heading(plot, title, "");
-    placeholder(plot.area(), "Run or step CLEAN to make a model.");
+    placeholder(plot.area(),
+                shown.blank ? "This plane is blank." : "Run or step CLEAN to make a model.");
     sky_tools(state, kind, plot);
     return;
   }
@@ -191,7 +199,9 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
   plot.draw_colour_bar(stretch, palette_of(display.map), unit);
   draw_heading(plot, title, caption_for(shown, kind, unit));
   if (shown.share < 1) {
-    const std::string text = fmt::format("Preview from {:.2g} % of the samples", 100 * shown.share);
+    const std::string text =
+        fmt::format("Preview from {:.2g} % of the samples{}", 100 * shown.share,
+                    shown.settings.has_planes() ? ", as one plane" : "");
     plot.label(widget_notes().texts["preview"] = text, {0.5, 0}, colours::warning);
   } else if (kind == ImageKind::restored && shown.beam && plot.area().width() > em(22)) {
     plot.label(beam_caption(*shown.beam), {1, 1}, colours::quiet);

@@ -137,7 +137,9 @@ void amplitude_panel(State& state, const Area& area) {
   const DisplayUnit length = wavelength_unit(reach / state.amplitude_view.zoom.x);
   const DisplayUnit flux = brightness_unit_for(data.largest_amplitude, "Jy");
   plot.draw_axes({"uv distance (" + length.name + ")", length.size}, {flux.name, flux.size});
-  lasso(state, plot, state.request.settings.cuts.exclusions.amplitude, false);
+  // The first product's amplitudes decide for all.
+  if (shown.plane.product == 0)
+    lasso(state, plot, state.request.settings.cuts.exclusions.amplitude, false);
   if (const auto at = plot.pointer()) {
     state.readout = fmt::format("{:.4g} {} at {:.4g} {}", at->y / flux.size, flux.name,
                                 at->x / length.size, length.name);

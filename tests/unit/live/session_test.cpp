@@ -5,7 +5,9 @@
 
 #include <gmock/gmock.h>
 
+#include "api/image_job.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/output_file.hpp"
 #include "engine/sim/simulate.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/expect_error.hpp"
@@ -23,7 +25,7 @@ class SessionTest : public testing::Test {
  protected:
   void start(std::uint64_t preview_samples = 0) {
     options.data.inputs = {folder / "sky.uvfits"};
-    write_simulation(options.data.inputs.front(), {.sky = "point", .times = 6, .channels = 2}, {});
+    write_simulation(options.data.inputs.front(), simulation, {});
     session.emplace(
         test::device_options(test::Profile::strict), [this] { on_wake(); }, preview_samples);
     session->open(options);
@@ -39,6 +41,7 @@ class SessionTest : public testing::Test {
       if (news.snapshot) seen.push_back(news.snapshot);
       if (news.opened) all.opened = news.opened;
       if (news.error) all.error = news.error;
+      std::ranges::copy(news.saved, std::back_inserter(all.saved));
       all.imaging_error = news.imaging_error;
       all.effort = news.effort;
       if (!news.busy) return all;
@@ -59,6 +62,7 @@ class SessionTest : public testing::Test {
   const Snapshot& shown() const { return *seen.back(); }
 
   test::ScratchFolder folder;
+  SimulationOptions simulation{.sky = "point", .times = 6, .channels = 2};
   ImagingOptions options{.width = 32, .height = 32, .scale_rad = 0.25 * arcsec_rad, .clean = {}};
   Request request;
   Request interruption;  ///< Submitted from the worker's next report, in the middle of a task.
@@ -205,6 +209,112 @@ TEST_F(SessionTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   });
   EXPECT_GT(cells.pixels[peak], 0);
   EXPECT_LT(nearest, grid.step.x);
+}
+
+class PlanesTest : public SessionTest {
+ protected:
+  PlanesTest() {
+    write_text_file(folder / "sky.txt",
+                    "east north flux q index\n0asec 0asec 1 0.2 -0.7\n1asec 2asec 0.5 -0.1 1\n");
+    simulation = {.sky = folder / "sky.txt",
+                  .times = 6,
+                  .frequency_hz = 1.5e9,
+                  .bandwidth_hz = 6e8,
+                  .channels = 4,
+                  .noise_jy = 0.05,
+                  .feeds = "linear"};
+    options.gridder = "cpu";
+    options.clean = {.niter = 60, .auto_threshold_sigma = 3};
+  }
+
+  /// Saves the session's images, and compares each with that of a job with `options`.
+  void expect_files_of_job(std::size_t count) {
+    session->save({SaveKind::images, folder / "live"});
+    const News news = finish();
+    ASSERT_FALSE(news.error) << message_of(news.error);
+    options.name = folder / "job";
+    const std::vector<std::filesystem::path> made = run_imaging(options, {}).outputs;
+    ASSERT_EQ(made.size(), count);
+    ASSERT_EQ(news.saved.at(0).files.size(), count);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (made[i].extension() != ".fits") continue;
+      const FitsImage expected = read_fits_image(made[i]);
+      const FitsImage saved = read_fits_image(news.saved[0].files[i]);
+      EXPECT_THAT(saved.image.pixels,
+                  testing::Pointwise(testing::NanSensitiveFloatEq(), expected.image.pixels))
+          << made[i];
+      EXPECT_EQ(saved.beam, expected.beam) << made[i];
+      EXPECT_EQ(saved.frequency_hz, expected.frequency_hz) << made[i];
+    }
+  }
+
+  void expect_shown(ImageKind kind, const std::string& file) {
+    EXPECT_THAT(shown()[kind]->host.pixels,
+                testing::Pointwise(testing::NanSensitiveFloatEq(),
+                                   read_fits_image(folder / file).image.pixels));
+  }
+};
+
+TEST_F(PlanesTest, JoinedChannelsAreThoseOfTheJobAndTheSliderOnlyShowsThem) {
+  options.data.selection.products = {Product::i, Product::q};
+  options.planes = {.channels_out = 2, .intervals_out = 2, .join_channels = true};
+  start();
+  // New cuts, a new beam and a second run of CLEAN must leave no trace of the first.
+  request.settings.cuts.channels = {1, 4};
+  options.data.selection.channels = {1, 4};
+  request.settings.cuts.excluded_antennas = options.data.excluded_antennas = {2};
+  apply();
+  ++request.resets_asked;
+  request.circular_beam = options.circular_beam = true;
+  const int plans = apply().effort.plans;
+  // For each interval: three PSFs, and for each product a figure and three planes of four images.
+  expect_files_of_job(2 * (3 + 2 * (1 + 3 * 4)));
+  EXPECT_EQ(shown().planes->size(), 12);
+  expect_shown(ImageKind::restored, "job-t0000-MFS-I-image.fits");
+
+  seen.clear();
+  request.plane = {1, 1, 1};
+  EXPECT_EQ(apply().effort.plans, plans);
+  for (const auto& snapshot : seen) EXPECT_TRUE(snapshot->clean.stop);
+  expect_shown(ImageKind::restored, "job-t0001-0001-Q-image.fits");
+  expect_shown(ImageKind::psf, "job-t0001-0001-psf.fits");
+  EXPECT_EQ(shown().points->count, 325 * 3 * 2);
+  EXPECT_EQ(shown().model_points->count, 325 * 3 * 2);
+}
+
+TEST_F(PlanesTest, TaylorTermsAreThoseOfTheJob) {
+  options.planes.nterms = 2;
+  start();
+  expect_files_of_job(10);
+  request.plane = {.term = alpha_term};
+  apply();
+  expect_shown(ImageKind::restored, "job-alpha.fits");
+  EXPECT_NEAR(shown()[ImageKind::restored]->host.at(16, 16), -0.7, 0.1);
+}
+
+TEST_F(PlanesTest, OnePlaneWithScalesAndARoundBeamIsThatOfTheJob) {
+  options.clean.multiscale = {.enabled = true, .scales = {0, 6}};
+  options.circular_beam = true;
+  start();
+  expect_files_of_job(6);
+}
+
+TEST_F(PlanesTest, APlaneWithoutSamplesIsBlank) {
+  options.planes.channels_out = 4;
+  start();
+  // Only the highest channel reaches so far.
+  request.settings.cuts.uv_range.min = 0.95 * request.settings.data->samples.data.extent.max_uv;
+  request.plane = {.channel = 0};
+  request.grid = GridRequest();
+  EXPECT_FALSE(apply().imaging_error);
+  EXPECT_TRUE(shown().blank);
+  EXPECT_EQ(shown().points, nullptr);
+  request.plane = {.channel = 3};
+  request.ripple = Bounds{{-arcsec_rad, -arcsec_rad}, {arcsec_rad, arcsec_rad}};
+  EXPECT_FALSE(apply().imaging_error);
+  EXPECT_FALSE(shown().blank);
+  EXPECT_EQ(shown().points->count, shown().counts.kept);
+  EXPECT_FALSE(shown().ripple.value().empty());
 }
 
 TEST(MaskDrawing, ShapesAddAndEraseInOrder) {
