@@ -41,7 +41,8 @@ class ImageJob {
         source_(open_source(options.data.inputs, selection_for(options), context)),
         script_(options),
         reader_(*source_, options, context),
-        finisher_(reader_.layout(), options.planes, {options.beam, options.circular_beam},
+        finisher_(reader_.layout(), options.planes,
+                  {options.beam, options.circular_beam, options.beam_window},
                   std::bind_front(&ImageJob::take_image, this)) {}
 
   ImagingReport run() {

@@ -7,6 +7,7 @@
 
 #include "api/planes/plane_layout.hpp"
 #include "engine/gpu/device.hpp"
+#include "engine/imaging/beam_fit.hpp"
 #include "engine/imaging/clean_settings.hpp"
 #include "engine/kernels/kernel_request.hpp"
 #include "engine/visibilities/uv_cut.hpp"
@@ -52,6 +53,7 @@ struct ImagingOptions {
   std::filesystem::path clean_steps;
   std::optional<Beam> beam;
   bool circular_beam = false;
+  BeamWindow beam_window = BeamWindow::main_lobe;
   bool continues = false;  ///< Start from the model files of an earlier run with these names.
 
   std::string name;  ///< The outputs' prefix; by default the first input's name.

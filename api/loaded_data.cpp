@@ -82,6 +82,7 @@ void log_samples(const DataSummary& data, const ImageGeometry& geometry, const W
 }
 
 void reject_taper(const DataSummary& data, const Weighting& weighting) {
+  if (weighting.taper_rad == 0) data.nothing_left("widen the range of -minuv-l and -maxuv-l");
   throw InputError(fmt::format(
       "{}: a taper of {} leaves no weight on any baseline; use a smaller --taper-gaussian",
       data.origin, format_angle(weighting.taper_rad)));

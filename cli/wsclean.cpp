@@ -64,6 +64,10 @@ void run(const Invocation& invocation, Console& console) {
                                fmt::join(translation.ignored, ", -")));
   }
   if (translation.predicts) return predict(options, console);
+  validate(options.data);
+  options.weighting.cell_rules = translation.cell_rules;
+  options.weighting.cell_rules->uv_range = std::exchange(options.data.uv_range, {});
+  options.beam_window = BeamWindow::wide;
   options.wsclean_files = !translation.psf_only;
   options.update_model = writes_model(translation, options, console.context());
   request.run(options, console);

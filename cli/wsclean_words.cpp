@@ -32,7 +32,8 @@ constexpr std::string_view kept =
 constexpr std::string_view reworded =
     "predict update-model-required no-update-model-required make-psf-only j: abs-mem: mem: "
     "negative elliptical-beam "
-    "abs-threshold: wgridder-accuracy: direct-ft no-fast-subminor no-multiscale-fast-subminor";
+    "abs-threshold: wgridder-accuracy: direct-ft no-fast-subminor no-multiscale-fast-subminor "
+    "weighting-rank-filter: weighting-rank-filter-size:";
 constexpr std::string_view our_own = "gridder: device: epsilon: nterms: cube report: verify";
 constexpr std::string_view internal =
     "reorder no-reorder temp-dir: parallel-gridding: parallel-reordering: parallel-deconvolution: "
@@ -47,7 +48,7 @@ constexpr std::string_view lacking =
     "reuse-primary-beam "
     "use-differential-lofar-beam primary-beam-limit mwa-path save-psf-pb pb-grid-size beam-model "
     "beam-mode "
-    "beam-normalisation-mode super-weight weighting-rank-filter weighting-rank-filter-size "
+    "beam-normalisation-mode super-weight "
     "taper-tukey taper-inner-tukey "
     "taper-edge taper-edge-tukey use-weights-as-taper store-imaging-weights gap-channel-division "
     "channel-division-frequencies visibility-weighting-mode no-normalize-for-weighting "
@@ -171,6 +172,9 @@ class Translator {
     if (name == "mem")
       options_["memory"] = fmt::format("{}GB", positive_number(name, value) / 100 *
                                                    static_cast<double>(host_memory_bytes()) / 1e9);
+    if (name == "weighting-rank-filter") result_.cell_rules.rank_level = to_number(value);
+    if (name == "weighting-rank-filter-size")
+      result_.cell_rules.rank_window = std::max(to_integer(value), 2);
     if (name == "negative") options_.erase("no-negative");
     if (name == "elliptical-beam") options_.erase("circular-beam");
     if (name == "abs-threshold") options_["threshold"] = value;

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/visibilities/weighting.hpp"
+
 namespace uvsplat::cli {
 
 /// A WSClean command line, in the terms of `uvsplat image`.
@@ -10,6 +12,7 @@ struct Translation {
   std::vector<std::string> options;  ///< With WSClean's defaults spelt out.
   std::vector<std::string> inputs;
   std::vector<std::string> ignored;  ///< Those that only steer WSClean's internals.
+  CellRules cell_rules;
   bool predicts = false;
   bool updates_model = true;
   bool psf_only = false;

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "engine/core/parallel.hpp"
-#include "engine/imaging/beam_fit.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/imaging/spectral_index.hpp"
 
@@ -63,7 +62,7 @@ PlaneLabel PlaneFinisher::label_of_mean(const SliceImager& slice, std::size_t pr
 
 void PlaneFinisher::fit(int channel, const HostImage& psf, const RunContext& context) {
   if (rule_.given) return;
-  Beam& beam = beams_[channel] = fit_beam(psf, context);
+  Beam& beam = beams_[channel] = fit_beam(psf, context, rule_.window);
   if (!rule_.circular) return;
   const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
   beam = {width_rad, width_rad, 0};

@@ -4,6 +4,7 @@
 
 #include "api/planes/plane_image.hpp"
 #include "api/planes/slice_imager.hpp"
+#include "engine/imaging/beam_fit.hpp"
 
 namespace uvsplat {
 
@@ -11,6 +12,7 @@ namespace uvsplat {
 struct BeamRule {
   std::optional<Beam> given;
   bool circular = false;  ///< Make a fitted beam round, with the same area.
+  BeamWindow window = BeamWindow::main_lobe;
 
   bool operator==(const BeamRule&) const = default;
 };

@@ -19,7 +19,8 @@ namespace {
 
 /// The fitted region's radius, in units of the half-maximum contour's. It ends where a Gaussian is
 /// down to a fifth, before sidelobes or the shoulder of a dense core can widen the fit.
-constexpr double window = 1.5;
+constexpr double lobe_radius = 1.5;
+constexpr double wide_radius = 8;
 constexpr double most_fitted_pixels = 40000;
 constexpr double narrowest_pixels = 1;
 constexpr double widest_in_image_sides = 2;
@@ -148,7 +149,7 @@ void warn_of_limits(const Beam& fitted, const Beam& beam, const ImageGeometry& g
 
 }  // namespace
 
-Beam fit_beam(const HostImage& psf, const RunContext& context) {
+Beam fit_beam(const HostImage& psf, const RunContext& context, BeamWindow window) {
   const ImageGeometry& geometry = psf.geometry;
   const float peak = psf.at(geometry.centre_x(), geometry.centre_y());
   if (peak <= 0 || !std::isfinite(peak)) {
@@ -164,8 +165,11 @@ Beam fit_beam(const HostImage& psf, const RunContext& context) {
   };
 
   const BeamShape lobe = half_maximum_shape(psf, peak);
-  const Beam fitted =
-      beam_of(least_squares(pixels_within(psf, peak, lobe, window), lobe), geometry.scale_rad);
+  const Beam fitted = beam_of(
+      least_squares(
+          pixels_within(psf, peak, lobe, window == BeamWindow::wide ? wide_radius : lobe_radius),
+          lobe),
+      geometry.scale_rad);
   const Beam beam = within_limits(fitted);
   warn_of_limits(fitted, beam, geometry, context);
   return beam;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include <fmt/core.h>
@@ -15,26 +16,74 @@ namespace uvsplat {
 namespace {
 
 /// Cells of the half plane v ≥ 0, of the size that WSClean uses.
-class DensityGrid {
+class Cells {
  public:
-  DensityGrid(const ImageGeometry& geometry, const SampleExtent& extent)
-      : cells_per_u_(padded(geometry.width) * geometry.scale_rad),
-        cells_per_v_(padded(geometry.height) * geometry.scale_rad),
-        half_width_(static_cast<int>(extent.max_u * cells_per_u_) + 2),
-        cells(2 * half_width_ * (static_cast<std::size_t>(extent.max_v * cells_per_v_) + 2), 0.0) {}
+  explicit Cells(const ImageGeometry& geometry)
+      : per_u_(padded(geometry.width) * geometry.scale_rad),
+        per_v_(padded(geometry.height) * geometry.scale_rad) {}
 
-  double& at(const Uvw& uvw) {
-    const double u = uvw.v < 0 ? -uvw.u : uvw.u;
-    const auto row = static_cast<std::ptrdiff_t>(std::abs(uvw.v) * cells_per_v_);
-    return cells[2 * half_width_ * row + static_cast<int>(u * cells_per_u_ + half_width_)];
+  /// Where a sample lies, in cells.
+  Uvw place(const Uvw& uvw) const {
+    return {(uvw.v < 0 ? -uvw.u : uvw.u) * per_u_, std::abs(uvw.v) * per_v_};
+  }
+  Uvw corner(const Uvw& uvw) const {
+    return {std::floor(place(uvw).u) / per_u_, std::floor(place(uvw).v) / per_v_};
   }
 
  private:
   static int padded(int pixels) { return ((6 * pixels + 4) / 5 + 3) / 4 * 4; }
 
-  double cells_per_u_;
-  double cells_per_v_;
-  int half_width_;
+  double per_u_;
+  double per_v_;
+};
+
+class DensityGrid {
+ public:
+  DensityGrid(const ImageGeometry& geometry, const SampleExtent& extent)
+      : layout_(geometry),
+        width_(2 * (static_cast<int>(layout_.place({extent.max_u}).u) + 2)),
+        rows_(static_cast<int>(layout_.place({0, extent.max_v}).v) + 2),
+        cells(static_cast<std::size_t>(width_) * rows_, 0.0) {}
+
+  double& at(const Uvw& uvw) {
+    const Uvw place = layout_.place(uvw);
+    return cells[index(static_cast<int>(place.u + 0.5 * width_), static_cast<int>(place.v))];
+  }
+
+  void limit_by_rank(double level, int window) {
+    BulkVector<double> limited(cells.size());
+    parallel_blocks(rows_, 16, [&](int first, int end) {
+      for (int y = first; y < end; ++y) limit_row(y, level, window / 2, &limited[index(0, y)]);
+    });
+    cells = std::move(limited);
+  }
+
+ private:
+  std::size_t index(int x, int y) const { return static_cast<std::size_t>(y) * width_ + x; }
+
+  void limit_row(int y, double level, int reach, double* limited) const {
+    std::vector<double> sums(width_);
+    std::vector<double> used(width_);
+    for (int row = std::max(y - reach, 0); row < std::min(y + reach, rows_); ++row) {
+      for (int x = 0; x < width_; ++x) {
+        sums[x] += cells[index(x, row)];
+        used[x] += cells[index(x, row)] > 0 ? 1 : 0;
+      }
+    }
+    for (int x = 0; x < width_; ++x) {
+      limited[x] = cells[index(x, y)];
+      if (limited[x] == 0) continue;
+      const auto total = [&](const std::vector<double>& columns) {
+        return std::accumulate(columns.begin() + std::max(x - reach, 0),
+                               columns.begin() + std::min(x + reach, width_), 0.0);
+      };
+      limited[x] = std::min(limited[x], level * total(sums) / total(used));
+    }
+  }
+
+  Cells layout_;
+  int width_;
+  int rows_;
 
  public:
   BulkVector<double> cells;
@@ -65,23 +114,24 @@ void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry
     for_each_sample(*chunk,
                     [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk->weight[i]; });
   }
-  if (weighting.scheme == WeightScheme::uniform) {
-    scale_weights(samples, [&](const Uvw& uvw) {
-      const double sum = density.at(uvw);
-      return sum > 0 ? 1 / sum : 0;
-    });
-    return;
-  }
   double sum = 0;
   double sum_of_squares = 0;
   for (const double cell : density.cells) {
     sum += cell;
     sum_of_squares += cell * cell;
   }
-  if (sum == 0) return;
   const double f_squared =
-      std::pow(5 * std::pow(10, -weighting.robustness), 2) * sum / sum_of_squares;
-  scale_weights(samples, [&](const Uvw& uvw) { return 1 / (1 + density.at(uvw) * f_squared); });
+      sum == 0 ? 0 : std::pow(5 * std::pow(10, -weighting.robustness), 2) * sum / sum_of_squares;
+  for (double& cell : density.cells) {
+    if (weighting.scheme == WeightScheme::briggs) {
+      cell = 1 / (1 + cell * f_squared);
+    } else if (cell > 0) {
+      cell = 1 / cell;
+    }
+  }
+  if (const auto& rules = weighting.cell_rules; rules && rules->rank_level >= 1)
+    density.limit_by_rank(rules->rank_level, rules->rank_window);
+  scale_weights(samples, [&](const Uvw& uvw) { return density.at(uvw); });
 }
 
 }  // namespace
@@ -110,10 +160,17 @@ void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
   list(others);
   if (weighting.scheme != WeightScheme::natural)
     weight_by_density(weighting, geometry, samples, counted_chunks);
-  if (weighting.taper_rad == 0) return;
+  const UvRange range = weighting.cell_rules ? weighting.cell_rules->uv_range : UvRange();
+  if (weighting.taper_rad == 0 && range == UvRange()) return;
+  const Cells cells(geometry);
   const double decay = std::pow(pi * weighting.taper_rad, 2) / (4 * std::numbers::ln2);
-  scale_weights(samples,
-                [&](const Uvw& uvw) { return std::exp(-decay * (uvw.u * uvw.u + uvw.v * uvw.v)); });
+  scale_weights(samples, [&](const Uvw& uvw) {
+    const auto [u, v, w] = weighting.cell_rules ? cells.corner(uvw) : uvw;
+    const double squared = u * u + v * v;
+    return squared < range.min * range.min || squared > range.max * range.max
+               ? 0
+               : std::exp(-decay * squared);
+  });
 }
 
 }  // namespace uvsplat

@@ -1,19 +1,33 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
 #include "engine/core/geometry.hpp"
 #include "engine/core/samples.hpp"
+#include "engine/visibilities/uv_cut.hpp"
 
 namespace uvsplat {
 
 enum class WeightScheme { natural, uniform, briggs };
 
+/// What WSClean does to the cells of its density grid, where uvsplat would treat each sample alone.
+struct CellRules {
+  /// No cell's factor may pass this multiple of the mean of those in use around it; below 1 for no
+  /// limit.
+  double rank_level = 3;
+  int rank_window = 16;
+  UvRange uv_range;  ///< Like the taper, it goes by a corner of each cell.
+
+  bool operator==(const CellRules&) const = default;
+};
+
 struct Weighting {
   WeightScheme scheme = WeightScheme::briggs;
   double robustness = 0.5;
   double taper_rad = 0;  ///< The full width at half maximum of a Gaussian on the sky; 0 for none.
+  std::optional<CellRules> cell_rules;
 
   bool operator==(const Weighting&) const = default;
 };

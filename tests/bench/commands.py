@@ -9,11 +9,14 @@ from workloads import THREADS, UVSPLAT, Workload, alternate, measure, simulate
 
 JOBS = {"dirty": "weight natural niter 0",
         "clean": "weight briggs 0 niter 50000 mgain 0.8 auto-threshold 5"}
-OPTION_NAMES = {"weight", "niter", "mgain", "auto-threshold", "size", "scale", "name"}
+JOBS["multiscale"] = JOBS["clean"] + " multiscale channels-out 4 join-channels"
+OPTION_NAMES = {"weight", "niter", "mgain", "auto-threshold", "size", "scale", "name", "multiscale",
+                "channels-out", "join-channels"}
 # WSClean's defaults are less exact than 1e-4.
 WSCLEAN = "wsclean -use-wgridder -no-small-inversion -no-update-model-required".split()
 
 WSCLEAN_HEADINGS = ["Job", "uvsplat", "WSClean", "Speed-up", "Quality", "Seconds by stage"]
+POLARISATION_HEADINGS = ["Job", "IQUV", "Stokes I", "Cost", "Cost of gridding alone"]
 SCALING_HEADINGS = ["Job", f"{THREADS} threads", "1 thread", "Gain", "10 × the samples", "Cost"]
 
 
@@ -40,8 +43,9 @@ def beside_wsclean(data: Path, workload: Workload, job: str, gridder: str, repea
     quality = f"error {json.loads((scratch / 'report.json').read_text())['verify']['error']:.0e}"
     measure([*peer[:-1], "-niter", "0", str(data)])
     our_run, peer_run = alternate([ours, peer], repeats)
-    if job == "clean":
-        rms = [fits.getdata(scratch / f"{who}-residual.fits").std() for who in ("ours", "peer")]
+    if job != "dirty":
+        name = "residual.fits" if job == "clean" else "MFS-residual.fits"
+        rms = [fits.getdata(scratch / f"{who}-{name}").std() for who in ("ours", "peer")]
         quality += f", residual rms {rms[0] / rms[1]:.2f} of WSClean's"
     stages = json.loads((scratch / "report.json").read_text())["seconds"]
     return [f"`{workload.name}`, {job}",
@@ -60,3 +64,16 @@ def scaling(workload: Workload, gridder: str, repeats: int, scratch: Path) -> li
     usual, alone, longer = (run.seconds for run in alternate(commands, repeats))
     return [f"`{workload.name}`, dirty", f"{usual:.2f} s", f"{alone:.2f} s", f"{alone / usual:.2f}",
             f"{longer:.2f} s", f"{longer / usual:.1f}"]
+
+
+def polarisation(workload: Workload, job: str, repeats: int, scratch: Path) -> list[str]:
+    """IQUV beside Stokes I, on the rasterizer."""
+    data = simulate(workload, scratch / f"{workload.name}-linear.ms", options=["--feeds", "linear"])
+    reports = [scratch / f"{products}.json" for products in ("IQUV", "I")]
+    commands = [[*our_command(data, workload, "dirty", "raster", scratch), *job.split(),
+                 "--pol", report.stem, "--report", str(report)] for report in reports]
+    alternate(commands[1:], 1)
+    four, one = (run.seconds for run in alternate(commands, repeats))
+    gridding = [json.loads(report.read_text())["seconds"]["grid"] for report in reports]
+    return [f"`{workload.name}`, dirty {job}", f"{four:.2f} s", f"{one:.2f} s", f"{four / one:.2f}",
+            f"{gridding[0] / gridding[1]:.2f}"]

@@ -8,7 +8,7 @@ import arrays
 import commands
 from workloads import WORKLOADS, simulate, table
 
-PARTS = ("dirty", "clean", "scaling", "ducc")
+PARTS = ("dirty", "clean", "multiscale", "polarisation", "scaling", "ducc")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,7 +33,12 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         print(table(commands.WSCLEAN_HEADINGS, [
             commands.beside_wsclean(data[workload], workload, job, arguments.gridder,
                                     arguments.repeats, scratch)
-            for job in jobs for workload in workloads]), flush=True)
+            for job in jobs for workload in workloads
+            if job != "multiscale" or workload.name == "narrow"]), flush=True)
+    if "polarisation" in arguments.parts:
+        print(table(commands.POLARISATION_HEADINGS, [
+            commands.polarisation(WORKLOADS["narrow"], job, arguments.repeats, scratch)
+            for job in ("", "--make-psf")]), flush=True)
     if "scaling" in arguments.parts:
         print(table(commands.SCALING_HEADINGS, [
             commands.scaling(workload, arguments.gridder, arguments.repeats, scratch)

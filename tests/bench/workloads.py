@@ -48,10 +48,10 @@ def alternate(commands: Sequence[Sequence[str]], repeats: int) -> list[Run]:
             for runs in zip(*rounds)]
 
 
-def simulate(workload: Workload, path: Path, longer: int = 1) -> Path:
+def simulate(workload: Workload, path: Path, longer: int = 1, options: Sequence[str] = ()) -> Path:
     if not path.exists():
         measure([UVSPLAT, "simulate", str(path), "--preset", workload.name,
-                 "--times", str(workload.times * longer)])
+                 "--times", str(workload.times * longer), *options])
     return path
 
 

@@ -1,5 +1,6 @@
 """`uvsplat wsclean` beside WSClean itself, with the same command lines."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -23,7 +24,7 @@ def both(uvsplat, data, options):
     words = f"{EXACT} {options}".split()
     uvsplat("wsclean", *words, "-name", "ours/a", data)
     subprocess.run(["wsclean", *words, "-temp-dir", ".", "-name", "theirs/a", data], check=True,
-                   capture_output=True, env={"OPENBLAS_NUM_THREADS": "1"})
+                   capture_output=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
     ours, theirs = (sorted(path.name for path in Path(folder).iterdir())
                     for folder in ("ours", "theirs"))
     assert ours == theirs
