@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/clean_script.hpp"
+#include "api/effects.hpp"
 #include "api/host_gridders.hpp"
 #include "api/model_files.hpp"
 #include "api/planes/plane_finisher.hpp"
@@ -78,7 +79,9 @@ class ImageJob {
         check_outputs(outputs_.planned(), {.mask = step.mask});
     }
     outputs_.set_frequencies(layout(), context_);
-    geometry_ = reader_.survey(geometry_, [&] {
+    if (options_.has_effects())
+      effects_.emplace(options_, *source_, reader_.observation(), context_);
+    geometry_ = reader_.survey(geometry_, effects_ ? effects_->field_rad() : 0, [&] {
       using namespace std::chrono_literals;
       if (starting_.valid() && starting_.wait_for(0s) == std::future_status::ready)
         choice_ = starting_.get();
@@ -101,11 +104,27 @@ class ImageJob {
     const auto first = std::ranges::find_if(batch, has_samples);
     if (first == batch.end() && std::ssize(batch) == layout().slices())
       reject_taper(reader_.summary(), options_.weighting);
-    if (first != batch.end() && total_weight(first->products.front()) > 0)
+    const bool stacks =
+        options_.method.w == WMethod::automatic || options_.method.w == WMethod::stacking;
+    if (stacks && first != batch.end() && total_weight(first->products.front()) > 0)
       reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, images(together)},
                  first->products.front(), context_);
     if (!choice_.reason.empty())
       context_.notice(fmt::format("Chose --gridder {}: {}", choice_.gridder->name, choice_.reason));
+  }
+
+  Imaging imaging(double error_so_far) const {
+    constexpr int passes_while_cleaning = 12;
+    return {choice_.gridder,
+            choice_.backend.get(),
+            geometry_,
+            gridding_epsilon(options_.epsilon, error_so_far),
+            options_.kernel,
+            options_.planes.nterms,
+            options_.method,
+            {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty()},
+            options_.data.selection.products,
+            effects_ ? &*effects_ : nullptr};
   }
 
   SliceImagers plan(std::span<Slice> together) {
@@ -121,10 +140,7 @@ class ImageJob {
       const StageTimer timer(context_, "plan");
       const Observation observation = layout().observation_of(slice.interval, slice.channel);
       const SliceImager& imager = *slices.emplace_back(
-          std::make_unique<SliceImager>(std::move(slice), observation,
-                                        Imaging{choice_.gridder, choice_.backend.get(), geometry_,
-                                                gridding_epsilon(options_.epsilon, error),
-                                                options_.kernel, options_.planes.nterms}));
+          std::make_unique<SliceImager>(std::move(slice), observation, imaging(error)));
       if (!imager.plan()) continue;
       if (!options_.force && !options_.dry_run)
         refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
@@ -142,7 +158,7 @@ class ImageJob {
       check_dirty(*slice);
       if (!options_.deconvolves() || slices.size() > 1) slice->rest();
       if (options_.makes_psf()) finisher_.add_psf(*slice, context_);
-      finisher_.add_dirty(*slice);
+      finisher_.add_dirty(*slice, options_.deconvolves());
       if (!earlier_) continue;
       earlier_->load(*slice);
       slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
@@ -212,6 +228,7 @@ class ImageJob {
   CleanScript script_;
   SliceReader reader_;
   PlaneFinisher finisher_;
+  std::optional<Effects> effects_;
   std::optional<EarlierModels> earlier_;
   ImagingReport report_;
   ImageGeometry geometry_;

@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 constexpr double least_epsilon_in_floats = 1e-6;
 
 bool has_terms(ImageRole role) {
-  return role == ImageRole::model || role == ImageRole::residual || role == ImageRole::image;
+  return role == ImageRole::model || role == ImageRole::residual || role == ImageRole::image ||
+         role == ImageRole::image_pb;
 }
 
 }  // namespace
@@ -94,6 +95,7 @@ std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {
   if (options_.deconvolves()) roles.insert(roles.end(), {model, residual});
   if (options_.deconvolves() || options_.wsclean_files) roles.push_back(image);
   if (options_.planes.nterms > 1) roles.push_back(alpha);
+  if (options_.has_effects()) roles.insert(roles.end(), {beam, image_pb});
   return roles;
 }
 
@@ -131,6 +133,10 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
   if (options_.planes.nterms > 1 && has_terms(label.role)) header.term = label.id.term;
   if (label.role == ImageRole::alpha)
     std::tie(header.unit, header.type) = std::pair("", "Spectral Index");
+  if (label.role == ImageRole::beam) {
+    std::tie(header.unit, header.type) = std::pair("", "Beam");
+    header.beam.reset();
+  }
   if (label.role == ImageRole::model) {
     header.unit = "JY/PIXEL";
     header.beam.reset();
@@ -157,11 +163,12 @@ void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
   const ImageHeader header = header_for(label);
   if (!names_.in_cube(label.id)) return write_fits_image(path, image, header);
   const std::span products(options_.data.selection.products);
-  const auto cube = cubes_
-                        .try_emplace(path, path, image.geometry, header, frequencies_hz_,
-                                     label.role == ImageRole::psf ? products.first(1) : products,
-                                     label.role != ImageRole::model)
-                        .first;
+  const auto cube =
+      cubes_
+          .try_emplace(path, path, image.geometry, header, frequencies_hz_,
+                       label.role == ImageRole::psf ? products.first(1) : products,
+                       label.role != ImageRole::model && label.role != ImageRole::beam)
+          .first;
   if (cube->second.write(label.id.channel, label.id.product, image, label.beam)) cubes_.erase(cube);
 }
 

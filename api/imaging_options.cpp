@@ -44,6 +44,30 @@ void validate_planes(const ImagingOptions& options) {
           "--no-dirty with --niter 0 leaves nothing to write; leave one out");
 }
 
+void validate_effects(const ImagingOptions& options) {
+  const BeamOptions& beam = options.primary_beam;
+  require(options.beam_limit >= 1e-3 && options.beam_limit < 1,
+          "--beam-limit must be at least 0.001 and less than 1, such as 0.2");
+  require(beam.frequency_step >= 1e-6 && beam.frequency_step <= 1,
+          "--beam-frequency-step must be from 1e-6 to 1, such as 0.01");
+  require(beam.rotation_step_rad == 0 || beam.rotation_step_rad >= 0.01 * degree_rad,
+          "--beam-rotation-step must be 0deg, or at least 0.01deg");
+  require(
+      options.is_mosaic() || !beam.model.empty() ||
+          (beam == BeamOptions() && options.method.beam == BeamMethod::automatic),
+      "the options for dishes and beams need a beam; add --primary-beam airy, or leave them out");
+  if (!options.has_effects()) return;
+  require(options.epsilon >= least_single_epsilon,
+          "beams and screens are kept in floats, so they need an --epsilon of 1e-5 or more");
+  for (const auto& [flag, given] :
+       {std::pair("compress", options.compress), std::pair("verify", options.verify),
+        std::pair("save-source-list", options.save_source_list),
+        std::pair("update-model-required", options.update_model)}) {
+    require(!given,
+            fmt::format("--{} knows nothing of beams, screens or mosaics; leave it out", flag));
+  }
+}
+
 }  // namespace
 
 double ImagingOptions::memory_budget() const {
@@ -82,6 +106,7 @@ void validate(const ImagingOptions& options) {
           "--compress keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
   validate_planes(options);
+  validate_effects(options);
   find_deconvolver(options.deconvolver);
   validate(options.clean);
   const ImagingOptions usual;

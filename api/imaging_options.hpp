@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "api/methods/method_options.hpp"
 #include "api/planes/plane_layout.hpp"
+#include "engine/effects/beam_options.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/imaging/beam_fit.hpp"
 #include "engine/imaging/clean_settings.hpp"
@@ -39,10 +41,14 @@ struct ImagingOptions {
   gpu::DeviceOptions device;
   double epsilon = 1e-4;
   KernelRequest kernel;
+  MethodOptions method;
   bool compress = false;
   bool force = false;       ///< Run a direct sum however long it takes.
   int threads = 0;          ///< 0 for one on each core that the process may use.
   double memory_bytes = 0;  ///< 0 for the machine's.
+
+  BeamOptions primary_beam;
+  double beam_limit = 0.1;  ///< Below it, the corrected image is blank.
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
@@ -70,6 +76,9 @@ struct ImagingOptions {
   std::string command_line;  ///< For the images' headers.
 
   double memory_budget() const;
+  bool is_mosaic() const { return data.selection.mosaic; }
+  /// Whether samples see the sky through beams or screens.
+  bool has_effects() const { return is_mosaic() || !primary_beam.model.empty(); }
   /// Whether the run has models, and so residuals and restored images.
   bool deconvolves() const { return clean.niter > 0 || continues; }
   bool makes_psf() const { return deconvolves() || make_psf || cube; }

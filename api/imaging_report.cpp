@@ -13,7 +13,7 @@ const PlaneReport& ImagingReport::headline() const {
 
 void ImagingReport::add(const PlaneLabel& label, const HostImage& image,
                         std::filesystem::path file) {
-  if (label.id.term > 0 || label.role == ImageRole::psf || label.role == ImageRole::alpha) return;
+  if (label.id.term > 0 || label.role == ImageRole::psf || label.role > ImageRole::image) return;
   PlaneReport& plane = planes[label.id];
   const ImageStatistics statistics = host_statistics(image);
   if (label.role == ImageRole::model) {

@@ -28,6 +28,14 @@ struct PlaneReport {
   double residual_rms_jy = 0;
 };
 
+struct MethodReport {
+  std::string_view w;     ///< Never "auto"; empty for a gridder that has no kernel.
+  std::string_view beam;  ///< Empty without a primary beam.
+  std::string description;
+  double kernel_bytes = 0;
+  int widest_kernel = 0;
+};
+
 /// What a run chose and found. A dry run fills in no more than the first group.
 struct ImagingReport {
   SampleCounts counts;
@@ -36,7 +44,7 @@ struct ImagingReport {
   ImagingPlan plan;         ///< Of the first slice that has samples.
   double memory_bytes = 0;  ///< Predicted.
   std::vector<std::filesystem::path> outputs;
-  std::string method;  ///< The plan in a line, for a gridder that has no kernel; otherwise empty.
+  MethodReport method;
   std::optional<std::uint64_t> compressed_samples;
 
   std::map<PlaneId, PlaneReport> planes;  ///< For the first term alone.

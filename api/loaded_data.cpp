@@ -31,8 +31,8 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
 }
 
 ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
-                              std::span<const SampleSet* const> samples,
-                              const RunContext& context) {
+                              std::span<const SampleSet* const> samples, const RunContext& context,
+                              double beam_field_rad) {
   const double longest = data.extent.max_uv;
   if (wanted.scale_rad == 0) {
     if (longest == 0 || longest > 1e15) {
@@ -49,11 +49,14 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
   if (wanted.width == 0) {
     double field = 0;
     for (const SampleSet* set : samples) field = std::max(field, suggest_field_rad(*set, longest));
+    if (beam_field_rad > 0) field = beam_field_rad;
     wanted.width = wanted.height = suggest_size(field, wanted.scale_rad);
     const double covered = wanted.width * wanted.scale_rad;
     context.notice(fmt::format(
         "Chose --size {}: a field of {}{}", wanted.width, format_angle(covered),
-        covered < field ? fmt::format(", though the short baselines see {}", format_angle(field))
+        covered < field ? fmt::format(", though the {} {}",
+                                      beam_field_rad > 0 ? "beam covers" : "short baselines see",
+                                      format_angle(field))
                         : ""));
   }
   return wanted;

@@ -17,9 +17,10 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
 void check_room(const std::string& origin, double expected_bytes, double available_bytes);
 
 /// Fills in whichever of the size and the scale is zero, and says what it chose. `samples` should
-/// hold the shortest baselines.
+/// hold the shortest baselines, which set the field unless a beam does.
 ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
-                              std::span<const SampleSet* const> samples, const RunContext& context);
+                              std::span<const SampleSet* const> samples, const RunContext& context,
+                              double beam_field_rad = 0);
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
                               const RunContext& context);
 

@@ -34,6 +34,8 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
   for (const fs::path& file : {options.mask, options.data.exclusions, options.clean_steps}) {
     if (!file.empty()) inputs.push_back(file);
   }
+  if (fs::path(options.primary_beam.model).has_extension())
+    inputs.emplace_back(options.primary_beam.model);
   const fs::path target = resolved(output);
   for (const fs::path& input : inputs) {
     const fs::path source = resolved(input);

@@ -200,6 +200,11 @@ std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
     return fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
                        backend.device_name(), format_bytes(backend.memory_bytes()));
   }
+  return oversized_array(plan, model, backend);
+}
+
+std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
+                            const Backend& backend) {
   const double largest_array = std::max(
       static_cast<double>(sizeof(float) * plan.geometry.pixels()),
       sizeof(Complex) * plan.span_u() * std::max<double>(plan.span_v(), plan.geometry.height));

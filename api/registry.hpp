@@ -77,6 +77,9 @@ double resting_bytes(const ImagingPlan& plan, const CostModel& model);
 /// The memory that the operators of some products need at work, with some images in all.
 double predicted_product_bytes(const ImagingPlan& plan, const CostModel& model, int products,
                                int images);
+/// Says so if the plan's largest array is more than the back end allows; otherwise empty.
+std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
+                            const Backend& backend);
 /// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
 std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
                              const Backend& backend, int images);

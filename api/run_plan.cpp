@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "api/host_gridders.hpp"
 #include "engine/core/units.hpp"
 #include "engine/visibilities/compress.hpp"
 
@@ -23,11 +22,13 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   const PlaneOptions& planes = options.planes;
   const auto products = static_cast<int>(options.data.selection.products.size());
   const int means = planes.channels_out > 1 ? (options.deconvolves() ? 3 : 1) * products + 1 : 0;
-  if (!options.deconvolves()) return products + 1 + means;
+  // For each plane a beam and its inverse, and then a mask and the copies that they multiply.
+  const int beams = options.has_effects() ? (2 * static_cast<int>(slices) + 2) * products + 2 : 0;
+  if (!options.deconvolves()) return products + 1 + means + beams;
   // A residual, a model and the best model for each plane, and the PSFs.
   const int in_slice = 3 * products * planes.nterms + 2 * planes.nterms - 1;
   const bool convolves = multiscale || slices > 1 || planes.join_polarizations || planes.nterms > 1;
-  return static_cast<int>(slices) * in_slice + means + working_images +
+  return static_cast<int>(slices) * in_slice + means + beams + working_images +
          (convolves ? convolving_images : 0);
 }
 
@@ -43,15 +44,15 @@ double check_memory(const SliceImagers& slices, int images, double held_bytes,
   std::string need;
   for (const auto& slice : slices) {
     if (!slice->plan()) continue;
-    const ImagingPlan& plan = *slice->plan();
-    const double own = products * resting_bytes(plan, model);
-    resting += own;
-    working = std::max(working, predicted_product_bytes(plan, model, products, images) - own);
-    samples += plan.extent.count;
-    if (need.empty()) need = memory_shortfall(plan, model, *imaging.backend, images);
+    const MethodPlan& method = slice->method();
+    resting += method.resting_bytes;
+    working = std::max(working, method.bytes - method.resting_bytes);
+    samples += slice->plan()->extent.count;
+    if (need.empty()) need = oversized_array(method.grid, model, *imaging.backend);
   }
-  const double bytes = resting + working;
-  if (need.empty() && bytes > imaging.backend->memory_bytes()) {
+  const double bytes =
+      resting + working + images * static_cast<double>(sizeof(float) * imaging.geometry.pixels());
+  if (bytes > imaging.backend->memory_bytes()) {
     need =
         fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
                     imaging.backend->device_name(), format_bytes(imaging.backend->memory_bytes()));
@@ -94,14 +95,25 @@ double compress_slice(Slice& slice, const ImageGeometry& geometry, double epsilo
 void report_plan(const SliceImager& slice, double epsilon, double error_so_far,
                  ImagingReport& report, const RunContext& context) {
   const GridderEntry& gridder = *slice.imaging().gridder;
-  const std::string description = describe(gridder, *slice.plan());
+  const ChosenMethod& method = slice.method();
   report.gridder = gridder.name;
   report.device = slice.imaging().backend->device_name();
   report.plan = *slice.plan();
   report.plan.epsilon = epsilon;
   report.plan.predicted_error += error_so_far;
-  if (!gridder.has_kernel) report.method = description;
-  context.notice(fmt::format("Gridding ({}) on {}: {}", gridder.name, report.device, description));
+  report.method = {gridder.has_kernel ? name_of(method.w) : "",
+                   method.beam == BeamMethod::automatic ? "" : name_of(method.beam),
+                   method.description, method.kernel_bytes, method.widest_kernel};
+  context.notice(
+      fmt::format("Gridding ({}) on {}: {}", gridder.name, report.device, method.description));
+  if (method.w == WMethod::none) {
+    context.warning(fmt::format(
+        "--w-method none leaves out the w-term, which puts an error of {:.2g} into a source at the "
+        "image's corner{}",
+        report.plan.predicted_error,
+        report.plan.predicted_error > epsilon ? "; leave the option out to meet --epsilon" : ""));
+    return;
+  }
   if (report.plan.promised_error() <= epsilon) return;
   context.notice(fmt::format("With this kernel the error may reach {:.1e}, in place of --epsilon",
                              report.plan.promised_error()));

@@ -5,7 +5,7 @@ add_executable(uvsplat
   clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp compare_table.cpp
   config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp image_report.cpp
   image_summary.cpp info.cpp main.cpp parser.cpp plane_flags.cpp predict.cpp simulate.cpp
-  wsclean.cpp wsclean_words.cpp)
+  wide_field_flags.cpp wsclean.cpp wsclean_words.cpp)
 target_link_libraries(uvsplat PRIVATE uvsplat_compare uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(UVSPLAT_VIEWER)
   target_sources(uvsplat PRIVATE view.cpp)

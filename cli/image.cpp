@@ -6,6 +6,7 @@
 #include "api/image_outputs.hpp"
 #include "cli/image_report.hpp"
 #include "cli/image_summary.hpp"
+#include "engine/io/field_choice.hpp"
 #include "engine/io/output_file.hpp"
 
 namespace uvsplat::cli {
@@ -23,6 +24,9 @@ std::vector<FlagGroup> ImageRequest::groups() {
        turn_on(set.compress)});
   add("Gridding", {"memory", "SIZE", "Such as 4GB; planes are read in turns to fit (default: all)",
                    store(set.memory_bytes, to_memory)});
+  std::ranges::find(groups, "Selection", &FlagGroup::title)->flags.front().help +=
+      "; for a mosaic all, or such as 0,2,5~9";
+  groups.push_back(wide_field_flags(set));
   groups.push_back(
       {"Output",
        {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",
@@ -46,6 +50,7 @@ std::vector<FlagGroup> ImageRequest::groups() {
 
 ImagingOptions ImageRequest::options(const Invocation& invocation) const {
   ImagingOptions options = imaging_.options(invocation);
+  options.data.selection.mosaic = names_several_fields(options.data.selection.field);
   // A list can only name Gaussians.
   if (options.save_source_list && options.clean.multiscale.enabled &&
       !imaging_.scale_shape_was_given())

@@ -129,7 +129,7 @@ FlagGroup ImagingFlags::device_group() {
        {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
         store(options_.device.selector)},
        {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
-        store(options_.epsilon, to_number)},
+        store(epsilon_, to_number)},
        {"bin-cap", "N", "For gather: the most samples in a bin; the CPU grids the rest",
         store(options_.kernel.bin_cap, to_count)},
        {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
@@ -175,6 +175,7 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   ImagingOptions options = options_;
   options.data.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
   options.command_line = invocation.command_line;
+  options.epsilon = epsilon_.value_or(usual_epsilon(options.method.w));
   complete_cleaning(options);
   options.device.strict = is_set("UVSPLAT_STRICT");
   options.device.validate = is_set("UVSPLAT_VALIDATE");

@@ -28,6 +28,7 @@ std::string list_choices(const Entries& entries, std::string text = {}) {
 FlagGroup selection_flags(DataOptions& options);
 FlagGroup kernel_flags(KernelRequest& request);
 FlagGroup plane_flags(PlaneOptions& planes, std::vector<Product>& products);
+FlagGroup wide_field_flags(ImagingOptions& options);
 Flag shift_flag(std::string help, std::optional<SkyDirection>& centre);
 
 /// The flags that say how to image, for every command that does.
@@ -49,6 +50,7 @@ class ImagingFlags {
   void complete_cleaning(ImagingOptions& options) const;
 
   ImagingOptions options_;
+  std::optional<double> epsilon_;
   std::optional<double> threshold_jy_;
   std::optional<double> auto_threshold_sigma_;
   std::optional<ScaleShape> scale_shape_;

@@ -27,7 +27,8 @@ Json samples_json(const SampleCounts& counts) {
 
 Json plan_json(const ImagingReport& report) {
   const ImagingPlan& plan = report.plan;
-  if (!report.method.empty())
+  const MethodReport& method = report.method;
+  if (method.w.empty())
     return {{"epsilon", plan.epsilon}, {"predicted_error", plan.predicted_error}};
   return {{"epsilon", plan.epsilon},
           {"predicted_error", plan.predicted_error},
@@ -36,7 +37,11 @@ Json plan_json(const ImagingReport& report) {
           {"grid_height", plan.grid_height},
           {"w_planes", plan.planes.count()},
           {"kernel", name_of(plan.kernel.shape).name},
-          {"kernel_lookup", name_of(plan.lookup)}};
+          {"kernel_lookup", name_of(plan.lookup)},
+          {"w_method", method.w},
+          {"beam_method", method.beam.empty() ? Json() : Json(method.beam)},
+          {"widest_kernel", method.widest_kernel},
+          {"kernel_bytes", std::llround(method.kernel_bytes)}};
 }
 
 void add_figures(const ImageStatistics& image, Json& json) {

@@ -42,6 +42,14 @@ std::string kernel_lines(const ImagingPlan& plan) {
                                               planes.touched));
 }
 
+std::string method_lines(const ImagingReport& report) {
+  const MethodReport& method = report.method;
+  if (method.w.empty()) return summary_line("Sum", method.description);
+  if (method.w == name_of(WMethod::stacking) && method.beam.empty())
+    return kernel_lines(report.plan);
+  return summary_line("Method", fmt::format("{}: {}", method.w, method.description));
+}
+
 }  // namespace
 
 std::string plan_summary(const ImagingOptions& options, const ImagingReport& report) {
@@ -50,7 +58,7 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
          summary_line("Samples", fmt::format("{}, weighted {}", report.counts.kept,
                                              describe_scheme(options.weighting))) +
          summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device)) +
-         (report.method.empty() ? kernel_lines(plan) : summary_line("Sum", report.method)) +
+         method_lines(report) +
          summary_line("Error", fmt::format("{:.1e} predicted, for epsilon {:.1e}",
                                            plan.predicted_error, plan.epsilon)) +
          summary_line("Memory", "about " + format_bytes(report.memory_bytes)) +

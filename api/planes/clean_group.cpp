@@ -68,6 +68,7 @@ void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
   if (longest_uv > 0)
     group.beam_pixels = 1 / (longest_uv * group.slices.front()->imaging().geometry.scale_rad);
   group.set.joining = join(group, options);
+  group.set.noise_region = group.slices.back()->inside_beam();
   group.thermal_noise_jy = thermal_noise_jy(group, options.nterms);
   group.set.update_residuals = [slices = group.slices, products = group.products,
                                 take_turns](const RunContext& context) {

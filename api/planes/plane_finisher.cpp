@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "api/effects.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/imaging/spectral_index.hpp"
@@ -71,7 +72,9 @@ void PlaneFinisher::fit(int channel, const HostImage& psf, const RunContext& con
 void PlaneFinisher::emit(const PlaneLabel& label, const HostImage& image) {
   if (label.weight == 0) return sink_(label, blank_image(image.geometry));
   sink_(label, image);
-  if (channels_ == 1 || label.id.channel == mfs_channel || label.role == ImageRole::image) return;
+  if (channels_ == 1 || label.id.channel == mfs_channel || label.role == ImageRole::image ||
+      label.role == ImageRole::image_pb)
+    return;
   Mean& mean = means_[{label.role, label.id.product}];
   const double before = std::exchange(mean.weight, mean.weight + label.weight);
   if (before == 0) {
@@ -79,12 +82,6 @@ void PlaneFinisher::emit(const PlaneLabel& label, const HostImage& image) {
   } else {
     blend(mean.image, image, before / mean.weight, label.weight / mean.weight);
   }
-}
-
-void PlaneFinisher::emit(const PlaneLabel& label, const SliceImager& slice, const Image* image) {
-  HostImage copy;
-  copy.geometry = slice.imaging().geometry;
-  emit(label, label.weight == 0 ? copy : slice.imaging().backend->view(*image, copy));
 }
 
 std::optional<PlaneFinisher::Mean> PlaneFinisher::take_mean(const SliceImager& slice,
@@ -111,15 +108,43 @@ void PlaneFinisher::add_psf(const SliceImager& slice, const RunContext& context)
   }
 }
 
-void PlaneFinisher::add_dirty(const SliceImager& slice) {
+void PlaneFinisher::add_dirty(const SliceImager& slice, bool will_clean) {
   for (std::size_t product = 0; product < slice.products(); ++product) {
-    emit(label_of(slice, product, ImageRole::dirty), slice, &slice.residual(product));
+    const auto emit_dirty = [&](const PlaneLabel& label, const HostImage& image) {
+      emit(label, image);
+      if (!will_clean) emit_corrected(label, slice, image);
+    };
+    HostImage copy;
+    emit_dirty(label_of(slice, product, ImageRole::dirty),
+               slice.imaging().backend->view(slice.residual(product), copy));
     if (const auto mean = take_mean(slice, product, ImageRole::dirty))
-      emit(label_of_mean(slice, product, ImageRole::dirty, mean->weight), mean->image);
+      emit_dirty(label_of_mean(slice, product, ImageRole::dirty, mean->weight), mean->image);
   }
 }
 
-void PlaneFinisher::emit_restored(PlaneLabel label, const HostImage& model, HostImage residual,
+void PlaneFinisher::emit_corrected(PlaneLabel label, const SliceImager& slice,
+                                   const HostImage& image) {
+  const Effects* effects = slice.imaging().effects;
+  if (!effects) return;
+  const std::size_t product = label.id.product;
+  const std::optional<Mean> mean = label.id.channel == mfs_channel && channels_ > 1
+                                       ? take_mean(slice, product, ImageRole::beam)
+                                       : std::nullopt;
+  const HostImage& beam = label.weight == 0 ? image : mean ? mean->image : slice.beam(product);
+  label.role = ImageRole::beam;
+  if (label.id.term == 0) emit(label, beam);
+  HostImage corrected = image;
+  for (std::size_t i = 0; i < corrected.pixels.size(); ++i) {
+    corrected.pixels[i] = beam.pixels[i] >= effects->beam_limit()
+                              ? image.pixels[i] / beam.pixels[i]
+                              : std::numeric_limits<float>::quiet_NaN();
+  }
+  label.role = ImageRole::image_pb;
+  emit(label, corrected);
+}
+
+void PlaneFinisher::emit_restored(PlaneLabel label, const SliceImager& slice,
+                                  const HostImage& model, HostImage residual,
                                   const RunContext& context) {
   label.role = ImageRole::model;
   emit(label, model);
@@ -131,6 +156,7 @@ void PlaneFinisher::emit_restored(PlaneLabel label, const HostImage& model, Host
   }
   label.role = ImageRole::image;
   emit(label, residual);
+  emit_corrected(label, slice, residual);
 }
 
 void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
@@ -142,13 +168,13 @@ void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
     }
     {
       HostImage copy;
-      emit_restored(label_of(slice, product, ImageRole::image),
+      emit_restored(label_of(slice, product, ImageRole::image), slice,
                     backend.view(slice.model(product), copy),
                     backend.download(slice.residual(product)), context);
     }
     if (const auto model = take_mean(slice, product, ImageRole::model)) {
-      emit_restored(label_of_mean(slice, product, ImageRole::image, model->weight), model->image,
-                    take_mean(slice, product, ImageRole::residual)->image, context);
+      emit_restored(label_of_mean(slice, product, ImageRole::image, model->weight), slice,
+                    model->image, take_mean(slice, product, ImageRole::residual)->image, context);
     }
   }
 }
@@ -156,13 +182,14 @@ void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
 /// Residuals are written with their Taylor weights, as CASA writes them. The restored images need
 /// them as coefficients of a spectrum, which the inverse of the moments' matrix gives.
 void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const RunContext& context) {
-  const auto [gridder, backend, geometry, epsilon, kernel, terms] = slice.imaging();
+  Backend* backend = slice.imaging().backend;
+  const int terms = slice.imaging().terms;
   PlaneLabel label = label_of(slice, product, ImageRole::image);
   const auto emit_term = [&](ImageRole role, int term, const HostImage& image) {
     std::tie(label.role, label.id.term) = std::tie(role, term);
     emit(label, image);
   };
-  std::vector<HostImage> restored(terms, HostImage(geometry));
+  std::vector<HostImage> restored(terms, HostImage(slice.imaging().geometry));
   const std::vector<double>& inverse = slice.inverse_moments(product);
   for (int term = 0; term < terms; ++term) {
     const HostImage residual = backend->download(slice.residual(product, term));
@@ -179,6 +206,7 @@ void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const Run
       restored[term] = restore(model, std::move(restored[term]), *label.beam);
     }
     emit_term(ImageRole::image, term, restored[term]);
+    emit_corrected(label, slice, restored[term]);
   }
   emit_term(ImageRole::alpha, 0, spectral_index(restored[0], restored[1], faintest_jy));
 }

@@ -27,8 +27,8 @@ class PlaneFinisher {
 
   /// Before the slice's other images, if it has a PSF.
   void add_psf(const SliceImager& slice, const RunContext& context);
-  /// While its residuals are still the dirty images.
-  void add_dirty(const SliceImager& slice);
+  /// While its residuals are still the dirty images. Uncleaned, they are what a beam corrects.
+  void add_dirty(const SliceImager& slice, bool will_clean = true);
   void add_cleaned(SliceImager& slice, const RunContext& context);
 
  private:
@@ -44,11 +44,12 @@ class PlaneFinisher {
   void fit(int channel, const HostImage& psf, const RunContext& context);
   /// Hands over a plane, and adds it to its mean.
   void emit(const PlaneLabel& label, const HostImage& image);
-  void emit(const PlaneLabel& label, const SliceImager& slice, const Image* image);
   /// None until the interval's last channel is in.
   std::optional<Mean> take_mean(const SliceImager& slice, std::size_t product, ImageRole role);
-  void emit_restored(PlaneLabel label, const HostImage& model, HostImage residual,
-                     const RunContext& context);
+  void emit_restored(PlaneLabel label, const SliceImager& slice, const HostImage& model,
+                     HostImage residual, const RunContext& context);
+  /// The beam, and the image divided by it, where the slice has one; or the same for their means.
+  void emit_corrected(PlaneLabel label, const SliceImager& slice, const HostImage& image);
   void add_terms(SliceImager& slice, std::size_t product, const RunContext& context);
 
   const PlaneLayout& layout_;

@@ -9,12 +9,12 @@
 
 namespace uvsplat {
 
-enum class ImageRole { psf, dirty, model, residual, image, alpha };
+enum class ImageRole { psf, dirty, model, residual, image, alpha, beam, image_pb };
 
 /// As in file names.
 constexpr std::string_view name_of(ImageRole role) {
-  constexpr std::array<std::string_view, 6> names{"psf",      "dirty", "model",
-                                                  "residual", "image", "alpha"};
+  constexpr std::array<std::string_view, 8> names{"psf",   "dirty", "model", "residual",
+                                                  "image", "alpha", "beam",  "image-pb"};
   return names.at(static_cast<std::size_t>(role));
 }
 

@@ -47,7 +47,7 @@ Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double
 
 SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& rows,
                     const std::vector<std::size_t>& channels) {
-  SampleChunk part{.input = chunk.input};
+  SampleChunk part{.input = chunk.input, .pointing = chunk.pointing};
   for (const std::size_t channel : channels)
     part.frequency_hz.push_back(chunk.frequency_hz[channel]);
   part.resize_rows(rows.size());

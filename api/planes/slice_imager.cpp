@@ -5,9 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "api/host_gridders.hpp"
+#include "api/effects.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/imaging/taylor_terms.hpp"
+#include "engine/ops/flat_noise.hpp"
 
 namespace uvsplat {
 namespace {
@@ -86,9 +87,21 @@ SliceImager::SliceImager(Slice slice, Observation observation, const Imaging& im
     (extent += own).count = std::max(most_so_far, own.count);
   }
   if (imaged_.empty()) return;
-  const GridderEntry& gridder = *imaging.gridder;
-  plan_ = plan_for(gridder, imaging.geometry, extent, imaging.epsilon,
-                   gridder.cost_model(*imaging.backend, imaging.epsilon), imaging.kernel);
+  request_ = {.gridder = imaging.gridder,
+              .backend = imaging.backend,
+              .geometry = imaging.geometry,
+              .epsilon = imaging.epsilon,
+              .kernel = imaging.kernel,
+              .extent = extent};
+  for (const std::size_t product : imaged_) {
+    request_.samples.push_back(&slice_.products[product]);
+    request_.products.push_back(imaging.products.empty() ? Product::i : imaging.products[product]);
+  }
+  if (imaging.effects) imaging.effects->add_to(request_);
+  method_ = choose_method(request_, imaging.method, imaging.workload);
+  plan_ = method_.grid;
+  // A method may grid some other image first.
+  std::tie(plan_->geometry, plan_->extent) = std::tie(imaging.geometry, extent);
 }
 
 std::vector<std::shared_ptr<Image>> SliceImager::make_images(int count) const {
@@ -107,17 +120,58 @@ MeasurementOperator& SliceImager::measurement(std::size_t product) {
   return operators_->of(std::ranges::find(imaged_, product) - imaged_.begin());
 }
 
-void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
-  if (plan_) {
-    const StageTimer timer(context, "prepare");
-    std::vector<const SampleSet*> sets(imaged_.size());
-    std::ranges::transform(imaged_, sets.begin(),
-                           [&](std::size_t product) { return &slice_.products[product]; });
-    operators_ =
-        make_product_operators(*imaging_.gridder, *imaging_.backend, *plan_, sets, context);
+void SliceImager::prepare(const MethodPlan& method, const RunContext& context) {
+  const StageTimer timer(context, "prepare");
+  operators_.reset();
+  operators_ = method.make(context);
+}
+
+void SliceImager::flatten(const RunContext& context) {
+  const StageTimer timer(context, "beam");
+  Backend& backend = *imaging_.backend;
+  const auto limit = static_cast<float>(imaging_.effects->beam_limit());
+  const auto upload = [&](HostImage image, auto&& function) {
+    for (int y = 0; y < image.geometry.height; ++y) {
+      for (int x = 0; x < image.geometry.width; ++x)
+        image.at(x, y) = image.geometry.on_sky(x, y) ? function(image.at(x, y)) : 0;
+    }
+    auto uploaded = backend.make_image(image.geometry);
+    backend.upload(image, *uploaded);
+    return uploaded;
+  };
+  std::vector<Flattening> flattenings;
+  for (const std::size_t product : imaged_) {
+    Sensitivity seen = imaging_.effects->sensitivity(request_, flattenings.size());
+    flattenings.push_back({upload(seen.beam, [&](float beam) { return 1 / std::max(beam, limit); }),
+                           1 / (seen.peak * seen.peak)});
+    if (auto& noise_jy = slice_.thermal_noise_jy[product]) *noise_jy /= seen.peak;
+    products_[product].beam = std::move(seen.beam);
   }
+  if (std::ranges::max(beam(leading_product()).pixels) < limit) {
+    throw InputError(
+        fmt::format("the beam is below --beam-limit {:g} all over the image; move "
+                    "the image with --shift, or lower the limit",
+                    limit));
+  }
+  inside_beam_ =
+      upload(beam(leading_product()), [&](float beam) { return beam >= limit ? 1.0F : 0.0F; });
+  operators_ = flatten_noise(backend, std::move(operators_), std::move(flattenings));
+}
+
+void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
+  if (plan_ && with_psfs && imaging_.effects) {
+    // With the noise made flat, a source has the PSF of the samples alone.
+    OperatorRequest plain = request_;
+    std::tie(plain.beams, plain.screens) = std::pair(decltype(plain.beams)(), nullptr);
+    prepare(choose_method(plain, imaging_.method, {1, imaging_.workload.gridder_was_named}),
+            context);
+    make_psfs(context);
+    with_psfs = false;
+  }
+  if (plan_) prepare(method_, context);
   for (ProductImages& product : products_) product.residuals = make_images(imaging_.terms);
   if (!plan_) return;
+  if (imaging_.effects) flatten(context);
   if (with_psfs && products() == 1 && imaging_.terms == 1) {
     products_.front().psfs = make_images(1);
     measurement(0).dirty_and_psf(residual(0), *psfs(0).front(), context);
@@ -157,7 +211,8 @@ void SliceImager::image_all(Visibilities which, const RunContext& context) {
 }
 
 void SliceImager::update_residuals(IndexRange wanted, const RunContext& context) {
-  const bool together = imaging_.terms == 1 && std::cmp_equal(wanted.size(), products());
+  const bool together = imaging_.terms == 1 && plan_ &&
+                        (std::cmp_equal(wanted.size(), products()) || operators_->leaks());
   for (int product = wanted.begin; product < wanted.end; ++product) {
     ProductImages& images = products_[product];
     if (is_blank(product)) {
@@ -166,13 +221,17 @@ void SliceImager::update_residuals(IndexRange wanted, const RunContext& context)
     } else if (imaging_.terms > 1) {
       TaylorTerms(measurement(product), slice_.products[product], observation_.centre_frequency_hz)
           .residuals(pointers<const Image>(images.models), pointers(images.residuals), context);
-    } else {
+    } else if (!together) {
       measurement(product).forward(model(product), context);
-      if (!together)
-        measurement(product).adjoint(Visibilities::residual, residual(product), context);
+      measurement(product).adjoint(Visibilities::residual, residual(product), context);
     }
   }
-  if (together && plan_) image_all(Visibilities::residual, context);
+  if (!together) return;
+  std::vector<const Image*> models(imaged_.size());
+  std::ranges::transform(imaged_, models.begin(),
+                         [&](std::size_t product) { return &model(product); });
+  operators_->forward(models, context);
+  image_all(Visibilities::residual, context);
 }
 
 std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product, const Image& image,

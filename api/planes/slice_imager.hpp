@@ -3,10 +3,12 @@
 #include <memory>
 #include <vector>
 
+#include "api/methods/method_choice.hpp"
 #include "api/planes/slices.hpp"
-#include "api/registry.hpp"
 
 namespace uvsplat {
+
+class Effects;
 
 /// How every slice of a run is imaged.
 struct Imaging {
@@ -16,6 +18,10 @@ struct Imaging {
   double epsilon = 0;
   KernelRequest kernel;
   int terms = 1;
+  MethodOptions method{.w = WMethod::stacking};
+  Workload workload;
+  std::vector<Product> products;     ///< Needed with effects.
+  const Effects* effects = nullptr;  ///< Then the images show the sky times the beam.
 };
 
 /// One slice's operators and images. A product without samples is blank, and its images stay zero.
@@ -29,6 +35,8 @@ class SliceImager {
   const Imaging& imaging() const { return imaging_; }
   /// None where every product is blank.
   const std::optional<ImagingPlan>& plan() const { return plan_; }
+  /// Only where there is a plan.
+  const ChosenMethod& method() const { return method_; }
   std::size_t products() const { return products_.size(); }
   /// The sum of its imaging weights.
   double weight(std::size_t product) const { return products_[product].weight; }
@@ -62,6 +70,10 @@ class SliceImager {
   Image& residual(std::size_t product, int term = 0) const {
     return *products_[product].residuals[term];
   }
+  /// With effects, of a product that is not blank: the sensitivity, over its peak.
+  const HostImage& beam(std::size_t product) const { return products_[product].beam; }
+  /// A mask of where the leading product's beam is above the limit; null without effects.
+  const Image* inside_beam() const { return inside_beam_.get(); }
   /// It is made, as zeros, when first asked for.
   Image& model(std::size_t product, int term = 0);
 
@@ -69,6 +81,7 @@ class SliceImager {
   struct ProductImages {
     double weight = 0;
     std::vector<double> inverse_moments;
+    HostImage beam;
     std::vector<std::shared_ptr<Image>> psfs;
     std::vector<std::shared_ptr<Image>> residuals;
     std::vector<std::shared_ptr<Image>> models;
@@ -76,6 +89,8 @@ class SliceImager {
 
   std::vector<std::shared_ptr<Image>> make_images(int count) const;
   MeasurementOperator& measurement(std::size_t product);
+  void prepare(const MethodPlan& method, const RunContext& context);
+  void flatten(const RunContext& context);
   void make_psfs(const RunContext& context);
   void image_all(Visibilities which, const RunContext& context);
 
@@ -83,10 +98,13 @@ class SliceImager {
   Observation observation_;
   Imaging imaging_;
   double frequency_hz_;
+  OperatorRequest request_;
+  ChosenMethod method_;
   std::optional<ImagingPlan> plan_;
   std::vector<ProductImages> products_;
   std::vector<std::size_t> imaged_;  ///< The products that are not blank.
   std::unique_ptr<ProductOperators> operators_;
+  std::unique_ptr<Image> inside_beam_;
 };
 
 }  // namespace uvsplat

@@ -41,7 +41,7 @@ SliceCollector SliceReader::start_batch() {
   return {layout_, slices, options_.data.selection.products.size()};
 }
 
-ImageGeometry SliceReader::survey(const ImageGeometry& wanted,
+ImageGeometry SliceReader::survey(const ImageGeometry& wanted, double field_rad,
                                   const std::function<void()>& between_chunks) {
   SliceCollector collector = start_batch();
   // A scale that is still to be chosen will keep every sample.
@@ -55,7 +55,7 @@ ImageGeometry SliceReader::survey(const ImageGeometry& wanted,
   std::vector<const SampleSet*> sets(batch_.size());
   std::ranges::transform(batch_, sets.begin(),
                          [](const Slice& slice) { return slice.products.data(); });
-  geometry_ = choose_geometry(wanted, summary_, sets, context_);
+  geometry_ = choose_geometry(wanted, summary_, sets, context_, field_rad);
   log_samples(summary_, geometry_, options_.weighting, context_);
   return geometry_;
 }

@@ -14,8 +14,10 @@ class SliceReader {
   const Observation& observation() const { return feed_.observation(); }
   const PlaneLayout& layout() const { return layout_; }
   /// The first pass. It fills in the size and the scale where they are zero, and refuses data that
-  /// leave nothing to image. `between_chunks` is called as it goes.
-  ImageGeometry survey(const ImageGeometry& wanted, const std::function<void()>& between_chunks);
+  /// leave nothing to image. `field_rad`, unless 0, is the width for the size to cover.
+  /// `between_chunks` is called as it goes.
+  ImageGeometry survey(const ImageGeometry& wanted, double field_rad,
+                       const std::function<void()>& between_chunks);
   const DataSummary& summary() const { return summary_; }
 
   /// After the survey; empty at the end.

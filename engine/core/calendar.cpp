@@ -5,7 +5,15 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/units.hpp"
+
 namespace uvsplat {
+
+double earth_rotation_rad(double time_s) {
+  constexpr double turns_at_j2000 = 0.7790572732640;
+  const double turns = turns_at_j2000 + earth_turns_per_day * (time_s - j2000_s) / day_s;
+  return 2 * pi * (turns - std::floor(turns));
+}
 
 std::string iso_time(double mjd_s) {
   using namespace std::chrono;

@@ -5,6 +5,11 @@
 namespace uvsplat {
 
 inline constexpr double day_s = 86400;
+inline constexpr double j2000_s = 51544.5 * day_s;
+inline constexpr double earth_turns_per_day = 1.00273781191135448;
+
+/// The Earth rotation angle at a Modified Julian Date in seconds, from 0 to 2π.
+double earth_rotation_rad(double time_s);
 
 // Both take a Modified Julian Date in seconds, and give nothing for a time that cannot be one.
 

@@ -81,6 +81,16 @@ double separation_rad(const SkyDirection& a, const SkyDirection& b) {
   return std::atan2(std::hypot(l, m), n);
 }
 
+SkyDirection mean_direction(std::span<const SkyDirection> directions) {
+  DirectionCosines sum{0, 0, 0};
+  for (const SkyDirection& direction : directions) {
+    const auto [l, m, n] = cosines_of(direction, directions.front());
+    sum = {sum.l + l, sum.m + m, sum.n + n};
+  }
+  const double length = std::hypot(sum.l, sum.m, sum.n);
+  return direction_at(sum.l / length, sum.m / length, directions.front());
+}
+
 bool same_frame(const SkyDirection& a, const SkyDirection& b) {
   const auto is_j2000 = [](const SkyDirection& direction) {
     return direction.frame == "ICRS" || (direction.frame == "FK5" && direction.equinox == 2000);

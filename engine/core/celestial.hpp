@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,8 @@ DirectionCosines cosines_of(const SkyDirection& direction, const SkyDirection& c
 /// The direction at l and m from `centre`, in its frame, with a right ascension from 0 to 2π.
 SkyDirection direction_at(double l, double m, const SkyDirection& centre);
 double separation_rad(const SkyDirection& a, const SkyDirection& b);
+/// In the frame of the first.
+SkyDirection mean_direction(std::span<const SkyDirection> directions);
 /// ICRS and J2000 count as one.
 bool same_frame(const SkyDirection& a, const SkyDirection& b);
 

@@ -24,6 +24,7 @@ struct Uvw {
 struct SampleChunk {
   std::vector<double> frequency_hz;  ///< For each channel, in any order.
   std::size_t input = 0;             ///< Which of the input files it came from.
+  std::size_t pointing = 0;          ///< Which of the Instrument's.
 
   std::vector<Uvw> uvw_m;      ///< For each row.
   std::vector<double> time_s;  ///< Modified Julian Date in seconds, UTC.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/core/index_range.hpp"
-#include "engine/core/observation.hpp"
+#include "engine/core/instrument.hpp"
 #include "engine/core/polarisation.hpp"
 #include "engine/core/samples.hpp"
 
@@ -22,6 +22,8 @@ struct Selection {
   bool remainders = false;             ///< Fill in SampleChunk::remainder.
   std::vector<Product> products{Product::i};
   bool subtract_model = false;  ///< Take MODEL_DATA from the values.
+  /// `field` is "all" or a list with commas, and these are rephased to their mean position.
+  bool mosaic = false;
 
   bool operator==(const Selection&) const = default;
 };
@@ -48,6 +50,8 @@ class VisibilitySource {
   virtual ~VisibilitySource() = default;
   virtual const Observation& observation() const = 0;
   virtual const Numbering& numbering() const = 0;
+  /// Read when asked for, since plain imaging needs none of it.
+  virtual Instrument instrument() { return {.pointings = {observation().phase_centre}}; }
   /// None at the end.
   virtual ProductChunks next_products() = 0;
   /// The next chunk of the first product, or nothing at the end.

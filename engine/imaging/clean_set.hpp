@@ -13,6 +13,8 @@ struct CleanSet {
   Joining joining;
   /// The major cycle: makes every residual that of the present models.
   std::function<void(const RunContext&)> update_residuals;
+  /// Where the noise is even, and so is measured; null for everywhere.
+  const Image* noise_region = nullptr;
 };
 
 }  // namespace uvsplat

@@ -39,7 +39,7 @@ CycleRecord PeakSearch::survey(const RunContext& context) {
   const bool finite = residual.non_finite_pixels == 0;
   CycleRecord record{.peak_jy = peak_of(residual),
                      .rms_jy = finite ? residual.rms : infinity,
-                     .noise_jy = joined_.noise(residuals_, weight_),
+                     .noise_jy = joined_.noise(residuals_, weight_, set_.noise_region),
                      .model_flux_jy = model_flux_jy()};
   joined_.release();
   if (finite && (weight_ || confined_ || settings_.multiscale.enabled))

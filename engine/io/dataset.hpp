@@ -76,6 +76,8 @@ class Dataset {
   virtual std::string format() const = 0;
   virtual std::string telescope() const = 0;
   virtual std::vector<std::string> antenna_names() = 0;
+  /// By the numbers that rows use.
+  virtual std::vector<Station> stations() = 0;
   virtual std::vector<std::string> data_columns() const = 0;
   virtual std::uint64_t rows() const = 0;
   /// These two take ids that rows hold, so that table entries which nothing uses may be broken.

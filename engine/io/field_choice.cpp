@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
+#include <sstream>
 #include <utility>
 
 #include <fmt/core.h>
@@ -62,18 +64,62 @@ void prefer(std::vector<ReadPlan>& plans, Test&& passes) {
   plans = std::move(passed);
 }
 
-}  // namespace
-
-ReadPlan plan_input(Input& input, const std::string& wanted, const ChannelFilter& channels,
-                    const RunContext& context) {
+std::vector<ReadPlan> plan_usable(Input& input, const std::vector<int>& fields,
+                                  const ChannelFilter& channels, const RunContext& context) {
   std::vector<ReadPlan> plans;
-  for (const int field : wanted.empty() ? input.fields() : matching_fields(input, wanted)) {
+  for (const int field : fields) {
     if (input.census().groups.contains(field)) plans.push_back(plan_field(input, field, channels));
   }
-  if (plans.empty()) return {};
   prefer(plans, [](const ReadPlan& plan) { return !plan.bands.empty(); });
   prefer(plans, [](const ReadPlan& plan) { return plan.has_live_rows(); });
   prefer(plans, [&](const ReadPlan& plan) { return has_usable_sample(input, plan, context); });
+  if (plans.empty()) plans.emplace_back();
+  return plans;
+}
+
+/// The two ends of such as "3~7", as CASA writes a range.
+std::optional<std::pair<double, double>> as_range(std::string_view text) {
+  const std::size_t mark = text.find('~');
+  if (mark == text.npos) return {};
+  const auto first = parse_number(trimmed(text.substr(0, mark)));
+  const auto last = parse_number(trimmed(text.substr(mark + 1)));
+  if (!first || !last) return {};
+  return std::pair(*first, *last);
+}
+
+}  // namespace
+
+bool names_several_fields(std::string_view wanted) {
+  return lower_case(trimmed(wanted)) == "all" || wanted.find(',') != wanted.npos ||
+         as_range(wanted);
+}
+
+std::vector<ReadPlan> plan_mosaic(Input& input, const std::string& wanted,
+                                  const ChannelFilter& channels, const RunContext& context) {
+  if (lower_case(trimmed(wanted)) == "all")
+    return plan_usable(input, input.fields(), channels, context);
+  std::set<int> fields;
+  std::istringstream list(wanted);
+  for (std::string item; std::getline(list, item, ',');) {
+    if (const auto range = as_range(item)) {
+      for (const int id : input.fields()) {
+        if (id >= range->first && id <= range->second) fields.insert(id);
+      }
+    } else if (!trimmed(item).empty()) {
+      for (const int id : matching_fields(input, item)) fields.insert(id);
+    }
+  }
+  if (fields.empty()) {
+    reject_input(input.path(), fmt::format("no row is in the fields '{}'; choose --field from {}",
+                                           printable(wanted), list_fields(input, input.fields())));
+  }
+  return plan_usable(input, {fields.begin(), fields.end()}, channels, context);
+}
+
+ReadPlan plan_input(Input& input, const std::string& wanted, const ChannelFilter& channels,
+                    const RunContext& context) {
+  std::vector<ReadPlan> plans = plan_usable(
+      input, wanted.empty() ? input.fields() : matching_fields(input, wanted), channels, context);
   if (plans.size() == 1) return std::move(plans.front());
 
   std::vector<int> fields(plans.size());

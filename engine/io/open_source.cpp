@@ -24,19 +24,38 @@ constexpr std::size_t most_open_inputs = 4;
 constexpr double centre_tolerance_rad = 1e-10;
 
 struct Part {
-  std::size_t number;  ///< Among all the inputs, some of which may have nothing selected.
-  Input input;
+  std::size_t number;            ///< Among all the inputs, some of which may have nothing selected.
+  std::shared_ptr<Input> input;  ///< The fields of a mosaic share one.
   ReadPlan plan;
   Field field;
   std::string telescope;
+  std::size_t pointing = 0;
 };
+
+bool same_place(const SkyDirection& a, const SkyDirection& b) {
+  return separation_rad(a, b) <= centre_tolerance_rad;
+}
+
+/// Lists the distinct phase centres, and gives each part its place among them.
+std::vector<SkyDirection> number_pointings(std::vector<Part>& parts) {
+  std::vector<SkyDirection> pointings;
+  for (Part& part : parts) {
+    const SkyDirection& own = *part.field.direction;
+    part.pointing =
+        std::ranges::find_if(pointings, std::bind_front(same_place, own)) - pointings.begin();
+    if (part.pointing == pointings.size()) pointings.push_back(own);
+  }
+  return pointings;
+}
 
 class PartsSource final : public VisibilitySource {
  public:
   PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering)
       : parts_(std::move(parts)),
         observation_(std::move(observation)),
-        numbering_(std::move(numbering)) {
+        numbering_(std::move(numbering)),
+        pointings_(number_pointings(parts_)) {
+    if (pointings_.size() > 1) observation_.phase_centre = mean_direction(pointings_);
     for (const Part& part : parts_) {
       for (const Band& band : part.plan.bands) {
         total_rows_ += band.rows.rows;
@@ -52,11 +71,30 @@ class PartsSource final : public VisibilitySource {
 
   const Numbering& numbering() const override { return numbering_; }
 
+  Instrument instrument() override {
+    Instrument instrument{.telescope = observation_.telescope, .pointings = pointings_};
+    instrument.stations.resize(parts_.back().number + 1);
+    for (const Part& part : parts_) {
+      if (!instrument.stations[part.number].empty()) continue;
+      instrument.stations[part.number] = part.input->dataset().stations();
+      if (parts_.back().number >= most_open_inputs && !reader_) part.input->close();
+    }
+    const Part& first = parts_.front();
+    const char hand = first.input->setups().at(first.plan.bands.front().setup).correlations[0][0];
+    instrument.circular_feeds = hand == 'R' || hand == 'L';
+    return instrument;
+  }
+
   ProductChunks next_products() override {
     for (; current_ < parts_.size(); ++current_) {
-      if (!reader_) reader_.emplace(parts_[current_].input, parts_[current_].plan);
+      const Part& part = parts_[current_];
+      if (!reader_) reader_.emplace(*part.input, part.plan);
       ProductChunks chunks = reader_->next();
-      for (SampleChunk& chunk : chunks) chunk.input = parts_[current_].number;
+      for (SampleChunk& chunk : chunks) {
+        std::tie(chunk.input, chunk.pointing) = std::tie(part.number, part.pointing);
+        if (pointings_.size() > 1)
+          Rephasing(pointings_[part.pointing], observation_.phase_centre).apply(chunk);
+      }
       if (!chunks.empty()) return chunks;
       finish_part();
     }
@@ -87,12 +125,13 @@ class PartsSource final : public VisibilitySource {
     finished_counts_ += reader_->counts();
     finished_rows_ += reader_->rows_done();
     reader_.reset();
-    if (parts_.size() > most_open_inputs) parts_[current_].input.close();
+    if (parts_.back().number >= most_open_inputs) parts_[current_].input->close();
   }
 
   std::vector<Part> parts_;
   Observation observation_;
   Numbering numbering_;
+  std::vector<SkyDirection> pointings_;
   std::uint64_t total_rows_ = 0;
   double bytes_ = 0;
   std::size_t current_ = 0;
@@ -186,17 +225,17 @@ Field imageable_field(Input& input, int id) {
   return field;
 }
 
-void check_same_centre(const Part& first, const Part& other) {
+void check_centre(const Part& first, const Part& other, bool mosaic) {
   const SkyDirection& a = *first.field.direction;
   const SkyDirection& b = *other.field.direction;
   const double distance_rad = separation_rad(a, b);
-  if (same_frame(a, b) && distance_rad <= centre_tolerance_rad) return;
+  if (same_frame(a, b) && (mosaic ? distance_rad < pi / 2 : same_place(a, b))) return;
   reject_input(
-      other.input.path(),
+      other.input->path(),
       fmt::format("its phase centre is {} that of {}; image them apart, or rephase one "
                   "with CASA's phaseshift or WSClean's chgcentre",
                   same_frame(a, b) ? format_angle(distance_rad) + " from" : "in another frame than",
-                  first.input.path().string()));
+                  first.input->path().string()));
 }
 
 Observation observe(const std::vector<Part>& parts) {
@@ -207,7 +246,7 @@ Observation observe(const std::vector<Part>& parts) {
   for (const Part& part : parts) {
     for (const Band& band : part.plan.bands) {
       start_s = std::min(start_s, band.rows.start_time_s);
-      frames.insert(part.input.setups().at(band.setup).spectral_frame);
+      frames.insert(part.input->setups().at(band.setup).spectral_frame);
       for (const Channel& channel : band.channels) {
         lowest_hz = std::min(lowest_hz, channel.frequency_hz() - channel.width_hz / 2);
         highest_hz = std::max(highest_hz, channel.frequency_hz() + channel.width_hz / 2);
@@ -228,7 +267,7 @@ Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
   numbering.step_at_s.resize(parts.back().number + 1);
   for (const Part& part : parts) {
     int step = 0;
-    for (const double time_s : part.input.step_times_s())
+    for (const double time_s : part.input->step_times_s())
       numbering.step_at_s[part.number][time_s] = step++;
     numbering.steps.end = std::max(numbering.steps.end, step);
     for (const Band& band : part.plan.bands) {
@@ -260,30 +299,35 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
 
   std::vector<Part> parts;
   std::set<std::string> said;
+  const auto warn = [&](const std::string& warning) {
+    if (said.insert(warning).second) context.warning(warning);
+  };
   std::string why_empty;
   for (std::size_t number = 0; number < surveyed.size(); ++number) {
-    Input& input = surveyed[number];
-    ReadPlan plan = plan_input(input, selection.field, channels, context);
-    if (plan.bands.empty()) {
-      if (why_empty.empty()) why_empty = why_nothing_is_selected(input, plan, selection);
-      input.close();
-      continue;
+    const auto input = std::make_shared<Input>(std::move(surveyed[number]));
+    const std::string path = input->path().string();
+    for (ReadPlan& plan :
+         selection.mosaic ? plan_mosaic(*input, selection.field, channels, context)
+                          : std::vector{plan_input(*input, selection.field, channels, context)}) {
+      if (plan.bands.empty()) {
+        if (why_empty.empty()) why_empty = why_nothing_is_selected(*input, plan, selection);
+        continue;
+      }
+      for (const int id : plan.setups_without_hands) {
+        warn(fmt::format("{}: {}, and is left out", path,
+                         describe_setup_without_hands(input->setups().at(id), selection)));
+      }
+      for (const std::string& notice : inspect_bands(*input, plan, selection)) {
+        if (said.insert(notice).second) context.notice(notice);
+      }
+      if (const std::string problem = input->dataset().warning(); !problem.empty())
+        warn(fmt::format("{}: {}", path, problem));
+      Field field = imageable_field(*input, plan.field);
+      parts.push_back(
+          {number, input, std::move(plan), std::move(field), input->dataset().telescope()});
+      check_centre(parts.front(), parts.back(), selection.mosaic);
     }
-    for (const int id : plan.setups_without_hands) {
-      context.warning(fmt::format("{}: {}, and is left out", input.path().string(),
-                                  describe_setup_without_hands(input.setups().at(id), selection)));
-    }
-    for (const std::string& notice : inspect_bands(input, plan, selection)) {
-      if (said.insert(notice).second) context.notice(notice);
-    }
-    if (const std::string problem = input.dataset().warning(); !problem.empty())
-      context.warning(fmt::format("{}: {}", input.path().string(), problem));
-    Field field = imageable_field(input, plan.field);
-    std::string telescope = input.dataset().telescope();
-    if (many) input.close();
-    parts.push_back(
-        {number, std::move(input), std::move(plan), std::move(field), std::move(telescope)});
-    check_same_centre(parts.front(), parts.back());
+    if (many) input->close();
   }
   if (parts.empty()) reject_input(inputs.front(), why_empty);
   Observation observation = observe(parts);

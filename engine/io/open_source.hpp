@@ -9,7 +9,8 @@
 
 namespace uvsplat {
 
-/// Opens Measurement Sets and UVFITS files that share a phase centre, as one source.
+/// Opens Measurement Sets and UVFITS files as one source. But for a mosaic, they
+/// share a phase centre.
 ///
 /// Throws UsageError when the selection is malformed, or is missing the field that the data need
 /// (the cure is in the command), and InputError when a file cannot be used or does not hold what is

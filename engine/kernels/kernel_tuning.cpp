@@ -4,6 +4,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "engine/core/units.hpp"
@@ -96,13 +97,20 @@ std::vector<double> trial_betas(KernelShape shape, int support, double padding) 
 }  // namespace
 
 TunedKernel tune_kernel(int support, double padding, KernelShape shape) {
+  // A run plans many times over, with the same few grids.
+  constexpr std::size_t most_remembered = 4096;
+  thread_local std::map<std::tuple<int, double, KernelShape>, TunedKernel> remembered;
+  const std::tuple key(support, padding, shape);
+  if (const auto found = remembered.find(key); found != remembered.end()) return found->second;
+  if (remembered.size() == most_remembered) remembered.clear();
+
   const auto phasors = tap_phasors(support, padding);
   TunedKernel best{.rms_error = infinity};
   for (const double beta : trial_betas(shape, support, padding)) {
     const TunedKernel trial = assess(make_kernel(shape, support, beta), phasors);
     if (trial.rms_error < best.rms_error) best = trial;
   }
-  return best;
+  return remembered[key] = best;
 }
 
 }  // namespace uvsplat

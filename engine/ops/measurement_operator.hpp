@@ -35,7 +35,6 @@ class MeasurementOperator {
   /// Frees the grids and other working memory until they are next needed, while others work.
   virtual void free_grids() {}
   /// Frees the prediction too, which is then zero.
-
   virtual void rest() {}
 };
 

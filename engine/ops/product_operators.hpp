@@ -16,6 +16,13 @@ class ProductOperators {
   /// An image for each product, in one pass over the samples where that is quicker.
   virtual void adjoint(Visibilities which, std::span<Image* const> images,
                        const RunContext& context) = 0;
+  /// Whether each product's samples also see the others' skies. Then only the calls on all the
+  /// products together count that leakage.
+  virtual bool leaks() const { return false; }
+  /// Predicts every product, from a model for each.
+  virtual void forward(std::span<const Image* const> models, const RunContext& context) {
+    for (std::size_t i = 0; i < models.size(); ++i) of(i).forward(*models[i], context);
+  }
   /// As MeasurementOperator::rest, for all of them.
   virtual void rest() = 0;
 };

@@ -107,10 +107,11 @@ const Image& SearchImage::of(std::span<const Image* const> residuals, const Imag
   return result;
 }
 
-double SearchImage::noise(std::span<const Image* const> residuals, const Image* weight) {
+double SearchImage::noise(std::span<const Image* const> residuals, const Image* weight,
+                          const Image* mask) {
   double noise = 0;
   for (const std::vector<Term>& terms : sums_of(residuals))
-    noise = std::hypot(noise, backend_.robust_noise(weighted(terms, weight)));
+    noise = std::hypot(noise, backend_.robust_noise(weighted(terms, weight), mask));
   return noise;
 }
 

@@ -38,7 +38,8 @@ class SearchImage {
   /// One of the residuals, or an image of its own that lasts until the next call.
   const Image& of(std::span<const Image* const> residuals, const Image* weight = nullptr);
   /// The root of the sum of the rows' squared robust noises.
-  double noise(std::span<const Image* const> residuals, const Image* weight = nullptr);
+  double noise(std::span<const Image* const> residuals, const Image* weight = nullptr,
+               const Image* mask = nullptr);
   /// Frees its images until they are next needed.
   void release();
 

@@ -11,8 +11,6 @@
 namespace uvsplat {
 namespace {
 
-constexpr double j2000_s = 51544.5 * day_s;
-constexpr double turns_at_j2000 = 0.7790572732640;
 constexpr double rotation_rad_per_s = 2 * pi * earth_turns_per_day / day_s;
 
 /// Few enough to bound the memory, and to notice a stop soon however large the sky is.
@@ -73,11 +71,6 @@ void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRow
 }
 
 }  // namespace
-
-double earth_rotation_rad(double time_s) {
-  const double turns = turns_at_j2000 + earth_turns_per_day * (time_s - j2000_s) / day_s;
-  return 2 * pi * (turns - std::floor(turns));
-}
 
 double transit_time_s(double ra_rad, const Site& site) {
   const double earliest_s = j2000_s + day_s;

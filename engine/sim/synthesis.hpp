@@ -10,11 +10,6 @@
 
 namespace uvsplat {
 
-inline constexpr double earth_turns_per_day = 1.00273781191135448;
-
-/// The Earth rotation angle at a Modified Julian Date in seconds, from 0 to 2π.
-double earth_rotation_rad(double time_s);
-
 /// When a right ascension crosses the site's meridian, early in January 2000. Nothing has precessed
 /// then, so times, antenna positions and J2000 uvw agree with no frame conversion.
 double transit_time_s(double ra_rad, const Site& site);

@@ -118,6 +118,9 @@ class MsDataset final : public Dataset {
   std::vector<std::string> antenna_names() override {
     return guarded(path_, [&] { return subtables_.antenna_names(); });
   }
+  std::vector<Station> stations() override {
+    return guarded(path_, [&] { return subtables_.stations(); });
+  }
   Field field(int id) const override {
     return guarded(path_, [&] { return subtables_.field(id); });
   }

@@ -154,6 +154,20 @@ std::vector<std::string> Subtables::antenna_names() const {
   return names;
 }
 
+std::vector<Station> Subtables::stations() const {
+  std::vector<Station> stations(antennas_.nrow());
+  const bool has_diameters = antennas_.tableDesc().isColumn("DISH_DIAMETER");
+  for (int row = 0; row < std::ssize(stations); ++row) {
+    std::vector<double> position = array_cell<double>(antennas_, "POSITION", row);
+    position.resize(3);
+    stations[row] = {text_cell(antennas_, "NAME", row),
+                     has_diameters ? scalar_cell<double>(antennas_, "DISH_DIAMETER", row) : 0,
+                     {position[0], position[1], position[2]},
+                     lower_case(text_cell(antennas_, "MOUNT", row)).starts_with("equatorial")};
+  }
+  return stations;
+}
+
 Field Subtables::field(int id) const {
   check_id(id, fields_);
   // Any further numbers are polynomial terms in time, which the stored baselines already follow.

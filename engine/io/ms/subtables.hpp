@@ -18,6 +18,7 @@ class Subtables {
 
   std::string telescope() const;
   std::vector<std::string> antenna_names() const;
+  std::vector<Station> stations() const;
   Field field(int id) const;
   Setup setup(int id) const;
   /// Throws InputError if an id of the block is not a row of its table.

@@ -131,4 +131,29 @@ std::vector<std::string> read_antenna_names(FitsReader& file) {
   return names;
 }
 
+std::vector<Station> read_stations(FitsReader& file) {
+  constexpr int most_stations = 65536;
+  constexpr double equatorial_mount = 1;
+  std::vector<Station> stations;
+  if (!file.move_to("AIPS AN")) return stations;
+  const double x = file.number("ARRAYX").value_or(0);
+  const double y = file.number("ARRAYY").value_or(0);
+  const double z = file.number("ARRAYZ").value_or(0);
+  // Offsets from an array's centre have their x in its meridian.
+  const std::complex<double> meridian = std::polar(1.0, std::atan2(y, x));
+  for (std::int64_t row = 0; row < file.rows(); ++row) {
+    const int number = read_id(file, "NOSTA", row);
+    if (number < 1 || number > most_stations) continue;
+    std::vector<double> offset = file.cell_numbers("STABXYZ", row);
+    offset.resize(3);
+    const std::complex<double> turned = meridian * std::complex(offset[0], offset[1]);
+    stations.resize(std::max<std::size_t>(stations.size(), number));
+    stations[number - 1] = {printable(file.cell_text("ANNAME", row)),
+                            first_or(file.cell_numbers("DIAMETER", row), 0),
+                            {x + turned.real(), y + turned.imag(), z + offset[2]},
+                            first_or(file.cell_numbers("MNTSTA", row), 0) == equatorial_mount};
+  }
+  return stations;
+}
+
 }  // namespace uvsplat

@@ -30,5 +30,7 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout);
 std::string find_unapplied_tables(FitsReader& file);
 
 std::vector<std::string> read_antenna_names(FitsReader& file);
+/// By the numbers that rows use, less one.
+std::vector<Station> read_stations(FitsReader& file);
 
 }  // namespace uvsplat

@@ -47,6 +47,7 @@ class UvfitsDataset final : public Dataset {
   std::string format() const override { return "UVFITS"; }
   std::string telescope() const override { return telescope_; }
   std::vector<std::string> antenna_names() override { return read_antenna_names(file_); }
+  std::vector<Station> stations() override { return read_stations(file_); }
   std::vector<std::string> data_columns() const override { return {}; }
   std::uint64_t rows() const override { return layout_.groups; }
 

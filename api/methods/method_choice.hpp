@@ -1,0 +1,25 @@
+#pragma once
+
+#include "api/methods/method_options.hpp"
+#include "api/methods/method_plan.hpp"
+
+namespace uvsplat {
+
+struct ChosenMethod : MethodPlan {
+  WMethod w = WMethod::stacking;
+  BeamMethod beam = BeamMethod::automatic;  ///< Automatic only where there is no beam.
+};
+
+/// What the operators will be used for.
+struct Workload {
+  int passes = 1;  ///< Adjoints and predictions, roughly.
+  /// Image-domain gridding has its own shaders, so `auto` does not put it in a named one's place.
+  bool gridder_was_named = false;
+};
+
+/// Plans the method that the options name, or the cheapest one that meets the request. Throws
+/// UsageError or ResourceError, naming a method that would do.
+ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
+                           const Workload& workload);
+
+}  // namespace uvsplat

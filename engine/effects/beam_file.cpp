@@ -1,0 +1,118 @@
+#include "engine/effects/beam_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "engine/effects/smooth_image.hpp"
+#include "engine/io/fits_planes.hpp"
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// How far beyond its planes' frequencies a file is trusted to scale.
+constexpr double most_scaling = 1.25;
+
+/// That of a circle as large as all that is above half the peak.
+double half_power_width_rad(const HostImage& image) {
+  const float half = std::ranges::max(image.pixels) / 2;
+  const auto above = std::ranges::count_if(image.pixels, [&](float value) { return value > half; });
+  return 2 * std::sqrt(static_cast<double>(above) / pi) * image.geometry.scale_rad;
+}
+
+}  // namespace
+
+BeamFile::BeamFile(std::filesystem::path path, const std::vector<Product>& products)
+    : path_(std::move(path)) {
+  const FitsPlanes file = read_fits_planes(path_);
+  if (!file.direction || std::min(file.geometry.width, file.geometry.height) < 4) {
+    reject_input(path_,
+                 "is no beam on the sky; give it axes RA and DEC with a pixel size, and at least "
+                 "4 x 4 pixels");
+  }
+  std::tie(reference_x_, reference_y_) = std::tie(file.reference_x, file.reference_y);
+  const bool only_i =
+      std::ranges::count(file.planes, Product::i, &FitsPlane::product) == std::ssize(file.planes);
+  FitsPlaneReader reader(path_);
+  for (const Product product : only_i ? std::vector{Product::i} : products) {
+    std::vector<Plane>& planes = planes_[product];
+    for (const FitsPlane& listed : file.planes) {
+      if (fits_code(listed.product) != fits_code(product)) continue;
+      Plane& plane = planes.emplace_back(listed.frequency_hz.value_or(0), reader.read(listed));
+      plane.width_rad = half_power_width_rad(plane.image);
+      if (plane.width_rad > 0) continue;
+      reject_input(path_, fmt::format("plane {} is nowhere positive; give a power pattern that "
+                                      "peaks at 1",
+                                      listed.index));
+    }
+    if (planes.empty()) {
+      reject_input(path_, fmt::format("has no beam for {}; give one for each product of --pol, or "
+                                      "for Stokes I alone",
+                                      name_of(product)));
+    }
+    std::ranges::sort(planes, {}, &Plane::hz);
+  }
+}
+
+void BeamFile::check_covers(double lowest_hz, double highest_hz) const {
+  const std::vector<Plane>& planes = planes_.begin()->second;
+  const double first_hz = planes.front().hz;
+  const double last_hz = planes.back().hz;
+  if (last_hz <= 0 ||
+      (lowest_hz * most_scaling >= first_hz && highest_hz <= last_hz * most_scaling))
+    return;
+  reject_input(path_, fmt::format("its beams, from {} to {}, do not cover the data's frequencies, "
+                                  "{} to {}; give planes within {:g} % of them, or select fewer "
+                                  "channels",
+                                  format_frequency(first_hz), format_frequency(last_hz),
+                                  format_frequency(lowest_hz), format_frequency(highest_hz),
+                                  100 * (most_scaling - 1)));
+}
+
+double BeamFile::power_in(const Plane& plane, double hz, double east, double north) const {
+  const ImageGeometry& geometry = plane.image.geometry;
+  const double pixels_per_rad = plane.stretch(hz) / geometry.scale_rad;
+  const double x = reference_x_ - east * pixels_per_rad;
+  const double y = reference_y_ + north * pixels_per_rad;
+  const double inner_x = std::clamp<double>(x, 0, geometry.width - 1);
+  const double inner_y = std::clamp<double>(y, 0, geometry.height - 1);
+  const int column = std::clamp(static_cast<int>(inner_x), 1, geometry.width - 3);
+  const int row = std::clamp(static_cast<int>(inner_y), 1, geometry.height - 3);
+  const auto across = cubic_weights(static_cast<float>(inner_x - column));
+  const auto down = cubic_weights(static_cast<float>(inner_y - row));
+  double value = 0;
+  for (int j = 0; j < 4; ++j) {
+    for (int i = 0; i < 4; ++i)
+      value += down[j] * across[i] * plane.image.at(column + i - 1, row + j - 1);
+  }
+  // Past the file's edge it fades, since a step would need a boundless kernel.
+  const double widths_outside =
+      std::hypot(x - inner_x, y - inner_y) * geometry.scale_rad / plane.width_rad;
+  return widths_outside > 0 ? value * std::exp(-4 * widths_outside * widths_outside) : value;
+}
+
+double BeamFile::power(Product product, double hz, double east, double north) const {
+  const std::vector<Plane>& planes =
+      planes_.size() == 1 ? planes_.begin()->second : planes_.at(product);
+  const auto above = std::ranges::lower_bound(planes, hz, {}, &Plane::hz);
+  if (above == planes.end()) return power_in(planes.back(), hz, east, north);
+  if (above == planes.begin()) return power_in(*above, hz, east, north);
+  const Plane& below = *std::prev(above);
+  return std::lerp(power_in(below, hz, east, north), power_in(*above, hz, east, north),
+                   (hz - below.hz) / (above->hz - below.hz));
+}
+
+double BeamFile::width_rad(double hz) const {
+  double narrowest = std::numeric_limits<double>::infinity();
+  for (const auto& [product, planes] : planes_) {
+    for (const Plane& plane : planes)
+      narrowest = std::min(narrowest, plane.width_rad / plane.stretch(hz));
+  }
+  return narrowest;
+}
+
+}  // namespace uvsplat

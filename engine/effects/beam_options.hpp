@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+
+struct BeamOptions {
+  std::string model;                 ///< "airy", "gaussian" or a FITS file; empty for none.
+  double diameter_m = 0;             ///< Of every dish; 0 for those of the data.
+  std::optional<double> blockage_m;  ///< The diameter of the shadow at a dish's centre.
+  /// Samples share a pattern within these steps.
+  double frequency_step = 0.01;
+  double rotation_step_rad = 2 * degree_rad;  ///< 0 keeps a file's beam fixed to the sky.
+
+  bool operator==(const BeamOptions&) const = default;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,256 @@
+#include "engine/effects/primary_beam.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "engine/core/calendar.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// An evenly lit dish has a half-power width of this many wavelengths over its diameter.
+constexpr double airy_width = 1.029;
+/// A Gaussian's transform falls to 1e-6 at this over its width.
+constexpr double gaussian_reach = 2;
+
+double jinc(double x) {
+  return x == 0 ? 1 : 2 * j1(x) / x;
+}
+
+/// The subreflectors' diameters, from the observatories' handbooks.
+double usual_blockage_m(std::string_view telescope) {
+  const std::string name = lower_case(telescope);
+  if (name == "alma" || name == "aca") return 0.75;
+  return name == "vla" || name == "evla" || name == "jvla" ? 2.35 : 0;
+}
+
+bool is_on_earth(const Station& station) {
+  const auto [x, y, z] = station.position_m;
+  return std::abs(std::hypot(x, y, z) - 6.37e6) < 1e5;
+}
+
+}  // namespace
+
+class PrimaryBeam::Patterns final : public BeamPatterns {
+ public:
+  Patterns(const PrimaryBeam& beam, const SampleSet& samples, Product product)
+      : beam_(beam), product_(product) {
+    std::map<std::int64_t, std::set<double>> steps;
+    for (const SampleChunk& chunk : samples) {
+      for (const double hz : chunk.frequency_hz) steps[frequency_step(hz)].insert(hz);
+      for_each_view(chunk, [&](const View& view) {
+        if (number_of_view_.try_emplace(view, views_.size()).second) views_.push_back(view);
+      });
+    }
+    for (const auto& [step, all_hz] : steps) {
+      number_of_step_[step] = static_cast<int>(frequencies_hz_.size());
+      frequencies_hz_.push_back((*all_hz.begin() + *all_hz.rbegin()) / 2);
+    }
+  }
+
+  int count() const override { return static_cast<int>(views_.size() * frequencies_hz_.size()); }
+
+  PatternMap map(const SampleChunk& chunk) const override {
+    PatternMap map;
+    for (const double hz : chunk.frequency_hz)
+      map.of_channel.push_back(number_of_step_.at(frequency_step(hz)));
+    for_each_view(chunk, [&](const View& view) {
+      map.of_row.push_back(static_cast<int>(number_of_view_.at(view) * frequencies_hz_.size()));
+    });
+    return map;
+  }
+
+  double reach_wavelengths(int pattern) const override {
+    const auto [view, hz] = parts_of(pattern);
+    if (beam_.file_ || beam_.gaussian_) return gaussian_reach / beam_.width_rad(hz, view.larger_m);
+    return (view.smaller_m + view.larger_m) / 2 * hz / light_speed_m_s;
+  }
+
+  void evaluate(int pattern, std::span<const double> l, std::span<const double> m,
+                std::span<float> values) const override {
+    const auto [view, hz] = parts_of(pattern);
+    const Rephasing to_pointing(beam_.observation_.phase_centre,
+                                beam_.instrument_.pointings[view.pointing]);
+    const std::complex<double> turn =
+        std::polar(1.0, view.rotation * beam_.options_.rotation_step_rad);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double east = l[i % l.size()];
+      const double north = m[i / l.size()];
+      const Uvw offset = to_pointing.turned(
+          {east, north, std::sqrt(std::max(1 - east * east - north * north, 0.0))});
+      values[i] = static_cast<float>(power(view, hz, turn * std::complex(offset.u, offset.v)));
+    }
+  }
+
+ private:
+  /// What a row's pattern depends on.
+  struct View {
+    std::size_t pointing = 0;
+    double smaller_m = 0;
+    double larger_m = 0;
+    int rotation = 0;  ///< In steps.
+
+    auto operator<=>(const View&) const = default;
+  };
+
+  std::pair<View, double> parts_of(int pattern) const {
+    return {views_[pattern / frequencies_hz_.size()],
+            frequencies_hz_[pattern % frequencies_hz_.size()]};
+  }
+
+  std::int64_t frequency_step(double hz) const {
+    return std::llround(std::log(hz / beam_.observation_.centre_frequency_hz) /
+                        beam_.options_.frequency_step);
+  }
+
+  template <class Visitor>
+  void for_each_view(const SampleChunk& chunk, Visitor&& visit) const {
+    View view{chunk.pointing};
+    for (std::size_t row = 0; row < chunk.rows(); ++row) {
+      if (!beam_.file_) {
+        const double first = beam_.diameter_m(chunk.input, chunk.antenna1[row]);
+        const double second = beam_.diameter_m(chunk.input, chunk.antenna2[row]);
+        std::tie(view.smaller_m, view.larger_m) = std::minmax(first, second);
+      } else if (beam_.turning_at_[chunk.input] &&
+                 (row == 0 || chunk.time_s[row] != chunk.time_s[row - 1])) {
+        view.rotation = static_cast<int>(std::lround(
+            beam_.parallactic_angle_rad(chunk.input, chunk.pointing, chunk.time_s[row]) /
+            beam_.options_.rotation_step_rad));
+      }
+      visit(view);
+    }
+  }
+
+  /// `offset` is east + i · north, in the dish's own frame.
+  double power(const View& view, double hz, std::complex<double> offset) const {
+    if (beam_.file_) return beam_.file_->power(product_, hz, offset.real(), offset.imag());
+    const double sine = std::sqrt(std::norm(offset));
+    const double first = beam_.voltage(hz, view.smaller_m, sine);
+    return first *
+           (view.larger_m == view.smaller_m ? first : beam_.voltage(hz, view.larger_m, sine));
+  }
+
+  const PrimaryBeam& beam_;
+  Product product_;
+  std::vector<View> views_;
+  std::map<View, std::size_t> number_of_view_;
+  std::vector<double> frequencies_hz_;
+  std::map<std::int64_t, int> number_of_step_;
+};
+
+PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
+                         const Observation& observation, const std::vector<Product>& products)
+    : options_(options),
+      instrument_(std::move(instrument)),
+      observation_(observation),
+      gaussian_(lower_case(options.model) == "gaussian"),
+      turning_at_(instrument_.stations.size()) {
+  if (gaussian_ || lower_case(options.model) == "airy") {
+    if (!options_.blockage_m) options_.blockage_m = usual_blockage_m(instrument_.telescope);
+    if (!gaussian_ && *options_.blockage_m >= smallest_diameter_m()) {
+      throw UsageError(
+          fmt::format("a blockage of {:g} m covers a dish of {:g} m; give a smaller "
+                      "--dish-blockage",
+                      *options_.blockage_m, smallest_diameter_m()));
+    }
+    return;
+  }
+  const double half_band_hz = observation.bandwidth_hz / 2;
+  file_.emplace(options.model, products)
+      .check_covers(observation.centre_frequency_hz - half_band_hz,
+                    observation.centre_frequency_hz + half_band_hz);
+  for (std::size_t input = 0; options.rotation_step_rad > 0 && input < turning_at_.size();
+       ++input) {
+    const std::vector<Station>& stations = instrument_.stations[input];
+    const auto station = std::ranges::find_if(stations, is_on_earth);
+    if (station == stations.end()) {
+      throw InputError(
+          "the data do not say where on Earth their antennas stand, so the beam cannot turn with "
+          "the parallactic angle; repair the antenna table, or give --beam-rotation-step 0deg");
+    }
+    constexpr double flattening_squared = 0.99330562;
+    const auto [x, y, z] = station->position_m;
+    if (!station->equatorial)
+      turning_at_[input] = {std::atan2(z, flattening_squared * std::hypot(x, y)), std::atan2(y, x)};
+  }
+}
+
+double PrimaryBeam::diameter_m(std::size_t input, int antenna) const {
+  if (options_.diameter_m > 0) return options_.diameter_m;
+  const std::vector<Station>& stations = instrument_.stations.at(input);
+  if (antenna >= 0 && antenna < std::ssize(stations) && stations[antenna].diameter_m > 0)
+    return stations[antenna].diameter_m;
+  throw InputError(fmt::format(
+      "the data give no dish diameter for antenna {}; add --dish-diameter, in metres", antenna));
+}
+
+double PrimaryBeam::smallest_diameter_m() const {
+  double smallest = std::numeric_limits<double>::infinity();
+  for (const std::vector<Station>& stations : instrument_.stations) {
+    for (const Station& station : stations) {
+      if (station.diameter_m > 0) smallest = std::min(smallest, station.diameter_m);
+    }
+  }
+  return options_.diameter_m > 0 || std::isinf(smallest) ? diameter_m(0, 0) : smallest;
+}
+
+double PrimaryBeam::width_rad(double hz, double diameter_m) const {
+  return file_ ? file_->width_rad(hz) : airy_width * light_speed_m_s / (hz * diameter_m);
+}
+
+double PrimaryBeam::voltage(double hz, double diameter_m, double sine) const {
+  if (gaussian_) return std::exp2(-2 * std::pow(sine / width_rad(hz, diameter_m), 2));
+  const double x = pi * diameter_m * sine * hz / light_speed_m_s;
+  const double hole = options_.blockage_m.value_or(0) / diameter_m;
+  return (jinc(x) - hole * hole * jinc(hole * x)) / (1 - hole * hole);
+}
+
+double PrimaryBeam::parallactic_angle_rad(std::size_t input, std::size_t pointing,
+                                          double time_s) const {
+  const Site site = turning_at_[input].value_or(Site());
+  const auto [east, north, along] =
+      cosines_of({earth_rotation_rad(time_s) + site.longitude_rad, site.latitude_rad},
+                 instrument_.pointings[pointing]);
+  return std::atan2(east, north);
+}
+
+std::string PrimaryBeam::describe() const {
+  const double hz = observation_.centre_frequency_hz;
+  const double diameter = file_ ? 0 : smallest_diameter_m();
+  std::string text = file_
+                         ? options_.model
+                         : fmt::format("{} for {:g} m", gaussian_ ? "Gaussian" : "Airy", diameter);
+  if (!file_ && !gaussian_ && options_.blockage_m > 0.0)
+    text += fmt::format(" with {:g} m blocked", options_.blockage_m.value_or(0));
+  return fmt::format("{}, about {} wide at {}", text, format_angle(width_rad(hz, diameter)),
+                     format_frequency(hz));
+}
+
+std::vector<DirectionCosines> PrimaryBeam::pointings() const {
+  std::vector<DirectionCosines> places(instrument_.pointings.size());
+  std::ranges::transform(instrument_.pointings, places.begin(), [&](const SkyDirection& pointing) {
+    return cosines_of(pointing, observation_.phase_centre);
+  });
+  return places;
+}
+
+double PrimaryBeam::field_rad() const {
+  double farthest = 0;
+  for (const auto [l, m, n] : pointings())
+    farthest = std::max({farthest, std::abs(l), std::abs(m)});
+  const double lowest_hz = observation_.centre_frequency_hz - observation_.bandwidth_hz / 2;
+  return std::min(2 * (farthest + width_rad(lowest_hz, file_ ? 0 : smallest_diameter_m())), 2.0);
+}
+
+std::shared_ptr<const BeamPatterns> PrimaryBeam::patterns_of(const SampleSet& samples,
+                                                             Product product) const {
+  return std::make_shared<Patterns>(*this, samples, product);
+}
+
+}  // namespace uvsplat
