@@ -67,7 +67,8 @@ std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSp
   Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
   const std::size_t least_work = work_of(passes, best_slab_rows(device, split.length(), passes));
   for (const auto& transform : kept) {
-    if (transform->split().length() == split.length() &&
+    if (transform->split().parts == split.parts &&
+        transform->split().part_length == split.part_length &&
         4 * work_of(passes, transform->rows()) <= 5 * least_work) {
       return transform;
     }

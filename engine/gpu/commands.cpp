@@ -105,7 +105,8 @@ void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters 
                                        static_cast<float>(shape.height), 0, 1});
     buffer.setScissor(0, area);
     buffer.bindVertexBuffers(0, vk::Buffer(draw.points.buffer), draw.points.offset);
-    buffer.draw(draw.points.bytes / 16, 1, 0, 0);
+    const std::size_t count = draw.points.bytes / 16;
+    buffer.draw(draw.quads ? 4 : count, draw.quads ? count : 1, 0, 0);
     buffer.endRenderPass();
   });
 }
@@ -164,13 +165,15 @@ void Commands::copy(const BufferRange& source, const BufferRange& target) {
 
 void Commands::copy(const BufferRange& source, int pitch, const Texture& target, int layer,
                     Rectangle area) {
-  const vk::BufferImageCopy region{.bufferOffset = source.offset,
-                                   .bufferRowLength = static_cast<std::uint32_t>(pitch),
-                                   .imageSubresource = {vk::ImageAspectFlagBits::eColor, 0,
-                                                        static_cast<std::uint32_t>(layer), 1},
-                                   .imageOffset = {area.x, area.y, 0},
-                                   .imageExtent = {static_cast<std::uint32_t>(area.width),
-                                                   static_cast<std::uint32_t>(area.height), 1}};
+  const bool volume = target.shape().kind == TextureKind::volume;
+  const vk::BufferImageCopy region{
+      .bufferOffset = source.offset,
+      .bufferRowLength = static_cast<std::uint32_t>(pitch),
+      .imageSubresource = {vk::ImageAspectFlagBits::eColor, 0,
+                           volume ? 0U : static_cast<std::uint32_t>(layer), 1},
+      .imageOffset = {area.x, area.y, volume ? layer : 0},
+      .imageExtent = {static_cast<std::uint32_t>(area.width),
+                      static_cast<std::uint32_t>(area.height), 1}};
   state_->command([&](Submission&, const vk::raii::CommandBuffer& buffer) {
     buffer.copyBufferToImage(source.buffer, *target.state().image, vk::ImageLayout::eGeneral,
                              region);

@@ -62,6 +62,7 @@ struct PointDraw {
   Rectangle area;      ///< Nothing outside it changes.
   bool clear = false;  ///< Zero the area first.
   BufferRange points;  ///< One uvec4 each.
+  bool quads = false;  ///< Draw each as an instance of a strip of four vertices, of any size.
 };
 
 struct Picture;

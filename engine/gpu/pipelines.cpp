@@ -40,6 +40,7 @@ struct Drawing {
   std::uint32_t stride;
   std::vector<vk::VertexInputAttributeDescription> attributes;
   std::vector<vk::PipelineColorBlendAttachmentState> blending;
+  vk::VertexInputRate rate = vk::VertexInputRate::eVertex;
 };
 
 vk::PipelineColorBlendAttachmentState blended(bool on, vk::BlendFactor source,
@@ -59,7 +60,8 @@ vk::raii::Pipeline build(const vk::raii::Device& device, const Drawing& drawing,
   const ShaderStage vertex(device, drawing.vertex);
   const ShaderStage fragment(device, drawing.fragment);
   const std::array stages{vertex.as(Stage::eVertex), fragment.as(Stage::eFragment)};
-  const vk::VertexInputBindingDescription binding{.stride = drawing.stride};
+  const vk::VertexInputBindingDescription binding{.stride = drawing.stride,
+                                                  .inputRate = drawing.rate};
   const vk::PipelineVertexInputStateCreateInfo input{
       .vertexBindingDescriptionCount = 1,
       .pVertexBindingDescriptions = &binding,
@@ -126,7 +128,7 @@ const Pipeline& PipelineCache::compute(const Shader& shader, const Bindings& bin
 const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bindings) {
   const std::tuple key{ShaderKey{draw.vertex.spirv.data(), draw.vertex.constants},
                        ShaderKey{draw.fragment.spirv.data(), draw.fragment.constants},
-                       draw.target->shape().format, draw.layers};
+                       draw.target->shape().format, draw.layers, draw.quads};
   if (const auto found = points_.find(key); found != points_.end()) return found->second;
   Pipeline pipeline = with_layout(bindings, Stage::eVertex | Stage::eFragment);
   Drawing drawing{draw.vertex,
@@ -134,6 +136,10 @@ const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bin
                   vk::PrimitiveTopology::ePointList,
                   16,
                   {{.format = vk::Format::eR32G32B32A32Uint}}};
+  if (draw.quads) {
+    drawing.topology = vk::PrimitiveTopology::eTriangleStrip;
+    drawing.rate = vk::VertexInputRate::eInstance;
+  }
   drawing.blending.assign(draw.layers, blended(true, vk::BlendFactor::eOne, vk::BlendFactor::eOne));
   pipeline.pipeline =
       build(device_, drawing, *pipeline.layout,

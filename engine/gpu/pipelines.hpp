@@ -36,7 +36,7 @@ class PipelineCache {
   const vk::raii::Device& device_;
   std::map<std::tuple<vk::Format, int, bool>, vk::raii::RenderPass> render_passes_;
   std::map<ShaderKey, Pipeline> compute_;
-  std::map<std::tuple<ShaderKey, ShaderKey, TexelFormat, int>, Pipeline> points_;
+  std::map<std::tuple<ShaderKey, ShaderKey, TexelFormat, int, bool>, Pipeline> points_;
   std::map<std::tuple<ShaderKey, ShaderKey, vk::Format, bool>, Pipeline> triangles_;
 };
 

@@ -16,19 +16,29 @@ vk::ImageSubresourceRange layer_range(int first, int count) {
           static_cast<std::uint32_t>(count)};
 }
 
+int array_layers(const TextureShape& shape) {
+  return shape.kind == TextureKind::volume ? 1 : shape.layers;
+}
+
+std::pair<vk::ImageType, vk::ImageViewType> types_of(TextureKind kind) {
+  if (kind == TextureKind::tables) return {vk::ImageType::e1D, vk::ImageViewType::e1DArray};
+  if (kind == TextureKind::volume) return {vk::ImageType::e3D, vk::ImageViewType::e3D};
+  return {vk::ImageType::e2D, vk::ImageViewType::e2DArray};
+}
+
 void create_objects(const DeviceState& device, const TextureShape& shape, TextureState& texture) {
   using Usage = vk::ImageUsageFlagBits;
   vk::ImageUsageFlags usage = Usage::eSampled | Usage::eTransferDst | Usage::eTransferSrc;
-  const bool tables = shape.kind == TextureKind::tables;
+  const auto [image_type, view_type] = types_of(shape.kind);
   const bool canvas = shape.kind == TextureKind::canvas;
   if (canvas) usage |= Usage::eColorAttachment;
   texture.image = device.device.createImage({
-      .imageType = tables ? vk::ImageType::e1D : vk::ImageType::e2D,
+      .imageType = image_type,
       .format = vulkan_format(shape.format),
       .extent = {static_cast<std::uint32_t>(shape.width), static_cast<std::uint32_t>(shape.height),
-                 1},
+                 static_cast<std::uint32_t>(shape.layers / array_layers(shape))},
       .mipLevels = 1,
-      .arrayLayers = static_cast<std::uint32_t>(shape.layers),
+      .arrayLayers = static_cast<std::uint32_t>(array_layers(shape)),
       .usage = usage,
   });
   texture.allocation = device.allocate(texture.image.getMemoryRequirements(), Placement::device);
@@ -40,8 +50,7 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
                                           .format = vulkan_format(shape.format),
                                           .subresourceRange = layer_range(first, count)});
   };
-  texture.view =
-      view(tables ? vk::ImageViewType::e1DArray : vk::ImageViewType::e2DArray, 0, shape.layers);
+  texture.view = view(view_type, 0, array_layers(shape));
   for (int layer = 0; canvas && layer < shape.layers; ++layer) {
     texture.layer_views.push_back(view(vk::ImageViewType::e2D, layer, 1));
   }
@@ -67,9 +76,20 @@ std::size_t texel_bytes(TexelFormat format) {
   return std::array<std::size_t, 6>{4, 8, 16, 4, 16, 4}.at(static_cast<int>(format));
 }
 
+int most_volume_side(const Device& device) {
+  constexpr int guaranteed = 256;
+  if (device.strict()) return guaranteed;
+  return static_cast<int>(
+      device.state().physical_device->getProperties().limits.maxImageDimension3D);
+}
+
 Texture::Texture(Device& device, const TextureShape& shape)
     : device_(device), shape_(shape), state_(std::make_unique<TextureState>()) {
-  if (std::max(shape.width, shape.height) > static_cast<int>(device.limits().framebuffer_side)) {
+  const bool volume = shape.kind == TextureKind::volume;
+  const int most_side =
+      volume ? most_volume_side(device) : static_cast<int>(device.limits().framebuffer_side);
+  if (std::max(shape.width, shape.height) > most_side ||
+      shape.layers > (volume ? most_side : most_layers)) {
     throw std::logic_error("a texture is larger than the device allows");
   }
   try {
@@ -84,7 +104,7 @@ Texture::Texture(Device& device, const TextureShape& shape)
         .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .image = *state_->image,
-        .subresourceRange = layer_range(0, shape.layers)};
+        .subresourceRange = layer_range(0, array_layers(shape))};
     vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
                          &transition);

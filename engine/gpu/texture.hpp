@@ -17,7 +17,12 @@ enum class TextureKind {
   layers,  ///< A sampler2DArray.
   tables,  ///< A sampler1DArray.
   canvas,  ///< A sampler2DArray that can be drawn to.
+  volume,  ///< A sampler3D, whose layers are filtered too.
 };
+
+/// The most texels along any side of a volume, and the most layers of any other texture.
+int most_volume_side(const Device& device);
+inline constexpr int most_layers = 256;
 
 struct TextureShape {
   TextureKind kind = TextureKind::layers;
