@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "api/methods/projection_method.hpp"
 #include "engine/core/error.hpp"
 
 namespace uvsplat {
@@ -28,6 +29,8 @@ constexpr auto methods = std::to_array<Method>({
     {WMethod::stacking, BeamMethod::image, with_beams_in_image<plan_stacking>},
     {WMethod::none, BeamMethod::image, with_beams_in_image<plan_without_w>},
     {WMethod::snapshots, BeamMethod::image, with_beams_in_image<plan_snapshots>},
+    {WMethod::stacking, BeamMethod::projection, plan_stacked_a_projection, true},
+    {WMethod::projection, BeamMethod::projection, plan_projection},
 });
 
 /// Stacking's cost is the best known, so another must promise this much more speed.
@@ -109,11 +112,14 @@ Contest hold_contest(const OperatorRequest& request, const MethodOptions& option
 
 }  // namespace
 
+double kernel_budget(const MethodOptions& options, const Backend& backend) {
+  return options.kernel_memory_bytes > 0 ? options.kernel_memory_bytes
+                                         : std::min(backend.memory_bytes() / 4, 2e9);
+}
+
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
                            const Workload& workload) {
-  request.kernel_memory_bytes = options.kernel_memory_bytes > 0
-                                    ? options.kernel_memory_bytes
-                                    : std::min(request.backend->memory_bytes() / 4, 2e9);
+  request.kernel_memory_bytes = kernel_budget(options, *request.backend);
   const Contest wanted = hold_contest(request, options, workload);
   if (const auto& best = wanted.best()) return *best;
   if (!wanted.was_entered()) {

@@ -17,6 +17,9 @@ struct Workload {
   bool gridder_was_named = false;
 };
 
+/// The most bytes that tables of convolution functions may take.
+double kernel_budget(const MethodOptions& options, const Backend& backend);
+
 /// Plans the method that the options name, or the cheapest one that meets the request. Throws
 /// UsageError or ResourceError, naming a method that would do.
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,

@@ -1,0 +1,3 @@
+#version 450
+#define FLOAT_ATOMICS
+#include "shaders/projection/atomic.glsl"
