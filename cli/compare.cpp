@@ -63,6 +63,7 @@ void run(const CompareRequest& request, const Invocation& invocation, Console& c
 Command compare_command() {
   const auto request = std::make_shared<CompareRequest>();
   compare::Options& options = request->options;
+  MethodOptions& method = request->imaging.settable().method;
   std::vector<FlagGroup> groups{
       {"Race",
        {{"gridder", "NAME,...", "The gridders to run (default: all)",
@@ -74,8 +75,12 @@ Command compare_command() {
          store(options.sweeps, to_sweeps)},
         {"preset", "NAME,...",
          "Simulated data, as in 'simulate' (default: narrow and wide\non a GPU, and otherwise "
-         "demo)",
+         "demo), or tconvolve, the W-projection benchmark",
          store(options.presets, to_names)},
+        {"w-method", "NAME", "stacking (default), or projection, whose default epsilon is 1e-3",
+         store(method.w, parse_w_method)},
+        {"kernel-memory", "SIZE", "The most that projection's kernels may take, such as 500MB",
+         store(method.kernel_memory_bytes, to_memory)},
         {"repeats", "N", "Timed runs, after one to warm up (default: 3)",
          store(options.repeats, to_integer)}}},
       {"Output",

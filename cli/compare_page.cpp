@@ -77,7 +77,7 @@ std::string plots(Heats heats) {
   return plot(heats, "epsilon", {"Gridding speed against error", error}, &Heat::error) +
          plot(heats, "epsilon", {"Total time against error", error, seconds}, &Heat::error, total) +
          plot(heats, "support", {"Support", "Cells across the kernel"},
-              [](const Heat& heat) { return heat.setting.kernel.support; }) +
+              [](const Heat& heat) { return heat.support; }) +
          plot(heats, "size", {"Grid size", "Pixels across the image"},
               [](const Heat& heat) { return heat.setting.geometry.width; }) +
          plot(heats, "samples", {"Sample count", "Samples"},

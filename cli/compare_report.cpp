@@ -14,21 +14,25 @@ constexpr int format_version = 1;
 /// Flat, and with every key always there, so that it is also a row of the CSV file.
 Json heat_json(const Heat& heat) {
   const compare::Case& setting = heat.setting;
-  Json json{
-      {"workload", heat.workload},       {"sweep", setting.sweep},
-      {"setting", setting.setting},      {"gridder", heat.gridder},
-      {"device", heat.device},           {"not_run", heat.ran() ? Json() : Json(heat.obstacle)},
-      {"width", setting.geometry.width}, {"height", setting.geometry.height},
-      {"epsilon", setting.epsilon}};
+  Json json{{"workload", heat.workload},
+            {"sweep", setting.sweep},
+            {"setting", setting.setting},
+            {"gridder", heat.gridder},
+            {"device", heat.device},
+            {"not_run", heat.ran() ? Json() : Json(heat.obstacle)},
+            {"width", setting.geometry.width},
+            {"height", setting.geometry.height},
+            {"epsilon", setting.epsilon},
+            {"w_method", setting.projects ? "projection" : "stacking"}};
   const auto add = [&](const std::string& key, const Json& value, bool applies = true) {
     json[key] = heat.ran() && applies ? value : Json();
   };
   const bool gridded = heat.additions > 0;
   add("samples", heat.plan.extent.count);
-  add("support", heat.plan.kernel.support, gridded);
+  add("support", heat.support, gridded);
   add("grid_width", heat.plan.grid_width, gridded);
   add("grid_height", heat.plan.grid_height, gridded);
-  add("w_planes", heat.plan.planes.count(), gridded);
+  add("w_planes", heat.w_planes, gridded);
   add("predicted_error", heat.plan.predicted_error);
   add("error", heat.error);
   add("forward_error", heat.forward_error);

@@ -39,8 +39,7 @@ Row table_row(const Heat& heat) {
   };
   const bool gridded = heat.additions > 0;
   return {heat.gridder,
-          gridded ? fmt::format("{0}x{0}x{1}", heat.plan.kernel.support, heat.plan.planes.touched)
-                  : "-",
+          gridded ? fmt::format("{0}x{0}x{1}", heat.support, heat.plan.planes.touched) : "-",
           milliseconds(compare::prepare),
           milliseconds(compare::upload),
           milliseconds(compare::grid),

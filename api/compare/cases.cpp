@@ -44,6 +44,13 @@ void add_sweep(std::vector<Case>& cases, const Case& base, const std::string& sw
     for (const double epsilon : {1e-2, 1e-3, 1e-4, 1e-5}) {
       if (epsilon != base.epsilon) add(fmt::format("{:.0e}", epsilon)).epsilon = epsilon;
     }
+  } else if (sweep == "support" && base.projects) {
+    for (const int width : {16, 32, 64, 128}) {
+      Case& added = add(std::to_string(width));
+      added.tables.width = width;
+      // Each has about as many taps as the first.
+      added.row_share = std::pow(16.0 / width, 2);
+    }
   } else if (sweep == "support") {
     for (const int support : {4, 8, 12}) {
       KernelRequest& kernel = add(std::to_string(support)).kernel;

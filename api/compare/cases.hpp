@@ -8,7 +8,7 @@
 
 #include "engine/core/geometry.hpp"
 #include "engine/core/samples.hpp"
-#include "engine/kernels/kernel_request.hpp"
+#include "engine/projection/projection_planner.hpp"
 
 namespace uvsplat::compare {
 
@@ -25,6 +25,8 @@ struct Case {
   ImageGeometry geometry;
   double epsilon = 0;
   KernelRequest kernel;
+  bool projects = false;  ///< W-projection, and not w-stacking.
+  projection::FixedTables tables;
   double row_share = 1;
   RowOrder order = RowOrder::observed;
 };

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "api/compare/tconvolve.hpp"
 #include "api/loaded_data.hpp"
+#include "api/methods/projection_method.hpp"
 #include "compute/gl/gl_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
@@ -17,6 +19,11 @@ namespace {
 
 constexpr std::uint64_t most_swept_samples = 1'000'000;
 constexpr std::size_t most_swept_pixels = std::size_t{1024} * 1024;
+
+bool projects(const Options& options) {
+  return options.imaging.method.w == WMethod::projection ||
+         std::ranges::count(options.presets, tconvolve_preset) > 0;
+}
 
 struct Entrant {
   const GridderEntry* gridder;
@@ -35,8 +42,10 @@ class Race {
     gpu::DeviceOptions device = options.imaging.device;
     device.timestamps = true;
     for (const GridderEntry& gridder : gridders()) {
-      if (!options.gridders.empty() && std::ranges::count(options.gridders, gridder.name) == 0)
-        continue;
+      const bool wanted = options.gridders.empty()
+                              ? !projects(options) || can_project(gridder)
+                              : std::ranges::count(options.gridders, gridder.name) > 0;
+      if (!wanted) continue;
       Entrant& entrant = entrants_.emplace_back(Entrant{&gridder});
       try {
         entrant.backend = gridder.start(device);
@@ -56,8 +65,18 @@ class Race {
   void run(const std::string& name, const SampleSet& samples, const ImageGeometry& geometry) {
     const Case base{.geometry = geometry,
                     .epsilon = options_.imaging.epsilon,
-                    .kernel = options_.imaging.kernel};
-    const std::vector<Case> cases = make_cases(base, sweeps_for(samples, geometry));
+                    .kernel = options_.imaging.kernel,
+                    .projects = projects(options_)};
+    run(name, samples, make_cases(base, sweeps_for(samples, geometry)));
+  }
+
+  void run_tconvolve() {
+    run(std::string(tconvolve_preset), tconvolve_samples(on_hardware() ? 160'000 : 10'000),
+        {tconvolve_case()});
+  }
+
+ private:
+  void run(const std::string& name, const SampleSet& samples, const std::vector<Case>& cases) {
     for (std::size_t i = 0; i < cases.size(); ++i) {
       const Case& setting = cases[i];
       const bool as_given = setting.row_share == 1 && setting.order == RowOrder::observed;
@@ -73,7 +92,6 @@ class Race {
     }
   }
 
- private:
   void find_device() {
     const std::string& selector = options_.imaging.device.selector;
     try {
@@ -89,8 +107,8 @@ class Race {
   std::vector<std::string> sweeps_for(const SampleSet& samples,
                                       const ImageGeometry& geometry) const {
     if (options_.sweeps) return *options_.sweeps;
-    const bool large =
-        measure_extent(samples).count > most_swept_samples || geometry.pixels() > most_swept_pixels;
+    const bool large = projects(options_) || measure_extent(samples).count > most_swept_samples ||
+                       geometry.pixels() > most_swept_pixels;
     if (!large || !(result_.software || result_.opengl_software))
       return {sweep_names.begin(), sweep_names.end()};
     context_.notice(
@@ -105,7 +123,7 @@ class Race {
     heat.device = entrant.backend->device_name();
     try {
       run_heat(heat, *entrant.gridder, *entrant.backend, course,
-               {options_.repeats, options_.imaging.force}, context_);
+               {options_.repeats, options_.imaging.force, options_.imaging.method}, context_);
     } catch (const UsageError& error) {
       heat.obstacle = error.what();
     } catch (const ResourceError& error) {
@@ -131,6 +149,17 @@ void race_on(Race& race, VisibilitySource& source, const std::string& name, Imag
   race.run(name, data.samples, geometry);
 }
 
+void check_tconvolve(const Options& options) {
+  const ImagingOptions& imaging = options.imaging;
+  if (options.presets.size() > 1 || imaging.method.w == WMethod::stacking || imaging.width != 0 ||
+      imaging.scale_rad != 0 || imaging.kernel != KernelRequest() ||
+      (options.sweeps && !options.sweeps->empty())) {
+    throw UsageError(
+        "--preset tconvolve has its own image and W-projection kernels; leave out other presets, "
+        "--sweep, --size, --scale, --w-method and the kernel's options");
+  }
+}
+
 }  // namespace
 
 void validate(const Options& options) {
@@ -146,7 +175,18 @@ void validate(const Options& options) {
     }
     imaging.data.inputs = {"a preset"};
   }
-  for (const std::string& preset : options.presets) find_simulation_preset(preset);
+  const WMethod method = imaging.method.w;
+  if (method != WMethod::automatic && method != WMethod::stacking &&
+      method != WMethod::projection) {
+    throw UsageError("the gridders race with --w-method stacking or projection, and no other");
+  }
+  for (const std::string& preset : options.presets) {
+    if (preset == tconvolve_preset) {
+      check_tconvolve(options);
+    } else {
+      find_simulation_preset(preset);
+    }
+  }
   for (const std::string& gridder : options.gridders) {
     if (gridder == automatic_gridder)
       throw UsageError("auto is no gridder of its own; leave out --gridder to race them all");
@@ -182,6 +222,10 @@ Comparison run_comparison(const Options& options, const RunContext& context,
   }
   Race race(options, context, listener);
   std::vector<std::string> presets = options.presets;
+  if (std::erase(presets, tconvolve_preset) > 0) {
+    race.run_tconvolve();
+    return race.result();
+  }
   // A GPU needs millions of samples to show its speed, and a software driver would take an hour.
   if (presets.empty())
     presets = race.on_hardware() ? std::vector<std::string>{"narrow", "wide"}

@@ -7,7 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "api/host_gridders.hpp"
+#include "api/methods/method_choice.hpp"
+#include "api/methods/projection_method.hpp"
 #include "compute/backend/vulkan_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/gpu/commands.hpp"
@@ -98,30 +102,73 @@ HostImage test_model(const ImageGeometry& geometry) {
   return model;
 }
 
-}  // namespace
+constexpr int heat_images = 2;
 
-void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course& course,
-              Rules rules, const RunContext& context) {
+/// Plans again and makes the operator, so that both are timed.
+using Maker = std::function<std::unique_ptr<ProductOperators>(const RunContext&)>;
+
+Maker enter_stacking(Heat& heat, const GridderEntry& gridder, Backend& backend,
+                     const Course& course, const Rules& rules) {
   const Case& setting = heat.setting;
   const CostModel costs = gridder.cost_model(backend, setting.epsilon);
   // The direct sum is the reference for any kernel.
   const KernelRequest kernel = gridder.has_kernel ? setting.kernel : KernelRequest();
-  const auto plan = [&] {
+  const auto plan = [&, costs, kernel] {
     return plan_for(gridder, setting.geometry, course.extent, setting.epsilon, costs, kernel);
   };
   heat.plan = plan();
   if (!gridder.has_kernel && !rules.force && direct_seconds(heat.plan) > most_direct_seconds) {
     throw UsageError("without --force it does not sum " + describe(gridder, heat.plan));
   }
-  constexpr int images = 2;
-  if (const std::string need = memory_shortfall(heat.plan, costs, backend, images); !need.empty()) {
+  if (const std::string need = memory_shortfall(heat.plan, costs, backend, heat_images);
+      !need.empty()) {
     throw ResourceError("it needs " + need);
   }
-  heat.memory_bytes = predicted_bytes(heat.plan, costs, images);
-  const double taps =
-      heat.plan.kernel.support * heat.plan.kernel.support * heat.plan.planes.touched;
+  heat.memory_bytes = predicted_bytes(heat.plan, costs, heat_images);
+  heat.support = heat.plan.kernel.support;
+  heat.w_planes = heat.plan.planes.count();
+  const double taps = heat.support * heat.support * heat.plan.planes.touched;
   if (gridder.has_kernel) heat.additions = taps * static_cast<double>(course.extent.count);
+  return [&, plan](const RunContext& context) {
+    return make_product_operators(gridder, backend, plan(), std::array{&course.samples}, context);
+  };
+}
 
+Maker enter_projection(Heat& heat, const GridderEntry& gridder, Backend& backend,
+                       const Course& course, const Rules& rules) {
+  const Case& setting = heat.setting;
+  const OperatorRequest request{.gridder = &gridder,
+                                .backend = &backend,
+                                .geometry = setting.geometry,
+                                .epsilon = setting.epsilon,
+                                .kernel = setting.kernel,
+                                .kernel_memory_bytes = kernel_budget(rules.method, backend),
+                                .samples = {&course.samples},
+                                .extent = course.extent};
+  const RacePlan plan = plan_projection_race(request, setting.tables);
+  heat.plan = plan.method.grid;
+  heat.memory_bytes = plan.method.bytes +
+                      heat_images * static_cast<double>(sizeof(float) * setting.geometry.pixels());
+  if (heat.memory_bytes > backend.memory_bytes()) {
+    throw ResourceError(fmt::format("it needs about {} of memory, and {} has {}",
+                                    format_bytes(heat.memory_bytes), backend.device_name(),
+                                    format_bytes(backend.memory_bytes())));
+  }
+  heat.support = plan.method.widest_kernel;
+  heat.w_planes = plan.w_planes;
+  heat.additions = plan.mean_taps * static_cast<double>(course.extent.count);
+  return [request, tables = setting.tables](const RunContext& context) {
+    return plan_projection_race(request, tables).method.make(context);
+  };
+}
+
+}  // namespace
+
+void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course& course,
+              Rules rules, const RunContext& context) {
+  const Case& setting = heat.setting;
+  const Maker make =
+      (setting.projects ? enter_projection : enter_stacking)(heat, gridder, backend, course, rules);
   const HostImage host_model = test_model(setting.geometry);
   const auto model = backend.make_image(setting.geometry);
   const auto dirty = backend.make_image(setting.geometry);
@@ -132,13 +179,9 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
   HostImage first;
   heat.identical = true;
   for (int run = 0; run <= rules.repeats; ++run) {
-    std::unique_ptr<MeasurementOperator> measurement;
-    const double making = watch
-                              .time([&] {
-                                measurement =
-                                    gridder.make_operator(backend, plan(), course.samples, timed);
-                              })[""]
-                              .clock;
+    std::unique_ptr<ProductOperators> operators;
+    const double making = watch.time([&] { operators = make(timed); })[""].clock;
+    MeasurementOperator* measurement = &operators->of(0);
     // Making an operator ends with what reloading does.
     const double loading =
         std::min(watch.time([&] { measurement->reload(timed); })[""].clock, making);
@@ -149,7 +192,7 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
       forward["degrid"].device = gl->degrid_seconds;
     }
     // The device's timestamps would miss the CPU's share of the work.
-    if (kernel.bin_cap > 0 && gridder.name == "gather") adjoint["grid"].device = 0;
+    if (setting.kernel.bin_cap > 0 && gridder.name == "gather") adjoint["grid"].device = 0;
     if (run > 0) {
       laps.push_back({{{making - loading},
                        {loading},

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "api/compare/cases.hpp"
+#include "api/methods/method_options.hpp"
 #include "api/registry.hpp"
 #include "engine/visibilities/verify.hpp"
 
@@ -41,6 +42,8 @@ struct Heat {
   std::string obstacle;  ///< Why it did not run; then nothing below is set.
 
   ImagingPlan plan;
+  int support = 0;  ///< Of the widest kernel.
+  int w_planes = 0;
   std::array<StageTime, stage_names.size()> times;
   double memory_bytes = 0;  ///< As planned.
   double error = 0;         ///< Of the dirty image, against the direct sum.
@@ -70,6 +73,7 @@ struct Course {
 struct Rules {
   int repeats = 0;
   bool force = false;  ///< Run a direct sum however long it takes.
+  MethodOptions method;
 };
 
 /// Runs once to warm up and to measure the errors, and then the repeats, each from the start.

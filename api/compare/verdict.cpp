@@ -66,6 +66,15 @@ Verdict judge(const Comparison& comparison) {
         fmt::format("raster-gl ran on {}{}.", comparison.opengl_device,
                     comparison.opengl_software ? ", which is a software driver" : ""));
   }
+  const auto coarse = std::ranges::find_if(comparison.heats, [](const Heat& heat) {
+    return heat.ran() && heat.setting.projects && heat.plan.lookup == KernelLookup::nearest;
+  });
+  if (coarse != comparison.heats.end()) {
+    verdict.sentences.push_back(fmt::format(
+        "Tables read at the nearest entry are coarse: these are held to their own predicted error "
+        "of {:.1e}, and not to the epsilon.",
+        coarse->plan.promised_error()));
+  }
   const std::vector<Standing> field = standings(comparison);
   if (std::string sentence = raster_against_compute(field); !sentence.empty())
     verdict.sentences.push_back(std::move(sentence));
