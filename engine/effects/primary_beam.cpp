@@ -19,15 +19,35 @@ constexpr double airy_width = 1.029;
 /// A Gaussian's transform falls to 1e-6 at this over its width.
 constexpr double gaussian_reach = 2;
 
-double jinc(double x) {
+double exact_jinc(double x) {
   return x == 0 ? 1 : 2 * j1(x) / x;
 }
 
-/// The subreflectors' diameters, from the observatories' handbooks.
-double usual_blockage_m(std::string_view telescope) {
+double jinc(double x) {
+  constexpr double steps_per_unit = 256;
+  static const auto table = [] {
+    std::vector<double> values(1 << 14);
+    for (int i = 0; i < std::ssize(values); ++i) values[i] = exact_jinc(i / steps_per_unit);
+    return values;
+  }();
+  const double place = x * steps_per_unit;
+  if (place + 1 >= static_cast<double>(table.size())) return exact_jinc(x);
+  const auto entry = static_cast<int>(place);
+  return table[entry] + (place - entry) * (table[entry + 1] - table[entry]);
+}
+
+struct Optics {
+  double lit_share =
+      1;  ///< The diameter of an evenly lit dish with the same beam, over the real one.
+  double blockage_m = 0;
+};
+
+/// ALMA's are those of CASA's model.
+Optics usual_optics(std::string_view telescope) {
   const std::string name = lower_case(telescope);
-  if (name == "alma" || name == "aca") return 0.75;
-  return name == "vla" || name == "evla" || name == "jvla" ? 2.35 : 0;
+  if (name == "alma" || name == "aca") return {10.7 / 12, 0.75};
+  if (name == "vla" || name == "evla" || name == "jvla") return {1, 2.35};
+  return {};
 }
 
 bool is_on_earth(const Station& station) {
@@ -79,12 +99,18 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
                                 beam_.instrument_.pointings[view.pointing]);
     const std::complex<double> turn =
         std::polar(1.0, view.rotation * beam_.options_.rotation_step_rad);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double east = l[i % l.size()];
-      const double north = m[i / l.size()];
-      const Uvw offset = to_pointing.turned(
-          {east, north, std::sqrt(std::max(1 - east * east - north * north, 0.0))});
-      values[i] = static_cast<float>(power(view, hz, turn * std::complex(offset.u, offset.v)));
+    const auto on_dish = [&](const Uvw& direction) {
+      const Uvw turned = to_pointing.turned(direction);
+      return turn * std::complex(turned.u, turned.v);
+    };
+    const std::array axes{on_dish({1, 0, 0}), on_dish({0, 1, 0}), on_dish({0, 0, 1})};
+    float* value = values.data();
+    for (const double north : m) {
+      for (const double east : l) {
+        const double n = std::sqrt(std::max(1 - east * east - north * north, 0.0));
+        *value++ =
+            static_cast<float>(power(view, hz, east * axes[0] + north * axes[1] + n * axes[2]));
+      }
     }
   }
 
@@ -152,7 +178,11 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
       gaussian_(lower_case(options.model) == "gaussian"),
       turning_at_(instrument_.stations.size()) {
   if (gaussian_ || lower_case(options.model) == "airy") {
-    if (!options_.blockage_m) options_.blockage_m = usual_blockage_m(instrument_.telescope);
+    const Optics optics = usual_optics(instrument_.telescope);
+    if (!options_.blockage_m) options_.blockage_m = optics.blockage_m;
+    for (std::vector<Station>& stations : instrument_.stations) {
+      for (Station& station : stations) station.diameter_m *= optics.lit_share;
+    }
     if (!gaussian_ && *options_.blockage_m >= smallest_diameter_m()) {
       throw UsageError(
           fmt::format("a blockage of {:g} m covers a dish of {:g} m; give a smaller "
@@ -206,9 +236,11 @@ double PrimaryBeam::width_rad(double hz, double diameter_m) const {
 
 double PrimaryBeam::voltage(double hz, double diameter_m, double sine) const {
   if (gaussian_) return std::exp2(-2 * std::pow(sine / width_rad(hz, diameter_m), 2));
-  const double x = pi * diameter_m * sine * hz / light_speed_m_s;
-  const double hole = options_.blockage_m.value_or(0) / diameter_m;
-  return (jinc(x) - hole * hole * jinc(hole * x)) / (1 - hole * hole);
+  const double x = sine * hz * (pi / light_speed_m_s);
+  const double hole_m = options_.blockage_m.value_or(0);
+  const double whole = diameter_m * diameter_m;
+  const double hole = hole_m * hole_m;
+  return (whole * jinc(diameter_m * x) - hole * jinc(hole_m * x)) / (whole - hole);
 }
 
 double PrimaryBeam::parallactic_angle_rad(std::size_t input, std::size_t pointing,
@@ -223,9 +255,9 @@ double PrimaryBeam::parallactic_angle_rad(std::size_t input, std::size_t pointin
 std::string PrimaryBeam::describe() const {
   const double hz = observation_.centre_frequency_hz;
   const double diameter = file_ ? 0 : smallest_diameter_m();
-  std::string text = file_
-                         ? options_.model
-                         : fmt::format("{} for {:g} m", gaussian_ ? "Gaussian" : "Airy", diameter);
+  std::string text =
+      file_ ? options_.model
+            : fmt::format("{} for {:.3g} m", gaussian_ ? "Gaussian" : "Airy", diameter);
   if (!file_ && !gaussian_ && options_.blockage_m > 0.0)
     text += fmt::format(" with {:g} m blocked", options_.blockage_m.value_or(0));
   return fmt::format("{}, about {} wide at {}", text, format_angle(width_rad(hz, diameter)),

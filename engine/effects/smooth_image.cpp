@@ -8,8 +8,8 @@
 namespace uvsplat {
 namespace {
 
-/// Cubics through so many points follow a beam to a few parts in a million.
-constexpr double points_in_a_fringe = 40;
+/// Cubics through so many points follow a beam to a part in 100,000.
+constexpr double points_in_a_fringe = 24;
 constexpr int widest_step = 64;
 constexpr std::size_t rows_a_task = 16;
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import arrays
 import commands
+import fields
 from workloads import WORKLOADS, simulate, table
 
-PARTS = ("dirty", "clean", "multiscale", "polarisation", "scaling", "ducc")
+PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
 def run(arguments: argparse.Namespace, scratch: Path) -> None:
     workloads = [WORKLOADS[name] for name in arguments.workloads]
     data = {workload: simulate(workload, (arguments.data or scratch) / f"{workload.name}.ms")
-            for workload in workloads}
+            for workload in workloads if set(arguments.parts) & {*commands.JOBS, "ducc"}}
     jobs = [job for job in commands.JOBS if job in arguments.parts]
     if jobs:
         print(table(commands.WSCLEAN_HEADINGS, [
@@ -39,6 +40,9 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         print(table(commands.POLARISATION_HEADINGS, [
             commands.polarisation(WORKLOADS["narrow"], job, arguments.repeats, scratch)
             for job in ("", "--make-psf")]), flush=True)
+    if "fields" in arguments.parts:
+        print(table(fields.HEADINGS, fields.rows(arguments.gridder, arguments.repeats, scratch)),
+              flush=True)
     if "scaling" in arguments.parts:
         print(table(commands.SCALING_HEADINGS, [
             commands.scaling(workload, arguments.gridder, arguments.repeats, scratch)

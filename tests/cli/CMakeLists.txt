@@ -5,7 +5,7 @@ if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
 endif()
 foreach(topic IN ITEMS compare edits errors imaging masks options planes predict real_data simulate
-                       wsclean ${opengl_topic})
+                       wide_field wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -57,8 +57,9 @@ def test_files_and_dirty_images_are_wscleans(uvsplat, data, name, options):
 @needs_wsclean
 @needs_real_data
 def test_multiscale_agrees_with_wsclean(uvsplat, data):
+    """Any deeper, and WSClean stalls on false sources at the image's edges."""
     both(uvsplat, data("alma-hd142527.ms"), "-size 256 256 -scale 0.04asec -weight briggs 0.5"
-         " -multiscale -niter 3000 -mgain 0.8")
+         " -multiscale -niter 1000 -mgain 0.8")
     assert difference("a-image.fits") < 0.1
     ours, theirs = (fits.getdata(f"{who}/a-residual.fits").std() for who in ("ours", "theirs"))
     assert ours <= theirs
