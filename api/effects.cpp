@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/effects/screen_power.hpp"
 #include "engine/effects/smooth_image.hpp"
 #include "engine/groups/beams_in_image.hpp"
 
@@ -49,15 +50,24 @@ Effects::Effects(const ImagingOptions& options, VisibilitySource& source,
     primary_beam_.emplace(beam, instrument, observation, options.data.selection.products);
     context.notice("Primary beam: " + primary_beam_->describe());
   }
+  if (!options.aterms.empty()) {
+    screens_ = std::make_shared<JonesScreens>(
+        read_jones_screens(options.aterms, observation.phase_centre, instrument.circular_feeds));
+  }
 }
 
 void Effects::add_to(OperatorRequest& request) const {
+  request.screens = screens_;
   for (std::size_t i = 0; primary_beam_ && i < request.samples.size(); ++i)
     request.beams.push_back(primary_beam_->patterns_of(*request.samples[i], request.products[i]));
 }
 
 Sensitivity Effects::sensitivity(const OperatorRequest& request, std::size_t product) const {
-  const MeanSquare mean = mean_square(*request.samples[product], *request.beams[product]);
+  const SampleSet& samples = *request.samples[product];
+  const BeamPatterns* beams = request.beams.empty() ? nullptr : request.beams[product].get();
+  const MeanSquare mean =
+      beams ? mean_square(samples, *beams)
+            : MeanSquare{[](auto, auto, std::span<float> ones) { std::ranges::fill(ones, 1.0F); }};
   HostImage squares = smooth_image(request.geometry, mean.reach_wavelengths, mean.function);
   float most = std::ranges::max(squares.pixels);
   // The peak may lie between the pixels, or outside the image.
@@ -66,6 +76,11 @@ Sensitivity Effects::sensitivity(const OperatorRequest& request, std::size_t pro
     float value = 0;
     mean.function({&pointing.l, 1}, {&pointing.m, 1}, {&value, 1});
     most = std::max(most, value);
+  }
+  if (screens_) {
+    most /= std::ranges::max(squares.pixels);
+    multiply_by_screen_power(squares, *screens_, samples, request.products[product], beams);
+    most *= std::ranges::max(squares.pixels);
   }
   if (!(most > 0)) throw InputError("the beam is zero all over the image; check its file");
   for (float& pixel : squares.pixels) pixel = std::sqrt(std::max(pixel, 0.0F) / most);

@@ -33,6 +33,7 @@ class Effects {
  private:
   double beam_limit_;
   std::optional<PrimaryBeam> primary_beam_;
+  std::shared_ptr<const JonesScreens> screens_;
 };
 
 }  // namespace uvsplat

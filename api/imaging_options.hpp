@@ -48,7 +48,8 @@ struct ImagingOptions {
   double memory_bytes = 0;  ///< 0 for the machine's.
 
   BeamOptions primary_beam;
-  double beam_limit = 0.1;  ///< Below it, the corrected image is blank.
+  std::filesystem::path aterms;  ///< A file of Jones screens.
+  double beam_limit = 0.1;       ///< Below it, the corrected image is blank.
 
   std::string deconvolver = "clark";
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
@@ -78,7 +79,7 @@ struct ImagingOptions {
   double memory_budget() const;
   bool is_mosaic() const { return data.selection.mosaic; }
   /// Whether samples see the sky through beams or screens.
-  bool has_effects() const { return is_mosaic() || !primary_beam.model.empty(); }
+  bool has_effects() const { return is_mosaic() || !primary_beam.model.empty() || !aterms.empty(); }
   /// Whether the run has models, and so residuals and restored images.
   bool deconvolves() const { return clean.niter > 0 || continues; }
   bool makes_psf() const { return deconvolves() || make_psf || cube; }

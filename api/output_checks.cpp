@@ -31,7 +31,8 @@ std::string default_prefix(const fs::path& input) {
 
 void check_output(const fs::path& output, const ImagingOptions& options) {
   std::vector<fs::path> inputs = options.data.inputs;
-  for (const fs::path& file : {options.mask, options.data.exclusions, options.clean_steps}) {
+  for (const fs::path& file :
+       {options.mask, options.data.exclusions, options.clean_steps, options.aterms}) {
     if (!file.empty()) inputs.push_back(file);
   }
   if (fs::path(options.primary_beam.model).has_extension())

@@ -74,6 +74,8 @@ Command simulate_command() {
                    {"channels", "N", "Channels across the band", store(set.channels, to_integer)},
                    {"feeds", "linear|circular", "Write all four correlations, not only XX and YY",
                     store(set.feeds)},
+                   {"aterms", "FILE", "See the sky through these FITS screens of TEC or gains",
+                    store(set.aterms)},
                    {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
                     store(set.noise_jy, parse_flux_jy)},
                    {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},

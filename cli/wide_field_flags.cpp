@@ -39,7 +39,9 @@ FlagGroup wide_field_flags(ImagingOptions& options) {
        {"beam-rotation-step", "ANGLE",
         "A file's beam turns with the parallactic angle in these steps; 0deg\nholds it still "
         "(default: 2deg)",
-        store(beam.rotation_step_rad, parse_angle_rad)}}};
+        store(beam.rotation_step_rad, parse_angle_rad)},
+       {"aterms", "FILE", "Correct for each station's FITS screens of TEC or gains, by idg",
+        store(options.aterms)}}};
 }
 
 }  // namespace uvsplat::cli

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "api/methods/idg_method.hpp"
 #include "api/methods/projection_method.hpp"
 #include "engine/core/error.hpp"
 
@@ -31,6 +32,7 @@ constexpr auto methods = std::to_array<Method>({
     {WMethod::snapshots, BeamMethod::image, with_beams_in_image<plan_snapshots>},
     {WMethod::stacking, BeamMethod::projection, plan_stacked_a_projection, true},
     {WMethod::projection, BeamMethod::projection, plan_projection},
+    {WMethod::idg, BeamMethod::projection, plan_idg},
 });
 
 /// Stacking's cost is the best known, so another must promise this much more speed.

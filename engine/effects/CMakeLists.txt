@@ -1,4 +1,5 @@
 uvsplat_library(effects
-  SOURCES beam_file.cpp primary_beam.cpp smooth_image.cpp
+  SOURCES beam_file.cpp jones_screens.cpp jones_screens_file.cpp mueller.cpp primary_beam.cpp
+          screen_power.cpp smooth_image.cpp
   PUBLIC uvsplat_core
-  PRIVATE uvsplat_io)
+  PRIVATE uvsplat_io PkgConfig::CFITSIO)

@@ -1,9 +1,9 @@
 uvsplat_library(sim
   SOURCES antenna_file.cpp array.cpp builtins.cpp direct_sum.cpp noise.cpp presets.cpp simulate.cpp
-          simulated_source.cpp simulation.cpp sky.cpp sky_file.cpp synthesis.cpp text_lines.cpp
+          screened_sum.cpp simulated_source.cpp simulation.cpp sky.cpp sky_file.cpp synthesis.cpp text_lines.cpp
           text_table.cpp uvfits_writer.cpp
   PUBLIC uvsplat_core
-  PRIVATE uvsplat_io PkgConfig::CFITSIO)
+  PRIVATE uvsplat_effects uvsplat_io PkgConfig::CFITSIO)
 
 foreach(asset arrays/core64 arrays/low96 arrays/vlbi12 arrays/y27-a arrays/y27-d
               skies/narrow-field skies/point skies/radio-galaxy skies/wide-field)

@@ -31,6 +31,7 @@ struct SimulationOptions {
   std::optional<double> noise_jy;  ///< In the real and the imaginary part of each correlation.
   /// "linear" or "circular", for four correlations. Without, an unpolarised sky gets XX and YY.
   std::string feeds;
+  std::filesystem::path aterms;  ///< A file of Jones screens that the sky is seen through.
   std::uint64_t seed = 0;
   std::string format;  ///< "ms" or "uvfits"; by default the output's name decides.
   bool overwrite = false;

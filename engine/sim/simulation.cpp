@@ -9,6 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/effects/jones_screens.hpp"
 #include "engine/sim/builtins.hpp"
 #include "engine/sim/synthesis.hpp"
 #include "engine/sim/text_lines.hpp"
@@ -129,6 +130,18 @@ void check_horizon(const Simulation& simulation) {
       format_angle(simulation.array.site.latitude_rad)));
 }
 
+void plan_screens(const std::filesystem::path& path, Simulation& simulation) {
+  simulation.screens = std::make_shared<JonesScreens>(
+      read_jones_screens(path, simulation.centre, simulation.circular_feeds));
+  const JonesScreens& screens = *simulation.screens;
+  screens.check_antenna(static_cast<int>(simulation.array.antennas.size() - 1));
+  for (const int step : {0, simulation.times - 1}) screens.check_time(simulation.time_s(step));
+  for (const int channel : {0, simulation.band.channels - 1})
+    screens.check_frequency(simulation.band.frequency_hz(channel));
+  for (const SkyComponent& source : simulation.sky.components)
+    screens.check_direction(source.l, source.m, "a source");
+}
+
 }  // namespace
 
 Observation Simulation::observation() const {
@@ -162,6 +175,7 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   simulation.centre = plan_centre(options, preset, simulation);
   simulation.transit_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);
   check_horizon(simulation);
+  if (!options.aterms.empty()) plan_screens(options.aterms, simulation);
   return simulation;
 }
 

@@ -9,6 +9,8 @@
 
 namespace uvsplat {
 
+class JonesScreens;
+
 /// A validated observation. Its rows run through the baselines (0, 1), (0, 2), … of each time step.
 struct Simulation {
   Array array;
@@ -22,6 +24,7 @@ struct Simulation {
   std::uint64_t seed = 0;
   bool circular_feeds = false;
   int correlations = 2;  ///< The parallel hands, or those and the cross hands.
+  std::shared_ptr<const JonesScreens> screens;  ///< Null for none.
 
   std::uint64_t baselines() const {
     return array.antennas.size() * (array.antennas.size() - 1) / 2;

@@ -7,6 +7,7 @@
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sim/noise.hpp"
+#include "engine/sim/screened_sum.hpp"
 
 namespace uvsplat {
 namespace {
@@ -19,7 +20,10 @@ std::uint64_t rows_per_chunk(const Simulation& simulation) {
   constexpr std::uint64_t most_terms = 1 << 28;
   constexpr std::uint64_t terms_per_start = 16;
   const std::uint64_t channels = simulation.band.channels;
-  const std::uint64_t terms = (simulation.sky.components.size() + 1) * (channels + terms_per_start);
+  constexpr std::uint64_t terms_per_screen = 32;
+  const std::uint64_t terms =
+      (simulation.sky.components.size() + 1) *
+      (channels * (simulation.screens ? terms_per_screen : 1) + terms_per_start);
   const std::uint64_t for_time = std::max<std::uint64_t>(most_terms / terms, 256);
   return std::max<std::uint64_t>(std::min(most_samples / channels, for_time), 32);
 }
@@ -58,10 +62,13 @@ BulkVector<Complex> make_hands(const Simulation& simulation, std::size_t samples
 void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRows& rows) {
   // Far from the draws of the parallel hands, whose noise is the same with any feeds.
   constexpr std::uint64_t cross_draws = std::uint64_t{1} << 63;
-  const auto i = sum_sky(simulation.sky.components, rows.uvw_m, simulation.band);
-  const auto q = sum_polarised(simulation, rows.uvw_m, &SkyComponent::q_jy);
-  const auto u = sum_polarised(simulation, rows.uvw_m, &SkyComponent::u_jy);
-  const auto v = sum_polarised(simulation, rows.uvw_m, &SkyComponent::v_jy);
+  const auto [i, q, u, v] =
+      simulation.screens
+          ? sum_through_screens(simulation, rows)
+          : StokesSums{sum_sky(simulation.sky.components, rows.uvw_m, simulation.band),
+                       sum_polarised(simulation, rows.uvw_m, &SkyComponent::q_jy),
+                       sum_polarised(simulation, rows.uvw_m, &SkyComponent::u_jy),
+                       sum_polarised(simulation, rows.uvw_m, &SkyComponent::v_jy)};
   const std::uint64_t first = first_row * simulation.band.channels * hand_count;
   const bool circular = simulation.circular_feeds;
   rows.value = make_hands(simulation, i.size(), i, circular ? v : q, 1, first);
