@@ -8,7 +8,8 @@
 
 #include "engine/core/geometry.hpp"
 #include "engine/core/samples.hpp"
-#include "engine/projection/projection_planner.hpp"
+#include "engine/kernels/kernel_request.hpp"
+#include "engine/projection/fixed_tables.hpp"
 
 namespace uvsplat::compare {
 

@@ -47,14 +47,15 @@ gpu::Device& device_of(const OperatorRequest& request) {
 
 /// |w| of a few hundred samples, spread evenly over the rows and channels.
 std::vector<double> typical_w(const OperatorRequest& request) {
-  constexpr double wanted = 512;
+  // No whole number, so that the steps seldom keep to one channel or baseline.
+  constexpr double wanted = 511.62;
   const SampleSet& samples = *request.samples.front();
   double all = 0;
   for (const SampleChunk& chunk : samples) all += static_cast<double>(chunk.size());
   std::vector<double> found;
   double next = 0;
   for (const SampleChunk& chunk : samples) {
-    for (; next < static_cast<double>(chunk.size()); next += std::max(all / (wanted - 0.38), 1.0)) {
+    for (; next < static_cast<double>(chunk.size()); next += std::max(all / wanted, 1.0)) {
       const auto index = static_cast<std::size_t>(next);
       if (chunk.weight[index] == 0) continue;
       found.push_back(std::abs(chunk.uvw_m[index / chunk.channels()].w) *

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/methods/method_plan.hpp"
-#include "engine/projection/projection_planner.hpp"
+#include "engine/projection/fixed_tables.hpp"
 
 namespace uvsplat {
 

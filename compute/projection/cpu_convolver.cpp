@@ -254,13 +254,14 @@ std::unique_ptr<Convolver> make_cpu_convolver(const ProjectionPlan& plan) {
 }
 
 ConvolverModel cpu_convolver_model() {
-  return {.tap = 3,
+  return {.tap = 2.2,
           .sample = 150,
           .flushed_cell = 1,
           .batch = 500,
-          .table_entry = 8,
+          .table_entry = 5,
+          .table_point = 2.5,
           .set = 1e5,
-          .sorted_sample = 200,
+          .sorted_sample = 150,
           .tile_cells = tile_cells,
           // Samples read a set at random, so it should stay in the processor's cache.
           .good_set_bytes = 8 << 20};

@@ -139,9 +139,11 @@ class DeviceConvolver final : public Convolver {
   const gpu::Texture& canvas() {
     if (!canvas_) {
       const bool drawn = strategy_ == Strategy::raster;
-      canvas_.emplace(device_,
-                      gpu::TextureShape{drawn ? gpu::TextureKind::canvas : gpu::TextureKind::layers,
-                                        gpu::TexelFormat::rg32f, canvas_side_, canvas_side_});
+      canvas_.emplace(
+          device_,
+          gpu::TextureShape{drawn ? gpu::TextureKind::canvas : gpu::TextureKind::layers,
+                            gpu::TexelFormat::rg32f,
+                            canvas_side_, canvas_side_});
     }
     return *canvas_;
   }
@@ -262,16 +264,18 @@ std::unique_ptr<Convolver> make_device_convolver(gpu::Device& device, const Proj
 
 /// The figures for a software driver are fitted to lavapipe, and those for a GPU are estimates.
 ConvolverModel device_convolver_model(const gpu::DeviceInfo& device, Strategy strategy) {
-  constexpr std::array software_tap{15.0, 25.0, 20.0, 25.0};
+  constexpr std::array software_tap{2.8, 3.4, 2.8, 4.0};
+  constexpr std::array software_sample{100.0, 20.0, 15.0, 300.0};
   const bool software = device.software;
   return {.tap = software ? software_tap.at(static_cast<int>(strategy)) : 0.05,
-          .sample = software ? 200.0 : 10.0,
-          .flushed_cell = software ? 2 : 0.02,
-          .batch = software ? 2e5 : 3e4,
-          .table_entry = software ? 30 : 0.5,
-          .set = software ? 3e6 : 1e6,
-          .sorted_sample = 100,
-          .start = 2e8,
+          .sample = software ? software_sample.at(static_cast<int>(strategy)) : 10,
+          .flushed_cell = software ? 1 : 0.02,
+          .batch = software ? 5e4 : 3e4,
+          .table_entry = software ? 8 : 0.1,
+          .table_point = software ? 12 : 0.15,
+          .set = software ? 2e6 : 1e6,
+          .sorted_sample = 30,
+          .start = software ? 2e7 : 2e8,
           .tile_cells = tile_cells,
           .good_set_bytes = 64 << 20,
           .most_table_side = static_cast<int>(device.limits.framebuffer_side),

@@ -34,7 +34,22 @@ double ProjectionPlan::band() const {
 }
 
 int ProjectionPlan::period() const {
-  return static_cast<int>(std::bit_ceil(std::max(widest + 3U, 16U)));
+  const int least = std::max(widest + 2, 16);
+  const auto octave = static_cast<int>(std::bit_floor(static_cast<unsigned>(least)));
+  // Lengths that transform well, and keep FFTW's arrays aligned.
+  for (const int quarters : {4, 5, 6}) {
+    const int length = octave * quarters / 4;
+    if (length >= least && length % 8 == 0) return length;
+  }
+  return 2 * octave;
+}
+
+ImagingPlan widened(const ProjectionPlan& plan) {
+  ImagingPlan grid = plan.grid;
+  const double cells = 0.5 * (plan.widest - grid.kernel.support);
+  grid.extent.max_u -= cells / grid.cells_per_u();
+  grid.extent.max_v += cells / grid.cells_per_v();
+  return grid;
 }
 
 }  // namespace uvsplat::projection

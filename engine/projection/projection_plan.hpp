@@ -47,6 +47,9 @@ struct ProjectionPlan {
   double plane_bytes(int kernel_width) const;
   double bytes(const KernelSet& set) const { return set.planes.size() * plane_bytes(set.width); }
 
+  /// The least that the cache must hold.
+  double slab_bytes() const { return planes_per_slab() * plane_bytes(widest); }
+
   /// Where the taper ends, in cycles a cell. The image's first alias begins there.
   double band() const;
   /// The screens have this many points for each cycle a cell, so kernels repeat after so many
@@ -57,5 +60,8 @@ struct ProjectionPlan {
   /// How many of them are distinct along an axis.
   int screen_side() const { return sides() * screen_reach() + 1; }
 };
+
+/// The plan's grid, with an extent that holds the widest kernels.
+ImagingPlan widened(const ProjectionPlan& plan);
 
 }  // namespace uvsplat::projection

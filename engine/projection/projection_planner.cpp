@@ -9,12 +9,14 @@
 
 #include "engine/core/error.hpp"
 #include "engine/kernels/kernel_tuning.hpp"
+#include "engine/projection/projection_cost.hpp"
 
 namespace uvsplat::projection {
 namespace {
 
 constexpr double safety = 0.85;
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double most_error_by_hand = 100;
 constexpr int most_width = 1020;
 constexpr int most_slabs = 1 << 20;
 constexpr int usual_nearest_entries = 8;
@@ -96,7 +98,7 @@ class Planner {
     };
     for (const ProjectionPlan& plan : plans_) {
       if (plan.grid.predicted_error > tolerance || !shortfall(plan).empty()) continue;
-      const PricedPlan priced = price(plan);
+      const PricedPlan priced = price(plan, request_, transform_, convolver_);
       if (!best || total(priced) < total(*best)) best = priced;
     }
     return best;
@@ -105,7 +107,7 @@ class Planner {
   /// Why even the most modest plan does not fit; empty if there is no plan at all.
   std::string obstacle() const {
     const auto size = [&](const ProjectionPlan& plan) {
-      return std::pair(plan.grid.predicted_error > tolerance_, slab_bytes(plan));
+      return std::pair(plan.grid.predicted_error > tolerance_, plan.slab_bytes());
     };
     return plans_.empty() ? "" : shortfall(*std::ranges::min_element(plans_, {}, size));
   }
@@ -131,7 +133,7 @@ class Planner {
           std::hypot(1.5 * std::sqrt(2) * taper.rms_error,
                      2 * transform_.rounding_error * std::pow(taper.noise_gain, 2));
       const bool last = fixed > 0 || taper.rms_error < tolerance_ / 10;
-      if (std::isfinite(error) && (error < 0.8 * tolerance_ || last)) {
+      if (error < most_error_by_hand && (error < 0.8 * tolerance_ || last)) {
         ProjectionPlan plan{.grid = grid};
         plan.grid.kernel = taper.kernel;
         plan.grid.predicted_error = error;
@@ -250,13 +252,9 @@ class Planner {
     }
     plan.cache_bytes = request_.cache_bytes;
     // A set repeats its neighbour's first plane, so it should have several.
-    plan.most_set_bytes = std::min({std::max(convolver_.good_set_bytes, 4 * slab_bytes(plan)),
+    plan.most_set_bytes = std::min({std::max(convolver_.good_set_bytes, 4 * plan.slab_bytes()),
                                     2 * convolver_.most_plane_bytes, request_.cache_bytes / 4});
     plans_.push_back(std::move(plan));
-  }
-
-  static double slab_bytes(const ProjectionPlan& plan) {
-    return plan.planes_per_slab() * plan.plane_bytes(plan.widest);
   }
 
   std::string shortfall(const ProjectionPlan& plan) const {
@@ -264,9 +262,9 @@ class Planner {
       return fmt::format("the widest kernel spans {} cells with {} entries a cell, {}", plan.widest,
                          plan.grid.oversampling, trouble);
     };
-    if (slab_bytes(plan) > request_.cache_bytes) {
+    if (plan.slab_bytes() > request_.cache_bytes) {
       return kernel(fmt::format("which takes {}, and --kernel-memory allows {}",
-                                format_bytes(slab_bytes(plan)),
+                                format_bytes(plan.slab_bytes()),
                                 format_bytes(request_.cache_bytes)));
     }
     if (plan.widest > most_width)
@@ -280,55 +278,6 @@ class Planner {
     return kernel(fmt::format("which takes {} in one piece, and the device allows {}",
                               format_bytes(plan.plane_bytes(plan.widest)),
                               format_bytes(convolver_.most_plane_bytes)));
-  }
-
-  PricedPlan price(const ProjectionPlan& plan) const {
-    const double reach = request_.reach_wavelengths;
-    const auto samples = static_cast<double>(request_.extent.count);
-    const double patterns = std::clamp<double>(request_.patterns, 1, samples);
-    PricedPlan priced{plan};
-    for (const double w : request_.typical_w) {
-      priced.mean_taps += std::pow(plan.width(plan.slab_of(w), reach), 2) /
-                          static_cast<double>(request_.typical_w.size());
-    }
-    double table_bytes = 0;
-    double sets = 0;
-    const int step = plan.slabs / 64 + 1;
-    for (int slab = plan.slabs - 1, last = 0; slab >= 0; slab -= step) {
-      const int width = plan.width(slab, reach);
-      const double bytes = std::min(step, slab + 1) * plan.plane_bytes(width);
-      const double more_sets =
-          (width != last ? 1 : 0) + bytes / std::max(plan.most_set_bytes, slab_bytes(plan));
-      table_bytes += bytes + more_sets * (plan.planes_per_slab() - 1) * plan.plane_bytes(width);
-      sets += more_sets;
-      last = width;
-    }
-    // Few samples leave most slabs empty.
-    const double filled = 1 - std::exp(-samples / (patterns * plan.slabs));
-    table_bytes *= patterns * filled;
-    sets *= patterns;
-    priced.kernel_bytes = std::clamp(table_bytes, slab_bytes(plan), request_.cache_bytes);
-
-    ImagingPlan grid = widened(plan);
-    grid.extent.count = 0;
-    const double groups = sets * grid.planes.slabs;
-    const double tile = std::pow(convolver_.tile_cells, 2);
-    const double cells = grid.span_u() * grid.span_v();
-    const double batches = std::min(groups * (1 + cells / tile / 2), samples);
-    const double flushed = std::min(groups * cells / 2, samples * tile / 8);
-    const double tables =
-        table_bytes / sizeof(Complex) * convolver_.table_entry + sets * convolver_.set;
-    const double kept = std::min(priced.kernel_bytes / table_bytes, 1.0) * tables;
-    // Without a second plane of w, a look-up reads half as much.
-    const double tap = convolver_.tap * (plan.planes_per_slab() == 2 ? 1 : 0.7);
-    priced.cost =
-        transform_.cost(grid) + (request_.keeps_cache ? 0 : kept) +
-        grid.planes.count() * (tables - kept) +
-        grid.planes.touched * (samples * (priced.mean_taps * tap + convolver_.sample) +
-                               batches * convolver_.batch + flushed * convolver_.flushed_cell);
-    priced.setup_cost =
-        convolver_.start + samples * convolver_.sorted_sample + (request_.keeps_cache ? kept : 0);
-    return priced;
   }
 
   const ProjectionRequest& request_;
@@ -354,14 +303,6 @@ std::string looser_epsilon(ProjectionRequest request, const CostModel& transform
 }
 
 }  // namespace
-
-ImagingPlan widened(const ProjectionPlan& plan) {
-  ImagingPlan grid = plan.grid;
-  const double cells = 0.5 * (plan.widest - grid.kernel.support);
-  grid.extent.max_u -= cells / grid.cells_per_u();
-  grid.extent.max_v += cells / grid.cells_per_v();
-  return grid;
-}
 
 PricedPlan plan_kernels(const ProjectionRequest& request, const CostModel& transform,
                         const ConvolverModel& convolver) {

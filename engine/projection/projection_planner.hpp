@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "engine/projection/fixed_tables.hpp"
 #include "engine/projection/projection_plan.hpp"
 
 namespace uvsplat::projection {
@@ -14,6 +15,7 @@ struct ConvolverModel {
   double flushed_cell = 0;
   double batch = 0;
   double table_entry = 0;
+  double table_point = 0;  ///< Of the transforms that make the tables.
   double set = 0;
   double sorted_sample = 0;
   double start = 0;  ///< Compiling shaders and planning transforms.
@@ -23,12 +25,6 @@ struct ConvolverModel {
   int most_table_side = std::numeric_limits<int>::max();
   double most_plane_bytes = std::numeric_limits<double>::infinity();
   bool coarse_filter = false;  ///< Whether interpolation may have weights of only 8 bits.
-};
-
-/// Tables whose shape is given, whatever error that makes: for benchmarks.
-struct FixedTables {
-  int width = 0;     ///< Of every kernel, or 0 to let each take what it needs.
-  int w_planes = 0;  ///< From w = 0 up, or 0 to plan them.
 };
 
 struct ProjectionRequest {
@@ -58,8 +54,5 @@ struct PricedPlan {
 /// options that do not apply, and ResourceError if the widest kernel does not fit.
 PricedPlan plan_kernels(const ProjectionRequest& request, const CostModel& transform,
                         const ConvolverModel& convolver);
-
-/// The plan's grid, with an extent that holds the widest kernels.
-ImagingPlan widened(const ProjectionPlan& plan);
 
 }  // namespace uvsplat::projection
