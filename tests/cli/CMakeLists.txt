@@ -4,8 +4,8 @@ find_program(UVSPLAT_PYTHON python3 HINTS /usr/bin REQUIRED)
 if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
 endif()
-foreach(topic IN ITEMS aterms compare edits errors imaging masks options planes predict real_data simulate
-                       wide_field wsclean ${opengl_topic})
+foreach(topic IN ITEMS aterms compare edits errors imaging masks options planes predict projection real_data
+                       simulate wide_field wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
