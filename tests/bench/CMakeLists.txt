@@ -1,3 +1,6 @@
 add_executable(bench_operator operator.cpp)
 target_link_libraries(bench_operator PRIVATE uvsplat_cpu)
 target_precompile_headers(bench_operator REUSE_FROM uvsplat_headers)
+add_executable(bench_nufft nufft.cpp)
+target_link_libraries(bench_nufft PRIVATE uvsplat_nufft)
+target_precompile_headers(bench_nufft REUSE_FROM uvsplat_headers)
