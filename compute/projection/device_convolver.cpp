@@ -139,11 +139,9 @@ class DeviceConvolver final : public Convolver {
   const gpu::Texture& canvas() {
     if (!canvas_) {
       const bool drawn = strategy_ == Strategy::raster;
-      canvas_.emplace(
-          device_,
-          gpu::TextureShape{drawn ? gpu::TextureKind::canvas : gpu::TextureKind::layers,
-                            gpu::TexelFormat::rg32f,
-                            canvas_side_, canvas_side_});
+      canvas_.emplace(device_,
+                      gpu::TextureShape{drawn ? gpu::TextureKind::canvas : gpu::TextureKind::layers,
+                                        gpu::TexelFormat::rg32f, canvas_side_, canvas_side_});
     }
     return *canvas_;
   }
@@ -266,10 +264,12 @@ std::unique_ptr<Convolver> make_device_convolver(gpu::Device& device, const Proj
 ConvolverModel device_convolver_model(const gpu::DeviceInfo& device, Strategy strategy) {
   constexpr std::array software_tap{2.8, 3.4, 2.8, 4.0};
   constexpr std::array software_sample{100.0, 20.0, 15.0, 300.0};
+  // A gather looks for samples at every cell that a batch spans.
+  constexpr std::array software_cell{1.0, 1.0, 1.0, 8.0};
   const bool software = device.software;
   return {.tap = software ? software_tap.at(static_cast<int>(strategy)) : 0.05,
           .sample = software ? software_sample.at(static_cast<int>(strategy)) : 10,
-          .flushed_cell = software ? 1 : 0.02,
+          .flushed_cell = software ? software_cell.at(static_cast<int>(strategy)) : 0.02,
           .batch = software ? 5e4 : 3e4,
           .table_entry = software ? 8 : 0.1,
           .table_point = software ? 12 : 0.15,
