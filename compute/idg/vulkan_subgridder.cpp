@@ -221,8 +221,8 @@ double vulkan_cost(const gpu::DeviceInfo& device, const Problem& problem, const 
   const double pixels = plan.side * plan.side;
   const double fringes = (plan.longest_run == 1 ? 1 : 2) * work.runs;
   const double group_ns = problem.screen_parts() == 8 ? 8 : 3;
-  const double on_device = pixels * (0.12 * work.samples + 0.25 * fringes + group_ns * work.groups +
-                                     (8 + 0.1 * plan.side) * work.subgrids);
+  const double on_device = pixels * (0.11 * work.samples + 0.18 * fringes + group_ns * work.groups +
+                                     (7 + 0.05 * plan.side) * work.subgrids);
   const double on_host = 2 * work.samples + 10 * work.runs + 2e5 * plan.grid.planes.count();
   return (device.software ? 1 : 0.005) * on_device + on_host;
 }

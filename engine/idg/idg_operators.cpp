@@ -31,15 +31,25 @@ struct Member {
                  [&](std::size_t i) { prediction[i].assign(samples[i].size(), {}); });
   }
 
+  void prefetch(const Run& run) const {
+    const SampleChunk& chunk = samples[run.chunk];
+    const std::size_t start = run.row * chunk.channels() + run.channel;
+    __builtin_prefetch(&chunk.value[start]);
+    __builtin_prefetch(&chunk.weight[start]);
+    if (!prediction.empty()) __builtin_prefetch(&prediction[run.chunk][start]);
+  }
+
   /// Calls visit(chunk, index there, index in the batch, −1 if conjugated and otherwise 1).
   template <class Visitor>
   void for_each_value(const Partition::Share& share, Visitor&& visit) const {
     const std::span<const Run> runs = partition.runs(share);
     parallel_blocks(runs.size(), runs_a_task, [&](std::size_t first, std::size_t end) {
-      for (const Run& run : runs.subspan(first, end - first)) {
+      for (std::size_t index = first; index < end; ++index) {
+        prefetch(runs[std::min(index + runs_ahead, end - 1)]);
+        const Run& run = runs[index];
         const SampleChunk& chunk = samples[run.chunk];
         const std::size_t start = run.row * chunk.channels() + run.channel;
-        const float sign = is_conjugated(chunk, run) ? -1 : 1;
+        const float sign = run.conjugated ? -1 : 1;
         for (std::size_t i = 0; i < run.count; ++i)
           visit(run.chunk, start + i, run.place + i, sign);
       }

@@ -128,7 +128,7 @@ BulkVector<Run> Partition::cut_into_runs(std::size_t chunk_index) const {
       }
       const int pattern =
           patterns.of_row.empty() ? 0 : patterns.of_row[row] + patterns.of_channel[channel];
-      runs.push_back({place, static_cast<std::uint32_t>(chunk_index), row, channel, 1, pattern});
+      runs.push_back({place, static_cast<std::uint32_t>(chunk_index), row, channel, 1, chunk.uvw_m[row].w < 0, pattern});
       open = true;
     }
   }
@@ -151,7 +151,7 @@ glsl::IdgGroup Partition::view_of(const Run& run) const {
   view.second_screen = view.first_screen - chunk.antenna1[run.row] + chunk.antenna2[run.row];
   if (problem_.screens->is_tec())
     view.turns_per_tec = static_cast<float>(tec_phase_rad_hz / (2 * pi * hz));
-  if (is_conjugated(chunk, run)) view.handedness = -1;
+  if (run.conjugated) view.handedness = -1;
   return view;
 }
 
@@ -230,6 +230,8 @@ void Partition::lay_out(int layer, const Share& share, Batch& batch) const {
       const glsl::IdgGroup& group = share.groups[index];
       const glsl::IdgSubgrid& subgrid = share.subgrids[group.subgrid];
       for (int i = group.first_run; i < group.end_run; ++i) {
+        const Run& later = runs_[std::min(share.first_run + i + runs_ahead, runs_.size() - 1)];
+        __builtin_prefetch(&samples_[later.chunk].uvw_m[later.row]);
         const Run& run = runs_[share.first_run + i];
         const SampleChunk& chunk = samples_[run.chunk];
         const Uvw rate = cells_per_hz(chunk.uvw_m[run.row], plan_.grid);

@@ -13,8 +13,10 @@ struct Run {
   std::uint64_t place;
   std::uint32_t chunk;
   std::uint32_t row;
-  std::uint32_t channel : 27;
+  std::uint32_t channel : 26;
   std::uint32_t count : 5;
+  /// Samples with w < 0 are gridded as their conjugates, at the opposite place.
+  std::uint32_t conjugated : 1;
   std::int32_t pattern;
 };
 
@@ -70,9 +72,8 @@ class Partition {
   std::vector<Layer> layers_;
 };
 
-/// Samples with w < 0 are gridded as their conjugates, at the opposite place.
-inline bool is_conjugated(const SampleChunk& chunk, const Run& run) {
-  return chunk.uvw_m[run.row].w < 0;
-}
+/// Sorted runs jump about in the samples, whose memory is asked for this far ahead.
+inline constexpr std::size_t runs_ahead = 12;
+
 
 }  // namespace uvsplat::idg

@@ -93,11 +93,11 @@ Work WorkEstimate::operator()(const Plan& plan) const {
       w = std::max<double>(w, row.w - grid.extent.min_w);
       outer = row.radius * tiles_per_wavelength;
     }
-    // Tracks fill only a part of a ring's tiles, and fewer still in each of many layers.
+    // Fitted to simulated tracks, which reach only some of a ring's layers.
     const double layers = 1 + 0.35 * w * grid.planes.slabs_per_w;
-    const double places = 1 + 0.6 * pi * (outer * outer - inner * inner) * layers;
+    const double places = 2 + 1.15 * pi * (outer * outer - inner * inner) * layers;
     work.runs += runs;
-    work.subgrids += places * runs / (4 * places + runs);
+    work.subgrids += places * runs / (1.6 * places + runs);
     inner = outer;
   }
   work.groups = work.subgrids + work.runs / runs_per_group_;

@@ -252,8 +252,11 @@ double equation_error(const Effect& effect, const std::vector<HostImage>& models
 }
 
 TEST_P(Idg, MatchesTheWholeMeasurementEquation) {
-  for (const Effect effect :
-       {Effect{8, 4, false, true}, {8, 4, true, true}, {8, 1, false, true}, {1, 1, false, false}}) {
+  std::vector<Effect> effects{{8, 4, false, true}, {1, 1, false, false}};
+  // These differ only on the host, and shaders are slow to compile.
+  if (GetParam().gridder == "cpu")
+    effects.insert(effects.end(), {{8, 4, true, true}, {8, 1, false, true}});
+  for (const Effect effect : effects) {
     std::vector sets(effect.products, filling(wide, 300, 100, 4));
     for (std::size_t i = 1; i < sets.size(); ++i) sets[i].front().weight[i] = 0;
     OperatorRequest request = request_for(wide, sets);
