@@ -168,7 +168,8 @@ double cpu_cost(const Problem& problem, const Plan& plan) {
   const double fringes = 2 * work.runs - work.single_runs;
   const double group_ns = problem.screens ? 1 : 0.4;
   const double avx2_ns = work.samples * (4 + 0.09 * pixels) + fringes * (40 + 0.35 * pixels) +
-         work.groups * group_ns * pixels + work.subgrids * pixels * (3.5 + 0.04 * plan.side);
+                         work.groups * group_ns * pixels +
+                         work.subgrids * pixels * (3.5 + 0.04 * plan.side);
   // On that core, w-stacking's gridder takes this many times its cost.
   return avx2_ns / 2.2;
 }

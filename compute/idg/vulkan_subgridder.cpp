@@ -154,7 +154,8 @@ class VulkanSubgridder final : public Subgridder {
     const auto colour_of = [&](int subgrid) { return batch.subgrids[subgrid].colour; };
     std::vector<int> order(batch.subgrids.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, colour_of);
+    std::ranges::sort(order, {},
+                      [&](int subgrid) { return std::pair(colour_of(subgrid), subgrid); });
     own.by_colour.write<int>(order);
     std::vector<IndexRange> colours;
     for (int i = 0; i < std::ssize(order); ++i) {

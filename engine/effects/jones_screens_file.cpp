@@ -103,7 +103,7 @@ ScreenAxis read_steps(const FitsReader& file, const FileAxis& axis, std::string_
 std::vector<float> read_values(const FitsReader& file, const std::vector<FileAxis>& axes) {
   double count = 1;
   for (const FileAxis& axis : axes) count *= axis.length;
-  if (count * sizeof(float) > host_memory_bytes() / 2) {
+  if (count * sizeof(float) > static_cast<double>(host_memory_bytes()) / 2) {
     throw ResourceError(fmt::format(
         "{}: its screens take {}, over half of the memory; give them fewer pixels or times",
         file.path().string(), format_bytes(count * sizeof(float))));

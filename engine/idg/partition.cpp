@@ -128,7 +128,8 @@ BulkVector<Run> Partition::cut_into_runs(std::size_t chunk_index) const {
       }
       const int pattern =
           patterns.of_row.empty() ? 0 : patterns.of_row[row] + patterns.of_channel[channel];
-      runs.push_back({place, static_cast<std::uint32_t>(chunk_index), row, channel, 1, chunk.uvw_m[row].w < 0, pattern});
+      runs.push_back({place, static_cast<std::uint32_t>(chunk_index), row, channel, 1,
+                      chunk.uvw_m[row].w < 0, pattern});
       open = true;
     }
   }
@@ -157,6 +158,7 @@ glsl::IdgGroup Partition::view_of(const Run& run) const {
 
 void Partition::sort_by_view(std::span<Run> runs) const {
   std::vector<std::pair<decltype(key_of({})), std::size_t>> order;
+  order.reserve(runs.size());
   for (std::size_t i = 0; i < runs.size(); ++i) order.emplace_back(key_of(view_of(runs[i])), i);
   std::ranges::sort(order);
   const std::vector<Run> unsorted(runs.begin(), runs.end());

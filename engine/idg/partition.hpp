@@ -75,5 +75,4 @@ class Partition {
 /// Sorted runs jump about in the samples, whose memory is asked for this far ahead.
 inline constexpr std::size_t runs_ahead = 12;
 
-
 }  // namespace uvsplat::idg

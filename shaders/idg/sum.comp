@@ -63,7 +63,9 @@ void main() {
       int channel = int(stride.w % uint(idg_run_counts));
       do {
         Quad value = repeated(texelFetch(values, int(start.w) + --channel).xy);
-        [[unroll]] for (int k = 0; k < block; ++k) sums[k] = plus(times(sums[k], fringes[k]), value);
+        [[unroll]] for (int k = 0; k < block; ++k) {
+          sums[k] = plus(times(sums[k], fringes[k]), value);
+        }
       } while (channel > 0);
     }
     find_fringes(uintBitsToFloat(start.xyz), fringes);

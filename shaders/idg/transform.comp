@@ -1,6 +1,6 @@
 #version 450
-// One pass of a subgrid's Fourier transform. An invocation holds a row in registers, as its even and
-// odd parts, and stores the result as a column. The loops unroll, so the compiler finds the waves.
+// One pass of a subgrid's Fourier transform. An invocation holds a row in registers, as its even
+// and odd parts, and stores the result as a column. The loops unroll, so the waves are constants.
 #include "shaders/idg/subgrid.glsl"
 
 layout(constant_id = 1) const int pass = idg_between_images;

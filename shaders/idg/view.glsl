@@ -14,7 +14,7 @@ vec4 part_of(int screen, int part, int quad) {
   return tables[(screen * screen_parts + part) * quads + quad];
 }
 
-// The conjugate of that.
+// The conjugate of what the group sees, at one quad.
 Quad view_of(int group, int quad) {
   vec4 gain = texelFetch(depths_and_tapers, quad).yyyy;
   if (has_patterns != 0) gain *= tables[parameters.patterns + groups[group].pattern * quads + quad];
@@ -23,7 +23,8 @@ Quad view_of(int group, int quad) {
   int second = groups[group].second_screen;
   Quad seen = repeated(vec2(0));
   if (screen_parts == 1) {
-    seen = turned((part_of(first, 0, quad) - part_of(second, 0, quad)) * groups[group].turns_per_tec);
+    vec4 tec = part_of(first, 0, quad) - part_of(second, 0, quad);
+    seen = turned(tec * groups[group].turns_per_tec);
   } else {
     [[unroll]] for (int i = 0; i < terms; ++i) {
       IdgTerm term = parameters.terms[i];

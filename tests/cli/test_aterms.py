@@ -92,8 +92,8 @@ def test_simulate_follows_the_measurement_equation(uvsplat, screens, function, p
     expected = 0
     for x, y, i, q, u, v in SOURCES:
         east, north = np.multiply((x, y), PIXEL)
-        first, second = (screens.jones(tec if function is tec else gain, time, antenna, hz, east,
-                                       north) * (np.eye(2) if parts == 4 else 1) for antenna in pair)
+        kind, kept = (gain, np.eye(2)) if function is diagonal else (function, 1)
+        first, second = (kept * screens.jones(kind, time, end, hz, east, north) for end in pair)
         path = uvw @ [east, north, np.sqrt(1 - east**2 - north**2) - 1]
         fringe = np.exp(2j * np.pi * np.outer(path, hz) / 299792458)[..., None, None]
         sky = np.array([[i + q, u + 1j * v], [u - 1j * v, i - q]])
