@@ -7,14 +7,33 @@
 #include <fmt/core.h>
 
 #include "api/gridder_choice.hpp"
+#include "compute/gridders/gridders.hpp"
 #include "compute/nufft/cpu_nufft.hpp"
+#include "compute/nufft/device_nufft.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
+#include "engine/raster/raster_gridder.hpp"
 
 namespace uvsplat {
 namespace {
+
+struct LayeredGridder {
+  std::string_view name;
+  nufft::MakeGridder make;
+};
+
+/// The gridders that leave their planes in a Vulkan device's buffers, and need no baselines.
+constexpr auto layered_gridders = std::to_array<LayeredGridder>({{"raster", make_raster_gridder},
+                                                                 {"atomic", make_atomic_gridder},
+                                                                 {"binned", make_binned_gridder},
+                                                                 {"gather", make_gather_gridder}});
+
+const LayeredGridder* find_layered(std::string_view name) {
+  const auto* found = std::ranges::find(layered_gridders, name, &LayeredGridder::name);
+  return found == layered_gridders.end() ? nullptr : found;
+}
 
 void check_shape(const std::vector<int>& shape) {
   if (shape.size() != 2 && shape.size() != 3)
@@ -57,9 +76,15 @@ void check_points(std::span<const double> points, std::size_t axes) {
 }
 
 void check_options(const NufftOptions& options) {
-  const double least = least_epsilon_of(options.gridder) < least_single_epsilon
-                           ? nufft::least_cpu_epsilon
-                           : least_single_epsilon;
+  const std::string gridder = lower_case(options.gridder);
+  const bool layered = find_layered(gridder) != nullptr;
+  if (!layered && gridder != automatic_gridder && gridder != "cpu") {
+    std::string names;
+    for (const LayeredGridder& entry : layered_gridders) names += fmt::format("{}, ", entry.name);
+    throw UsageError(
+        fmt::format("gridder must be {}cpu or auto, not '{}'", names, printable(options.gridder)));
+  }
+  const double least = layered ? least_single_epsilon : nufft::least_cpu_epsilon;
   if (!(options.epsilon >= least && options.epsilon <= greatest_epsilon)) {
     throw UsageError(fmt::format("epsilon must be from {:g} to {:g} with gridder {}, not {:g}",
                                  least, greatest_epsilon, options.gridder, options.epsilon));
@@ -96,9 +121,25 @@ NufftChoice start_nufft(std::span<const double> points, const std::vector<int>& 
                          .padding = options.padding};
   if (!options.kernel.empty()) request.kernel = parse_kernel_shape(options.kernel);
   GridderChoice choice = start_gridder(options.gridder, device, options.epsilon);
-  if (choice.gridder->name != "cpu" && choice.reason.empty())
-    throw UsageError("gridder must be auto or cpu");
-  return on_cpu(request, points);
+  // Without points there is nothing to give a device.
+  if (!choice.gridder->uses_vulkan() || points.empty()) return on_cpu(request, points);
+
+  std::unique_ptr<VulkanBackend> backend(&dynamic_cast<VulkanBackend&>(*choice.backend.release()));
+  const CostModel model = choice.gridder->cost_model(*backend, options.epsilon);
+  const nufft::Plan plan = nufft::plan_for_device(request, model);
+  if (choice.may_change && plan.corner_error > options.epsilon) return on_cpu(request, points);
+  nufft::check_reached(plan);
+  if (const std::string need = nufft::device_shortfall(plan, model, *backend); !need.empty()) {
+    if (choice.may_change) return on_cpu(request, points);
+    throw ResourceError(
+        fmt::format("a grid of {} cells needs {}; use a smaller shape or padding, or gridder cpu",
+                    nufft::describe(plan.grid), need));
+  }
+  const std::string_view name = choice.gridder->name;
+  std::string description =
+      fmt::format("{} on {}: {}", name, backend->device_name(), describe(plan));
+  return {nufft::make_device_transform(std::move(backend), find_layered(name)->make, plan, points),
+          std::move(description)};
 }
 
 }  // namespace uvsplat

@@ -1,5 +1,5 @@
 uvsplat_library(fourier
-  SOURCES row_transform.cpp screen_table.cpp vkfft_plan.cpp vulkan_transform.cpp
+  SOURCES row_transform.cpp screen_table.cpp vkfft_plan.cpp volume_transform.cpp vulkan_transform.cpp
   PUBLIC uvsplat_backend uvsplat_kernels
   PRIVATE uvsplat_vkfft)
 uvsplat_shaders(uvsplat_fourier

@@ -68,6 +68,9 @@ Plan make_plan(const Request& request, const Prices& prices) {
   std::vector paddings{1.25, 1.375, 1.5, 1.75, 2.0, 2.5};
   if (request.padding > 0) paddings = {request.padding};
   const double tolerance = safety * request.epsilon;
+  const auto shortfall = [&](const Plan& plan) {
+    return std::pair(std::max(plan.even_error, tolerance), plan.corner_error);
+  };
   Plan trial{request};
   Plan best{.request = request, .corner_error = infinity, .even_error = infinity};
   double best_cost = infinity;
@@ -88,7 +91,7 @@ Plan make_plan(const Request& request, const Prices& prices) {
         if (cost < best_cost) std::tie(best, best_cost) = std::pair(trial, cost);
         break;
       }
-      if (std::isinf(best_cost) && trial.even_error < best.even_error) best = trial;
+      if (std::isinf(best_cost) && shortfall(trial) < shortfall(best)) best = trial;
     }
   }
   return best;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -7,6 +8,13 @@
 #include "engine/kernels/kernel.hpp"
 
 namespace uvsplat::nufft {
+
+/// Along z, y and x. Two axes are treated as three, of which the first is one cell long.
+using Triple = std::array<int, 3>;
+
+inline Triple as_triple(const std::vector<int>& sides) {
+  return {sides.size() == 3 ? sides[0] : 1, sides[sides.size() - 2], sides.back()};
+}
 
 struct Request {
   std::vector<int> shape;  ///< Two or three sides, the slowest axis first.
@@ -38,7 +46,7 @@ struct Prices {
 };
 
 /// The cheapest plan whose corner_error is within the epsilon. Where the request rules that out, it
-/// is the one with the least even_error.
+/// comes nearest, in even_error first.
 Plan make_plan(const Request& request, const Prices& prices);
 
 /// Throws UsageError if not even the even_error is within the epsilon.

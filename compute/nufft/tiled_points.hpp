@@ -10,13 +10,6 @@
 
 namespace uvsplat::nufft {
 
-/// Along z, y and x. Two axes are treated as three, of which the first is one cell long.
-using Triple = std::array<int, 3>;
-
-inline Triple as_triple(const std::vector<int>& sides) {
-  return {sides.size() == 3 ? sides[0] : 1, sides[sides.size() - 2], sides.back()};
-}
-
 /// Kernels that start in a square or cube of this side are summed in one private buffer.
 constexpr int tile_side(int axes) {
   return axes == 2 ? 32 : 16;

@@ -1,5 +1,5 @@
-// Prints the seconds that Nufft takes on the CPU to prepare, for an adjoint and for a forward.
-// nufft.py writes the arrays and checks the results.
+// Prints the seconds that Nufft takes on the CPU to prepare, for an adjoint and for a forward,
+// and how far its peak memory rose. nufft.py writes the arrays and checks the results.
 
 #include "uvsplat/nufft.hpp"
 
@@ -25,6 +25,15 @@ void write(const fs::path& path, const Numbers& values) {
                             values.size() * sizeof values.front());
 }
 
+double peak_megabytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024 / 1e6;
+}
+
 template <class Work>
 void print_seconds(Work work) {
   const auto start = std::chrono::steady_clock::now();
@@ -35,6 +44,7 @@ void print_seconds(Work work) {
 
 void run(const fs::path& folder, const std::vector<int>& shape,
          const uvsplat::NufftOptions& options) {
+  const double at_start = peak_megabytes();
   std::optional<uvsplat::Nufft> nufft;
   {
     const auto points = read<std::vector<double>>(folder / "points");
@@ -48,7 +58,7 @@ void run(const fs::path& folder, const std::vector<int>& shape,
   images = read<Numbers>(folder / "images");
   print_seconds([&] { nufft->forward(images, values); });
   write(folder / "forward", values);
-  std::printf("\n%s\n", nufft->describe().c_str());
+  std::printf("%f\n%s\n", peak_megabytes() - at_start, nufft->describe().c_str());
 }
 
 }  // namespace

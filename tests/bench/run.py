@@ -1,4 +1,4 @@
-"""Time uvsplat beside WSClean and ducc0, and print Markdown tables."""
+"""Time uvsplat beside WSClean, ducc0, FINUFFT and BART, and print Markdown tables."""
 
 import argparse
 import tempfile
@@ -7,9 +7,10 @@ from pathlib import Path
 import arrays
 import commands
 import fields
+import nufft
 from workloads import WORKLOADS, simulate, table
 
-PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc")
+PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -22,10 +23,16 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path,
                         help="a folder with narrow.ms and wide.ms, in place of simulating them")
     parser.add_argument("--ducc", metavar="PYTHON", help="an interpreter that can import ducc0")
+    parser.add_argument("--finufft", metavar="PYTHON", help="one that can import finufft")
     return parser.parse_args()
 
 
 def run(arguments: argparse.Namespace, scratch: Path) -> None:
+    if "nufft" in arguments.parts:
+        print(table(nufft.HEADINGS, [
+            row for case in nufft.CASES
+            for row in nufft.beside_peers(case, arguments.finufft, arguments.repeats, scratch)]),
+            flush=True)
     workloads = [WORKLOADS[name] for name in arguments.workloads]
     data = {workload: simulate(workload, (arguments.data or scratch) / f"{workload.name}.ms")
             for workload in workloads if set(arguments.parts) & {*commands.JOBS, "ducc"}}

@@ -5,3 +5,4 @@ uvsplat_test(conformance
   LIBRARIES hwy::hwy uvsplat_api uvsplat_test_devices)
 set_source_files_properties(gridder_test.cpp opengl_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>)
+uvsplat_test(nufft SOURCES nufft_test.cpp LIBRARIES hwy::hwy uvsplat_nufft uvsplat_test_devices)
