@@ -32,10 +32,10 @@ Selection selection_for(const ImagingOptions& options) {
 class ImageJob {
  public:
   /// Loading the driver takes as long as reading a million samples, so that starts first.
-  ImageJob(const ImagingOptions& options, const RunContext& context)
+  ImageJob(const ImagingOptions& options, const RunContext& context, const Delivery& delivery)
       : options_(options),
         context_(context),
-        outputs_(options),
+        outputs_(options, delivery),
         starting_(std::async(
             std::launch::async,
             [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
@@ -239,11 +239,11 @@ class ImageJob {
 
 }  // namespace
 
-ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context) {
+ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context, const Delivery& delivery) {
   validate(options);
   const ThreadLimit threads(options.threads);
   if (options.update_model) check_model_writable(options.data.inputs);
-  std::optional<ImageJob> job(std::in_place, options, context);
+  std::optional<ImageJob> job(std::in_place, options, context, delivery);
   ImagingReport report = job->run();
   if (!options.update_model || options.dry_run) return report;
   std::vector<ModelFile> models = model_files(options, job->layout());

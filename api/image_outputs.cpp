@@ -66,7 +66,12 @@ fs::path OutputNames::source_list(int interval) const {
   return interval_prefix(interval) + "-sources.txt";
 }
 
-ImageOutputs::ImageOutputs(const ImagingOptions& options) : options_(options), names_(options) {
+ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
+    : options_(options), delivery_(std::move(delivery)), names_(options) {
+  if (!delivery_.writes_files) {
+    if (!options.cube && !options.continues && !options.save_source_list && !options.update_model) return;
+    throw UsageError("--cube, --continue, --save-source-list and --update-model-required work on files; add --name");
+  }
   if (options.cube && !fits_one_axis(options.data.selection.products)) {
     throw UsageError(
         "--cube needs products at even steps of the STOKES axis, such as IQUV, IV or XX,YY; choose "
@@ -153,6 +158,8 @@ void ImageOutputs::write(const PlaneLabel& label, const HostImage& image,
     write_fits(as_image, image);
   }
   if (label.role == ImageRole::dirty && options_.no_dirty) return;
+  if (delivery_.take) delivery_.take(label, image, header_for(label));
+  if (!delivery_.writes_files) return;
   parallel_for(is_previewed(label.id, label.role) ? 2 : 1, [&](std::size_t task) {
     task == 0 ? write_fits(label, image) : write_preview(label, image);
   });

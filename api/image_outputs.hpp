@@ -35,11 +35,18 @@ class OutputNames {
   bool cube_;
 };
 
+/// Where a run's images go.
+struct Delivery {
+  bool writes_files = true;
+  /// Is lent each image too, unless it is empty.
+  std::function<void(const PlaneLabel&, const HostImage&, const ImageHeader&)> take;
+};
+
 /// The files of one run.
 class ImageOutputs {
  public:
   /// Checks every file that these options will make. They must outlive it.
-  explicit ImageOutputs(const ImagingOptions& options);
+  explicit ImageOutputs(const ImagingOptions& options, Delivery delivery = {});
 
   const OutputNames& names() const { return names_; }
   const std::vector<std::filesystem::path>& planned() const { return planned_; }
@@ -56,6 +63,7 @@ class ImageOutputs {
   void write_preview(const PlaneLabel& label, const HostImage& image) const;
 
   const ImagingOptions& options_;
+  Delivery delivery_;
   OutputNames names_;
   std::vector<std::filesystem::path> planned_;
   std::vector<double> frequencies_hz_;

@@ -1,19 +1,33 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(uvsplat
-  clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp compare_table.cpp
-  config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp image_report.cpp
-  image_summary.cpp info.cpp main.cpp parser.cpp plane_flags.cpp predict.cpp simulate.cpp
-  wide_field_flags.cpp wsclean.cpp wsclean_words.cpp)
-target_link_libraries(uvsplat PRIVATE uvsplat_compare uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
-if(UVSPLAT_VIEWER)
-  target_sources(uvsplat PRIVATE view.cpp)
-  target_link_libraries(uvsplat PRIVATE uvsplat_viewer)
-else()
-  target_sources(uvsplat PRIVATE view_not_built.cpp)
-endif()
-target_compile_definitions(uvsplat PRIVATE UVSPLAT_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(uvsplat REUSE_FROM uvsplat_headers)
+# All but the viewer's command, so that the libraries can take the same options without a window.
+uvsplat_library(commands
+  SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
+          compare_table.cpp config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp
+          image_report.cpp image_summary.cpp info.cpp parser.cpp plane_flags.cpp predict.cpp
+          simulate.cpp wide_field_flags.cpp wsclean.cpp wsclean_words.cpp
+  PUBLIC uvsplat_api
+  PRIVATE uvsplat_compare uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VERSION}")
 # These wrap large header libraries, and run for microseconds.
 uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
+
+if(UVSPLAT_VIEWER)
+  uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_commands PRIVATE uvsplat_viewer)
+else()
+  uvsplat_library(view_command SOURCES view_not_built.cpp PUBLIC uvsplat_commands)
+endif()
+
+add_executable(uvsplat main.cpp)
+add_executable(write_manual write_manual.cpp)
+foreach(program IN ITEMS uvsplat write_manual)
+  target_link_libraries(${program} PRIVATE uvsplat_view_command)
+  target_precompile_headers(${program} REUSE_FROM uvsplat_headers)
+endforeach()
+
+set(manual "${PROJECT_BINARY_DIR}/manual")
+file(MAKE_DIRECTORY "${manual}")
+add_custom_command(OUTPUT "${manual}/uvsplat.1" "${manual}/uvsplat.bash" "${manual}/uvsplat.zsh"
+                   COMMAND write_manual DEPENDS write_manual WORKING_DIRECTORY "${manual}")
+add_custom_target(uvsplat_manual ALL DEPENDS "${manual}/uvsplat.1")

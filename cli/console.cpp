@@ -14,7 +14,7 @@ namespace uvsplat::cli {
 Console::Console(std::stop_token stop)
     : context_(*this, std::move(stop)), terminal_(isatty(STDERR_FILENO) != 0) {}
 
-double Console::elapsed_seconds() const {
+double StageLog::elapsed_seconds() const {
   return std::chrono::duration<double>(Clock::now() - start_).count();
 }
 
@@ -65,7 +65,7 @@ void Console::progress(std::string_view task, double fraction) {
   last_bar_ = Clock::now();
 }
 
-void Console::stage_finished(std::string_view stage, double seconds) {
+void StageLog::stage_finished(std::string_view stage, double seconds) {
   const auto known = std::ranges::find(stages_, stage, &StageTimes::value_type::first);
   if (known == stages_.end()) {
     stages_.emplace_back(stage, seconds);

@@ -11,15 +11,27 @@ namespace uvsplat::cli {
 
 using StageTimes = std::vector<std::pair<std::string, double>>;
 
-/// Shows notices on standard error, with a progress bar if that is a terminal, and adds up the
-/// time of each stage.
-class Console final : public Observer {
+/// Adds up the time of each stage.
+class StageLog : public Observer {
+ public:
+  const StageTimes& stage_seconds() const { return stages_; }
+  double elapsed_seconds() const;
+  void stage_finished(std::string_view stage, double seconds) final;
+
+ protected:
+  using Clock = std::chrono::steady_clock;
+
+ private:
+  Clock::time_point start_ = Clock::now();
+  StageTimes stages_;
+};
+
+/// Shows notices on standard error, with a progress bar if that is a terminal.
+class Console final : public StageLog {
  public:
   explicit Console(std::stop_token stop);
 
   const RunContext& context() const { return context_; }
-  const StageTimes& stage_seconds() const { return stages_; }
-  double elapsed_seconds() const;
   /// Leaves only warnings and errors.
   void set_quiet(bool quiet) { quiet_ = quiet; }
   void error(std::string_view message);
@@ -29,11 +41,8 @@ class Console final : public Observer {
   void notice(std::string_view message) override;
   void warning(std::string_view message) override;
   void progress(std::string_view task, double fraction) override;
-  void stage_finished(std::string_view stage, double seconds) override;
-
+  
  private:
-  using Clock = std::chrono::steady_clock;
-
   void print_line(std::string_view prefix, std::string_view message);
   void clear_bar();
 
@@ -41,9 +50,7 @@ class Console final : public Observer {
   bool terminal_;
   bool quiet_ = false;
   bool bar_shown_ = false;
-  Clock::time_point start_ = Clock::now();
   Clock::time_point last_bar_;
-  StageTimes stages_;
 };
 
 /// A line of a two-column summary.

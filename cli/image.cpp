@@ -58,17 +58,23 @@ ImagingOptions ImageRequest::options(const Invocation& invocation) const {
   return options;
 }
 
-void ImageRequest::run(const ImagingOptions& options, Console& console) const {
-  console.set_quiet(quiet_);
+ImagingReport ImageRequest::make_images(const ImagingOptions& options, const RunContext& context,
+                                        const StageLog& times, const Delivery& delivery) const {
   validate(options);
   if (!report_.empty()) {
-    std::vector<std::filesystem::path> outputs = ImageOutputs(options).planned();
+    std::vector<std::filesystem::path> outputs = ImageOutputs(options, delivery).planned();
     outputs.push_back(report_);
     check_outputs(outputs, options);
   }
 
-  const ImagingReport report = run_imaging(options, console.context());
-  if (!report_.empty()) write_text_file(report_, report_json(options, report, console));
+  ImagingReport report = run_imaging(options, context, delivery);
+  if (!report_.empty()) write_text_file(report_, report_json(options, report, times));
+  return report;
+}
+
+void ImageRequest::run(const ImagingOptions& options, Console& console) const {
+  console.set_quiet(quiet_);
+  const ImagingReport report = make_images(options, console.context(), console);
   console.result(options.dry_run ? plan_summary(options, report)
                                  : closing_summary(report, console));
 }

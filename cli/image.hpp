@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/image_job.hpp"
 #include "cli/image_flags.hpp"
 
 namespace uvsplat::cli {
@@ -10,6 +11,10 @@ class ImageRequest {
   /// They set this request, which must outlive them.
   std::vector<FlagGroup> groups();
   ImagingOptions options(const Invocation& invocation) const;
+  /// Writes the report too, if one is wanted.
+  ImagingReport make_images(const ImagingOptions& options, const RunContext& context,
+                            const StageLog& times, const Delivery& delivery = {}) const;
+  /// The same, with a summary.
   void run(const ImagingOptions& options, Console& console) const;
 
  private:

@@ -94,7 +94,7 @@ void add_results(const ImagingOptions& options, const ImagingReport& report, Jso
 }  // namespace
 
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
-                        const Console& console) {
+                        const StageLog& times) {
   const ImageGeometry& geometry = report.plan.geometry;
   Json json{{"format_version", format_version},
             {"uvsplat_version", UVSPLAT_VERSION},
@@ -119,8 +119,8 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
   if (const auto& check = report.verification) {
     json["verify"] = {{"pixels", check->pixels}, {"error", check->error}};
   }
-  json["seconds"]["total"] = console.elapsed_seconds();
-  for (const auto& [stage, seconds] : console.stage_seconds()) json["seconds"][stage] = seconds;
+  json["seconds"]["total"] = times.elapsed_seconds();
+  for (const auto& [stage, seconds] : times.stage_seconds()) json["seconds"][stage] = seconds;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

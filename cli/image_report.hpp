@@ -9,6 +9,6 @@ namespace uvsplat::cli {
 
 /// What --report writes. Its keys are a promise: see docs/report.md.
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
-                        const Console& console);
+                        const StageLog& times);
 
 }  // namespace uvsplat::cli

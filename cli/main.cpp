@@ -1,8 +1,8 @@
-#include <array>
 #include <csignal>
 #include <new>
 #include <thread>
 
+#include "cli/commands.hpp"
 #include "cli/parser.hpp"
 #include "engine/core/error.hpp"
 
@@ -45,9 +45,7 @@ ExitCode run(const std::vector<std::string>& arguments, Console& console) {
     return code;
   };
   try {
-    const std::array commands{image_command(),   predict_command(), view_command(),
-                              compare_command(), info_command(),    simulate_command(),
-                              devices_command(), wsclean_command()};
+    const std::vector<Command> commands = all_commands();
     if (const auto parsed = parse(commands, arguments))
       parsed->command->run(parsed->invocation, console);
     return done;

@@ -24,12 +24,13 @@ int most_hits(double epsilon) {
 template <class Real>
 class CpuGridder final : public Gridder {
  public:
-  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context)
+  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context, std::vector<BulkVector<Complex>>* remainders)
       : inputs_{samples, plan, Binning(plan, tile_cells, 1), most_hits<Real>(plan.epsilon)},
         plane_weights_(fit_plane_weights(plan.planes, plan.epsilon)),
         runs_(sort_samples(samples, inputs_.binning, context)),
         colours_(make_tiles(runs_)),
-        footprints_(plan.planes.count()) {
+        footprints_(plan.planes.count()),
+        remainders_(std::is_same_v<Real, double> ? remainders : nullptr) {
     const Polynomials kernel = fit_kernel(plan.kernel);
     inputs_.kernel_degree = kernel.degree;
     inputs_.kernel_coefficients.assign(kernel.coefficients.begin(), kernel.coefficients.end());
@@ -118,10 +119,13 @@ class CpuGridder final : public Gridder {
   std::vector<BulkVector<Complex>> prediction() override {
     if (inputs_.prediction.empty()) clear_prediction();
     std::vector<BulkVector<Complex>> result(inputs_.samples.size());
+    if (remainders_) remainders_->assign(result.size(), {});
     parallel_for(result.size(), [&](std::size_t i) {
       result[i].resize(inputs_.prediction[i].size());
       std::ranges::transform(inputs_.prediction[i], result[i].begin(),
                              [](auto value) { return Complex(value); });
+      for (std::size_t j = 0; remainders_ && j < result[i].size(); ++j)
+        (*remainders_)[i].push_back(Complex(inputs_.prediction[i][j] - std::complex<Real>(result[i][j])));
     });
     return result;
   }
@@ -253,19 +257,20 @@ class CpuGridder final : public Gridder {
   BulkVector<ChannelRun> runs_;
   ColouredTiles colours_;
   std::vector<CellBox> footprints_;
+  std::vector<BulkVector<Complex>>* remainders_;
 };
 
 }  // namespace
 
 template <class Real>
 std::unique_ptr<Gridder> make_gridder(const ImagingPlan& plan, const SampleSet& samples,
-                                      const RunContext& context) {
-  return std::make_unique<CpuGridder<Real>>(plan, samples, context);
+                                      const RunContext& context, std::vector<BulkVector<Complex>>* remainders) {
+  return std::make_unique<CpuGridder<Real>>(plan, samples, context, remainders);
 }
 
 template std::unique_ptr<Gridder> make_gridder<float>(const ImagingPlan&, const SampleSet&,
-                                                      const RunContext&);
+                                                      const RunContext&, std::vector<BulkVector<Complex>>*);
 template std::unique_ptr<Gridder> make_gridder<double>(const ImagingPlan&, const SampleSet&,
-                                                       const RunContext&);
+                                                       const RunContext&, std::vector<BulkVector<Complex>>*);
 
 }  // namespace uvsplat::cpu

@@ -13,9 +13,9 @@ namespace {
 
 template <class Real>
 std::unique_ptr<MeasurementOperator> stack(const ImagingPlan& plan, const SampleSet& samples,
-                                           const RunContext& context) {
-  return make_w_stacking(plan.planes.count(), make_gridder<Real>(plan, samples, context),
-                         make_transform<Real>(plan));
+                                           const RunContext& context, const Extensions& extensions) {
+  return make_w_stacking(plan.planes.count(), make_gridder<Real>(plan, samples, context, extensions.prediction_remainders),
+                         make_transform<Real>(plan, extensions.n_table));
 }
 
 /// Nanoseconds of one core with AVX-512. Only the ratios matter, so the threads do not count, and
@@ -44,9 +44,9 @@ double bytes(const ImagingPlan& plan) {
 
 std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
                                                    const SampleSet& samples,
-                                                   const RunContext& context) {
-  return plan.epsilon < least_single_epsilon ? stack<double>(plan, samples, context)
-                                             : stack<float>(plan, samples, context);
+                                                   const RunContext& context, const Extensions& extensions) {
+  return plan.epsilon < least_single_epsilon ? stack<double>(plan, samples, context, extensions)
+                                             : stack<float>(plan, samples, context, extensions);
 }
 
 CostModel cost_model(double epsilon) {

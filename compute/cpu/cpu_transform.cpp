@@ -9,6 +9,7 @@
 #include "compute/cpu/pixel_kernels.hpp"
 #include "compute/cpu/screen_kernels.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/phasor.hpp"
 #include "engine/kernels/correction.hpp"
 
 namespace uvsplat::cpu {
@@ -38,8 +39,8 @@ class CpuTransform final : public GridTransform {
   using Cells = BulkVector<Cell>;
 
  public:
-  explicit CpuTransform(const ImagingPlan& plan)
-      : plan_(plan),
+  CpuTransform(const ImagingPlan& plan, std::span<const double> n_table)
+      : plan_(plan), n_table_(n_table),
         geometry_(plan.geometry),
         along_u_(plan.grid_width),
         along_v_(plan.grid_height),
@@ -47,6 +48,10 @@ class CpuTransform final : public GridTransform {
         blocks_{-(geometry_.centre_y() + block_rows - 1) / block_rows,
                 (geometry_.height - 1 - geometry_.centre_y()) / block_rows + 1} {
     const Correction correction(plan);
+    if (!n_table.empty()) {
+      correct_each_pixel(correction);
+      return;
+    }
     corrections_.resize(static_cast<std::size_t>(quadrant_width_) * (geometry_.centre_y() + 1));
     parallel_for(geometry_.centre_y() + 1, [&](std::size_t y) {
       correction.fill_row(static_cast<int>(y), &corrections_[y * quadrant_width_]);
@@ -121,6 +126,19 @@ class CpuTransform final : public GridTransform {
   }
 
  private:
+  /// A table of n has no symmetry, so a quadrant will not do.
+  void correct_each_pixel(const Correction& correction) {
+    corrections_.resize(geometry_.pixels());
+    parallel_for(geometry_.height, [&](std::size_t y) {
+      const int down = std::abs(static_cast<int>(y) - geometry_.centre_y());
+      for (int x = 0; x < geometry_.width; ++x) {
+        const double n = n_table_[y * geometry_.width + x] - plan_.planes.n_centre;
+        corrections_[y * geometry_.width + x] =
+            std::isnan(n) ? 0 : static_cast<Real>(correction(std::abs(x - geometry_.centre_x()), down, n));
+      }
+    });
+  }
+
   /// Puts value(0), value(1), … at the places `span` of a transform's input, which is zero
   /// elsewhere.
   template <class Source>
@@ -204,8 +222,11 @@ class CpuTransform final : public GridTransform {
         make_screen(image_row(block, row));
         const Real* real = screen_real() + columns_.begin;
         const Real* imag = screen_imag() + columns_.begin;
-        fold(columns_, length_, input_.data(),
-             [&](int x) { return Cell(pixels[x] * real[x], pixels[x] * imag[x]); });
+        const auto start = static_cast<std::size_t>(pixels - model.pixels.data());
+        fold(columns_, length_, input_.data(), [&](int x) {
+          const auto pixel = static_cast<Real>(std::is_same_v<Real, float> ? pixels[x] : model.exact(start + x));
+          return Cell(pixel * real[x], pixel * imag[x]);
+        });
         owner_.along_u_(input_.data(), output_.data());
         for_each_stretch(plane_.footprint.u, length_, [&](int offset, int index, int count) {
           for (int i = 0; i < count; ++i)
@@ -224,7 +245,23 @@ class CpuTransform final : public GridTransform {
     Real* screen_real() { return &screen_[half_screen()]; }
     Real* screen_imag() { return &screen_[3 * half_screen()]; }
 
+    void make_screen_from_table(int y) {
+      const double w = owner_.plan_.planes.w(plane_.index);
+      const double n_centre = owner_.plan_.planes.n_centre;
+      const std::size_t start = static_cast<std::size_t>(y) * geometry_.width;
+      const double* n = &owner_.n_table_[start];
+      const Real* correction = &owner_.corrections_[start];
+      Real* real = screen_real() + columns_.begin;
+      Real* imag = screen_imag() + columns_.begin;
+      for (int x = 0, width = geometry_.width; x < width; ++x) {
+        const Cell turn = phasor<Real>(w * (n_centre - (std::isnan(n[x]) ? 0 : n[x])));
+        real[x] = correction[x] * turn.real();
+        imag[x] = correction[x] * turn.imag();
+      }
+    }
+
     void make_screen(int y) {
+      if (!owner_.n_table_.empty()) return make_screen_from_table(y);
       const WPlanes& planes = owner_.plan_.planes;
       const int distance = std::abs(y - geometry_.centre_y());
       const Real* correction =
@@ -268,6 +305,7 @@ class CpuTransform final : public GridTransform {
   };
 
   ImagingPlan plan_;
+  std::span<const double> n_table_;
   ImageGeometry geometry_;
   FftwPlan<Real> along_u_;
   FftwPlan<Real> along_v_;
@@ -281,11 +319,11 @@ class CpuTransform final : public GridTransform {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan) {
-  return std::make_unique<CpuTransform<Real>>(plan);
+std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan, std::span<const double> n_table) {
+  return std::make_unique<CpuTransform<Real>>(plan, n_table);
 }
 
-template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&);
-template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&);
+template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&, std::span<const double>);
+template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&, std::span<const double>);
 
 }  // namespace uvsplat::cpu

@@ -171,18 +171,27 @@ std::string FitsReader::cell_text(const std::string& column, std::int64_t row) c
   return std::string(trimmed(start));
 }
 
-FitsWriter::FitsWriter(const std::filesystem::path& path) : output_(path) {
+FitsWriter::FitsWriter(const std::filesystem::path& path) : output_(std::in_place, path) {
   fitsfile* file = nullptr;
   int status = 0;
-  fits_create_diskfile(&file, output_.temporary_path().c_str(), &status);
+  fits_create_diskfile(&file, output_->temporary_path().c_str(), &status);
+  file_.reset(file);
+  check(status);
+}
+
+FitsWriter::FitsWriter() {
+  fitsfile* file = nullptr;
+  int status = 0;
+  fits_create_file(&file, "mem://", &status);
   file_.reset(file);
   check(status);
 }
 
 void FitsWriter::check(int status) const {
   if (status == 0) return;
+  if (!output_) throw std::bad_alloc();
   throw ResourceError(fmt::format("cannot write {}: {}; free some disk space or write elsewhere",
-                                  output_.target().string(), describe_status(status)));
+                                  output_->target().string(), describe_status(status)));
 }
 
 void FitsWriter::write_card(const std::string& key, std::string_view value,
@@ -243,7 +252,7 @@ void FitsWriter::write_history(std::string_view line) {
 void FitsWriter::commit() {
   int status = 0;
   check(fits_close_file(file_.release(), &status));
-  output_.commit();
+  output_->commit();
 }
 
 }  // namespace uvsplat

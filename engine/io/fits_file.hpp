@@ -62,6 +62,8 @@ class FitsReader {
 class FitsWriter {
  public:
   explicit FitsWriter(const std::filesystem::path& path);
+  /// One in memory, for its header's text.
+  FitsWriter();
 
   fitsfile* get() const { return file_.get(); }
   /// Throws unless cfitsio's `status` is zero.
@@ -82,7 +84,7 @@ class FitsWriter {
  private:
   void write_card(const std::string& key, std::string_view value, std::string_view comment);
 
-  OutputFile output_;
+  std::optional<OutputFile> output_;
   std::unique_ptr<fitsfile, FitsCloser> file_;
 };
 

@@ -29,6 +29,9 @@ struct ImageHeader {
 void write_fits_image(const std::filesystem::path& path, const HostImage& image,
                       const ImageHeader& header);
 
+/// The cards that write_fits_image gives one plane, as an image of two axes.
+std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header);
+
 struct FitsImage {
   /// With east towards small x and north towards large y, flipped if the file has them otherwise.
   /// Blank pixels are NaN. geometry.scale_rad is zero when the file gives no scale.

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include <fmt/core.h>
 
@@ -27,7 +28,7 @@ struct Axis {
 };
 
 void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const ImageHeader& header,
-                       int product_step) {
+                       int product_step, std::size_t count = 4) {
   const Observation& observation = header.observation;
   const SkyDirection& centre = observation.phase_centre;
   const double scale_deg = geometry.scale_rad / degree_rad;
@@ -42,7 +43,7 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const Im
       {"STOKES", 1, 1.0 * fits_code(header.product), 1.0 * product_step, ""},
   });
   int number = 0;
-  for (const Axis& axis : axes) {
+  for (const Axis& axis : std::span(axes).first(count)) {
     ++number;
     file.write_text(fmt::format("CTYPE{}", number), axis.type);
     file.write_number(fmt::format("CRPIX{}", number), axis.reference_pixel);
@@ -127,6 +128,29 @@ void start_image(FitsWriter& file, const ImageGeometry& geometry, const ImageHea
 void write_plane(FitsWriter& file, std::size_t plane, const HostImage& image,
                  bool double_precision) {
   (double_precision ? write_pixels<double> : write_pixels<float>)(file, plane, image);
+}
+
+std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header) {
+  FitsWriter file;
+  int status = 0;
+  file.write_flag("SIMPLE");
+  file.write_integer("BITPIX", FLOAT_IMG);
+  file.write_integer("NAXIS", 2);
+  file.write_integer("NAXIS1", geometry.width);
+  file.write_integer("NAXIS2", geometry.height);
+  write_coordinates(file, geometry, header, 1, 2);
+  file.write_number("FREQ", header.observation.centre_frequency_hz, "Hz");
+  file.write_number("BANDWID", header.observation.bandwidth_hz, "Hz");
+  file.write_text("STOKES", name_of(header.product));
+  write_description(file, header);
+  char* cards = nullptr;
+  int count = 0;
+  file.check(fits_hdr2str(file.get(), 0, nullptr, 0, &cards, &count, &status));
+  std::string text = cards;
+  fits_free_memory(cards, &status);
+  // Or closing it would fill its pixels with zeros.
+  file.write_integer("NAXIS1", 0);
+  return text;
 }
 
 void write_fits_image(const std::filesystem::path& path, const HostImage& image,

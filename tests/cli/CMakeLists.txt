@@ -1,5 +1,5 @@
 # Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
-find_program(UVSPLAT_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(UVSPLAT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
@@ -7,7 +7,7 @@ endif()
 foreach(topic IN ITEMS aterms compare edits errors imaging masks options planes predict projection real_data
                        simulate wide_field wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
-           COMMAND "${UVSPLAT_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
+           COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(cli.${topic} PROPERTIES
     ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>;UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>" COST 100

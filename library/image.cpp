@@ -1,0 +1,71 @@
+#include "uvsplat/image.hpp"
+
+#include <limits>
+#include <mutex>
+
+#include <fmt/core.h>
+
+#include "cli/image.hpp"
+#include "cli/image_report.hpp"
+#include "engine/core/error.hpp"
+#include "engine/io/fits_image.hpp"
+#include "library/option_map.hpp"
+
+namespace uvsplat {
+namespace {
+
+ImagePlane plane_of(const PlaneLabel& label, const HostImage& image, const ImageHeader& header) {
+  const ImageGeometry& geometry = image.geometry;
+  ImagePlane plane{.kind = std::string(name_of(label.role)),
+                   .polarisation = std::string(name_of(header.product)),
+                   .channel = label.id.channel,
+                   .interval = label.id.interval,
+                   .term = label.id.term,
+                   .width = geometry.width,
+                   .height = geometry.height,
+                   .pixels = {image.pixels.begin(), image.pixels.end()},
+                   .header = plane_header_text(geometry, header)};
+  for (int y = 0; !geometry.on_sky(0, 0) && y < geometry.height; ++y) {
+    for (int x = 0; x < geometry.width; ++x) {
+      if (!geometry.on_sky(x, y))
+        plane.pixels[std::size_t{1} * y * geometry.width + x] = std::numeric_limits<float>::quiet_NaN();
+    }
+  }
+  return plane;
+}
+
+}  // namespace
+
+const ImagePlane& ImageResult::operator[](std::string_view kind) const {
+  const ImagePlane* found = nullptr;
+  for (const ImagePlane& plane : planes) {
+    if (plane.kind == kind && (!found || plane.channel < found->channel)) found = &plane;
+  }
+  if (!found) throw UsageError(fmt::format("this run made no plane of the kind '{}'", kind));
+  return *found;
+}
+
+ImageResult image(const std::vector<std::filesystem::path>& inputs, const Options& options,
+                  const Monitor& monitor) {
+  // Neither casacore nor cfitsio may be used from two threads at once.
+  static std::mutex readers;
+  const std::scoped_lock turn(readers);
+  cli::ImageRequest request;
+  const ImagingOptions imaging = request.options(set_flags(request.groups(), options, inputs));
+  MonitorObserver observer(monitor);
+  ImageResult result;
+  const Delivery delivery{
+      .writes_files = !imaging.name.empty(),
+      .take = [&](const PlaneLabel& label, const HostImage& pixels, const ImageHeader& header) {
+        result.planes.push_back(plane_of(label, pixels, header));
+      }};
+  result.report = cli::report_json(
+      imaging, request.make_images(imaging, observer.context(), observer, delivery), observer);
+  return result;
+}
+
+std::string_view version() {
+  return UVSPLAT_VERSION;
+}
+
+}  // namespace uvsplat
