@@ -12,6 +12,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/core/rounding.hpp"
 #include "library/arguments.hpp"
 #include "library/pixel_frame.hpp"
 
@@ -26,8 +27,8 @@ void check_coordinates(std::span<const double> uvw_m, std::span<const double> fr
   if (uvw_m.size() % 3 != 0) throw UsageError("uvw must have three numbers for each row");
   const auto bad = std::ranges::find_if(uvw_m, [](double x) { return !(std::abs(x) < absurd); });
   if (bad != uvw_m.end()) {
-    throw UsageError(fmt::format("uvw holds {} in row {}; leave that row out", *bad,
-                                 (bad - uvw_m.begin()) / 3));
+    throw UsageError(
+        fmt::format("uvw holds {} in row {}; leave that row out", *bad, (bad - uvw_m.begin()) / 3));
   }
   for (const double hz : frequency_hz) {
     if (hz > 0 && hz < absurd) continue;
@@ -44,7 +45,8 @@ void fold_into_grid(SampleChunk& chunk, const ImageGeometry& geometry) {
   folded.reserve(chunk.size());
   for (const auto [u, v, w] : chunk.uvw_m) {
     for (const double scale : scales)
-      folded.push_back({std::remainder(u * scale, period), std::remainder(v * scale, period), w * scale});
+      folded.push_back(
+          {std::remainder(u * scale, period), std::remainder(v * scale, period), w * scale});
   }
   chunk.frequency_hz = {light_speed_m_s};
   chunk.uvw_m = std::move(folded);
@@ -83,23 +85,23 @@ class Operator::State {
     if (!weights.empty()) check_size("weights", weights.size(), count_);
     check_size("image", image.size(), frame_.geometry().pixels());
     if (count_ == 0) {
-std::ranges::fill(image, 0);
-return;
-}
+      std::ranges::fill(image, 0);
+      return;
+    }
     const Turn turn(*this, stop);
     const auto weighted = [&](std::size_t i) -> std::complex<double> {
       if (weights.empty()) return vis[i];
       return weights[i] == 0 ? 0 : std::complex<double>(vis[i]) * static_cast<double>(weights[i]);
     };
-    const double scale = normaliser(
-        largest_magnitude("vis times weights", count_, [&](std::size_t i) {
+    const double scale =
+        normaliser(largest_magnitude("vis times weights", count_, [&](std::size_t i) {
           return std::abs(weighted(i).real()) + std::abs(weighted(i).imag());
         }));
     for_each_sample([&](SampleChunk& chunk, std::size_t, std::size_t own, std::size_t i) {
       std::complex<double> value = weighted(i) * scale;
       if (frame_.has_offset()) value = product(value, std::conj(offset_phasor(i)));
       chunk.value[own] = Complex(value);
-      if (precise_) chunk.remainder[own] = Complex(value - std::complex<double>(chunk.value[own]));
+      if (precise_) chunk.remainder[own] = rounding_remainder(value);
     });
     measurement_->reload(turn.context);
     measurement_->adjoint(Visibilities::data, *image_, turn.context);
@@ -107,7 +109,8 @@ return;
     const HostImage& dirty = choice_.backend->view(*image_, copy);
     const double factor = static_cast<double>(count_) / scale;
     parallel_blocks(image.size(), chunk_samples, [&](std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) image[i] = static_cast<Real>(factor * dirty.exact(i));
+      for (std::size_t i = first; i < end; ++i)
+        image[i] = static_cast<Real>(factor * dirty.exact(i));
     });
   }
 
@@ -195,8 +198,8 @@ return;
                        ? cpu::make_operator(plan, samples_, {}, {frame_.n_table(), &remainders_})
                        : gridder.make_operator(backend, plan, samples_, {});
     image_ = backend.make_image(geometry);
-    description_ =
-        fmt::format("{} on {}: {}", gridder.name, backend.device_name(), uvsplat::describe(gridder, plan));
+    description_ = fmt::format("{} on {}: {}", gridder.name, backend.device_name(),
+                               uvsplat::describe(gridder, plan));
   }
 
   /// Returns what the pixels were multiplied by.
@@ -209,16 +212,16 @@ return;
                  ? image[i]
                  : 0;
     };
-    const double scale = normaliser(
-        largest_magnitude("image", image.size(), [&](std::size_t i) { return std::abs(pixel(i)); }));
+    const double scale = normaliser(largest_magnitude(
+        "image", image.size(), [&](std::size_t i) { return std::abs(pixel(i)); }));
     HostImage staged;
-    HostImage& model = choice_.gridder->uses_vulkan() ? (staged = HostImage(frame_.geometry()))
-                                                      : on_host(*image_);
+    HostImage& model =
+        choice_.gridder->uses_vulkan() ? (staged = HostImage(frame_.geometry())) : on_host(*image_);
     model.remainders.resize(precise_ ? image.size() : 0);
     parallel_blocks(image.size(), chunk_samples, [&](std::size_t first, std::size_t end) {
       for (std::size_t i = first; i < end; ++i) {
         model.pixels[i] = static_cast<float>(scale * pixel(i));
-        if (precise_) model.remainders[i] = static_cast<float>(scale * pixel(i) - model.pixels[i]);
+        if (precise_) model.remainders[i] = rounding_remainder(scale * pixel(i));
       }
     });
     if (&model == &staged) choice_.backend->upload(staged, *image_);
@@ -237,7 +240,8 @@ return;
 
   std::complex<double> offset_phasor(std::size_t sample) const {
     const std::size_t channels = inverse_wavelengths_.size();
-    return phasor<double>(offset_paths_[sample / channels] * inverse_wavelengths_[sample % channels]);
+    return phasor<double>(offset_paths_[sample / channels] *
+                          inverse_wavelengths_[sample % channels]);
   }
 
   std::mutex mutex_;

@@ -7,6 +7,7 @@
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/tile_kernels.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/rounding.hpp"
 
 namespace uvsplat::cpu {
 namespace {
@@ -24,7 +25,8 @@ int most_hits(double epsilon) {
 template <class Real>
 class CpuGridder final : public Gridder {
  public:
-  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context, std::vector<BulkVector<Complex>>* remainders)
+  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context,
+             std::vector<BulkVector<Complex>>* remainders)
       : inputs_{samples, plan, Binning(plan, tile_cells, 1), most_hits<Real>(plan.epsilon)},
         plane_weights_(fit_plane_weights(plan.planes, plan.epsilon)),
         runs_(sort_samples(samples, inputs_.binning, context)),
@@ -125,7 +127,8 @@ class CpuGridder final : public Gridder {
       std::ranges::transform(inputs_.prediction[i], result[i].begin(),
                              [](auto value) { return Complex(value); });
       for (std::size_t j = 0; remainders_ && j < result[i].size(); ++j)
-        (*remainders_)[i].push_back(Complex(inputs_.prediction[i][j] - std::complex<Real>(result[i][j])));
+        (*remainders_)[i].push_back(
+            rounding_remainder(std::complex<double>(inputs_.prediction[i][j])));
     });
     return result;
   }
@@ -264,13 +267,16 @@ class CpuGridder final : public Gridder {
 
 template <class Real>
 std::unique_ptr<Gridder> make_gridder(const ImagingPlan& plan, const SampleSet& samples,
-                                      const RunContext& context, std::vector<BulkVector<Complex>>* remainders) {
+                                      const RunContext& context,
+                                      std::vector<BulkVector<Complex>>* remainders) {
   return std::make_unique<CpuGridder<Real>>(plan, samples, context, remainders);
 }
 
 template std::unique_ptr<Gridder> make_gridder<float>(const ImagingPlan&, const SampleSet&,
-                                                      const RunContext&, std::vector<BulkVector<Complex>>*);
+                                                      const RunContext&,
+                                                      std::vector<BulkVector<Complex>>*);
 template std::unique_ptr<Gridder> make_gridder<double>(const ImagingPlan&, const SampleSet&,
-                                                       const RunContext&, std::vector<BulkVector<Complex>>*);
+                                                       const RunContext&,
+                                                       std::vector<BulkVector<Complex>>*);
 
 }  // namespace uvsplat::cpu

@@ -7,6 +7,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/core/rounding.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
@@ -129,8 +130,7 @@ void Rephasing::apply(SampleChunk& chunk) const {
       const std::complex<double> value =
           product(chunk.exact_value(index), phasor<double>(-path * scale));
       chunk.value[index] = Complex(value);
-      if (!chunk.remainder.empty())
-        chunk.remainder[index] = Complex(value - std::complex<double>(chunk.value[index]));
+      if (!chunk.remainder.empty()) chunk.remainder[index] = rounding_remainder(value);
       ++index;
     }
   }

@@ -45,7 +45,7 @@ def case(seed):
     if toss():
         options.update(center_x=random.uniform(-30, 30) * size, center_y=-11 * size)
     arrays = dict(uvw=random.uniform(-1, 1, (samples[0], 3)) * (0.3 if toss() else 2) / size,
-                  freq=random.uniform(0.8, 1.2, samples[1]) * C,
+                  freq=np.sort(random.uniform(0.8, 1.2, samples[1])) * C,
                   vis=random.normal(size=samples).astype(real) + 1j,
                   dirty=random.normal(size=shape).astype(real))
     if toss():
