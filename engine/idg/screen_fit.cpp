@@ -103,11 +103,22 @@ std::shared_ptr<const ScreenFit> ScreenFit::within(double error,
     }
   }
   fit.pick_pairs(steps);
-  for (const double width : {2.0, 1.4, 1.0, 0.75, 0.55, 0.4, 0.3, 0.22, 0.16, 0.12}) {
+  // Wide Gaussians overshoot outside the image, and narrow ones fall away sharply.
+  const ImagingPlan typical{.geometry = geometry,
+                            .kernel = make_kernel(KernelShape::semicircle, 8, 4 * pi),
+                            .grid_width = 2 * geometry.width,
+                            .grid_height = 2 * geometry.height};
+  std::shared_ptr<const ScreenFit> best;
+  double least_reach = INFINITY;
+  for (const double width : {2.0, 1.0, 0.75, 0.55, 0.42, 0.32, 0.24, 0.17, 0.12}) {
     fit.width_ = width;
-    if (fit.misfit() <= 0.5 * error) return std::make_shared<ScreenFit>(std::move(fit));
+    if (fit.misfit() > 0.5 * error) continue;
+    const double reach = fit.reach_cells(typical);
+    if (reach >= least_reach) continue;
+    least_reach = reach;
+    best = std::make_shared<ScreenFit>(fit);
   }
-  return nullptr;
+  return best;
 }
 
 double ScreenFit::node_place(int axis, int node) const {
@@ -168,7 +179,7 @@ ScreenFit::Weights ScreenFit::weights(int axis, std::span<const double> places) 
     for (int other = 0; other < nodes; ++other)
       system(node, other) = constant + gaussian(node_at(node) - node_at(other));
     // Detail below the error is left alone, or it would grow wild outside the image.
-    system(node, node) += std::max(0.01 * error_ * error_, 1e-11);
+    system(node, node) += std::clamp(0.5 * error_ * error_, 1e-11, 2e-7);
     for (int i = 0; i < std::ssize(places); ++i)
       wanted(node, i) = constant + gaussian(node_at(node) + 1 - (places[i] - first) / half);
   }

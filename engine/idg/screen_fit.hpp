@@ -17,7 +17,7 @@ class ScreenFit {
   /// Turns a screen's values at the nodes into those at some places along an axis.
   using Weights = std::vector<double>;
 
-  /// The smoothest fit that follows the roughest screens to within `error`; null if none does.
+  /// The fit of least bandwidth that follows the roughest screens to within `error`; null if none.
   static std::shared_ptr<const ScreenFit> within(double error,
                                                  std::shared_ptr<const JonesScreens> screens,
                                                  const ScreenSteps& steps,
