@@ -85,11 +85,14 @@ void check_options(const NufftOptions& options) {
         fmt::format("gridder must be {}cpu or auto, not '{}'", names, printable(options.gridder)));
   }
   const double least = layered ? least_single_epsilon : nufft::least_cpu_epsilon;
-  if (!(options.epsilon >= least && options.epsilon <= greatest_epsilon)) {
+  const auto within = [](double value, double low, double high) {
+    return value >= low && value <= high;
+  };
+  if (!within(options.epsilon, least, greatest_epsilon)) {
     throw UsageError(fmt::format("epsilon must be from {:g} to {:g} with gridder {}, not {:g}",
                                  least, greatest_epsilon, options.gridder, options.epsilon));
   }
-  if (options.padding != 0 && !(options.padding >= 1 && options.padding <= most_padding)) {
+  if (options.padding != 0 && !within(options.padding, 1, most_padding)) {
     throw UsageError(
         fmt::format("padding must be from 1 to {:g}, not {:g}", most_padding, options.padding));
   }

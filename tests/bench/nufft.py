@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workloads import PROGRAMS, THREADS, measure
 
@@ -31,7 +32,7 @@ class Case(NamedTuple):
 CASES = [Case(2, 512, 804, 8), Case(3, 128, 16384, 1)]
 
 
-def radial_points(case: Case) -> np.ndarray:
+def radial_points(case: Case) -> NDArray[np.float64]:
     """Spokes through the centre, spread by the golden ratio or its relatives."""
     spoke = np.arange(case.spokes)
     if case.axes == 2:
@@ -44,7 +45,7 @@ def radial_points(case: Case) -> np.ndarray:
     radii = np.pi * (np.arange(2 * case.side) + 0.5 - case.side) / case.side
     points = np.transpose(directions)[:, None, :] * radii[:, None]
     # Rounded, so that every program is given the same points.
-    return points.reshape(-1, case.axes).astype(np.float32).astype(float)
+    return np.array(points.reshape(-1, case.axes).astype(np.float32), np.float64)
 
 
 class Problem:
@@ -59,7 +60,7 @@ class Problem:
             for size in (case.points, case.side**case.axes))
         for name, array in (("points", points), ("coordinates", points.T.astype(np.float32)),
                             ("values", values), ("images", images)):
-            array.tofile(folder / name)
+            np.asarray(array).tofile(folder / name)
         trajectory = np.zeros((case.points, 3), np.complex64)
         trajectory[:, :case.axes] = points[:, ::-1] * case.side / (2 * np.pi)
         self.sides = [case.side, case.side, case.side if case.axes == 3 else 1]
@@ -80,23 +81,24 @@ class Problem:
         """The larger relative error of the last two results."""
         errors = []
         for name, (indices, truth) in self.truths.items():
-            found = np.fromfile(self.folder / (name + suffix), np.complex64)[indices].astype(complex)
+            found = np.fromfile(self.folder / (name + suffix), np.complex64)[indices]
             if fit_scale:
-                found *= np.vdot(found, truth) / np.vdot(found, found)
+                found = found * np.vdot(found, truth) / np.vdot(found, found)
             errors.append(float(np.linalg.norm(found - truth) / np.linalg.norm(truth)))
         return max(errors)
 
     def command(self, program: list[str], epsilon: float, *more: float) -> list[str]:
-        words = (self.folder, self.case.axes, self.case.side, epsilon, THREADS, *more)
-        return [*program, *map(str, words)]
+        numbers = [self.case.axes, self.case.side, epsilon, THREADS, *more]
+        return program + [str(self.folder)] + [str(number) for number in numbers]
 
     def bart(self) -> list[float]:
         """The seconds of one whole command in each direction."""
         sides = ":".join(map(str, self.sides))
-        return [measure(["bart", "nufft", *options,
-                         *(str(self.folder / name) for name in ("trajectory", *names))]).seconds
-                for options, names in ((["-a", "-d", sides], ("values", "adjoint")),
-                                       ([], ("images", "forward")))]
+        runs: list[tuple[list[str], list[str]]] = [
+            (["-a", "-d", sides], ["trajectory", "values", "adjoint"]),
+            ([], ["trajectory", "images", "forward"])]
+        return [measure(["bart", "nufft"] + options + [str(self.folder / n) for n in names]).seconds
+                for options, names in runs]
 
 
 def figures(command: list[str]) -> list[float]:
