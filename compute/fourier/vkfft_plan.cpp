@@ -1,6 +1,7 @@
 #include "compute/fourier/vkfft_plan.hpp"
 
 #include <algorithm>
+#include <clocale>
 #include <mutex>
 
 #include <fmt/core.h>
@@ -33,18 +34,26 @@ VkResult locked_submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* s
   return vkQueueSubmit(queue, count, submissions, fence);
 }
 
+/// VkFFT prints numbers into its shaders. It would set the whole process's locale for that, and then
+/// restore it from a name that is already freed.
+const char* leave_locale(int /*category*/, const char* /*name*/) {
+  return nullptr;
+}
+
 }  // namespace
 
+#define setlocale leave_locale
 #define vkGetPhysicalDeviceProperties limited_properties
 #define vkQueueSubmit locked_submit
 #include <vkFFT.h>
+#undef setlocale
 #undef vkGetPhysicalDeviceProperties
 #undef vkQueueSubmit
 
 namespace uvsplat {
 namespace {
 
-/// Planning changes the process's locale, so plans are made one at a time.
+/// Planning goes through the variables above, so plans are made one at a time.
 std::mutex planning_lock;
 
 void check(VkFFTResult result) {
@@ -106,7 +115,11 @@ VkFftPlan::VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRan
   [[maybe_unused]] static const int compiler_ready = glslang_initialize_process();
   planning_limits = &device.limits();
   planning_queue_lock = &state.native.queue_lock;
-  check(initializeVkFFT(&state.application, configuration));
+  static const auto plain_numbers = newlocale(LC_ALL_MASK, "C", nullptr);
+  const auto callers_locale = uselocale(plain_numbers);
+  const VkFFTResult result = initializeVkFFT(&state.application, configuration);
+  uselocale(callers_locale);
+  check(result);
 }
 
 VkFftPlan::~VkFftPlan() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -98,6 +99,10 @@ void FitsReader::check(int status, std::string_view action) const {
 void FitsReader::move_to(int hdu) {
   int status = 0;
   check(fits_movabs_hdu(get(), hdu + 1, nullptr, &status), "read an extension");
+  // cfitsio's own reading of these cards fails silently once the program has changed its locale.
+  int type = 0;
+  if (fits_get_hdu_type(get(), &type, &status) == 0 && type == IMAGE_HDU)
+    fits_set_bscale(get(), number("BSCALE").value_or(1), number("BZERO").value_or(0), &status);
 }
 
 bool FitsReader::move_to(std::string_view extension) {
@@ -119,6 +124,8 @@ std::uint64_t FitsReader::data_offset() const {
 std::optional<std::string> FitsReader::text(const std::string& key) const {
   std::array<char, FLEN_CARD> value{};
   int status = 0;
+  // cfitsio searches on from its last find. Of a card that is there twice, the first should count.
+  fits_read_record(get(), 0, nullptr, &status);
   if (fits_read_key_str(get(), key.c_str(), value.data(), nullptr, &status) != 0) return {};
   const std::string_view content = trimmed(value.data());
   if (content.empty()) return {};
@@ -135,7 +142,10 @@ std::int64_t FitsReader::rows() const {
   int status = 0;
   LONGLONG count = 0;
   check(fits_get_num_rowsll(get(), &count, &status), "read a table");
-  return count;
+  const double width = number("NAXIS1").value_or(0);
+  if (count < 0 || width * static_cast<double>(count) > static_cast<double>(bytes_.size()))
+    check(BAD_NAXES, "read a table");
+  return width > 0 ? count : 0;
 }
 
 std::optional<int> FitsReader::find_column(std::string name) const {
@@ -152,6 +162,11 @@ std::vector<double> FitsReader::cell_numbers(const std::string& column, std::int
   int status = 0;
   LONGLONG count = 0;
   fits_get_coltypell(get(), *index, nullptr, &count, nullptr, &status);
+  if (count < 0 || std::cmp_greater(count, bytes_.size()))
+    check(BAD_TFORM, "read the column " + column);
+  // As for an image's scale.
+  fits_set_tscale(get(), *index, number(fmt::format("TSCAL{}", *index)).value_or(1),
+                  number(fmt::format("TZERO{}", *index)).value_or(0), &status);
   std::vector<double> values(count);
   fits_read_col_dbl(get(), *index, row + 1, 1, count, 0, values.data(), nullptr, &status);
   check(status, "read the column " + column);
@@ -162,9 +177,16 @@ std::string FitsReader::cell_text(const std::string& column, std::int64_t row) c
   const std::optional<int> index = find_column(column);
   if (!index) return {};
   int status = 0;
-  int width = 0;
-  fits_get_col_display_width(get(), *index, &width, &status);
-  std::string value(std::max<std::size_t>(width, card_length) + 1, '\0');
+  int type = 0;
+  LONGLONG count = 0;
+  LONGLONG width = 0;
+  fits_get_coltypell(get(), *index, &type, &count, &width, &status);
+  if (type != TSTRING || count == 0) return {};
+  // Not the width for display, which may be less than cfitsio writes.
+  const LONGLONG length = std::max(count, width);
+  if (count < 0 || std::cmp_greater(length, bytes_.size()))
+    check(BAD_TFORM, "read the column " + column);
+  std::string value(length + 1, '\0');
   char* start = value.data();
   fits_read_col_str(get(), *index, row + 1, 1, 1, nullptr, &start, nullptr, &status);
   check(status, "read the column " + column);

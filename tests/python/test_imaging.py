@@ -1,3 +1,4 @@
+import locale
 import logging
 import os
 import subprocess
@@ -102,3 +103,28 @@ def test_clean_names_wrong_arguments():
                                      ("size", (point, point), {"size": 3})]:
         with pytest.raises(ValueError, match=name):
             uvsplat.clean(*arguments, **options)
+
+
+def test_the_callers_locale_changes_nothing_and_is_kept(data, tmp_path, monkeypatch):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    # Stored as 0 and -1, so that a scale which is misread turns the mask inside out.
+    allowed = np.zeros((64, 64))
+    allowed[40:50, 8:16] = 1.5
+    mask = fits.PrimaryHDU(allowed.copy())
+    mask.scale("int16", bscale=1.5, bzero=1.5)
+    mask.writeto("mask.fits")
+    before = locale.setlocale(locale.LC_ALL)
+    results = []
+    try:
+        for name, gridder in (("C", "cpu"), ("de_DE", "raster")):
+            locale.setlocale(locale.LC_ALL, name)
+            results.append(uvsplat.image(data, scale="1.0asec", fits_mask="mask.fits", gain=0.25,
+                                         niter=5, gridder=gridder))
+            assert locale.setlocale(locale.LC_ALL) == name
+    finally:
+        locale.setlocale(locale.LC_ALL, before)
+    plain, german = results
+    assert plain.model[44, 12] > 0.3 and not plain.model[allowed == 0].any()
+    assert german.image == pytest.approx(plain.image, abs=1e-3)
+    assert german.header["CDELT2"] == plain.header["CDELT2"]

@@ -37,7 +37,7 @@ struct Stored {
   }
 };
 
-/// cfitsio has refused any other BITPIX by now.
+/// Any other BITPIX has been refused by now.
 template <class Action>
 auto with_stored_type(int bitpix, Action&& action) {
   switch (bitpix) {

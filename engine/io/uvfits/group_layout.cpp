@@ -1,5 +1,6 @@
 #include "engine/io/uvfits/group_layout.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <string_view>
@@ -12,6 +13,8 @@ namespace uvsplat {
 namespace {
 
 constexpr double most_group_elements = 1 << 28;
+constexpr int most_channels = 1 << 22;
+constexpr int most_correlations = 12;
 
 [[noreturn]] void reject_header(const FitsReader& file, std::string_view cause) {
   reject_input(file.path(), fmt::format("{}; export the data as standard UVFITS again", cause));
@@ -50,9 +53,10 @@ void read_axes(const FitsReader& file, GroupLayout& layout) {
       return file.number(fmt::format("{}{}", key, i));
     };
     const double length = card("NAXIS").value_or(0);
-    if (length < 1 || length * static_cast<double>(layout.elements) > most_group_elements) {
+    if (length < 1)
       reject_header(file, fmt::format("axis {} has the impossible length {}", i, length));
-    }
+    check_limit(file, length * static_cast<double>(layout.elements), most_group_elements,
+                "numbers in a row");
     const GroupAxis axis{static_cast<int>(length), layout.elements, card("CRVAL").value_or(0),
                          card("CRPIX").value_or(1), card("CDELT").value_or(1)};
     layout.elements *= axis.length;
@@ -78,6 +82,9 @@ void read_axes(const FitsReader& file, GroupLayout& layout) {
   }
   if (layout.stokes.stride == 0) reject_header(file, "it has no STOKES axis");
   if (layout.frequency.stride == 0) reject_header(file, "it has no FREQ axis");
+  check_limit(file, layout.stokes.length, most_correlations, "correlations");
+  check_limit(file, 1.0 * layout.frequency.length * layout.window.length, most_channels,
+              "channels in all its IFs");
 }
 
 GroupParameter* parameter_named(GroupLayout& layout, std::string_view stem) {
@@ -97,7 +104,8 @@ GroupParameter* parameter_named(GroupLayout& layout, std::string_view stem) {
 void read_parameters(const FitsReader& file, GroupLayout& layout) {
   constexpr double most_parameters = 999;
   const double count = file.number("PCOUNT").value_or(0);
-  if (count < 0 || count > most_parameters) reject_header(file, "its PCOUNT is impossible");
+  if (count < 0) reject_header(file, "its PCOUNT is impossible");
+  check_limit(file, count, most_parameters, "random parameters");
   layout.parameters = static_cast<std::size_t>(count);
   for (std::size_t i = 0; i < layout.parameters; ++i) {
     const std::string name = file.text(fmt::format("PTYPE{}", i + 1)).value_or("");
@@ -122,6 +130,14 @@ void read_parameters(const FitsReader& file, GroupLayout& layout) {
 
 }  // namespace
 
+void check_limit(const FitsReader& file, double count, double most, std::string_view things) {
+  if (count <= most) return;
+  reject_input(file.path(),
+               fmt::format("it has {:.0f} {}, and the limit is {:.0f}; export the data "
+                           "again in smaller parts",
+                           count, things, most));
+}
+
 std::vector<std::string> GroupLayout::correlations() const {
   constexpr int lowest_code = -8;
   constexpr auto names = std::to_array<std::string_view>(
@@ -139,7 +155,10 @@ std::vector<std::string> GroupLayout::correlations() const {
 GroupLayout read_group_layout(FitsReader& file) {
   check_is_uvfits(file);
   GroupLayout layout;
-  layout.bitpix = static_cast<int>(file.number("BITPIX").value_or(0));
+  const double bitpix = file.number("BITPIX").value_or(0);
+  if (std::ranges::count(std::array{8, 16, 32, 64, -32, -64}, bitpix) == 0)
+    reject_header(file, "it has no valid BITPIX");
+  layout.bitpix = static_cast<int>(bitpix);
   const double groups = file.number("GCOUNT").value_or(-1);
   if (groups < 0) reject_header(file, "it has no valid GCOUNT");
   layout.data_offset = file.data_offset();
@@ -148,6 +167,8 @@ GroupLayout read_group_layout(FitsReader& file) {
   if (layout.bitpix > 0) layout.blank = file.number("BLANK");
   read_axes(file, layout);
   read_parameters(file, layout);
+  if (groups * static_cast<double>(layout.group_bytes()) > static_cast<double>(file.bytes().size()))
+    reject_header(file, "its GCOUNT counts more rows than it holds");
   layout.groups = static_cast<std::uint64_t>(groups);
   return layout;
 }

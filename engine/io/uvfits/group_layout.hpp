@@ -53,6 +53,9 @@ struct GroupLayout {
   std::vector<std::string> correlations() const;
 };
 
+/// Refuses a file that has more than `most` of some `things`.
+void check_limit(const FitsReader& file, double count, double most, std::string_view things);
+
 /// Reads the primary header, and names the other kinds of FITS file for what they are.
 GroupLayout read_group_layout(FitsReader& file);
 

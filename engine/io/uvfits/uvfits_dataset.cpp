@@ -17,6 +17,7 @@ namespace {
 
 constexpr double modified_julian_origin = 2400000.5;
 constexpr std::size_t most_read_bytes = std::size_t{1} << 19;
+constexpr double most_setups = 1 << 24;
 /// Reading past this much that is not wanted is cheaper than another system call.
 constexpr std::size_t most_gap_bytes = 8192;
 
@@ -37,6 +38,7 @@ class UvfitsDataset final : public Dataset {
         sources_(read_sources(file_, layout_)),
         has_antenna_table_(file_.move_to("AIPS AN")),
         unapplied_tables_(find_unapplied_tables(file_)) {
+    check_limit(file_, static_cast<double>(sources_.size() * tunings_.size()), most_setups, "pairs of a source and an FQ entry");
     // Before the terms are added, so that the day's digits do not crowd out its fraction.
     if (layout_.date.present()) layout_.date.zero -= modified_julian_origin;
     for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
