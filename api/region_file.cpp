@@ -33,7 +33,7 @@ bool is_among(std::string_view word, std::string_view list) {
 }
 
 std::vector<std::string> words_of(std::string_view text) {
-  constexpr std::string_view gaps = " \t,()|";
+  constexpr std::string_view gaps = " \t,;()|";
   std::vector<std::string> words;
   for (std::size_t start = text.find_first_not_of(gaps); start != text.npos;) {
     const std::size_t end = text.find_first_of(gaps, start);
@@ -43,21 +43,43 @@ std::vector<std::string> words_of(std::string_view text) {
   return words;
 }
 
-/// The parts of a line between semicolons, less the labels, which may hold anything.
+bool starts_with_digits(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t+-.");
+  return first != text.npos && text[first] >= '0' && text[first] <= '9';
+}
+
+/// A title or a row of headings: several words, which cannot be a mistyped frame or shape.
+bool is_title(std::string_view line) {
+  const std::vector<std::string> words = words_of(lower_case(line));
+  const auto is_frame = [](const std::string& word) {
+    return is_among(word, sky_frames) || is_among(word, other_frames);
+  };
+  return words.size() >= 2 && !is_among(words[0], pixel_frames) && !is_among(words[0], shapes) &&
+         !words[0].starts_with("fk") && !words[0].starts_with("wcs") &&
+         std::ranges::none_of(words, is_frame) &&
+         std::ranges::count_if(words, starts_with_digits) < 2;
+}
+
+/// The parts of a line between semicolons, less the labels, which may hold anything. A semicolon
+/// before a number only parts a shape's values.
 std::vector<std::string> commands_of(std::string_view line) {
   std::vector<std::string> commands(1);
   char closing = 0;
   char previous = 0;
+  bool in_remark = false;
+  std::string_view rest = line;
   for (const char letter : lower_case(line)) {
+    rest.remove_prefix(1);
     if (closing != 0) {
       if (letter == closing) closing = 0;
     } else if (letter == '{') {
       closing = '}';
     } else if (previous == '=' && (letter == '"' || letter == '\'')) {
       closing = letter;
-    } else if (letter == ';') {
+    } else if (letter == ';' && (in_remark || !starts_with_digits(rest))) {
       commands.emplace_back();
     } else {
+      in_remark = in_remark || letter == '#';
       commands.back() += letter;
     }
     previous = letter;
@@ -80,7 +102,7 @@ std::optional<RegionValue> with_unit(std::string_view word, bool bare_is_pixels)
 class RegionReader {
  public:
   void read_line(std::string_view line, const std::string& place) {
-    if (trimmed(line).starts_with('#')) return;
+    if (trimmed(line).starts_with('#') || (regions.empty() && is_title(line))) return;
     bool in_comment = false;
     for (const std::string& command : commands_of(line)) {
       const std::size_t hash = std::min(command.find('#'), command.size());
@@ -90,6 +112,11 @@ class RegionReader {
       const std::vector<std::string> words = words_of(text.substr(signs));
       // A semicolon ends a shape's properties, but may also be part of a remark.
       if (!words.empty() && (!in_comment || is_command(words))) {
+        if (text.find(';') != text.npos && text.find(',') != text.npos) {
+          throw UsageError(
+              "beside semicolons, a comma could be a decimal mark; write decimal points, "
+              "and part the values with commas");
+        }
         const bool excludes =
             text.starts_with('-') || std::ranges::count(properties, "include=0") > 0;
         read_command(words, {.place = place, .excludes = excludes});
@@ -124,10 +151,10 @@ class RegionReader {
     if (words.empty() || is_among(words[0], ignored)) return;
     if (words.size() > 1 && words[1] == "point") words = words.subspan(1);
     if (!is_among(words[0], shapes)) {
-      throw UsageError(
-          fmt::format("'{}' is not a DS9 shape that can mask; give a FITS image, or use circle, "
-                      "ellipse, box, polygon, annulus and point",
-                      printable(words[0].substr(0, 40))));
+      throw UsageError(fmt::format(
+          "'{}' is not a DS9 shape that can mask; use circle, ellipse, box, polygon, annulus "
+          "and point, put # before a remark, or give a FITS image",
+          printable(words[0].substr(0, 40))));
     }
     region.frame_name = frame_;
     if (frame_ == "fk4" || frame_ == "b1950") region.frame = {0, 0, "FK4", 1950};
@@ -222,7 +249,8 @@ bool is_region_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   file.read(start.data(), std::ssize(start));
   start.resize(file.gcount());
-  if (start.empty() || start.starts_with("SIMPLE")) return false;
+  if (start.empty()) return file.eof();
+  if (start.starts_with("SIMPLE")) return false;
   return std::ranges::all_of(decode_lines(start), [](const std::string& line) {
     return std::ranges::none_of(
         line, [](unsigned char letter) { return letter < ' ' && std::isspace(letter) == 0; });

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "engine/core/control_codes.hpp"
 #include "engine/core/error.hpp"
 
 namespace uvsplat::cli {
@@ -24,7 +25,7 @@ void Console::clear_bar() {
 
 void Console::print_line(std::string_view prefix, std::string_view message) {
   clear_bar();
-  std::fputs(fmt::format("{}{}\n", prefix, message).c_str(), stderr);
+  std::fputs(fmt::format("{}{}\n", prefix, without_control_codes(message)).c_str(), stderr);
 }
 
 void Console::error(std::string_view message) {
@@ -33,7 +34,8 @@ void Console::error(std::string_view message) {
 
 void Console::result(std::string_view text) {
   clear_bar();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+  const std::string safe = without_control_codes(text);
+  if (std::fwrite(safe.data(), 1, safe.size(), stdout) == safe.size() && std::fflush(stdout) == 0)
     return;
   // A reader such as `head` has seen enough, and the files are still wanted.
   if (errno == EPIPE) return;

@@ -6,6 +6,7 @@
 #include "api/loaded_data.hpp"
 #include "cli/image_flags.hpp"
 #include "engine/core/calendar.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/describe.hpp"
 #include "engine/io/open_source.hpp"
@@ -64,7 +65,7 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
                                                format_angle(1 / data.extent.max_uv))) +
          summary_line(
              "Suggested",
-             fmt::format("{}--size {} --scale {}", field.empty() ? "" : "--field " + field + " ",
+             fmt::format("{}--size {} --scale {}", field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field)),
                          geometry.width, as_typed(format_angle(geometry.scale_rad))));
 }
 

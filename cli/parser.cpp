@@ -49,34 +49,44 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string unknown_option(const Command& command, std::string_view typed) {
-  const std::string name =
-      lower_case(typed.substr(std::min(typed.find_first_not_of('-'), typed.size())));
-  std::string cure = fmt::format("see 'uvsplat {} --help'", command.name);
-  std::size_t nearest = std::min<std::size_t>(3, name.size());
+/// The option that is a slip or two from this name, if any.
+const Flag* nearest_flag(const Command& command, std::string_view name) {
+  const Flag* nearest = nullptr;
+  std::size_t least = std::min<std::size_t>(3, name.size());
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
+      if (name.size() >= flag.name.size() + least) continue;
       const std::size_t distance = edit_distance(name, flag.name);
-      if (distance >= nearest) continue;
-      nearest = distance;
-      cure = fmt::format("did you mean --{}?", flag.name);
+      if (distance < least) nearest = &flag;
+      least = std::min(least, distance);
     }
   }
-  return fmt::format("unknown option '{}'; {}", printable(typed), cure);
+  return nearest;
+}
+
+std::string unknown_option(const Command& command, std::string_view typed) {
+  const Flag* nearest = nearest_flag(
+      command, lower_case(typed.substr(std::min(typed.find_first_not_of('-'), typed.size()))));
+  return fmt::format("unknown option '{}'; {}", printable(typed),
+                     nearest ? fmt::format("did you mean --{}?", nearest->name)
+                             : fmt::format("see 'uvsplat {} --help'", command.name));
 }
 
 /// Joins each option with its words. CLI11 cannot tell that the input after "--size 512" is not a
-/// height, or that the "-1" after "--weight briggs" is not an option.
-std::vector<std::string> join_values(const Command& command, std::span<const std::string> words) {
-  std::vector<std::string> joined;
-  for (auto word = words.begin(); word != words.end();) {
+/// height, or that the "-1" after "--weight briggs" is not an option. It would also read a file
+/// named
+/// "[a,b]" as a list, so the command's `arguments` are set aside here.
+std::vector<std::string> join_values(const Command& command, std::span<const std::string> words,
+                                     std::vector<std::string>& arguments) {
+  std::vector<std::string> joined{words.front()};
+  for (auto word = words.begin() + 1; word != words.end();) {
     const std::string typed = spelt_out(command, *word++);
     if (typed == "--") {
-      joined.insert(joined.end(), word - 1, words.end());
+      arguments.insert(arguments.end(), word, words.end());
       break;
     }
     if (!typed.starts_with('-') || typed == "-h" || typed == "--help") {
-      joined.push_back(typed);
+      (typed.starts_with('-') ? joined : arguments).push_back(typed);
       continue;
     }
     const std::size_t equals = typed.find('=');
@@ -99,6 +109,10 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
       throw UsageError(fmt::format("{0} needs a value: {0} {1}", option, flag->value));
     joined.push_back(fmt::format("{}={}", option, text));
   }
+  if (command.arguments.empty() && !arguments.empty()) {
+    throw UsageError(fmt::format("the argument '{}' was not expected; see 'uvsplat {} --help'",
+                                 printable(arguments.front()), command.name));
+  }
   return joined;
 }
 
@@ -111,7 +125,10 @@ void set_flag(const Flag& flag, const std::string& text, const std::string& wher
 }
 
 void apply_config(const Command& command, const CLI::App& app, const std::string& path) {
-  for (const ConfigLine& line : read_config_file(path)) {
+  const auto is_like_option = [&](std::string_view name) {
+    return nearest_flag(command, name) != nullptr;
+  };
+  for (const ConfigLine& line : read_config_file(path, is_like_option)) {
     const std::string where = fmt::format("{}, line {}: ", path, line.number);
     const Flag* flag = find_flag(command, line.name);
     if (!flag) throw UsageError(where + unknown_option(command, line.name));
@@ -128,11 +145,14 @@ void apply_config(const Command& command, const CLI::App& app, const std::string
   }
 }
 
-CLI::App* add_command(CLI::App& program, const Command& command, Invocation& invocation) {
+CLI::App* add_command(CLI::App& program, const Command& command) {
   CLI::App* app = program.add_subcommand(command.name, command.summary);
   app->footer(command.examples);
   if (!command.arguments.empty()) {
-    app->add_option(command.arguments, invocation.arguments, command.arguments_help)->type_name("");
+    app->add_option(command.arguments)
+        ->description(command.arguments_help)
+        ->expected(1, -1)
+        ->type_name("");
   }
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
@@ -157,7 +177,7 @@ std::optional<ParsedCommand> parse(std::span<const Command> commands,
   for (const std::string& word : arguments) invocation.command_line += " " + shell_quoted(word);
   std::string names;
   for (const Command& command : commands) {
-    add_command(program, command, invocation);
+    add_command(program, command);
     names += (names.empty() ? "" : ", ") + command.name;
   }
 
@@ -169,7 +189,7 @@ std::optional<ParsedCommand> parse(std::span<const Command> commands,
   }
   std::vector<std::string> words = arguments;
   if (chosen != commands.end()) {
-    words = join_values(*chosen, arguments);
+    words = join_values(*chosen, arguments, invocation.arguments);
   } else if (first != "-h" && first != "--help" && first != "--version") {
     throw UsageError(fmt::format("{}; choose from {}, or see 'uvsplat --help'",
                                  arguments.empty()

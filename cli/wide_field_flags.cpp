@@ -5,7 +5,7 @@ namespace uvsplat::cli {
 namespace {
 
 double to_metres(std::string_view text) {
-  if (text.ends_with('m')) text.remove_suffix(1);
+  if (text.ends_with('m') || text.ends_with('M')) text.remove_suffix(1);
   const double metres = to_number(text);
   if (metres < 0) throw UsageError("it must not be negative");
   return metres;

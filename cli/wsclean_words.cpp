@@ -66,8 +66,10 @@ constexpr std::string_view lacking =
 
 /// How many values the option takes, if it is in the list.
 std::optional<std::size_t> find_in(std::string_view list, std::string_view name) {
-  for (const std::string& entry : to_words(list, 1, list.size())) {
+  while (!list.empty()) {
+    const std::string_view entry = list.substr(0, list.find(' '));
     if (entry.substr(0, entry.find(':')) == name) return entry.size() - name.size();
+    list.remove_prefix(std::min(entry.size() + 1, list.size()));
   }
   return {};
 }

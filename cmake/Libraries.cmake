@@ -27,5 +27,5 @@ endfunction()
 
 # uvsplat_compile_with(OPTION FILE...) is for options that a precompiled header cannot share.
 function(uvsplat_compile_with option)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${option} SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "${option}" SKIP_PRECOMPILE_HEADERS ON)
 endfunction()

@@ -1,4 +1,9 @@
 uvsplat_library(core
-  SOURCES calendar.cpp celestial.cpp polarisation.cpp parallel.cpp robust.cpp run_context.cpp text_file.cpp samples.cpp text.cpp units.cpp
+  SOURCES calendar.cpp celestial.cpp control_codes.cpp polarisation.cpp parallel.cpp robust.cpp run_context.cpp text_file.cpp samples.cpp text.cpp units.cpp
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE TBB::tbb)
+
+if(UVSPLAT_SANITIZER STREQUAL "thread")
+  # oneTBB's inline half would look like races, since the other half is not instrumented.
+  uvsplat_compile_with("-fno-sanitize=thread;-DUVSPLAT_THREAD_SANITIZER" parallel.cpp)
+endif()

@@ -1,9 +1,12 @@
 #include "engine/core/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/core/control_codes.hpp"
 
 namespace uvsplat {
 
@@ -40,11 +43,18 @@ std::string printable(std::string_view text) {
 }
 
 std::string shell_quoted(std::string_view word) {
-  const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("+,-./:=_").find(letter) != std::string_view::npos;
-  });
-  if (plain) return std::string(word);
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789+,-./:=_";
+  if (!word.empty() && lower_case(word).find_first_not_of(plain) == std::string::npos)
+    return std::string(word);
+  // A terminal would act on such codes as they are pasted, even between quotes.
+  if (word.find_first_of("\t\n") != word.npos || without_control_codes(word) != word) {
+    std::string escaped;
+    for (const char letter : word) {
+      if (std::string_view("\t\n\\'").find(letter) != std::string_view::npos) escaped += '\\';
+      escaped += letter == '\t' ? 't' : letter == '\n' ? 'n' : letter;
+    }
+    return fmt::format("$'{}'", without_control_codes(escaped));
+  }
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
   return quoted + "'";

@@ -46,6 +46,8 @@ double parse_quantity(std::string_view text, std::span<const Unit> units, std::s
   for (const Unit& unit : units) {
     if (lowered.ends_with(lower_case(unit.name))) {
       const auto number = parse_number(lowered.substr(0, lowered.size() - unit.name.size()));
+      if (number && std::isinf(*number * unit.size))
+        throw UsageError(fmt::format("the {} '{}' is too large; write it like {}", kind, printable(text), example));
       if (number) return *number * unit.size;
     }
     if (unit.name.starts_with("µ")) continue;

@@ -66,10 +66,9 @@ std::string_view separators_of(std::string_view structure) {
   if (holds(",") && (!holds("\t") || holds(",\t"))) return ",";
   if (!holds("\t")) return " ";
   for (std::size_t i = 1; i + 1 < structure.size(); ++i) {
-    const std::string_view next =
-        structure.substr(std::min(structure.size(), structure.find_first_not_of(" +-.", i)), 1);
-    const bool after_number = structure[i] == ' ' && parse_number(structure.substr(i - 1, 1));
-    if (after_number && parse_number(next)) return " \t";
+    if (structure[i] != ' ' || !parse_number(structure.substr(i - 1, 1))) continue;
+    const std::size_t next = std::min(structure.size(), structure.find_first_not_of(" +-.", i));
+    if (parse_number(structure.substr(next, 1))) return " \t";
   }
   return "\t";
 }

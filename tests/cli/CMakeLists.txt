@@ -5,7 +5,7 @@ if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
 endif()
 foreach(topic IN ITEMS aterms compare edits errors imaging masks options planes predict projection real_data
-                       simulate wide_field wsclean ${opengl_topic})
+                       simulate text wide_field wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

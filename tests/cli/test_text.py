@@ -1,0 +1,147 @@
+"""Untidy region and configuration files, hostile names, and the limits."""
+
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from casacore import tables
+
+SMALL = "--size 24 --scale 5asec --gridder cpu"
+
+
+def test_region_files_may_be_untidy(uvsplat, simulated):
+    y, x = np.mgrid[1:25, 1:25]
+    expected = (np.hypot(x - 8, y - 9) < 2.5) | (abs(x - 18) < 2) & (abs(y - 5) < 1.5)
+    for text in ("\ufeffMask for the image of M87\r\n\r\nIMAGE\r\nCircle\t8\t9\t2.5\r\nBOX 18 5 3.9 3",
+                 "My sources;;;\nshape;x;y;size\ncircle;8;9;2.5;\nbox(18; 5; 3.9; 3) # a; 2 b, c",
+                 "shape,x,y,size\n,,,\ncircle,8,9,2.5,\nbox,18,5,3.9,3\n"):
+        Path("m.reg").write_text(text, encoding="utf-8")
+        uvsplat.image(simulated / "two.ms", f"{SMALL} --fits-mask m.reg --niter 5000 --mgain 1"
+                      " --gain 0.5 --threshold 0")
+        assert np.array_equal(fits.getdata("out-model.fits")[0, 0] != 0, expected), text
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("image\nellipse(8,5;9,5;3;2;30)", "line 2: beside semicolons"), ("", "no region"),
+    ("frame fk5\ncircle(8,9,2)", "line 1"), ("fk 5\ncircle(8,9,2)", "line 1"),
+    ("circle(8,9,2)\nand the jet\nbox(9,9,2,2)", "line 2")])
+def test_doubtful_regions_name_the_line(uvsplat, simulated, text, cause):
+    Path("m.reg").write_text(text)
+    assert cause in uvsplat("image", simulated / "two.ms", "--fits-mask", "m.reg", code=3).stderr
+
+
+@pytest.mark.parametrize("text", [
+    "sep=;\nDeep field;\n;\nOption;Value\nsize;64;48\nweight;NATURAL\n",
+    "name,value\nsize,\"64,48\",\nweight,natural,\n",
+    "Settings for 3C286\n------------------\n\nsize = 64 48\nweight = natural\n"])
+def test_config_files_may_have_a_title_and_a_header_row(uvsplat, simulated, text):
+    Path("a.conf").write_text(text)
+    report = uvsplat.image(simulated / "two.ms", "--config a.conf --gridder cpu --dry-run")
+    assert (report["image"]["height"], report["weighting"]) == (48, "natural")
+
+
+@pytest.mark.parametrize("text", [
+    "Weighting natural\nSize 64", "Weighting = natural\n--size 64", "Wieght natural\nsize = 64",
+    "weighting natural\nsize = 64"])
+def test_a_mistyped_option_is_no_title(uvsplat, simulated, text):
+    Path("a.conf").write_text(text)
+    message = uvsplat("image", simulated / "two.ms", "--config", "a.conf", code=2).stderr
+    assert "line 1: unknown option" in message
+
+
+@pytest.mark.parametrize("name", ["[a,b]", "++", "-x"])
+def test_any_name_can_be_an_input(uvsplat, simulated, name):
+    os.symlink(simulated / "two.uvfits", name)
+    assert f"Data         {name}\n" in uvsplat("info", simulated / "two.uvfits", "--", name).stdout
+
+
+HOSTILE = "=1+1'\",<script>&$(touch x)`id`%s{}\\\x1b]0;t\x07\r\nEND \x9b2J\xe9"
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.names = set()
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        self.names.add(tag)
+
+
+def test_hostile_names_stay_text(uvsplat, simulated):
+    shutil.copytree(simulated / "two.ms", "named.ms")
+    for table, column in (("FIELD", "NAME"), ("ANTENNA", "NAME"), ("OBSERVATION", "TELESCOPE_NAME")):
+        with tables.table(f"named.ms/{table}", readonly=False, ack=False) as opened:
+            opened.putcol(column, [HOSTILE] * len(opened))
+    path = HOSTILE + os.fsdecode(b"\x9b\xff.ms")
+    os.symlink("named.ms", path)
+    shown = re.sub(b"[^ -~]", b"?", HOSTILE.encode()).decode()
+
+    def terminal(*words, code=0):
+        result = subprocess.run([uvsplat.path, *words], capture_output=True)
+        text = (result.stdout + result.stderr).decode()
+        assert result.returncode == code and not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f]", text), text
+        return text
+
+    assert terminal("info", path).count(shown) == 2
+    assert r"\033]0;t\007" in terminal("image", path + "-absent", code=3)
+    assert shown in terminal("image", path, "--field", "9", code=3)
+    words = ["image", path, *SMALL.split(), "--name", path, "--report", "r.json"]
+    assert "\xe9" in terminal(*words)
+
+    os.rename(path + "-image.fits", "image.fits")
+    with fits.open("image.fits") as file:
+        file.verify("exception")
+        assert (file[0].header["OBJECT"], file[0].header["TELESCOP"]) == (shown, shown)
+    report = json.loads(Path("r.json").read_text(encoding="utf-8"))
+    assert report["inputs"][0].startswith(HOSTILE)
+    echoed = subprocess.run(["bash", "-c", "uvsplat() { printf '%s\\0' \"$@\"; }; "
+                             + report["command"]], capture_output=True, check=True).stdout
+    assert echoed.split(b"\0")[:-1] == list(map(os.fsencode, words))
+
+    terminal("compare", path, *SMALL.split(), *"--sweep none --repeats 1 --csv c.csv --html c.html"
+             " --report c.json".split())
+    with open("c.csv", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert row["workload"].startswith("'" + shown) and row["gridder"] == "cpu"
+    assert "script" not in Tags(Path("c.html").read_text(encoding="ascii")).names
+    assert json.loads(Path("c.json").read_text())["results"][0]["workload"].startswith(shown)
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("--size 32769", "32768"), ("--nterms 6", "1 to 5"), ("--niter 3e9", "2147483647"),
+    ("--memory 1e308GB", "too large"), ("--config /dev/zero", "256 MiB")])
+def test_options_beyond_a_limit_are_refused_with_it(uvsplat, options, cause):
+    code = 3 if "config" in options else 2
+    assert cause in uvsplat("image", "absent.ms", *options.split(), code=code).stderr
+
+
+def with_header(source, edit):
+    whole = source.read_bytes()
+    end = re.search(b"END {77}", whole).start()
+    header = edit(whole[:end]) + b"END".ljust(80)
+    Path("edited.uvfits").write_bytes(header + b" " * (-len(header) % 2880)
+                                      + whole[end // 2880 * 2880 + 2880:])
+    return "edited.uvfits"
+
+
+def test_a_header_may_have_a_hundred_thousand_cards(uvsplat, simulated):
+    path = with_header(simulated / "two.uvfits", lambda cards: cards + b"HISTORY".ljust(80) * 100000)
+    assert "16848 kept" in uvsplat("info", path).stdout
+
+
+def test_too_many_channels_are_refused_with_the_numbers(uvsplat, simulated):
+    def edit(cards):
+        cards = re.sub(b"(GCOUNT  = ).{20}", rb"\g<1>%20d" % 0, cards)
+        return re.sub(b"(NAXIS4  = ).{20}", rb"\g<1>%20d" % 5000000, cards)
+
+    message = uvsplat("info", with_header(simulated / "two.uvfits", edit), code=3).stderr
+    assert "5000000 channels" in message and "4194304" in message
