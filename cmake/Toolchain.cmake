@@ -15,6 +15,11 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
+if(UVSPLAT_SANITIZER)
+  add_compile_options(-fsanitize=${UVSPLAT_SANITIZER} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${UVSPLAT_SANITIZER})
+endif()
+
 add_library(uvsplat_options INTERFACE)
 target_include_directories(uvsplat_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(uvsplat_options INTERFACE

@@ -8,7 +8,44 @@
 
 #include "engine/core/alongside.hpp"
 
+#ifdef UVSPLAT_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace uvsplat {
+namespace {
+
+#ifdef UVSPLAT_THREAD_SANITIZER
+/// ThreadSanitizer cannot see into oneTBB. This tells it that tasks come after all that preceded
+/// their fork and before all that follows their join, and leaves them unordered among themselves.
+class ForkAndJoin {
+ public:
+  ForkAndJoin() { __tsan_release(&fork_); }
+  ~ForkAndJoin() { __tsan_acquire(&join_); }
+
+  template <class Task>
+  auto ordered(const Task& task) {
+    return [this, &task](auto... index) {
+      __tsan_acquire(&fork_);
+      const std::unique_ptr<char, void (*)(void*)> at_exit(&join_, __tsan_release);
+      task(index...);
+    };
+  }
+
+ private:
+  char fork_ = 0;
+  char join_ = 0;
+};
+#else
+struct ForkAndJoin {
+  template <class Task>
+  auto ordered(const Task& task) {
+    return std::cref(task);
+  }
+};
+#endif
+
+}  // namespace
 
 ThreadLimit::ThreadLimit(int threads) {
   if (threads == 0) return;
@@ -27,12 +64,14 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
     task(0);
     return;
   }
-  tbb::parallel_for(std::size_t{0}, count, task);
+  ForkAndJoin order;
+  tbb::parallel_for(std::size_t{0}, count, order.ordered(task));
 }
 
 void run_alongside(const std::function<void()>& here, const std::function<void()>& elsewhere) {
+  ForkAndJoin order;
   tbb::task_group group;
-  group.run(elsewhere);
+  group.run(order.ordered(elsewhere));
   group.run_and_wait(here);
 }
 

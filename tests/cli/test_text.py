@@ -20,7 +20,7 @@ SMALL = "--size 24 --scale 5asec --gridder cpu"
 def test_region_files_may_be_untidy(uvsplat, simulated):
     y, x = np.mgrid[1:25, 1:25]
     expected = (np.hypot(x - 8, y - 9) < 2.5) | (abs(x - 18) < 2) & (abs(y - 5) < 1.5)
-    for text in ("\ufeffMask for the image of M87\r\n\r\nIMAGE\r\nCircle\t8\t9\t2.5\r\nBOX 18 5 3.9 3",
+    for text in ("\ufeffMask for the image\r\n\r\nIMAGE\r\nCircle\t8\t9\t2.5\r\nBOX 18 5 3.9 3",
                  "My sources;;;\nshape;x;y;size\ncircle;8;9;2.5;\nbox(18; 5; 3.9; 3) # a; 2 b, c",
                  "shape,x,y,size\n,,,\ncircle,8,9,2.5,\nbox,18,5,3.9,3\n"):
         Path("m.reg").write_text(text, encoding="utf-8")
@@ -78,7 +78,7 @@ class Tags(HTMLParser):
 
 def test_hostile_names_stay_text(uvsplat, simulated):
     shutil.copytree(simulated / "two.ms", "named.ms")
-    for table, column in (("FIELD", "NAME"), ("ANTENNA", "NAME"), ("OBSERVATION", "TELESCOPE_NAME")):
+    for table, column in dict(FIELD="NAME", ANTENNA="NAME", OBSERVATION="TELESCOPE_NAME").items():
         with tables.table(f"named.ms/{table}", readonly=False, ack=False) as opened:
             opened.putcol(column, [HOSTILE] * len(opened))
     path = HOSTILE + os.fsdecode(b"\x9b\xff.ms")
@@ -88,7 +88,8 @@ def test_hostile_names_stay_text(uvsplat, simulated):
     def terminal(*words, code=0):
         result = subprocess.run([uvsplat.path, *words], capture_output=True)
         text = (result.stdout + result.stderr).decode()
-        assert result.returncode == code and not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f]", text), text
+        assert result.returncode == code, text
+        assert not re.search("[\0-\x08\x0b-\x1f\x7f-\x9f]", text), text
         return text
 
     assert terminal("info", path).count(shown) == 2
@@ -134,7 +135,8 @@ def with_header(source, edit):
 
 
 def test_a_header_may_have_a_hundred_thousand_cards(uvsplat, simulated):
-    path = with_header(simulated / "two.uvfits", lambda cards: cards + b"HISTORY".ljust(80) * 100000)
+    history = b"HISTORY".ljust(80) * 100000
+    path = with_header(simulated / "two.uvfits", lambda cards: cards + history)
     assert "16848 kept" in uvsplat("info", path).stdout
 
 

@@ -1,0 +1,212 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "api/clean_steps.hpp"
+#include "api/region_pixels.hpp"
+#include "cli/image.hpp"
+#include "cli/parser.hpp"
+#include "cli/wsclean_words.hpp"
+#include "engine/core/celestial.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+#include "engine/io/describe.hpp"
+#include "engine/io/open_source.hpp"
+#include "engine/sim/array.hpp"
+#include "engine/sim/sky.hpp"
+#include "engine/visibilities/exclusions.hpp"
+
+namespace uvsplat::fuzz {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void expect(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+void expect_finite(std::initializer_list<double> numbers) {
+  for (const double number : numbers) expect(std::isfinite(number), "a number is not finite");
+}
+
+/// A file in memory, so that a crash leaves nothing behind. The next call replaces its contents.
+std::string as_file(std::string_view bytes) {
+  static const int descriptor = memfd_create("uvsplat-fuzz", 0);
+  expect(pwrite(descriptor, bytes.data(), bytes.size(), 0) == std::ssize(bytes) &&
+             ftruncate(descriptor, std::ssize(bytes)) == 0,
+         "the input cannot be stored");
+  return fmt::format("/dev/fd/{}", descriptor);
+}
+
+/// One word to a line. None holds a slash, so none names a file outside the present folder.
+Words as_words(std::string_view bytes) {
+  Words words(1);
+  for (const char letter : bytes) {
+    if (letter == '\n') {
+      words.emplace_back();
+    } else if (letter != '\0' && letter != '/') {
+      words.back() += letter;
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+void uvfits(std::string_view bytes) {
+  static const ThreadLimit one_thread(1);
+  const std::string path = as_file(bytes);
+  // The length picks among the paths through the reader.
+  if (bytes.size() % 3 == 1) describe_dataset(path);
+  Selection selection{.field = "all", .mosaic = true};
+  if (bytes.size() % 3 == 2) selection = {.interval = {{0, 2}}, .products = parse_products("IV")};
+  const auto source = open_source({path}, selection, {});
+  source->instrument();
+  while (const auto chunk = source->next()) {
+    for (const auto [u, v, w] : chunk->uvw_m) expect_finite({u, v, w});
+    for (std::size_t i = 0; i < chunk->size(); ++i)
+      expect_finite({chunk->value[i].real(), chunk->value[i].imag(), chunk->weight[i]});
+  }
+}
+
+void quantities(std::string_view bytes) {
+  std::exception_ptr refusal;
+  int readings = 0;
+  for (const auto parse : {parse_angle_rad, parse_flux_jy, parse_frequency_hz, parse_duration_s,
+                           parse_bytes, parse_right_ascension_rad, parse_declination_rad}) {
+    try {
+      expect_finite({parse(bytes)});
+      ++readings;
+    } catch (const UsageError&) {
+      refusal = std::current_exception();
+    }
+  }
+  if (readings == 0) std::rethrow_exception(refusal);
+}
+
+void antennas(std::string_view bytes) {
+  const Array array = place_array(parse_antennas(bytes, "antennas", {}), {});
+  expect(array.antennas.size() >= 2, "an array has under two antennas");
+  for (const auto& [name, at] : array.antennas) expect_finite({at[0], at[1], at[2]});
+}
+
+void sky(std::string_view bytes) {
+  for (const SkyComponent& part : parse_components(bytes, "sky", {})) {
+    expect(std::hypot(part.l, part.m) < 1, "a source is off the sky");
+    expect_finite({part.flux_jy, part.q_jy, part.u_jy, part.v_jy, part.reference_hz,
+                   part.shape.major_rad, part.shape.minor_rad, part.shape.position_angle_rad});
+  }
+}
+
+void regions(std::string_view bytes) {
+  const std::string path = as_file(bytes);
+  is_region_file(path);
+  const std::vector<Region> read = read_regions(path);
+  paint_regions(read, {8, 6, arcsec_rad}, {});
+  for (const Region& region : read) {
+    expect(!region.positions.empty(), "a region has no position");
+    expect_finite({region.outer.x.number, region.outer.y.number, region.angle_rad});
+    for (const auto& [x, y] : region.positions) expect_finite({x.number, y.number});
+  }
+}
+
+void clean_steps(std::string_view bytes) {
+  const std::vector<CleanStep> steps = read_clean_steps(as_file(bytes));
+  // A long run of repeats would only slow the search.
+  const std::vector first(steps.begin(), steps.begin() + std::min(std::ssize(steps), 100L));
+  expect(read_clean_steps(as_file(format_clean_steps(first))) == first, "steps read back changed");
+}
+
+void exclusions(std::string_view bytes) {
+  const Exclusions read = read_exclusions(as_file(bytes));
+  expect(read_exclusions(as_file(format_exclusions(read))) == read, "exclusions read back changed");
+}
+
+/// Setting up a hundred options takes CLI11 far longer than parsing. So this keeps those that
+/// `text` names, and a few others for the search to come upon.
+std::optional<cli::Invocation> parse_command(cli::Command command, const Words& words,
+                                             std::string_view text) {
+  std::string names = fmt::format("{} {}", fmt::join(words, " "), lower_case(text));
+  std::ranges::replace(names, '_', '-');
+  std::size_t turn = names.size();
+  for (cli::FlagGroup& group : command.groups) {
+    std::erase_if(group.flags, [&](const cli::Flag& flag) {
+      return ++turn % 16 != 0 && flag.letter == 0 && names.find(flag.name) == names.npos;
+    });
+  }
+  const auto parsed = cli::parse({&command, 1}, words);
+  return parsed ? std::optional(parsed->invocation) : std::nullopt;
+}
+
+void parse_image_command(const Words& words, const Words& more_inputs, std::string_view text = {}) {
+  cli::ImageRequest request;
+  auto invocation = parse_command(
+      {.name = "image", .arguments = "INPUT", .groups = request.groups()}, words, text);
+  if (!invocation) return;
+  std::ranges::copy(more_inputs, std::back_inserter(invocation->arguments));
+  const ImagingOptions options = request.options(*invocation);
+  validate(options);
+  expect_finite({options.scale_rad, options.epsilon, options.memory_bytes,
+                 options.weighting.taper_rad, options.clean.threshold_jy});
+}
+
+void configuration(std::string_view bytes) {
+  parse_image_command({"image", "--config", as_file(bytes)}, {"data.ms"}, bytes);
+}
+
+void command_line(std::string_view bytes) {
+  const Words words = as_words(bytes);
+  const std::string first = words.empty() ? "" : words.front();
+  if (first == "image") return parse_image_command(words, {});
+  parse_command(first == "predict"    ? cli::predict_command()
+                : first == "compare"  ? cli::compare_command()
+                : first == "simulate" ? cli::simulate_command()
+                                      : cli::info_command(),
+                words, {});
+}
+
+void wsclean_line(std::string_view bytes) {
+  cli::Translation translation = cli::translate_wsclean(as_words(bytes));
+  translation.options.insert(translation.options.begin(), "image");
+  parse_image_command(translation.options, translation.inputs);
+}
+
+constexpr auto all_targets = std::to_array<Target>({
+    {"uvfits", uvfits},
+    {"quantities", quantities},
+    {"antennas", antennas},
+    {"sky", sky},
+    {"regions", regions},
+    {"clean_steps", clean_steps},
+    {"exclusions", exclusions},
+    {"configuration", configuration},
+    {"command_line", command_line},
+    {"wsclean_line", wsclean_line},
+});
+
+}  // namespace
+
+std::span<const Target> targets() {
+  return all_targets;
+}
+
+bool accepts(const Target& target, std::string_view bytes) {
+  try {
+    target.parse(bytes);
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace uvsplat::fuzz
