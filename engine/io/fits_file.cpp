@@ -36,6 +36,26 @@ double data_bytes(const FitsReader& file) {
          (file.number("PCOUNT").value_or(0) + elements);
 }
 
+/// Whether the header at `offset` is a table's that does not start with its seven counts. cfitsio
+/// would go on with whatever its variables held.
+bool is_broken_table(const InputFile& file, std::uint64_t offset) {
+  constexpr std::array keys{"BITPIX", "NAXIS", "NAXIS1", "NAXIS2", "PCOUNT", "GCOUNT", "TFIELDS"};
+  std::string cards((keys.size() + 1) * card_length, ' ');
+  if (file.size() - offset < cards.size()) return true;
+  file.read(offset, std::as_writable_bytes(std::span(cards)));
+  if (cards.substr(0, cards.find('/')).find("TABLE") > card_length) return false;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const std::string card = cards.substr((i + 1) * card_length, card_length);
+    if (!card.starts_with(fmt::format("{:<8}=", keys.at(i)))) return true;
+    const std::string_view value = trimmed(std::string_view(card).substr(9, card.find('/') - 9));
+    const double most = i + 1 == keys.size() ? 999 : 1e15;
+    if (value.find_first_not_of("+0123456789") != value.npos ||
+        parse_number(value).value_or(2 * most) > most)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void FitsCloser::operator()(fitsfile* file) const {
@@ -81,6 +101,7 @@ void FitsReader::count_complete_hdus() {
     std::string mark(std::min<std::uint64_t>(extension_mark.size(), bytes_.size() - next), ' ');
     bytes_.read(next, std::as_writable_bytes(std::span(mark)));
     if (!extension_mark.starts_with(mark)) return;
+    if (is_broken_table(bytes_, next)) status = NOT_POS_INT;
     if (fits_movrel_hdu(get(), 1, nullptr, &status) != 0) {
       reject_input(path(), fmt::format("the file is cut short or damaged in the header of "
                                        "extension {} ({}); copy or download it again",
@@ -101,7 +122,9 @@ void FitsReader::move_to(int hdu) {
   check(fits_movabs_hdu(get(), hdu + 1, nullptr, &status), "read an extension");
   // cfitsio's own reading of these cards fails silently once the program has changed its locale.
   int type = 0;
-  if (fits_get_hdu_type(get(), &type, &status) == 0 && type == IMAGE_HDU)
+  int axes = 0;
+  fits_get_hdu_type(get(), &type, &status);
+  if (type == IMAGE_HDU && fits_get_img_dim(get(), &axes, &status) == 0 && axes > 0)
     fits_set_bscale(get(), number("BSCALE").value_or(1), number("BZERO").value_or(0), &status);
 }
 
