@@ -15,6 +15,7 @@ uvsplat_library(api
 
 add_subdirectory(compare)
 add_subdirectory(nufft)
+add_subdirectory(mri)
 if(UVSPLAT_VIEWER)
   add_subdirectory(live)
 endif()

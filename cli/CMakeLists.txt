@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# All but the viewer's command, so that the libraries can take the same options without a window.
+# All but view and mri, so that the libraries can take the same options without a window or Qhull.
 uvsplat_library(commands
   SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
           compare_table.cpp config_file.cpp console.cpp devices.cpp image.cpp image_flags.cpp
@@ -13,6 +13,7 @@ target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VE
 # These wrap large header libraries, and run for microseconds.
 uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
 
+uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
 if(UVSPLAT_VIEWER)
   uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_commands PRIVATE uvsplat_viewer)
 else()
@@ -22,7 +23,7 @@ endif()
 add_executable(uvsplat main.cpp)
 add_executable(write_manual write_manual.cpp)
 foreach(program IN ITEMS uvsplat write_manual)
-  target_link_libraries(${program} PRIVATE uvsplat_view_command)
+  target_link_libraries(${program} PRIVATE uvsplat_view_command uvsplat_mri_command)
   target_precompile_headers(${program} REUSE_FROM uvsplat_headers)
 endforeach()
 

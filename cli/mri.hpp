@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/mri/reconstruction.hpp"
+#include "cli/command.hpp"
+
+namespace uvsplat::cli {
+
+/// The flags that say how to read and reconstruct k-space. `options` must outlive them.
+FlagGroup mri_flags(std::string title, mri::MriOptions& options);
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,47 @@
+#include "engine/io/arrays/cfl.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "engine/core/text.hpp"
+#include "engine/core/text_file.hpp"
+#include "engine/io/input_file.hpp"
+
+namespace uvsplat {
+
+ArrayShape parse_cfl_header(std::string_view bytes, std::string_view name) {
+  ArrayShape dimensions;
+  bool within = false;
+  for (const std::string& whole : decode_lines(bytes)) {
+    const std::string_view line = trimmed(whole);
+    if (line.starts_with('#')) {
+      const std::string section = lower_case(trimmed(line.substr(1)));
+      if (section == "data")
+        reject_input(name, "it keeps its numbers in another file; copy it with 'bart copy'");
+      within = section == "dimensions" || (within && dimensions.empty());
+    } else if (within && dimensions.empty()) {
+      std::istringstream words{std::string(line)};
+      for (std::string word; words >> word;) dimensions.push_back(parse_side(word, name));
+    }
+  }
+  if (dimensions.empty()) {
+    reject_input(name,
+                 "it has no line of sizes after '# Dimensions', so it is not a BART header; check "
+                 "the name");
+  }
+  dimensions.resize(std::max(dimensions.size(), bart_dimensions), 1);
+  return dimensions;
+}
+
+NumberArray parse_cfl(const ArrayShape& dimensions, std::string bytes, std::string_view name) {
+  return {{dimensions.rbegin(), dimensions.rend()}, {}, std::move(bytes), name};
+}
+
+std::string encode_cfl_header(ArrayShape dimensions) {
+  dimensions.resize(bart_dimensions, 1);
+  return fmt::format("# Dimensions\n{}\n", fmt::join(dimensions, " "));
+}
+
+}  // namespace uvsplat
