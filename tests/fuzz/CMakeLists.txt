@@ -1,4 +1,4 @@
-uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp LIBRARIES uvsplat_commands)
+uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp LIBRARIES uvsplat_arrays uvsplat_mri_command)
 set_source_files_properties(replay_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
@@ -9,6 +9,7 @@ set(parsers
   cli/clean_flags cli/command cli/config_file cli/image_flags cli/parser cli/wsclean_words
   engine/core/celestial engine/core/control_codes engine/core/polarisation engine/core/text engine/core/text_file
   engine/core/units
+  engine/io/arrays/cfl engine/io/arrays/npy engine/io/arrays/number_array
   engine/io/census engine/io/chunk_reader engine/io/describe engine/io/fits_file
   engine/io/fits_frames engine/io/open_source engine/io/read_plan engine/io/stokes
   engine/io/uvfits/aips_tables engine/io/uvfits/group_decoder engine/io/uvfits/group_layout
@@ -17,7 +18,7 @@ set(parsers
   engine/visibilities/exclusions_file)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
-target_link_libraries(fuzzer PRIVATE uvsplat_commands PkgConfig::CFITSIO)
+target_link_libraries(fuzzer PRIVATE uvsplat_arrays uvsplat_mri_command PkgConfig::CFITSIO)
 target_precompile_headers(fuzzer PRIVATE ${UVSPLAT_STANDARD_HEADERS} <fmt/format.h>)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
                -fno-sanitize-recover=all)

@@ -19,6 +19,8 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/arrays/cfl.hpp"
+#include "engine/io/arrays/npy.hpp"
 #include "engine/io/describe.hpp"
 #include "engine/io/open_source.hpp"
 #include "engine/sim/array.hpp"
@@ -130,6 +132,27 @@ void exclusions(std::string_view bytes) {
   expect(read_exclusions(as_file(format_exclusions(read))) == read, "exclusions read back changed");
 }
 
+void read_every_number(const NumberArray& array) {
+  std::size_t count = 1;
+  for (const std::size_t side : array.shape()) count *= side;
+  expect(count > 0 && count == array.size(), "an array does not fill its shape");
+  for (std::size_t i = 0; i < count; ++i) array[i];
+}
+
+/// The .hdr file, a NUL, and the .cfl file.
+void cfl(std::string_view bytes) {
+  const std::size_t end = std::min(bytes.find('\0'), bytes.size());
+  NumberArray array =
+      parse_cfl(parse_cfl_header(bytes.substr(0, end), "a.hdr"),
+                std::string(bytes.substr(std::min(end + 1, bytes.size()))), "a.cfl");
+  array.transpose();
+  read_every_number(array);
+}
+
+void npy(std::string_view bytes) {
+  read_every_number(parse_npy(std::string(bytes), "a.npy"));
+}
+
 /// Setting up a hundred options takes CLI11 far longer than parsing. So this keeps those that
 /// `text` names, and a few others for the search to come upon.
 std::optional<cli::Invocation> parse_command(cli::Command command, const Words& words,
@@ -169,6 +192,7 @@ void command_line(std::string_view bytes) {
   parse_command(first == "predict"    ? cli::predict_command()
                 : first == "compare"  ? cli::compare_command()
                 : first == "simulate" ? cli::simulate_command()
+                : first == "mri"      ? cli::mri_command()
                                       : cli::info_command(),
                 words, {});
 }
@@ -187,6 +211,8 @@ constexpr auto all_targets = std::to_array<Target>({
     {"regions", regions},
     {"clean_steps", clean_steps},
     {"exclusions", exclusions},
+    {"cfl", cfl},
+    {"npy", npy},
     {"configuration", configuration},
     {"command_line", command_line},
     {"wsclean_line", wsclean_line},
