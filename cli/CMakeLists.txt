@@ -15,7 +15,7 @@ uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
 
 uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
 if(UVSPLAT_VIEWER)
-  uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_commands PRIVATE uvsplat_viewer)
+  uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_mri_command PRIVATE uvsplat_viewer)
 else()
   uvsplat_library(view_command SOURCES view_not_built.cpp PUBLIC uvsplat_commands)
 endif()

@@ -4,6 +4,7 @@
 
 #include "api/output_checks.hpp"
 #include "cli/image_flags.hpp"
+#include "cli/mri.hpp"
 #include "engine/core/error.hpp"
 #include "viewer/viewer.hpp"
 
@@ -15,6 +16,7 @@ struct ViewRequest {
   std::string name;
   std::vector<std::string> without_effect;
   bool quiet = false;
+  mri::MriOptions scan;
   viewer::ViewerOptions viewer;
 };
 
@@ -32,6 +34,22 @@ double to_ui_scale(std::string_view text) {
   return scale;
 }
 
+/// Completed by the flags that imaging shares with `uvsplat mri`.
+mri::MriOptions scan_options(mri::MriOptions scan, const ImagingOptions& imaging) {
+  if (imaging.data.inputs.size() != 1)
+    throw UsageError("with --trajectory, name one file of k-space, such as kspace.cfl");
+  scan.files.data = imaging.data.inputs.front();
+  if (imaging.width > 0) scan.files.size = {imaging.width};
+  if (imaging.height != imaging.width) scan.files.size.push_back(imaging.height);
+  scan.nufft = {.epsilon = imaging.epsilon,
+                .gridder = imaging.gridder,
+                .device = imaging.device.selector,
+                .padding = imaging.kernel.padding,
+                .threads = imaging.threads};
+  if (imaging.kernel.shape) scan.nufft.kernel = name_of(*imaging.kernel.shape).name;
+  return scan;
+}
+
 void run(const ViewRequest& request, const Invocation& invocation, Console& console) {
   viewer::ViewerOptions options = request.viewer;
   options.imaging = request.imaging.options(invocation);
@@ -41,6 +59,8 @@ void run(const ViewRequest& request, const Invocation& invocation, Console& cons
   // Here --niter 0 only pauses CLEAN, so Taylor terms can still come.
   if (with_input.planes.nterms > 1 && with_input.clean.niter == 0) with_input.clean.niter = 1;
   validate(with_input);
+  if (!request.scan.files.trajectory.empty())
+    options.scan = scan_options(request.scan, options.imaging);
   console.set_quiet(request.quiet);
   for (const std::string& name : request.without_effect)
     console.context().warning(
@@ -70,6 +90,7 @@ Command view_command() {
          turn_on(request->imaging.settable().cube)},
         {"config", "FILE", "Read options from lines such as 'size = 512'",
          [](const std::string&) {}}}});
+  groups.push_back(mri_flags("MRI k-space, as in 'uvsplat mri'", request->scan));
   const auto idle = [request](const std::string& name, const std::string& value = {}) {
     return Flag{name, value, "Has no effect",
                 [request, name](const std::string&) { request->without_effect.push_back(name); }};

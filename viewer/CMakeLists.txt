@@ -8,12 +8,13 @@ uvsplat_library(viewer
           shortcuts.cpp sliders.cpp state_dump.cpp theme.cpp viewer.cpp widgets.cpp window.cpp
           panels/clean_section.cpp panels/compare_dialog.cpp
           panels/convergence_panel.cpp panels/display_section.cpp
-          panels/grid_panel.cpp panels/help_dialog.cpp panels/image_section.cpp panels/layout.cpp
+          panels/grid_panel.cpp panels/help_dialog.cpp panels/image_section.cpp
+          panels/kspace_panel.cpp panels/layout.cpp
           panels/open_dialog.cpp panels/planes_section.cpp panels/ripple_panel.cpp panels/save_dialog.cpp
           panels/selection_section.cpp panels/shared.cpp panels/sky_panel.cpp panels/sky_tools.cpp
           panels/status_bar.cpp panels/timing_panel.cpp panels/toolbar.cpp panels/uv_panels.cpp
           panels/weighting_section.cpp
-  PUBLIC uvsplat_api
+  PUBLIC uvsplat_api uvsplat_mri
   PRIVATE uvsplat_live glfw glm::glm PkgConfig::IMGUI
   PRECOMPILE ${UVSPLAT_STANDARD_HEADERS} <condition_variable> <deque> <thread> <imgui.h>)
 uvsplat_shaders(uvsplat_viewer

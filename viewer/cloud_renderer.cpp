@@ -70,7 +70,7 @@ void CloudRenderer::add_points(Painter& painter, const live::SharedCloud& cloud,
   cloud_ = cloud;
   parameters_ = parameters;
   drawn_ = end;
-  const int copies = parameters.against_distance != 0 ? 1 : 2;
+  const int copies = parameters.against_distance == 0 && cloud->mirrored ? 2 : 1;
   for (parameters.mirrored = 0; parameters.mirrored < copies; ++parameters.mirrored) {
     painter.device().commands().draw(
         {.vertex = {embedded::view_points_vert},

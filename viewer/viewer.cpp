@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "api/live/scan.hpp"
 #include "api/output_checks.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/io/output_file.hpp"
@@ -35,14 +36,24 @@ gpu::Device& able_to_draw(gpu::Device& device) {
 
 class Viewer {
  public:
-  explicit Viewer(const ViewerOptions& options)
+  Viewer(const ViewerOptions& options, std::shared_ptr<const live::OpenData> scan)
       : options_(options),
         window_(options.width, options.height),
         device_(for_window(options.imaging.device)),
         painter_(able_to_draw(device_), window_.make_surface(device_.native().instance)),
         session_(device_.share(), Window::wake),
         state_{window_, painter_, session_, options.imaging} {
-    session_.open(options.imaging);
+    if (!scan) {
+      session_.open(options.imaging);
+      return;
+    }
+    // The usual stretch is for faint sources on noise.
+    state_.display.map = ColourMap::grey;
+    state_.display.stretch = StretchKind::linear;
+    state_.display.percentile = 100;
+    live::Request request = live::first_request(std::move(scan), options.imaging, {});
+    request.plane.channel = request.settings.data->scan->made.size[2] / 2;
+    start_on(request);
   }
 
   /// The renderers' clouds may be in use by the last frame.
@@ -91,6 +102,12 @@ class Viewer {
     return static_cast<float>(std::clamp(own * state_.display.ui_scale, 0.5, 4.0));
   }
 
+  void start_on(const live::Request& opened) {
+    adopt(state_, opened);
+    window_.set_title(state_.request.settings.data->name + " – uvsplat");
+    submit();
+  }
+
   /// Returns whether there was any.
   bool take_news() {
     if (const auto dropped = window_.take_dropped_files(); !dropped.empty())
@@ -104,11 +121,7 @@ class Viewer {
       state_.shown = news.snapshot;
       state_.frame_seconds = painter_.frame_seconds();
     }
-    if (news.opened) {
-      adopt(state_, *news.opened);
-      window_.set_title(state_.request.settings.data->name + " – uvsplat");
-      submit();
-    }
+    if (news.opened) start_on(*news.opened);
     for (const live::Saved& saved : news.saved) announce(saved);
     return state_.race.take_change() || news.snapshot || news.opened || news.error ||
            !news.saved.empty() || news.imaging_error != before.imaging_error ||
@@ -231,7 +244,7 @@ class Viewer {
 
 void run_viewer(const ViewerOptions& options, const RunContext& context) {
   const ThreadLimit threads(options.imaging.threads);
-  Viewer(options).run(context);
+  Viewer(options, options.scan ? live::open_scan(*options.scan, context) : nullptr).run(context);
 }
 
 }  // namespace uvsplat::viewer

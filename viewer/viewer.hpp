@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "api/imaging_options.hpp"
+#include "api/mri/reconstruction.hpp"
 #include "engine/core/run_context.hpp"
 
 namespace uvsplat::viewer {
@@ -13,6 +14,8 @@ struct ViewerOptions {
   int width = 0;           ///< Of the window; 0 to suit the screen.
   int height = 0;
   double ui_scale = 0;  ///< 0 for the display's own.
+  /// In place of the inputs: k-space, which is reconstructed before the window opens.
+  std::optional<mri::MriOptions> scan;
   /// Save the window here once the first full image is made, and return.
   std::filesystem::path screenshot;
   std::function<void(const std::string&)> print_command;

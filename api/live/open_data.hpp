@@ -10,6 +10,8 @@
 
 namespace uvsplat::live {
 
+struct Scan;
+
 /// Samples, with the numbers by which --interval and --channel-range know them.
 struct NumberedSamples {
   LoadedData data;
@@ -27,6 +29,7 @@ struct OpenData {
   std::string name;
   std::optional<FitsImage> picture;  ///< Of a cube, its first plane.
   std::vector<FitsPlane> cube;
+  std::shared_ptr<const Scan> scan;   ///< Where the picture is a slice of one.
   std::vector<std::string> warnings;  ///< From reading it.
 
   NumberedSamples samples;  ///< Of the first product.

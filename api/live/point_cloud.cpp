@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "api/live/scan.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 
@@ -133,6 +134,38 @@ SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSe
   return shaded(0, open.bright_amplitude, [](const SampleChunk& chunk, std::size_t i, std::size_t) {
     return Look{chunk.value[i], std::sqrt(std::norm(std::complex<double>(chunk.value[i])))};
   });
+}
+
+SharedCloud make_kspace_cloud(gpu::Device& device, const Scan& scan) {
+  constexpr double decades = 4;
+  const mri::KSpace& kspace = scan.kspace;
+  const std::size_t samples = kspace.trajectory.samples();
+  const mri::Values amplitudes = mri::root_sum_of_squares(kspace.values, samples);
+  const float largest = std::ranges::max(amplitudes, {}, [](Complex a) { return a.real(); }).real();
+  const double high = largest > 0 ? std::log10(largest) : 0;
+  PointCloud cloud{.count = std::min(samples, most_points),
+                   .samples = samples,
+                   .mirrored = false,
+                   .low = high - decades,
+                   .high = high};
+  cloud.buffer = gpu::Buffer(device, cloud.count * sizeof(Vertex));
+  const std::size_t bytes = cloud.buffer.bytes();
+  cloud.buffer.write_parts(bytes, bytes, [&](std::span<std::byte> memory, std::size_t /*offset*/) {
+    auto* vertices = reinterpret_cast<Vertex*>(memory.data());
+    std::size_t place = 0;
+    for (std::size_t deal = 0; deal < deals; ++deal) {
+      for (std::size_t i = deal; i < samples && place < cloud.count; i += deals) {
+        const auto [first, second, third] = kspace.trajectory.place(i);
+        // The trajectory has no coordinate for an axis of one pixel.
+        const double x = kspace.size[0] > 1 ? first : 0;
+        const double y = kspace.size[1] == 1 ? 0 : kspace.size[0] > 1 ? second : first;
+        vertices[place++] = {static_cast<float>(x), static_cast<float>(y), amplitudes[i].real(),
+                             quantized(std::log10(amplitudes[i].real()), cloud)};
+      }
+    }
+  });
+  cloud.buffer.hand_over();
+  return std::make_shared<const PointCloud>(std::move(cloud));
 }
 
 SharedCloud make_model_cloud(gpu::Device& device, const SampleSet& samples,

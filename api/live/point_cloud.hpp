@@ -14,6 +14,7 @@ struct PointCloud {
   std::size_t count = 0;
   std::size_t samples = 0;  ///< More than `count`, if there were too many to hold.
 
+  bool mirrored = true;  ///< Whether each stands for its mirror image too.
   Colouring colouring = Colouring::amplitude;
   /// The values at the colour bar's ends: in Jy, degrees, log₁₀ of the weight over the largest,
   /// hours from the start, hertz, antenna numbers, or shares over the largest.
@@ -29,5 +30,7 @@ SharedCloud make_cloud(gpu::Device& device, const OpenData& open, const SampleSe
 /// The same points, with the model's amplitudes.
 SharedCloud make_model_cloud(gpu::Device& device, const SampleSet& samples,
                              const ChunkValues& model);
+/// Seen along z, and shaded by log₁₀ of the coils' root sum of squares.
+SharedCloud make_kspace_cloud(gpu::Device& device, const Scan& scan);
 
 }  // namespace uvsplat::live

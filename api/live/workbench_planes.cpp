@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "api/live/scan.hpp"
 #include "api/live/workbench.hpp"
 #include "engine/io/fits_cube_reader.hpp"
 
@@ -12,6 +13,10 @@ void Workbench::show_picture(const Settings& settings) {
   shown_ = {.settings = settings, .beam = data_->picture->beam};
   shown_[ImageKind::restored] = plane_of(device_, data_->picture->image);
   if (!data_->cube.empty()) shown_.planes = std::make_shared<PlaneList>(list_planes(data_->cube));
+  if (!data_->scan) return;
+  shown_.points = make_kspace_cloud(device_, *data_->scan);
+  if (PlaneList planes = data_->scan->planes(); planes.size() > 1)
+    shown_.planes = std::make_shared<PlaneList>(std::move(planes));
 }
 
 void Workbench::make_planes(const Request& request, const RunContext& context) {
@@ -30,6 +35,10 @@ void Workbench::choose_plane(PlaneId wanted) {
   chosen_ = wanted;
   if (!shown_.planes) return;
   shown_.plane = nearest_plane(*shown_.planes, wanted);
+  if (data_->scan) {
+    shown_[ImageKind::restored] = plane_of(device_, data_->scan->slice(shown_.plane));
+    return;
+  }
   if (data_->picture) {
     FitsImage plane =
         read_fits_image(data_->source.inputs.front(), data_->cube[shown_.plane.channel]);

@@ -87,18 +87,18 @@ Values fit_grid(const KSpace& kspace, const MriOptions& options, std::string& pl
   return grids;
 }
 
-Values root_sum_of_squares(const Values& images, std::size_t pixels) {
-  Values combined(pixels);
-  for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
+}  // namespace
+
+Values root_sum_of_squares(const Values& coils, std::size_t length) {
+  Values combined(length);
+  for (std::size_t place = 0; place < length; ++place) {
     double sum = 0;
-    for (std::size_t i = pixel; i < images.size(); i += pixels)
-      sum += std::norm(std::complex<double>(images[i]));
-    combined[pixel] = static_cast<float>(std::sqrt(sum));
+    for (std::size_t i = place; i < coils.size(); i += length)
+      sum += std::norm(std::complex<double>(coils[i]));
+    combined[place] = static_cast<float>(std::sqrt(sum));
   }
   return combined;
 }
-
-}  // namespace
 
 Reconstruction reconstruct(const KSpace& kspace, const MriOptions& options,
                            const RunContext& context) {

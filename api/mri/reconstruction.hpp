@@ -29,6 +29,9 @@ struct Reconstruction {
   std::size_t coils() const { return images.size() / pixels(); }
 };
 
+/// Of arrays of this length, laid end to end.
+Values root_sum_of_squares(const Values& coils, std::size_t length);
+
 Reconstruction reconstruct(const KSpace& kspace, const MriOptions& options,
                            const RunContext& context);
 

@@ -153,3 +153,18 @@ def test_planes_are_shown_saved_and_opened_as_a_cube(view, repeat, two, tmp_path
     viewer.key("bracketright", "bracketright")
     cube = viewer.settle(lambda state: "plane 2" in state["texts"]["plane"])
     assert cube["shown"]["peak"] == state["shown"]["peak"]
+
+
+def test_kspace_is_shown_beside_the_slices_of_its_image(view, tmp_path):
+    image = np.zeros((8, 6, 4))
+    image[5, 2] = [1, 2, 3, 4]
+    np.save(tmp_path / "k.npy", np.fft.fftshift(np.fft.fftn(np.fft.ifftshift(image))) / image.size)
+    np.save(tmp_path / "t.npy", np.moveaxis(np.mgrid[-4.:4, -3:3, -2:2], 0, -1))
+    viewer = view("k.npy", "--trajectory t.npy --gridder cpu")
+    first = viewer.settle()
+    assert "plot.kspace" in first["widgets"]
+    assert [first["shown"][key] for key in ("points", "planes", "width")] == [192, 4, 8]
+    assert first["shown"]["peak"] == pytest.approx(3, abs=1e-3)
+    viewer.key("bracketleft", "bracketleft")
+    lowest = viewer.settle(lambda state: state["texts"]["plane"] == "slice 0")
+    assert lowest["shown"]["peak"] == pytest.approx(1, abs=1e-3)

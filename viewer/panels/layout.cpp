@@ -93,6 +93,14 @@ void plots(State& state, const Area& area) {
     return;
   }
   const float left = area.low.x + pad;
+  if (state.shown->settings.data->scan && !state.display.sky_only) {
+    const float middle = std::floor(area.centre().x);
+    const float top = area.low.y + pad;
+    sky_panels(state, {{left, top}, {middle, area.high.y}});
+    const Area right{{middle, top}, area.high};
+    kspace_panel(state, state.shown->planes ? below_heading(right) : right);
+    return;
+  }
   if (state.shown->settings.data->picture || state.display.sky_only) {
     sky_panels(state, {{left, area.low.y + pad}, area.high});
     return;

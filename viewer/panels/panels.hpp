@@ -31,6 +31,7 @@ void sky_panel(State& state, live::ImageKind kind, const Area& area);
 void sky_tools(State& state, live::ImageKind kind, const Plot& plot);
 void coverage_panel(State& state, const Area& area);
 void amplitude_panel(State& state, const Area& area);
+void kspace_panel(State& state, const Area& area);
 void convergence_panel(State& state, const Area& area);
 void grid_panel(State& state, const Area& area);
 void ripple_panel(State& state, const Area& area);
