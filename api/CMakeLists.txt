@@ -14,6 +14,7 @@ uvsplat_library(api
           uvsplat_convolvers uvsplat_raster uvsplat_raster_gl uvsplat_subgridders)
 
 add_subdirectory(compare)
+add_subdirectory(correlate)
 add_subdirectory(nufft)
 add_subdirectory(mri)
 if(UVSPLAT_VIEWER)

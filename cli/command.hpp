@@ -51,6 +51,7 @@ Command info_command();
 Command simulate_command();
 Command devices_command();
 Command wsclean_command();
+Command correlate_command();
 Command mri_command();
 
 // These read a flag's text, and throw UsageError.

@@ -4,8 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "api/correlate/voltage_simulation.hpp"
 #include "cli/command.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat::cli {
@@ -25,10 +27,56 @@ std::uint64_t to_seed(std::string_view text) {
   return seed;
 }
 
-void run(const SimulationOptions& options, const Invocation& invocation, Console& console) {
+FlagGroup voltage_flags(VoltageSimulationOptions& set) {
+  Pulse& pulse = set.pulse;
+  const auto place = [&pulse](const std::string& text) {
+    const std::vector<std::string> words = to_words(text, 2, 2);
+    pulse.l = parse_angle_rad(words[0]);
+    pulse.m = parse_angle_rad(words[1]);
+  };
+  return {
+      "Voltages (--channels are the recorded bands)",
+      {{"bits", "N", "For VDIF: 1, 2, 4 or 8 (default: 2)", store(set.bits, to_integer)},
+       {"real", "", "Real samples, at twice the bandwidth", turn_on(set.real)},
+       {"sefd", "FLUX", "Each receiver's noise (default: 100Jy)",
+        store(set.sefd_jy, parse_flux_jy)},
+       {"pulse", "FLUX", "Add a dispersed pulse this bright", store(pulse.flux_jy, parse_flux_jy)},
+       {"pulse-dm", "DM", "In pc/cm^3 (default: 0)", store(pulse.dm, to_number)},
+       {"pulse-time", "TIME", "Its middle, at the top of the band (default: a quarter in)",
+        store(pulse.time_s, parse_duration_s)},
+       {"pulse-width", "TIME", "Default: 1ms", store(pulse.width_s, parse_duration_s)},
+       {"pulse-offset", "EAST NORTH", "From the phase centre, such as 2amin -1amin", place,
+        words_up_to(2)}}};
+}
+
+std::string voltage_summary(const std::string& output, const VoltageSimulationSummary& made) {
+  const RecordingHeader& header = made.header;
+  std::string written = output;
+  for (const auto& path : made.side_files) written += ", " + path.string();
+  return summary_line("Voltages", fmt::format("{}, {}, from {} antennas", header.format,
+                                              header.coding.describe(), header.shape.antennas)) +
+         summary_line("Samples", fmt::format("{} in each band, at {}", header.samples,
+                                             format_frequency(header.sample_rate_hz()))) +
+         summary_line("Image noise", format_flux(made.image_noise_jy) + "/beam before quantising") +
+         summary_line("Wrote", written) +
+         summary_line("Next", fmt::format("uvsplat correlate {} --config {}", shell_quoted(output),
+                                          shell_quoted(made.side_files.back().string())));
+}
+
+void run(const SimulationOptions& options, const VoltageSimulationOptions& voltages,
+         const Invocation& invocation, Console& console) {
   if (invocation.arguments.size() != 1)
     throw UsageError("name one output, such as demo.ms or demo.uvfits");
   const std::string& output = invocation.arguments.front();
+  if (!voltage_format(output, options).empty()) {
+    console.result(
+        voltage_summary(output, simulate_voltages(output, options, voltages, console.context())));
+    return;
+  }
+  if (voltages != VoltageSimulationOptions())
+    throw UsageError(
+        "--bits, --real, --sefd and --pulse are for voltages; write NAME.vdif, NAME.dada or "
+        "NAME.dat");
   const SimulationSummary made = write_simulation(output, options, console.context());
   console.result(
       summary_line("Array", fmt::format("{} antennas, baselines up to {:.4g} km", made.antennas,
@@ -46,48 +94,51 @@ void run(const SimulationOptions& options, const Invocation& invocation, Console
 
 Command simulate_command() {
   const auto options = std::make_shared<SimulationOptions>();
+  const auto voltages = std::make_shared<VoltageSimulationOptions>();
   SimulationOptions& set = *options;
   return {
       .name = "simulate",
       .summary = "Simulate an observation by earth-rotation synthesis",
       .arguments = "OUTPUT",
-      .arguments_help = "NAME.ms for a Measurement Set, or NAME.uvfits",
-      .groups = {{"Observation (defaults come from the preset)",
-                  {{"preset", "NAME", "See below (default: demo)", store(set.preset)},
-                   {"array", "NAME|FILE", "See below, or a file of antenna positions",
-                    store(set.array)},
-                   {"sky", "NAME|FILE", "See below, or a file of sources, or a FITS image",
-                    store(set.sky)},
-                   {"latitude", "ANGLE", "Of an array in east and north coordinates",
-                    store(set.latitude_rad, parse_angle_rad)},
-                   {"ra", "ANGLE", "The phase centre, such as 187.7deg",
-                    store(set.ra_rad, parse_angle_rad)},
-                   {"dec", "ANGLE", "The phase centre, such as -30deg",
-                    store(set.dec_rad, parse_angle_rad)},
-                   {"duration", "TIME", "Centred on transit, such as 8h",
-                    store(set.duration_s, parse_duration_s)},
-                   {"times", "N", "Time steps", store(set.times, to_integer)},
-                   {"frequency", "FREQUENCY", "The band's middle, such as 1.4GHz",
-                    store(set.frequency_hz, parse_frequency_hz)},
-                   {"bandwidth", "FREQUENCY", "Such as 200MHz",
-                    store(set.bandwidth_hz, parse_frequency_hz)},
-                   {"channels", "N", "Channels across the band", store(set.channels, to_integer)},
-                   {"feeds", "linear|circular", "Write all four correlations, not only XX and YY",
-                    store(set.feeds)},
-                   {"aterms", "FILE", "See the sky through these FITS screens of TEC or gains",
-                    store(set.aterms)},
-                   {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
-                    store(set.noise_jy, parse_flux_jy)},
-                   {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},
-                 {"Output",
-                  {{"format", "ms|uvfits", "Default: from the output's name", store(set.format)},
-                   {"overwrite", "", "Replace an existing output", turn_on(set.overwrite)}}}},
+      .arguments_help = "NAME.ms or NAME.uvfits; for voltages, NAME.vdif, NAME.dada or NAME.dat",
+      .groups =
+          {{"Observation (defaults come from the preset)",
+            {{"preset", "NAME", "See below (default: demo)", store(set.preset)},
+             {"array", "NAME|FILE", "See below, or a file of antenna positions", store(set.array)},
+             {"sky", "NAME|FILE", "See below, or a file of sources, or a FITS image",
+              store(set.sky)},
+             {"latitude", "ANGLE", "Of an array in east and north coordinates",
+              store(set.latitude_rad, parse_angle_rad)},
+             {"ra", "ANGLE", "The phase centre, such as 187.7deg",
+              store(set.ra_rad, parse_angle_rad)},
+             {"dec", "ANGLE", "The phase centre, such as -30deg",
+              store(set.dec_rad, parse_angle_rad)},
+             {"duration", "TIME", "Centred on transit, such as 8h",
+              store(set.duration_s, parse_duration_s)},
+             {"times", "N", "Time steps", store(set.times, to_integer)},
+             {"frequency", "FREQUENCY", "The band's middle, such as 1.4GHz",
+              store(set.frequency_hz, parse_frequency_hz)},
+             {"bandwidth", "FREQUENCY", "Such as 200MHz",
+              store(set.bandwidth_hz, parse_frequency_hz)},
+             {"channels", "N", "Channels across the band", store(set.channels, to_integer)},
+             {"feeds", "linear|circular", "Write all four correlations, not only XX and YY",
+              store(set.feeds)},
+             {"aterms", "FILE", "See the sky through these FITS screens of TEC or gains",
+              store(set.aterms)},
+             {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
+              store(set.noise_jy, parse_flux_jy)},
+             {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},
+           voltage_flags(*voltages),
+           {"Output",
+            {{"format", "NAME", "ms, uvfits, vdif, dada or mwa (default: from the output's name)",
+              store(set.format)},
+             {"overwrite", "", "Replace an existing output", turn_on(set.overwrite)}}}},
       .examples = list_choices("Presets", simulation_presets()) +
                   list_choices("Arrays", builtin_arrays()) +
                   list_choices("Skies", builtin_skies()) +
                   "Example:\n  uvsplat simulate demo.ms --duration 2h --noise 50mJy",
-      .run = [options](const Invocation& invocation, Console& console) {
-        run(*options, invocation, console);
+      .run = [options, voltages](const Invocation& invocation, Console& console) {
+        run(*options, *voltages, invocation, console);
       }};
 }
 

@@ -35,8 +35,13 @@ constexpr auto flux_units =
     std::to_array<Unit>({{"uJy", 1e-6}, {"µJy", 1e-6, false}, {"mJy", 1e-3}, {"Jy", 1}});
 constexpr auto frequency_units =
     std::to_array<Unit>({{"Hz", 1}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}});
-constexpr auto duration_units =
-    std::to_array<Unit>({{"ms", 1e-3}, {"s", 1}, {"min", 60}, {"h", 3600}});
+constexpr auto duration_units = std::to_array<Unit>({{"ms", 1e-3},
+                                                     {"ns", 1e-9, false},
+                                                     {"us", 1e-6, false},
+                                                     {"µs", 1e-6, false},
+                                                     {"s", 1},
+                                                     {"min", 60},
+                                                     {"h", 3600}});
 constexpr auto byte_units = std::to_array<Unit>({{"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}});
 
 double parse_quantity(std::string_view text, std::span<const Unit> units, std::string_view kind,
@@ -47,7 +52,8 @@ double parse_quantity(std::string_view text, std::span<const Unit> units, std::s
     if (lowered.ends_with(lower_case(unit.name))) {
       const auto number = parse_number(lowered.substr(0, lowered.size() - unit.name.size()));
       if (number && std::isinf(*number * unit.size))
-        throw UsageError(fmt::format("the {} '{}' is too large; write it like {}", kind, printable(text), example));
+        throw UsageError(fmt::format("the {} '{}' is too large; write it like {}", kind,
+                                     printable(text), example));
       if (number) return *number * unit.size;
     }
     if (unit.name.starts_with("µ")) continue;

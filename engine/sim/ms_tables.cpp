@@ -129,7 +129,7 @@ void write_band(cc::MeasurementSet& set, const MsLayout& layout) {
   const int channels = channels_of(layout);
   const cc::Vector<double> widths(channels, layout.channel_width_hz);
   NewRow(set.spectralWindow())
-      .text("NAME", "simulated")
+      .text("NAME", layout.origin)
       .set("NUM_CHAN", channels)
       .set("MEAS_FREQ_REF", static_cast<int>(cc::MFrequency::TOPO))
       .set("REF_FREQUENCY", layout.frequency_hz.front())
@@ -169,7 +169,7 @@ void write_field(cc::MeasurementSet& set, const MsLayout& layout) {
       .array("REFERENCE_DIR", centre);
   NewRow(set.observation())
       .text("TELESCOPE_NAME", layout.telescope)
-      .text("OBSERVER", "uvsplat simulate")
+      .text("OBSERVER", layout.origin)
       .array("TIME_RANGE",
              vector_of<double>({layout.middle_time_s - half_s, layout.middle_time_s + half_s}));
 }
@@ -211,10 +211,22 @@ void append_rows(cc::Table& set, const MsLayout& layout, const MsRows& rows) {
   cc::Matrix<double> uvw(3, count);
   cc::Array<bool> flags(shape);
   cc::Vector<bool> row_flags(count);
+  cc::Matrix<float> weights(layout.correlations, count);
+  cc::Matrix<float> sigmas(layout.correlations, count);
   for (ssize_t row = 0; row < count; ++row) {
     for (int axis = 0; axis < 3; ++axis) uvw(axis, row) = rows.uvw_m[row][axis];
     row_flags[row] = rows.flagged[row];
-    std::fill_n(flags.data() + row * shape[0] * shape[1], shape[0] * shape[1], row_flags[row]);
+    for (ssize_t correlation = 0; correlation < shape[0]; ++correlation) {
+      double sum = 0;
+      for (ssize_t channel = 0; channel < shape[1]; ++channel) {
+        const ssize_t index = (row * shape[1] + channel) * shape[0] + correlation;
+        flags.data()[index] = rows.flagged[row] || rows.weights[index] == 0;
+        sum += rows.weights[index];
+      }
+      const auto mean = static_cast<float>(sum / static_cast<double>(shape[1]));
+      weights(correlation, row) = mean;
+      sigmas(correlation, row) = mean > 0 ? 1 / std::sqrt(mean) : 0;
+    }
   }
   put_range(set, range, "TIME", vector_of(rows.time_s));
   put_range(set, range, "TIME_CENTROID", vector_of(rows.time_s));
@@ -224,10 +236,9 @@ void append_rows(cc::Table& set, const MsLayout& layout, const MsRows& rows) {
   put_range(set, range, "UVW", uvw);
   put_range(set, range, "FLAG", flags);
   put_range(set, range, "DATA", cc::Array<cc::Complex>(shape, rows.values, cc::SHARE));
-  put_range(set, range, "WEIGHT_SPECTRUM", cc::Array<float>(shape, layout.weight));
-  put_range(set, range, "WEIGHT", cc::Matrix<float>(layout.correlations, count, layout.weight));
-  put_range(set, range, "SIGMA",
-            cc::Matrix<float>(layout.correlations, count, 1 / std::sqrt(layout.weight)));
+  put_range(set, range, "WEIGHT_SPECTRUM", cc::Array<float>(shape, rows.weights, cc::SHARE));
+  put_range(set, range, "WEIGHT", weights);
+  put_range(set, range, "SIGMA", sigmas);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace uvsplat {
 
 /// One field and one spectral window.
 struct MsLayout {
+  std::string origin;
   std::string telescope;
   std::vector<std::string> antenna_names;
   std::vector<std::array<double, 3>> antenna_positions_m;
@@ -25,9 +26,8 @@ struct MsLayout {
   double middle_time_s = 0;
   double duration_s = 0;
   double interval_s = 0;
-  float weight = 0;
   bool circular_feeds = false;
-  int correlations = 2;  ///< Such as XX and YY, or XX, XY, YX and YY.
+  int correlations = 2;  ///< Such as XX; or XX and YY; or XX, XY, YX and YY.
 };
 
 struct MsRows {
@@ -37,6 +37,7 @@ struct MsRows {
   std::vector<int> antenna2;
   std::vector<bool> flagged;
   std::complex<float>* values = nullptr;  ///< Borrowed until the next rows are asked for.
+  float* weights = nullptr;               ///< Likewise. A weight of zero flags its value.
 };
 
 /// Creates a Measurement Set of all the rows supplied. Gives casacore's message if that fails.

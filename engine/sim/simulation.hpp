@@ -37,6 +37,9 @@ struct Simulation {
   Observation observation() const;
 };
 
+/// Throws a UsageError if the output would replace the sky or the array.
+void check_not_an_input(const std::filesystem::path& path, const SimulationOptions& options);
+
 /// Fills the options from their preset, checks them, and loads the array and the sky.
 Simulation plan_simulation(const SimulationOptions& options, const RunContext& context);
 

@@ -24,8 +24,8 @@ constexpr std::size_t most_antennas_in_short_code = 255;
 constexpr double julian_date_of_mjd_0 = 2400000.5;
 
 /// The midnight before the first sample, from which dates count.
-double reference_mjd(const Simulation& simulation) {
-  return std::floor(simulation.time_s(0) / day_s);
+double reference_mjd(const TrackLayout& layout) {
+  return std::floor(layout.time_s(0) / day_s);
 }
 
 void write_axis(FitsWriter& file, int axis, std::string_view type, double value, double step) {
@@ -35,48 +35,48 @@ void write_axis(FitsWriter& file, int axis, std::string_view type, double value,
   file.write_number(fmt::format("CRPIX{}", axis), 1);
 }
 
-void write_header(FitsWriter& file, const Simulation& simulation) {
-  std::array<LONGLONG, 7> axes{
-      0, floats_per_value, simulation.correlations, simulation.band.channels, 1, 1, 1};
+void write_header(FitsWriter& file, const TrackLayout& layout) {
+  std::array<LONGLONG, 7> axes{0, floats_per_value, layout.correlations, layout.band.channels, 1, 1,
+                               1};
   int status = 0;
   fits_write_grphdrll(file.get(), 1, FLOAT_IMG, axes.size(), axes.data(), parameter_names.size(),
-                      static_cast<LONGLONG>(simulation.rows()), 1, &status);
+                      static_cast<LONGLONG>(layout.rows), 1, &status);
   file.check(status);
   constexpr int stokes_rr = -1;
   constexpr int stokes_xx = -5;
   write_axis(file, 1, "", 0, 1);
   write_axis(file, 2, "COMPLEX", 1, 1);
-  write_axis(file, 3, "STOKES", simulation.circular_feeds ? stokes_rr : stokes_xx, -1);
-  write_axis(file, 4, "FREQ", simulation.band.frequency_hz(0), simulation.band.step_hz());
+  write_axis(file, 3, "STOKES", layout.circular_feeds ? stokes_rr : stokes_xx, -1);
+  write_axis(file, 4, "FREQ", layout.band.frequency_hz(0), layout.band.step_hz());
   write_axis(file, 5, "IF", 1, 1);
-  write_axis(file, 6, "RA", simulation.centre.ra_rad / degree_rad, 1);
-  write_axis(file, 7, "DEC", simulation.centre.dec_rad / degree_rad, 1);
+  write_axis(file, 6, "RA", layout.centre.ra_rad / degree_rad, 1);
+  write_axis(file, 7, "DEC", layout.centre.dec_rad / degree_rad, 1);
   for (int i = 1; i <= std::ssize(parameter_names); ++i) {
     file.write_text(fmt::format("PTYPE{}", i), parameter_names[i - 1]);
     file.write_number(fmt::format("PSCAL{}", i), 1);
     file.write_number(fmt::format("PZERO{}", i),
-                      i == split_parameters ? reference_mjd(simulation) + julian_date_of_mjd_0 : 0);
+                      i == split_parameters ? reference_mjd(layout) + julian_date_of_mjd_0 : 0);
   }
-  file.write_text("OBJECT", simulation.sky.name);
-  file.write_text("TELESCOP", simulation.array.name);
-  file.write_text("INSTRUME", simulation.array.name);
-  file.write_text("DATE-OBS", iso_date(simulation.time_s(0)));
+  file.write_text("OBJECT", layout.field);
+  file.write_text("TELESCOP", layout.array.name);
+  file.write_text("INSTRUME", layout.array.name);
+  file.write_text("DATE-OBS", iso_date(layout.time_s(0)));
   file.write_text("BUNIT", "JY");
-  file.write_text("RADESYS", simulation.centre.frame);
+  file.write_text("RADESYS", layout.centre.frame);
   file.write_number("EQUINOX", 2000);
   file.write_text("SPECSYS", "TOPOCENT");
-  file.write_number("OBSRA", simulation.centre.ra_rad / degree_rad);
-  file.write_number("OBSDEC", simulation.centre.dec_rad / degree_rad);
-  file.write_text("ORIGIN", "uvsplat simulate");
+  file.write_number("OBSRA", layout.centre.ra_rad / degree_rad);
+  file.write_number("OBSDEC", layout.centre.dec_rad / degree_rad);
+  file.write_text("ORIGIN", layout.origin);
   file.write_history("AIPS   SORT ORDER = 'TB'");
 }
 
-void append_group(std::vector<float>& groups, const Simulation& simulation,
-                  const SimulatedRows& rows, std::size_t row) {
+void append_group(std::vector<float>& groups, const TrackLayout& layout, const TrackRows& rows,
+                  std::size_t row) {
   const Uvw& uvw = rows.uvw_m[row];
   const std::array<double, split_parameters> precise{
       uvw.u / light_speed_m_s, uvw.v / light_speed_m_s, uvw.w / light_speed_m_s,
-      (rows.time_s[row] - reference_mjd(simulation) * day_s) / day_s};
+      (rows.time_s[row] - reference_mjd(layout) * day_s) / day_s};
   const std::size_t start = groups.size();
   for (const double value : precise) groups.push_back(static_cast<float>(value));
   for (int i = 0; i < split_parameters; ++i) {
@@ -84,33 +84,30 @@ void append_group(std::vector<float>& groups, const Simulation& simulation,
   }
   const int first = rows.antenna1[row] + 1;
   const int second = rows.antenna2[row] + 1;
-  const bool short_code = simulation.array.antennas.size() <= most_antennas_in_short_code;
+  const bool short_code = layout.array.antennas.size() <= most_antennas_in_short_code;
   groups.push_back(
       static_cast<float>(short_code ? 256 * first + second : 2048 * first + second + 65536));
-  groups.push_back(static_cast<float>(simulation.interval_s));
+  groups.push_back(static_cast<float>(layout.interval_s));
 
-  const float weight = rows.flagged[row] ? -simulation.weight() : simulation.weight();
-  const std::size_t count = static_cast<std::size_t>(simulation.band.channels) * hand_count;
-  const auto append_hands = [&](const Complex* hands) {
-    for (const Complex value : std::span(hands, hand_count)) {
-      groups.push_back(value.real());
-      groups.push_back(value.imag());
-      groups.push_back(weight);
+  // The cross hands follow the parallel ones here.
+  constexpr std::array order_of_four{0, 3, 1, 2};
+  const std::size_t count = static_cast<std::size_t>(layout.band.channels) * layout.correlations;
+  for (std::size_t cell = row * count; cell < (row + 1) * count; cell += layout.correlations) {
+    for (int i = 0; i < layout.correlations; ++i) {
+      const std::size_t index = cell + (layout.correlations == 4 ? order_of_four[i] : i);
+      groups.push_back(rows.value[index].real());
+      groups.push_back(rows.value[index].imag());
+      groups.push_back(rows.flagged[row] ? -rows.weight[index] : rows.weight[index]);
     }
-  };
-  for (std::size_t i = row * count; i < (row + 1) * count; i += hand_count) {
-    append_hands(&rows.value[i]);
-    if (!rows.cross.empty()) append_hands(&rows.cross[i]);
   }
 }
 
-void write_groups(FitsWriter& file, const Simulation& simulation, const RowSupplier& next_rows) {
+void write_groups(FitsWriter& file, const TrackLayout& layout, const RowSupplier& next_rows) {
   std::vector<float> groups;
   long written = 0;
   while (const auto rows = next_rows()) {
     groups.clear();
-    for (std::size_t row = 0; row < rows->size(); ++row)
-      append_group(groups, simulation, *rows, row);
+    for (std::size_t row = 0; row < rows->size(); ++row) append_group(groups, layout, *rows, row);
     // cfitsio lets a run of parameters overflow into the data and the groups that follow.
     int status = 0;
     fits_write_grppar_flt(file.get(), written + 1, 1, std::ssize(groups), groups.data(), &status);
@@ -165,12 +162,12 @@ void write_frequency_table(FitsWriter& file, const Band& band) {
                {"SIDEBAND", "1J", "", {1}}});
 }
 
-void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
+void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
   std::vector<std::string> names;
   std::vector<double> positions;
   std::vector<double> numbers;
   std::size_t name_length = 8;
-  for (const Antenna& antenna : simulation.array.antennas) {
+  for (const Antenna& antenna : layout.array.antennas) {
     names.push_back(antenna.name);
     name_length = std::max(name_length, antenna.name.size());
     positions.insert(positions.end(), antenna.position_m.begin(), antenna.position_m.end());
@@ -178,7 +175,7 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
   }
   const auto all = [&](double value) { return std::vector(names.size(), value); };
   const auto feeds = [&](const char* linear, const char* circular) {
-    return std::vector<std::string>(names.size(), simulation.circular_feeds ? circular : linear);
+    return std::vector<std::string>(names.size(), layout.circular_feeds ? circular : linear);
   };
   write_table(file, "AIPS AN",
               {{"ANNAME", fmt::format("{}A", name_length), "", {}, names},
@@ -187,23 +184,23 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
                {"NOSTA", "1J", "", numbers},
                {"MNTSTA", "1J", "", all(0)},
                {"STAXOF", "1E", "METERS", all(0)},
-               {"DIAMETER", "1E", "METERS", all(simulation.array.diameter_m)},
+               {"DIAMETER", "1E", "METERS", all(layout.array.diameter_m)},
                {"POLTYA", "1A", "", {}, feeds("X", "R")},
                {"POLAA", "1E", "DEGREES", all(0)},
                {"POLCALA", "0E"},
                {"POLTYB", "1A", "", {}, feeds("Y", "L")},
-               {"POLAB", "1E", "DEGREES", all(simulation.circular_feeds ? 0 : 90)},
+               {"POLAB", "1E", "DEGREES", all(layout.circular_feeds ? 0 : 90)},
                {"POLCALB", "0E"}});
   // An array centre of zero makes the positions geocentric.
   for (const char* key : {"ARRAYX", "ARRAYY", "ARRAYZ", "POLARX", "POLARY", "UT1UTC", "DATUTC"}) {
     file.write_number(key, 0);
   }
-  file.write_number("GSTIA0", earth_rotation_rad(reference_mjd(simulation) * day_s) / degree_rad);
+  file.write_number("GSTIA0", earth_rotation_rad(reference_mjd(layout) * day_s) / degree_rad);
   file.write_number("DEGPDY", 360 * earth_turns_per_day);
-  file.write_number("FREQ", simulation.band.frequency_hz(0));
-  file.write_text("RDATE", iso_date(simulation.time_s(0)));
+  file.write_number("FREQ", layout.band.frequency_hz(0));
+  file.write_text("RDATE", iso_date(layout.time_s(0)));
   file.write_text("TIMSYS", "UTC");
-  file.write_text("ARRNAM", simulation.array.name);
+  file.write_text("ARRNAM", layout.array.name);
   file.write_text("XYZHAND", "RIGHT");
   file.write_text("FRAME", "ITRF");
   file.write_integer("NUMORB", 0);
@@ -213,18 +210,17 @@ void write_antenna_table(FitsWriter& file, const Simulation& simulation) {
 
 }  // namespace
 
-void write_uvfits(const std::filesystem::path& path, const Simulation& simulation,
+void write_uvfits(const std::filesystem::path& path, const TrackLayout& layout,
                   const RowSupplier& next_rows) {
-  if (simulation.array.antennas.size() > most_antennas) {
+  if (layout.array.antennas.size() > most_antennas) {
     throw UsageError(fmt::format("UVFITS holds at most {} antennas, and {} has {}; use --format ms",
-                                 most_antennas, simulation.array.name,
-                                 simulation.array.antennas.size()));
+                                 most_antennas, layout.array.name, layout.array.antennas.size()));
   }
   FitsWriter file(path);
-  write_header(file, simulation);
-  write_groups(file, simulation, next_rows);
-  write_frequency_table(file, simulation.band);
-  write_antenna_table(file, simulation);
+  write_header(file, layout);
+  write_groups(file, layout, next_rows);
+  write_frequency_table(file, layout.band);
+  write_antenna_table(file, layout);
   file.commit();
 }
 

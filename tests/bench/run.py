@@ -6,11 +6,13 @@ from pathlib import Path
 
 import arrays
 import commands
+import correlate
 import fields
 import nufft
 from workloads import WORKLOADS, simulate, table
 
-PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft")
+PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft",
+         "correlate")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,6 +35,9 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
             row for case in nufft.CASES
             for row in nufft.beside_peers(case, arguments.finufft, arguments.repeats, scratch)]),
             flush=True)
+    if "correlate" in arguments.parts:
+        print(table(correlate.HEADINGS, [correlate.row(backend, arguments.repeats, scratch)
+                                         for backend in ("cpu", "vulkan")]), flush=True)
     workloads = [WORKLOADS[name] for name in arguments.workloads]
     data = {workload: simulate(workload, (arguments.data or scratch) / f"{workload.name}.ms")
             for workload in workloads if set(arguments.parts) & {*commands.JOBS, "ducc"}}

@@ -4,7 +4,7 @@ find_program(UVSPLAT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
 endif()
-foreach(topic IN ITEMS aterms compare edits errors imaging masks mri options planes predict projection real_data
+foreach(topic IN ITEMS aterms compare correlate edits errors imaging masks mri options planes predict projection real_data
                        simulate text wide_field wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py

@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "api/correlate/correlated_source.hpp"
+#include "cli/image.hpp"
+#include "cli/parser.hpp"
+#include "engine/core/calendar.hpp"
+#include "engine/core/celestial.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CorrelateRequest {
+  CorrelateOptions options;
+  fs::path output;
+  std::string format;
+  bool overwrite = false;
+  int threads = 0;
+  bool dry_run = false;
+  bool quiet = false;
+};
+
+Site to_site(std::string_view text) {
+  const std::vector<std::string> words = to_words(text, 2, 2);
+  const Site site{parse_angle_rad(words[0]), parse_angle_rad(words[1])};
+  if (std::abs(site.latitude_rad) > pi / 2) throw UsageError("the latitude comes first");
+  return site;
+}
+
+bool is_circular(std::string_view text) {
+  const std::string feeds = lower_case(text);
+  if (feeds != "linear" && feeds != "circular") throw UsageError("choose one of those");
+  return feeds == "circular";
+}
+
+std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
+  CorrelateOptions& set = request.options;
+  VoltageOptions& voltages = set.voltages;
+  return {
+      {"Voltages (these replace what a header says)",
+       {{"input-format", "vdif|dada|mwa", "Default: from the content, and mwa for NAME.dat",
+         store(voltages.format)},
+        {"frequency", "FREQUENCY", "The middle of all the bands, such as 1.4GHz",
+         store(voltages.frequency_hz, parse_frequency_hz)},
+        {"bandwidth", "FREQUENCY", "Of all the bands; negative for a lower sideband",
+         store(voltages.bandwidth_hz, parse_frequency_hz)},
+        {"start", "UTC", "Such as 2022-01-17T06:17:50", store(voltages.start, parse_utc)},
+        {"pols", "1|2", "Polarisations of each antenna", store(voltages.pols, to_integer)},
+        {"bands", "N", "Recorded channels, which lie side by side",
+         store(voltages.bands, to_integer)},
+        {"order", "LETTERS",
+         "Of antenna, polarisation and frequency, the slowest first, such as apf",
+         store(voltages.order)},
+        {"feeds", "linear|circular", "Default: linear", store(set.circular_feeds, is_circular)},
+        {"twos-complement", "", "For VDIF whose samples are signed",
+         turn_on(voltages.twos_complement)}}},
+      {"Tracking",
+       {{"antennas", "FILE", "Their positions, in the order of the voltages", store(set.antennas)},
+        {"site", "LATITUDE LONGITUDE", "Of positions that are east, north and up",
+         store(set.site, to_site), words_up_to(2)},
+        {"ra", "ANGLE", "The J2000 phase centre, such as 12h30m49.4s",
+         store(set.ra_rad, parse_right_ascension_rad)},
+        {"dec", "ANGLE", "Such as 12d23m28s", store(set.dec_rad, parse_declination_rad)},
+        {"dut1", "TIME", "UT1 minus UTC (default: 0s)",
+         store(set.ut1_less_utc_s, parse_duration_s)},
+        {"no-tracking", "", "The voltages are phased to the centre already",
+         turn_on(set.no_tracking)},
+        {"gains", "FILE", "The amplitude, phase and delay of each input, to take out",
+         store(set.gains)}}},
+      {"Correlation",
+       {{"channels", "N", "Split each band into N (default: 64, or 1 if channelised already)",
+         store(set.channels, to_integer)},
+        {"average-channels", "N", "Then average so many into one (default: 1)",
+         store(set.averaged, to_integer)},
+        {"integration", "TIME", "Such as 50ms (default: 1s, or all if there is less)",
+         store(set.integration_s, parse_duration_s)},
+        {"backend", "auto|cpu|vulkan", "Default: a GPU if there is one, or else the CPU",
+         store(set.backend)},
+        {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
+         store(set.device.selector)},
+        {.name = "threads",
+         .value = "N",
+         .help = "The most threads (default: one on each core)",
+         .set = store(request.threads, to_integer),
+         .letter = 'j'}}},
+      {"Output",
+       {{"output", "FILE", "NAME.ms or NAME.uvfits (default: the input's name, as UVFITS)",
+         store(request.output)},
+        {"format", "ms|uvfits", "Default: from the output's name", store(request.format)},
+        {"overwrite", "", "Replace an existing output", turn_on(request.overwrite)},
+        {"dry-run", "", "Describe the voltages, and correlate nothing", turn_on(request.dry_run)},
+        {"quiet", "", "Show no notices and no progress", turn_on(request.quiet)},
+        {"config", "FILE", "Read options from lines such as 'channels = 64'",
+         [](const std::string&) {}}}}};
+}
+
+std::vector<std::pair<std::string, std::string>> describe(const Correlator& correlator) {
+  const RecordingHeader& header = correlator.plan().voltages.header();
+  const TrackLayout& layout = correlator.plan().layout;
+  const SignalShape& shape = header.shape;
+  std::vector<std::pair<std::string, std::string>> lines{
+      {"Voltages", fmt::format("{}, {}; antennas {}, polarisations {}, bands {}", header.format,
+                               header.coding.describe(), shape.antennas, shape.pols, shape.bands)},
+      {"Samples",
+       fmt::format("{} at {} from {}", header.samples, format_frequency(header.sample_rate_hz()),
+                   iso_time(header.start.mjd_s()))},
+      {"Channels", fmt::format("{} of {} about {}", layout.band.channels,
+                               format_frequency(layout.band.step_hz()),
+                               format_frequency(layout.band.centre_hz))},
+      {"Integrations",
+       fmt::format("{} of {}, {}, on {}", layout.times, format_duration(layout.interval_s),
+                   correlator.plan().tracks ? "tracked" : "not tracked",
+                   correlator.device_name())}};
+  const FrameCounts& frames = header.frames;
+  if (frames.good > 0) {
+    lines.emplace_back("Frames", fmt::format("{} good, {} missing, {} invalid", frames.good,
+                                             frames.missing, frames.invalid));
+  }
+  return lines;
+}
+
+std::string summary_of(const Correlator& correlator) {
+  std::string text;
+  for (const auto& [label, line] : describe(correlator)) text += summary_line(label, line);
+  return text;
+}
+
+void write_file(const CorrelateRequest& request, Console& console) {
+  const CorrelateOptions& options = request.options;
+  fs::path path = request.output;
+  if (path.empty())
+    path = options.inputs.front().filename().replace_extension(
+        lower_case(request.format) == "ms" ? "ms" : "uvfits");
+  std::vector<fs::path> inputs = options.inputs;
+  inputs.insert(inputs.end(), {options.antennas, options.gains});
+  std::error_code ignored;
+  if (std::ranges::any_of(inputs,
+                          [&](const fs::path& one) { return fs::equivalent(one, path, ignored); }))
+    throw UsageError(fmt::format("{} is also an input; choose another --output", path.string()));
+  const TrackFile file(path, request.format, request.overwrite);
+
+  Correlator correlator(options, console.context());
+  const TrackLayout& layout = correlator.plan().layout;
+  if (!correlator.plan().geometry)
+    console.notice("Without --antennas nothing is tracked, and every uvw is zero");
+  int step = 0;
+  const auto next_rows = [&]() -> std::optional<TrackRows> {
+    console.context().progress("correlating", static_cast<double>(step) / layout.times);
+    if (step == layout.times) return {};
+    return correlator.integrate(step++);
+  };
+  file.write(layout, next_rows, "raise --integration or --average-channels");
+  const double seconds = console.elapsed_seconds();
+  console.result(
+      summary_of(correlator) + summary_line("Wrote", path.string()) +
+      summary_line("Time", fmt::format("{}, {:.3g} times real time", format_duration(seconds),
+                                       layout.times * layout.interval_s / seconds)));
+}
+
+Command describe_command(CorrelateRequest& request) {
+  return {.name = "correlate",
+          .summary = "Correlate voltages into visibilities, an image or a search",
+          .arguments = "VOLTAGES",
+          .arguments_help = "VDIF, DADA or MWA files; each holds further antennas",
+          .groups = groups_of(request),
+          .examples =
+              "Examples:\n"
+              "  uvsplat simulate sky.vdif\n"
+              "  uvsplat correlate sky.vdif --config sky.cfg --integration 10ms --output sky.ms"};
+}
+
+void run(CorrelateRequest& request, const Invocation& whole, Console& console) {
+  const auto then = std::ranges::find(whole.arguments, "--then");
+  std::vector<std::string> own{"correlate"};
+  own.insert(own.end(), whole.arguments.begin(), then);
+  const std::array commands{describe_command(request)};
+  // With the settings that the environment gives any device.
+  request.options.device = ImagingFlags().options({}).device;
+  const auto parsed = parse(commands, own);
+  if (!parsed) return;
+  const Invocation invocation{parsed->invocation.arguments, whole.command_line};
+  if (invocation.arguments.empty())
+    throw UsageError("no input was given; name a VDIF, DADA or MWA file");
+  if (request.threads < 0) throw UsageError("--threads must not be negative");
+  request.options.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
+  console.set_quiet(request.quiet);
+  const ThreadLimit limit(request.threads);
+
+  if (request.dry_run) {
+    console.result(summary_of(Correlator(request.options, console.context())));
+  } else {
+    write_file(request, console);
+  }
+}
+
+}  // namespace
+
+Command correlate_command() {
+  const auto request = std::make_shared<CorrelateRequest>();
+  Command command = describe_command(*request);
+  // The words after --then are another command's.
+  command.parses_itself = true;
+  command.run = [request](const Invocation& invocation, Console& console) {
+    run(*request, invocation, console);
+  };
+  return command;
+}
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,19 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+
+#include "shaders/correlate/correlate.h"
+
+layout(local_size_x = correlate_group_size) in;
+
+int members() { return int(gl_SubgroupSize); }
+int member() { return int(gl_SubgroupInvocationID); }
+int teams() { return int(gl_NumSubgroups); }
+int team() { return int(gl_SubgroupID); }
+
+vec4 add_up(vec4 value) {
+  for (uint step = 1; step < gl_SubgroupSize; step *= 2) value += subgroupShuffleXor(value, step);
+  return value;
+}
+
+#include "shaders/correlate/multiply.glsl"
