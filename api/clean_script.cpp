@@ -66,7 +66,8 @@ void CleanScript::check_masks(const ImageGeometry& geometry) const {
 }
 
 std::vector<ScaleComponent> CleanScript::run(const CleanGroup& group, CleanOutcome& outcome,
-                                             const RunContext& context) const {
+                                             const RunContext& context,
+                                             const std::function<void()>& after_cycle) const {
   const Imaging& imaging = group.slices.front()->imaging();
   Backend& backend = *imaging.backend;
   ComponentTally tally;
@@ -94,13 +95,16 @@ std::vector<ScaleComponent> CleanScript::run(const CleanGroup& group, CleanOutco
     if (points) tally_pixels(-1);
     const auto deconvolver = find_deconvolver(step.deconvolver).make(backend);
     CottonSchwab cycles(backend, group.set, *deconvolver, step.settings, mask.get());
-    stop = cycles.run(context);
+    for (bool more = true; more; context.check_stop()) {
+      more = cycles.step(context);
+      after_cycle();
+    }
+    stop = cycles.stop().value_or(stop);
     kept = counted_from(kept, cycles.current());
     if (points) tally_pixels(1);
     if (lists_components_) tally.add(cycles.components());
   }
-  outcome = {steps_.back().deconvolver, std::max(outcome.stop, stop),
-             outcome.components + kept.components, std::max(outcome.major_cycles, kept.cycle)};
+  outcome.add(stop, kept.components, kept.cycle);
   return tally.list();
 }
 

@@ -24,7 +24,8 @@ class CleanScript {
 
   /// Adds to `outcome`. Returns the models as components if a list of sources is to be saved.
   std::vector<ScaleComponent> run(const CleanGroup& group, CleanOutcome& outcome,
-                                  const RunContext& context) const;
+                                  const RunContext& context,
+                                  const std::function<void()>& after_cycle) const;
 
  private:
   std::vector<CleanStep> steps_;

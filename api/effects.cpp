@@ -38,6 +38,18 @@ MeanSquare mean_square(const SampleSet& samples, const BeamPatterns& beams) {
   return mean;
 }
 
+/// function(beam) on the sky, and zero off it.
+template <class Function>
+std::unique_ptr<Image> upload(HostImage beam, Backend& backend, Function&& function) {
+  for (int y = 0; y < beam.geometry.height; ++y) {
+    for (int x = 0; x < beam.geometry.width; ++x)
+      beam.at(x, y) = beam.geometry.on_sky(x, y) ? static_cast<float>(function(beam.at(x, y))) : 0;
+  }
+  auto image = backend.make_image(beam.geometry);
+  backend.upload(beam, *image);
+  return image;
+}
+
 }  // namespace
 
 Effects::Effects(const ImagingOptions& options, VisibilitySource& source,
@@ -62,29 +74,61 @@ void Effects::add_to(OperatorRequest& request) const {
     request.beams.push_back(primary_beam_->patterns_of(*request.samples[i], request.products[i]));
 }
 
-Sensitivity Effects::sensitivity(const OperatorRequest& request, std::size_t product) const {
+BeamPower Effects::no_power(const ImageGeometry& geometry) const {
+  return {HostImage(geometry),
+          std::vector<double>(primary_beam_ ? primary_beam_->pointings().size() : 0)};
+}
+
+void Effects::add_power(const OperatorRequest& request, std::size_t product, double share,
+                        BeamPower& sum) const {
   const SampleSet& samples = *request.samples[product];
   const BeamPatterns* beams = request.beams.empty() ? nullptr : request.beams[product].get();
   const MeanSquare mean =
       beams ? mean_square(samples, *beams)
             : MeanSquare{[](auto, auto, std::span<float> ones) { std::ranges::fill(ones, 1.0F); }};
   HostImage squares = smooth_image(request.geometry, mean.reach_wavelengths, mean.function);
-  float most = std::ranges::max(squares.pixels);
-  // The peak may lie between the pixels, or outside the image.
-  for (const DirectionCosines& pointing :
-       primary_beam_ ? primary_beam_->pointings() : std::vector<DirectionCosines>()) {
+  double gain = 1;
+  if (screens_) {
+    const float before = std::ranges::max(squares.pixels);
+    multiply_by_screen_power(squares, *screens_, samples, request.products[product], beams);
+    if (before > 0) gain = std::ranges::max(squares.pixels) / before;
+  }
+  for (std::size_t i = 0; i < squares.pixels.size(); ++i)
+    sum.image.pixels[i] += static_cast<float>(share) * squares.pixels[i];
+  if (!primary_beam_) return;
+  double* at_pointing = sum.at_pointings.data();
+  for (const DirectionCosines& pointing : primary_beam_->pointings()) {
     float value = 0;
     mean.function({&pointing.l, 1}, {&pointing.m, 1}, {&value, 1});
-    most = std::max(most, value);
+    *at_pointing++ += share * gain * value;
   }
-  if (screens_) {
-    most /= std::ranges::max(squares.pixels);
-    multiply_by_screen_power(squares, *screens_, samples, request.products[product], beams);
-    most *= std::ranges::max(squares.pixels);
-  }
+}
+
+Sensitivity sensitivity_of(BeamPower power, Team& team) {
+  const std::span pixels(power.image.pixels);
+  team.sum_to_leader(pixels);
+  team.broadcast(std::as_writable_bytes(pixels));
+  team.sum(power.at_pointings);
+  power.at_pointings.push_back(std::ranges::max(pixels));
+  const auto most = static_cast<float>(std::ranges::max(power.at_pointings));
   if (!(most > 0)) throw InputError("the beam is zero all over the image; check its file");
-  for (float& pixel : squares.pixels) pixel = std::sqrt(std::max(pixel, 0.0F) / most);
-  return {std::move(squares), std::sqrt(most)};
+  for (float& pixel : pixels) pixel = std::sqrt(std::max(pixel, 0.0F) / most);
+  return {std::move(power.image), std::sqrt(most)};
+}
+
+Flattening Effects::flattening(const Sensitivity& seen, Backend& backend) const {
+  return {upload(seen.beam, backend, [&](double beam) { return 1 / std::max(beam, beam_limit_); }),
+          1 / (seen.peak * seen.peak)};
+}
+
+std::unique_ptr<Image> Effects::inside_limit(const HostImage& beam, Backend& backend) const {
+  if (std::ranges::max(beam.pixels) < beam_limit_) {
+    throw InputError(
+        fmt::format("the beam is below --beam-limit {:g} all over the image; move "
+                    "the image with --shift, or lower the limit",
+                    beam_limit_));
+  }
+  return upload(beam, backend, [&](double level) { return level >= beam_limit_; });
 }
 
 }  // namespace uvsplat

@@ -2,9 +2,17 @@
 
 #include "api/imaging_options.hpp"
 #include "api/methods/method_plan.hpp"
+#include "engine/core/team.hpp"
 #include "engine/effects/primary_beam.hpp"
+#include "engine/ops/flat_noise.hpp"
 
 namespace uvsplat {
+
+/// Σ weight · |response|² / Σ weight
+struct BeamPower {
+  HostImage image;
+  std::vector<double> at_pointings;  ///< The peak may lie between the pixels, or outside them.
+};
 
 /// How well a product's samples see each pixel.
 struct Sensitivity {
@@ -13,6 +21,9 @@ struct Sensitivity {
   double peak = 1;
 };
 
+/// From the sum of every member's power.
+Sensitivity sensitivity_of(BeamPower power, Team& team);
+
 /// The direction-dependent effects of a run.
 class Effects {
  public:
@@ -20,15 +31,19 @@ class Effects {
   Effects(const ImagingOptions& options, VisibilitySource& source, const Observation& observation,
           const RunContext& context);
 
-  /// Below this beam, nothing is corrected for it.
-  double beam_limit() const { return beam_limit_; }
+  bool has_screens() const { return screens_ != nullptr; }
   /// How wide an image must be to hold the pointings; 0 for any width.
   double field_rad() const { return primary_beam_ ? primary_beam_->field_rad() : 0; }
 
   /// Gives a request its beams and screens. This must outlive them.
   void add_to(OperatorRequest& request) const;
-  /// Of one of the products of a request that has them.
-  Sensitivity sensitivity(const OperatorRequest& request, std::size_t product) const;
+  BeamPower no_power(const ImageGeometry& geometry) const;
+  /// Adds `share` times that of one of the products of a request that has them.
+  void add_power(const OperatorRequest& request, std::size_t product, double share,
+                 BeamPower& sum) const;
+  Flattening flattening(const Sensitivity& seen, Backend& backend) const;
+  /// A mask of where the beam is above the limit. Throws InputError if that is nowhere.
+  std::unique_ptr<Image> inside_limit(const HostImage& beam, Backend& backend) const;
 
  private:
   double beam_limit_;

@@ -4,64 +4,64 @@
 
 #include <fmt/core.h>
 
+#include "api/checkpoints.hpp"
 #include "api/clean_script.hpp"
 #include "api/effects.hpp"
 #include "api/host_gridders.hpp"
+#include "api/memory_plan.hpp"
 #include "api/model_files.hpp"
 #include "api/planes/plane_finisher.hpp"
+#include "api/planes/slice_checks.hpp"
 #include "api/planes/slice_reader.hpp"
+#include "api/ranks/plane_post.hpp"
 #include "api/run_plan.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/io/open_source.hpp"
+#include "engine/core/units.hpp"
 #include "engine/io/output_file.hpp"
 
 namespace uvsplat {
 namespace {
 
-bool has_samples(const Slice& slice) {
-  return std::ranges::any_of(slice.products,
-                             [](const SampleSet& samples) { return total_weight(samples) > 0; });
-}
-
-Selection selection_for(const ImagingOptions& options) {
-  Selection selection = options.data.selection;
-  selection.remainders = options.epsilon < least_single_epsilon;
-  return selection;
-}
-
+/// One rank's share of a run. The leader of each crew cleans, and that of the whole team writes.
 class ImageJob {
  public:
   /// Loading the driver takes as long as reading a million samples, so that starts first.
-  ImageJob(const ImagingOptions& options, const RunContext& context, const Delivery& delivery)
+  ImageJob(const ImagingOptions& options, const RunContext& context, const Delivery& delivery,
+           Team& team)
       : options_(options),
         context_(context),
-        outputs_(options, delivery),
+        division_(options.planes, team),
+        outputs_(options, team.leads() ? delivery : Delivery{.writes_files = false}),
         starting_(std::async(
             std::launch::async,
             [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
-        source_(open_source(options.data.inputs, selection_for(options), context)),
+        source_(division_.open(options, context)),
         script_(options),
-        reader_(*source_, options, context),
-        finisher_(reader_.layout(), options.planes,
-                  {options.beam, options.circular_beam, options.beam_window},
-                  std::bind_front(&ImageJob::take_image, this)) {}
+        reader_(*source_, options, division_, context),
+        finisher_(
+            layout(), options.planes, {options.beam, options.circular_beam, options.beam_window},
+            std::bind_front(&ImageJob::take_image, this),
+            {options.deconvolves(), options.has_effects() ? options.beam_limit : 0, team.leads()}) {
+    if (delivery.writes_files && !options.dry_run) checkpoints_.emplace(options, outputs_);
+    if (!division_.by_channel() || options.dry_run) return;
+    post_.emplace(division_, layout(), std::bind_front(&PlaneFinisher::adopt, &finisher_, context),
+                  report_);
+  }
 
   ImagingReport run() {
     survey();
-    const std::size_t together =
-        options_.planes.join_channels && options_.deconvolves() ? options_.planes.channels_out : 1;
-    for (std::vector<Slice> batch; !(batch = reader_.next_batch()).empty(); batch.clear()) {
-      if (script_.needs_thermal_noise()) estimate_thermal_noise(batch);
-      choose_gridder(batch, together);
-      for (std::size_t first = 0; first < batch.size(); first += together) {
-        const SliceImagers slices = plan(std::span(batch).subspan(first, together));
-        if (!options_.dry_run) image(slices);
-      }
-      if (options_.dry_run && !report_.gridder.empty()) break;
+    try {
+      image_batches();
+    } catch (...) {
+      if (checkpoints_) checkpoints_->rescue(context_);
+      throw;
     }
-    if (blank_planes_ > 0) {
-      context_.warning(fmt::format(
-          "{} planes have no samples; they are blank, and left out of every mean", blank_planes_));
+    if (!division_.team().leads()) return report_;
+    if (checkpoints_) checkpoints_->remove();
+    if (report_.blank_planes > 0) {
+      context_.warning(
+          fmt::format("{} planes have no samples; they are blank, and left out of every mean",
+                      report_.blank_planes));
     }
     return report_;
   }
@@ -72,11 +72,14 @@ class ImageJob {
   void survey() {
     const SkyDirection& centre = reader_.observation().phase_centre;
     geometry_ = {options_.width, options_.height, options_.scale_rad};
-    if (options_.continues) geometry_ = earlier_.emplace(options_).complete(geometry_, centre);
+    if (options_.continues)
+      geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
     geometry_ = script_.complete(geometry_, centre);
     for (const CleanStep& step : script_.steps()) {
-      if (!step.mask.empty() && !options_.clean_steps.empty())
-        check_outputs(outputs_.planned(), {.mask = step.mask});
+      if (step.mask.empty() || options_.clean_steps.empty()) continue;
+      ImagingOptions with_mask;
+      with_mask.mask = step.mask;
+      check_outputs(outputs_.planned(), with_mask);
     }
     outputs_.set_frequencies(layout(), context_);
     if (options_.has_effects())
@@ -88,7 +91,32 @@ class ImageJob {
     });
     if (starting_.valid()) choice_ = starting_.get();
     script_.check_masks(geometry_);
-    report_ = {.counts = reader_.summary().counts, .outputs = outputs_.planned()};
+    report_.counts = reader_.summary().counts;
+    report_.outputs = outputs_.planned();
+    report_.plan.geometry = geometry_;
+    report_.ranks = division_.team().size();
+    if (options_.deconvolves() && !options_.dry_run)
+      report_.clean = {script_.steps().back().deconvolver};
+    if (report_.ranks == 1) return;
+    context_.notice(fmt::format("{} ranks share the {}", report_.ranks,
+                                division_.by_channel() ? "channels" : "rows"));
+  }
+
+  void image_batches() {
+    const std::size_t together =
+        options_.planes.join_channels && options_.deconvolves() ? options_.planes.channels_out : 1;
+    for (std::vector<Slice> batch; !(batch = reader_.next_batch()).empty(); batch.clear()) {
+      if (script_.needs_thermal_noise()) estimate_thermal_noise(batch, context_, division_.crew());
+      choose_gridder(batch, together);
+      for (std::size_t first = 0; first < batch.size(); first += together) {
+        const SliceImagers slices = plan(std::span(batch).subspan(first, together));
+        fit_memory(slices, std::span(batch).subspan(first + together));
+        if (!options_.dry_run) image(slices);
+        if (post_) post_->exchange(geometry_);
+      }
+      if (options_.dry_run && !report_.gridder.empty()) break;
+    }
+    for (bool more = post_ && division_.team().leads(); more;) more = post_->exchange(geometry_);
   }
 
   int images(std::size_t slices) const {
@@ -101,7 +129,7 @@ class ImageJob {
   /// Goes by the first slice that has samples.
   void choose_gridder(const std::vector<Slice>& batch, std::size_t together) {
     if (std::exchange(gridder_chosen_, true)) return;
-    const auto first = std::ranges::find_if(batch, has_samples);
+    const auto first = std::ranges::find_if(batch, &Slice::has_weight);
     if (first == batch.end() && std::ssize(batch) == layout().slices())
       reject_taper(reader_.summary(), options_.weighting);
     const bool stacks =
@@ -115,13 +143,17 @@ class ImageJob {
 
   Imaging imaging(double error_so_far) const {
     constexpr int passes_while_cleaning = 12;
+    MethodOptions method = options_.method;
+    if (method.kernel_memory_bytes == 0 && options_.memory_bytes > 0)
+      method.kernel_memory_bytes =
+          std::min(kernel_budget(method, *choice_.backend), options_.memory_bytes / 4);
     return {choice_.gridder,
             choice_.backend.get(),
             geometry_,
             gridding_epsilon(options_.epsilon, error_so_far),
             options_.kernel,
             options_.planes.nterms,
-            options_.method,
+            method,
             {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty()},
             options_.data.selection.products,
             effects_ ? &*effects_ : nullptr};
@@ -131,50 +163,99 @@ class ImageJob {
     SliceImagers slices;
     uncompressed_.clear();
     for (Slice& slice : together) {
-      if (options_.compress && options_.verify)
-        uncompressed_[slice.channel] = slice.products.front();
-      const double error =
-          options_.compress && has_samples(slice)
-              ? compress_slice(slice, geometry_, options_.epsilon, report_, context_)
-              : 0;
+      if (options_.compress && options_.verify) uncompressed_[slice.channel] = slice;
+      compression_error_ = options_.compress && slice.has_weight()
+                               ? compress_slice(slice, geometry_, options_.epsilon, report_,
+                                                context_, division_.crew())
+                               : 0;
       const StageTimer timer(context_, "plan");
       const Observation observation = layout().observation_of(slice.interval, slice.channel);
-      const SliceImager& imager = *slices.emplace_back(
-          std::make_unique<SliceImager>(std::move(slice), observation, imaging(error)));
-      if (!imager.plan()) continue;
-      if (!options_.force && !options_.dry_run)
+      const SliceImager& imager = *slices.emplace_back(std::make_unique<SliceImager>(
+          std::move(slice), observation, imaging(compression_error_), division_.crew()));
+      if (imager.plan() && !options_.force && !options_.dry_run)
         refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
-      if (report_.gridder.empty()) report_plan(imager, options_.epsilon, error, report_, context_);
     }
-    report_.memory_bytes = std::max(
-        report_.memory_bytes, check_memory(slices, images(slices.size()), reader_.batch_bytes(),
-                                           options_.memory_budget()));
     return slices;
   }
 
+  void fit_memory(const SliceImagers& slices, std::span<Slice> waiting) {
+    const StageTimer timer(context_, "plan");
+    MemoryBudget budget{options_.memory_budget(), options_.device_memory_bytes,
+                        images(slices.size())};
+    for (const Slice& slice : waiting) budget.waiting_bytes += slice.cache ? 0 : slice.bytes();
+    if (!fits_whole(slices, budget)) {
+      // What no part would cure is refused before anything goes to the disk.
+      check_memory_without_samples(slices, budget);
+      for (Slice& slice : waiting)
+        slice.move_to_cache(reader_.scratch(), light_part_bytes(budget.host_bytes));
+      budget.waiting_bytes = 0;
+    }
+    if (fits_whole(slices, budget)) {
+      for (const auto& slice : slices) slice->hold_in_memory();
+    }
+    // With all its samples a slice may take another plan.
+    if (!fits_whole(slices, budget)) stream(slices, budget);
+    report_.memory_bytes = std::max(report_.memory_bytes, check_memory(slices, budget));
+    for (const auto& slice : slices) {
+      if (slice->plan() && report_.gridder.empty())
+        report_plan(*slice, options_.epsilon, compression_error_, report_, context_);
+    }
+  }
+
+  void stream(const SliceImagers& slices, const MemoryBudget& budget) {
+    if (options_.epsilon < least_epsilon_in_floats) {
+      throw ResourceError(
+          "the samples do not fit the memory, and their parts would be summed in floats; allow "
+          "more --memory, select less data, or use an --epsilon of 1e-6 or more");
+    }
+    const std::size_t parts = stream_to_fit(slices, budget, reader_.scratch());
+    if (std::exchange(report_.parts, std::max(report_.parts, parts)) > 0) return;
+    context_.notice(
+        fmt::format("Streaming the samples from a scratch file in {} part{}, to stay within {}",
+                    parts, parts == 1 ? "" : "s", format_bytes(budget.host_bytes)));
+  }
+
   void image(const SliceImagers& slices) {
+    Team& crew = division_.crew();
     for (const auto& slice : slices) {
       slice->make_first_images(options_.makes_psf(), context_);
-      check_dirty(*slice);
       if (!options_.deconvolves() || slices.size() > 1) slice->rest();
+      report_.blank_planes += check_dirty_images(*slice, reader_.summary().origin);
+      if (options_.verify) {
+        verify_slice(*slice,
+                     options_.compress ? uncompressed_.at(slice->slice().channel) : slice->slice(),
+                     report_, context_, crew);
+      }
+      if (!crew.leads()) continue;
       if (options_.makes_psf()) finisher_.add_psf(*slice, context_);
-      finisher_.add_dirty(*slice, options_.deconvolves());
-      if (!earlier_) continue;
+      finisher_.add_dirty(*slice, context_);
+    }
+    if (!options_.deconvolves()) return;
+    if (!crew.leads()) return SliceImager::follow(slices, context_);
+    clean(slices);
+    SliceImager::dismiss(crew);
+    for (const auto& slice : slices) slice->finish();
+    for (const auto& slice : slices) finisher_.add_cleaned(*slice, context_);
+    if (checkpoints_) checkpoints_->settle();
+  }
+
+  void clean(const SliceImagers& slices) {
+    for (const auto& slice : slices) {
+      if (!earlier_) break;
       earlier_->load(*slice);
       slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
       slice->rest();
     }
-    if (!options_.deconvolves()) return;
     if (!report_.clean) report_.clean.emplace();
-
     for (const CleanGroup& group : group_for_cleaning(slices, options_.planes)) {
       if (const std::string name = describe(group, options_); !name.empty())
         context_.notice(fmt::format("Now {}", name));
-      const std::vector<ScaleComponent> components = script_.run(group, *report_.clean, context_);
+      const std::vector<ScaleComponent> components =
+          script_.run(group, *report_.clean, context_, [&] {
+            if (checkpoints_) checkpoints_->keep(group);
+          });
       if (options_.save_source_list && group.products.begin == 0) save_sources(group, components);
     }
-    for (const auto& slice : slices) slice->finish();
-    for (const auto& slice : slices) finisher_.add_cleaned(*slice, context_);
   }
 
   void save_sources(const CleanGroup& group, const std::vector<ScaleComponent>& components) {
@@ -184,43 +265,16 @@ class ImageJob {
     write_text_file(outputs_.names().source_list(interval), format_source_list(list));
   }
 
-  void check_dirty(const SliceImager& slice) {
-    Backend& backend = *choice_.backend;
-    for (std::size_t product = 0; product < slice.products(); ++product) {
-      blank_planes_ += slice.is_blank(product) ? 1 : 0;
-      if (slice.is_blank(product)) continue;
-      if (backend.statistics(slice.residual(product)).non_finite_pixels > 0) {
-        throw InputError(
-            fmt::format("{}: some visibilities are too large for a 32-bit image; flag them",
-                        reader_.summary().origin));
-      }
-      if (!options_.verify) continue;
-      HostImage copy;
-      verify(backend.view(slice.residual(product), copy),
-             options_.compress ? uncompressed_.at(slice.slice().channel)
-                               : slice.slice().products[product]);
-    }
-  }
-
-  void verify(const HostImage& dirty, const SampleSet& samples) {
-    const StageTimer timer(context_, "verify");
-    const Verification found = verify_dirty_image(dirty, samples, context_);
-    if (report_.verification && report_.verification->error >= found.error) return;
-    report_.verification = found;
-    if (found.error <= report_.plan.promised_error()) return;
-    context_.warning(fmt::format(
-        "the dirty image is off by {:.2g}, more than --epsilon; a bright source outside the "
-        "field can do this, and a smaller --epsilon cures it",
-        found.error));
-  }
-
   void take_image(const PlaneLabel& label, const HostImage& image) {
+    if (post_ && !division_.team().leads()) return post_->hold(label, image);
+    context_.check_stop();
     outputs_.write(label, image, context_);
     report_.add(label, image, outputs_.names().image(label.id, label.role));
   }
 
   const ImagingOptions& options_;
   const RunContext& context_;
+  Division division_;
   ImageOutputs outputs_;
   std::future<GridderChoice> starting_;
   GridderChoice choice_;
@@ -230,25 +284,32 @@ class ImageJob {
   PlaneFinisher finisher_;
   std::optional<Effects> effects_;
   std::optional<EarlierModels> earlier_;
+  std::optional<Checkpoints> checkpoints_;
   ImagingReport report_;
+  std::optional<PlanePost> post_;
   ImageGeometry geometry_;
-  std::map<int, SampleSet> uncompressed_;  ///< By channel, and kept only to verify against.
+  std::map<int, Slice> uncompressed_;  ///< By channel, and kept only to verify against.
+  double compression_error_ = 0;
   bool gridder_chosen_ = false;
-  int blank_planes_ = 0;
 };
 
 }  // namespace
 
-ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context, const Delivery& delivery) {
+ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
+                          const Delivery& delivery, Team& team) {
   validate(options);
-  const ThreadLimit threads(options.threads);
-  if (options.update_model) check_model_writable(options.data.inputs);
-  std::optional<ImageJob> job(std::in_place, options, context, delivery);
+  const ImagingOptions own = options_of_rank(options, team);
+  const ThreadLimit threads(own.threads);
+  const bool predicts = own.update_model && team.leads();
+  if (predicts) check_model_writable(own.data.inputs);
+  std::optional<ImageJob> job(std::in_place, own, context, delivery, team);
   ImagingReport report = job->run();
-  if (!options.update_model || options.dry_run) return report;
-  std::vector<ModelFile> models = model_files(options, job->layout());
+  std::vector<ModelFile> models =
+      predicts ? model_files(own, job->layout()) : std::vector<ModelFile>();
   job.reset();
-  predict_into_inputs(options, std::move(models), context);
+  // No rank ends, or writes to the inputs, while another may yet fail or read.
+  team.gather({});
+  if (predicts && !own.dry_run) predict_into_inputs(own, std::move(models), context);
   return report;
 }
 

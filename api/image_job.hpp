@@ -2,10 +2,13 @@
 
 #include "api/image_outputs.hpp"
 #include "api/imaging_report.hpp"
+#include "engine/core/team.hpp"
 
 namespace uvsplat {
 
 /// Reads, weights, images, cleans and writes. Whatever can be refused is refused before gridding.
-ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context, const Delivery& delivery = {});
+/// All the team calls it, and only the leader's report is whole.
+ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
+                          const Delivery& delivery = {}, Team& team = alone());
 
 }  // namespace uvsplat

@@ -16,9 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Below this, rounding the pixels to floats would be a large part of the error.
-constexpr double least_epsilon_in_floats = 1e-6;
-
 bool has_terms(ImageRole role) {
   return role == ImageRole::model || role == ImageRole::residual || role == ImageRole::image ||
          role == ImageRole::image_pb;
@@ -62,16 +59,17 @@ fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extensi
   return fmt::format("{}-{}.{}", name, name_of(role), extension);
 }
 
+fs::path OutputNames::checkpoint(PlaneId id) const {
+  return image(id, ImageRole::model, in_cube(id) ? "partial.fits" : "fits");
+}
+
 fs::path OutputNames::source_list(int interval) const {
   return interval_prefix(interval) + "-sources.txt";
 }
 
 ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
     : options_(options), delivery_(std::move(delivery)), names_(options) {
-  if (!delivery_.writes_files) {
-    if (!options.cube && !options.continues && !options.save_source_list && !options.update_model) return;
-    throw UsageError("--cube, --continue, --save-source-list and --update-model-required work on files; add --name");
-  }
+  if (!delivery_.writes_files) return;
   if (options.cube && !fits_one_axis(options.data.selection.products)) {
     throw UsageError(
         "--cube needs products at even steps of the STOKES axis, such as IQUV, IV or XX,YY; choose "

@@ -21,6 +21,8 @@ class OutputNames {
   /// The same for a plane's images and those of the other planes in its cube.
   std::filesystem::path image(PlaneId id, ImageRole role,
                               std::string_view extension = "fits") const;
+  /// Where a model is kept between major cycles.
+  std::filesystem::path checkpoint(PlaneId id) const;
   std::filesystem::path source_list(int interval) const;
   bool in_cube(PlaneId id) const { return cube_ && id.channel != mfs_channel; }
   /// The channel that stands for the whole band.
@@ -50,6 +52,7 @@ class ImageOutputs {
 
   const OutputNames& names() const { return names_; }
   const std::vector<std::filesystem::path>& planned() const { return planned_; }
+  ImageHeader header_for(const PlaneLabel& label) const;
   /// Comes before a cube's first plane. It warns if the channels are uneven.
   void set_frequencies(const PlaneLayout& layout, const RunContext& context);
   /// Writes the FITS file if it is wanted, and a PNG if it is the run's last word on a product.
@@ -58,7 +61,6 @@ class ImageOutputs {
  private:
   std::vector<ImageRole> roles_of(PlaneId id) const;
   bool is_previewed(PlaneId id, ImageRole role) const;
-  ImageHeader header_for(const PlaneLabel& label) const;
   void write_fits(const PlaneLabel& label, const HostImage& image);
   void write_preview(const PlaneLabel& label, const HostImage& image) const;
 

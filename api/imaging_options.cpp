@@ -71,7 +71,8 @@ void validate_effects(const ImagingOptions& options) {
 }  // namespace
 
 double ImagingOptions::memory_budget() const {
-  return memory_bytes > 0 ? memory_bytes : static_cast<double>(host_memory_bytes());
+  constexpr double usual_share = 0.8;
+  return memory_bytes > 0 ? memory_bytes : usual_share * static_cast<double>(host_memory_bytes());
 }
 
 void validate(const DataOptions& options) {

@@ -17,6 +17,9 @@
 
 namespace uvsplat {
 
+/// Below this, rounding the pixels to floats would be a large part of the error.
+inline constexpr double least_epsilon_in_floats = 1e-6;
+
 /// What to read.
 struct DataOptions {
   std::vector<std::filesystem::path> inputs;
@@ -43,9 +46,11 @@ struct ImagingOptions {
   KernelRequest kernel;
   MethodOptions method;
   bool compress = false;
-  bool force = false;       ///< Run a direct sum however long it takes.
-  int threads = 0;          ///< 0 for one on each core that the process may use.
-  double memory_bytes = 0;  ///< 0 for the machine's.
+  bool force = false;              ///< Run a direct sum however long it takes.
+  int threads = 0;                 ///< 0 for one on each core that the process may use.
+  double memory_bytes = 0;         ///< 0 for most of the machine's.
+  double device_memory_bytes = 0;  ///< 0 for all of the device's.
+  std::filesystem::path temp_dir;  ///< For samples that do not fit.
 
   BeamOptions primary_beam;
   std::filesystem::path aterms;  ///< A file of Jones screens.

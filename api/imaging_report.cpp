@@ -11,6 +11,12 @@ const PlaneReport& ImagingReport::headline() const {
   return planes.begin()->second;
 }
 
+bool ImagingReport::keep_worst(const Verification& found) {
+  if (verification && verification->error >= found.error) return false;
+  verification = found;
+  return true;
+}
+
 void ImagingReport::add(const PlaneLabel& label, const HostImage& image,
                         std::filesystem::path file) {
   if (label.id.term > 0 || label.role == ImageRole::psf || label.role > ImageRole::image) return;

@@ -18,6 +18,13 @@ struct CleanOutcome {
   CleanStop stop = CleanStop::threshold;  ///< The last step's, in the group that ended worst.
   int components = 0;
   int major_cycles = 0;  ///< The most of any group.
+
+  /// Takes in more groups.
+  void add(CleanStop their_stop, int their_components, int their_cycles) {
+    stop = std::max(stop, their_stop);
+    components += their_components;
+    major_cycles = std::max(major_cycles, their_cycles);
+  }
 };
 
 struct PlaneReport {
@@ -46,6 +53,9 @@ struct ImagingReport {
   std::vector<std::filesystem::path> outputs;
   MethodReport method;
   std::optional<std::uint64_t> compressed_samples;
+  int ranks = 1;
+  std::size_t parts = 0;  ///< The most that slices which are imaged together stream in; 0 for none.
+  int blank_planes = 0;
 
   std::map<PlaneId, PlaneReport> planes;  ///< For the first term alone.
   std::optional<CleanOutcome> clean;
@@ -54,6 +64,8 @@ struct ImagingReport {
   /// The first product over the whole band in the first interval, or the next that is not blank.
   /// A dry run has none.
   const PlaneReport& headline() const;
+  /// Returns whether this one is the worst so far.
+  bool keep_worst(const Verification& found);
   /// Takes note of a finished image.
   void add(const PlaneLabel& label, const HostImage& image, std::filesystem::path file);
 };

@@ -30,9 +30,8 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   return {std::move(summary), std::move(samples)};
 }
 
-ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
-                              std::span<const SampleSet* const> samples, const RunContext& context,
-                              double beam_field_rad) {
+ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data, WantedField field,
+                              const RunContext& context) {
   const double longest = data.extent.max_uv;
   if (wanted.scale_rad == 0) {
     if (longest == 0 || longest > 1e15) {
@@ -47,24 +46,23 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
                                1 / (longest * wanted.scale_rad)));
   }
   if (wanted.width == 0) {
-    double field = 0;
-    for (const SampleSet* set : samples) field = std::max(field, suggest_field_rad(*set, longest));
-    if (beam_field_rad > 0) field = beam_field_rad;
-    wanted.width = wanted.height = suggest_size(field, wanted.scale_rad);
+    wanted.width = wanted.height = suggest_size(field.radians, wanted.scale_rad);
     const double covered = wanted.width * wanted.scale_rad;
     context.notice(fmt::format(
         "Chose --size {}: a field of {}{}", wanted.width, format_angle(covered),
-        covered < field ? fmt::format(", though the {} {}",
-                                      beam_field_rad > 0 ? "beam covers" : "short baselines see",
-                                      format_angle(field))
-                        : ""));
+        covered < field.radians ? fmt::format(", though the {} {}",
+                                              field.of_beam ? "beam covers" : "short baselines see",
+                                              format_angle(field.radians))
+                                : ""));
   }
   return wanted;
 }
 
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
                               const RunContext& context) {
-  return choose_geometry(wanted, data, std::array{&data.samples}, context);
+  const double field_rad =
+      wanted.width == 0 ? suggest_field_rad(data.samples, data.extent.max_uv) : 0;
+  return choose_geometry(wanted, data, {field_rad}, context);
 }
 
 void log_samples(const DataSummary& data, const ImageGeometry& geometry, const Weighting& weighting,

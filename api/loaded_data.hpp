@@ -16,11 +16,15 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
 /// Refuses as soon as it is plain that the samples will not fit, not when the system kills the run.
 void check_room(const std::string& origin, double expected_bytes, double available_bytes);
 
-/// Fills in whichever of the size and the scale is zero, and says what it chose. `samples` should
-/// hold the shortest baselines, which set the field unless a beam does.
-ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
-                              std::span<const SampleSet* const> samples, const RunContext& context,
-                              double beam_field_rad = 0);
+/// How wide an image should be, by the primary beam or else by the shortest baselines.
+struct WantedField {
+  double radians = 0;
+  bool of_beam = false;
+};
+
+/// Fills in whichever of the size and the scale is zero, and says what it chose.
+ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data, WantedField field,
+                              const RunContext& context);
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
                               const RunContext& context);
 

@@ -50,28 +50,36 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
                      context);
 }
 
-EarlierModels::EarlierModels(const ImagingOptions& options) {
+EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& context) {
   const OutputNames names(options);
-  for (const PlaneId id : modelled_planes(options)) {
-    const std::filesystem::path path = names.image(id, ImageRole::model);
+  const std::vector<PlaneId> ids = modelled_planes(options);
+  for (const PlaneId id : ids) {
     std::error_code ignored;
-    if (!std::filesystem::exists(path, ignored)) {
-      reject_input(path,
-                   "is not there to continue from; give the --name and the planes of the earlier "
-                   "run, or leave out --continue");
-    }
+    const bool in_cube =
+        names.in_cube(id) && !std::filesystem::exists(names.checkpoint(id), ignored);
+    const std::filesystem::path path =
+        in_cube ? names.image(id, ImageRole::model) : names.checkpoint(id);
+    if (!std::filesystem::exists(path, ignored)) continue;
     if (!files_.contains(path)) files_.emplace(path, read_fits_planes(path));
     const Product product = options.data.selection.products[id.product];
     std::vector<FitsPlane> planes = files_.at(path).planes;
     std::erase_if(planes, [&](const FitsPlane& plane) { return plane.product != product; });
-    const int expected = names.in_cube(id) ? options.planes.channels_out : 1;
+    const int expected = in_cube ? options.planes.channels_out : 1;
     if (std::ssize(planes) != expected) {
       reject_input(path, fmt::format("has {} planes of {}, and this run makes {}; give the --pol, "
                                      "--channels-out and --cube of the earlier run",
                                      planes.size(), name_of(product), expected));
     }
-    sources_[id] = {path, planes[names.in_cube(id) ? id.channel : 0]};
+    sources_[id] = {path, planes[in_cube ? id.channel : 0]};
   }
+  if (sources_.empty()) {
+    reject_input(names.image(ids.front(), ImageRole::model),
+                 "is not there to continue from; give the --name and the planes of the earlier "
+                 "run, or leave out --continue");
+  }
+  if (sources_.size() == ids.size()) return;
+  context.warning(fmt::format("{} of the {} planes have no earlier model, and start empty",
+                              ids.size() - sources_.size(), ids.size()));
 }
 
 ImageGeometry EarlierModels::complete(ImageGeometry wanted, const SkyDirection& centre) const {
@@ -86,8 +94,10 @@ void EarlierModels::load(SliceImager& slice) const {
   const Imaging& imaging = slice.imaging();
   for (std::size_t product = 0; product < slice.products(); ++product) {
     for (int term = 0; term < imaging.terms; ++term) {
-      const Source& source =
-          sources_.at({slice.slice().interval, slice.slice().channel, product, term});
+      const auto found =
+          sources_.find({slice.slice().interval, slice.slice().channel, product, term});
+      if (found == sources_.end()) continue;
+      const Source& source = found->second;
       HostImage model = FitsPlaneReader(source.path).read(source.plane);
       model.geometry = imaging.geometry;
       imaging.backend->upload(model, slice.model(product, term));

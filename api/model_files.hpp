@@ -19,8 +19,9 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
 /// For --continue.
 class EarlierModels {
  public:
-  /// Throws InputError unless every file is there, with the right planes.
-  explicit EarlierModels(const ImagingOptions& options);
+  /// Planes that an interrupted run did not reach start empty. Throws InputError if no file is
+  /// there, or one has the wrong planes.
+  EarlierModels(const ImagingOptions& options, const RunContext& context);
 
   /// The models' size and scale where `wanted` has none. Throws InputError unless they then lie on
   /// that image's pixels.

@@ -17,10 +17,11 @@ void DataSummary::nothing_left(std::string_view cure) const {
 }
 
 SampleFeed::SampleFeed(VisibilitySource& source, const DataOptions& options,
-                       const RunContext& context)
+                       const RunContext& context, Team& team)
     : source_(source),
       options_(options),
       context_(context),
+      team_(team),
       summary_{.observation = source.observation()} {
   for (const std::filesystem::path& input : options.inputs) {
     summary_.origin += (summary_.origin.empty() ? "" : ", ") + input.string();
@@ -52,8 +53,18 @@ DataSummary SampleFeed::read_all(const std::function<void(ProductChunks)>& take)
   }
   // The cuts have counted their kept samples down from zero.
   summary_.counts += source_.counts();
-  if (passes_ == 1) check_whole(source_.counts());
+  if (passes_ == 1) check_whole(join_team());
   return summary_;
+}
+
+SampleCounts SampleFeed::join_team() {
+  summary_.counts = add_up(team_, summary_.counts);
+  summary_.extent = add_up(team_, summary_.extent);
+  uncut_extent_ = add_up(team_, uncut_extent_);
+  all_zero_ = add_up(team_, all_zero_ ? 0 : 1) == 0;
+  for (const int antenna : gather_all(team_, std::vector(antennas_.begin(), antennas_.end())))
+    antennas_.insert(antenna);
+  return add_up(team_, source_.counts());
 }
 
 void SampleFeed::edit(ProductChunks& chunks) {

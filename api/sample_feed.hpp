@@ -7,6 +7,7 @@
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/run_context.hpp"
+#include "engine/core/team.hpp"
 #include "engine/kernels/sample_extent.hpp"
 #include "engine/visibilities/exclusions.hpp"
 
@@ -35,24 +36,29 @@ struct DataSummary {
 /// it.
 class SampleFeed {
  public:
-  SampleFeed(VisibilitySource& source, const DataOptions& options, const RunContext& context);
+  SampleFeed(VisibilitySource& source, const DataOptions& options, const RunContext& context,
+             Team& team = alone());
 
   const std::string& origin() const { return summary_.origin; }
   /// About the new phase centre, if there is one.
   const Observation& observation() const { return summary_.observation; }
   /// Also drops what does not fit this image's grid. The extent stays that of the rest and those.
   void keep_within(const ImageGeometry& geometry) { grid_ = geometry; }
-  /// Hands over every chunk from the start. Only the first pass warns. Throws NoSamples.
+  /// Hands over every chunk from the start. Only the first pass warns, and its summary is the whole
+  /// team's. Throws NoSamples.
   DataSummary read_all(const std::function<void(ProductChunks)>& take);
 
  private:
   void edit(ProductChunks& chunks);
   void cut(ProductChunks& chunks);
+  /// Returns the counts of all that the team has read, before any cut.
+  SampleCounts join_team();
   void check_whole(const SampleCounts& read) const;
 
   VisibilitySource& source_;
   const DataOptions& options_;
   const RunContext& context_;
+  Team& team_;
   Exclusions exclusions_;
   std::optional<Rephasing> rephasing_;
   std::optional<ImageGeometry> grid_;

@@ -4,11 +4,11 @@ find_package(nlohmann_json REQUIRED)
 # All but view and mri, so that the libraries can take the same options without a window or Qhull.
 uvsplat_library(commands
   SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
-          compare_table.cpp config_file.cpp console.cpp correlate.cpp devices.cpp image.cpp image_flags.cpp
-          image_report.cpp image_summary.cpp info.cpp parser.cpp plane_flags.cpp predict.cpp
-          simulate.cpp wide_field_flags.cpp wsclean.cpp wsclean_words.cpp
+          compare_table.cpp config_file.cpp console.cpp correlate.cpp devices.cpp image.cpp
+          image_command.cpp image_flags.cpp image_report.cpp image_summary.cpp info.cpp parser.cpp
+          plane_flags.cpp predict.cpp simulate.cpp wide_field_flags.cpp wsclean.cpp wsclean_words.cpp
   PUBLIC uvsplat_api
-  PRIVATE uvsplat_compare uvsplat_correlate uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE uvsplat_compare uvsplat_correlate uvsplat_mpi uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VERSION}")
 # These wrap large header libraries, and run for microseconds.
 uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)

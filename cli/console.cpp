@@ -29,7 +29,7 @@ void Console::print_line(std::string_view prefix, std::string_view message) {
 }
 
 void Console::error(std::string_view message) {
-  print_line("uvsplat: error: ", message);
+  print_line("uvsplat: error: " + rank_prefix_, message);
 }
 
 void Console::result(std::string_view text) {
@@ -43,16 +43,16 @@ void Console::result(std::string_view text) {
 }
 
 void Console::notice(std::string_view message) {
-  if (!quiet_) print_line("", message);
+  if (!quiet_ && rank_prefix_.empty()) print_line("", message);
 }
 
 void Console::warning(std::string_view message) {
-  print_line("Warning: ", message);
+  if (rank_prefix_.empty()) print_line("Warning: ", message);
 }
 
 void Console::progress(std::string_view task, double fraction) {
   using namespace std::chrono_literals;
-  if (!terminal_ || quiet_) return;
+  if (!terminal_ || quiet_ || !rank_prefix_.empty()) return;
   if (fraction >= 1) {
     clear_bar();
     return;

@@ -1,7 +1,6 @@
 #include "cli/image.hpp"
 
 #include <algorithm>
-#include <memory>
 
 #include "api/image_outputs.hpp"
 #include "cli/image_report.hpp"
@@ -22,8 +21,16 @@ std::vector<FlagGroup> ImageRequest::groups() {
   add("Gridding",
       {"compress", "", "First merge a baseline's samples that fall together, within the epsilon",
        turn_on(set.compress)});
-  add("Gridding", {"memory", "SIZE", "Such as 4GB; planes are read in turns to fit (default: all)",
-                   store(set.memory_bytes, to_memory)});
+  groups.push_back(
+      {"Memory and machines",
+       {{"memory", "SIZE",
+         "The most for this process, such as 4GB; samples that do not fit\nstream from a scratch "
+         "file (default: 80 % of what there is)",
+         store(set.memory_bytes, to_memory)},
+        {"device-memory", "SIZE", "The most on a GPU (default: all)",
+         store(set.device_memory_bytes, to_memory)},
+        {"temp-dir", "FOLDER", "For the scratch file (default: TMPDIR, or beside the outputs)",
+         store(set.temp_dir)}}});
   std::ranges::find(groups, "Selection", &FlagGroup::title)->flags.front().help +=
       "; for a mosaic all, or such as 0,2,5~9";
   groups.push_back(wide_field_flags(set));
@@ -59,40 +66,27 @@ ImagingOptions ImageRequest::options(const Invocation& invocation) const {
 }
 
 ImagingReport ImageRequest::make_images(const ImagingOptions& options, const RunContext& context,
-                                        const StageLog& times, const Delivery& delivery) const {
+                                        const StageLog& times, const Delivery& delivery,
+                                        Team& team) const {
   validate(options);
-  if (!report_.empty()) {
+  const bool reports = !report_.empty() && team.leads();
+  if (reports) {
     std::vector<std::filesystem::path> outputs = ImageOutputs(options, delivery).planned();
     outputs.push_back(report_);
     check_outputs(outputs, options);
   }
 
-  ImagingReport report = run_imaging(options, context, delivery);
-  if (!report_.empty()) write_text_file(report_, report_json(options, report, times));
+  ImagingReport report = run_imaging(options, context, delivery, team);
+  if (reports) write_text_file(report_, report_json(options, report, times));
   return report;
 }
 
-void ImageRequest::run(const ImagingOptions& options, Console& console) const {
+void ImageRequest::run(const ImagingOptions& options, Console& console, Team& team) const {
   console.set_quiet(quiet_);
-  const ImagingReport report = make_images(options, console.context(), console);
+  const ImagingReport report = make_images(options, console.context(), console, {}, team);
+  if (!team.leads()) return;
   console.result(options.dry_run ? plan_summary(options, report)
                                  : closing_summary(report, console));
-}
-
-Command image_command() {
-  const auto request = std::make_shared<ImageRequest>();
-  return {.name = "image",
-          .summary = "Make a cleaned image, as FITS and PNG",
-          .arguments = "INPUT",
-          .arguments_help = "Measurement Sets or UVFITS files with one phase centre",
-          .groups = request->groups(),
-          .examples =
-              "Examples:\n"
-              "  uvsplat image m87.uvfits\n"
-              "  uvsplat image disc.ms --size 256 --scale 0.04asec --weight natural --niter 0",
-          .run = [request](const Invocation& invocation, Console& console) {
-            request->run(request->options(invocation), console);
-          }};
 }
 
 }  // namespace uvsplat::cli

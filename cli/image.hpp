@@ -13,9 +13,10 @@ class ImageRequest {
   ImagingOptions options(const Invocation& invocation) const;
   /// Writes the report too, if one is wanted.
   ImagingReport make_images(const ImagingOptions& options, const RunContext& context,
-                            const StageLog& times, const Delivery& delivery = {}) const;
+                            const StageLog& times, const Delivery& delivery = {},
+                            Team& team = alone()) const;
   /// The same, with a summary.
-  void run(const ImagingOptions& options, Console& console) const;
+  void run(const ImagingOptions& options, Console& console, Team& team = alone()) const;
 
  private:
   ImagingFlags imaging_;

@@ -103,6 +103,8 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
             {"outputs", options.dry_run ? Json::array() : names_of(report.outputs)},
             {"device", report.device},
             {"gridder", report.gridder},
+            {"ranks", report.ranks},
+            {"streamed_parts", report.parts},
             {"weighting", describe_scheme(options.weighting)},
             {"samples", samples_json(report.counts)},
             {"plan", plan_json(report)},

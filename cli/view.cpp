@@ -101,6 +101,8 @@ Command view_command() {
                      idle("compress"),
                      idle("continue"),
                      idle("memory", "SIZE"),
+                     idle("device-memory", "SIZE"),
+                     idle("temp-dir", "FOLDER"),
                      idle("no-dirty"),
                      idle("save-source-list"),
                      idle("update-model-required"),

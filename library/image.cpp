@@ -28,7 +28,8 @@ ImagePlane plane_of(const PlaneLabel& label, const HostImage& image, const Image
   for (int y = 0; !geometry.on_sky(0, 0) && y < geometry.height; ++y) {
     for (int x = 0; x < geometry.width; ++x) {
       if (!geometry.on_sky(x, y))
-        plane.pixels[std::size_t{1} * y * geometry.width + x] = std::numeric_limits<float>::quiet_NaN();
+        plane.pixels[std::size_t{1} * y * geometry.width + x] =
+            std::numeric_limits<float>::quiet_NaN();
     }
   }
   return plane;
@@ -52,6 +53,12 @@ ImageResult image(const std::vector<std::filesystem::path>& inputs, const Option
   const std::scoped_lock turn(readers);
   cli::ImageRequest request;
   const ImagingOptions imaging = request.options(set_flags(request.groups(), options, inputs));
+  if (imaging.name.empty() &&
+      (imaging.cube || imaging.continues || imaging.save_source_list || imaging.update_model)) {
+    throw UsageError(
+        "--cube, --continue, --save-source-list and --update-model-required work on files; add "
+        "--name");
+  }
   MonitorObserver observer(monitor);
   ImageResult result;
   const Delivery delivery{

@@ -4,6 +4,7 @@
 
 #include "api/host_gridders.hpp"
 #include "api/live/cutting.hpp"
+#include "api/planes/slice_checks.hpp"
 #include "engine/core/host_memory.hpp"
 
 namespace uvsplat::live {
@@ -65,12 +66,13 @@ void PlaneStack::check_room() const {
   const ImageGeometry& geometry = settings_.gridding.geometry;
   double held_bytes =
       static_cast<double>(geometry.pixels()) * sizeof(float) * finished_images * count;
-  // The samples as they were read, and their weighted copies.
+  // The samples as they were read.
   for (const SampleChunk& chunk : settings_.data->samples.data.samples)
-    held_bytes += 2.0 * products * static_cast<double>(chunk.bytes());
+    held_bytes += products * static_cast<double>(chunk.bytes());
   try {
-    check_memory(slices_, groups * images_held(group, joined, true), held_bytes,
-                 static_cast<double>(host_memory_bytes()));
+    check_memory(slices_, {.host_bytes = static_cast<double>(host_memory_bytes()),
+                           .images = groups * images_held(group, joined, true),
+                           .waiting_bytes = held_bytes});
   } catch (const ResourceError&) {
     throw ResourceError(fmt::format(
         "the viewer holds all planes at once, and {} of {} x {} pixels do not fit the memory; ask "
@@ -82,12 +84,9 @@ void PlaneStack::check_room() const {
 void PlaneStack::keep_dirty(const SliceImager& slice, const std::string& origin) {
   const int interval = slice.slice().interval;
   finishers_[interval].add_dirty(slice);
+  check_dirty_images(slice, origin);
   for (std::size_t product = 0; product < slice.products(); ++product) {
     if (slice.is_blank(product)) continue;
-    if (backend_.statistics(slice.residual(product)).non_finite_pixels > 0) {
-      throw InputError(
-          fmt::format("{}: some visibilities are too large for a 32-bit image; flag them", origin));
-    }
     // No file has the dirty images of the higher terms, but cleaning starts from them.
     PlaneLabel label = find({interval, slice.slice().channel, product}, ImageRole::dirty)->label;
     for (label.id.term = 1; label.id.term < settings_.planes.nterms; ++label.id.term) {

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "api/effects.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/imaging/spectral_index.hpp"
@@ -29,134 +28,132 @@ void blend(HostImage& target, const HostImage& source, double keep, double facto
   });
 }
 
+HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage residual,
+                   const RunContext& context) {
+  if (label.weight == 0 || !label.beam) return residual;
+  const StageTimer timer(context, "restore");
+  return restore(model, std::move(residual), *label.beam);
+}
+
 }  // namespace
 
 PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, BeamRule beam,
-                             PlaneSink sink)
-    : layout_(layout), channels_(options.channels_out), rule_(beam), sink_(std::move(sink)) {}
+                             PlaneSink sink, Finishing finishing)
+    : layout_(layout),
+      channels_(options.channels_out),
+      rule_(beam),
+      sink_(std::move(sink)),
+      finishing_(finishing) {}
 
-std::optional<Beam> PlaneFinisher::beam_of(int channel) const {
-  const auto found = beams_.find(channel);
+std::optional<Beam> PlaneFinisher::beam_of(PlaneId id) const {
+  const auto found = beams_.find({id.interval, id.channel});
   return found == beams_.end() ? rule_.given : found->second;
 }
 
 PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product,
                                    ImageRole role) const {
-  const int channel = slice.slice().channel;
+  const PlaneId id{slice.slice().interval, slice.slice().channel, product};
   const double weight = slice.weight(role == ImageRole::psf ? slice.leading_product() : product);
-  return {{slice.slice().interval, channel, product},
-          role,
-          slice.observation(),
-          beam_of(channel),
-          weight};
+  return {id, role, slice.observation(), beam_of(id), weight};
 }
 
-PlaneLabel PlaneFinisher::label_of_mean(const SliceImager& slice, std::size_t product,
-                                        ImageRole role, double weight) const {
-  const int interval = slice.slice().interval;
-  return {{interval, mfs_channel, product},
-          role,
-          layout_.observation_of(interval, mfs_channel),
-          beam_of(mfs_channel),
-          weight};
-}
-
-void PlaneFinisher::fit(int channel, const HostImage& psf, const RunContext& context) {
+void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& context) {
   if (rule_.given) return;
-  Beam& beam = beams_[channel] = fit_beam(psf, context, rule_.window);
+  Beam& beam = beams_[{id.interval, id.channel}] = fit_beam(psf, context, rule_.window);
   if (!rule_.circular) return;
   const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
   beam = {width_rad, width_rad, 0};
 }
 
-void PlaneFinisher::emit(const PlaneLabel& label, const HostImage& image) {
+void PlaneFinisher::hand_over(const PlaneLabel& label, const HostImage& image) {
   if (label.weight == 0) return sink_(label, blank_image(image.geometry));
   sink_(label, image);
-  if (channels_ == 1 || label.id.channel == mfs_channel || label.role == ImageRole::image ||
+}
+
+void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
+                          const HostImage& image) {
+  hand_over(label, image);
+  // These two are made from the other means, with the means' own beams.
+  if (channels_ == 1 || !finishing_.averages || label.role == ImageRole::image ||
       label.role == ImageRole::image_pb)
     return;
-  Mean& mean = means_[{label.role, label.id.product}];
+  const MeanKey key{label.id.interval, label.role, label.id.product};
+  Mean& mean = means_[key];
+  if (mean.channels.contains(label.id.channel)) mean = {};
+  mean.channels.insert(label.id.channel);
   const double before = std::exchange(mean.weight, mean.weight + label.weight);
   if (before == 0) {
     mean.image = image;
-  } else {
+  } else if (label.weight > 0) {
     blend(mean.image, image, before / mean.weight, label.weight / mean.weight);
+  }
+  if (std::ssize(mean.channels) == channels_) finish_mean(key, context);
+}
+
+void PlaneFinisher::finish_mean(const MeanKey& key, const RunContext& context) {
+  const auto [interval, role, product] = key;
+  const PlaneId id{interval, mfs_channel, product};
+  const auto own = [&](ImageRole other) { return MeanKey{id.interval, other, id.product}; };
+  const auto take = [&](ImageRole other) {
+    return std::move(means_.extract(own(other)).mapped().image);
+  };
+  const double weight = means_.at(key).weight;
+  HostImage image = take(role);
+  if (role == ImageRole::psf && weight > 0) fit(id, image, context);
+  PlaneLabel label{id, role, layout_.observation_of(interval, mfs_channel), beam_of(id), weight};
+  hand_over(label, image);
+  if (role == ImageRole::residual) {
+    label.role = ImageRole::image;
+    image = restored(label, take(ImageRole::model), std::move(image), context);
+    hand_over(label, image);
+  }
+  const ImageRole last = finishing_.cleans ? ImageRole::image : ImageRole::dirty;
+  if (role == ImageRole::beam) {
+    label.role = ImageRole::image_pb;
+    hand_over(label, divided_by_beam(take(last), image));
+  } else if (role == ImageRole::model || (label.role == last && finishing_.beam_limit > 0)) {
+    means_[own(label.role)] = {std::move(image)};
   }
 }
 
-std::optional<PlaneFinisher::Mean> PlaneFinisher::take_mean(const SliceImager& slice,
-                                                            std::size_t product, ImageRole role) {
-  if (channels_ == 1 || slice.slice().channel + 1 < channels_) return {};
-  Mean mean = std::exchange(means_[{role, product}], {});
-  mean.image.geometry = slice.imaging().geometry;
-  return mean;
-}
-
 void PlaneFinisher::add_psf(const SliceImager& slice, const RunContext& context) {
-  const int channel = slice.slice().channel;
-  if (channel == 0) beams_.clear();
   HostImage copy;
   copy.geometry = slice.imaging().geometry;
   const HostImage& psf = slice.plan() ? slice.imaging().backend->view(
                                             *slice.psfs(slice.leading_product()).front(), copy)
                                       : copy;
-  if (slice.plan()) fit(channel, psf, context);
-  emit(label_of(slice, 0, ImageRole::psf), psf);
-  if (const auto mean = take_mean(slice, 0, ImageRole::psf)) {
-    if (mean->weight > 0) fit(mfs_channel, mean->image, context);
-    emit(label_of_mean(slice, 0, ImageRole::psf, mean->weight), mean->image);
-  }
+  if (slice.plan()) fit({slice.slice().interval, slice.slice().channel}, psf, context);
+  adopt(context, label_of(slice, 0, ImageRole::psf), psf);
 }
 
-void PlaneFinisher::add_dirty(const SliceImager& slice, bool will_clean) {
+void PlaneFinisher::add_dirty(const SliceImager& slice, const RunContext& context) {
   for (std::size_t product = 0; product < slice.products(); ++product) {
-    const auto emit_dirty = [&](const PlaneLabel& label, const HostImage& image) {
-      emit(label, image);
-      if (!will_clean) emit_corrected(label, slice, image);
-    };
+    const PlaneLabel label = label_of(slice, product, ImageRole::dirty);
     HostImage copy;
-    emit_dirty(label_of(slice, product, ImageRole::dirty),
-               slice.imaging().backend->view(slice.residual(product), copy));
-    if (const auto mean = take_mean(slice, product, ImageRole::dirty))
-      emit_dirty(label_of_mean(slice, product, ImageRole::dirty, mean->weight), mean->image);
+    const HostImage& dirty = slice.imaging().backend->view(slice.residual(product), copy);
+    adopt(context, label, dirty);
+    if (!finishing_.cleans) add_corrected(label, slice, dirty, context);
   }
 }
 
-void PlaneFinisher::emit_corrected(PlaneLabel label, const SliceImager& slice,
-                                   const HostImage& image) {
-  const Effects* effects = slice.imaging().effects;
-  if (!effects) return;
-  const std::size_t product = label.id.product;
-  const std::optional<Mean> mean = label.id.channel == mfs_channel && channels_ > 1
-                                       ? take_mean(slice, product, ImageRole::beam)
-                                       : std::nullopt;
-  const HostImage& beam = label.weight == 0 ? image : mean ? mean->image : slice.beam(product);
-  label.role = ImageRole::beam;
-  if (label.id.term == 0) emit(label, beam);
+HostImage PlaneFinisher::divided_by_beam(const HostImage& image, const HostImage& beam) const {
   HostImage corrected = image;
   for (std::size_t i = 0; i < corrected.pixels.size(); ++i) {
-    corrected.pixels[i] = beam.pixels[i] >= effects->beam_limit()
+    corrected.pixels[i] = beam.pixels[i] >= finishing_.beam_limit
                               ? image.pixels[i] / beam.pixels[i]
                               : std::numeric_limits<float>::quiet_NaN();
   }
-  label.role = ImageRole::image_pb;
-  emit(label, corrected);
+  return corrected;
 }
 
-void PlaneFinisher::emit_restored(PlaneLabel label, const SliceImager& slice,
-                                  const HostImage& model, HostImage residual,
-                                  const RunContext& context) {
-  label.role = ImageRole::model;
-  emit(label, model);
-  label.role = ImageRole::residual;
-  emit(label, residual);
-  if (label.weight > 0) {
-    const StageTimer timer(context, "restore");
-    residual = restore(model, std::move(residual), *label.beam);
-  }
-  label.role = ImageRole::image;
-  emit(label, residual);
-  emit_corrected(label, slice, residual);
+void PlaneFinisher::add_corrected(PlaneLabel label, const SliceImager& slice,
+                                  const HostImage& image, const RunContext& context) {
+  if (finishing_.beam_limit == 0) return;
+  const HostImage& beam = label.weight == 0 ? image : slice.beam(label.id.product);
+  label.role = ImageRole::beam;
+  if (label.id.term == 0) adopt(context, label, beam);
+  label.role = ImageRole::image_pb;
+  adopt(context, label, divided_by_beam(image, beam));
 }
 
 void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
@@ -166,16 +163,15 @@ void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
       add_terms(slice, product, context);
       continue;
     }
-    {
-      HostImage copy;
-      emit_restored(label_of(slice, product, ImageRole::image), slice,
-                    backend.view(slice.model(product), copy),
-                    backend.download(slice.residual(product)), context);
-    }
-    if (const auto model = take_mean(slice, product, ImageRole::model)) {
-      emit_restored(label_of_mean(slice, product, ImageRole::image, model->weight), slice,
-                    model->image, take_mean(slice, product, ImageRole::residual)->image, context);
-    }
+    HostImage copy;
+    const HostImage& model = backend.view(slice.model(product), copy);
+    HostImage image = backend.download(slice.residual(product));
+    adopt(context, label_of(slice, product, ImageRole::model), model);
+    adopt(context, label_of(slice, product, ImageRole::residual), image);
+    const PlaneLabel label = label_of(slice, product, ImageRole::image);
+    image = restored(label, model, std::move(image), context);
+    adopt(context, label, image);
+    add_corrected(label, slice, image, context);
   }
 }
 
@@ -187,28 +183,25 @@ void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const Run
   PlaneLabel label = label_of(slice, product, ImageRole::image);
   const auto emit_term = [&](ImageRole role, int term, const HostImage& image) {
     std::tie(label.role, label.id.term) = std::tie(role, term);
-    emit(label, image);
+    adopt(context, label, image);
   };
-  std::vector<HostImage> restored(terms, HostImage(slice.imaging().geometry));
+  std::vector<HostImage> images(terms, HostImage(slice.imaging().geometry));
   const std::vector<double>& inverse = slice.inverse_moments(product);
   for (int term = 0; term < terms; ++term) {
     const HostImage residual = backend->download(slice.residual(product, term));
     emit_term(ImageRole::residual, term, residual);
     for (int row = 0; label.weight > 0 && row < terms; ++row)
-      blend(restored[row], residual, 1, inverse[row * terms + term]);
+      blend(images[row], residual, 1, inverse[row * terms + term]);
   }
-  const double faintest_jy = faintest_with_index(restored.front());
+  const double faintest_jy = faintest_with_index(images.front());
   for (int term = 0; term < terms; ++term) {
     const HostImage model = backend->download(slice.model(product, term));
     emit_term(ImageRole::model, term, model);
-    if (label.weight > 0) {
-      const StageTimer timer(context, "restore");
-      restored[term] = restore(model, std::move(restored[term]), *label.beam);
-    }
-    emit_term(ImageRole::image, term, restored[term]);
-    emit_corrected(label, slice, restored[term]);
+    images[term] = restored(label, model, std::move(images[term]), context);
+    emit_term(ImageRole::image, term, images[term]);
+    add_corrected(label, slice, images[term], context);
   }
-  emit_term(ImageRole::alpha, 0, spectral_index(restored[0], restored[1], faintest_jy));
+  emit_term(ImageRole::alpha, 0, spectral_index(images[0], images[1], faintest_jy));
 }
 
 }  // namespace uvsplat

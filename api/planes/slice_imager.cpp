@@ -1,252 +1,266 @@
 #include "api/planes/slice_imager.hpp"
 
-#include <cmath>
-#include <numeric>
-
 #include <fmt/core.h>
 
 #include "api/effects.hpp"
-#include "engine/core/parallel.hpp"
+#include "api/ranks/shared_images.hpp"
 #include "engine/imaging/taylor_terms.hpp"
-#include "engine/ops/flat_noise.hpp"
 
 namespace uvsplat {
 namespace {
 
-/// Weights that differ by this share in all make PSFs that differ by no more.
-constexpr double negligible_weight = 1e-3;
-
-std::map<double, double> weight_by_frequency(const SampleSet& samples) {
-  std::vector<std::vector<double>> sums(samples.size());
-  parallel_for(samples.size(), [&](std::size_t c) {
-    const SampleChunk& chunk = samples[c];
-    sums[c].resize(chunk.channels());
-    for (std::size_t first = 0; first < chunk.size(); first += chunk.channels()) {
-      for (std::size_t i = 0; i < chunk.channels(); ++i) sums[c][i] += chunk.weight[first + i];
-    }
-  });
-  std::map<double, double> weights;
-  for (std::size_t c = 0; c < samples.size(); ++c) {
-    for (std::size_t i = 0; i < sums[c].size(); ++i) {
-      if (sums[c][i] > 0) weights[samples[c].frequency_hz[i]] += sums[c][i];
-    }
-  }
-  return weights;
-}
-
-/// Σ |a − b|, once each set's weights add up to 1.
-double weight_difference(const SampleSet& a, double total_a, const SampleSet& b, double total_b) {
-  std::vector<double> sums(a.size());
-  parallel_for(a.size(), [&](std::size_t c) {
-    const double ratio = total_a / total_b;
-    double sum = 0;
-    for (std::size_t i = 0; i < a[c].size(); ++i)
-      sum += std::abs(a[c].weight[i] - ratio * b[c].weight[i]);
-    sums[c] = sum;
-  });
-  return std::accumulate(sums.begin(), sums.end(), 0.0) / total_a;
-}
-
-template <class Target = Image>
-std::vector<Target*> pointers(const std::vector<std::shared_ptr<Image>>& images) {
-  std::vector<Target*> result(images.size());
-  std::ranges::transform(images, result.begin(), &std::shared_ptr<Image>::get);
-  return result;
-}
+/// A major cycle that the leader calls for. With no products, there are no more.
+struct Order {
+  int channel = 0;
+  IndexRange products;
+};
 
 }  // namespace
 
-SliceImager::SliceImager(Slice slice, Observation observation, const Imaging& imaging)
+SliceImager::SliceImager(Slice slice, Observation observation, Imaging imaging, Team& team)
     : slice_(std::move(slice)),
       observation_(std::move(observation)),
-      imaging_(imaging),
+      imaging_(std::move(imaging)),
+      team_(team),
       frequency_hz_(observation_.centre_frequency_hz),
       products_(slice_.products.size()) {
-  SampleExtent extent;
   for (std::size_t product = 0; product < products(); ++product) {
-    const std::map<double, double> weights = weight_by_frequency(slice_.products[product]);
-    if (weights.empty()) continue;
-    if (std::cmp_less(weights.size(), imaging.terms)) {
+    if (is_blank(product)) continue;
+    const ProductSummary& summary = slice_.summaries[product];
+    if (std::cmp_less(summary.weight_at_hz.size(), imaging_.terms)) {
       throw InputError(
           fmt::format("--nterms {} needs samples at as many frequencies, and there are {}; use "
                       "fewer terms, or select more channels",
-                      imaging.terms, weights.size()));
+                      imaging_.terms, summary.weight_at_hz.size()));
     }
     double moment = 0;
-    for (const auto& [hz, weight] : weights) {
-      products_[product].weight += weight;
-      moment += weight * hz;
-    }
-    if (imaged_.empty()) frequency_hz_ = moment / weight(product);
+    for (const auto& [hz, weight] : summary.weight_at_hz) moment += weight * hz;
+    if (imaged_.empty()) frequency_hz_ = moment / summary.weight;
     imaged_.push_back(product);
-    if (imaging.terms > 1)
-      products_[product].inverse_moments =
-          inverse_moment_matrix(weights, observation_.centre_frequency_hz, imaging.terms);
-    const std::uint64_t most_so_far = extent.count;
-    const SampleExtent own = measure_extent(slice_.products[product]);
-    (extent += own).count = std::max(most_so_far, own.count);
+    if (imaging_.terms > 1) {
+      products_[product].inverse_moments = inverse_moment_matrix(
+          summary.weight_at_hz, observation_.centre_frequency_hz, imaging_.terms);
+    }
+    const std::uint64_t most = std::max(extent_.count, summary.extent.count);
+    (extent_ += summary.extent).count = most;
   }
-  if (imaged_.empty()) return;
-  request_ = {.gridder = imaging.gridder,
-              .backend = imaging.backend,
-              .geometry = imaging.geometry,
-              .epsilon = imaging.epsilon,
-              .kernel = imaging.kernel,
-              .extent = extent};
-  for (const std::size_t product : imaged_) {
-    request_.samples.push_back(&slice_.products[product]);
-    request_.products.push_back(imaging.products.empty() ? Product::i : imaging.products[product]);
-  }
-  if (imaging.effects) imaging.effects->add_to(request_);
-  method_ = choose_method(request_, imaging.method, imaging.workload);
-  plan_ = method_.grid;
-  // A method may grid some other image first.
-  std::tie(plan_->geometry, plan_->extent) = std::tie(imaging.geometry, extent);
+  plan_parts();
 }
 
-std::vector<std::shared_ptr<Image>> SliceImager::make_images(int count) const {
-  std::vector<std::shared_ptr<Image>> images(count);
+void SliceImager::plan_parts() {
+  if (imaged_.empty()) return;
+  const auto adopt = [&](const PartOperators& part, double bytes) {
+    method_ = part.method();
+    method_.make = nullptr;
+    part_bytes_ = bytes;
+    part_samples_ = part.request().extent.count;
+    return !part.is_empty();
+  };
+  if (slice_.cache) {
+    Slice first;
+    for (const SampleCache::Part part : slice_.cache->parts(slice_.part_bytes)) {
+      slice_.cache->load(part, first.products);
+      if (adopt({first.products, extent_, imaging_, 0}, first.bytes())) break;
+    }
+  } else {
+    adopt(resident_.emplace(slice_.products, extent_, imaging_, observation_.centre_frequency_hz),
+          slice_.bytes());
+  }
+  plan_ = method_.grid;
+  // A method may grid some other image first.
+  std::tie(plan_->geometry, plan_->extent) = std::tie(imaging_.geometry, extent_);
+}
+
+void SliceImager::stream(const std::shared_ptr<ScratchFile>& file, double part_bytes) {
+  resident_.reset();
+  // Each part is prepared anew for one prediction and one image.
+  imaging_.workload.passes = std::min(imaging_.workload.passes, 2);
+  slice_.move_to_cache(file, part_bytes);
+  plan_parts();
+}
+
+void SliceImager::hold_in_memory() {
+  if (!slice_.cache) return;
+  slice_.move_to_memory();
+  plan_parts();
+}
+
+SliceImager::Images SliceImager::make_images(std::size_t count) const {
+  Images images(count);
   for (auto& image : images) image = imaging_.backend->make_image(imaging_.geometry);
   return images;
 }
 
 Image& SliceImager::model(std::size_t product, int term) {
-  auto& models = products_[product].models;
+  Images& models = products_[product].models;
   if (models.empty()) models = make_images(imaging_.terms);
   return *models[term];
 }
 
-MeasurementOperator& SliceImager::measurement(std::size_t product) {
-  return operators_->of(std::ranges::find(imaged_, product) - imaged_.begin());
+ProductImageLists SliceImager::list(Images ProductImages::* kind, IndexRange wanted) const {
+  ProductImageLists lists(products());
+  for (int product = wanted.begin; product < wanted.end; ++product) {
+    if (is_blank(product)) continue;
+    for (const auto& image : products_[product].*kind) lists[product].push_back(image.get());
+  }
+  return lists;
 }
 
-void SliceImager::prepare(const MethodPlan& method, const RunContext& context) {
-  const StageTimer timer(context, "prepare");
-  operators_.reset();
-  operators_ = method.make(context);
+void SliceImager::for_each_part(const std::function<void(PartOperators&)>& visit,
+                                const RunContext& context) {
+  const auto take = [&](PartOperators& part) {
+    part.flatten_with(flattenings_);
+    if (!part.is_empty()) visit(part);
+  };
+  if (resident_) return take(*resident_);
+  slice_.work_on_parts(
+      [&](std::vector<SampleSet>& samples) {
+        PartOperators part(samples, extent_, imaging_, observation_.centre_frequency_hz);
+        take(part);
+      },
+      context, false);
+}
+
+void SliceImager::sum_parts(const ProductImageLists& targets, const PartWork& work,
+                            const RunContext& context) {
+  if (resident_ && team_.size() == 1)
+    return for_each_part([&](PartOperators& part) { work(part, targets); }, context);
+  Backend& backend = *imaging_.backend;
+  Images held;
+  ProductImageLists shares(products());
+  for (std::size_t product = 0; product < products(); ++product) {
+    for (Image* target : targets[product]) {
+      backend.clear(*target);
+      shares[product].push_back(held.emplace_back(backend.make_image(imaging_.geometry)).get());
+    }
+  }
+  for_each_part(
+      [&](PartOperators& part) {
+        work(part, shares);
+        for (const std::size_t product : imaged_) {
+          for (std::size_t i = 0; part.weight(product) > 0 && i < targets[product].size(); ++i) {
+            backend.apply(PixelOperation::add, *targets[product][i], *shares[product][i],
+                          part.weight(product) / weight(product));
+          }
+        }
+      },
+      context);
+  for (const std::vector<Image*>& images : targets) {
+    for (Image* image : images) sum_to_leader(team_, backend, *image);
+  }
 }
 
 void SliceImager::flatten(const RunContext& context) {
   const StageTimer timer(context, "beam");
-  Backend& backend = *imaging_.backend;
-  const auto limit = static_cast<float>(imaging_.effects->beam_limit());
-  const auto upload = [&](HostImage image, auto&& function) {
-    for (int y = 0; y < image.geometry.height; ++y) {
-      for (int x = 0; x < image.geometry.width; ++x)
-        image.at(x, y) = image.geometry.on_sky(x, y) ? function(image.at(x, y)) : 0;
-    }
-    auto uploaded = backend.make_image(image.geometry);
-    backend.upload(image, *uploaded);
-    return uploaded;
-  };
-  std::vector<Flattening> flattenings;
+  const Effects& effects = *imaging_.effects;
+  std::vector<BeamPower> powers(products(), effects.no_power(imaging_.geometry));
+  for_each_part(
+      [&](const PartOperators& part) {
+        for (const std::size_t product : imaged_) {
+          if (part.weight(product) == 0) continue;
+          effects.add_power(part.request(), part.place_of(product),
+                            part.weight(product) / weight(product), powers[product]);
+        }
+      },
+      context);
+  flattenings_.resize(products());
   for (const std::size_t product : imaged_) {
-    Sensitivity seen = imaging_.effects->sensitivity(request_, flattenings.size());
-    flattenings.push_back({upload(seen.beam, [&](float beam) { return 1 / std::max(beam, limit); }),
-                           1 / (seen.peak * seen.peak)});
+    Sensitivity seen = sensitivity_of(std::move(powers[product]), team_);
+    flattenings_[product] = effects.flattening(seen, *imaging_.backend);
     if (auto& noise_jy = slice_.thermal_noise_jy[product]) *noise_jy /= seen.peak;
     products_[product].beam = std::move(seen.beam);
   }
-  if (std::ranges::max(beam(leading_product()).pixels) < limit) {
-    throw InputError(
-        fmt::format("the beam is below --beam-limit {:g} all over the image; move "
-                    "the image with --shift, or lower the limit",
-                    limit));
-  }
-  inside_beam_ =
-      upload(beam(leading_product()), [&](float beam) { return beam >= limit ? 1.0F : 0.0F; });
-  operators_ = flatten_noise(backend, std::move(operators_), std::move(flattenings));
+  inside_beam_ = effects.inside_limit(beam(leading_product()), *imaging_.backend);
 }
 
 void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
-  if (plan_ && with_psfs && imaging_.effects) {
-    // With the noise made flat, a source has the PSF of the samples alone.
-    OperatorRequest plain = request_;
-    std::tie(plain.beams, plain.screens) = std::pair(decltype(plain.beams)(), nullptr);
-    prepare(choose_method(plain, imaging_.method, {1, imaging_.workload.gridder_was_named}),
-            context);
-    make_psfs(context);
-    with_psfs = false;
-  }
-  if (plan_) prepare(method_, context);
   for (ProductImages& product : products_) product.residuals = make_images(imaging_.terms);
   if (!plan_) return;
-  if (imaging_.effects) flatten(context);
-  if (with_psfs && products() == 1 && imaging_.terms == 1) {
-    products_.front().psfs = make_images(1);
-    measurement(0).dirty_and_psf(residual(0), *psfs(0).front(), context);
-    return;
-  }
-  if (with_psfs) make_psfs(context);
-  if (imaging_.terms == 1) return image_all(Visibilities::data, context);
-  update_residuals({0, static_cast<int>(products())}, context);
-}
-
-void SliceImager::make_psfs(const RunContext& context) {
-  const std::size_t lead = leading_product();
+  const IndexRange all{0, static_cast<int>(products())};
   for (const std::size_t product : imaged_) {
-    auto& moments = products_[product].psfs;
-    if (product != lead &&
-        weight_difference(slice_.products[lead], weight(lead), slice_.products[product],
-                          weight(product)) < negligible_weight)
-      continue;
-    moments = make_images(2 * imaging_.terms - 1);
-    if (imaging_.terms == 1) {
-      measurement(product).adjoint(Visibilities::ones, *moments.front(), context);
-    } else {
-      TaylorTerms(measurement(product), slice_.products[product], observation_.centre_frequency_hz)
-          .psf_moments(pointers(moments), context);
+    if (with_psfs && !slice_.summaries[product].shares_psf)
+      products_[product].psfs = make_images(2 * imaging_.terms - 1);
+  }
+  if (with_psfs && products() == 1 && imaging_.terms == 1 && !imaging_.effects) {
+    const auto both = [&](PartOperators& part, const ProductImageLists& images) {
+      part.make_dirty_and_psf(*images[0][0], *images[0][1], context);
+    };
+    return sum_parts({{&residual(0), psfs(0).front().get()}}, both, context);
+  }
+  if (with_psfs) {
+    sum_parts(
+        list(&ProductImages::psfs, all),
+        [&](PartOperators& part, const auto& images) { part.make_psfs(images, context); }, context);
+    for (ProductImages& product : products_) {
+      if (product.psfs.empty()) product.psfs = psfs(leading_product());
     }
   }
-  for (ProductImages& product : products_) {
-    if (product.psfs.empty()) product.psfs = psfs(lead);
+  if (imaging_.effects) flatten(context);
+  sum_parts(
+      list(&ProductImages::residuals, all),
+      [&](PartOperators& part, const auto& images) { part.make_residuals({}, images, context); },
+      context);
+}
+
+void SliceImager::update_residuals(IndexRange products, const RunContext& context) {
+  Order order{slice_.channel, products};
+  team_.broadcast(bytes_of(order));
+  run_major_cycle(products, context);
+}
+
+void SliceImager::follow(std::span<const std::unique_ptr<SliceImager>> slices,
+                         const RunContext& context) {
+  Team& team = slices.front()->team_;
+  for (Order order; team.broadcast(bytes_of(order)), !order.products.empty();) {
+    SliceImager& slice = *slices[order.channel - slices.front()->slice_.channel];
+    slice.run_major_cycle(order.products, context);
+    if (slices.size() > 1) slice.rest();
   }
 }
 
-void SliceImager::image_all(Visibilities which, const RunContext& context) {
-  std::vector<Image*> images(imaged_.size());
-  std::ranges::transform(imaged_, images.begin(),
-                         [&](std::size_t product) { return &residual(product); });
-  operators_->adjoint(which, images, context);
+void SliceImager::dismiss(Team& team) {
+  Order none;
+  team.broadcast(bytes_of(none));
 }
 
-void SliceImager::update_residuals(IndexRange wanted, const RunContext& context) {
-  const bool together = imaging_.terms == 1 && plan_ &&
-                        (std::cmp_equal(wanted.size(), products()) || operators_->leaks());
+void SliceImager::run_major_cycle(IndexRange wanted, const RunContext& context) {
+  // Through Jones screens, each product's samples see the others' skies too.
+  if (imaging_.effects && imaging_.effects->has_screens() && imaging_.terms == 1)
+    wanted = {0, static_cast<int>(products())};
   for (int product = wanted.begin; product < wanted.end; ++product) {
-    ProductImages& images = products_[product];
-    if (is_blank(product)) {
-      // Joined cleaning has used them as working space.
-      for (const auto& image : images.residuals) imaging_.backend->clear(*image);
-    } else if (imaging_.terms > 1) {
-      TaylorTerms(measurement(product), slice_.products[product], observation_.centre_frequency_hz)
-          .residuals(pointers<const Image>(images.models), pointers(images.residuals), context);
-    } else if (!together) {
-      measurement(product).forward(model(product), context);
-      measurement(product).adjoint(Visibilities::residual, residual(product), context);
+    for (int term = 0; term < imaging_.terms; ++term) {
+      // Joined cleaning has used a blank product's residuals as working space.
+      if (is_blank(product)) imaging_.backend->clear(residual(product, term));
+      if (!is_blank(product)) broadcast(team_, *imaging_.backend, model(product, term));
     }
   }
-  if (!together) return;
-  std::vector<const Image*> models(imaged_.size());
-  std::ranges::transform(imaged_, models.begin(),
-                         [&](std::size_t product) { return &model(product); });
-  operators_->forward(models, context);
-  image_all(Visibilities::residual, context);
+  if (!plan_) return;
+  const ProductImageLists models = list(&ProductImages::models, wanted);
+  sum_parts(
+      list(&ProductImages::residuals, wanted),
+      [&](PartOperators& part, const auto& images) {
+        part.make_residuals(models, images, context);
+      },
+      context);
 }
 
 std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product, const Image& image,
                                                       const RunContext& context) {
-  measurement(product).forward(image, context);
-  return measurement(product).prediction();
+  std::vector<BulkVector<Complex>> values;
+  for_each_part([&](PartOperators& part) { values = part.predict(product, image, context); },
+                context);
+  return values;
 }
 
 void SliceImager::rest() {
-  if (operators_) operators_->rest();
+  if (resident_) resident_->rest();
 }
 
 void SliceImager::finish() {
-  operators_.reset();
+  resident_.reset();
   slice_.products.clear();
+  slice_.cache.reset();
+  flattenings_.clear();
   for (ProductImages& product : products_) product.psfs.clear();
 }
 

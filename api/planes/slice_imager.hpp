@@ -3,43 +3,34 @@
 #include <memory>
 #include <vector>
 
-#include "api/methods/method_choice.hpp"
+#include "api/planes/part_operators.hpp"
 #include "api/planes/slices.hpp"
 
 namespace uvsplat {
 
-class Effects;
-
-/// How every slice of a run is imaged.
-struct Imaging {
-  const GridderEntry* gridder = nullptr;
-  Backend* backend = nullptr;
-  ImageGeometry geometry;
-  double epsilon = 0;
-  KernelRequest kernel;
-  int terms = 1;
-  MethodOptions method{.w = WMethod::stacking};
-  Workload workload;
-  std::vector<Product> products;     ///< Needed with effects.
-  const Effects* effects = nullptr;  ///< Then the images show the sky times the beam.
-};
-
-/// One slice's operators and images. A product without samples is blank, and its images stay zero.
+/// One slice's images, which are sums over the parts of its samples: those that a cache yields in
+/// turn, and those of the other members of its team. Only the leader's images are whole. A product
+/// without samples is blank, and its images stay zero.
 class SliceImager {
  public:
   /// Plans for a weighted slice, and grids nothing. `observation` is the slice's own.
-  SliceImager(Slice slice, Observation observation, const Imaging& imaging);
+  SliceImager(Slice slice, Observation observation, Imaging imaging, Team& team = alone());
+  SliceImager(const SliceImager&) = delete;
+  SliceImager& operator=(const SliceImager&) = delete;
 
   const Slice& slice() const { return slice_; }
   const Observation& observation() const { return observation_; }
   const Imaging& imaging() const { return imaging_; }
-  /// None where every product is blank.
+  /// None where every product is blank. It counts all the samples.
   const std::optional<ImagingPlan>& plan() const { return plan_; }
-  /// Only where there is a plan.
+  /// That of the samples in memory, or else of the first part; empty where this process has none.
   const ChosenMethod& method() const { return method_; }
+  /// The memory of the samples that method() is for, and how many of them one product keeps.
+  double part_bytes() const { return part_bytes_; }
+  std::uint64_t part_samples() const { return part_samples_; }
   std::size_t products() const { return products_.size(); }
   /// The sum of its imaging weights.
-  double weight(std::size_t product) const { return products_[product].weight; }
+  double weight(std::size_t product) const { return slice_.summaries[product].weight; }
   bool is_blank(std::size_t product) const { return weight(product) == 0; }
   /// The weighted mean, or the middle of a blank slice.
   double frequency_hz() const { return frequency_hz_; }
@@ -49,11 +40,20 @@ class SliceImager {
     return products_[product].inverse_moments;
   }
 
-  /// Prepares the operators. The residuals become the dirty images.
+  // These two come before any gridding, and plan again.
+  void stream(const std::shared_ptr<ScratchFile>& file, double part_bytes);
+  void hold_in_memory();
+
+  /// The residuals become the dirty images. All the team calls it.
   void make_first_images(bool with_psfs, const RunContext& context);
-  /// For some of the products, makes the residuals those of the models.
+  /// For some of the products, makes the residuals those of the models. The leader calls it, while
+  /// the others follow().
   void update_residuals(IndexRange products, const RunContext& context);
-  /// The visibilities of any image, at a product's samples.
+  /// Does its share of the leader's major cycles on these slices, until dismiss().
+  static void follow(std::span<const std::unique_ptr<SliceImager>> slices,
+                     const RunContext& context);
+  static void dismiss(Team& team);
+  /// The visibilities of any image at a product's samples, which must be in memory.
   std::vector<BulkVector<Complex>> predict(std::size_t product, const Image& image,
                                            const RunContext& context);
   /// Frees working memory while other slices are imaged.
@@ -78,33 +78,40 @@ class SliceImager {
   Image& model(std::size_t product, int term = 0);
 
  private:
+  using Images = std::vector<std::shared_ptr<Image>>;
   struct ProductImages {
-    double weight = 0;
     std::vector<double> inverse_moments;
     HostImage beam;
-    std::vector<std::shared_ptr<Image>> psfs;
-    std::vector<std::shared_ptr<Image>> residuals;
-    std::vector<std::shared_ptr<Image>> models;
+    Images psfs;
+    Images residuals;
+    Images models;
   };
+  using PartWork = std::function<void(PartOperators&, const ProductImageLists&)>;
 
-  std::vector<std::shared_ptr<Image>> make_images(int count) const;
-  MeasurementOperator& measurement(std::size_t product);
-  void prepare(const MethodPlan& method, const RunContext& context);
+  Images make_images(std::size_t count) const;
+  ProductImageLists list(Images ProductImages::* kind, IndexRange wanted) const;
+  void plan_parts();
+  void for_each_part(const std::function<void(PartOperators&)>& visit, const RunContext& context);
+  /// Makes each of `targets` the weighted mean of what `work` makes of it for each part.
+  void sum_parts(const ProductImageLists& targets, const PartWork& work, const RunContext& context);
   void flatten(const RunContext& context);
-  void make_psfs(const RunContext& context);
-  void image_all(Visibilities which, const RunContext& context);
+  void run_major_cycle(IndexRange wanted, const RunContext& context);
 
   Slice slice_;
   Observation observation_;
   Imaging imaging_;
+  Team& team_;
   double frequency_hz_;
-  OperatorRequest request_;
-  ChosenMethod method_;
+  SampleExtent extent_;
   std::optional<ImagingPlan> plan_;
+  ChosenMethod method_;
+  double part_bytes_ = 0;
+  std::uint64_t part_samples_ = 0;
   std::vector<ProductImages> products_;
   std::vector<std::size_t> imaged_;  ///< The products that are not blank.
-  std::unique_ptr<ProductOperators> operators_;
+  std::vector<Flattening> flattenings_;
   std::unique_ptr<Image> inside_beam_;
+  std::optional<PartOperators> resident_;
 };
 
 }  // namespace uvsplat

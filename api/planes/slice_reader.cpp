@@ -1,10 +1,13 @@
 #include "api/planes/slice_reader.hpp"
 
 #include <cmath>
+#include <cstdlib>
 
 #include <fmt/core.h>
 
+#include "api/memory_plan.hpp"
 #include "engine/core/units.hpp"
+#include "engine/visibilities/auto_geometry.hpp"
 
 namespace uvsplat {
 namespace {
@@ -12,63 +15,100 @@ namespace {
 /// The rest is for the operators and the images.
 constexpr double share_for_samples = 1.0 / 3;
 
+/// Not /tmp, which is often memory.
+std::filesystem::path scratch_folder(const ImagingOptions& options) {
+  if (!options.temp_dir.empty()) return options.temp_dir;
+  const char* named = std::getenv("TMPDIR");
+  if (named != nullptr && *named != '\0') return named;
+  const std::filesystem::path beside = std::filesystem::path(options.name).parent_path();
+  return beside.empty() ? "." : beside;
+}
+
 }  // namespace
 
 SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options,
-                         const RunContext& context)
+                         const Division& division, const RunContext& context)
     : options_(options),
+      division_(division),
       context_(context),
-      feed_(source, options.data, context),
+      feed_(source, options.data, context, division.team()),
       layout_(options.planes, source.numbering(), feed_.observation()) {
   const PlaneOptions& planes = options.planes;
   const int together = planes.join_channels || planes.shares_density() ? planes.channels_out : 1;
   const int sets = layout_.slices() / together;
-  const double set_bytes =
-      source.product_bytes() * static_cast<double>(options.data.selection.products.size()) / sets;
-  check_room(feed_.origin(), set_bytes, options.memory_budget());
-  const double fitting =
-      std::floor(share_for_samples * options.memory_budget() / std::max(set_bytes, 1.0));
-  batch_slices_ = together * static_cast<int>(std::clamp<double>(fitting, 1, sets));
+  const int own_sets =
+      sets * division.channels_of(division.team().rank()).size() / planes.channels_out;
+  const double bytes =
+      source.product_bytes() * static_cast<double>(options.data.selection.products.size());
+  // Those who share rows must take the same batches.
+  const double fitting = std::ranges::min(gather_all(
+      division.crew(), std::vector{std::floor(share_for_samples * options.memory_budget() *
+                                              own_sets / std::max(bytes, 1.0))}));
+  caches_ = fitting < 1;
+  if (caches_) scratch()->expect(bytes);
+  batch_slices_ = together * (caches_ || fitting >= own_sets ? sets : static_cast<int>(fitting));
   if (batch_slices_ == layout_.slices()) return;
   context.notice(fmt::format("Reading the data {} times, to stay within {}",
-                             (layout_.slices() - 1) / batch_slices_ + 1,
+                             (own_sets * together - 1) / batch_slices_ + 1,
                              format_bytes(options.memory_budget())));
 }
 
-SliceCollector SliceReader::start_batch() {
-  const IndexRange slices{next_slice_, std::min(next_slice_ + batch_slices_, layout_.slices())};
-  next_slice_ = slices.end;
-  return {layout_, slices, options_.data.selection.products.size()};
+const std::shared_ptr<ScratchFile>& SliceReader::scratch() {
+  if (!scratch_) scratch_ = std::make_shared<ScratchFile>(scratch_folder(options_));
+  return scratch_;
+}
+
+DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks) {
+  const IndexRange own = division_.channels_of(division_.team().rank());
+  const auto is_others = [&](int channel) { return channel < own.begin || channel >= own.end; };
+  const auto skip_others = [&] {
+    while (next_slice_ < layout_.slices() && is_others(layout_.channel_of(next_slice_)))
+      ++next_slice_;
+  };
+  skip_others();
+  const int first =
+      std::exchange(next_slice_, std::min(next_slice_ + batch_slices_, layout_.slices()));
+  SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection.products.size());
+  skip_others();
+  if (caches_) collector.use_cache(scratch(), light_part_bytes(options_.memory_budget()));
+  DataSummary summary = feed_.read_all([&](ProductChunks chunks) {
+    collector.add(std::move(chunks));
+    between_chunks();
+  });
+  batch_ = collector.finish();
+  std::erase_if(batch_, [&](const Slice& slice) { return is_others(slice.channel); });
+  return summary;
 }
 
 ImageGeometry SliceReader::survey(const ImageGeometry& wanted, double field_rad,
                                   const std::function<void()>& between_chunks) {
-  SliceCollector collector = start_batch();
   // A scale that is still to be chosen will keep every sample.
   if (wanted.scale_rad > 0) feed_.keep_within(wanted);
-  summary_ = feed_.read_all([&](ProductChunks chunks) {
-    collector.add(std::move(chunks));
-    between_chunks();
-  });
-  batch_bytes_ = collector.bytes();
-  batch_ = collector.finish();
-  std::vector<const SampleSet*> sets(batch_.size());
-  std::ranges::transform(batch_, sets.begin(),
-                         [](const Slice& slice) { return slice.products.data(); });
-  geometry_ = choose_geometry(wanted, summary_, sets, context_, field_rad);
+  summary_ = read_batch(between_chunks);
+  WantedField field{field_rad, field_rad > 0};
+  if (wanted.width == 0 && !field.of_beam) {
+    for (Slice& slice : batch_) {
+      slice.for_each_part(
+          [&](const std::vector<SampleSet>& products) {
+            field.radians =
+                std::max(field.radians, suggest_field_rad(products[0], summary_.extent.max_uv));
+          },
+          context_);
+    }
+    field.radians = std::ranges::max(gather_all(division_.team(), std::vector{field.radians}));
+  }
+  geometry_ = choose_geometry(wanted, summary_, field, context_);
   log_samples(summary_, geometry_, options_.weighting, context_);
   return geometry_;
 }
 
 std::vector<Slice> SliceReader::next_batch() {
   if (batch_.empty() && next_slice_ < layout_.slices()) {
-    SliceCollector collector = start_batch();
-    feed_.read_all([&](ProductChunks chunks) { collector.add(std::move(chunks)); });
-    batch_bytes_ = collector.bytes();
-    batch_ = collector.finish();
+    scratch_.reset();
+    read_batch([] {});
   }
   const StageTimer timer(context_, "weight");
-  weight_slices(options_.weighting, geometry_, options_.planes, batch_);
+  weight_slices(options_.weighting, geometry_, options_.planes, batch_, context_, division_.crew());
   return std::exchange(batch_, {});
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "api/planes/slices.hpp"
+#include "api/ranks/division.hpp"
 
 namespace uvsplat {
 
-/// Reads and weights a run's slices, as many at a time as the memory allows. Each batch takes a
-/// pass over the data. The arguments must outlive it.
+/// Reads and weights a rank's slices, as many at a time as the memory allows. Each batch takes a
+/// pass over the data. Where even one is too many, they go to a scratch file in one pass. The
+/// arguments must outlive it.
 class SliceReader {
  public:
-  /// Throws ResourceError if the slices that belong together cannot fit.
-  SliceReader(VisibilitySource& source, const ImagingOptions& options, const RunContext& context);
+  SliceReader(VisibilitySource& source, const ImagingOptions& options, const Division& division,
+              const RunContext& context);
 
   const Observation& observation() const { return feed_.observation(); }
   const PlaneLayout& layout() const { return layout_; }
@@ -18,23 +20,26 @@ class SliceReader {
   /// `between_chunks` is called as it goes.
   ImageGeometry survey(const ImageGeometry& wanted, double field_rad,
                        const std::function<void()>& between_chunks);
+  /// Of the whole team's samples.
   const DataSummary& summary() const { return summary_; }
 
   /// After the survey; empty at the end.
   std::vector<Slice> next_batch();
-  /// What the last batch holds.
-  double batch_bytes() const { return batch_bytes_; }
+  /// It is made when first asked for.
+  const std::shared_ptr<ScratchFile>& scratch();
 
  private:
-  SliceCollector start_batch();
+  DataSummary read_batch(const std::function<void()>& between_chunks);
 
   const ImagingOptions& options_;
+  const Division& division_;
   const RunContext& context_;
   SampleFeed feed_;
   PlaneLayout layout_;
+  bool caches_ = false;
+  std::shared_ptr<ScratchFile> scratch_;
   int batch_slices_ = 0;
   int next_slice_ = 0;
-  double batch_bytes_ = 0;
   ImageGeometry geometry_;
   DataSummary summary_;
   std::vector<Slice> batch_;

@@ -1,5 +1,6 @@
 uvsplat_library(core
-  SOURCES calendar.cpp celestial.cpp control_codes.cpp polarisation.cpp parallel.cpp robust.cpp run_context.cpp text_file.cpp samples.cpp text.cpp units.cpp
+  SOURCES calendar.cpp celestial.cpp control_codes.cpp host_memory.cpp parallel.cpp
+          polarisation.cpp robust.cpp run_context.cpp samples.cpp text.cpp text_file.cpp units.cpp
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE TBB::tbb)
 

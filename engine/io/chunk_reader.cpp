@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/core/alongside.hpp"
+#include "engine/core/row_labels.hpp"
 
 namespace uvsplat {
 namespace {
@@ -51,7 +52,11 @@ ProductChunks ChunkReader::next() {
     } else if (block_start_ + block_.size() < plan_.end_row) {
       queue_next_block();
     } else {
-      return {};
+      // A share of the rows ends before the census's count.
+      for (Collector& collector : collectors_) {
+        if (collector.rows_filled > 0) finish_chunks(collector);
+      }
+      if (finished_.empty()) return {};
     }
   }
   ProductChunks chunks = std::move(finished_.front());
@@ -116,15 +121,19 @@ std::size_t ChunkReader::collect(std::span<const std::uint64_t> batch, std::size
     convert({static_cast<int>(first), static_cast<int>(end)}, *collector.band, product,
             chunks[product], target);
 
-  if (collector.rows_filled == chunk.rows()) {
-    for (SampleChunk& other : std::span(chunks).subspan(1)) {
-      std::tie(other.uvw_m, other.time_s, other.antenna1, other.antenna2) =
-          std::tie(chunk.uvw_m, chunk.time_s, chunk.antenna1, chunk.antenna2);
-    }
-    finished_.push_back(std::exchange(chunks, {}));
-    collector.rows_filled = 0;
-  }
+  if (collector.rows_filled == chunk.rows()) finish_chunks(collector);
   return end - first;
+}
+
+void ChunkReader::finish_chunks(Collector& collector) {
+  ProductChunks& chunks = collector.chunks;
+  for (SampleChunk& chunk : chunks) {
+    chunk.resize_rows(collector.rows_filled);
+    if (plan_.remainders) chunk.remainder.resize(chunk.size());
+    if (&chunk != chunks.data()) uvsplat::copy_row_labels(chunks.front(), chunk);
+  }
+  finished_.push_back(std::exchange(chunks, {}));
+  collector.rows_filled = 0;
 }
 
 void ChunkReader::convert(IndexRange rows, const Band& band, std::size_t product,

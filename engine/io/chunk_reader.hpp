@@ -54,6 +54,7 @@ class ChunkReader {
   /// Takes batch rows from `first` on while they are of one band and fit; returns how many.
   std::size_t collect(std::span<const std::uint64_t> batch, std::size_t first);
   void start_chunks(Collector& collector) const;
+  void finish_chunks(Collector& collector);
   /// Forms one product from some rows of the batch, from the chunk's sample `target` on.
   void convert(IndexRange rows, const Band& band, std::size_t product, SampleChunk& chunk,
                std::size_t target);

@@ -50,19 +50,27 @@ std::vector<SkyDirection> number_pointings(std::vector<Part>& parts) {
 
 class PartsSource final : public VisibilitySource {
  public:
-  PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering)
+  PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering, RowShare share)
       : parts_(std::move(parts)),
         observation_(std::move(observation)),
         numbering_(std::move(numbering)),
         pointings_(number_pointings(parts_)) {
     if (pointings_.size() > 1) observation_.phase_centre = mean_direction(pointings_);
-    for (const Part& part : parts_) {
+    for (Part& part : parts_) {
+      const std::uint64_t first = part.plan.first_row;
+      const std::uint64_t rows = part.plan.end_row - first;
+      const auto start_of = [&](int index) {
+        return first + (rows * index + share.count - 1) / share.count;
+      };
+      std::tie(part.plan.first_row, part.plan.end_row) =
+          std::pair(start_of(share.index), start_of(share.index + 1));
       for (const Band& band : part.plan.bands) {
-        total_rows_ += band.rows.rows;
+        total_rows_ += (band.rows.rows + share.count - 1) / share.count;
         const std::size_t sample_bytes =
             sizeof(float) + sizeof(Complex) * (part.plan.remainders ? 2 : 1);
         bytes_ += static_cast<double>(band.rows.live_rows *
-                                      (sizeof(Uvw) + 16 + band.channels.size() * sample_bytes));
+                                      (sizeof(Uvw) + 16 + band.channels.size() * sample_bytes)) /
+                  share.count;
       }
     }
   }
@@ -115,7 +123,9 @@ class PartsSource final : public VisibilitySource {
   }
 
   double fraction_read() const override {
-    return static_cast<double>(finished_rows_ + (reader_ ? reader_->rows_done() : 0)) / total_rows_;
+    return std::min(
+        1.0,
+        static_cast<double>(finished_rows_ + (reader_ ? reader_->rows_done() : 0)) / total_rows_);
   }
 
   double product_bytes() const override { return bytes_; }
@@ -286,8 +296,8 @@ Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
 }  // namespace
 
 std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem::path>& inputs,
-                                              const Selection& selection,
-                                              const RunContext& context) {
+                                              const Selection& selection, const RunContext& context,
+                                              RowShare share) {
   check_request(inputs, selection);
   const bool many = inputs.size() > most_open_inputs;
   std::vector<Input> surveyed;
@@ -333,7 +343,7 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   Observation observation = observe(parts);
   Numbering numbering = number(parts, channels);
   return std::make_unique<PartsSource>(std::move(parts), std::move(observation),
-                                       std::move(numbering));
+                                       std::move(numbering), share);
 }
 
 }  // namespace uvsplat

@@ -9,6 +9,12 @@
 
 namespace uvsplat {
 
+/// One of several equal runs of each field's rows.
+struct RowShare {
+  int index = 0;
+  int count = 1;
+};
+
 /// Opens Measurement Sets and UVFITS files as one source. But for a mosaic, they
 /// share a phase centre.
 ///
@@ -17,7 +23,7 @@ namespace uvsplat {
 /// selected. Data that are wholly flagged open, and show in counts(). Chunks are never empty, but
 /// all their weights may be zero. `context` is used during this call only.
 std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem::path>& inputs,
-                                              const Selection& selection,
-                                              const RunContext& context);
+                                              const Selection& selection, const RunContext& context,
+                                              RowShare share = {});
 
 }  // namespace uvsplat

@@ -1,9 +1,14 @@
 #include "engine/io/output_file.hpp"
 
+#include <array>
 #include <atomic>
 #include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <cstdio>
+#include <mutex>
 #include <random>
+#include <set>
 #include <system_error>
 
 #include <fmt/core.h>
@@ -36,10 +41,40 @@ fs::path destination_of(const fs::path& target) {
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
+/// Names that start so are of processes that this one can see.
+std::string temporary_prefix() {
+  std::error_code ignored;
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const std::string place = host.data() + fs::read_symlink("/proc/self/ns/pid", ignored).string();
+  return fmt::format(".uvsplat-{:08x}-", static_cast<std::uint32_t>(std::hash<std::string>()(place)));
+}
+
+/// Removes the unfinished files of killed runs, the first time that it meets a folder.
+void reclaim_temporaries(const fs::path& folder) {
+  static std::mutex mutex;
+  static std::set<fs::path> swept;
+  const std::scoped_lock lock(mutex);
+  if (!swept.insert(folder).second) return;
+  const std::string prefix = temporary_prefix();
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    pid_t owner = 0;
+    if (name.starts_with(prefix) && name.ends_with(".tmp"))
+      std::from_chars(&name[prefix.size()], &name.back(), owner);
+    // A directory may be an older table, which had stepped aside.
+    std::error_code ignored;
+    if (owner > 0 && kill(owner, 0) != 0 && errno == ESRCH && entry->is_regular_file(ignored))
+      fs::remove(entry->path(), ignored);
+  }
+}
+
 /// Does not contain the target's name, which may already be as long as a name can be.
 fs::path unused_name_beside(const fs::path& destination) {
   static std::atomic<unsigned> serial = std::random_device()();
-  return destination.parent_path() / fmt::format(".uvsplat-{}-{:08x}.tmp", getpid(), serial++);
+  return destination.parent_path() / fmt::format("{}{}-{:08x}.tmp", temporary_prefix(), getpid(), serial++);
 }
 
 void check_replaceable(const fs::path& target, const fs::path& destination, OutputKind kind) {
@@ -62,6 +97,7 @@ void check_replaceable(const fs::path& target, const fs::path& destination, Outp
 void check_writable(const fs::path& target, OutputKind kind) {
   const fs::path destination = destination_of(target);
   check_replaceable(target, destination, kind);
+  reclaim_temporaries(destination.parent_path());
   // Only trying tells: permission bits say nothing of read-only mounts and quotas.
   const fs::path probe = unused_name_beside(destination);
   std::FILE* file = std::fopen(probe.c_str(), "wbx");

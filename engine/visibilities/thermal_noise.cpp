@@ -9,13 +9,7 @@
 namespace uvsplat {
 namespace {
 
-struct Scatter {
-  double squared_weight = 0;         ///< Of all samples.
-  double paired_squared_weight = 0;  ///< Of those with a neighbour.
-  double squared_difference = 0;     ///< Times the squared weight.
-};
-
-Scatter measure_scatter(const SampleChunk& chunk) {
+Scatter scatter_of(const SampleChunk& chunk) {
   Scatter scatter;
   const auto add = [&](std::size_t index, std::size_t neighbour) {
     const double squared_weight = std::pow(static_cast<double>(chunk.weight[index]), 2);
@@ -39,19 +33,30 @@ Scatter measure_scatter(const SampleChunk& chunk) {
 
 }  // namespace
 
-std::optional<double> estimate_thermal_noise_jy(const SampleSet& samples) {
-  std::vector<Scatter> parts(samples.size());
-  parallel_for(samples.size(), [&](std::size_t i) { parts[i] = measure_scatter(samples[i]); });
-  Scatter all;
-  for (const Scatter& part : parts) {
-    all.squared_weight += part.squared_weight;
-    all.paired_squared_weight += part.paired_squared_weight;
-    all.squared_difference += part.squared_difference;
-  }
-  if (all.paired_squared_weight <= 0.1 * all.squared_weight) return {};
+Scatter& Scatter::operator+=(const Scatter& other) {
+  squared_weight += other.squared_weight;
+  paired_squared_weight += other.paired_squared_weight;
+  squared_difference += other.squared_difference;
+  return *this;
+}
+
+std::optional<double> Scatter::noise_jy(double weight) const {
+  if (paired_squared_weight <= 0.1 * squared_weight) return {};
   // A difference holds the variance of two samples' real and imaginary parts.
-  const double variance = all.squared_difference / all.paired_squared_weight / 4;
-  return std::sqrt(variance * all.squared_weight) / total_weight(samples);
+  const double variance = squared_difference / paired_squared_weight / 4;
+  return std::sqrt(variance * squared_weight) / weight;
+}
+
+Scatter measure_scatter(const SampleSet& samples) {
+  std::vector<Scatter> parts(samples.size());
+  parallel_for(samples.size(), [&](std::size_t i) { parts[i] = scatter_of(samples[i]); });
+  Scatter all;
+  for (const Scatter& part : parts) all += part;
+  return all;
+}
+
+std::optional<double> estimate_thermal_noise_jy(const SampleSet& samples) {
+  return measure_scatter(samples).noise_jy(total_weight(samples));
 }
 
 }  // namespace uvsplat

@@ -82,21 +82,29 @@ double direct_sum(const SampleChunk& chunk, const BulkVector<Complex>& values, d
 
 }  // namespace
 
+DirectPixels::DirectPixels(const HostImage& dirty, std::uint64_t samples)
+    : geometry_(dirty.geometry),
+      precise_(!dirty.remainders.empty()),
+      pixels_(choose_pixels(dirty, samples)),
+      sums_(pixels_.size()) {}
+
 DirectPixels::DirectPixels(const HostImage& dirty, const SampleSet& samples,
-                           const RunContext& context) {
-  std::size_t count = 0;
-  for (const SampleChunk& chunk : samples) count += chunk.size();
-  pixels_ = choose_pixels(dirty, count);
-  const auto sum = dirty.remainders.empty() ? direct_sum<float> : direct_sum<double>;
-  const double weight = total_weight(samples);
+                           const RunContext& context)
+    : DirectPixels(dirty, std::transform_reduce(samples.begin(), samples.end(), std::uint64_t{0},
+                                                std::plus(), std::mem_fn(&SampleChunk::size))) {
+  add(samples, total_weight(samples), context);
+}
+
+void DirectPixels::add(const SampleSet& samples, double weight, const RunContext& context) {
+  const auto sum = precise_ ? direct_sum<double> : direct_sum<float>;
   for (std::size_t done = 0; done < samples.size(); ++done) {
     parallel_for(pixels_.size(), [&](std::size_t i) {
       const SampleChunk& chunk = samples[done];
-      const double l = dirty.geometry.l(pixels_[i].x);
-      const double m = dirty.geometry.m(pixels_[i].y);
-      pixels_[i].sum += sum(chunk, chunk.value, l, m) / weight;
+      const double l = geometry_.l(pixels_[i].x);
+      const double m = geometry_.m(pixels_[i].y);
+      sums_[i] += sum(chunk, chunk.value, l, m) / weight;
       if (!chunk.remainder.empty())
-        pixels_[i].sum += direct_sum<float>(chunk, chunk.remainder, l, m) / weight;
+        sums_[i] += direct_sum<float>(chunk, chunk.remainder, l, m) / weight;
     });
     context.progress("verifying",
                      static_cast<double>(done + 1) / static_cast<double>(samples.size()));
@@ -105,10 +113,11 @@ DirectPixels::DirectPixels(const HostImage& dirty, const SampleSet& samples,
 
 Verification DirectPixels::check(const HostImage& dirty) const {
   double difference = 0;
-  for (const auto& [x, y, stands_for, sum] : pixels_) {
+  for (std::size_t i = 0; i < pixels_.size(); ++i) {
+    const auto [x, y, stands_for] = pixels_[i];
     difference +=
         stands_for *
-        std::pow(dirty.exact(static_cast<std::size_t>(y) * dirty.geometry.width + x) - sum, 2);
+        std::pow(dirty.exact(static_cast<std::size_t>(y) * dirty.geometry.width + x) - sums_[i], 2);
   }
   double norm = 0;
   for (const double pixel : dirty.pixels) norm += pixel * pixel;

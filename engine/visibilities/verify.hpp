@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/core/host_image.hpp"
@@ -21,15 +22,22 @@ class DirectPixels {
     int x = 0;
     int y = 0;
     double stands_for = 1;  ///< How many of the image's pixels.
-    double sum = 0;
   };
 
   DirectPixels(const HostImage& dirty, const SampleSet& samples, const RunContext& context);
+  /// For samples that come in parts: so many in all.
+  DirectPixels(const HostImage& dirty, std::uint64_t samples);
+  /// `weight` is that of all the parts.
+  void add(const SampleSet& samples, double weight, const RunContext& context);
+  std::span<double> sums() { return sums_; }
   /// For that image, or another of the same samples and geometry.
   Verification check(const HostImage& dirty) const;
 
  private:
+  ImageGeometry geometry_;
+  bool precise_;
   std::vector<Pixel> pixels_;
+  std::vector<double> sums_;
 };
 
 inline Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples,

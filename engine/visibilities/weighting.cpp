@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/team.hpp"
 #include "engine/core/units.hpp"
 #include "engine/kernels/sample_extent.hpp"
 
@@ -91,9 +92,9 @@ class DensityGrid {
 
 /// Multiplies each weight by factor(uvw). A weight too small for a float is dropped.
 template <class Factor>
-void scale_weights(const std::vector<SampleChunk*>& chunks, Factor&& factor) {
-  parallel_for(chunks.size(), [&](std::size_t i) {
-    SampleChunk& chunk = *chunks[i];
+void scale_weights(SampleSet& samples, Factor&& factor) {
+  parallel_for(samples.size(), [&](std::size_t i) {
+    SampleChunk& chunk = samples[i];
     for_each_sample(chunk, [&](std::size_t index, const Uvw& uvw) {
       const double weight = chunk.weight[index] * factor(uvw);
       const bool kept = weight >= std::numeric_limits<float>::min();
@@ -103,17 +104,25 @@ void scale_weights(const std::vector<SampleChunk*>& chunks, Factor&& factor) {
   });
 }
 
-void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry,
-                       const std::vector<SampleChunk*>& samples, std::size_t counted) {
-  std::vector<SampleExtent> extents(samples.size() + 1);
-  parallel_for(samples.size(), [&](std::size_t i) { extents[i] = measure_extent(*samples[i]); });
-  for (const SampleExtent& extent : std::span(extents).first(samples.size()))
-    extents.back() += extent;
-  DensityGrid density(geometry, extents.back());
-  for (const SampleChunk* chunk : std::span(samples).first(counted)) {
-    for_each_sample(*chunk,
-                    [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk->weight[i]; });
-  }
+/// What each cell multiplies its samples' weights by.
+DensityGrid density_factors(const Weighting& weighting, const ImageGeometry& geometry,
+                            const SampleWalk& walk, Team& team) {
+  SampleExtent extent;
+  walk(
+      [&](const std::vector<SampleSet>& products) {
+        for (const SampleSet& samples : products) extent += measure_extent(samples);
+      },
+      false);
+  DensityGrid density(geometry, add_up(team, extent));
+  walk(
+      [&](const std::vector<SampleSet>& products) {
+        for (const SampleChunk& chunk : products.front()) {
+          for_each_sample(
+              chunk, [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk.weight[i]; });
+        }
+      },
+      false);
+  team.sum(density.cells);
   double sum = 0;
   double sum_of_squares = 0;
   for (const double cell : density.cells) {
@@ -131,7 +140,7 @@ void weight_by_density(const Weighting& weighting, const ImageGeometry& geometry
   }
   if (const auto& rules = weighting.cell_rules; rules && rules->rank_level >= 1)
     density.limit_by_rank(rules->rank_level, rules->rank_window);
-  scale_weights(samples, [&](const Uvw& uvw) { return density.at(uvw); });
+  return density;
 }
 
 }  // namespace
@@ -144,33 +153,39 @@ std::string describe_scheme(const Weighting& weighting) {
 
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
                      SampleSet& samples) {
-  apply_weighting(weighting, geometry, std::array{&samples}, {});
+  std::vector<SampleSet> products(1);
+  products.front().swap(samples);
+  apply_weighting(
+      weighting, geometry, [&](const SetVisitor& visit, bool /*changes*/) { visit(products); },
+      alone());
+  products.front().swap(samples);
 }
 
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
-                     std::span<SampleSet* const> counted, std::span<SampleSet* const> others) {
-  std::vector<SampleChunk*> samples;
-  const auto list = [&](std::span<SampleSet* const> sets) {
-    for (SampleSet* set : sets) {
-      for (SampleChunk& chunk : *set) samples.push_back(&chunk);
-    }
-    return samples.size();
-  };
-  const std::size_t counted_chunks = list(counted);
-  list(others);
+                     const SampleWalk& walk, Team& team) {
+  std::optional<DensityGrid> density;
   if (weighting.scheme != WeightScheme::natural)
-    weight_by_density(weighting, geometry, samples, counted_chunks);
+    density = density_factors(weighting, geometry, walk, team);
   const UvRange range = weighting.cell_rules ? weighting.cell_rules->uv_range : UvRange();
-  if (weighting.taper_rad == 0 && range == UvRange()) return;
+  const bool tapers = weighting.taper_rad != 0 || range != UvRange();
+  if (!density && !tapers) return;
   const Cells cells(geometry);
   const double decay = std::pow(pi * weighting.taper_rad, 2) / (4 * std::numbers::ln2);
-  scale_weights(samples, [&](const Uvw& uvw) {
+  const auto taper = [&](const Uvw& uvw) {
     const auto [u, v, w] = weighting.cell_rules ? cells.corner(uvw) : uvw;
     const double squared = u * u + v * v;
     return squared < range.min * range.min || squared > range.max * range.max
                ? 0
                : std::exp(-decay * squared);
-  });
+  };
+  walk(
+      [&](std::vector<SampleSet>& products) {
+        for (SampleSet& samples : products) {
+          if (density) scale_weights(samples, [&](const Uvw& uvw) { return density->at(uvw); });
+          if (tapers) scale_weights(samples, taper);
+        }
+      },
+      true);
 }
 
 }  // namespace uvsplat

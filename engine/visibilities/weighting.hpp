@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "engine/core/geometry.hpp"
@@ -9,6 +9,8 @@
 #include "engine/visibilities/uv_cut.hpp"
 
 namespace uvsplat {
+
+class Team;
 
 enum class WeightScheme { natural, uniform, briggs };
 
@@ -37,9 +39,15 @@ std::string describe_scheme(const Weighting& weighting);
 
 /// Turns the data's weights into imaging weights. Every kept sample must fit the image's grid.
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry, SampleSet& samples);
-/// The same for several sets, by the density of the `counted` ones together. With uniform weights,
-/// one of the `others`' samples is dropped where that is zero.
+
+/// Takes a set for each product.
+using SetVisitor = std::function<void(std::vector<SampleSet>&)>;
+/// Visits some samples a part at a time. The flag says whether the visits change them.
+using SampleWalk = std::function<void(const SetVisitor&, bool)>;
+
+/// The same for all the parts of a team, by the density of their first product. With uniform
+/// weights, another product's sample is dropped where that is zero.
 void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
-                     std::span<SampleSet* const> counted, std::span<SampleSet* const> others);
+                     const SampleWalk& walk, Team& team);
 
 }  // namespace uvsplat

@@ -8,11 +8,12 @@ import arrays
 import commands
 import correlate
 import fields
+import large
 import nufft
 from workloads import WORKLOADS, simulate, table
 
 PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft",
-         "correlate")
+         "large", "correlate")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -55,6 +56,9 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
     if "fields" in arguments.parts:
         print(table(fields.HEADINGS, fields.rows(arguments.gridder, arguments.repeats, scratch)),
               flush=True)
+    if "large" in arguments.parts:
+        print(table(large.HEADINGS, large.rows(arguments.repeats, arguments.data or scratch,
+                                               scratch)), flush=True)
     if "scaling" in arguments.parts:
         print(table(commands.SCALING_HEADINGS, [
             commands.scaling(workload, arguments.gridder, arguments.repeats, scratch)

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "api/gridder_choice.hpp"
+#include "api/ranks/division.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
@@ -11,6 +12,17 @@ TEST(GridderChoice, LeavesTheFavouriteOnlyForOneTwiceAsFast) {
   EXPECT_EQ(clear_winner(std::array{1.0, 0.51, 3.0}), 0);
   EXPECT_EQ(clear_winner(std::array{1.0, 0.5, 3.0}), 1);
   EXPECT_EQ(clear_winner(std::array{1.0, 0.4, 0.1}), 2);
+}
+
+TEST(GridderChoice, DealsAHostsBestGpusToItsRanks) {
+  std::vector<gpu::DeviceInfo> devices{{.index = 0, .kind = "software", .software = true},
+                                       {.index = 1, .kind = "discrete GPU"},
+                                       {.index = 2, .kind = "integrated GPU"}};
+  EXPECT_EQ(device_of_rank(devices, 1), "");
+  devices.push_back({.index = 3, .kind = "discrete GPU"});
+  EXPECT_EQ(device_of_rank(devices, 0), "1");
+  EXPECT_EQ(device_of_rank(devices, 1), "3");
+  EXPECT_EQ(device_of_rank(devices, 2), "1");
 }
 
 /// The test's device stands in for a hardware GPU.

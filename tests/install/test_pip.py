@@ -1,4 +1,4 @@
-"""pip builds the package afresh, with its build requirements from the index."""
+"""pip builds the package afresh, which takes minutes unless the compiler's cache is warm."""
 
 import os
 import sys
@@ -27,5 +27,5 @@ def test_pip_installs_it(tmp_path, source):
     if source == "wheel":
         run(python, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=tmp_path, **settings)
     wanted = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    run(python, "-m", "pip", "install", wanted, cwd=tmp_path, **settings)
+    run(python, "-m", "pip", "install", "--no-index", wanted, cwd=tmp_path, **settings)
     run(python, "-c", CHECK, cwd=tmp_path)

@@ -1,1 +1,1 @@
-uvsplat_test(core SOURCES parallel_test.cpp units_test.cpp LIBRARIES uvsplat_core)
+uvsplat_test(core SOURCES host_memory_test.cpp parallel_test.cpp units_test.cpp LIBRARIES uvsplat_core)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+
+#include "api/image_outputs.hpp"
+#include "api/planes/clean_group.hpp"
+
+namespace uvsplat {
+
+/// Keeps the models of the last finished major cycle on disk, for --continue. They go to the model
+/// files, or for a cube, which is only ever written whole, to a file for each plane.
+class Checkpoints {
+ public:
+  /// Both must outlive it.
+  Checkpoints(const ImagingOptions& options, const ImageOutputs& outputs)
+      : options_(options), outputs_(outputs) {}
+
+  /// After a major cycle. It writes unless it has just done so.
+  void keep(const CleanGroup& group);
+  /// For a run that is ending early. It throws nothing, and says what it has kept.
+  void rescue(const RunContext& context);
+  /// Once the slices so far have gone to the outputs.
+  void settle();
+  /// Once every output is whole.
+  void remove() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Model {
+    PlaneLabel label;
+    ImageGeometry geometry;
+    std::vector<PixelValue> pixels;  ///< Those that are not zero.
+  };
+
+  void write();
+
+  const ImagingOptions& options_;
+  const ImageOutputs& outputs_;
+  std::map<PlaneId, Model> unwritten_;
+  Clock::time_point next_write_ = Clock::now() + std::chrono::seconds(1);
+  bool has_written_ = false;
+};
+
+}  // namespace uvsplat

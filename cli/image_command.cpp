@@ -1,0 +1,50 @@
+#include <memory>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "cli/image.hpp"
+#include "compute/mpi/mpi_team.hpp"
+
+namespace uvsplat::cli {
+namespace {
+
+void run_on_ranks(const ImageRequest& request, const Invocation& invocation, Console& console) {
+  using namespace std::chrono_literals;
+  const std::unique_ptr<Team> team = start_mpi(console.context());
+  if (!team->leads()) console.speak_only_of_errors(fmt::format("rank {}: ", team->rank()));
+  try {
+    request.run(request.options(invocation), console, *team);
+  } catch (...) {
+    // Most failures strike every rank. The leader's message is then enough, and it may have a model
+    // to save before the job ends.
+    if (!team->leads()) std::this_thread::sleep_for(1s);
+    throw;
+  }
+}
+
+}  // namespace
+
+Command image_command() {
+  const auto request = std::make_shared<ImageRequest>();
+  const auto uses_mpi = std::make_shared<bool>();
+  std::vector<FlagGroup> groups = request->groups();
+  std::ranges::find(groups, "Memory and machines", &FlagGroup::title)
+      ->flags.push_back(
+          {"mpi", "", "Share the job among the ranks of mpirun or srun", turn_on(*uses_mpi)});
+  return {.name = "image",
+          .summary = "Make a cleaned image, as FITS and PNG",
+          .arguments = "INPUT",
+          .arguments_help = "Measurement Sets or UVFITS files",
+          .groups = groups,
+          .examples =
+              "Examples:\n"
+              "  uvsplat image m87.uvfits\n"
+              "  uvsplat image disc.ms --size 256 --scale 0.04asec --weight natural --niter 0",
+          .run = [request, uses_mpi](const Invocation& invocation, Console& console) {
+            if (*uses_mpi) return run_on_ranks(*request, invocation, console);
+            request->run(request->options(invocation), console);
+          }};
+}
+
+}  // namespace uvsplat::cli

@@ -1,0 +1,41 @@
+#include "engine/core/host_memory.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <string>
+
+#include <unistd.h>
+
+namespace uvsplat {
+
+std::uint64_t cgroup_memory_bytes(const std::filesystem::path& root) {
+  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is number:controllers:path, and version 2 names no controller.
+  for (std::string line; std::getline(groups, line);) {
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(':', first + 1);
+    if (second == line.npos) continue;
+    const std::string controllers = line.substr(first + 1, second - first - 1);
+    if (!controllers.empty() && controllers.find("memory") == line.npos) continue;
+    std::filesystem::path folder = root / "sys/fs/cgroup" / controllers;
+    for (const auto& name : "." / std::filesystem::path(line.substr(second + 1)).relative_path()) {
+      folder /= name;
+      for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+        if (std::uint64_t bytes = 0; std::ifstream(folder / file) >> bytes)
+          least = std::min(least, bytes);
+      }
+    }
+  }
+  return least;
+}
+
+std::uint64_t host_memory_bytes() {
+  static const std::uint64_t bytes =
+      std::min(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+               cgroup_memory_bytes("/"));
+  return bytes;
+}
+
+}  // namespace uvsplat
