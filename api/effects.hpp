@@ -31,7 +31,6 @@ class Effects {
   Effects(const ImagingOptions& options, VisibilitySource& source, const Observation& observation,
           const RunContext& context);
 
-  bool has_screens() const { return screens_ != nullptr; }
   /// How wide an image must be to hold the pointings; 0 for any width.
   double field_rad() const { return primary_beam_ ? primary_beam_->field_rad() : 0; }
 

@@ -134,6 +134,7 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
                      .product = options_.data.selection.products[label.id.product],
                      .weight = label.weight};
   if (options_.planes.nterms > 1 && has_terms(label.role)) header.term = label.id.term;
+  header.apparent = options_.has_effects() && label.role != ImageRole::psf && label.role <= ImageRole::image;
   if (label.role == ImageRole::alpha)
     std::tie(header.unit, header.type) = std::pair("", "Spectral Index");
   if (label.role == ImageRole::beam) {

@@ -57,6 +57,15 @@ void validate_effects(const ImagingOptions& options) {
           (beam == BeamOptions() && options.method.beam == BeamMethod::automatic),
       "the options for dishes and beams need a beam; add --primary-beam airy, or leave them out");
   if (!options.has_effects()) return;
+  if (!options.aterms.empty() && options.deconvolves() &&
+      std::ranges::count_if(options.data.selection.products, is_stokes) > 1) {
+    require(options.planes.nterms == 1,
+            "--nterms cannot undo the leakage between Stokes parameters that --aterms brings; use "
+            "--channels-out, --join-channels and --fit-spectral-pol in its place");
+    require(options.planes.join_polarizations,
+            "through --aterms the Stokes parameters leak into each other, so they must be cleaned "
+            "together; add --join-polarizations");
+  }
   require(options.epsilon >= least_single_epsilon,
           "beams and screens are kept in floats, so they need an --epsilon of 1e-5 or more");
   for (const auto& [flag, given] :

@@ -224,9 +224,6 @@ void SliceImager::dismiss(Team& team) {
 }
 
 void SliceImager::run_major_cycle(IndexRange wanted, const RunContext& context) {
-  // Through Jones screens, each product's samples see the others' skies too.
-  if (imaging_.effects && imaging_.effects->has_screens() && imaging_.terms == 1)
-    wanted = {0, static_cast<int>(products())};
   for (int product = wanted.begin; product < wanted.end; ++product) {
     for (int term = 0; term < imaging_.terms; ++term) {
       // Joined cleaning has used a blank product's residuals as working space.

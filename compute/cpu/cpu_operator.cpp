@@ -5,6 +5,7 @@
 #include "compute/cpu/cpu_gridder.hpp"
 #include "compute/cpu/cpu_transform.hpp"
 #include "compute/cpu/fftw_plan.hpp"
+#include "compute/cpu/polynomials.hpp"
 #include "compute/cpu/tile_kernels.hpp"
 #include "engine/ops/w_stacking.hpp"
 
@@ -18,6 +19,21 @@ std::unique_ptr<MeasurementOperator> stack(const ImagingPlan& plan, const Sample
                          make_transform<Real>(plan, extensions.n_table));
 }
 
+/// Whether the polynomials of the planes' weights would round away a part of the epsilon.
+bool loses_digits(const ImagingPlan& plan) {
+  constexpr int surely_safe = 5;
+  const WPlanes& planes = plan.planes;
+  if (planes.kernel || planes.touched <= surely_safe) return false;
+  // The planner tries each layout of planes with many grids.
+  thread_local std::array<std::tuple<double, double, double>, 32> remembered;
+  auto& [phase, epsilon, gain] = remembered.at(planes.touched);
+  if (phase != planes.slab_phase() || epsilon != plan.epsilon) {
+    std::tie(phase, epsilon) = std::pair(planes.slab_phase(), plan.epsilon);
+    gain = rounding_gain(fit_plane_weights(planes, epsilon));
+  }
+  return gain * (epsilon < least_single_epsilon ? 1e-16 : 3e-8) > epsilon / 4;
+}
+
 /// Nanoseconds of one core with AVX-512. Only the ratios matter, so the threads do not count, and
 /// neither does the plan depend on them.
 double cost(const ImagingPlan& plan) {
@@ -27,7 +43,9 @@ double cost(const ImagingPlan& plan) {
   const double points =
       plan.span_u() * plan.grid_height + 1.0 * plan.geometry.height * plan.grid_width;
   const double plane_ns = 2.0 * points + 2.5 * plan.span_u() * plan.span_v() + 1e4;
-  return static_cast<double>(plan.extent.count) * sample_ns + plan.planes.count() * plane_ns;
+  const double time = static_cast<double>(plan.extent.count) * sample_ns + plan.planes.count() * plane_ns;
+  // Such planes then give way to those of a kernel along w.
+  return loses_digits(plan) ? 1e3 * time : time;
 }
 
 double bytes(const ImagingPlan& plan) {

@@ -58,4 +58,15 @@ Polynomials fit_plane_weights(const WPlanes& planes, double epsilon) {
   return interpolate(places, planes.weights_at(places));
 }
 
+double rounding_gain(const Polynomials& polynomials) {
+  double gain = 0;
+  for (int function = 0; function < polynomials.count; ++function) {
+    double sum = 0;
+    for (int term = 0; term <= polynomials.degree; ++term)
+      sum += std::abs(polynomials.coefficient(function, term));
+    gain = std::hypot(gain, sum);
+  }
+  return gain;
+}
+
 }  // namespace uvsplat::cpu

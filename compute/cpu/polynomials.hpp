@@ -21,5 +21,8 @@ struct Polynomials {
 Polynomials fit_kernel(const Kernel& kernel);
 /// One for each touched plane.
 Polynomials fit_plane_weights(const WPlanes& planes, double epsilon);
+/// By how much summing their terms can magnify a rounding error. It grows fast with the phase that
+/// turns across a slab, since the terms then nearly cancel.
+double rounding_gain(const Polynomials& polynomials);
 
 }  // namespace uvsplat::cpu

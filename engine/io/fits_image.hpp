@@ -22,6 +22,7 @@ struct ImageHeader {
   std::optional<int> term;       ///< Of a Taylor series about the centre frequency.
   std::optional<double> weight;  ///< The sum of the imaging weights.
   std::string type = "Intensity";
+  bool apparent = false;  ///< It shows the sky times a beam.
 };
 
 /// Writes the pixels, with NaN beyond the horizon. The same arguments give the same bytes, and

@@ -269,6 +269,7 @@ FitsImage read_fits_image(const std::filesystem::path& path, const FitsPlane& pl
 FitsPlanes read_fits_planes(const std::filesystem::path& path) {
   FitsReader file(path);
   Layout layout = read_layout(file);
+  layout.header.apparent = file.text("APPARENT") == "T";
   layout.header.planes = {{.term = read_term(file)}};
   for (int axis = 3; axis <= static_cast<int>(layout.shape.size()); ++axis) {
     add_axis(file, axis, layout.shape[axis - 1], layout.header.planes);

@@ -61,6 +61,7 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   file.write_text("BUNIT", header.unit);
   file.write_text("BTYPE", header.type);
   if (is_imaginary(header.product)) file.write_flag("IMAGPART", "of a complex image");
+  if (header.apparent) file.write_flag("APPARENT", "the sky times the beam image");
   if (header.term) file.write_integer("TAYTERM", *header.term, "of a series about CRVAL3");
   if (header.weight) file.write_number("SUMWT", *header.weight, "sum of the imaging weights");
   if (header.beam) {

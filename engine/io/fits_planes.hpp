@@ -34,6 +34,7 @@ struct FitsPlanes {
   std::string projection;  ///< Such as "SIN" or "TAN".
   double slant = 0;        ///< Of a SIN projection, from PV2_1 and PV2_2.
   std::string unit;        ///< BUNIT, or empty.
+  bool apparent = false;   ///< APPARENT = T.
   std::vector<FitsPlane> planes;
 };
 

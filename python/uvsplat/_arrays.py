@@ -16,6 +16,8 @@ Shape = Sequence[Optional[int]]
 def numeric(name: str, value: ArrayLike, *, real: bool) -> Array:
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):  # type: ignore
         raise TypeError(f"{name} has masked elements; fill them, or give them a weight of zero")
+    if hasattr(value, "unit"):
+        raise TypeError(f"{name} has a unit; give plain numbers, such as from its to_value()")
     try:
         array = np.asarray(value)
     except ValueError as error:

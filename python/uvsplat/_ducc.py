@@ -135,5 +135,7 @@ def dirty2vis(*, uvw: ArrayLike, freq: ArrayLike, dirty: ArrayLike,
     predicted = _operators.forward(axes.operator(uvw, freq, do_wgridding, epsilon, nthreads), image,
                                    shape)
     if factors is not None:
+        if not np.isfinite(factors).all():
+            raise _core.UsageError("wgt has elements that are not finite; set them to zero")
         predicted *= factors
     return deliver("vis", predicted, vis)

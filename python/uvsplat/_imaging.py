@@ -33,8 +33,14 @@ def as_words(name: str, value: Any) -> bytes:
 
 
 def as_flags(options: dict[str, Any]) -> dict[str, bytes]:
-    return {name.rstrip("_").replace("_", "-"): b"" if value is True else as_words(name, value)
-            for name, value in options.items() if value is not None and value is not False}
+    flags = {}
+    for name, value in options.items():
+        flag = name.rstrip("_").replace("_", "-")
+        if isinstance(value, (bool, np.bool_)):
+            flags[flag] = b"true" if value else b"false"
+        elif value is not None:
+            flags[flag] = as_words(name, value)
+    return flags
 
 
 class Listener:

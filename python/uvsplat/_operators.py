@@ -133,6 +133,8 @@ class Nufft:
         array = numeric(name, value, real=False)
         batch = array.shape[:max(array.ndim - len(source), 0)]
         array = contiguous(name, array, np.complex64, batch + source)
+        if not np.isfinite(array).all():
+            raise _core.UsageError(f"{name} has elements that are not finite; set them to zero")
         result = np.zeros(batch + target, np.complex64)
         if array.size and result.size:
             with self._turn:

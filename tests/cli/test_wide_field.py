@@ -203,6 +203,8 @@ def test_a_mosaic_joins_its_pointings_about_their_mean(uvsplat, empty, route):
         assert flux.sum() == pytest.approx(1, abs=0.02)
         assert np.average(np.mgrid[near].reshape(2, -1), 1, flux.ravel()) == pytest.approx(
             [y, x], abs=0.1)
+    centre = f"--field 0 --shift {header['CRVAL1']}deg {header['CRVAL2']}deg".split()
+    assert "beam" in uvsplat("predict", "data.ms", "--model", "out-model.fits", *centre).stderr
 
 
 @needs_real_data
@@ -226,6 +228,8 @@ def test_the_antennae_mosaic_shows_its_clump_at_one_jansky(uvsplat, data):
     ("--primary-beam missing.fits", 3, "missing.fits"),
     ("--primary-beam pattern.fits", 3, "pattern.fits: its beams, from 5 GHz"),
     ("--primary-beam pattern.fits --pol XX", 3, "pattern.fits: has no beam for XX"),
+    ("--aterms s.fits --pol IQ", 2, "add --join-polarizations"),
+    ("--aterms s.fits --pol IQ --nterms 2", 2, "cannot undo the leakage"),
     ("--field 0,7", 3, "no row is in a field '7'"),
 ])
 def test_what_cannot_be_done_is_refused_before_gridding(uvsplat, empty, options, code, words):

@@ -20,6 +20,23 @@ TEST_P(Conformance, MatchesTheDirectSumAtEveryEpsilon) {
   }
 }
 
+TEST(CpuPlanes, HoldFromOnePlaneToTwentyAndMore) {
+  // Few samples on many pixels, so that the planner takes the fewest planes that it can.
+  const ImageGeometry geometry{200, 200, 0.001};
+  const GridderEntry& cpu = find_gridder("cpu");
+  const auto backend = cpu.start({});
+  const auto image = backend->make_image(geometry);
+  for (const double epsilon : {1e-4, 1e-5, 1e-10}) {
+    for (int max_w = 10; max_w < 1200; max_w += max_w / 5) {
+      const SampleSet samples{random_samples({30, 1, 400, 400, 1.0 * max_w})};
+      const ImagingPlan plan =
+          make_plan(geometry, measure_extent(samples), epsilon, cpu.cost_model(*backend, epsilon));
+      cpu.make_operator(*backend, plan, samples, {})->adjoint(Visibilities::data, *image, {});
+      EXPECT_LE(dirty_error(backend->download(*image), samples), epsilon) << describe(plan);
+    }
+  }
+}
+
 TEST_P(Conformance, SubtractsAModelWithinItsLeastEpsilon) {
   const double epsilon = GetParam().gridder->least_epsilon;
   SampleSet nothing = filling(wide_field, 1000);

@@ -55,6 +55,13 @@ def test_planes_are_those_of_the_files(data):
     assert np.array_equal(result.image, fits.getdata("out-MFS-I-dirty.fits")[0, 0])
 
 
+def test_a_switch_can_be_turned_off(data):
+    joined = dict(size=64, scale="1asec", niter=1, channels_out=2, join_channels=np.True_)
+    off = uvsplat.image(data, mf_weighting=False, **joined).psf
+    assert np.array_equal(off, uvsplat.image(data, no_mf_weighting=True, **joined).psf)
+    assert not np.array_equal(off, uvsplat.image(data, **joined).psf)
+
+
 def test_a_run_reports_warns_and_can_be_stopped(data, caplog):
     tasks = set()
     with caplog.at_level(logging.INFO, "uvsplat"), pytest.warns(match="beyond the grid"):
@@ -66,7 +73,7 @@ def test_a_run_reports_warns_and_can_be_stopped(data, caplog):
 
 
 def test_wrong_options_and_files_are_named(data):
-    for error, words, options in [(ValueError, "did you mean --niter", dict(nitre=3)),
+    for error, words, options in [(ValueError, "did you mean --niter", dict(nitre=False)),
                                   (ValueError, "--size", dict(size=-1)),
                                   (TypeError, "weight", dict(weight={})),
                                   (ValueError, "add --name", dict(continue_=True))]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from astropy import units
 
 import uvsplat
 
@@ -102,7 +103,7 @@ GOOD = dict(uvw=np.ones((5, 3)), freq=[1e9], shape=(8, 8), pixel_scale=1e-3)
     ("shape", 8), ("shape", (0, 8)), ("shape", (8.5, 8)), ("shape", (10**5, 8)),
     ("shape", (2**70, 8)), ("pixel_scale", 0), ("pixel_scale", np.nan), ("pixel_scale", "1asec"),
     ("epsilon", 0), ("epsilon", 1), ("epsilon", np.nan), ("gridder", "nearest"), ("gridder", None),
-    ("threads", -1)])
+    ("threads", -1), ("freq", [1] * units.GHz)])
 def test_a_wrong_argument_is_named(name, value):
     with pytest.raises((ValueError, TypeError), match=name):
         uvsplat.Operator(**{**GOOD, name: value})
@@ -120,6 +121,7 @@ def test_wrong_arrays_are_named(op):
                        ("points", lambda: uvsplat.Nufft(np.zeros((5, 3)), (4, 4))),
                        ("points", lambda: uvsplat.Nufft([[0, np.nan]], (4, 4))),
                        ("images", lambda: nufft.forward(np.ones(16))),
+                       ("values", lambda: nufft.adjoint(np.full(5, np.nan))),
                        ("values", lambda: nufft.adjoint(np.ones((5, 2))))]:
         with pytest.raises((ValueError, TypeError), match=name):
             call()

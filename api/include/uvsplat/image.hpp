@@ -13,7 +13,7 @@
 namespace uvsplat {
 
 /// The options of `uvsplat image`, without their dashes, such as {"scale", "0.2mas"} or
-/// {"weight", "briggs 0"}. A switch has an empty value.
+/// {"weight", "briggs 0"}. A switch takes "true" or "false".
 using Options = std::map<std::string, std::string>;
 
 /// Any of these may be empty. Calls never overlap, but may come from any thread.
