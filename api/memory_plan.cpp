@@ -16,7 +16,9 @@ constexpr int travelling_images = 3;
 /// The code and buffers of the libraries, and of a driver. No more than a quarter of a budget is
 /// set aside for them.
 constexpr double program_bytes = 40e6;
-constexpr double driver_bytes = 150e6;
+constexpr double driver_bytes = 190e6;
+/// A gridder's working space on a device, which is counted with the driver.
+constexpr double canvas_bytes = 40e6;
 /// For each sample, while it is sorted for a device.
 constexpr double sorting_bytes = 12;
 constexpr double sample_bytes = sizeof(Complex) + sizeof(float);
@@ -74,6 +76,7 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
   Needs needs{.host = {program + budget.waiting_bytes, loaded},
               .device = {operators.fixed + images * image_bytes, operators.for_samples}};
   if (vulkan) {
+    needs.device.fixed -= std::min(operators.fixed, canvas_bytes);
     needs.host.fixed += travelling_images * image_bytes;
     needs.host.for_samples += sorting_bytes * kept;
     if (!vulkan->device().info().software) return needs;

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
@@ -5,20 +6,28 @@
 
 #include "cli/image.hpp"
 #include "compute/mpi/mpi_team.hpp"
+#include "engine/core/error.hpp"
 
 namespace uvsplat::cli {
 namespace {
 
 void run_on_ranks(const ImageRequest& request, const Invocation& invocation, Console& console) {
   using namespace std::chrono_literals;
+  constexpr int interrupted = 130;
   const std::unique_ptr<Team> team = start_mpi(console.context());
   if (!team->leads()) console.speak_only_of_errors(fmt::format("rank {}: ", team->rank()));
   try {
     request.run(request.options(invocation), console, *team);
   } catch (...) {
     // Most failures strike every rank. The leader's message is then enough, and it may have a model
-    // to save before the job ends.
-    if (!team->leads()) std::this_thread::sleep_for(1s);
+    // to save before the job ends, which the others learn by a signal.
+    if (team->leads()) throw;
+    std::this_thread::sleep_for(3s);
+    try {
+      console.context().check_stop();
+    } catch (const Interrupted&) {
+      std::_Exit(interrupted);
+    }
     throw;
   }
 }

@@ -66,6 +66,16 @@ void SliceImager::plan_parts() {
     adopt(resident_.emplace(slice_.products, extent_, imaging_, observation_.centre_frequency_hz),
           slice_.bytes());
   }
+  if (part_samples_ == 0) {
+    // The leader reports a plan even if the others have all the samples.
+    const MethodPlan others = plan_stacking({.gridder = imaging_.gridder,
+                                             .backend = imaging_.backend,
+                                             .geometry = imaging_.geometry,
+                                             .epsilon = imaging_.epsilon,
+                                             .kernel = imaging_.kernel,
+                                             .extent = extent_});
+    std::tie(method_.grid, method_.description) = std::tie(others.grid, others.description);
+  }
   plan_ = method_.grid;
   // A method may grid some other image first.
   std::tie(plan_->geometry, plan_->extent) = std::tie(imaging_.geometry, extent_);

@@ -23,7 +23,8 @@ class SliceImager {
   const Imaging& imaging() const { return imaging_; }
   /// None where every product is blank. It counts all the samples.
   const std::optional<ImagingPlan>& plan() const { return plan_; }
-  /// That of the samples in memory, or else of the first part; empty where this process has none.
+  /// That of the samples in memory, or else of the first part. Where this process has none,
+  /// it needs no memory.
   const ChosenMethod& method() const { return method_; }
   /// The memory of the samples that method() is for, and how many of them one product keeps.
   double part_bytes() const { return part_bytes_; }

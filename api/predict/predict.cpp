@@ -124,10 +124,11 @@ class PredictJob {
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
     check_outputs(copies, read);
-    if (std::ranges::none_of(model_.files, &FitsPlanes::apparent)) return;
-    context_.warning(
-        "the model shows the sky times a mean beam, and predict applies no beam or screen; for a "
-        "mosaic, or with --aterms, its visibilities are not what the antennas saw");
+    if (std::ranges::any_of(model_.files, &FitsPlanes::apparent)) {
+      context_.warning(
+          "the model shows the sky times a mean beam, and predict applies no beam or screen; for a "
+          "mosaic, or with --aterms, its visibilities are not what the antennas saw");
+    }
     // A bad pixel must not show only when half of a column has been written.
     for (const ModelPlane& plane : model_.planes) {
       context_.check_stop();

@@ -188,6 +188,10 @@ void throw_device_error(const vk::SystemError& error, std::string_view action) {
     throw ResourceError(fmt::format(
         "the device ran out of memory while {}; use a smaller --size or less data", action));
   }
+  if (error.code() == vk::Result::eErrorDeviceLost) {
+    throw ResourceError(fmt::format(
+        "the device was lost while {}; run again, or choose another with --device", action));
+  }
   throw ResourceError(
       fmt::format("the device failed while {} (Vulkan error {}); update its driver, or choose "
                   "another with --device",

@@ -23,7 +23,7 @@ JOBS = {
     "planes": "--niter 40 --threshold 0 --pol IV --channels-out 2 --join-channels --intervals-out 2",
     "cube": "--niter 20 --threshold 0 --channels-out 5 --intervals-out 2 --cube --verify",
     "terms": "--niter 40 --threshold 0 --nterms 2",
-    "beam": "--niter 20 --threshold 0 --primary-beam airy --w-method idg --channels-out 3",
+    "beam": "--niter 20 --threshold 0 --primary-beam airy --channels-out 3",
     "compress": "--niter 0 --compress --verify --taper-gaussian 4asec",
 }
 
@@ -68,8 +68,8 @@ def expect_same_files(name, other="plain"):
 @pytest.mark.parametrize("job", JOBS)
 def test_streaming_gives_the_plain_runs_images(uvsplat, long, job):
     plain = image("plain", long, f"{IMAGE} {JOBS[job]}")
-    memory = {"planes": "16MB", "cube": "3MB", "beam": "8MB"}.get(job, "12MB")
-    streamed = image("streamed", long, f"{IMAGE} {JOBS[job]} --memory {memory}")
+    memory = {"planes": "16MB", "cube": "3MB", "beam": "6MB"}.get(job, "12MB")
+    streamed = image("streamed", long, f"{IMAGE} {JOBS[job]} --memory {memory} --w-method stacking")
     assert plain["streamed_parts"] == 0 and streamed["streamed_parts"] > 1
     assert streamed["samples"] == plain["samples"]
     assert streamed.get("verify", {"error": 0})["error"] < 1e-4
