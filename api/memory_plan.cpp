@@ -1,6 +1,7 @@
 #include "api/memory_plan.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "compute/backend/vulkan_backend.hpp"
 #include "engine/core/units.hpp"
@@ -68,7 +69,9 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
     count(operators.for_samples, method.resting_bytes);
     count(loaded, slice->part_bytes());
     count(kept, static_cast<double>(slice->part_samples()) * products);
-    if (streams) images = budget.images + static_cast<int>(products + 1) * imaging.terms;
+    // A part has images of its own, but is not in memory together with a minor cycle's.
+    const int idle = imaging.workload.passes > 1 ? working_images : 0;
+    if (streams) images = budget.images - idle + static_cast<int>(products + 1) * imaging.terms;
   }
   auto* vulkan = dynamic_cast<VulkanBackend*>(imaging.backend);
   const double program =
@@ -158,6 +161,9 @@ std::size_t stream_to_fit(const SliceImagers& slices, const MemoryBudget& budget
   // A plan depends on the size of the part, so the size takes a few rounds to settle.
   constexpr int rounds = 4;
   const Imaging& imaging = slices.front()->imaging();
+  // Or the C library's heap would keep the arrays of one part beside those of the next.
+  mallopt(M_MMAP_THRESHOLD, 1 << 19);
+  malloc_trim(0);
   std::size_t parts = 0;
   for (std::size_t i = 0; i < slices.size(); ++i) {
     SliceImager& slice = *slices[i];

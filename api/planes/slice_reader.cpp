@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <future>
 
 #include <fmt/core.h>
 
@@ -71,10 +72,18 @@ DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks)
   SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection.products.size());
   skip_others();
   if (caches_) collector.use_cache(scratch(), light_part_bytes(options_.memory_budget()));
+  // One chunk goes to the disk while the next is read.
+  std::future<void> adding;
   DataSummary summary = feed_.read_all([&](ProductChunks chunks) {
-    collector.add(std::move(chunks));
+    if (adding.valid()) adding.get();
+    if (caches_) {
+      adding = std::async(std::launch::async, &SliceCollector::add, &collector, std::move(chunks));
+    } else {
+      collector.add(std::move(chunks));
+    }
     between_chunks();
   });
+  if (adding.valid()) adding.get();
   batch_ = collector.finish();
   std::erase_if(batch_, [&](const Slice& slice) { return is_others(slice.channel); });
   return summary;

@@ -68,7 +68,7 @@ def expect_same_files(name, other="plain"):
 @pytest.mark.parametrize("job", JOBS)
 def test_streaming_gives_the_plain_runs_images(uvsplat, long, job):
     plain = image("plain", long, f"{IMAGE} {JOBS[job]}")
-    memory = {"planes": "16MB", "cube": "3MB", "beam": "6MB"}.get(job, "12MB")
+    memory = {"planes": "16MB", "cube": "3MB", "beam": "9MB"}.get(job, "12MB")
     streamed = image("streamed", long, f"{IMAGE} {JOBS[job]} --memory {memory} --w-method stacking")
     assert plain["streamed_parts"] == 0 and streamed["streamed_parts"] > 1
     assert streamed["samples"] == plain["samples"]
