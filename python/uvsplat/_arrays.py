@@ -65,7 +65,7 @@ def integer(name: str, value: Any, least: int = 0) -> int:
 
 def sides(name: str, value: Any, axes: Sequence[int]) -> tuple[int, ...]:
     if np.ndim(value) != 1 or len(value) not in axes:
-        raise UsageError(f"{name} must have {' or '.join(map(str, axes))} sides, such as (512, 512)")
+        raise UsageError(f"{name} must have {' or '.join(map(str, axes))} sides, such as (64, 64)")
     return tuple(integer(name, side, least=1) for side in value)
 
 

@@ -125,8 +125,9 @@ class ImageResult:
     report: dict[str, Any] = field(repr=False)
 
     def _first(self, *kinds: str) -> Optional[ImagePlane]:
-        return min((plane for plane in self.planes if plane.kind in kinds), default=None,
-                   key=lambda plane: (kinds.index(plane.kind), plane.channel is not None))
+        found = [plane for plane in self.planes if plane.kind in kinds]
+        found.sort(key=lambda plane: (kinds.index(plane.kind), plane.channel is not None))
+        return found[0] if found else None
 
     def _data(self, *kinds: str) -> Optional[Array]:
         plane = self._first(*kinds)
@@ -190,8 +191,9 @@ def image(path: Union[Path, Sequence[Path]], *, progress: Optional[Progress] = N
         raise TypeError("path must name a data set, or be a list of such names")
     planes, report = Listener(progress).run(_core.image, list(map(os.fsencode, paths)),
                                             as_flags(options))
-    return ImageResult([ImagePlane(kind, polarisation, None if channel < 0 else channel, *rest)
-                        for kind, polarisation, channel, *rest in planes], json.loads(report))
+    return ImageResult(
+        [ImagePlane(kind, product, None if channel < 0 else channel, interval, term, data, cards)
+         for kind, product, channel, interval, term, data, cards in planes], json.loads(report))
 
 
 def clean(dirty: ArrayLike, psf: ArrayLike, *, mask: Optional[ArrayLike] = None,
@@ -204,6 +206,7 @@ def clean(dirty: ArrayLike, psf: ArrayLike, *, mask: Optional[ArrayLike] = None,
     """
     dirty = contiguous("dirty", dirty, np.float32, (None, None))
     psf = contiguous("psf", psf, np.float32, (None, None))
-    allowed = np.empty((0, 0), bool) if mask is None else contiguous("mask", mask, bool, dirty.shape)
+    allowed = (np.empty((0, 0), bool) if mask is None
+               else contiguous("mask", mask, bool, dirty.shape))
     return CleanResult(*Listener(progress).run(_core.clean, dirty, psf, allowed.astype(np.float32),
                                                as_flags(options)))

@@ -20,7 +20,8 @@ MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl se
 IMAGE = "--size 64 --scale 1asec --gridder cpu --weight briggs 0"
 JOBS = {
     "clean": "--niter 60 --threshold 0 --verify",
-    "planes": "--niter 40 --threshold 0 --pol IV --channels-out 2 --join-channels --intervals-out 2",
+    "planes": "--niter 40 --threshold 0 --pol IV --channels-out 2 --join-channels"
+              " --intervals-out 2",
     "cube": "--niter 20 --threshold 0 --channels-out 5 --intervals-out 2 --cube --verify",
     "terms": "--niter 40 --threshold 0 --nterms 2",
     "beam": "--niter 20 --threshold 0 --primary-beam airy --channels-out 3",
@@ -117,7 +118,8 @@ def test_a_rank_may_have_no_data(uvsplat, simulated, empty_rank):
     shutil.copytree(simulated / "two.ms", "data.ms")
     with table("data.ms", readonly=False, ack=False) as main:
         main.putcol("FLAG_ROW", np.arange(len(main)) * 3 // len(main) == empty_rank)
-    plain, shared = image("plain", ["data.ms"], "--size 96"), on_ranks(3, "ranks", ["data.ms"], "--size 96")
+    plain = image("plain", ["data.ms"], "--size 96")
+    shared = on_ranks(3, "ranks", ["data.ms"], "--size 96")
     assert shared["plan"]["grid_width"] > 0 and shared["samples"] == plain["samples"]
     expect_same_files("ranks")
 

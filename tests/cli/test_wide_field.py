@@ -36,7 +36,8 @@ def wide(tmp_path_factory):
 def test_each_method_images_and_cleans_eight_degrees(uvsplat, wide, method):
     report = uvsplat.image(wide, f"{EIGHT_DEGREES} --w-method {method} --niter 400 --threshold 0")
     assert reference.dirty_error(reference.read(wide), "out-dirty.fits") < PROMISES[method]
-    assert report["plan"]["w_method"] in ([method] if method != "auto" else set(PROMISES) - {"auto"})
+    used = report["plan"]["w_method"]
+    assert used in (set(PROMISES) if method == "auto" else {method}) - {"auto"}
     assert report["clean"]["model_flux_jy"] == pytest.approx(2.5, rel=3e-3)
     assert report["clean"]["residual_rms_jy"] < 1e-4
 
@@ -51,7 +52,8 @@ def test_each_method_images_lofar(uvsplat, data, method):
 
 
 def test_none_warns_with_its_error(uvsplat, wide):
-    result = uvsplat("image", wide, *f"{EIGHT_DEGREES} --w-method none --niter 0 --name out".split())
+    result = uvsplat("image", wide, *EIGHT_DEGREES.split(),
+                     *"--w-method none --niter 0 --name out".split())
     w = reference.read(wide)[:, 2]
     corner = np.sqrt(1 - 2 * np.radians(4)**2) - 1
     expected = np.sqrt(np.mean(np.abs(np.exp(2j * np.pi * w * corner) - 1)**2))
@@ -75,7 +77,7 @@ def airy(sine, hz, diameter_m=DISH_M, blocked_m=0):
 
 
 def observe(empty, sources, response, offsets_deg=((0, 0),)):
-    """Writes data.ms: points at (east, north) of the first pointing, times response(l, m, hz, rows).
+    """Writes data.ms: points at (east, north) of the centre, times response(l, m, hz, rows).
 
     The rows take turns among pointings at these offsets. Returns the sources' directions.
     """
@@ -176,7 +178,8 @@ def test_a_beam_from_a_file_turns_with_the_parallactic_angle(uvsplat, empty):
     def turning(east, north, hz, rows):
         days = rows.getcol("TIME")[:, None] / 86400 - 51544.5
         hour = np.radians(280.46061837 + 360.98564736629 * days) + np.arctan2(y, x) - ra
-        angle = np.arctan2(np.sin(hour), np.tan(latitude) * np.cos(dec) - np.sin(dec) * np.cos(hour))
+        angle = np.arctan2(np.sin(hour),
+                           np.tan(latitude) * np.cos(dec) - np.sin(dec) * np.cos(hour))
         cos, sin = np.cos(angle) * hz / 1.4e9, np.sin(angle) * hz / 1.4e9
         return lopsided(east * cos - north * sin, east * sin + north * cos)
 

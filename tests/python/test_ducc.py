@@ -70,7 +70,8 @@ def test_they_match_the_direct_sum(seed):
     arrays, options = case(seed)
     signs = [-1 if options[f"flip_{axis}"] else 1 for axis in "uvw"]
     shape = arrays["dirty"].shape
-    x, y = (sign * options.get(f"center_{axis}", 0) + (index - side / 2) * options[f"pixsize_{axis}"]
+    x, y = (sign * options.get(f"center_{axis}", 0)
+            + (index - side / 2) * options[f"pixsize_{axis}"]
             for axis, sign, index, side in zip("xy", signs, np.indices(shape), shape))
     sag = (x**2 + y**2) / (1 + np.sqrt(1 - x**2 - y**2)) * options["do_wgridding"]
     turns = np.einsum("ra,c,axy->rcxy", arrays["uvw"] * signs, arrays["freq"] / C, [x, y, sag])

@@ -65,7 +65,8 @@ def test_a_switch_can_be_turned_off(data):
 def test_a_run_reports_warns_and_can_be_stopped(data, caplog):
     tasks = set()
     with caplog.at_level(logging.INFO, "uvsplat"), pytest.warns(match="beyond the grid"):
-        uvsplat.image(data, size=32, scale="4asec", niter=0, progress=lambda task, _: tasks.add(task))
+        uvsplat.image(data, size=32, scale="4asec", niter=0,
+                      progress=lambda task, _: tasks.add(task))
     assert {"reading", "gridding"} <= tasks and "Weighting" in caplog.text
     with pytest.raises(ZeroDivisionError):
         uvsplat.image(data, name="out", progress=lambda *_: 1 / 0)

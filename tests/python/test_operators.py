@@ -79,7 +79,8 @@ def test_scipy_solves_for_the_sky(op):
     sky = np.random.default_rng(4).normal(size=op.shape)
     sharp = uvsplat.Operator(np.random.default_rng(4).uniform(-160, 160, (400, 3)), [C], op.shape,
                              3e-3)
-    assert error(lsqr(sharp.as_linear_operator(), sharp.forward(sky).ravel())[0], sky.ravel()) < 1e-3
+    solution = lsqr(sharp.as_linear_operator(), sharp.forward(sky).ravel())[0]
+    assert error(solution, sky.ravel()) < 1e-3
 
 
 @pytest.mark.parametrize("shape", [(12, 17), (6, 9, 8)])
@@ -99,9 +100,10 @@ GOOD = dict(uvw=np.ones((5, 3)), freq=[1e9], shape=(8, 8), pixel_scale=1e-3)
 
 @pytest.mark.parametrize("name, value", [
     ("uvw", np.ones((5, 2))), ("uvw", np.full((5, 3), np.nan)), ("uvw", np.ones((5, 3), complex)),
-    ("uvw", "text"), ("uvw", [[1, 2, 3], [1]]), ("freq", [[1e9]]), ("freq", [0]), ("freq", [np.inf]),
-    ("shape", 8), ("shape", (0, 8)), ("shape", (8.5, 8)), ("shape", (10**5, 8)),
-    ("shape", (2**70, 8)), ("pixel_scale", 0), ("pixel_scale", np.nan), ("pixel_scale", "1asec"),
+    ("uvw", "text"), ("uvw", [[1, 2, 3], [1]]), ("freq", [[1e9]]), ("freq", [0]),
+    ("freq", [np.inf]), ("shape", 8), ("shape", (0, 8)), ("shape", (8.5, 8)),
+    ("shape", (10**5, 8)), ("shape", (2**70, 8)),
+    ("pixel_scale", 0), ("pixel_scale", np.nan), ("pixel_scale", "1asec"),
     ("epsilon", 0), ("epsilon", 1), ("epsilon", np.nan), ("gridder", "nearest"), ("gridder", None),
     ("threads", -1), ("freq", [1] * units.GHz)])
 def test_a_wrong_argument_is_named(name, value):
@@ -112,7 +114,8 @@ def test_a_wrong_argument_is_named(name, value):
 def test_wrong_arrays_are_named(op):
     vis = np.ones(op.vis_shape)
     nufft = uvsplat.Nufft(np.zeros((5, 2)), (4, 4))
-    for name, call in [("vis", lambda: op.adjoint(vis.T)), ("vis", lambda: op.adjoint(vis * np.inf)),
+    for name, call in [("vis", lambda: op.adjoint(vis.T)),
+                       ("vis", lambda: op.adjoint(vis * np.inf)),
                        ("vis", lambda: op.adjoint(None)), ("weights", lambda: op.adjoint(vis, 1)),
                        ("weights", lambda: op.adjoint(vis, vis * np.nan)),
                        ("image", lambda: op.forward(np.ones((6, 8)))),
