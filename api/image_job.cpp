@@ -27,7 +27,7 @@ class ImageJob {
  public:
   /// Loading the driver takes as long as reading a million samples, so that starts first.
   ImageJob(const ImagingOptions& options, const RunContext& context, const Delivery& delivery,
-           Team& team)
+           Team& team, const SourceOpener& opener)
       : options_(options),
         context_(context),
         division_(options.planes, team),
@@ -35,7 +35,7 @@ class ImageJob {
         starting_(std::async(
             std::launch::async,
             [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
-        source_(division_.open(options, context)),
+        source_(division_.open(options, opener, context)),
         script_(options),
         reader_(*source_, options, division_, context),
         finisher_(
@@ -296,13 +296,13 @@ class ImageJob {
 }  // namespace
 
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
-                          const Delivery& delivery, Team& team) {
+                          const Delivery& delivery, Team& team, const SourceOpener& opener) {
   validate(options);
   const ImagingOptions own = options_of_rank(options, team);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
   if (predicts) check_model_writable(own.data.inputs);
-  std::optional<ImageJob> job(std::in_place, own, context, delivery, team);
+  std::optional<ImageJob> job(std::in_place, own, context, delivery, team, opener);
   ImagingReport report = job->run();
   std::vector<ModelFile> models =
       predicts ? model_files(own, job->layout()) : std::vector<ModelFile>();

@@ -2,13 +2,14 @@
 
 #include "api/image_outputs.hpp"
 #include "api/imaging_report.hpp"
-#include "engine/core/team.hpp"
+#include "api/ranks/division.hpp"
 
 namespace uvsplat {
 
 /// Reads, weights, images, cleans and writes. Whatever can be refused is refused before gridding.
 /// All the team calls it, and only the leader's report is whole.
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
-                          const Delivery& delivery = {}, Team& team = alone());
+                          const Delivery& delivery = {}, Team& team = alone(),
+                          const SourceOpener& opener = {});
 
 }  // namespace uvsplat

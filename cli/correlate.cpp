@@ -44,6 +44,9 @@ bool is_circular(std::string_view text) {
 std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
   CorrelateOptions& set = request.options;
   VoltageOptions& voltages = set.voltages;
+  const auto refuse = [](const std::string&) {
+    throw UsageError("it goes on the command line, as a word of its own");
+  };
   return {
       {"Voltages (these replace what a header says)",
        {{"input-format", "vdif|dada|mwa", "Default: from the content, and mwa for NAME.dat",
@@ -96,6 +99,8 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
          store(request.output)},
         {"format", "ms|uvfits", "Default: from the output's name", store(request.format)},
         {"overwrite", "", "Replace an existing output", turn_on(request.overwrite)},
+        {"then", "image ...", "Write no file, but feed that command; the rest is its options",
+         refuse},
         {"dry-run", "", "Describe the voltages, and correlate nothing", turn_on(request.dry_run)},
         {"quiet", "", "Show no notices and no progress", turn_on(request.quiet)},
         {"config", "FILE", "Read options from lines such as 'channels = 64'",
@@ -165,16 +170,38 @@ void write_file(const CorrelateRequest& request, Console& console) {
                                        layout.times * layout.interval_s / seconds)));
 }
 
+/// Parses what follows --then, whose first word names the command.
+void feed(const CorrelateRequest& request, const Invocation& invocation,
+          const std::vector<std::string>& words, Console& console) {
+  if (!request.output.empty())
+    throw UsageError("--then writes no visibilities; leave out either it or --output");
+  ImageRequest image;
+  const std::array commands{Command{
+      .name = "image", .summary = "Image the correlator's output", .groups = image.groups()}};
+  if (!parse(commands, words)) return;
+  const ImagingOptions options = image.options(invocation);
+  if (options.update_model)
+    throw UsageError("--update-model-required needs a Measurement Set; write one with --output");
+  validate(options);
+  Correlator correlator(request.options, console.context());
+  for (const auto& [label, line] : describe(correlator))
+    console.notice(fmt::format("{}: {}", label, line));
+  image.read_from(
+      [&](const Selection& selection) { return open_correlation(correlator, selection); });
+  image.run(options, console);
+}
+
 Command describe_command(CorrelateRequest& request) {
   return {.name = "correlate",
-          .summary = "Correlate voltages into visibilities, an image or a search",
+          .summary = "Correlate voltages into visibilities or an image",
           .arguments = "VOLTAGES",
           .arguments_help = "VDIF, DADA or MWA files; each holds further antennas",
           .groups = groups_of(request),
           .examples =
               "Examples:\n"
               "  uvsplat simulate sky.vdif\n"
-              "  uvsplat correlate sky.vdif --config sky.cfg --integration 10ms --output sky.ms"};
+              "  uvsplat correlate sky.vdif --config sky.cfg --integration 10ms --output sky.ms\n"
+              "  uvsplat correlate sky.vdif --config sky.cfg --then image --size 256"};
 }
 
 void run(CorrelateRequest& request, const Invocation& whole, Console& console) {
@@ -196,8 +223,10 @@ void run(CorrelateRequest& request, const Invocation& whole, Console& console) {
 
   if (request.dry_run) {
     console.result(summary_of(Correlator(request.options, console.context())));
-  } else {
+  } else if (then == whole.arguments.end()) {
     write_file(request, console);
+  } else {
+    feed(request, invocation, {then + 1, whole.arguments.end()}, console);
   }
 }
 

@@ -76,13 +76,13 @@ ImagingReport ImageRequest::make_images(const ImagingOptions& options, const Run
     check_outputs(outputs, options);
   }
 
-  ImagingReport report = run_imaging(options, context, delivery, team);
+  ImagingReport report = run_imaging(options, context, delivery, team, opener_);
   if (reports) write_text_file(report_, report_json(options, report, times));
   return report;
 }
 
 void ImageRequest::run(const ImagingOptions& options, Console& console, Team& team) const {
-  console.set_quiet(quiet_);
+  if (quiet_) console.set_quiet(true);
   const ImagingReport report = make_images(options, console.context(), console, {}, team);
   if (!team.leads()) return;
   console.result(options.dry_run ? plan_summary(options, report)

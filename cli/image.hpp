@@ -11,6 +11,7 @@ class ImageRequest {
   /// They set this request, which must outlive them.
   std::vector<FlagGroup> groups();
   ImagingOptions options(const Invocation& invocation) const;
+  void read_from(SourceOpener opener) { opener_ = std::move(opener); }
   /// Writes the report too, if one is wanted.
   ImagingReport make_images(const ImagingOptions& options, const RunContext& context,
                             const StageLog& times, const Delivery& delivery = {},
@@ -22,6 +23,7 @@ class ImageRequest {
   ImagingFlags imaging_;
   std::filesystem::path report_;
   bool quiet_ = false;
+  SourceOpener opener_;
 };
 
 }  // namespace uvsplat::cli

@@ -74,7 +74,9 @@ std::vector<Correlator::Delay> Correlator::delays(std::int64_t first_sample,
     for (std::size_t input = 0; input < all.size(); ++input) {
       const double first_s = before[input / plan_.shape.pols].w / light_speed_m_s;
       const double last_s = after[input / plan_.shape.pols].w / light_speed_m_s;
-      all[input] = {(first_s + last_s) / 2, (last_s - first_s) / static_cast<double>(count)};
+      const double per_sample_s = (last_s - first_s) / static_cast<double>(count);
+      // The antenna counts where it was when the wavefront reached it, which is one delay earlier.
+      all[input] = {(first_s + last_s) / 2 / (1 + per_sample_s * rate_hz), per_sample_s};
     }
   }
   for (std::size_t input = 0; input < plan_.gains.size(); ++input)

@@ -22,6 +22,11 @@ std::array<double, 3> offset_of(double l, double m) {
   return {l, m, -squared / (1 + std::sqrt(1 - squared))};
 }
 
+/// As a fraction of the flux. The second feed lacks as much.
+double first_feed_excess(const SkyComponent& source, bool circular) {
+  return (circular ? source.v_jy : source.q_jy) / source.flux_jy;
+}
+
 /// Fine enough in time for the pulse's width, and otherwise as fine in frequency as can be.
 int choose_pulse_bins(const Pulse& pulse, double band_hz) {
   const double most = std::clamp<double>(pulse.width_s * band_hz / 8, 1, bins);
@@ -52,10 +57,14 @@ SkyVoltages::SkyVoltages(const Simulation& simulation, const RecordingHeader& he
       fft_(length_),
       bins_fft_(bins),
       pulse_fft_(pulse_bins_) {
-  double power_jy = sefd_jy;
-  for (const SkyComponent& source : simulation.sky.components)
-    power_jy += source.flux_at(header.frequency_hz, header.frequency_hz);
-  deviation_ = std::sqrt(power_jy / header.coding.parts());
+  for (int pol = 0; pol < 2; ++pol) {
+    double power_jy = sefd_jy;
+    for (const SkyComponent& source : simulation.sky.components) {
+      power_jy += source.flux_at(header.frequency_hz, header.frequency_hz) *
+                  (1 + (1 - 2 * pol) * first_feed_excess(source, simulation.circular_feeds));
+    }
+    deviation_[pol] = std::sqrt(power_jy / header.coding.parts());
+  }
   for (const Uvw& place : tracking_.positions_m(0))
     leads_.push_back(std::llround(place.w / light_speed_m_s * header.sample_rate_hz()));
   first_sample_ = std::ranges::min(leads_);
@@ -77,7 +86,7 @@ SkyVoltages::Spectrum SkyVoltages::steady_spectrum(std::size_t source, int band)
   const std::uint64_t stream = leads_.size() + 1 + source;
   // The Cholesky factor of the feeds' coherency.
   const bool circular = simulation_.circular_feeds;
-  const double difference = (circular ? one.v_jy : one.q_jy) / one.flux_jy;
+  const double difference = first_feed_excess(one, circular);
   const std::complex<double> cross =
       (circular ? std::complex(one.q_jy, -one.u_jy) : std::complex(one.u_jy, -one.v_jy)) /
       one.flux_jy;
@@ -157,15 +166,16 @@ void SkyVoltages::record(int antenna, int band, std::span<const Spectrum> sky,
     }
   }
   const double zero_hz = bin_hz(band, zero_bin);
-  const double noise = std::sqrt(2 * sefd_jy_ / header_.coding.parts()) / deviation_;
+
   const std::int64_t skipped =
       std::clamp<std::int64_t>(leads_[antenna] - first_sample_, 0, length_);
   BulkVector<Complex> samples(length_);
   for (int pol = 0; pol < 2; ++pol) {
+    const double noise = std::sqrt(2 * sefd_jy_ / header_.coding.parts()) / deviation_[pol];
     invert(fft_, spectra[pol], samples);
     // A real voltage is its positive frequencies and their mirror image.
-    rotate_fringe(samples, static_cast<float>((complex ? 1 : 2) / deviation_), zero_hz * delay_s,
-                  zero_hz * drift_s);
+    rotate_fringe(samples, static_cast<float>((complex ? 1 : 2) / deviation_[pol]),
+                  zero_hz * delay_s, zero_hz * drift_s);
     std::vector<std::uint8_t>& signal = codes[(antenna * 2 + pol) * header_.shape.bands + band];
     for (std::int64_t i = skipped; i < length_; ++i) {
       const Complex voltage = samples[i] + Complex(noise * draw(antenna, band, pol * length_ + i));

@@ -28,7 +28,7 @@ class SkyVoltages {
               const Pulse& pulse);
 
   /// Recorded levels for each √Jy.
-  double gain() const { return quantiser_.gain() / deviation_; }
+  double gain(int pol) const { return quantiser_.gain() / deviation_[pol]; }
   /// Appends the next stretch of each signal.
   void extend(SignalCodes& codes);
 
@@ -58,7 +58,7 @@ class SkyVoltages {
   cpu::FftwPlan<float> fft_;
   cpu::FftwPlan<float> bins_fft_;
   cpu::FftwPlan<float> pulse_fft_;
-  double deviation_;                 ///< Of each part of a sample.
+  std::array<double, 2> deviation_{};  ///< Of each part of a sample, for each polarisation.
   std::vector<std::int64_t> leads_;  ///< Whole samples by which each antenna is ahead of the first.
   std::int64_t first_sample_;        ///< Of the next stretch, at the first antenna.
   std::uint64_t stretch_ = 0;

@@ -110,10 +110,13 @@ std::string antenna_text(const Array& array) {
   return text;
 }
 
-std::string gain_text(const Array& array, double gain) {
-  std::string text = "antenna amplitude\n";
-  for (const Antenna& antenna : array.antennas)
-    text += fmt::format("\"{}\" {:.9f}\n", antenna.name, gain);
+std::string gain_text(const Simulation& simulation, const SkyVoltages& sky) {
+  const std::string_view feeds = simulation.circular_feeds ? "RL" : "XY";
+  std::string text = "antenna pol amplitude\n";
+  for (const Antenna& antenna : simulation.array.antennas) {
+    for (int pol = 0; pol < 2; ++pol)
+      text += fmt::format("\"{}\" {} {:.9f}\n", antenna.name, feeds[pol], sky.gain(pol));
+  }
   return text;
 }
 
@@ -170,7 +173,7 @@ VoltageSimulationSummary simulate_voltages(const fs::path& path, const Simulatio
     writer.write(codes);
   }
   write_text_file(side_files[0], antenna_text(simulation.array));
-  write_text_file(side_files[1], gain_text(simulation.array, sky.gain()));
+  write_text_file(side_files[1], gain_text(simulation, sky));
   write_text_file(side_files[2], config_text(simulation, header, side_files[0], side_files[1]));
   writer.commit();
   const double products = 4.0 * static_cast<double>(simulation.baselines()) *

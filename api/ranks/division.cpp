@@ -41,9 +41,11 @@ IndexRange Division::channels_of(int rank) const {
 }
 
 std::unique_ptr<VisibilitySource> Division::open(const ImagingOptions& options,
+                                                 const SourceOpener& opener,
                                                  const RunContext& context) const {
   Selection selection = options.data.selection;
   selection.remainders = options.epsilon < least_single_epsilon;
+  if (opener) return opener(selection);
   auto source =
       open_source(options.data.inputs, selection, context, {crew().rank(), crew().size()});
   if (!by_channel_) return source;

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <functional>
+
 #include "api/imaging_options.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/core/team.hpp"
 
 namespace uvsplat {
+
+/// Gives the samples of a job with one rank, in place of its input files.
+using SourceOpener = std::function<std::unique_ptr<VisibilitySource>(const Selection&)>;
 
 /// How a job is divided among a team. Channels that are weighted and cleaned apart go to the ranks
 /// in blocks, if there are enough of them. Otherwise each rank takes a share of the rows.
@@ -19,7 +24,7 @@ class Division {
   /// The output channels that a rank works on.
   IndexRange channels_of(int rank) const;
   /// This rank's samples. Its observation and numbering are those of the whole job.
-  std::unique_ptr<VisibilitySource> open(const ImagingOptions& options,
+  std::unique_ptr<VisibilitySource> open(const ImagingOptions& options, const SourceOpener& opener,
                                          const RunContext& context) const;
 
  private:

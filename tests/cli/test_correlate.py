@@ -1,5 +1,3 @@
-import json
-
 import erfa
 import numpy as np
 import pytest
@@ -197,6 +195,42 @@ def simulate(uvsplat, name, sky, options):
             *options.split())
 
 
+@pytest.mark.parametrize("name, options", [
+    ("sky.vdif", "--real --bandwidth 4MHz --duration 10ms"),
+    ("sky.dada", "--bandwidth 4MHz --channels 2 --duration 10ms"),
+    ("sky.dat", "--channels 8 --duration 500ms")])
+def test_a_source_is_imaged_at_its_position_and_flux(uvsplat, name, options):
+    simulate(uvsplat, name, "east north flux q u v\n60asec -35asec 10 4 -3 2\n",
+             f"--frequency 1GHz --sefd 50Jy {options}")
+    imaging = "--size 64 --scale 5asec --niter 0 --weight natural --pol IQUV".split()
+    before = uvsplat.files()
+    uvsplat("correlate", name, "--config", "sky.cfg", "--then", "image", *imaging)
+    assert all(one.endswith((".fits", ".png")) for one in set(uvsplat.files()) - set(before))
+    images = np.array([fits.getdata(f"sky-{pol}-dirty.fits").squeeze() for pol in "IQUV"])
+    image = images[0]
+    assert np.unravel_index(image.argmax(), image.shape) == (32 - 7, 32 - 12)
+    # The noise is 0.06 Jy.
+    assert images[:, 25, 20] == pytest.approx([10, 4, -3, 2], abs=0.3)
+
+    uvsplat("correlate", name, "--config", "sky.cfg", "--output", "sky.ms")
+    uvsplat("image", "sky.ms", "--name", "stored", *imaging)
+    np.testing.assert_allclose(fits.getdata("stored-I-dirty.fits").squeeze(), image, atol=1e-4)
+
+
+def test_fringes_stop_across_a_continent(uvsplat, correlate):
+    """With delays of milliseconds, and a Gaussian that the long baselines resolve."""
+    (uvsplat.folder / "sky.txt").write_text(
+        "east north flux major minor angle\n1mas 0mas 20 2mas 0.5mas 30deg\n")
+    observing = ("--array vlbi12 --sky sky.txt --frequency 8GHz --bandwidth 1MHz --channels 1"
+                 " --duration 30ms").split()
+    uvsplat("simulate", "sky.vdif", "--bits", "4", "--sefd", "30Jy", *observing)
+    uvsplat("simulate", "sum.uvfits", "--times", "1", "--noise", "0", *observing)
+    correlate("sky.vdif", None, "--config sky.cfg --average-channels 64")
+    found = read_uvfits("out.uvfits")[0][np.not_equal(*np.triu_indices(12))][..., [0, 3]]
+    # The noise is 0.3 Jy.
+    np.testing.assert_allclose(found, read_uvfits("sum.uvfits")[0], atol=1.2)
+
+
 def test_a_pulse_sweeps_down_the_band(uvsplat, correlate):
     simulate(uvsplat, "sky.dada", "east north flux\n0asec 0asec 0\n",
              "--frequency 400MHz --bandwidth 2MHz --duration 60ms --sefd 50Jy --pulse 20Jy"
@@ -229,6 +263,8 @@ def test_a_pulse_sweeps_down_the_band(uvsplat, correlate):
     ({}, "--average-channels 5", 2, "from 1 to 4"),
     ({}, "--input-format vdif", 3, "VDIF"),
     ({}, "--backend vulkan --channels 11", 4, "--backend cpu"),
+    ({}, "--then image", 2, "--antennas"),
+    ({}, "--then view", 2, "choose from image"),
 ])
 def test_bad_input_is_refused(uvsplat, cards, options, code, message):
     (uvsplat.folder / "a.dada").write_bytes(voltages.dada(np.ones((2, 2, 4, 64, 2), int), **cards))
