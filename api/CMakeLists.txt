@@ -20,6 +20,7 @@ uvsplat_library(api
 add_subdirectory(compare)
 add_subdirectory(correlate)
 add_subdirectory(nufft)
+add_subdirectory(search)
 add_subdirectory(mri)
 if(UVSPLAT_VIEWER)
   add_subdirectory(live)

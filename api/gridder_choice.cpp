@@ -101,6 +101,10 @@ GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& dev
   return {&raster, raster.start(device), "there is a hardware GPU", true};
 }
 
+bool prefers_raster(const gpu::DeviceOptions& device) {
+  return !device.selector.empty() || case_against_raster(find_gridder("raster")).empty();
+}
+
 void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& samples,
                 const RunContext& context) {
   if (!choice.may_change) return;

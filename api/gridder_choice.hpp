@@ -20,6 +20,9 @@ struct GridderChoice {
 GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& device,
                             double epsilon);
 
+/// Whether `auto` takes the rasterizer, at an epsilon that it can reach.
+bool prefers_raster(const gpu::DeviceOptions& device);
+
 struct JobOutline {
   ImageGeometry geometry;
   double epsilon = 0;

@@ -6,8 +6,9 @@ uvsplat_library(commands
   SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
           compare_table.cpp config_file.cpp console.cpp correlate.cpp devices.cpp image.cpp
           image_command.cpp image_flags.cpp image_report.cpp image_summary.cpp info.cpp parser.cpp
-          plane_flags.cpp predict.cpp simulate.cpp wide_field_flags.cpp wsclean.cpp wsclean_words.cpp
-  PUBLIC uvsplat_api
+          plane_flags.cpp predict.cpp search.cpp simulate.cpp wide_field_flags.cpp wsclean.cpp
+          wsclean_words.cpp
+  PUBLIC uvsplat_api uvsplat_search_job
   PRIVATE uvsplat_compare uvsplat_correlate uvsplat_mpi uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VERSION}")
 # These wrap large header libraries, and run for microseconds.
@@ -15,9 +16,10 @@ uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
 
 uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
 if(UVSPLAT_VIEWER)
-  uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_mri_command PRIVATE uvsplat_viewer)
+  uvsplat_library(view_command SOURCES search_command.cpp view.cpp PUBLIC uvsplat_mri_command
+                  PRIVATE uvsplat_viewer)
 else()
-  uvsplat_library(view_command SOURCES view_not_built.cpp PUBLIC uvsplat_commands)
+  uvsplat_library(view_command SOURCES search_command.cpp view_not_built.cpp PUBLIC uvsplat_commands)
 endif()
 
 add_executable(uvsplat main.cpp)

@@ -47,6 +47,7 @@ Command image_command();
 Command predict_command();
 Command view_command();
 Command compare_command();
+Command search_command();
 Command info_command();
 Command simulate_command();
 Command devices_command();

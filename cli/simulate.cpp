@@ -27,6 +27,26 @@ std::uint64_t to_seed(std::string_view text) {
   return seed;
 }
 
+/// Six words for each burst, or "none".
+std::vector<Burst> to_bursts(std::string_view text) {
+  constexpr std::size_t each = 6;
+  std::vector<Burst> bursts;
+  if (text == "none") return bursts;
+  const auto words = to_words(text, 1, text.size());
+  if (words.size() % each != 0)
+    throw UsageError("a burst takes six values, like --burst 0.6s 300 5ms 1Jy 10amin -6amin");
+  for (std::size_t i = 0; i < words.size(); i += each) {
+    bursts.push_back({parse_duration_s(words[i]), to_number(words[i + 1]),
+                      parse_duration_s(words[i + 2]), parse_flux_jy(words[i + 3]),
+                      parse_angle_rad(words[i + 4]), parse_angle_rad(words[i + 5])});
+  }
+  return bursts;
+}
+
+bool continues_burst(const std::vector<std::string>& so_far, std::string_view next) {
+  return so_far.front() != "none" && words_up_to(6)(so_far, next);
+}
+
 FlagGroup voltage_flags(VoltageSimulationOptions& set) {
   Pulse& pulse = set.pulse;
   const auto place = [&pulse](const std::string& text) {
@@ -69,6 +89,7 @@ void run(const SimulationOptions& options, const VoltageSimulationOptions& volta
     throw UsageError("name one output, such as demo.ms or demo.uvfits");
   const std::string& output = invocation.arguments.front();
   if (!voltage_format(output, options).empty()) {
+    if (options.bursts) throw UsageError("--burst is for visibilities; give voltages a --pulse");
     console.result(
         voltage_summary(output, simulate_voltages(output, options, voltages, console.context())));
     return;
@@ -125,6 +146,9 @@ Command simulate_command() {
               store(set.feeds)},
              {"aterms", "FILE", "See the sky through these FITS screens of TEC or gains",
               store(set.aterms)},
+             {"burst", "TIME DM WIDTH FLUX EAST NORTH",
+              "A dispersed pulse, such as 0.6s 300 5ms 1Jy 10amin -6amin; or none",
+              store(set.bursts, to_bursts), continues_burst},
              {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
               store(set.noise_jy, parse_flux_jy)},
              {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},

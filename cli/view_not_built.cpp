@@ -3,6 +3,12 @@
 #include "cli/command.hpp"
 #include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
+#include "viewer/search/search_viewer.hpp"
+
+void uvsplat::viewer::view_search(const SearchViewOptions& /*options*/,
+                                  const SearchRunner& /*search*/, const RunContext& /*context*/) {
+  throw UsageError("this build has no viewer; build with -DUVSPLAT_VIEWER=ON, or leave out --view");
+}
 
 namespace uvsplat::cli {
 

@@ -14,11 +14,12 @@ uvsplat_library(viewer
           panels/selection_section.cpp panels/shared.cpp panels/sky_panel.cpp panels/sky_tools.cpp
           panels/status_bar.cpp panels/timing_panel.cpp panels/toolbar.cpp panels/uv_panels.cpp
           panels/weighting_section.cpp
-  PUBLIC uvsplat_api uvsplat_mri
+          search/search_history.cpp search/search_panels.cpp search/search_viewer.cpp
+  PUBLIC uvsplat_api uvsplat_search_job uvsplat_mri
   PRIVATE uvsplat_live glfw glm::glm PkgConfig::IMGUI
   PRECOMPILE ${UVSPLAT_STANDARD_HEADERS} <condition_variable> <deque> <thread> <imgui.h>)
 uvsplat_shaders(uvsplat_viewer
-  view/density.frag view/interface.frag view/mask.frag view/plane.frag view/points.frag
+  view/chart.frag view/density.frag view/interface.frag view/mask.frag view/plane.frag view/points.frag
   view/points.vert view/triangles.vert)
 # Little here runs for long, and this compiles in half the time.
 target_compile_options(uvsplat_viewer PRIVATE $<$<CONFIG:Release>:-O1>)

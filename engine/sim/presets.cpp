@@ -55,6 +55,21 @@ constexpr auto presets = std::to_array<SimulationPreset>({
      .noise_jy = 0.1,
      .image_size = 4096,
      .image_scale_rad = 1.5 * arcsec_rad},
+    {.name = "burst",
+     .description = "1.5 s of 5 ms dumps, with a dispersed burst beside a steady source",
+     .array = "y27-d",
+     .sky = "point",
+     .ra_rad = 83 * degree_rad,
+     .dec_rad = 33 * degree_rad,
+     .duration_s = 1.5,
+     .times = 300,
+     .frequency_hz = 1.4e9,
+     .bandwidth_hz = 256e6,
+     .channels = 256,
+     .noise_jy = 4,
+     .image_size = 1024,
+     .image_scale_rad = 15 * arcsec_rad,
+     .burst = Burst{0.6, 300, 5e-3, 0.6, 600 * arcsec_rad, -360 * arcsec_rad}},
 });
 
 }  // namespace

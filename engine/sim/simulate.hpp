@@ -12,6 +12,7 @@
 #include "engine/core/observation.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/core/visibility_source.hpp"
+#include "engine/sim/burst.hpp"
 
 namespace uvsplat {
 
@@ -32,6 +33,7 @@ struct SimulationOptions {
   /// "linear" or "circular", for four correlations. Without, an unpolarised sky gets XX and YY.
   std::string feeds;
   std::filesystem::path aterms;  ///< A file of Jones screens that the sky is seen through.
+  std::optional<std::vector<Burst>> bursts;
   std::uint64_t seed = 0;
   std::string format;  ///< "ms" or "uvfits"; by default the output's name decides.
   bool overwrite = false;
@@ -52,6 +54,7 @@ struct SimulationPreset {
   double noise_jy = 0;
   int image_size = 0;  ///< With image_scale_rad, an image that suits the unchanged preset.
   double image_scale_rad = 0;
+  std::optional<Burst> burst;
 };
 
 std::span<const SimulationPreset> simulation_presets();

@@ -116,6 +116,19 @@ void check_brightness(const Sky& sky, const Band& band) {
       fmt::format("the sky {} is too bright to store; check its fluxes and spectra", sky.name));
 }
 
+std::vector<Burst> plan_bursts(const SimulationOptions& options, const SimulationPreset& preset) {
+  if (!options.bursts) return preset.burst ? std::vector{*preset.burst} : std::vector<Burst>();
+  for (const Burst& burst : *options.bursts) {
+    require(within(burst.dm, 0, 1e6), "--burst's DM", burst.dm, "from 0 to 1e6");
+    require(burst.width_s > 0, "--burst's width", format_duration(burst.width_s), "positive");
+    require(within(burst.flux_jy, 0, 1e9), "--burst's flux", format_flux(burst.flux_jy),
+            "from 0 to 1e9Jy");
+    require(std::hypot(burst.l, burst.m) < 1, "--burst's offset",
+            format_angle(std::hypot(burst.l, burst.m)), "less than 1rad");
+  }
+  return *options.bursts;
+}
+
 void check_horizon(const Simulation& simulation) {
   for (int step = 0; step < simulation.times; ++step) {
     // From transit onwards, where the answer usually is.
@@ -171,6 +184,7 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   simulation.array = plan_array(options, preset, context);
   simulation.sky = load_sky(options.sky.empty() ? std::string(preset.sky) : options.sky, context);
   check_brightness(simulation.sky, simulation.band);
+  simulation.bursts = plan_bursts(options, preset);
   plan_feeds(options.feeds, simulation);
   simulation.centre = plan_centre(options, preset, simulation);
   simulation.transit_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);

@@ -15,6 +15,7 @@ class JonesScreens;
 struct Simulation {
   Array array;
   Sky sky;
+  std::vector<Burst> bursts;
   SkyDirection centre;
   Band band;
   double transit_s = 0;  ///< Modified Julian Date in seconds, of the middle of the track.

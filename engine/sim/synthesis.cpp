@@ -6,6 +6,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
+#include "engine/sim/burst_sum.hpp"
 #include "engine/sim/noise.hpp"
 #include "engine/sim/screened_sum.hpp"
 
@@ -62,13 +63,14 @@ BulkVector<Complex> make_hands(const Simulation& simulation, std::size_t samples
 void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRows& rows) {
   // Far from the draws of the parallel hands, whose noise is the same with any feeds.
   constexpr std::uint64_t cross_draws = std::uint64_t{1} << 63;
-  const auto [i, q, u, v] =
+  auto [i, q, u, v] =
       simulation.screens
           ? sum_through_screens(simulation, rows)
           : StokesSums{sum_sky(simulation.sky.components, rows.uvw_m, simulation.band),
                        sum_polarised(simulation, rows.uvw_m, &SkyComponent::q_jy),
                        sum_polarised(simulation, rows.uvw_m, &SkyComponent::u_jy),
                        sum_polarised(simulation, rows.uvw_m, &SkyComponent::v_jy)};
+  add_bursts(simulation, rows, i);
   const std::uint64_t first = first_row * simulation.band.channels * hand_count;
   const bool circular = simulation.circular_feeds;
   rows.value = make_hands(simulation, i.size(), i, circular ? v : q, 1, first);

@@ -10,10 +10,11 @@ import correlate
 import fields
 import large
 import nufft
+import search
 from workloads import WORKLOADS, simulate, table
 
 PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft",
-         "large", "correlate")
+         "large", "correlate", "search")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -39,6 +40,11 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
     if "correlate" in arguments.parts:
         print(table(correlate.HEADINGS, [correlate.row(backend, arguments.repeats, scratch)
                                          for backend in ("cpu", "vulkan")]), flush=True)
+    if "search" in arguments.parts:
+        print(table(search.SPEED_HEADINGS, [
+            search.speed(gridder, arguments.repeats) for gridder in ("cpu", "raster")]))
+        print(table(search.MEMORY_HEADINGS, [
+            search.memory(times, scratch) for times in (400, 4000)]), flush=True)
     workloads = [WORKLOADS[name] for name in arguments.workloads]
     data = {workload: simulate(workload, (arguments.data or scratch) / f"{workload.name}.ms")
             for workload in workloads if set(arguments.parts) & {*commands.JOBS, "ducc"}}

@@ -10,8 +10,8 @@ if(UVSPLAT_OPENGL)
   set(opengl_topic opengl)
 endif()
 foreach(topic IN ITEMS aterms compare correlate edits errors faults imaging large_jobs masks mri
-                       options planes predict projection real_data simulate text wide_field wsclean
- ${opengl_topic})
+                       options planes predict projection real_data search simulate text wide_field
+                       wsclean ${opengl_topic})
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -1,0 +1,60 @@
+#include "engine/search/search_band.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "engine/core/dispersion.hpp"
+#include "engine/core/error.hpp"
+
+namespace uvsplat::search {
+namespace {
+
+/// The mean of the usual gaps, since a date's last digit is a microsecond or more.
+double usual_gap_s(const std::map<double, int>& times) {
+  constexpr std::size_t most_gaps = 4096;
+  std::vector<double> gaps;
+  for (auto at = std::next(times.begin()); at != times.end() && gaps.size() < most_gaps; ++at)
+    gaps.push_back(at->first - std::prev(at)->first);
+  std::ranges::sort(gaps);
+  const double median = gaps[gaps.size() / 2];
+  std::erase_if(gaps, [&](double gap) { return std::abs(gap - median) > median / 2; });
+  return std::accumulate(gaps.begin(), gaps.end(), 0.0) / static_cast<double>(gaps.size());
+}
+
+}  // namespace
+
+double SearchBand::sweep_steps(double dm) const {
+  return 2 * delay_steps(dm, 0);
+}
+
+double SearchBand::delay_steps(double dm, int channel) const {
+  const double middle_s =
+      (dispersion_delay_s(dm, frequency_hz.front()) + dispersion_delay_s(dm, frequency_hz.back())) /
+      2;
+  return (dispersion_delay_s(dm, frequency_hz[channel]) - middle_s) / step_s;
+}
+
+double SearchBand::smear_steps(double dm, int channel) const {
+  return dispersion_smear_s(dm, frequency_hz[channel], width_hz[channel]) / step_s;
+}
+
+SearchBand band_of(const Numbering& numbering) {
+  if (numbering.steps.size() < least_integrations) {
+    throw InputError(
+        fmt::format("the data have {} time steps, and a search needs {} or more to "
+                    "tell a burst from the steady sky; give it a longer stream",
+                    numbering.steps.size(), least_integrations));
+  }
+  SearchBand band{.step_s = usual_gap_s(*std::ranges::max_element(
+                      numbering.step_at_s, {}, [](const auto& times) { return times.size(); }))};
+  for (const auto& [hz, number] : numbering.channel_at_hz) {
+    const ChannelEdges& edges = numbering.channels.at(number);
+    band.frequency_hz.push_back(hz);
+    band.width_hz.push_back(edges.high_hz - edges.low_hz);
+  }
+  return band;
+}
+
+}  // namespace uvsplat::search

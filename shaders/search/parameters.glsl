@@ -1,0 +1,3 @@
+#include "shaders/search/search.h"
+
+layout(push_constant) uniform Constants { SearchParameters given; };
