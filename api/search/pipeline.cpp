@@ -172,9 +172,9 @@ void Pipeline::search_next() {
     if (const auto& points = search_->points(); points && !warned_) warn_of_geometry(*points);
     for (const Detection& detection : detections) {
       clusters_.add(detection);
-      float& best =
-          step.snr[std::ranges::lower_bound(trials_.dms(), detection.dm) - trials_.dms().begin()];
-      best = std::max(best, static_cast<float>(detection.snr));
+      if (detection.width_steps > 1) continue;
+      step.snr[std::ranges::lower_bound(trials_.dms(), detection.dm) - trials_.dms().begin()] =
+          static_cast<float>(detection.snr);
     }
   }
   report_.integrations = ++searched_;

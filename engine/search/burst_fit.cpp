@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/core/celestial.hpp"
 #include "engine/core/parallel.hpp"

@@ -1,5 +1,5 @@
 // Times the search's images of a 27-antenna array, beside FFTW's real transform of their size.
-// Usage: bench_search cpu|raster STEPS
+// Usage: bench_search cpu|raster STEPS MOST_DM
 
 #include <cstdlib>
 #include <limits>
@@ -15,8 +15,6 @@
 
 namespace uvsplat::search {
 namespace {
-
-constexpr double most_dm = 1715;  // 119 trials.
 
 template <class Clock, class Work>
 double seconds_of(Clock&& clock, Work&& work) {
@@ -69,7 +67,7 @@ void fill(Ring& ring, VisibilitySource& source, const SearchBand& band) {
   }
 }
 
-void run(std::string_view gridder, int steps) {
+void run(std::string_view gridder, int steps, double most_dm) {
   const SimulationPreset& preset = find_simulation_preset("burst");
   const auto source = open_simulation({.preset = "burst", .duration_s = 0.04, .times = 8}, {});
   const SearchBand band = band_of(source->numbering());
@@ -105,6 +103,6 @@ void run(std::string_view gridder, int steps) {
 }  // namespace uvsplat::search
 
 int main(int count, char** words) {
-  if (count != 3) return 2;
-  uvsplat::search::run(words[1], std::stoi(words[2]));
+  if (count != 4) return 2;
+  uvsplat::search::run(words[1], std::stoi(words[2]), std::stod(words[3]));
 }

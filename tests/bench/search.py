@@ -12,8 +12,11 @@ MEMORY_HEADINGS = ["Integrations searched", "Peak memory"]
 
 
 def speed(gridder: str, repeats: int) -> list[str]:
-    run = json.loads(subprocess.check_output([PROGRAMS / "bench_search", gridder, str(repeats)]))
-    assert run["trials"] == 119
+    """A software driver is slow, so the rasterizer makes only the first draw's 16 trials."""
+    most_dm, trials = (1715, 119) if gridder == "cpu" else (190, 16)
+    run = json.loads(subprocess.check_output(
+        [PROGRAMS / "bench_search", gridder, str(repeats), str(most_dm)]))
+    assert run["trials"] == trials
     seconds, fftw = run["processor_seconds"], run["fftw_seconds"]
     return [run["device"], f"{run['images_per_second']:.3g}", f"{1e3 * seconds:.3g} ms",
             f"{seconds / fftw:.2f} (of {1e3 * fftw:.3g} ms)" if fftw else ""]

@@ -23,5 +23,6 @@ def test_the_window_marks_a_candidate_where_the_dm_time_plane_peaks(desktop, tmp
     pixels = imread(tmp_path / "window.png")[..., :3]
     rows, columns = np.nonzero(np.abs(pixels - MARK).max(-1) < 0.02)
     assert 0 < np.ptp(rows) < 50 and 0 < np.ptp(columns) < 50
-    # The top of the colour map is pale yellow.
-    assert pixels[round(rows.mean()), round(columns.mean()), :2].min() > 0.9
+    # The top of the colour map is pale yellow, and the peak is one cell: a DM step by 5 ms.
+    ringed = pixels[rows.min():rows.max(), columns.min():columns.max()]
+    assert ringed[..., :2].min(-1).max() > 0.9

@@ -47,7 +47,7 @@ std::optional<Plot> ChartPanel::draw(Painter& painter, const std::string& title,
   if (!shades_) return {};
   shape.flipped = bounds_.low.x > bounds_.high.x;
   shape.home = Bounds::of(std::array{bounds_.low, bounds_.high});
-  const Plot plot(title, titled(area, title), shape, view_, true);
+  Plot plot(title, titled(area, title), shape, view_, true);
   if (!plot.usable()) return {};
   plot.fill_background();
   plot.clipped([&] {
@@ -124,8 +124,10 @@ void SearchPanels::list_candidates(const Area& area) {
          {fmt::format("{:.4f}", candidate->time_s), fmt::format("{:.1f}", candidate->dm),
           fmt::format("{:.3g}", 1e3 * candidate->width_s), fmt::format("{:.1f}", candidate->snr),
           fmt::format("{:.5f}", candidate->direction.ra_rad / degree_rad),
-          fmt::format("{:+.5f}", candidate->direction.dec_rad / degree_rad)})
-      right_aligned_cell(cell, colours::text);
+          fmt::format("{:+.5f}", candidate->direction.dec_rad / degree_rad)}) {
+      ImGui::TableNextColumn();
+      ImGui::TextUnformatted(cell.c_str());
+    }
   }
   ImGui::EndTable();
 }
