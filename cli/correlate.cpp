@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include "api/correlate/correlated_source.hpp"
+#include "api/output_checks.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
+#include "cli/search.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
@@ -99,8 +101,8 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
          store(request.output)},
         {"format", "ms|uvfits", "Default: from the output's name", store(request.format)},
         {"overwrite", "", "Replace an existing output", turn_on(request.overwrite)},
-        {"then", "image ...", "Write no file, but feed that command; the rest is its options",
-         refuse},
+        {"then", "image|search ...",
+         "Write no file, but feed that command; the rest is its options", refuse},
         {"dry-run", "", "Describe the voltages, and correlate nothing", turn_on(request.dry_run)},
         {"quiet", "", "Show no notices and no progress", turn_on(request.quiet)},
         {"config", "FILE", "Read options from lines such as 'channels = 64'",
@@ -138,18 +140,22 @@ std::string summary_of(const Correlator& correlator) {
   return text;
 }
 
+void refuse_an_input(const fs::path& path, const CorrelateOptions& options) {
+  std::vector<fs::path> inputs = options.inputs;
+  inputs.insert(inputs.end(), {options.antennas, options.gains});
+  std::error_code ignored;
+  if (std::ranges::any_of(inputs,
+                          [&](const fs::path& one) { return fs::equivalent(one, path, ignored); }))
+    throw UsageError(fmt::format("{} is also an input; choose another name", path.string()));
+}
+
 void write_file(const CorrelateRequest& request, Console& console) {
   const CorrelateOptions& options = request.options;
   fs::path path = request.output;
   if (path.empty())
     path = options.inputs.front().filename().replace_extension(
         lower_case(request.format) == "ms" ? "ms" : "uvfits");
-  std::vector<fs::path> inputs = options.inputs;
-  inputs.insert(inputs.end(), {options.antennas, options.gains});
-  std::error_code ignored;
-  if (std::ranges::any_of(inputs,
-                          [&](const fs::path& one) { return fs::equivalent(one, path, ignored); }))
-    throw UsageError(fmt::format("{} is also an input; choose another --output", path.string()));
+  refuse_an_input(path, options);
   const TrackFile file(path, request.format, request.overwrite);
 
   Correlator correlator(options, console.context());
@@ -170,30 +176,61 @@ void write_file(const CorrelateRequest& request, Console& console) {
                                        layout.times * layout.interval_s / seconds)));
 }
 
+void announce(const Correlator& correlator, Console& console) {
+  for (const auto& [label, line] : describe(correlator))
+    console.notice(fmt::format("{}: {}", label, line));
+}
+
+void feed_image(const CorrelateOptions& correlating, ImageRequest& image,
+                const Invocation& invocation, Console& console) {
+  const ImagingOptions options = image.options(invocation);
+  if (options.update_model)
+    throw UsageError("--update-model-required needs a Measurement Set; write one with --output");
+  validate(options);
+  Correlator correlator(correlating, console.context());
+  announce(correlator, console);
+  image.read_from(
+      [&](const Selection& selection) { return open_correlation(correlator, selection); });
+  image.run(options, console);
+}
+
+void feed_search(const CorrelateOptions& correlating, SearchRequest& search,
+                 const Invocation& invocation, Console& console) {
+  search.options.command_line = invocation.command_line;
+  if (search.options.prefix.empty())
+    search.options.prefix = default_prefix(correlating.inputs.front());
+  search.check();
+  refuse_an_input(search.report, correlating);
+  Correlator correlator(correlating, console.context());
+  announce(correlator, console);
+  search.run(*open_correlation(correlator, {}), console);
+}
+
 /// Parses what follows --then, whose first word names the command.
 void feed(const CorrelateRequest& request, const Invocation& invocation,
           const std::vector<std::string>& words, Console& console) {
   if (!request.output.empty())
     throw UsageError("--then writes no visibilities; leave out either it or --output");
   ImageRequest image;
-  const std::array commands{Command{
-      .name = "image", .summary = "Image the correlator's output", .groups = image.groups()}};
-  if (!parse(commands, words)) return;
-  const ImagingOptions options = image.options(invocation);
-  if (options.update_model)
-    throw UsageError("--update-model-required needs a Measurement Set; write one with --output");
-  validate(options);
-  Correlator correlator(request.options, console.context());
-  for (const auto& [label, line] : describe(correlator))
-    console.notice(fmt::format("{}: {}", label, line));
-  image.read_from(
-      [&](const Selection& selection) { return open_correlation(correlator, selection); });
-  image.run(options, console);
+  SearchRequest search;
+  std::vector<FlagGroup> search_groups = search.groups();
+  search_groups.push_back(search.device_group());
+  const std::array commands{
+      Command{
+          .name = "image", .summary = "Image the correlator's output", .groups = image.groups()},
+      Command{.name = "search",
+              .summary = "Search the correlator's output for dispersed bursts",
+              .groups = search_groups}};
+  const auto parsed = parse(commands, words);
+  if (!parsed) return;
+  if (parsed->command->name == "image")
+    return feed_image(request.options, image, invocation, console);
+  feed_search(request.options, search, invocation, console);
 }
 
 Command describe_command(CorrelateRequest& request) {
   return {.name = "correlate",
-          .summary = "Correlate voltages into visibilities or an image",
+          .summary = "Correlate voltages into visibilities, an image or a search",
           .arguments = "VOLTAGES",
           .arguments_help = "VDIF, DADA or MWA files; each holds further antennas",
           .groups = groups_of(request),

@@ -1,3 +1,5 @@
+import json
+
 import erfa
 import numpy as np
 import pytest
@@ -245,6 +247,21 @@ def test_a_pulse_sweeps_down_the_band(uvsplat, correlate):
     np.testing.assert_allclose((times @ (flux * near) / (flux * near).sum(0))[1:], arrivals[1:],
                                atol=0.5e-3)
     assert flux.sum(0).mean() * 0.96e-3 == pytest.approx(20 * 4e-3, rel=0.1)
+
+
+def test_a_pulse_is_found_with_nothing_on_disk(uvsplat):
+    simulate(uvsplat, "sky.vdif", "east north flux\n0asec 0asec 1\n",
+             "--frequency 300MHz --bandwidth 1MHz --duration 160ms --pulse 30Jy --pulse-dm 100"
+             " --pulse-time 60ms --pulse-width 2ms --pulse-offset 4amin -2amin")
+    before = uvsplat.files()
+    result = uvsplat("correlate", "sky.vdif", *"--config sky.cfg --channels 50 --integration 1ms"
+                     " --average-channels 2 --then search --size 64 --dm 0:200 --no-save".split())
+    found, = map(json.loads, result.stdout.splitlines())
+    assert np.degrees([found["l"], found["m"]]) * 60 == pytest.approx([4, -2], abs=0.2)
+    assert found["dm"] == pytest.approx(100, abs=5)
+    # From the first integration's middle, to the pulse's in the top channel, 0.9 ms below the edge.
+    assert found["time_s"] == pytest.approx(60.4e-3, abs=1e-3)
+    assert uvsplat.files() == before
 
 
 @pytest.mark.parametrize("cards, options, code, message", [
