@@ -83,6 +83,8 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
     for (const ImageRole role : roles_of(id)) {
       for (id.term = 0; id.term < options.planes.nterms; ++id.term) plan(names_.image(id, role));
       id.term = 0;
+    }
+    for (const ImageRole role : roles_of(id)) {
       if (is_previewed(id, role)) plan(names_.image(id, role, "png"));
     }
     if (options.save_source_list) plan(names_.source_list(id.interval));
@@ -134,7 +136,8 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
                      .product = options_.data.selection.products[label.id.product],
                      .weight = label.weight};
   if (options_.planes.nterms > 1 && has_terms(label.role)) header.term = label.id.term;
-  header.apparent = options_.has_effects() && label.role != ImageRole::psf && label.role <= ImageRole::image;
+  header.apparent =
+      options_.has_effects() && label.role != ImageRole::psf && label.role <= ImageRole::image;
   if (label.role == ImageRole::alpha)
     std::tie(header.unit, header.type) = std::pair("", "Spectral Index");
   if (label.role == ImageRole::beam) {

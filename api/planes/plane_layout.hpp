@@ -26,8 +26,7 @@ struct PlaneOptions {
 };
 
 inline constexpr int most_taylor_terms = 5;
-/// Their numbers have four digits in file names.
-inline constexpr int most_parts_out = 10000;
+inline constexpr int most_parts_out = 100000;
 
 /// Throws a UsageError that names the options which are out of range, or at odds.
 void validate(const PlaneOptions& options, std::size_t products);

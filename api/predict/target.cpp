@@ -22,7 +22,7 @@ int decided_correlations(const Setup& setup, const ModelPlanes& model) {
   return bits;
 }
 
-void add_band(Target& target, const Band& band, IndexRange steps, const ModelPlanes& model) {
+void add_band(Target& target, const ReadBand& band, IndexRange steps, const ModelPlanes& model) {
   const Setup& setup = target.input->setups().at(band.setup);
   const int bits = decided_correlations(setup, model);
   if (bits == 0) return;
@@ -43,7 +43,7 @@ void add_band(Target& target, const Band& band, IndexRange steps, const ModelPla
 
 void check_products(const Input& input, const ReadPlan& plan, const ModelPlanes& model) {
   std::set<std::string> held;
-  for (const Band& band : plan.bands) {
+  for (const ReadBand& band : plan.bands) {
     const std::vector<std::string>& names = input.setups().at(band.setup).correlations;
     held.insert(names.begin(), names.end());
   }
@@ -99,7 +99,7 @@ Target plan_target(Input& input, const Selection& selection, const ChannelFilter
   check_products(input, plan, model);
   const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
-  for (const Band& band : plan.bands) add_band(target, band, steps, model);
+  for (const ReadBand& band : plan.bands) add_band(target, band, steps, model);
   for (const ModelPlane& plane : model.planes) add_to_patch(target, plane, channels);
   std::vector<double> step_times_s;
   for (Patch& patch : target.patches) {

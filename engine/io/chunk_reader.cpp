@@ -30,7 +30,7 @@ ChunkReader::ChunkReader(Input& input, const ReadPlan& plan, std::size_t chunk_s
                    rows_within(most_pending_samples, std::max<std::size_t>(1, plan.bands.size())))),
       block_start_(plan.first_row) {
   collectors_.reserve(plan.bands.size());
-  for (const Band& band : plan.bands) {
+  for (const ReadBand& band : plan.bands) {
     const std::size_t queue =
         std::ranges::find(queues_, band.request, &Queue::request) - queues_.begin();
     if (queue == queues_.size()) queues_.push_back({.request = band.request});
@@ -136,7 +136,7 @@ void ChunkReader::finish_chunks(Collector& collector) {
   collector.rows_filled = 0;
 }
 
-void ChunkReader::convert(IndexRange rows, const Band& band, std::size_t product,
+void ChunkReader::convert(IndexRange rows, const ReadBand& band, std::size_t product,
                           SampleChunk& chunk, std::size_t target) {
   const Hands hands = band.request.products[product];
   SampleCounts uncounted;
@@ -158,7 +158,7 @@ void ChunkReader::convert(IndexRange rows, const Band& band, std::size_t product
 }
 
 void ChunkReader::start_chunks(Collector& collector) const {
-  const Band& band = *collector.band;
+  const ReadBand& band = *collector.band;
   // The census says how many rows will come, so no chunk grows or wastes memory. The floor of one
   // only matters if another program changes the file meanwhile.
   const auto rows = std::clamp<std::uint64_t>(collector.rows_to_come, 1,

@@ -36,7 +36,7 @@ class ChunkReader {
     std::size_t done = 0;
   };
   struct Collector {
-    const Band* band = nullptr;
+    const ReadBand* band = nullptr;
     std::size_t queue = 0;
     std::uint64_t rows_to_come = 0;
     ProductChunks chunks;
@@ -56,7 +56,7 @@ class ChunkReader {
   void start_chunks(Collector& collector) const;
   void finish_chunks(Collector& collector);
   /// Forms one product from some rows of the batch, from the chunk's sample `target` on.
-  void convert(IndexRange rows, const Band& band, std::size_t product, SampleChunk& chunk,
+  void convert(IndexRange rows, const ReadBand& band, std::size_t product, SampleChunk& chunk,
                std::size_t target);
   void copy_row_labels(std::uint64_t row, std::size_t cell_row, Collector& collector);
 

@@ -64,7 +64,7 @@ class PartsSource final : public VisibilitySource {
       };
       std::tie(part.plan.first_row, part.plan.end_row) =
           std::pair(start_of(share.index), start_of(share.index + 1));
-      for (const Band& band : part.plan.bands) {
+      for (const ReadBand& band : part.plan.bands) {
         total_rows_ += (band.rows.rows + share.count - 1) / share.count;
         const std::size_t sample_bytes =
             sizeof(float) + sizeof(Complex) * (part.plan.remainders ? 2 : 1);
@@ -202,7 +202,7 @@ std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan,
                                        const Selection& selection) {
   std::vector<std::string> notices;
   Cells cells;
-  for (const Band& band : plan.bands) {
+  for (const ReadBand& band : plan.bands) {
     if (band.rows.live_rows == 0) continue;
     for (const std::uint64_t row : {band.rows.first_live_row, band.rows.last_live_row}) {
       input.dataset().read_cells({&row, 1}, band.request, cells);
@@ -254,7 +254,7 @@ Observation observe(const std::vector<Part>& parts) {
   double highest_hz = 0;
   std::set<std::string> frames;
   for (const Part& part : parts) {
-    for (const Band& band : part.plan.bands) {
+    for (const ReadBand& band : part.plan.bands) {
       start_s = std::min(start_s, band.rows.start_time_s);
       frames.insert(part.input->setups().at(band.setup).spectral_frame);
       for (const Channel& channel : band.channels) {
@@ -280,7 +280,7 @@ Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
     for (const double time_s : part.input->step_times_s())
       numbering.step_at_s[part.number][time_s] = step++;
     numbering.steps.end = std::max(numbering.steps.end, step);
-    for (const Band& band : part.plan.bands) {
+    for (const ReadBand& band : part.plan.bands) {
       for (const Channel& channel : band.channels) {
         const double hz = channel.frequency_hz();
         const int number = numbering.channel_at_hz[hz] = filter.number_of(channel);

@@ -25,8 +25,8 @@ std::string name_of(const std::vector<Input>& inputs) {
   return inputs.front().path().string() + (inputs.size() > 1 ? " and the other inputs" : "");
 }
 
-Band select_channels(const Setup& setup, const ChannelFilter& filter) {
-  Band band;
+ReadBand select_channels(const Setup& setup, const ChannelFilter& filter) {
+  ReadBand band;
   band.request.cell_channels = static_cast<int>(setup.channels.size());
   band.request.cell_correlations = static_cast<int>(setup.correlations.size());
   IndexRange& span = band.request.channels;
@@ -96,7 +96,7 @@ int ChannelFilter::number_of(const Channel& channel) const {
 }
 
 bool ReadPlan::has_live_rows() const {
-  return std::ranges::any_of(bands, [](const Band& band) { return band.rows.live_rows > 0; });
+  return std::ranges::any_of(bands, [](const ReadBand& band) { return band.rows.live_rows > 0; });
 }
 
 ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels) {
@@ -104,7 +104,7 @@ ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels
   ReadPlan plan{.field = field, .remainders = selection.remainders};
   for (const auto& [id, rows] : input.census().groups.at(field)) {
     const Setup& setup = input.setups().at(id);
-    Band band = select_channels(setup, channels);
+    ReadBand band = select_channels(setup, channels);
     if (band.channels.empty()) continue;
     for (const Product product : selection.products) {
       if (const auto hands = find_hands(setup.correlations, product))

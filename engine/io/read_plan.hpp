@@ -31,7 +31,7 @@ class ChannelFilter {
 };
 
 /// The selected channels of one setup. Its rows make chunks of their own.
-struct Band {
+struct ReadBand {
   int setup = 0;
   RowGroup rows;
   CellRequest request;
@@ -42,7 +42,7 @@ struct Band {
 /// What to read from one input.
 struct ReadPlan {
   int field = 0;
-  std::vector<Band> bands;
+  std::vector<ReadBand> bands;
   std::vector<int> setups_without_hands;  ///< Selected, but they cannot give every product.
   std::uint64_t first_row = 0;
   std::uint64_t end_row = 0;

@@ -23,6 +23,7 @@ def part(pixels, state, widget):
 def test_the_sky_is_drawn_east_to_the_left_within_the_least_limits(view, two, tmp_path):
     """At this size the strict profile needs several bindings for one image."""
     viewer = view(two, "--size 384 --scale 0.25asec --niter 0 --weight uniform", strict=True)
+    viewer.settle()
     viewer.choose("colour_map", "grey")
     viewer.choose("stretch", "linear")
     viewer.choose("limits", "all values")
