@@ -73,8 +73,8 @@ std::span<const Entry> below_title(std::span<const Entry> entries,
   if (first == entries.end()) return entries;
   if (is_header_row(*first)) return {first + 1, entries.end()};
   const auto is_title = [&](const Entry& entry) {
-    return entry.capitalised && entry.mark != '-' && entry.mark != '=' && entry.mark != first->mark &&
-           first->mark != ' ';
+    return entry.capitalised && entry.mark != '-' && entry.mark != '=' &&
+           entry.mark != first->mark && first->mark != ' ';
   };
   return {std::find_if_not(entries.begin(), first, is_title), entries.end()};
 }
@@ -82,7 +82,8 @@ std::span<const Entry> below_title(std::span<const Entry> entries,
 }  // namespace
 
 std::vector<ConfigLine> read_config_file(
-    const std::filesystem::path& path, const std::function<bool(std::string_view)>& is_like_option) {
+    const std::filesystem::path& path,
+    const std::function<bool(std::string_view)>& is_like_option) {
   std::vector<Entry> entries;
   int number = 0;
   for (const std::string& raw : decode_lines(read_text_file(path))) {
@@ -98,7 +99,8 @@ std::vector<ConfigLine> read_config_file(
     const ConfigLine& earlier = *firsts.emplace(line.name, &line).first->second;
     if (earlier.value != line.value) {
       throw UsageError(fmt::format("{}, line {}: {} was already set on line {}; keep one of them",
-                                   path.string(), line.number, printable(line.name), earlier.number));
+                                   path.string(), line.number, printable(line.name),
+                                   earlier.number));
     }
     lines.push_back(line);
   }

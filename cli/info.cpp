@@ -65,7 +65,8 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
                                                format_angle(1 / data.extent.max_uv))) +
          summary_line(
              "Suggested",
-             fmt::format("{}--size {} --scale {}", field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field)),
+             fmt::format("{}--size {} --scale {}",
+                         field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field)),
                          geometry.width, as_typed(format_angle(geometry.scale_rad))));
 }
 

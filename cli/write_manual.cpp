@@ -28,14 +28,17 @@ std::string roff(const std::string& text, std::string_view between = "\n.br\n") 
 }
 
 std::string man_page(const std::vector<Command>& commands) {
-  std::string page = ".TH UVSPLAT 1 \"\" \"uvsplat " UVSPLAT_VERSION "\"\n.SH NAME\n"
+  std::string page =
+      ".TH UVSPLAT 1 \"\" \"uvsplat " UVSPLAT_VERSION
+      "\"\n.SH NAME\n"
       "uvsplat \\- a radio imager that grids with the graphics pipeline\n"
       ".SH SYNOPSIS\n.B uvsplat\n.I COMMAND\n[\\fIOPTION\\fR...] [\\fIFILE\\fR...]\n.SH COMMANDS\n";
   for (const Command& command : commands)
     page += fmt::format(".TP\n.B {}\n{}\n", command.name, roff(command.summary));
   for (const Command& command : commands) {
-    page += fmt::format(".SH \"uvsplat {} {}\"\n{}\n", command.name, command.arguments,
-                        roff(command.arguments_help.empty() ? command.summary : command.arguments_help));
+    page += fmt::format(
+        ".SH \"uvsplat {} {}\"\n{}\n", command.name, command.arguments,
+        roff(command.arguments_help.empty() ? command.summary : command.arguments_help));
     for (const FlagGroup& group : command.groups) {
       page += fmt::format(".SS {}\n", roff(group.title));
       for (const Flag& flag : group.flags) {
@@ -43,7 +46,8 @@ std::string man_page(const std::vector<Command>& commands) {
                             roff(flag.value), roff(flag.help));
       }
     }
-    if (!command.examples.empty()) page += fmt::format(".PP\n.nf\n{}\n.fi\n", roff(command.examples, "\n"));
+    if (!command.examples.empty())
+      page += fmt::format(".PP\n.nf\n{}\n.fi\n", roff(command.examples, "\n"));
   }
   return page +
          ".SH \"EXIT STATUS\"\n0 done, 2 usage, 3 input that cannot be used, 4 device, memory or "
@@ -74,7 +78,8 @@ std::string bash_completion(const std::vector<Command>& commands) {
   [[ -n $command && $word != -* ]] || mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }}
 complete -o default -F _uvsplat uvsplat
-)", choices_by_command(commands));
+)",
+                     choices_by_command(commands));
 }
 
 std::string zsh_completion(const std::vector<Command>& commands) {
@@ -82,7 +87,8 @@ std::string zsh_completion(const std::vector<Command>& commands) {
   local command='' choices=''
   ((CURRENT > 2)) && command=$words[2]
 {}  if [[ -n $command && $PREFIX != -* ]]; then _files; else compadd -- ${{=choices}}; fi
-)", choices_by_command(commands));
+)",
+                     choices_by_command(commands));
 }
 
 }  // namespace

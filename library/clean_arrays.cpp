@@ -23,10 +23,13 @@ HostImage resized(const HostImage& source, const ImageGeometry& geometry) {
   HostImage target(geometry);
   const int left = source.geometry.centre_x() - geometry.centre_x();
   const int below = source.geometry.centre_y() - geometry.centre_y();
-  const IndexRange columns = overlap(IndexRange{0, geometry.width}, {-left, source.geometry.width - left});
-  const IndexRange rows = overlap(IndexRange{0, geometry.height}, {-below, source.geometry.height - below});
+  const IndexRange columns =
+      overlap(IndexRange{0, geometry.width}, {-left, source.geometry.width - left});
+  const IndexRange rows =
+      overlap(IndexRange{0, geometry.height}, {-below, source.geometry.height - below});
   for (int y = rows.begin; y < rows.end; ++y) {
-    for (int x = columns.begin; x < columns.end; ++x) target.at(x, y) = source.at(x + left, y + below);
+    for (int x = columns.begin; x < columns.end; ++x)
+      target.at(x, y) = source.at(x + left, y + below);
   }
   return target;
 }
@@ -38,7 +41,8 @@ ImagingOptions parse_options(const Options& options) {
     const bool cleans = group.title == "Cleaning" || group.title.starts_with("Multi-scale");
     std::erase_if(group.flags, [&](const cli::Flag& flag) {
       if (!cleans) return flag.name != "gridder" && flag.name != "device" && flag.name != "threads";
-      return flag.name == "fits-mask" || flag.name == "clean-steps" || flag.name.starts_with("beam");
+      return flag.name == "fits-mask" || flag.name == "clean-steps" ||
+             flag.name.starts_with("beam");
     });
   }
   ImagingOptions parsed = flags.options(set_flags(groups, options, {"arrays"}));
@@ -108,8 +112,7 @@ CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const
   CleanSet set;
   set.planes.push_back({*own_psf, *residual, *model});
   set.update_residuals = major_cycle;
-  CottonSchwab cycles(backend, set, *deconvolver,
-                      parsed.clean, allowed.get());
+  CottonSchwab cycles(backend, set, *deconvolver, parsed.clean, allowed.get());
   const CleanStop stop = cycles.run(context);
   const Beam beam = fit_beam(inner_psf, {});
   CleanedArrays cleaned{

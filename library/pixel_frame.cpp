@@ -48,7 +48,8 @@ PixelFrame::PixelFrame(const OperatorOptions& options)
 void PixelFrame::tabulate_n(const OperatorOptions& options, double pixel_height_rad) {
   n_table_.resize(geometry_.pixels());
   parallel_for(geometry_.height, [&](std::size_t y) {
-    const double m = options.centre_m + (static_cast<int>(y) - geometry_.centre_y()) * pixel_height_rad;
+    const double m =
+        options.centre_m + (static_cast<int>(y) - geometry_.centre_y()) * pixel_height_rad;
     for (int x = 0; x < geometry_.width; ++x) {
       const double l = options.centre_l + geometry_.l(x);
       n_table_[y * geometry_.width + x] =

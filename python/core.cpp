@@ -165,7 +165,8 @@ void bind_nufft(py::module_& module) {
                        const std::string& gridder, const std::string& device,
                        const std::string& kernel, double padding, int threads) {
     const NufftOptions options{epsilon, gridder, device, kernel, padding, threads};
-    return interruptible([&](const std::stop_token&) { return Nufft(read(points), shape, options); });
+    return interruptible(
+        [&](const std::stop_token&) { return Nufft(read(points), shape, options); });
   }));
   type.def("describe", &Nufft::describe);
   for (const auto& [name, method] :
@@ -192,7 +193,8 @@ void bind_error(py::module_& module, const char* name, py::handle base, const ch
       std::rethrow_exception(std::move(thrown));
     } catch (const Error& error) {
       // A path in the message need not be UTF-8.
-      const auto message = py::reinterpret_steal<py::object>(PyUnicode_DecodeFSDefault(error.what()));
+      const auto message =
+          py::reinterpret_steal<py::object>(PyUnicode_DecodeFSDefault(error.what()));
       PyErr_SetObject(type.ptr(), message.ptr());
     }
   });

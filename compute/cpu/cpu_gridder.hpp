@@ -11,6 +11,7 @@ namespace uvsplat::cpu {
 /// `remainders` is as in Extensions.
 template <class Real>
 std::unique_ptr<Gridder> make_gridder(const ImagingPlan& plan, const SampleSet& samples,
-                                      const RunContext& context, std::vector<BulkVector<Complex>>* remainders = nullptr);
+                                      const RunContext& context,
+                                      std::vector<BulkVector<Complex>>* remainders = nullptr);
 
 }  // namespace uvsplat::cpu

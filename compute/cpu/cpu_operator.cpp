@@ -14,9 +14,12 @@ namespace {
 
 template <class Real>
 std::unique_ptr<MeasurementOperator> stack(const ImagingPlan& plan, const SampleSet& samples,
-                                           const RunContext& context, const Extensions& extensions) {
-  return make_w_stacking(plan.planes.count(), make_gridder<Real>(plan, samples, context, extensions.prediction_remainders),
-                         make_transform<Real>(plan, extensions.n_table));
+                                           const RunContext& context,
+                                           const Extensions& extensions) {
+  return make_w_stacking(
+      plan.planes.count(),
+      make_gridder<Real>(plan, samples, context, extensions.prediction_remainders),
+      make_transform<Real>(plan, extensions.n_table));
 }
 
 /// Whether the polynomials of the planes' weights would round away a part of the epsilon.
@@ -43,7 +46,8 @@ double cost(const ImagingPlan& plan) {
   const double points =
       plan.span_u() * plan.grid_height + 1.0 * plan.geometry.height * plan.grid_width;
   const double plane_ns = 2.0 * points + 2.5 * plan.span_u() * plan.span_v() + 1e4;
-  const double time = static_cast<double>(plan.extent.count) * sample_ns + plan.planes.count() * plane_ns;
+  const double time =
+      static_cast<double>(plan.extent.count) * sample_ns + plan.planes.count() * plane_ns;
   // Such planes then give way to those of a kernel along w.
   return loses_digits(plan) ? 1e3 * time : time;
 }
@@ -62,7 +66,8 @@ double bytes(const ImagingPlan& plan) {
 
 std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
                                                    const SampleSet& samples,
-                                                   const RunContext& context, const Extensions& extensions) {
+                                                   const RunContext& context,
+                                                   const Extensions& extensions) {
   return plan.epsilon < least_single_epsilon ? stack<double>(plan, samples, context, extensions)
                                              : stack<float>(plan, samples, context, extensions);
 }

@@ -22,7 +22,8 @@ struct Extensions {
 /// precision, and then the images have remainders.
 std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
                                                    const SampleSet& samples,
-                                                   const RunContext& context, const Extensions& extensions = {});
+                                                   const RunContext& context,
+                                                   const Extensions& extensions = {});
 
 CostModel cost_model(double epsilon);
 

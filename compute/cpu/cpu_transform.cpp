@@ -40,7 +40,8 @@ class CpuTransform final : public GridTransform {
 
  public:
   CpuTransform(const ImagingPlan& plan, std::span<const double> n_table)
-      : plan_(plan), n_table_(n_table),
+      : plan_(plan),
+        n_table_(n_table),
         geometry_(plan.geometry),
         along_u_(plan.grid_width),
         along_v_(plan.grid_height),
@@ -134,7 +135,9 @@ class CpuTransform final : public GridTransform {
       for (int x = 0; x < geometry_.width; ++x) {
         const double n = n_table_[y * geometry_.width + x] - plan_.planes.n_centre;
         corrections_[y * geometry_.width + x] =
-            std::isnan(n) ? 0 : static_cast<Real>(correction(std::abs(x - geometry_.centre_x()), down, n));
+            std::isnan(n)
+                ? 0
+                : static_cast<Real>(correction(std::abs(x - geometry_.centre_x()), down, n));
       }
     });
   }
@@ -224,7 +227,8 @@ class CpuTransform final : public GridTransform {
         const Real* imag = screen_imag() + columns_.begin;
         const auto start = static_cast<std::size_t>(pixels - model.pixels.data());
         fold(columns_, length_, input_.data(), [&](int x) {
-          const auto pixel = static_cast<Real>(std::is_same_v<Real, float> ? pixels[x] : model.exact(start + x));
+          const auto pixel =
+              static_cast<Real>(std::is_same_v<Real, float> ? pixels[x] : model.exact(start + x));
           return Cell(pixel * real[x], pixel * imag[x]);
         });
         owner_.along_u_(input_.data(), output_.data());
@@ -319,11 +323,14 @@ class CpuTransform final : public GridTransform {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan, std::span<const double> n_table) {
+std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan,
+                                              std::span<const double> n_table) {
   return std::make_unique<CpuTransform<Real>>(plan, n_table);
 }
 
-template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&, std::span<const double>);
-template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&, std::span<const double>);
+template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&,
+                                                              std::span<const double>);
+template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&,
+                                                               std::span<const double>);
 
 }  // namespace uvsplat::cpu

@@ -34,8 +34,8 @@ VkResult locked_submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* s
   return vkQueueSubmit(queue, count, submissions, fence);
 }
 
-/// VkFFT prints numbers into its shaders. It would set the whole process's locale for that, and then
-/// restore it from a name that is already freed.
+/// VkFFT prints numbers into its shaders. It would set the whole process's locale for that, and
+/// then restore it from a name that is already freed.
 const char* leave_locale(int /*category*/, const char* /*name*/) {
   return nullptr;
 }

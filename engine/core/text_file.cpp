@@ -99,7 +99,8 @@ std::string read_text_file(const std::filesystem::path& path) {
   }
   if (file.eof()) return bytes;
   const std::string cause =
-      file ? fmt::format("it is over {} MiB, the limit for text", largest_file_bytes >> 20) : std::generic_category().message(errno);
+      file ? fmt::format("it is over {} MiB, the limit for text", largest_file_bytes >> 20)
+           : std::generic_category().message(errno);
   throw InputError(fmt::format("cannot read {}: {}; check the name", path.string(), cause));
 }
 

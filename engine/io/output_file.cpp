@@ -47,7 +47,8 @@ std::string temporary_prefix() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const std::string place = host.data() + fs::read_symlink("/proc/self/ns/pid", ignored).string();
-  return fmt::format(".uvsplat-{:08x}-", static_cast<std::uint32_t>(std::hash<std::string>()(place)));
+  return fmt::format(".uvsplat-{:08x}-",
+                     static_cast<std::uint32_t>(std::hash<std::string>()(place)));
 }
 
 /// Removes the unfinished files of killed runs, the first time that it meets a folder.
@@ -74,7 +75,8 @@ void reclaim_temporaries(const fs::path& folder) {
 /// Does not contain the target's name, which may already be as long as a name can be.
 fs::path unused_name_beside(const fs::path& destination) {
   static std::atomic<unsigned> serial = std::random_device()();
-  return destination.parent_path() / fmt::format("{}{}-{:08x}.tmp", temporary_prefix(), getpid(), serial++);
+  return destination.parent_path() /
+         fmt::format("{}{}-{:08x}.tmp", temporary_prefix(), getpid(), serial++);
 }
 
 void check_replaceable(const fs::path& target, const fs::path& destination, OutputKind kind) {

@@ -22,7 +22,8 @@ VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* work, Vk
 
 PFN_vkVoidFunction device_function(VkDevice device, const char* name) {
   const PFN_vkVoidFunction real = real_device_function(device, name);
-  if (std::string_view(name) == "vkGetDeviceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(device_function);
+  if (std::string_view(name) == "vkGetDeviceProcAddr")
+    return reinterpret_cast<PFN_vkVoidFunction>(device_function);
   if (std::string_view(name) != "vkQueueSubmit") return real;
   real_submit = reinterpret_cast<PFN_vkQueueSubmit>(real);
   return reinterpret_cast<PFN_vkVoidFunction>(submit);
@@ -30,7 +31,8 @@ PFN_vkVoidFunction device_function(VkDevice device, const char* name) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+// NOLINTNEXTLINE(readability-identifier-naming,
+// readability-inconsistent-declaration-parameter-name)
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* name) {
   const PFN_vkVoidFunction real = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
       dlsym(dlopen("libvulkan.so.1", RTLD_NOW), "vkGetInstanceProcAddr"))(instance, name);

@@ -107,7 +107,8 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
                  "has a SOURCE parameter but no SU table with the positions, so it may be cut "
                  "short; copy or export it again");
   }
-  check_limit(file, static_cast<double>(file.rows()) * layout.window.length, most_source_windows, "pairs of a source and an IF");
+  check_limit(file, static_cast<double>(file.rows()) * layout.window.length, most_source_windows,
+              "pairs of a source and an IF");
   std::vector<Source> sources;
   sources.reserve(file.rows());
   for (std::int64_t row = 0; row < file.rows(); ++row) {

@@ -38,7 +38,8 @@ class UvfitsDataset final : public Dataset {
         sources_(read_sources(file_, layout_)),
         has_antenna_table_(file_.move_to("AIPS AN")),
         unapplied_tables_(find_unapplied_tables(file_)) {
-    check_limit(file_, static_cast<double>(sources_.size() * tunings_.size()), most_setups, "pairs of a source and an FQ entry");
+    check_limit(file_, static_cast<double>(sources_.size() * tunings_.size()), most_setups,
+                "pairs of a source and an FQ entry");
     // Before the terms are added, so that the day's digits do not crowd out its fraction.
     if (layout_.date.present()) layout_.date.zero -= modified_julian_origin;
     for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
