@@ -1,4 +1,5 @@
-uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp LIBRARIES uvsplat_arrays uvsplat_mri_command)
+uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp
+             LIBRARIES uvsplat_arrays uvsplat_mri_command uvsplat_voltages)
 set_source_files_properties(replay_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
@@ -15,10 +16,13 @@ set(parsers
   engine/io/uvfits/aips_tables engine/io/uvfits/group_decoder engine/io/uvfits/group_layout
   engine/io/uvfits/uvfits_dataset
   engine/sim/antenna_file engine/sim/sky_file engine/sim/text_lines engine/sim/text_table
-  engine/visibilities/exclusions_file)
+  engine/visibilities/exclusions_file
+  engine/voltages/coding engine/voltages/dada_header engine/voltages/gains
+  engine/voltages/interleaved_files engine/voltages/recording engine/voltages/utc
+  engine/voltages/vdif_file engine/voltages/vdif_header engine/voltages/voltages)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
-target_link_libraries(fuzzer PRIVATE uvsplat_arrays uvsplat_mri_command PkgConfig::CFITSIO)
+target_link_libraries(fuzzer PRIVATE uvsplat_arrays uvsplat_mri_command uvsplat_voltages PkgConfig::CFITSIO)
 target_precompile_headers(fuzzer PRIVATE ${UVSPLAT_STANDARD_HEADERS} <fmt/format.h>)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
                -fno-sanitize-recover=all)

@@ -13,6 +13,7 @@
 #include "api/region_pixels.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
+#include "cli/search.hpp"
 #include "cli/wsclean_words.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
@@ -26,6 +27,8 @@
 #include "engine/sim/array.hpp"
 #include "engine/sim/sky.hpp"
 #include "engine/visibilities/exclusions.hpp"
+#include "engine/voltages/gains.hpp"
+#include "engine/voltages/voltages.hpp"
 
 namespace uvsplat::fuzz {
 namespace {
@@ -79,11 +82,16 @@ void uvfits(std::string_view bytes) {
   }
 }
 
+double parse_mjd_s(std::string_view text) {
+  return parse_utc(text).mjd_s();
+}
+
 void quantities(std::string_view bytes) {
   std::exception_ptr refusal;
   int readings = 0;
-  for (const auto parse : {parse_angle_rad, parse_flux_jy, parse_frequency_hz, parse_duration_s,
-                           parse_bytes, parse_right_ascension_rad, parse_declination_rad}) {
+  for (const auto parse :
+       {parse_angle_rad, parse_flux_jy, parse_frequency_hz, parse_duration_s, parse_bytes,
+        parse_right_ascension_rad, parse_declination_rad, parse_mjd_s}) {
     try {
       expect_finite({parse(bytes)});
       ++readings;
@@ -153,6 +161,27 @@ void npy(std::string_view bytes) {
   read_every_number(parse_npy(std::string(bytes), "a.npy"));
 }
 
+/// VDIF or DADA, as its first bytes tell.
+void voltages(std::string_view bytes) {
+  VoltageOptions options{.frequency_hz = 1.4e9};
+  if (bytes.size() % 16 == 8) options.bandwidth_hz = -4096;
+  Voltages file({as_file(bytes)}, options, {});
+  const RecordingHeader& header = file.header();
+  expect_finite({header.sample_rate_hz(), header.start.mjd_s(), file.zero_hz(0)});
+  std::array<Complex, 1> sample;
+  for (const std::int64_t first : {std::int64_t{0}, header.samples / 2, header.samples - 1}) {
+    file.load(std::vector(file.inputs(), first), 1);
+    for (const auto& [input, band] : {std::pair(0, 0), {file.inputs() - 1, header.shape.bands - 1}})
+      if (file.holds(input, band, first, 1)) file.decode(input, band, first, sample);
+  }
+}
+
+void gains(std::string_view bytes) {
+  const std::vector<Antenna> pair{{.name = "A1"}, {.name = "A2"}};
+  for (const auto& [gain, delay_s] : parse_gains(bytes, "gains", pair, 2, {}))
+    expect_finite({gain.real(), gain.imag(), delay_s});
+}
+
 /// Setting up a hundred options takes CLI11 far longer than parsing. So this keeps those that
 /// `text` names, and a few others for the search to come upon.
 std::optional<cli::Invocation> parse_command(cli::Command command, const Words& words,
@@ -189,6 +218,11 @@ void command_line(std::string_view bytes) {
   const Words words = as_words(bytes);
   const std::string first = words.empty() ? "" : words.front();
   if (first == "image") return parse_image_command(words, {});
+  if (first == "search") {
+    cli::SearchRequest search;
+    parse_command({.name = "search", .arguments = "DATA", .groups = search.groups()}, words, {});
+    return check_search_options(search.options);
+  }
   parse_command(first == "predict"    ? cli::predict_command()
                 : first == "compare"  ? cli::compare_command()
                 : first == "simulate" ? cli::simulate_command()
@@ -213,6 +247,8 @@ constexpr auto all_targets = std::to_array<Target>({
     {"exclusions", exclusions},
     {"cfl", cfl},
     {"npy", npy},
+    {"voltages", voltages},
+    {"gains", gains},
     {"configuration", configuration},
     {"command_line", command_line},
     {"wsclean_line", wsclean_line},
