@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "engine/core/dispersion.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/sim/noise.hpp"
@@ -13,8 +14,6 @@ namespace {
 
 /// A band is made in stretches with spectra of so many bins.
 constexpr int bins = 1024;
-/// The delay at 1 Hz for a dispersion measure of 1.
-constexpr double dispersion_s = 4.148808e15;
 constexpr double half_root = std::numbers::sqrt2 / 2;
 
 std::array<double, 3> offset_of(double l, double m) {
@@ -126,7 +125,8 @@ SkyVoltages::Spectrum SkyVoltages::pulse_spectrum(int band) const {
       for (int bin = 0; bin < pulse_bins_; ++bin) {
         const double hz = bin_hz(band, (bin + 0.5) * bins / pulse_bins_);
         const double rise_s = *pulse_.time_s - pulse_.width_s / 2 +
-                              dispersion_s * pulse_.dm * (1 / (hz * hz) - 1 / (top_hz * top_hz));
+                              dispersion_delay_s(pulse_.dm, hz) -
+                              dispersion_delay_s(pulse_.dm, top_hz);
         const double lit_s =
             std::min(from_s + step_s, rise_s + pulse_.width_s) - std::max(from_s, rise_s);
         brief[bin] = lit_s <= 0 ? 0

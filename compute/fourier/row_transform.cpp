@@ -9,6 +9,9 @@
 #include "engine/core/error.hpp"
 #include "engine/core/samples.hpp"
 #include "engine/core/units.hpp"
+#include "shaders/fourier/fourier.h"
+#include "spirv/fourier/collect_rows.comp.hpp"
+#include "spirv/fourier/split_rows.comp.hpp"
 
 namespace uvsplat {
 namespace {
@@ -50,6 +53,10 @@ std::optional<LengthSplit> LengthSplit::of(int length) {
   return LengthSplit{length / part, part};
 }
 
+gpu::Workgroups along_rows(int invocations, int rows) {
+  return {gpu::groups_for(invocations, glsl::fourier_workgroup), static_cast<std::size_t>(rows)};
+}
+
 RowTransform::RowTransform(gpu::Device& device, LengthSplit split, const PassRows& passes)
     : device_(device),
       split_(split),
@@ -79,6 +86,25 @@ std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSp
 
 void RowTransform::transform() {
   device_.commands().record([&](VkCommandBuffer commands) { plan_->record(commands); });
+}
+
+void RowTransform::transform_rows(const gpu::BufferRange& source, int rows, IndexRange inputs,
+                                  int column) {
+  const auto pitch = static_cast<int>(source.bytes / rows / (2 * sizeof(Complex)));
+  device_.commands().dispatch(split_shader(embedded::fourier_split_rows_comp, inputs.size()),
+                              {slab(), source},
+                              glsl::FourierParameters{inputs.begin, inputs.size(), column, pitch},
+                              along_rows(split_.part_length / 2, rows));
+  transform();
+}
+
+void RowTransform::collect_rows(const gpu::DeviceGrid& grid, int slot, IndexRange rows,
+                                IndexRange outputs) const {
+  device_.commands().dispatch(shader(embedded::fourier_collect_rows_comp),
+                              {slab(), grid.rows(slot, rows)},
+                              glsl::FourierParameters{outputs.begin, outputs.size(),
+                                                      grid.column(outputs.begin), grid.pitch() / 2},
+                              along_rows(outputs.size() / 2, rows.size()));
 }
 
 void RowTransform::check_with_impulse() {

@@ -6,6 +6,7 @@
 
 #include "compute/fourier/vkfft_plan.hpp"
 #include "engine/gpu/commands.hpp"
+#include "engine/gpu/device_grid.hpp"
 
 namespace uvsplat {
 
@@ -22,6 +23,9 @@ struct LengthSplit {
 
 /// How many rows the two passes over a plane transform.
 using PassRows = std::array<int, 2>;
+
+/// For a shader with so many invocations in each of so many rows.
+gpu::Workgroups along_rows(int invocations, int rows);
 
 /// A slab of device memory, and the VkFFT plan that transforms all of it in parts of one length.
 class RowTransform {
@@ -45,6 +49,12 @@ class RowTransform {
     return {spirv, {split_.parts, split_.part_length, (inputs - 1) / split_.part_length + 1}};
   }
   void transform();
+  /// Fills the slab from `rows` rows, in which `column` is the first of `inputs`, and transforms
+  /// it.
+  void transform_rows(const gpu::BufferRange& source, int rows, IndexRange inputs, int column);
+  /// Stores the slab's `outputs` in some rows of a grid.
+  void collect_rows(const gpu::DeviceGrid& grid, int slot, IndexRange rows,
+                    IndexRange outputs) const;
 
  private:
   void check_with_impulse();

@@ -5,8 +5,6 @@
 
 #include "shaders/fourier/fourier.h"
 #include "spirv/fourier/collect_columns.comp.hpp"
-#include "spirv/fourier/collect_rows.comp.hpp"
-#include "spirv/fourier/split_rows.comp.hpp"
 
 namespace uvsplat {
 namespace {
@@ -18,10 +16,6 @@ constexpr int most_slab_rows = 65535;
 
 double longer(const VolumeAxis& axis) {
   return std::max(axis.cells.size(), axis.pixels.size());
-}
-
-gpu::Workgroups along_rows(int pairs, int rows) {
-  return {gpu::groups_for(pairs, glsl::fourier_workgroup), static_cast<std::size_t>(rows)};
 }
 
 template <class Work>
@@ -69,8 +63,8 @@ void VolumeTransform::add_plane(int plane, const gpu::DeviceGrid& grid, int slot
   const IndexRange u = axes_.u.cells;
   const int origin = plane * u.size() - u.begin;
   for_each_slab(device_, *along_v_, footprint.u, context, [&](IndexRange rows) {
-    split(*along_v_, grid.rows(slot, rows), rows.size(), footprint.v,
-          grid.column(footprint.v.begin));
+    along_v_->transform_rows(grid.rows(slot, rows), rows.size(), footprint.v,
+                             grid.column(footprint.v.begin));
     collect_columns(*along_v_, axes_.v.pixels, axes_.w.cells.size() * u.size(),
                     {origin + rows.begin, origin + rows.end});
   });
@@ -94,30 +88,14 @@ void VolumeTransform::from_image(std::span<const Complex> image, const RunContex
 void VolumeTransform::take_plane(int plane, const gpu::DeviceGrid& grid, int slot,
                                  const CellBox& footprint, const RunContext& context) {
   const IndexRange u = axes_.u.cells;
-  const IndexRange v = footprint.v;
   const int origin = plane * u.size() - u.begin;
   const IndexRange aligned{footprint.u.begin - (footprint.u.begin - u.begin) % grain,
                            footprint.u.end};
   for_each_slab(device_, *along_v_, aligned, context, [&](IndexRange rows) {
-    split(*along_v_, current_rows({origin + rows.begin, origin + rows.end}, axes_.v.pixels),
-          rows.size(), axes_.v.pixels, 0);
-    device_.commands().dispatch(
-        along_v_->shader(embedded::fourier_collect_rows_comp),
-        {along_v_->slab(), grid.rows(slot, rows)},
-        FourierParameters{v.begin, v.size(), grid.column(v.begin), grid.pitch() / 2},
-        along_rows(v.size() / 2, rows.size()));
+    along_v_->transform_rows(current_rows({origin + rows.begin, origin + rows.end}, axes_.v.pixels),
+                             rows.size(), axes_.v.pixels, 0);
+    along_v_->collect_rows(grid, slot, rows, footprint.v);
   });
-}
-
-/// Transforms `rows` rows, in which `column` is the first of `inputs`.
-void VolumeTransform::split(RowTransform& transform, const gpu::BufferRange& source, int rows,
-                            IndexRange inputs, int column) {
-  const auto pitch = static_cast<int>(source.bytes / rows / (2 * sizeof(Complex)));
-  device_.commands().dispatch(
-      transform.split_shader(embedded::fourier_split_rows_comp, inputs.size()),
-      {transform.slab(), source}, FourierParameters{inputs.begin, inputs.size(), column, pitch},
-      along_rows(transform.split().part_length / 2, rows));
-  transform.transform();
 }
 
 /// Stores the slab's `outputs` as the columns `filled` of `next_`, whose rows have `columns`.
@@ -139,7 +117,7 @@ void VolumeTransform::collect_columns(const RowTransform& transform, IndexRange 
 void VolumeTransform::turn(RowTransform& transform, int rows, IndexRange inputs, IndexRange outputs,
                            const RunContext& context) {
   for_each_slab(device_, transform, {0, rows}, context, [&](IndexRange slab) {
-    split(transform, current_rows(slab, inputs), slab.size(), inputs, 0);
+    transform.transform_rows(current_rows(slab, inputs), slab.size(), inputs, 0);
     collect_columns(transform, outputs, rows, slab);
   });
   std::swap(current_, next_);

@@ -52,8 +52,6 @@ class VolumeTransform {
                   const RunContext& context);
 
  private:
-  void split(RowTransform& transform, const gpu::BufferRange& source, int rows, IndexRange inputs,
-             int column);
   void collect_columns(const RowTransform& transform, IndexRange outputs, int columns,
                        IndexRange filled);
   /// One pass over all the rows of `current_`.

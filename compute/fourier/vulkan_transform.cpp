@@ -11,9 +11,7 @@
 #include "shaders/fourier/fourier.h"
 #include "spirv/fourier/collect_columns.comp.hpp"
 #include "spirv/fourier/collect_image.comp.hpp"
-#include "spirv/fourier/collect_rows.comp.hpp"
 #include "spirv/fourier/split_image.comp.hpp"
-#include "spirv/fourier/split_rows.comp.hpp"
 
 namespace uvsplat {
 namespace {
@@ -23,10 +21,6 @@ using glsl::FourierParameters;
 /// An image axis, counted from its centre and widened to even ends, since shaders work on pairs.
 IndexRange paired_span(int pixels) {
   return {-(pixels / 2 + 1) / 2 * 2, (pixels - pixels / 2 + 1) / 2 * 2};
-}
-
-gpu::Workgroups along_rows(int invocations, int rows) {
-  return {gpu::groups_for(invocations, glsl::fourier_workgroup), static_cast<std::size_t>(rows)};
 }
 
 class VulkanTransform final : public GridTransform {
@@ -67,11 +61,11 @@ class VulkanTransform final : public GridTransform {
     const IndexRange y{-geometry.centre_y(), geometry.height - geometry.centre_y()};
 
     for_each_slab(*along_v_, u, context, [&](IndexRange rows) {
-      split_rows(*along_v_, grid.rows(plane.slot, rows), rows.size(), v, grid.column(v.begin));
+      along_v_->transform_rows(grid.rows(plane.slot, rows), rows.size(), v, grid.column(v.begin));
       collect_columns(*along_v_, y, u, rows);
     });
     for_each_slab(*along_u_, {0, geometry.height}, context, [&](IndexRange rows) {
-      split_rows(*along_u_, between(rows, u), rows.size(), u, 0);
+      along_u_->transform_rows(between(rows, u), rows.size(), u, 0);
       FourierParameters parameters = screened(plane, rows);
       parameters.first = -geometry.centre_x();
       parameters.count = geometry.width;
@@ -111,13 +105,9 @@ class VulkanTransform final : public GridTransform {
       collect_columns(*along_u_, cells.u, y, centred);
     });
     for_each_slab(*along_v_, cells.u, context, [&](IndexRange rows) {
-      split_rows(*along_v_, between({rows.begin - cells.u.begin, rows.end - cells.u.begin}, y),
-                 rows.size(), y, 0);
-      commands_.dispatch(along_v_->shader(embedded::fourier_collect_rows_comp),
-                         {along_v_->slab(), grid.rows(plane.slot, rows)},
-                         FourierParameters{cells.v.begin, cells.v.size(),
-                                           grid.column(cells.v.begin), grid.pitch() / 2},
-                         along_rows(cells.v.size() / 2, rows.size()));
+      along_v_->transform_rows(between({rows.begin - cells.u.begin, rows.end - cells.u.begin}, y),
+                               rows.size(), y, 0);
+      along_v_->collect_rows(grid, plane.slot, rows, cells.v);
     });
   }
 
@@ -147,17 +137,6 @@ class VulkanTransform final : public GridTransform {
             .first_screen_row = screens_->distances(rows).begin,
             .screen_pitch = screens_->pitch(),
             .plane_steps = static_cast<std::uint32_t>(plan_.planes.steps[plane.index])};
-  }
-
-  /// Transforms `rows` rows, in which `column` is the first of `inputs`.
-  void split_rows(RowTransform& transform, const gpu::BufferRange& source, int rows,
-                  IndexRange inputs, int column) {
-    const auto pitch = static_cast<int>(source.bytes / rows / (2 * sizeof(Complex)));
-    commands_.dispatch(transform.split_shader(embedded::fourier_split_rows_comp, inputs.size()),
-                       {transform.slab(), source},
-                       FourierParameters{inputs.begin, inputs.size(), column, pitch},
-                       along_rows(transform.split().part_length / 2, rows));
-    transform.transform();
   }
 
   /// Stores the slab's `outputs` as the columns `filled` of a plane whose rows span `columns`.
