@@ -1,65 +1,15 @@
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <map>
 
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/voltages/formats.hpp"
-#include "engine/voltages/vdif_header.hpp"
+#include "engine/voltages/vdif_frames.hpp"
 
 namespace uvsplat {
 namespace {
-
-struct FoundFrame {
-  std::int64_t second_s;
-  std::uint32_t frame;
-  bool invalid;
-  std::uint64_t offset;  ///< Of its samples.
-};
-
-/// The frames of each station and thread, in the order of those numbers.
-using Threads = std::map<std::pair<int, int>, std::vector<FoundFrame>>;
-
-VdifHeader first_header(const InputFile& file) {
-  std::vector<std::byte> bytes(std::min<std::uint64_t>(file.size(), vdif_header_bytes));
-  file.read(0, bytes);
-  const auto header = parse_vdif_header(bytes);
-  if (!header || header->shape.frame_bytes > file.size()) {
-    reject_input(file.path(),
-                 "it starts with neither a whole VDIF frame nor a DADA header; for the MWA's bare "
-                 "samples, give --input-format mwa");
-  }
-  const int bits = header->shape.bits;
-  if (bits > 8 || !std::has_single_bit(static_cast<unsigned>(bits))) {
-    reject_input(file.path(), fmt::format("as VDIF its samples have {} bits; convert them to 1, 2, "
-                                          "4 or 8 bits",
-                                          bits));
-  }
-  return *header;
-}
-
-Threads find_frames(const InputFile& file, const VdifShape& shape, const RunContext& context) {
-  Threads threads;
-  std::vector<std::byte> bytes(shape.header_bytes());
-  const std::uint64_t count = file.size() / shape.frame_bytes;
-  for (std::uint64_t i = 0; i < count; ++i) {
-    if (i % 16384 == 0)
-      context.progress("finding frames", static_cast<double>(i) / static_cast<double>(count));
-    file.read(i * shape.frame_bytes, bytes);
-    const auto header = parse_vdif_header(bytes);
-    if (!header || header->shape != shape) continue;
-    threads[{header->station, header->thread}].push_back(
-        {header->second_s(), header->frame, header->invalid, i * shape.frame_bytes + bytes.size()});
-  }
-  // One frame beside long threads has a damaged header, and must not shift the antennas.
-  std::size_t longest = 0;
-  for (const auto& [name, frames] : threads) longest = std::max(longest, frames.size());
-  if (longest >= 16) std::erase_if(threads, [](const auto& one) { return one.second.size() == 1; });
-  return threads;
-}
 
 SignalShape deal_signals(const InputFile& file, int threads, int channels,
                          const VoltageOptions& options) {
@@ -82,26 +32,54 @@ std::int64_t frames_per_second(const InputFile& file, const RecordingHeader& hea
   return std::llround(frames);
 }
 
+/// The first tick and the count. A damaged time stamp must not stretch the recording to years, so
+/// a frame that is far from the rest counts only in a run, as of another scan.
+std::pair<std::int64_t, std::int64_t> span_of(const InputFile& file,
+                                              std::vector<std::int64_t> ticks,
+                                              std::size_t threads) {
+  constexpr int least_run = 8;
+  constexpr std::size_t most_gap_frames = std::size_t{1} << 24;
+  std::ranges::sort(ticks);
+  const std::int64_t middle = ticks[ticks.size() / 2];
+  const auto reach = static_cast<std::int64_t>(16 * ticks.size() / threads + 16);
+  std::int64_t first = *std::ranges::lower_bound(ticks, middle - reach);
+  std::int64_t last = *(std::ranges::upper_bound(ticks, middle + reach) - 1);
+  ticks.erase(std::ranges::unique(ticks).begin(), ticks.end());
+  for (std::size_t end = least_run; end <= ticks.size(); ++end) {
+    if (ticks[end - 1] - ticks[end - least_run] > 2 * std::int64_t{least_run}) continue;
+    first = std::min(first, ticks[end - least_run]);
+    last = std::max(last, ticks[end - 1]);
+  }
+  if (last - first > 2 * reach + static_cast<std::int64_t>(most_gap_frames / threads)) {
+    reject_input(file.path(), fmt::format("its scans span {} frames, mostly of gaps; split it "
+                                          "into a file for each scan",
+                                          last - first + 1));
+  }
+  return {first, last - first + 1};
+}
+
 /// Puts the frames in order of time, and sets the header's start, length and counts.
-FrameTable order_frames(const InputFile& file, const Threads& threads, const VdifShape& shape,
+FrameTable order_frames(const InputFile& file, const VdifThreads& threads, const VdifShape& shape,
                         RecordingHeader& header) {
   const std::int64_t per_second = frames_per_second(file, header, shape);
   const auto tick_of = [&](const FoundFrame& found) {
     return found.second_s * per_second + found.frame;
   };
   std::vector<std::int64_t> ticks;
+  std::size_t too_high = 0;
   for (const auto& [name, frames] : threads) {
-    for (const FoundFrame& found : frames)
+    for (const FoundFrame& found : frames) {
       if (found.frame < per_second) ticks.push_back(tick_of(found));
+      if (found.frame >= per_second && !found.invalid) ++too_high;
+    }
   }
-  std::ranges::sort(ticks);
-  if (ticks.empty())
-    reject_input(file.path(), "no frame's number fits a second; check --bandwidth");
-  // A damaged time stamp must not stretch the recording to years.
-  const std::int64_t middle = ticks[ticks.size() / 2];
-  const auto reach = static_cast<std::int64_t>(16 * ticks.size() / threads.size() + 16);
-  const std::int64_t first = *std::ranges::lower_bound(ticks, middle - reach);
-  const std::int64_t count = *(std::ranges::upper_bound(ticks, middle + reach) - 1) - first + 1;
+  if (ticks.empty() || too_high > 1 + ticks.size() / 16) {
+    reject_input(file.path(),
+                 fmt::format("{} frames have numbers beyond the {} that fit a second; check "
+                             "--bandwidth, which is that of all the bands",
+                             too_high, per_second));
+  }
+  const auto [first, count] = span_of(file, std::move(ticks), threads.size());
 
   FrameTable table{.frame_samples = shape.samples(), .frame_bytes = shape.payload_bytes()};
   FrameCounts& counts = header.frames;
@@ -127,10 +105,10 @@ FrameTable order_frames(const InputFile& file, const Threads& threads, const Vdi
 }
 
 /// Noise in offset binary crowds the middle codes, and in two's complement the ends.
-bool seems_signed(const InputFile& file, const VdifHeader& first) {
+bool seems_signed(const InputFile& file, const VdifHeader& first, std::uint64_t offset) {
   if (first.shape.bits != 8 || first.invalid) return false;
   std::vector<std::byte> bytes(std::min<std::size_t>(first.shape.payload_bytes(), 4096));
-  file.read(first.shape.header_bytes(), bytes);
+  file.read(offset + first.shape.header_bytes(), bytes);
   const auto at_ends = std::ranges::count_if(
       bytes, [](std::byte code) { return code < std::byte{64} || code >= std::byte{192}; });
   return std::ssize(bytes) >= 256 && 10 * at_ends > 8 * std::ssize(bytes);
@@ -139,9 +117,9 @@ bool seems_signed(const InputFile& file, const VdifHeader& first) {
 }  // namespace
 
 Recording open_vdif(InputFile file, const VoltageOptions& options, const RunContext& context) {
-  const VdifHeader first = first_header(file);
+  const auto [first, offset] = first_vdif_header(file);
   const VdifShape& shape = first.shape;
-  const Threads threads = find_frames(file, shape, context);
+  const VdifThreads threads = find_vdif_frames(file, shape, context);
   RecordingHeader header{.format = "VDIF",
                          .coding = {shape.bits, shape.complex, options.twos_complement},
                          .shape = deal_signals(file, static_cast<int>(threads.size()),
@@ -152,7 +130,7 @@ Recording open_vdif(InputFile file, const VoltageOptions& options, const RunCont
   set_band(header, file, options, {}, bandwidth_hz);
   FrameTable table = order_frames(file, threads, shape, header);
   header.start = options.start.value_or(header.start);
-  if (!options.twos_complement && seems_signed(file, first)) {
+  if (!options.twos_complement && seems_signed(file, first, offset)) {
     context.warning(fmt::format(
         "{}: VDIF holds offset binary, but these samples look signed; if so, add --twos-complement",
         file.path().string()));

@@ -126,6 +126,34 @@ def test_lost_frames_lower_the_weights_and_are_counted(uvsplat, correlate):
         assert rows.getcol("FLAG").any()
 
 
+@pytest.mark.parametrize("spoil", [
+    lambda frame: bytes([0, 0, 0, 0x80]).ljust(len(frame), b"\0"),
+    lambda frame: frame[:3] + b"\x80" + frame[4:12] + b"\x63\0\0" + frame[15:],
+    lambda frame: b"\x44\x33\x22\x11" * (len(frame) // 4)], ids=["blank", "nameless", "filled"])
+def test_bad_frames_have_no_say_in_the_layout(correlate, spoil):
+    codes = random_codes(0, 16, 2, 2, 2, 1280, 2)
+    frames = voltages.vdif_frames(codes, 4, 64, 50)
+    good = np.ones(codes.shape[:4], bool)
+    for number in 0, 5:
+        frames[0, 0, number] = spoil(frames[0, 0, number])
+        good[0, 0, :, 64 * number:64 * (number + 1)] = False
+    frames[1, 0, 9] = frames[1, 0, 9][:-43]
+    good[1, 0, :, 64 * 9:64 * 10] = False
+    result = correlate("a.vdif", b"".join(frames.values()),
+                       "--frequency 1GHz --bandwidth 6400Hz --integration 40ms")
+    assert "77 good" in result.stdout
+    assert_products(voltages.correlate(voltages.values(LEVELS[4][codes]), 128, good=good), True)
+
+
+def test_scans_far_apart_are_kept_and_a_wrong_rate_is_refused(uvsplat, correlate):
+    frames = voltages.vdif_frames(random_codes(0, 16, 2, 1, 2, 64 * 50, 2), 4, 64, 50).values()
+    later = [frame[:1] + bytes([frame[1] + 1]) + frame[2:] for frame in frames]  # By 256 s.
+    options = "--frequency 1GHz --pols 1 --bandwidth"
+    assert "200 good" in correlate("a.vdif", b"".join([*frames, *later]), f"{options} 6400Hz").stdout
+    result = uvsplat("correlate", "a.vdif", "--dry-run", *options.split(), "3200Hz", code=3)
+    assert "check --bandwidth" in result.stderr
+
+
 def test_a_file_that_is_cut_short_keeps_its_finished_integrations(correlate):
     levels = random_codes(-128, 128, 2, 2, 4, 1000, 2)
     whole = voltages.dada(levels, FILE_SIZE=levels.size)

@@ -19,7 +19,8 @@ set(parsers
   engine/visibilities/exclusions_file
   engine/voltages/coding engine/voltages/dada_header engine/voltages/gains
   engine/voltages/interleaved_files engine/voltages/recording engine/voltages/utc
-  engine/voltages/vdif_file engine/voltages/vdif_header engine/voltages/voltages)
+  engine/voltages/vdif_file engine/voltages/vdif_frames
+  engine/voltages/vdif_header engine/voltages/voltages)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
 target_link_libraries(fuzzer PRIVATE uvsplat_arrays uvsplat_mri_command uvsplat_voltages PkgConfig::CFITSIO)
