@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# All but view and mri, so that the libraries can take the same options without a window or Qhull.
+# All but those below, so that the libraries can take the same options without a window or Qhull.
 uvsplat_library(commands
   SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
-          compare_table.cpp config_file.cpp console.cpp correlate.cpp devices.cpp image.cpp
+          compare_table.cpp config_file.cpp console.cpp devices.cpp image.cpp
           image_command.cpp image_flags.cpp image_report.cpp image_summary.cpp info.cpp parser.cpp
           plane_flags.cpp predict.cpp search.cpp simulate.cpp wide_field_flags.cpp wsclean.cpp
           wsclean_words.cpp
@@ -15,11 +15,13 @@ target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VE
 uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
 
 uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
+set(may_open_windows correlate.cpp search_command.cpp search_display.cpp)
 if(UVSPLAT_VIEWER)
-  uvsplat_library(view_command SOURCES search_command.cpp view.cpp PUBLIC uvsplat_mri_command
-                  PRIVATE uvsplat_viewer)
+  uvsplat_library(view_command SOURCES ${may_open_windows} view.cpp PUBLIC uvsplat_mri_command
+                  PRIVATE uvsplat_correlate uvsplat_viewer)
 else()
-  uvsplat_library(view_command SOURCES search_command.cpp view_not_built.cpp PUBLIC uvsplat_commands)
+  uvsplat_library(view_command SOURCES ${may_open_windows} view_not_built.cpp
+                  PUBLIC uvsplat_commands PRIVATE uvsplat_correlate)
 endif()
 
 add_executable(uvsplat main.cpp)

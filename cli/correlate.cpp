@@ -7,18 +7,21 @@
 #include "api/output_checks.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
-#include "cli/search.hpp"
+#include "cli/search_display.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/output_file.hpp"
 
 namespace uvsplat::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr double search_integration_s = 5e-3;
 
 struct CorrelateRequest {
   CorrelateOptions options;
@@ -85,7 +88,7 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
          store(set.channels, to_integer)},
         {"average-channels", "N", "Then average so many into one (default: 1)",
          store(set.averaged, to_integer)},
-        {"integration", "TIME", "Such as 50ms (default: 1s, or all if there is less)",
+        {"integration", "TIME", "Such as 50ms (default: 1s or all there is; 5ms for a search)",
          store(set.integration_s, parse_duration_s)},
         {"backend", "auto|cpu|vulkan", "Default: a GPU if there is one, or else the CPU",
          store(set.backend)},
@@ -194,16 +197,22 @@ void feed_image(const CorrelateOptions& correlating, ImageRequest& image,
   image.run(options, console);
 }
 
-void feed_search(const CorrelateOptions& correlating, SearchRequest& search,
+void feed_search(CorrelateOptions correlating, SearchRequest& search, const SearchDisplay& display,
                  const Invocation& invocation, Console& console) {
   search.options.command_line = invocation.command_line;
   if (search.options.prefix.empty())
     search.options.prefix = default_prefix(correlating.inputs.front());
   search.check();
   refuse_an_input(search.report, correlating);
+  refuse_an_input(display.screenshot, correlating);
+  if (!display.screenshot.empty()) check_writable(display.screenshot);
+  if (!correlating.integration_s) correlating.integration_s = search_integration_s;
   Correlator correlator(correlating, console.context());
-  announce(correlator, console);
-  search.run(*open_correlation(correlator, {}), console);
+  const auto open = [&] {
+    announce(correlator, console);
+    return open_correlation(correlator, {});
+  };
+  display.run(search, open, console);
 }
 
 /// Parses what follows --then, whose first word names the command.
@@ -215,6 +224,8 @@ void feed(const CorrelateRequest& request, const Invocation& invocation,
   SearchRequest search;
   std::vector<FlagGroup> search_groups = search.groups();
   search_groups.push_back(search.device_group());
+  SearchDisplay display;
+  search_groups.push_back(display.group());
   const std::array commands{
       Command{
           .name = "image", .summary = "Image the correlator's output", .groups = image.groups()},
@@ -225,7 +236,7 @@ void feed(const CorrelateRequest& request, const Invocation& invocation,
   if (!parsed) return;
   if (parsed->command->name == "image")
     return feed_image(request.options, image, invocation, console);
-  feed_search(request.options, search, invocation, console);
+  feed_search(request.options, search, display, invocation, console);
 }
 
 Command describe_command(CorrelateRequest& request) {

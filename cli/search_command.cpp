@@ -2,9 +2,8 @@
 
 #include "api/output_checks.hpp"
 #include "cli/image_flags.hpp"
-#include "cli/search.hpp"
+#include "cli/search_display.hpp"
 #include "engine/io/open_source.hpp"
-#include "viewer/search/search_viewer.hpp"
 
 namespace uvsplat::cli {
 namespace {
@@ -12,13 +11,10 @@ namespace {
 struct FileSearch {
   SearchRequest search;
   DataOptions data;
-  bool quiet = false;
-  bool view = false;
-  std::filesystem::path screenshot;
+  SearchDisplay display;
 };
 
 void run(const FileSearch& request, const Invocation& invocation, Console& console) {
-  console.set_quiet(request.quiet);
   const ImagingOptions usual = ImagingFlags().options(invocation);
   const auto& inputs = usual.data.inputs;
   SearchRequest search = request.search;
@@ -26,17 +22,13 @@ void run(const FileSearch& request, const Invocation& invocation, Console& conso
   if (search.options.prefix.empty() && !inputs.empty())
     search.options.prefix = default_prefix(inputs.front());
   search.check();
-  for (const std::filesystem::path& output : {search.report, request.screenshot}) {
+  for (const std::filesystem::path& output : {search.report, request.display.screenshot}) {
     if (!output.empty()) check_output(output, usual);
   }
-  const auto run_with = [&](SearchListener* listener) {
-    search.run(*open_source(inputs, request.data.selection, console.context()), console, listener);
-  };
-  if (!request.view && request.screenshot.empty()) return run_with(nullptr);
-  viewer::SearchViewOptions window{usual.device, search.options.sigma, request.screenshot};
-  window.device.selector = search.options.device.selector;
-  viewer::view_search(
-      window, [&](SearchListener& listener) { run_with(&listener); }, console.context());
+  Selection selection = request.data.selection;
+  selection.salvage = true;
+  request.display.run(
+      search, [&] { return open_source(inputs, selection, console.context()); }, console);
 }
 
 }  // namespace
@@ -48,16 +40,9 @@ Command search_command() {
     return flag.name.ends_with("uv-l") || flag.name.starts_with("exclu");
   });
   std::vector<FlagGroup> groups = request->search.groups();
-  groups.back().flags.push_back(
-      {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)});
   groups.push_back(selection);
   groups.push_back(request->search.device_group());
-  groups.push_back(
-      {"Window",
-       {{"view", "", "Show the stream, the DM-time plane and the candidates",
-         turn_on(request->view)},
-        {"screenshot", "FILE", "Save that window as PNG once the search ends, and exit",
-         store(request->screenshot)}}});
+  groups.push_back(request->display.group());
   return {.name = "search",
           .summary = "Search a stream of short integrations for dispersed bursts",
           .arguments = "DATA",

@@ -50,13 +50,14 @@ Pipeline::Pipeline(VisibilitySource& source, const SearchOptions& options, Searc
       context_(context),
       band_(band_of(source.numbering())),
       trials_(band_, options.least_dm, options.most_dm,
-              std::min(options.most_width, source.numbering().steps.size() / least_integrations)),
+              std::min(options.most_width, band_.steps / least_integrations)),
       steady_steps_(std::max(least_steady_steps, steady_steps_per_width * trials_.most_width())),
       margin_(4 * trials_.most_width() + 8 +
               static_cast<int>(3 * band_.smear_steps(options.most_dm, 0))),
       // A detection waits for every track that can cross it, and then needs all of its own.
-      ring_(3 * trials_.reach() + 2 * (margin_ + trials_.most_width() + 1) + steady_steps_),
-      clusters_(ring_, band_, trials_.reach() + margin_, least_snr_to_fit(options)),
+      ring_(3 * trials_.reach() + 2 * (margin_ + trials_.most_width() + 1) + steady_steps_ +
+            steady_steps_ / blocks_per_window),
+      clusters_(ring_, band_, trials_.reach() + margin_, steady_steps_, least_snr_to_fit(options)),
       observation_(source.observation()) {
   if (!options.prefix.empty()) files_.emplace(source, band_, options, context);
   report_.plan = {.size = options.size,
@@ -114,6 +115,7 @@ void Pipeline::finish() {
                                                                  : conditioned_ + block);
   while (searched_ < ring_.end()) search_next();
   settle_all();
+  if (files_) files_->throw_if_any_failed();
 }
 
 void Pipeline::settle_all() {
@@ -191,7 +193,7 @@ void Pipeline::trigger(const Detection& detection) {
        .margin = margin_,
        .steady_steps = static_cast<int>(std::min<Step>(steady_steps_, ring_.end()))});
   const Detection& burst = fit.burst();
-  if (burst.snr < options_.sigma) return;
+  if (!(burst.snr >= options_.sigma)) return;
   if (fit.narrow_band()) {
     ++report_.narrow_band_events;
     return;
@@ -205,7 +207,7 @@ void Pipeline::trigger(const Detection& detection) {
   candidate.mjd = (ring_[near].time_s + after_s) / day_s;
   ++report_.candidates;
   listener_.found(candidate);
-  if (files_) files_->save(report_.candidates, candidate, ring_, fit.spectrum().steps);
+  if (files_) files_->save(candidate, ring_, fit.spectrum().steps);
 }
 
 }  // namespace uvsplat::search

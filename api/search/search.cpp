@@ -68,7 +68,7 @@ SearchReport run_search(VisibilitySource& source, const SearchOptions& options,
   search::Pipeline pipeline(source, options, listener, context);
   try {
     stream(source, pipeline, context);
-  } catch (const Interrupted&) {
+  } catch (...) {
     pipeline.settle_all();
     throw;
   }

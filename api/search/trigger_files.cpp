@@ -1,12 +1,15 @@
 #include "api/search/trigger_files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "api/search/summary_picture.hpp"
 #include "engine/core/calendar.hpp"
+#include "engine/core/error.hpp"
 #include "engine/io/fits_image.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/sim/writers.hpp"
@@ -76,9 +79,35 @@ TriggerFiles::TriggerFiles(VisibilitySource& source, const SearchBand& band,
       observation_(source.observation()),
       instrument_(source.instrument()) {}
 
-void TriggerFiles::save(int number, const Candidate& candidate, const Ring& ring,
-                        StepRange steps) const {
-  const std::string name = trigger_name(options_.prefix, number);
+std::string TriggerFiles::next_name() {
+  const auto is_taken = [](const std::string& name) {
+    return std::ranges::any_of(std::array{".png", "-image.fits", ".uvfits", "-band0.uvfits"},
+                               [&](const char* ending) {
+                                 std::error_code ignored;
+                                 return std::filesystem::exists(name + ending, ignored);
+                               });
+  };
+  while (is_taken(trigger_name(options_.prefix, ++number_))) {
+  }
+  return trigger_name(options_.prefix, number_);
+}
+
+void TriggerFiles::save(const Candidate& candidate, const Ring& ring, StepRange steps) {
+  const std::string name = next_name();
+  try {
+    write(name, candidate, ring, steps);
+  } catch (const ResourceError&) {
+    context_.warning(fmt::format("{}* could not be saved, and the search goes on", name));
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+void TriggerFiles::throw_if_any_failed() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void TriggerFiles::write(const std::string& name, const Candidate& candidate, const Ring& ring,
+                         StepRange steps) const {
   write_text_file(name + ".png", encode_summary_png(candidate, observation_));
   ImageHeader header{.observation = observation_, .history = {options_.command_line}};
   header.observation.phase_centre = candidate.direction;

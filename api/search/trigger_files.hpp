@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <string>
 
 #include "api/search/search.hpp"
@@ -18,9 +19,15 @@ class TriggerFiles {
   TriggerFiles(VisibilitySource& source, const SearchBand& band, const SearchOptions& options,
                const RunContext& context);
 
-  void save(int number, const Candidate& candidate, const Ring& ring, StepRange steps) const;
+  /// Under the next free number, since an earlier trigger's files may be all that is left of its
+  /// data. A failure waits, so that later candidates are still found.
+  void save(const Candidate& candidate, const Ring& ring, StepRange steps);
+  void throw_if_any_failed() const;
 
  private:
+  std::string next_name();
+  void write(const std::string& name, const Candidate& candidate, const Ring& ring,
+             StepRange steps) const;
   void save_visibilities(const std::string& path, const Ring& ring, StepRange steps,
                          IndexRange channels) const;
 
@@ -29,6 +36,8 @@ class TriggerFiles {
   const RunContext& context_;
   Observation observation_;
   Instrument instrument_;
+  int number_ = 0;
+  std::exception_ptr failure_;
 };
 
 }  // namespace uvsplat::search

@@ -24,6 +24,8 @@ struct Selection {
   bool subtract_model = false;  ///< Take MODEL_DATA from the values.
   /// `field` is "all" or a list with commas, and these are rephased to their mean position.
   bool mosaic = false;
+  /// Read a UVFITS file that is cut short as far as its last whole integration.
+  bool salvage = false;
 
   bool operator==(const Selection&) const = default;
 };

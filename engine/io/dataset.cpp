@@ -67,12 +67,12 @@ void RowBlock::resize(std::size_t rows) {
   flagged.resize(rows);
 }
 
-std::unique_ptr<Dataset> open_dataset(const fs::path& path) {
+std::unique_ptr<Dataset> open_dataset(const fs::path& path, bool salvage) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return open_directory(path);
   const std::string start = leading_bytes(path, 512);
   if (!start.starts_with("SIMPLE")) reject_other_file(path, start);
-  return open_uvfits(path);
+  return open_uvfits(path, salvage);
 }
 
 }  // namespace uvsplat

@@ -97,10 +97,10 @@ class Dataset {
                           Cells& cells) = 0;
 };
 
-/// Recognises the format by content, and names what it cannot read.
-std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& path);
+/// Recognises the format by content, and names what it cannot read. `salvage` is as in Selection.
+std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& path, bool salvage = false);
 
 std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path);
-std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path);
+std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path, bool salvage);
 
 }  // namespace uvsplat

@@ -63,7 +63,7 @@ void FitsCloser::operator()(fitsfile* file) const {
   fits_close_file(file, &status);
 }
 
-FitsReader::FitsReader(const std::filesystem::path& path) : bytes_(path) {
+FitsReader::FitsReader(const std::filesystem::path& path, bool salvage) : bytes_(path) {
   if (!leading_bytes(path, card_length).starts_with("SIMPLE")) {
     reject_input(path, "is not a FITS file; check the name, or export it as FITS");
   }
@@ -75,11 +75,11 @@ FitsReader::FitsReader(const std::filesystem::path& path) : bytes_(path) {
     reject_input(path, "the file is cut short in its header; copy or download it again");
   }
   check(status, "read its header");
-  count_complete_hdus();
+  count_complete_hdus(salvage);
   move_to(0);
 }
 
-void FitsReader::count_complete_hdus() {
+void FitsReader::count_complete_hdus(bool salvage) {
   while (true) {
     ++hdu_count_;
     int status = 0;
@@ -89,7 +89,12 @@ void FitsReader::count_complete_hdus() {
     // The padding counts: cfitsio reads whole blocks only, and more tables may have followed.
     const double end =
         std::max(static_cast<double>(start) + data_bytes(*this), static_cast<double>(next));
-    if (end > static_cast<double>(bytes_.size())) {
+    cut_short_ = end > static_cast<double>(bytes_.size());
+    if (cut_short_ && salvage) {
+      hdu_count_ = std::max(hdu_count_ - 1, 1);
+      return;
+    }
+    if (cut_short_) {
       reject_input(path(), fmt::format("the file is cut short, at {} bytes of at least {:.0f}; "
                                        "copy or download it again",
                                        bytes_.size(), end));
@@ -102,7 +107,9 @@ void FitsReader::count_complete_hdus() {
     bytes_.read(next, std::as_writable_bytes(std::span(mark)));
     if (!extension_mark.starts_with(mark)) return;
     if (is_broken_table(bytes_, next)) status = NOT_POS_INT;
-    if (fits_movrel_hdu(get(), 1, nullptr, &status) != 0) {
+    cut_short_ = fits_movrel_hdu(get(), 1, nullptr, &status) != 0;
+    if (cut_short_ && salvage) return;
+    if (cut_short_) {
       reject_input(path(), fmt::format("the file is cut short or damaged in the header of "
                                        "extension {} ({}); copy or download it again",
                                        hdu_count_, describe_status(status)));

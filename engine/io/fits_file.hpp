@@ -24,9 +24,11 @@ struct FitsCloser {
 /// A FITS file to read, gzipped or not. Every failure is an InputError that names the file.
 class FitsReader {
  public:
-  /// Checks that no HDU is cut short, and starts at the primary one.
-  explicit FitsReader(const std::filesystem::path& path);
+  /// Checks that no HDU is cut short, and starts at the primary one. To `salvage` a file is to take
+  /// it without its unfinished extensions, and with what there is of the primary data.
+  explicit FitsReader(const std::filesystem::path& path, bool salvage = false);
 
+  bool cut_short() const { return cut_short_; }
   fitsfile* get() const { return file_.get(); }
   const InputFile& bytes() const { return bytes_; }
   const std::filesystem::path& path() const { return bytes_.path(); }
@@ -50,12 +52,13 @@ class FitsReader {
   std::string cell_text(const std::string& column, std::int64_t row) const;
 
  private:
-  void count_complete_hdus();
+  void count_complete_hdus(bool salvage);
   std::optional<int> find_column(std::string name) const;
 
   InputFile bytes_;
   std::unique_ptr<fitsfile, FitsCloser> file_;
   int hdu_count_ = 0;
+  bool cut_short_ = false;
 };
 
 /// A new FITS file, which appears at its path on commit(). Every failure is a ResourceError.

@@ -35,6 +35,7 @@ class Input {
  private:
   std::filesystem::path path_;
   std::string data_column_;
+  bool salvage_;
   std::unique_ptr<Dataset> dataset_;
   Census census_;
   std::vector<int> fields_;

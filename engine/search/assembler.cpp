@@ -63,7 +63,11 @@ void Assembler::add(const SampleChunk& chunk) {
     if (chunk.time_s[row] == 0 && std::ranges::max(weights) <= 0) continue;
     latest_s = std::max(latest_s, chunk.time_s[row]);
     Integration& target = integration_at(chunk.time_s[row]);
-    if (std::ranges::max(weights) <= 0) continue;
+    const auto values = std::span(chunk.value).subspan(row * channels.size(), channels.size());
+    // Correlators fill a lost dump with zeros, which would pass for the steady sky going out.
+    const bool blank =
+        std::ranges::all_of(values, [](Complex value) { return value == Complex(); });
+    if (blank || std::ranges::max(weights) <= 0) continue;
     const std::size_t place =
         place_of({chunk.antenna1[row], chunk.antenna2[row], chunk.uvw_m[row]});
     if (target.baselines.size() < baselines_.size()) {
@@ -75,7 +79,7 @@ void Assembler::add(const SampleChunk& chunk) {
     target.baselines[place] = baselines_[place];
     for (std::size_t i = 0; i < channels.size(); ++i) {
       const std::size_t at = place * band_.channels() + channels[i];
-      target.value[at] = chunk.value[row * channels.size() + i];
+      target.value[at] = values[i];
       target.weight[at] = weights[i];
     }
   }

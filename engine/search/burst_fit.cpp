@@ -7,6 +7,7 @@
 #include "engine/core/celestial.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/search/power.hpp"
 
 namespace uvsplat::search {
 namespace {
@@ -57,6 +58,23 @@ float real_dot(std::span<const Complex> a, std::span<const Complex> b) {
   return sum;
 }
 
+struct Rescaling {
+  float samples = 1;
+  float weight = 1;
+};
+
+/// A channel's excess power either adds up in the beam, and then the limiter is undone, or it is
+/// interference, which counts as noise.
+Rescaling rescale(const Integration& data, int channel, float beam_sum) {
+  const float power = data.channel_power[channel];
+  const auto baselines = static_cast<float>(data.baselines.size());
+  if (power <= outlying_ratio(baselines)) return {};
+  const float limited = std::min(power, most_power);
+  const float noise = 2 * baselines * data.channel_weight[channel];
+  if (beam_sum > std::sqrt(noise * (limited - 1) / 4)) return {1 / limiter_for(power), 1};
+  return {1 / limited, 1 / limited};
+}
+
 double total(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
 }
@@ -80,6 +98,9 @@ BurstFit::BurstFit(const Ring& ring, const SearchBand& band, const Detection& de
   spectrum_ = {
       .steps = {std::max(middle - reach, ring.begin()), std::min(middle + reach + 1, ring.end())},
       .channels = band.channels()};
+  gain_.assign(static_cast<std::size_t>(spectrum_.steps.size()) * band.channels(), 1);
+  spectrum_.sum.resize(gain_.size());
+  spectrum_.weight.resize(gain_.size());
   const double blur = std::hypot(detection.width_steps, band.smear_steps(detection.dm, 0));
   for (const double span : {2 * blur, blur / 2}) {
     collapse();
@@ -90,7 +111,11 @@ BurstFit::BurstFit(const Ring& ring, const SearchBand& band, const Detection& de
   collapse();
   // The fit of the steady sky took this share of the burst, and the same of its noise's variance.
   const double share = std::max(burst_.width_steps - 1, 0.0) / limits.steady_steps;
-  burst_.snr /= burst_.noise_excess * std::sqrt(1 - share);
+  const OffPulse off = measure_off_pulse(spectrum_, band, burst_);
+  const double per_jy = pedestal_weight_ / std::sqrt(collapsed_weight_);
+  burst_.snr =
+      (burst_.snr - per_jy * off.pedestal.flux_jy) / std::hypot(1, per_jy * off.pedestal.error_jy);
+  burst_.snr /= std::max(burst_.noise_excess, off.noise_excess) * std::sqrt(1 - share);
 }
 
 void BurstFit::steer(double l, double m, int channel, std::vector<Complex>& phasors) const {
@@ -104,8 +129,6 @@ void BurstFit::steer(double l, double m, int channel, std::vector<Complex>& phas
 }
 
 void BurstFit::form_beam() {
-  spectrum_.sum.assign(static_cast<std::size_t>(spectrum_.steps.size()) * band_.channels(), 0);
-  spectrum_.weight = spectrum_.sum;
   parallel_blocks(band_.channels(), 16, [&](std::size_t first, std::size_t end) {
     std::vector<Complex> phasors;
     for (auto c = static_cast<int>(first); c < static_cast<int>(end); ++c) {
@@ -113,8 +136,12 @@ void BurstFit::form_beam() {
       for (int i = 0; i < spectrum_.steps.size(); ++i) {
         const Integration* data = ring_.conditioned(spectrum_.steps.begin + i);
         if (data == nullptr) continue;
-        spectrum_.sum[i * band_.channels() + c] = real_dot(data->change_in(c), phasors);
-        spectrum_.weight[i * band_.channels() + c] = data->channel_weight[c];
+        const std::size_t at = static_cast<std::size_t>(i) * band_.channels() + c;
+        const float sum = real_dot(data->change_in(c), phasors);
+        const Rescaling by = rescale(*data, c, sum);
+        gain_[at] = by.samples;
+        spectrum_.sum[at] = gain_[at] * sum;
+        spectrum_.weight[at] = by.weight * data->channel_weight[c];
       }
     }
   });
@@ -146,15 +173,18 @@ void BurstFit::fit_pulse(double span_steps) {
 
 void BurstFit::collapse() {
   collapsed_.assign(baselines_.size() * band_.channels(), 0);
-  collapsed_weight_ = 0;
+  collapsed_weight_ = pedestal_weight_ = 0;
   Track(band_, burst_.dm, burst_.width_steps)
       .for_each(burst_.step, spectrum_.steps, [&](Step step, std::size_t c, double part) {
         const Integration* data = ring_.conditioned(step);
         if (data == nullptr) return;
         const auto change = data->change_in(static_cast<int>(c));
+        const std::size_t at = (step - spectrum_.steps.begin) * band_.channels() + c;
+        const float scale = static_cast<float>(part) * gain_[at];
         for (std::size_t b = 0; b < std::min(change.size(), baselines_.size()); ++b)
-          collapsed_[c * baselines_.size() + b] += static_cast<float>(part) * change[b];
-        collapsed_weight_ += part * part * data->channel_weight[c];
+          collapsed_[c * baselines_.size() + b] += scale * change[b];
+        pedestal_weight_ += part * spectrum_.weight[at];
+        collapsed_weight_ += part * part * spectrum_.weight[at];
       });
 }
 

@@ -4,19 +4,11 @@
 
 #include "engine/core/host_image.hpp"
 #include "engine/core/observation.hpp"
-#include "engine/search/conditioning.hpp"
 #include "engine/search/detection.hpp"
+#include "engine/search/off_pulse.hpp"
 #include "engine/search/search_band.hpp"
 
 namespace uvsplat::search {
-
-/// The beam towards one place: [(step − steps.begin) × channels + channel]
-struct DynamicSpectrum {
-  StepRange steps;
-  int channels = 0;
-  std::vector<float> sum;  ///< Of flux times weight.
-  std::vector<float> weight;
-};
 
 /// The signal-to-noise ratio of the filter that is matched to this pulse.
 double matched_snr(const DynamicSpectrum& spectrum, const SearchBand& band, const Detection& pulse);
@@ -60,9 +52,11 @@ class BurstFit {
   Detection burst_;
   std::span<const Baseline> baselines_;
   DynamicSpectrum spectrum_;
+  std::vector<float> gain_;  ///< Laid out like it: what multiplies the samples.
   std::vector<Complex>
       collapsed_;  ///< Through the matched filter: [channel × baselines + baseline]
   double collapsed_weight_ = 0;
+  double pedestal_weight_ = 0;  ///< What that filter makes of a steady jansky.
 };
 
 }  // namespace uvsplat::search

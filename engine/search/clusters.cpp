@@ -45,12 +45,30 @@ bool Clusters::accounts_for(const Detection& strong, const Detection& weak) cons
                      leakage(ring_.baselines_near(std::llround(weak.step)), band_, strong, weak);
 }
 
+bool Clusters::near_start(const Detection& detection) const {
+  return detection.step < steady_steps_ / 3.0;
+}
+
+/// A burst tilts the steady sky's line, which then falls below the data in the far third of its
+/// window. That third is searched only at an end of the stream.
+bool Clusters::is_ghost_of(const Detection& strong, const Detection& weak) const {
+  const bool near_end = static_cast<double>(ring_.end()) - weak.step < steady_steps_ / 3.0;
+  const double apart = std::abs(strong.step - weak.step);
+  if (!(near_start(weak) || near_end) || apart < steady_steps_ / 3.0 ||
+      apart > steady_steps_ + horizon_)
+    return false;
+  const double share = 3 * std::sqrt(strong.width_steps * weak.width_steps) / steady_steps_;
+  return weak.snr < least_snr_ + share * strong.snr * strong.noise_excess &&
+         leakage(ring_.baselines_near(std::llround(weak.step)), band_, strong, weak) > 0.5;
+}
+
 bool Clusters::leads(std::size_t index) const {
   const Detection& own = recent_[index];
   for (std::size_t i = 0; i < recent_.size(); ++i) {
     const Detection& other = recent_[i];
     const bool stronger = other.snr > own.snr || (other.snr == own.snr && i < index);
     if (stronger && cross(other, own) && accounts_for(other, own)) return false;
+    if (stronger && is_ghost_of(other, own)) return false;
   }
   return true;
 }
@@ -59,11 +77,16 @@ std::vector<Detection> Clusters::settle(Step next) {
   const auto age = [&](const Detection& detection) {
     return static_cast<double>(next) - detection.step;
   };
+  // What may be a ghost waits for the rest of its window, as long as the ring will hold it.
+  const bool may_wait =
+      next < steady_steps_ + horizon_ && ring_.end() + steady_steps_ / 4 < ring_.capacity();
   std::vector<Detection> leaders;
   for (; settled_ < recent_.size() && age(recent_[settled_]) > horizon_; ++settled_) {
+    if (may_wait && near_start(recent_[settled_])) break;
     if (leads(settled_)) leaders.push_back(recent_[settled_]);
   }
-  for (; settled_ > 0 && age(recent_.front()) > 2 * horizon_; --settled_) recent_.pop_front();
+  for (; settled_ > 0 && age(recent_.front()) > 2 * horizon_ + steady_steps_; --settled_)
+    recent_.pop_front();
   return leaders;
 }
 

@@ -12,9 +12,15 @@ namespace uvsplat::search {
 /// at its sidelobes, so a detection goes if a stronger one can account for it.
 class Clusters {
  public:
-  /// Tracks that are more than `horizon` steps apart never cross.
-  Clusters(const Ring& ring, const SearchBand& band, int horizon, double least_snr)
-      : ring_(ring), band_(band), horizon_(horizon), least_snr_(least_snr) {}
+  /// Tracks that are more than `horizon` steps apart never cross. The steady sky is fitted to
+  /// `steady_steps`.
+  Clusters(const Ring& ring, const SearchBand& band, int horizon, int steady_steps,
+           double least_snr)
+      : ring_(ring),
+        band_(band),
+        horizon_(horizon),
+        steady_steps_(steady_steps),
+        least_snr_(least_snr) {}
 
   /// Ignores one below the least signal-to-noise ratio.
   void add(const Detection& detection);
@@ -24,11 +30,14 @@ class Clusters {
  private:
   bool cross(const Detection& a, const Detection& b) const;
   bool accounts_for(const Detection& strong, const Detection& weak) const;
+  bool near_start(const Detection& detection) const;
+  bool is_ghost_of(const Detection& strong, const Detection& weak) const;
   bool leads(std::size_t index) const;
 
   const Ring& ring_;
   const SearchBand& band_;
   int horizon_;
+  int steady_steps_;
   double least_snr_;
   std::deque<Detection> recent_;
   std::size_t settled_ = 0;  ///< The first of those.

@@ -4,89 +4,11 @@
 #include <cmath>
 
 #include "engine/core/parallel.hpp"
+#include "engine/search/power.hpp"
+#include "engine/search/steady_sky.hpp"
 
 namespace uvsplat::search {
 namespace {
-
-/// A channel's power in one integration is cut to this many times the noise's. Rejecting it would
-/// also lose the brightest bursts.
-constexpr float most_power = 16;
-
-/// The weighted least-squares line through one sample's values.
-struct Line {
-  double weight = 0;
-  double weight_t = 0;
-  double weight_tt = 0;
-  std::complex<double> sum;
-  std::complex<double> sum_t;
-
-  void add(double t, Complex value, double w) {
-    weight += w;
-    weight_t += w * t;
-    weight_tt += w * t * t;
-    sum += w * std::complex<double>(value);
-    sum_t += w * t * std::complex<double>(value);
-  }
-};
-
-float median_of_positive(std::vector<float> values) {
-  std::erase_if(values, [](float value) { return !(value > 0); });
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
-/// The ratio to the typical power that the mean power of `count` samples of noise does not reach.
-float outlying_ratio(double count) {
-  constexpr double least = 2;
-  return static_cast<float>(std::max(least, 1 + 6 / std::sqrt(count) + 12 / count));
-}
-
-/// Leaves one baseline's unweighted differences in `change`.
-void subtract_steady(Ring& ring, std::size_t channels, std::size_t baseline, StepRange block,
-                     StepRange window) {
-  std::vector<Line> lines(channels);
-  const std::size_t row = baseline * channels;
-  for (Step step = window.begin; step < window.end; ++step) {
-    const Integration& data = ring[step];
-    if (baseline >= data.baselines.size()) continue;
-    const auto t = static_cast<double>(step - block.begin);
-    for (std::size_t c = 0; c < channels; ++c)
-      lines[c].add(t, data.value[row + c], data.weight[row + c]);
-  }
-  std::vector<Complex> level(channels);
-  std::vector<Complex> slope(channels);
-  for (std::size_t c = 0; c < channels; ++c) {
-    const Line& line = lines[c];
-    if (line.weight <= 0) continue;
-    const double centre = line.weight_t / line.weight;
-    const double spread = line.weight_tt - centre * line.weight_t;
-    const std::complex<double> rise =
-        spread > line.weight / 2 ? (line.sum_t - centre * line.sum) / spread : 0;
-    slope[c] = Complex(rise);
-    level[c] = Complex(line.sum / line.weight - centre * rise);
-  }
-  for (Step step = block.begin; step < block.end; ++step) {
-    Integration& data = ring[step];
-    const std::size_t baselines = data.baselines.size();
-    if (baseline >= baselines) continue;
-    const auto t = static_cast<float>(step - block.begin);
-    for (std::size_t c = 0; c < channels; ++c)
-      data.change[c * baselines + baseline] = data.value[row + c] - level[c] - t * slope[c];
-  }
-}
-
-struct MeanPower {
-  float sum = 0;
-  int count = 0;
-
-  void add(float power) {
-    sum += power;
-    ++count;
-  }
-  float mean() const { return count > 0 ? sum / static_cast<float>(count) : 0; }
-};
 
 /// Calls visit(channel, baseline, power in each part) for the samples with a weight.
 template <class Visitor>
@@ -96,8 +18,7 @@ void for_each_power(const Integration& data, std::size_t channels, Visitor&& vis
     for (std::size_t b = 0; b < baselines; ++b) {
       const float weight = data.weight[b * channels + c];
       const Complex change = data.change[c * baselines + b];
-      if (weight > 0)
-        visit(c, b, weight * (change.real() * change.real() + change.imag() * change.imag()) / 2);
+      if (weight > 0) visit(c, b, power_of(change, weight));
     }
   }
 }
@@ -163,8 +84,7 @@ Rejections apply_weights(Integration& data, const Noise& noise, const std::vecto
   Rejections counts;
   data.channel_weight.assign(channels, 0);
   for (std::size_t c = 0; c < channels; ++c) {
-    const float power = data.channel_power[c] /= noise.power;
-    const float limiter = power > most_power ? std::sqrt(most_power / power) : 1;
+    const float limiter = limiter_for(data.channel_power[c] /= noise.power);
     float total = 0;
     for (std::size_t b = 0; b < baselines; ++b) {
       float weight = data.weight[b * channels + c] / noise.power;
@@ -191,10 +111,7 @@ void condition(Ring& ring, int channels, StepRange block, StepRange window,
     ring[step].change.resize(ring[step].value.size());
     baselines = std::max(baselines, ring[step].baselines.size());
   }
-  constexpr std::size_t baselines_per_task = 32;
-  parallel_blocks(baselines, baselines_per_task, [&](std::size_t first, std::size_t end) {
-    for (std::size_t b = first; b < end; ++b) subtract_steady(ring, channels, b, block, window);
-  });
+  subtract_steady_sky(ring, channels, block, window);
 
   std::vector<std::vector<char>> left_out(block.size());
   const auto integration = [&](std::size_t i) -> Integration& {

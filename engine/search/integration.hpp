@@ -11,6 +11,13 @@ namespace uvsplat::search {
 
 using Step = std::int64_t;
 
+struct StepRange {
+  Step begin = 0;
+  Step end = 0;
+
+  int size() const { return static_cast<int>(end - begin); }
+};
+
 struct Baseline {
   std::int32_t antenna1 = 0;
   std::int32_t antenna2 = 0;

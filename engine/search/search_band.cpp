@@ -24,6 +24,22 @@ double usual_gap_s(const std::map<double, int>& times) {
   return std::accumulate(gaps.begin(), gaps.end(), 0.0) / static_cast<double>(gaps.size());
 }
 
+/// Of all the inputs, which may follow each other or hold the same times.
+std::map<double, int> distinct_times(const Numbering& numbering) {
+  // A date's last digit, and a little more.
+  constexpr double same_s = 1e-6;
+  std::map<double, int> times;
+  for (const auto& own : numbering.step_at_s) {
+    const double near_s = own.size() > 1 ? usual_gap_s(own) / 2 : same_s;
+    for (const auto& [time_s, step] : own) {
+      if (step < numbering.steps.begin || step >= numbering.steps.end) continue;
+      const auto near = times.lower_bound(time_s - near_s);
+      if (near == times.end() || near->first > time_s + near_s) times.emplace(time_s, step);
+    }
+  }
+  return times;
+}
+
 }  // namespace
 
 double SearchBand::sweep_steps(double dm) const {
@@ -42,14 +58,14 @@ double SearchBand::smear_steps(double dm, int channel) const {
 }
 
 SearchBand band_of(const Numbering& numbering) {
-  if (numbering.steps.size() < least_integrations) {
-    throw InputError(
-        fmt::format("the data have {} time steps, and a search needs {} or more to "
-                    "tell a burst from the steady sky; give it a longer stream",
-                    numbering.steps.size(), least_integrations));
+  const std::map<double, int> times = distinct_times(numbering);
+  if (std::ssize(times) < least_integrations) {
+    throw InputError(fmt::format(
+        "the data have {} time steps, and a search needs {} or more to "
+        "tell a burst from the steady sky; give it a longer stream, or shorter integrations",
+        times.size(), least_integrations));
   }
-  SearchBand band{.step_s = usual_gap_s(*std::ranges::max_element(
-                      numbering.step_at_s, {}, [](const auto& times) { return times.size(); }))};
+  SearchBand band{.step_s = usual_gap_s(times), .steps = static_cast<int>(times.size())};
   for (const auto& [hz, number] : numbering.channel_at_hz) {
     const ChannelEdges& edges = numbering.channels.at(number);
     band.frequency_hz.push_back(hz);

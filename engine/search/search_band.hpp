@@ -14,6 +14,7 @@ struct SearchBand {
   std::vector<double> frequency_hz;  ///< Ascending.
   std::vector<double> width_hz;
   double step_s = 0;
+  int steps = 0;  ///< In the whole stream, less its gaps.
 
   int channels() const { return static_cast<int>(frequency_hz.size()); }
   /// From the highest channel to the lowest.

@@ -1,6 +1,7 @@
 """The search, on bursts and interference that NumPy puts into a simulated array's rows."""
 
 import json
+import resource
 import signal
 import subprocess
 
@@ -161,6 +162,68 @@ def test_a_bright_burst_is_one_candidate_and_is_saved(uvsplat, tmp_path):
     values = (saved.data[..., 0, 0] + 1j * saved.data[..., 0, 1]).reshape(-1, 66, CHANNELS)
     assert first < 80 and first + len(values) > 102
     assert np.array_equal(values, stream.value[first:first + len(values)])
+
+
+@pytest.mark.parametrize("snr, width", [(100, 8), (150, 8), (600, 1), (5000, 4)])
+def test_a_bright_burst_keeps_its_flux_and_leaves_no_ghost(uvsplat, tmp_path, snr, width):
+    stream = Stream(tmp_path, 200)
+    flux = stream.inject(0.5, 0, width * STEP, 10 * PIXEL, -7 * PIXEL, snr)
+    [found] = search(uvsplat, stream.save())
+    assert found["snr"] == pytest.approx(snr, rel=0.1)
+    assert fits.getdata("stream-candidate0001-image.fits").max() == pytest.approx(flux, rel=0.1)
+
+
+def test_a_spoilt_dump_neither_triggers_nor_blinds(uvsplat, tmp_path):
+    stream = Stream(tmp_path, 300)
+    stream.value += 10 * stream.fringe(slice(None), 5 * PIXEL, 5 * PIXEL)
+    stream.value[100] = 0
+    stream.value[120] += 1000 * stream.noise((66, CHANNELS))
+    stream.inject(0.75, 100, STEP, 10 * PIXEL, -7 * PIXEL, 15)
+    [found] = search(uvsplat, stream.save(), "--no-save")
+    assert found["time_s"] == pytest.approx(0.75, abs=STEP) and found["snr"] > 0.85 * 15
+    assert report()["missing_integrations"] == 1
+
+
+def test_a_steady_sources_own_noise_is_no_burst(uvsplat, tmp_path):
+    stream = Stream(tmp_path, 300)
+    flux = 5 + 0.5 * stream.noise((300, 1, CHANNELS)).real
+    stream.value += flux * stream.fringe(slice(None), 5 * PIXEL, 5 * PIXEL)
+    assert search(uvsplat, stream.save(), "--no-save") == []
+
+
+def test_short_files_make_one_stream(uvsplat, tmp_path):
+    simulate(tmp_path, "whole.ms", 100, "0.2s", "80", "40ms", "0.5Jy", "2amin", "1amin")
+    [whole] = search(uvsplat, "whole.ms", "--no-save")
+    names = [f"part{first:02}.ms" for first in range(20)]
+    with tables.table("whole.ms", ack=False) as source:
+        for name, rows in zip(names, np.split(np.arange(source.nrows()), len(names))):
+            source.selectrows(rows).copy(name, deep=True).close()
+    assert search(uvsplat, *names, "--no-save") == [whole]
+
+
+@pytest.mark.parametrize("lost_bytes, integrations", [(3000, 130), (500000, 120)])
+def test_a_file_that_is_cut_short_keeps_its_candidates(uvsplat, tmp_path, lost_bytes, integrations):
+    stream = Stream(tmp_path, 130)
+    stream.inject(0.2, 50, STEP, 20 * PIXEL, 0, 20)
+    stream.path.write_bytes(stream.save().read_bytes()[:-lost_bytes])
+    result = uvsplat("search", stream.path, *SEARCH)
+    assert json.loads(result.stdout)["time_s"] == pytest.approx(0.2, abs=STEP)
+    assert "cut short" in result.stderr
+    assert report()["integrations"] == integrations
+    assert report()["samples"] == report()["integrations"] * 66 * CHANNELS
+
+
+def test_earlier_triggers_stay_and_a_failed_save_loses_no_candidate(uvsplat, tmp_path):
+    stream = Stream(tmp_path, 200)
+    for time in 0.2, 0.7:
+        stream.inject(time, 50, STEP, 20 * PIXEL, 0, 20)
+    (tmp_path / "a-candidate0001.uvfits").write_text("earlier")
+    found = search(uvsplat, stream.save(), "--name", "a")
+    assert (tmp_path / "a-candidate0001.uvfits").read_text() == "earlier"
+    assert len(found) == 2 and "a-candidate0003.uvfits" in uvsplat.files()
+    assert found == search(
+        uvsplat, stream.path, "--name", "b", code=4,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
 
 
 def test_two_bursts_at_once_in_different_places_are_two(uvsplat, tmp_path):

@@ -159,7 +159,7 @@ GroupLayout read_group_layout(FitsReader& file) {
   if (std::ranges::count(std::array{8, 16, 32, 64, -32, -64}, bitpix) == 0)
     reject_header(file, "it has no valid BITPIX");
   layout.bitpix = static_cast<int>(bitpix);
-  const double groups = file.number("GCOUNT").value_or(-1);
+  double groups = file.number("GCOUNT").value_or(-1);
   if (groups < 0) reject_header(file, "it has no valid GCOUNT");
   layout.data_offset = file.data_offset();
   layout.scale = file.number("BSCALE").value_or(1);
@@ -167,6 +167,11 @@ GroupLayout read_group_layout(FitsReader& file) {
   if (layout.bitpix > 0) layout.blank = file.number("BLANK");
   read_axes(file, layout);
   read_parameters(file, layout);
+  if (file.cut_short() && file.bytes().size() >= layout.data_offset) {
+    const std::uint64_t whole = (file.bytes().size() - layout.data_offset) / layout.group_bytes();
+    layout.rows_lost = static_cast<double>(whole) < groups;
+    groups = std::min(groups, static_cast<double>(whole));
+  }
   if (groups * static_cast<double>(layout.group_bytes()) > static_cast<double>(file.bytes().size()))
     reject_header(file, "its GCOUNT counts more rows than it holds");
   layout.groups = static_cast<std::uint64_t>(groups);

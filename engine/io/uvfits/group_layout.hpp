@@ -37,6 +37,7 @@ struct GroupParameter {
 struct GroupLayout {
   int bitpix = 0;
   std::uint64_t groups = 0;
+  bool rows_lost = false;  ///< A salvaged file had more.
   std::uint64_t data_offset = 0;
   std::size_t parameters = 0;
   std::size_t elements = 0;  ///< Of a group's array.

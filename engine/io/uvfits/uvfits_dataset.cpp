@@ -29,8 +29,8 @@ int whole_part(double number) {
 
 class UvfitsDataset final : public Dataset {
  public:
-  explicit UvfitsDataset(const std::filesystem::path& path)
-      : file_(path),
+  UvfitsDataset(const std::filesystem::path& path, bool salvage)
+      : file_(path, salvage),
         layout_(read_group_layout(file_)),
         telescope_(printable(file_.text("TELESCOP").value_or(file_.text("INSTRUME").value_or("")))),
         spectral_frame_(read_spectral_frame(file_)),
@@ -45,6 +45,7 @@ class UvfitsDataset final : public Dataset {
     for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
     for (std::size_t i = 0; i < sources_.size(); ++i) source_rows_.emplace(sources_[i].id, i);
     first_source_id_ = std::min(1, source_rows_.begin()->first);
+    if (layout_.rows_lost) drop_last_integration();
   }
 
   std::string format() const override { return "UVFITS"; }
@@ -105,6 +106,11 @@ class UvfitsDataset final : public Dataset {
     return notices;
   }
 
+  std::string warning() const override {
+    if (!file_.cut_short()) return {};
+    return fmt::format("the file is cut short, and its first {} rows are used", layout_.groups);
+  }
+
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                   Cells& cells) override {
     if (request.subtract_model) {
@@ -121,6 +127,17 @@ class UvfitsDataset final : public Dataset {
   }
 
  private:
+  void drop_last_integration() {
+    const auto time_of = [&](std::uint64_t row) {
+      buffer_.resize(layout_.parameters * layout_.element_bytes());
+      file_.bytes().read(layout_.data_offset + row * layout_.group_bytes(), buffer_);
+      return decode_parameter(layout_, layout_.date, buffer_.data());
+    };
+    if (layout_.groups == 0) return;
+    const double last = time_of(layout_.groups - 1);
+    while (layout_.groups > 0 && time_of(layout_.groups - 1) == last) --layout_.groups;
+  }
+
   /// Calls visit(i, the first `bytes` of group row_of(i)), reading near neighbours together.
   template <class RowOf, class Visitor>
   void for_each_group(std::size_t count, std::size_t bytes, RowOf&& row_of, Visitor&& visit) {
@@ -189,8 +206,8 @@ class UvfitsDataset final : public Dataset {
 
 }  // namespace
 
-std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path) {
-  return std::make_unique<UvfitsDataset>(path);
+std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path, bool salvage) {
+  return std::make_unique<UvfitsDataset>(path, salvage);
 }
 
 }  // namespace uvsplat
