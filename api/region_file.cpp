@@ -48,16 +48,22 @@ bool starts_with_digits(std::string_view text) {
   return first != text.npos && text[first] >= '0' && text[first] <= '9';
 }
 
-/// A title or a row of headings: several words, which cannot be a mistyped frame or shape.
+/// A title or a row of headings, which cannot be a mistyped frame or shape.
 bool is_title(std::string_view line) {
   const std::vector<std::string> words = words_of(lower_case(line));
   const auto is_frame = [](const std::string& word) {
     return is_among(word, sky_frames) || is_among(word, other_frames);
   };
-  return words.size() >= 2 && !is_among(words[0], pixel_frames) && !is_among(words[0], shapes) &&
-         !words[0].starts_with("fk") && !words[0].starts_with("wcs") &&
-         std::ranges::none_of(words, is_frame) &&
-         std::ranges::count_if(words, starts_with_digits) < 2;
+  const auto is_shape = [](const std::string& word) { return is_among(word, shapes); };
+  if (words.empty() || is_shape(words[0]) || words[0].starts_with("fk") ||
+      words[0].starts_with("wcs") || std::ranges::any_of(words, is_frame))
+    return false;
+  if (words.size() == 1) return words[0].starts_with("region") || words[0].starts_with("mask");
+  const bool few_numbers = std::ranges::count_if(words, starts_with_digits) < 2;
+  if (is_among(words[0], pixel_frames))
+    return few_numbers && words.size() > 2 && !is_shape(words[1]);
+  return few_numbers || (!starts_with_digits(words[1]) && line.find('(') == line.npos &&
+                         std::ranges::none_of(words, is_shape));
 }
 
 /// The parts of a line between semicolons, less the labels, which may hold anything. A semicolon
@@ -87,6 +93,21 @@ std::vector<std::string> commands_of(std::string_view line) {
   return commands;
 }
 
+bool may_have_decimal_comma(std::string_view command) {
+  if (command.find(',') == command.npos) return false;
+  if (command.find(';') != command.npos) return true;
+  // Tabs that stand beside commas, or after the shape's name, only space the values out.
+  const auto between_digits = [&](char mark) {
+    for (std::size_t at = 1; at + 1 < command.size(); ++at) {
+      if (command[at] == mark && starts_with_digits(command.substr(at - 1, 1)) &&
+          starts_with_digits(command.substr(at + 1)))
+        return true;
+    }
+    return false;
+  };
+  return between_digits(',') && between_digits('\t');
+}
+
 /// A number, bare or with one of DS9's units.
 std::optional<RegionValue> with_unit(std::string_view word, bool bare_is_pixels) {
   if (const auto number = parse_number(word))
@@ -112,9 +133,9 @@ class RegionReader {
       const std::vector<std::string> words = words_of(text.substr(signs));
       // A semicolon ends a shape's properties, but may also be part of a remark.
       if (!words.empty() && (!in_comment || is_command(words))) {
-        if (text.find(';') != text.npos && text.find(',') != text.npos) {
+        if (may_have_decimal_comma(text)) {
           throw UsageError(
-              "beside semicolons, a comma could be a decimal mark; write decimal points, "
+              "beside semicolons or tabs, a comma could be a decimal mark; write decimal points, "
               "and part the values with commas");
         }
         const bool excludes =

@@ -22,6 +22,8 @@ def test_region_files_may_be_untidy(uvsplat, simulated):
     expected = (np.hypot(x - 8, y - 9) < 2.5) | (abs(x - 18) < 2) & (abs(y - 5) < 1.5)
     for text in ("\ufeffMask for the image\r\n\r\nIMAGE\r\nCircle\t8\t9\t2.5\r\nBOX 18 5 3.9 3",
                  "My sources;;;\nshape;x;y;size\ncircle;8;9;2.5;\nbox(18; 5; 3.9; 3) # a; 2 b, c",
+                 "Regions\nImage regions for M87\nMask for 3C 273, 2024\n"
+                 "circle\t8,\t9,\t2.5\nbox\t18,5,3.9,3",
                  "shape,x,y,size\n,,,\ncircle,8,9,2.5,\nbox,18,5,3.9,3\n"):
         Path("m.reg").write_text(text, encoding="utf-8")
         uvsplat.image(simulated / "two.ms", f"{SMALL} --fits-mask m.reg --niter 5000 --mgain 1"
@@ -31,6 +33,8 @@ def test_region_files_may_be_untidy(uvsplat, simulated):
 
 @pytest.mark.parametrize("text, cause", [
     ("image\nellipse(8,5;9,5;3;2;30)", "line 2: beside semicolons"), ("", "no region"),
+    ("box\t20,5\t20\t4\t4", "line 1: beside semicolons or tabs"),
+    ("image; circel 8 9 2", "line 1"), ("Sources in J2000\ncircle(8,9,2)", "line 1"),
     ("frame fk5\ncircle(8,9,2)", "line 1"), ("fk 5\ncircle(8,9,2)", "line 1"),
     ("circle(8,9,2)\nand the jet\nbox(9,9,2,2)", "line 2")])
 def test_doubtful_regions_name_the_line(uvsplat, simulated, text, cause):
