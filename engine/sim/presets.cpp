@@ -68,7 +68,7 @@ constexpr auto presets = std::to_array<SimulationPreset>({
      .channels = 256,
      .noise_jy = 4,
      .image_size = 1024,
-     .image_scale_rad = 15 * arcsec_rad,
+     .image_scale_rad = 12 * arcsec_rad,
      .burst = Burst{0.6, 300, 5e-3, 0.6, 600 * arcsec_rad, -360 * arcsec_rad}},
 });
 

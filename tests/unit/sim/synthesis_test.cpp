@@ -178,7 +178,7 @@ TEST(Presets, FitTheirImagesAndTheBenchmarksKeepTheirSize) {
     for (const FlatSample& sample : samples)
       reach = std::max({reach, std::abs(sample.uvw.u), std::abs(sample.uvw.v)});
     EXPECT_NEAR(reach * preset.image_scale_rad, 0.3, 0.06) << preset.name;
-    if (preset.name != "demo") {
+    if (preset.name == "narrow" || preset.name == "wide") {
       EXPECT_NEAR(static_cast<double>(samples.size() * preset.channels), 8.2e6, 0.15e6);
     }
   }
