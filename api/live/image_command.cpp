@@ -116,6 +116,7 @@ std::string image_command_line(const ImagingOptions& options) {
                         exact_angle(beam->minor_rad), exact_angle(beam->position_angle_rad));
   }
   return line + named("gridder", options.gridder) + named("device", options.device.selector) +
+         named("w-method", "stacking") +
          if_changed("epsilon", options.epsilon, ImagingOptions().epsilon) +
          kernel_words(options.kernel) + flag("force", options.force) + named("name", options.name);
 }
