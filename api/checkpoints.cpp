@@ -50,8 +50,8 @@ void Checkpoints::rescue(const RunContext& context) {
   }
 }
 
-void Checkpoints::settle() {
-  if (options_.cube) write();
+void Checkpoints::settle(bool have_them) {
+  if (!have_them) write();
   unwritten_.clear();
 }
 

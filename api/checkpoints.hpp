@@ -11,16 +11,15 @@ namespace uvsplat {
 /// files, or for a cube, which is only ever written whole, to a file for each plane.
 class Checkpoints {
  public:
-  /// Both must outlive it.
-  Checkpoints(const ImagingOptions& options, const ImageOutputs& outputs)
-      : options_(options), outputs_(outputs) {}
+  /// `outputs` must outlive it.
+  explicit Checkpoints(const ImageOutputs& outputs) : outputs_(outputs) {}
 
   /// After a major cycle. It writes unless it has just done so.
   void keep(const CleanGroup& group);
   /// For a run that is ending early. It throws nothing, and says what it has kept.
   void rescue(const RunContext& context);
-  /// Once the slices so far have gone to the outputs.
-  void settle();
+  /// Once the slices so far are finished. Their models are written, unless the outputs `have_them`.
+  void settle(bool have_them);
   /// Once every output is whole.
   void remove() const;
 
@@ -34,7 +33,6 @@ class Checkpoints {
 
   void write();
 
-  const ImagingOptions& options_;
   const ImageOutputs& outputs_;
   std::map<PlaneId, Model> unwritten_;
   Clock::time_point next_write_ = Clock::now() + std::chrono::seconds(1);

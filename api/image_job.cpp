@@ -31,7 +31,7 @@ class ImageJob {
       : options_(options),
         context_(context),
         division_(options.planes, team),
-        outputs_(options, team.leads() ? delivery : Delivery{.writes_files = false}),
+        outputs_(options, team.leads() ? delivery : Delivery{.writes_files = false}, context),
         starting_(std::async(
             std::launch::async,
             [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
@@ -42,7 +42,8 @@ class ImageJob {
             layout(), options.planes, {options.beam, options.circular_beam, options.beam_window},
             std::bind_front(&ImageJob::take_image, this),
             {options.deconvolves(), options.has_effects() ? options.beam_limit : 0, team.leads()}) {
-    if (delivery.writes_files && !options.dry_run) checkpoints_.emplace(options, outputs_);
+    if (delivery.writes_files && options.deconvolves() && !options.dry_run)
+      checkpoints_.emplace(outputs_);
     if (!division_.by_channel() || options.dry_run) return;
     post_.emplace(division_, layout(), std::bind_front(&PlaneFinisher::adopt, &finisher_, context),
                   report_);
@@ -50,6 +51,7 @@ class ImageJob {
 
   ImagingReport run() {
     survey();
+    if (division_.by_channel()) context_.rank_works_apart();
     try {
       image_batches();
     } catch (...) {
@@ -58,6 +60,11 @@ class ImageJob {
     }
     if (!division_.team().leads()) return report_;
     if (checkpoints_) checkpoints_->remove();
+    if (report_.gridder.empty()) {  // Only the other ranks' channels have samples.
+      report_.gridder = choice_.gridder->name;
+      report_.device = choice_.backend->device_name();
+      report_.plan.epsilon = options_.epsilon;
+    }
     if (report_.blank_planes > 0) {
       context_.warning(
           fmt::format("{} planes have no samples; they are blank, and left out of every mean",
@@ -75,11 +82,12 @@ class ImageJob {
     if (options_.continues)
       geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
     geometry_ = script_.complete(geometry_, centre);
+    check_room_for_pixels(geometry_, options_.memory_budget());
     for (const CleanStep& step : script_.steps()) {
       if (step.mask.empty() || options_.clean_steps.empty()) continue;
       ImagingOptions with_mask;
       with_mask.mask = step.mask;
-      check_outputs(outputs_.planned(), with_mask);
+      check_outputs(outputs_.planned(), with_mask, context_);
     }
     outputs_.set_frequencies(layout(), context_);
     if (options_.has_effects())
@@ -90,6 +98,7 @@ class ImageJob {
         choice_ = starting_.get();
     });
     if (starting_.valid()) choice_ = starting_.get();
+    check_room_for_pixels(geometry_, options_.memory_budget());
     script_.check_masks(geometry_);
     report_.counts = reader_.summary().counts;
     report_.outputs = outputs_.planned();
@@ -236,7 +245,7 @@ class ImageJob {
     SliceImager::dismiss(crew);
     for (const auto& slice : slices) slice->finish();
     for (const auto& slice : slices) finisher_.add_cleaned(*slice, context_);
-    if (checkpoints_) checkpoints_->settle();
+    if (checkpoints_) checkpoints_->settle(!options_.cube && division_.team().leads());
   }
 
   void clean(const SliceImagers& slices) {

@@ -67,7 +67,8 @@ fs::path OutputNames::source_list(int interval) const {
   return interval_prefix(interval) + "-sources.txt";
 }
 
-ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
+ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
+                           const RunContext& context)
     : options_(options), delivery_(std::move(delivery)), names_(options) {
   if (!delivery_.writes_files) return;
   if (options.cube && !fits_one_axis(options.data.selection.products)) {
@@ -80,6 +81,7 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
     if (listed.insert(path).second) planned_.push_back(path);
   };
   for (PlaneId id : names_.planes()) {
+    context.check_stop();
     for (const ImageRole role : roles_of(id)) {
       for (id.term = 0; id.term < options.planes.nterms; ++id.term) plan(names_.image(id, role));
       id.term = 0;
@@ -89,7 +91,7 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery)
     }
     if (options.save_source_list) plan(names_.source_list(id.interval));
   }
-  check_outputs(planned_, options);
+  check_outputs(planned_, options, context);
 }
 
 std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {

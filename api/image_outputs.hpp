@@ -48,7 +48,8 @@ struct Delivery {
 class ImageOutputs {
  public:
   /// Checks every file that these options will make. They must outlive it.
-  explicit ImageOutputs(const ImagingOptions& options, Delivery delivery = {});
+  explicit ImageOutputs(const ImagingOptions& options, Delivery delivery = {},
+                        const RunContext& context = {});
 
   const OutputNames& names() const { return names_; }
   const std::vector<std::filesystem::path>& planned() const { return planned_; }

@@ -17,23 +17,31 @@ void require(bool condition, const std::string& message) {
   if (!condition) throw UsageError(message);
 }
 
+constexpr int most_planes = 1000000;
+
 void validate_planes(const ImagingOptions& options) {
   const PlaneOptions& planes = options.planes;
   const std::size_t products = options.data.selection.products.size();
   validate(planes, products);
+  const double count = static_cast<double>(planes.channels_out) * planes.intervals_out *
+                       static_cast<double>(products);
+  require(count <= most_planes,
+          fmt::format("{:.0f} planes are more than the limit of {}; lower --channels-out or "
+                      "--intervals-out",
+                      count, most_planes));
   require(!options.compress || (products == 1 && planes.nterms == 1),
           "--compress merges the channels of one product; leave it out, or --nterms and all but "
           "one --pol");
   require(planes.nterms == 1 || options.epsilon >= 1e-6,
           "--nterms keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
   require(planes.nterms == 1 || options.deconvolves(),
-          "--nterms comes from cleaning; leave it out, or --niter 0");
+          "--nterms comes from cleaning; leave it out, or raise --niter above 0");
   require(planes.nterms == 1 || !options.cube,
           "--cube holds channels and products, not Taylor terms; leave it out, or --nterms");
   for (const auto& [flag, given] : {std::pair("save-source-list", options.save_source_list),
                                     std::pair("update-model-required", options.update_model)}) {
     require(!given || options.deconvolves(),
-            fmt::format("--{} needs a model; leave it out, or --niter 0", flag));
+            fmt::format("--{} needs a model; leave it out, or raise --niter above 0", flag));
   }
   require(!options.save_source_list || planes.channels_out == 1 || planes.join_channels,
           "--save-source-list needs the same components in every channel; add --join-channels");

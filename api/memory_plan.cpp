@@ -78,6 +78,8 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
       std::min(program_bytes + (vulkan ? driver_bytes : 0), budget.host_bytes / 4);
   Needs needs{.host = {program + budget.waiting_bytes, loaded},
               .device = {operators.fixed + images * image_bytes, operators.for_samples}};
+  // Taylor terms keep the values, and a prediction of them, for one product at a time.
+  if (imaging.terms > 1) needs.host.for_samples += 2 * sizeof(Complex) * kept / products;
   if (vulkan) {
     needs.device.fixed -= std::min(operators.fixed, canvas_bytes);
     needs.host.fixed += travelling_images * image_bytes;
@@ -131,6 +133,14 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   const bool convolves = multiscale || slices > 1 || planes.join_polarizations || planes.nterms > 1;
   return static_cast<int>(slices) * in_slice + means + beams + working_images +
          (convolves ? convolving_images : 0);
+}
+
+void check_room_for_pixels(const ImageGeometry& geometry, double budget_bytes) {
+  const double least = travelling_images * static_cast<double>(sizeof(float) * geometry.pixels());
+  if (least <= budget_bytes) return;
+  throw ResourceError(fmt::format(
+      "{} x {} pixels need well over {} of memory, and --memory allows {}; use a smaller --size",
+      geometry.width, geometry.height, format_bytes(least), format_bytes(budget_bytes)));
 }
 
 double check_memory(const SliceImagers& slices, const MemoryBudget& budget) {

@@ -16,6 +16,8 @@ struct MemoryBudget {
   double waiting_bytes = 0;  ///< Of other samples in memory.
 };
 
+/// Throws ResourceError if no gridder could fit images of this size. It needs no samples.
+void check_room_for_pixels(const ImageGeometry& geometry, double budget_bytes);
 /// Throws ResourceError unless the slices fit as they are. Returns what they need.
 double check_memory(const SliceImagers& slices, const MemoryBudget& budget);
 /// Throws ResourceError unless the images and the grids alone fit.

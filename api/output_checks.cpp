@@ -48,9 +48,11 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
   check_writable(output);
 }
 
-void check_outputs(const std::vector<fs::path>& outputs, const ImagingOptions& options) {
+void check_outputs(const std::vector<fs::path>& outputs, const ImagingOptions& options,
+                   const RunContext& context) {
   std::set<fs::path> seen;
   for (const fs::path& output : outputs) {
+    context.check_stop();
     check_output(output, options);
     if (seen.insert(resolved(output)).second) continue;
     throw UsageError(

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/imaging_options.hpp"
+#include "engine/core/run_context.hpp"
 
 namespace uvsplat {
 
@@ -14,7 +15,7 @@ std::string default_prefix(const std::filesystem::path& input);
 void check_output(const std::filesystem::path& output, const ImagingOptions& options);
 
 /// The same for each, and that no two are one file.
-void check_outputs(const std::vector<std::filesystem::path>& outputs,
-                   const ImagingOptions& options);
+void check_outputs(const std::vector<std::filesystem::path>& outputs, const ImagingOptions& options,
+                   const RunContext& context = {});
 
 }  // namespace uvsplat

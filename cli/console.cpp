@@ -47,7 +47,7 @@ void Console::notice(std::string_view message) {
 }
 
 void Console::warning(std::string_view message) {
-  if (rank_prefix_.empty()) print_line("Warning: ", message);
+  if (rank_prefix_.empty() || apart_) print_line("Warning: " + rank_prefix_, message);
 }
 
 void Console::progress(std::string_view task, double fraction) {

@@ -34,8 +34,8 @@ class Console final : public StageLog {
   const RunContext& context() const { return context_; }
   /// Leaves only warnings and errors.
   void set_quiet(bool quiet) { quiet_ = quiet; }
-  /// For a rank that is not the leader. The prefix goes before its errors.
-  void speak_only_of_errors(std::string prefix) { rank_prefix_ = std::move(prefix); }
+  /// For a rank that is not the leader. The prefix goes before its errors and its own warnings.
+  void speak_only_of_trouble(std::string prefix) { rank_prefix_ = std::move(prefix); }
   void error(std::string_view message);
   /// Writes to standard output.
   void result(std::string_view text);
@@ -43,6 +43,7 @@ class Console final : public StageLog {
   void notice(std::string_view message) override;
   void warning(std::string_view message) override;
   void progress(std::string_view task, double fraction) override;
+  void rank_works_apart() override { apart_ = true; }
 
  private:
   void print_line(std::string_view prefix, std::string_view message);
@@ -52,6 +53,7 @@ class Console final : public StageLog {
   bool terminal_;
   bool quiet_ = false;
   std::string rank_prefix_;
+  bool apart_ = false;
   bool bar_shown_ = false;
   Clock::time_point last_bar_;
 };

@@ -6,7 +6,6 @@
 
 #include "cli/image.hpp"
 #include "compute/mpi/mpi_team.hpp"
-#include "engine/core/error.hpp"
 
 namespace uvsplat::cli {
 namespace {
@@ -15,19 +14,18 @@ void run_on_ranks(const ImageRequest& request, const Invocation& invocation, Con
   using namespace std::chrono_literals;
   constexpr int interrupted = 130;
   const std::unique_ptr<Team> team = start_mpi(console.context());
-  if (!team->leads()) console.speak_only_of_errors(fmt::format("rank {}: ", team->rank()));
+  if (!team->leads()) console.speak_only_of_trouble(fmt::format("rank {}: ", team->rank()));
   try {
     request.run(request.options(invocation), console, *team);
   } catch (...) {
+    // The first rank to leave ends the job, and the others may still be saving their models.
+    const bool signalled = console.context().stopping();
+    if (signalled) team->wait_for_all_to_stop(3s);
     // Most failures strike every rank. The leader's message is then enough, and it may have a model
     // to save before the job ends, which the others learn by a signal.
     if (team->leads()) throw;
-    std::this_thread::sleep_for(3s);
-    try {
-      console.context().check_stop();
-    } catch (const Interrupted&) {
-      std::_Exit(interrupted);
-    }
+    std::this_thread::sleep_for(signalled ? 1s : 3s);
+    if (console.context().stopping()) std::_Exit(interrupted);
     throw;
   }
 }

@@ -55,7 +55,7 @@ std::vector<int> to_size(std::string_view text) {
 
 FlagGroup transform_flags(NufftOptions& options) {
   return {"Gridding",
-          {{"gridder", "NAME", "auto, raster, binned, gather or cpu (default: auto)",
+          {{"gridder", "NAME", "auto, raster, binned, gather, atomic or cpu (default: auto)",
             store(options.gridder, lower_case)},
            {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
             store(options.device)},

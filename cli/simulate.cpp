@@ -6,6 +6,7 @@
 
 #include "api/correlate/voltage_simulation.hpp"
 #include "cli/command.hpp"
+#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -130,10 +131,10 @@ Command simulate_command() {
               store(set.sky)},
              {"latitude", "ANGLE", "Of an array in east and north coordinates",
               store(set.latitude_rad, parse_angle_rad)},
-             {"ra", "ANGLE", "The phase centre, such as 187.7deg",
-              store(set.ra_rad, parse_angle_rad)},
+             {"ra", "ANGLE", "The phase centre, such as 187.7deg or 12h30m49s",
+              store(set.ra_rad, parse_right_ascension_rad)},
              {"dec", "ANGLE", "The phase centre, such as -30deg",
-              store(set.dec_rad, parse_angle_rad)},
+              store(set.dec_rad, parse_declination_rad)},
              {"duration", "TIME", "Centred on transit, such as 8h",
               store(set.duration_s, parse_duration_s)},
              {"times", "N", "Time steps", store(set.times, to_integer)},

@@ -16,6 +16,13 @@ namespace {
 /// The rest is for the operators and the images.
 constexpr double share_for_samples = 1.0 / 3;
 
+/// Each output channel has its own copy of a row's coordinates, which outweigh three samples.
+double growth_in_planes(const PlaneOptions& planes, const Numbering& numbering) {
+  constexpr double row_in_samples = 40.0 / 12;
+  return 1 + row_in_samples * (planes.channels_out - 1) /
+                 static_cast<double>(numbering.channels.size());
+}
+
 /// Not /tmp, which is often memory.
 std::filesystem::path scratch_folder(const ImagingOptions& options) {
   if (!options.temp_dir.empty()) return options.temp_dir;
@@ -39,8 +46,8 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
   const int sets = layout_.slices() / together;
   const int own_sets =
       sets * division.channels_of(division.team().rank()).size() / planes.channels_out;
-  const double bytes =
-      source.product_bytes() * static_cast<double>(options.data.selection.products.size());
+  const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
+                       static_cast<double>(options.data.selection.products.size());
   // Those who share rows must take the same batches.
   const double fitting = std::ranges::min(gather_all(
       division.crew(), std::vector{std::floor(share_for_samples * options.memory_budget() *

@@ -78,6 +78,27 @@ void stream(SampleCache& cache, double part_bytes, const SetVisitor& visit,
   }
 }
 
+/// Visits some chunks at a time, so that a stop is heeded even where billions are in memory.
+void visit_in_runs(std::vector<SampleSet>& products, const SetVisitor& visit,
+                   const RunContext& context) {
+  constexpr std::size_t run_samples = std::size_t{1} << 25;
+  std::vector<SampleSet> run(products.size());
+  for (std::size_t first = 0, end = 0; first < products.front().size(); first = end) {
+    context.check_stop();
+    for (std::size_t samples = 0; end < products.front().size() && samples < run_samples; ++end)
+      samples += products.front()[end].size() * products.size();
+    const auto exchange = [&] {
+      for (std::size_t i = 0; i < run.size(); ++i) {
+        run[i].resize(end - first);
+        std::ranges::swap_ranges(run[i], std::span(products[i]).subspan(first));
+      }
+    };
+    exchange();
+    visit(run);
+    exchange();
+  }
+}
+
 }  // namespace
 
 void Slice::for_each_part(const std::function<void(const std::vector<SampleSet>&)>& visit,
@@ -147,8 +168,9 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
   const std::size_t together = options.shares_density() ? options.channels_out : 1;
   for (std::size_t first = 0; first < slices.size(); first += together) {
     const auto walk = [&](const SetVisitor& visit, bool changes) {
+      const SetVisitor in_runs = [&](auto& products) { visit_in_runs(products, visit, context); };
       for (Slice& slice : slices.subspan(first, together))
-        slice.work_on_parts(visit, context, changes);
+        slice.work_on_parts(in_runs, context, changes);
     };
     apply_weighting(weighting, geometry, walk, team);
   }

@@ -28,6 +28,7 @@ class MpiTeam final : public Team {
     MPI_Comm_rank(host, &rank_on_host_);
     MPI_Comm_size(host, &size_on_host_);
     MPI_Comm_free(&host);
+    MPI_Comm_dup(MPI_COMM_WORLD, &stopping_);
   }
   MpiTeam(const MpiTeam&) = delete;
   MpiTeam& operator=(const MpiTeam&) = delete;
@@ -91,6 +92,16 @@ class MpiTeam final : public Team {
     });
   }
 
+  void wait_for_all_to_stop(std::chrono::seconds patience) override {
+    const auto end = std::chrono::steady_clock::now() + patience;
+    MPI_Request arrival{};
+    MPI_Ibarrier(stopping_, &arrival);
+    for (int done = 0; done == 0 && std::chrono::steady_clock::now() < end;) {
+      MPI_Test(&arrival, &done, MPI_STATUS_IGNORE);
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+
  private:
   template <class T, class Start>
   void in_pieces(std::span<T> values, Start&& start) {
@@ -115,6 +126,7 @@ class MpiTeam final : public Team {
   int size_ = 1;
   int rank_on_host_ = 0;
   int size_on_host_ = 1;
+  MPI_Comm stopping_{};  ///< Apart, as a stop may leave an exchange half done.
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
 

@@ -26,6 +26,10 @@ void RunContext::stage_finished(std::string_view stage, double seconds) const {
   if (observer_) observer_->stage_finished(stage, seconds);
 }
 
+void RunContext::rank_works_apart() const {
+  if (observer_ != nullptr) observer_->rank_works_apart();
+}
+
 void RunContext::check_stop() const {
   if (stop_.stop_requested()) throw Interrupted();
 }

@@ -15,6 +15,8 @@ class Observer {
   virtual void warning(std::string_view /*message*/) {}
   virtual void progress(std::string_view /*task*/, double /*fraction*/) {}
   virtual void stage_finished(std::string_view /*stage*/, double /*seconds*/) {}
+  /// From here on this rank's warnings are its own, and no longer the same as the leader's.
+  virtual void rank_works_apart() {}
 };
 
 /// What every long operation takes: whom to tell, and when to stop. The default is silent.
@@ -31,6 +33,8 @@ class RunContext {
   /// Also a cancellation point.
   void progress(std::string_view task, double fraction) const;
   void stage_finished(std::string_view stage, double seconds) const;
+  void rank_works_apart() const;
+  bool stopping() const { return stop_.stop_requested(); }
   /// Throws Interrupted once a stop has been requested.
   void check_stop() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstring>
 #include <span>
 #include <string>
@@ -32,6 +33,8 @@ class Team {
 
   virtual void send_to_leader(std::span<const std::byte> /*bytes*/) {}
   virtual void receive(int /*from*/, std::span<std::byte> /*bytes*/) {}
+  /// After a stop, which may have cut any of these short: until every rank has come here too.
+  virtual void wait_for_all_to_stop(std::chrono::seconds /*patience*/) {}
 };
 
 inline Team& alone() {

@@ -42,7 +42,12 @@ constexpr auto duration_units = std::to_array<Unit>({{"ms", 1e-3},
                                                      {"s", 1},
                                                      {"min", 60},
                                                      {"h", 3600}});
-constexpr auto byte_units = std::to_array<Unit>({{"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}});
+constexpr auto byte_units = std::to_array<Unit>({{"kB", 1e3},
+                                                 {"MB", 1e6},
+                                                 {"MiB", 0x1p20, false},
+                                                 {"GB", 1e9},
+                                                 {"GiB", 0x1p30, false},
+                                                 {"TB", 1e12, false}});
 
 double parse_quantity(std::string_view text, std::span<const Unit> units, std::string_view kind,
                       std::string_view example) {

@@ -74,6 +74,7 @@ def test_a_killed_run_can_be_continued(uvsplat, simulated, planes):
     stop(simulated / "two.ms", [*ENDLESS, *planes], lambda _: list(Path().glob("a*model*.fits")),
          signal.SIGKILL)
     expect_whole_files()
+    uvsplat("image", simulated / "two.ms", *IMAGE, *planes, "--niter", 0)  # It leaves the model.
     log = expect_it_to_go_on(uvsplat, simulated / "two.ms", *planes)
     assert ("1 of the 2 planes have no earlier model" in log) == bool(planes)
 
@@ -93,7 +94,7 @@ def limited(kind, most):
 def test_a_failed_write_leaves_the_old_files(uvsplat, simulated):
     uvsplat("image", simulated / "two.ms", *IMAGE, "--niter", 5)
     before = {name: Path(name).read_bytes() for name in uvsplat.files()}
-    for options, cure in ([], "free some disk space"), (["--memory", "1kB"], "--temp-dir"):
+    for options, cure in ([], "free some disk space"), (["--memory", "800kB"], "--temp-dir"):
         assert cure in uvsplat("image", simulated / "two.ms", *IMAGE, *options, code=4,
                                preexec_fn=limited(resource.RLIMIT_FSIZE, 10**5)).stderr
         assert before == {name: Path(name).read_bytes() for name in uvsplat.files()}

@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +77,27 @@ def test_streaming_gives_the_plain_runs_images(uvsplat, long, job):
     assert streamed["samples"] == plain["samples"]
     assert streamed.get("verify", {"error": 0})["error"] < 1e-4
     expect_same_files("streamed")
+
+
+@pytest.fixture(scope="module")
+def narrow(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("narrow")
+    run(folder, *"simulate narrow.ms --preset narrow --sky point --times 240".split())
+    return folder / "narrow.ms"
+
+
+@pytest.mark.parametrize("options, code", [
+    ("--size 256 --niter 10", 0), ("--size 256 --niter 10 --nterms 2", 0),
+    ("--size 64 --niter 0 --channels-out 64 --cube", 0), ("--size 12000", 4)])
+def test_the_resident_memory_stays_near_the_bound(uvsplat, narrow, options, code):
+    # A process inherits its parent's peak, so a small one must stand between.
+    measure = ("import resource, subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode,"
+               " resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
+    words = f"{options} --scale 0.08asec --gridder cpu --memory 120MB -j 2".split()
+    printed = subprocess.check_output([sys.executable, "-c", measure, PROGRAM, "image", narrow,
+                                       *words], text=True)
+    returned, kibibytes = map(int, printed.split()[-2:])
+    assert returned == code and kibibytes * 1024 < 1.25 * 120e6
 
 
 def test_a_device_has_its_own_budget(uvsplat, long):
@@ -152,3 +175,23 @@ def test_a_killed_rank_ends_the_job_and_it_can_be_continued(uvsplat, long):
     assert job.returncode != 0
     uvsplat("image", long[0], *f"{IMAGE} --name a --continue --threshold 5mJy".split())
     assert fits.getdata("a-model.fits").sum() == pytest.approx(1.5, abs=0.05)
+
+
+@needs_mpi
+def test_a_signal_keeps_the_channel_that_another_rank_has_finished(uvsplat, simulated):
+    shutil.copytree(simulated / "two.ms", "data.ms")
+    with table("data.ms", readonly=False, ack=False) as main:
+        values = main.getcol("DATA")
+        values[:, values.shape[1] // 2:] *= 1e-6
+        main.putcol("DATA", values)
+    words = (f"{IMAGE} --name a --threshold 0.5uJy --niter 100000000 --mgain 0.01 --gain 0.01"
+             " --nmiter 0 --channels-out 2 --w-method none --mpi -j 1")
+    with subprocess.Popen([*MPIRUN, "-np", "2", PROGRAM, "image", "data.ms", *words.split()],
+                          stderr=subprocess.PIPE, text=True) as job:
+        log = "".join(takewhile(lambda _: not os.path.exists("a-0001-model.fits"), job.stderr))
+        for rank in Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split():
+            os.kill(int(rank), signal.SIGTERM)
+        log += job.communicate(timeout=60)[1]
+    assert job.returncode == 130 and "Warning: rank 1: --w-method none" in log
+    assert fits.getdata("a-0000-model.fits").any() and fits.getdata("a-0001-model.fits").any()
+    assert not list(Path().glob(".uvsplat*"))

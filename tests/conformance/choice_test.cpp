@@ -20,6 +20,7 @@ TEST(GridderChoice, DealsAHostsBestGpusToItsRanks) {
                                        {.index = 2, .kind = "integrated GPU"}};
   EXPECT_EQ(device_of_rank(devices, 1), "");
   devices.push_back({.index = 3, .kind = "discrete GPU"});
+  for (gpu::DeviceInfo& device : devices) device.float_blending = true;
   EXPECT_EQ(device_of_rank(devices, 0), "1");
   EXPECT_EQ(device_of_rank(devices, 1), "3");
   EXPECT_EQ(device_of_rank(devices, 2), "1");
