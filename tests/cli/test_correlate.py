@@ -149,7 +149,8 @@ def test_scans_far_apart_are_kept_and_a_wrong_rate_is_refused(uvsplat, correlate
     frames = voltages.vdif_frames(random_codes(0, 16, 2, 1, 2, 64 * 50, 2), 4, 64, 50).values()
     later = [frame[:1] + bytes([frame[1] + 1]) + frame[2:] for frame in frames]  # By 256 s.
     options = "--frequency 1GHz --pols 1 --bandwidth"
-    assert "200 good" in correlate("a.vdif", b"".join([*frames, *later]), f"{options} 6400Hz").stdout
+    result = correlate("a.vdif", b"".join([*frames, *later]), f"{options} 6400Hz")
+    assert "200 good" in result.stdout
     result = uvsplat("correlate", "a.vdif", "--dry-run", *options.split(), "3200Hz", code=3)
     assert "check --bandwidth" in result.stderr
 
