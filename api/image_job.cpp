@@ -16,6 +16,7 @@
 #include "api/ranks/plane_post.hpp"
 #include "api/run_plan.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/output_file.hpp"
 
@@ -66,9 +67,8 @@ class ImageJob {
       report_.plan.epsilon = options_.epsilon;
     }
     if (report_.blank_planes > 0) {
-      context_.warning(
-          fmt::format("{} planes have no samples; they are blank, and left out of every mean",
-                      report_.blank_planes));
+      context_.warning(fmt::format("{} without samples: blank, and left out of every mean",
+                                   counted(report_.blank_planes, "plane")));
     }
     return report_;
   }
@@ -220,8 +220,8 @@ class ImageJob {
     const std::size_t parts = stream_to_fit(slices, budget, reader_.scratch());
     if (std::exchange(report_.parts, std::max(report_.parts, parts)) > 0) return;
     context_.notice(
-        fmt::format("Streaming the samples from a scratch file in {} part{}, to stay within {}",
-                    parts, parts == 1 ? "" : "s", format_bytes(budget.host_bytes)));
+        fmt::format("Streaming the samples from a scratch file in {}, to stay within {}",
+                    counted(parts, "part"), format_bytes(budget.host_bytes)));
   }
 
   void image(const SliceImagers& slices) {

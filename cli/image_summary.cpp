@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat::cli {
@@ -76,9 +77,9 @@ std::string closing_summary(const ImagingReport& report, const Console& console)
                                            image.peak_x, image.peak_y));
   if (const auto& clean = report.clean) {
     text += summary_line("Residual rms", format_flux(plane.residual_rms_jy) + "/beam");
-    text += summary_line("Model", fmt::format("{} in {} components, {} major cycles",
-                                              format_flux(plane.model_flux_jy), clean->components,
-                                              clean->major_cycles));
+    text += summary_line("Model", fmt::format("{} in {}, {}", format_flux(plane.model_flux_jy),
+                                              counted(clean->components, "component"),
+                                              counted(clean->major_cycles, "major cycle")));
     text += summary_line("Stopped", describe(clean->stop));
   } else {
     text += summary_line("Dirty rms", format_flux(image.rms) + "/beam");

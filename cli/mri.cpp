@@ -96,8 +96,8 @@ void run(const MriRequest& request, const Invocation& invocation, Console& conso
   console.context().check_stop();
   mri::write_image_file(request.output, made);
   console.result(
-      summary_line("Samples", fmt::format("{}, from {} coil{}", kspace.trajectory.samples(),
-                                          kspace.coils(), kspace.coils() == 1 ? "" : "s")) +
+      summary_line("Samples", fmt::format("{}, from {}", kspace.trajectory.samples(),
+                                          counted(kspace.coils(), "coil"))) +
       summary_line("Image", fmt::format("{} pixels", fmt::join(kspace.trajectory.shape, " x "))) +
       summary_line("Method", describe_method(options)) + summary_line("Gridder", made.plan) +
       summary_line("Wrote", request.output) +

@@ -7,6 +7,7 @@
 
 #include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/fits_image.hpp"
 
@@ -76,9 +77,8 @@ void run(const PredictRequest& request, const Invocation& invocation, Console& c
   console.set_quiet(request.quiet);
 
   const PredictReport report = run_predict(options, console.context());
-  std::string text =
-      summary_line("Predicted", fmt::format("{} samples from {} plane{}", report.samples,
-                                            report.planes, report.planes == 1 ? "" : "s"));
+  std::string text = summary_line("Predicted", fmt::format("{} samples from {}", report.samples,
+                                                           counted(report.planes, "plane")));
   text += summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device));
   std::error_code ignored;
   for (const fs::path& path : report.outputs) {

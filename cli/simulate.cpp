@@ -103,11 +103,12 @@ void run(const SimulationOptions& options, const VoltageSimulationOptions& volta
   console.result(
       summary_line("Array", fmt::format("{} antennas, baselines up to {:.4g} km", made.antennas,
                                         made.longest_baseline_m / 1000)) +
-      summary_line("Sky", fmt::format("{} components, {} in all", made.components,
+      summary_line("Sky", fmt::format("{}, {} in all", counted(made.components, "component"),
                                       format_flux(made.total_flux_jy))) +
-      summary_line("Samples", fmt::format("{}, from {} times and {} channels about {}",
-                                          made.samples, made.times, made.channels,
-                                          format_frequency(made.observation.centre_frequency_hz))) +
+      summary_line("Samples",
+                   fmt::format("{}, from {} and {} about {}", made.samples,
+                               counted(made.times, "time"), counted(made.channels, "channel"),
+                               format_frequency(made.observation.centre_frequency_hz))) +
       summary_line("Image noise", format_flux(made.image_noise_jy) + "/beam with natural weights") +
       summary_line("Wrote", output));
 }

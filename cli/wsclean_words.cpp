@@ -118,7 +118,7 @@ class Translator {
       std::size_t count = values_of(name);
       if (name == "weight" && word != words.end() && lower_case(*word) == "briggs") ++count;
       if (std::cmp_less(words.end() - word, count))
-        throw UsageError(fmt::format("-{} needs {} value{}", name, count, count == 1 ? "" : "s"));
+        throw UsageError(fmt::format("-{} needs {}", name, counted(count, "value")));
       take(name, {word, word + static_cast<std::ptrdiff_t>(count)});
       word += static_cast<std::ptrdiff_t>(count);
     }

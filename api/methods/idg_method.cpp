@@ -9,6 +9,7 @@
 #include "compute/fourier/vulkan_transform.hpp"
 #include "compute/idg/subgridders.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/idg/idg_operators.hpp"
 #include "engine/idg/partition.hpp"
 #include "engine/idg/pixel_tables.hpp"
@@ -65,10 +66,9 @@ double checked_table_bytes(const OperatorRequest& request, const gpu::Device* de
 
 std::string describe(const idg::Plan& plan) {
   const ImagingPlan& grid = plan.grid;
-  return fmt::format(
-      "subgrids of {0} x {0} every {1} cells, taper {2}, {3} x {4} cells, {5} w-layer{6}",
-      plan.side, plan.tile, grid.kernel.support, grid.grid_width, grid.grid_height,
-      grid.planes.count(), grid.planes.count() == 1 ? "" : "s");
+  return fmt::format("subgrids of {0} x {0} every {1} cells, taper {2}, {3} x {4} cells, {5}",
+                     plan.side, plan.tile, grid.kernel.support, grid.grid_width, grid.grid_height,
+                     counted(grid.planes.count(), "w-layer"));
 }
 
 std::unique_ptr<ProductOperators> make_operators(gpu::Device* device, const idg::Problem& problem,

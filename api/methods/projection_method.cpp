@@ -12,6 +12,7 @@
 #include "compute/fourier/vulkan_transform.hpp"
 #include "compute/projection/convolvers.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/ops/w_stacking.hpp"
 #include "engine/projection/projection_gridder.hpp"
 
@@ -88,11 +89,10 @@ std::string describe(const PricedPlan& priced) {
   const int narrowest = plan.fixed_width > 0 ? plan.fixed_width : plan.grid.kernel.support;
   const int planes = std::max(plan.planes(), plan.grid.planes.count());
   return fmt::format(
-      "kernels of {}{} cells, {} look-up, oversampling {}, {} of tables, {} x {} cells, {} "
-      "w-plane{}",
+      "kernels of {}{} cells, {} look-up, oversampling {}, {} of tables, {} x {} cells, {}",
       narrowest < plan.widest ? "up to " : "", plan.widest, name_of(plan.grid.lookup),
       plan.grid.oversampling, format_bytes(priced.kernel_bytes), plan.grid.grid_width,
-      plan.grid.grid_height, planes, planes == 1 ? "" : "s");
+      plan.grid.grid_height, counted(planes, "w-plane"));
 }
 
 std::unique_ptr<ProductOperators> make_operators(const OperatorRequest& request,

@@ -10,6 +10,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/core/text.hpp"
 #include "engine/groups/beams_in_image.hpp"
 #include "engine/groups/snapshots.hpp"
 
@@ -103,8 +104,8 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
   MethodPlan method{
       .grid = plan.canvas,
       .description =
-          fmt::format("{} w-snapshot{} of up to {} terms, support {}, {} x {} cells", count,
-                      count == 1 ? "" : "s", plan.most_terms, plan.canvas.kernel.support,
+          fmt::format("{} of up to {} terms, support {}, {} x {} cells",
+                      counted(count, "w-snapshot"), plan.most_terms, plan.canvas.kernel.support,
                       plan.canvas.grid_width, plan.canvas.grid_height),
       .cost = plan.cost,
       .bytes = grouped_resting_bytes(request) + model.bytes(plan.canvas) +
@@ -137,7 +138,7 @@ MethodPlan plan_beams_in_image(const OperatorRequest& request,
   part.extent.count = request.extent.count / patterns + 1;
   MethodPlan method = plan(part);
   const auto pixels = static_cast<double>(request.geometry.pixels());
-  method.description += fmt::format(", for each of {} beam{}", patterns, patterns == 1 ? "" : "s");
+  method.description += fmt::format(", for each of {}", counted(patterns, "beam"));
   method.cost = static_cast<double>(patterns) * (method.cost + pattern_pixel_ns * pixels) +
                 regrouping_ns * static_cast<double>(request.extent.count);
   method.resting_bytes = grouped_resting_bytes(request);

@@ -8,6 +8,7 @@
 #include "compute/cpu/pixel_rows.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/robust.hpp"
+#include "engine/core/text.hpp"
 
 namespace uvsplat {
 namespace {
@@ -38,8 +39,7 @@ CpuImage::CpuImage(const ImageGeometry& geometry) : Image(geometry) {
 
 std::string CpuBackend::device_name() const {
   const int threads = thread_count();
-  return fmt::format("the CPU ({} thread{}, {})", threads, threads == 1 ? "" : "s",
-                     vector_instructions());
+  return fmt::format("the CPU ({}, {})", counted(threads, "thread"), vector_instructions());
 }
 
 double CpuBackend::memory_bytes() const {

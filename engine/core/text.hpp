@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,11 @@ std::optional<double> parse_number(std::string_view text);
 
 /// Text from a file, made safe for a terminal or a FITS card: anything but printable ASCII is '?'.
 std::string printable(std::string_view text);
+
+/// "1 plane" or "3 planes", for a noun whose plural adds an s.
+std::string counted(std::integral auto count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
 
 /// The word as a POSIX shell must be given it: in single quotes, unless it is plain.
 std::string shell_quoted(std::string_view word);

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -28,10 +29,9 @@ CleanSet set_of(const CleanPlane& plane, MeasurementOperator& measurement) {
 }
 
 std::string summary(const CycleRecord& record) {
-  if (!std::isfinite(record.rms_jy)) {
-    return fmt::format("{} components, residual not finite", record.components);
-  }
-  return fmt::format("{} components, model {}, residual peak {}, rms {}", record.components,
+  const std::string components = counted(record.components, "component");
+  if (!std::isfinite(record.rms_jy)) return components + ", residual not finite";
+  return fmt::format("{}, model {}, residual peak {}, rms {}", components,
                      format_flux(record.model_flux_jy), format_flux(record.peak_jy),
                      format_flux(record.rms_jy));
 }

@@ -8,6 +8,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/index_range.hpp"
+#include "engine/core/text.hpp"
 #include "engine/kernels/kernel_tuning.hpp"
 
 namespace uvsplat {
@@ -103,9 +104,8 @@ std::string describe(const ImagingPlan& plan) {
   if (plan.lookup != KernelLookup::native)
     by_hand += fmt::format("{} look-up, ", name_of(plan.lookup));
   if (plan.oversampling > 0) by_hand += fmt::format("oversampling {}, ", plan.oversampling);
-  return fmt::format("{}support {}, {} x {} cells, {} w-plane{}", by_hand, plan.kernel.support,
-                     plan.grid_width, plan.grid_height, plan.planes.count(),
-                     plan.planes.count() == 1 ? "" : "s");
+  return fmt::format("{}support {}, {} x {} cells, {}", by_hand, plan.kernel.support,
+                     plan.grid_width, plan.grid_height, counted(plan.planes.count(), "w-plane"));
 }
 
 int most_additions(double epsilon) {

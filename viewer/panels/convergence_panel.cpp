@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/text.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace uvsplat::viewer {
@@ -105,9 +106,10 @@ void convergence_panel(State& state, const Area& area) {
     const CycleRecord& nearest = *std::ranges::min_element(
         history, {},
         [&](const CycleRecord& record) { return std::abs(record.components - at->x); });
-    state.readout = fmt::format("Cycle {}: {} components, model {}, residual peak {}, rms {}",
-                                nearest.cycle, nearest.components, flux_text(nearest.model_flux_jy),
-                                flux_text(nearest.peak_jy), flux_text(nearest.rms_jy));
+    state.readout =
+        fmt::format("Cycle {}: {}, model {}, residual peak {}, rms {}", nearest.cycle,
+                    counted(nearest.components, "component"), flux_text(nearest.model_flux_jy),
+                    flux_text(nearest.peak_jy), flux_text(nearest.rms_jy));
   }
 }
 

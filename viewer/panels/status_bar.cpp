@@ -26,8 +26,7 @@ void status_bar(State& state, const Area& area) {
   const bool working = news.busy && !news.task.empty();
   const std::string right = working ? fmt::format("{} {:.0f} %", news.task, 100 * news.fraction)
                             : warnings.empty() ? ""
-                                               : fmt::format("{} warning{}", warnings.size(),
-                                                             warnings.size() > 1 ? "s" : "");
+                                               : counted(warnings.size(), "warning");
   const float right_start = area.high.x - pad - ImGui::CalcTextSize(right.c_str()).x;
   if (!right.empty()) {
     ImGui::SetCursorScreenPos({right_start, top});
