@@ -105,6 +105,7 @@ PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Obser
   if (steps.empty()) steps.push_back(0);
   intervals_ = divide(steps, options.intervals_out, "--intervals-out", "time steps");
   std::vector<int> channels;
+  channels.reserve(numbering_.channels.size());
   for (const auto& [number, edges] : numbering_.channels) channels.push_back(number);
   bands_ = divide(channels, options.channels_out, "--channels-out", "channels");
 

@@ -191,6 +191,7 @@ void summarise(Slice& slice, const RunContext& context, Team& team) {
   for (const ProductSummary& part : own) {
     ProductSummary& whole = slice.summaries.emplace_back();
     std::vector<ChannelWeight> channels;
+    channels.reserve(part.weight_at_hz.size());
     for (const auto& [hz, weight] : part.weight_at_hz) channels.push_back({hz, weight});
     for (const auto& [hz, weight] : gather_all(team, channels)) {
       whole.weight_at_hz[hz] += weight;
