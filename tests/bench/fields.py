@@ -15,7 +15,7 @@ SCALE_ARCSEC = 28.125
 OBSERVATION = ("--array low96 --sky wide-field --frequency 150MHz --bandwidth 10MHz --channels 8"
                " --times 48 --duration 4h --dec -27deg --noise 1").split()
 # What differs between methods. Reading and writing do not.
-STAGES = {"plan", "prepare", "kernels", "grid", "transform", "reproject"}
+STAGES = {"plan", "prepare", "grid", "transform", "reproject"}
 
 
 def image(data: Path, size: int, method: str, gridder: str, scratch: Path) -> Optional[Any]:
