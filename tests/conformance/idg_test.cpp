@@ -314,7 +314,7 @@ TEST(IdgVectors, AgreeAtEveryWidth) {
 
 TEST_P(Idg, RefusesWhatItCannotDo) {
   const SampleSet samples = filling(wide, 10, 10, 2);
-  const auto refusal = [&]<class Error>(Error, auto change) {
+  const auto refusal = [&]<class Error>(const Error&, auto change) {
     OperatorRequest request = request_for(wide, {&samples, 1});
     change(request);
     return message_of<Error>([&] { plan_idg(request); });

@@ -53,6 +53,7 @@ TEST_P(Search, ChannelsAreAveragedAndProductsSquared) {
   const std::vector<HostImage> host{noise(), noise(), noise(), noise(), noise()};
   std::vector<std::unique_ptr<Image>> owned;
   std::vector<const Image*> images;
+  images.reserve(host.size());
   for (const HostImage& image : host)
     images.push_back(owned.emplace_back(uploaded(backend, image)).get());
   const auto residuals = std::span(images).first(4);
