@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = "clang-tidy-19"
+# From release 22 on it does not search system headers, which halves its time.
+TIDY = "clang-tidy-22"
 # Parsing only the templates that a file uses halves the time, as most are the standard library's.
 CLANG_FLAGS = ["-Wno-everything", "-fdelayed-template-parsing"]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "uvsplat" / "tidy"

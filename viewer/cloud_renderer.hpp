@@ -8,7 +8,7 @@
 namespace uvsplat::viewer {
 
 struct CloudStyle {
-  Palette palette{};
+  Palette palette = palette_of(ColourMap::inferno);
   bool against_distance = false;  ///< Amplitude against distance, not v against u.
   bool overlay = false;           ///< Over other points, with no background of its own.
 };

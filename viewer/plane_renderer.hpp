@@ -21,7 +21,7 @@ struct PlanePlacement {
 
 struct PlaneStyle {
   Stretch stretch;
-  Palette palette{};
+  Palette palette = palette_of(ColourMap::inferno);
   bool phase = false;         ///< Of a complex plane, in place of its amplitude.
   bool smooth = false;        ///< Interpolate between enlarged pixels.
   bool sparse = false;        ///< Single pixels must stand out, as a model's do.

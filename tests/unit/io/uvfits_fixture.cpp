@@ -213,7 +213,7 @@ std::filesystem::path write_uvfits(const std::filesystem::path& path, const Reco
 
 std::filesystem::path gzip_file(const std::filesystem::path& path) {
   const std::string bytes = read_file(path);
-  const std::string packed = path.string() + ".gz";
+  std::filesystem::path packed = path.string() + ".gz";
   gzFile file = gzopen(packed.c_str(), "wb");
   gzwrite(file, bytes.data(), bytes.size());
   gzclose(file);
