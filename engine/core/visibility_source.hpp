@@ -1,12 +1,12 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/index_range.hpp"
 #include "engine/core/instrument.hpp"
+#include "engine/core/numbering.hpp"
 #include "engine/core/polarisation.hpp"
 #include "engine/core/samples.hpp"
 
@@ -26,21 +26,10 @@ struct Selection {
   bool mosaic = false;
   /// Read a UVFITS file that is cut short as far as its last whole integration.
   bool salvage = false;
+  /// Read a multi-source UVFITS file although its SN, CL or BP tables were never applied.
+  bool ignore_calibration_tables = false;
 
   bool operator==(const Selection&) const = default;
-};
-
-struct ChannelEdges {
-  double low_hz = 0;
-  double high_hz = 0;
-};
-
-/// The numbers by which --channel-range and --interval know the selected channels and times.
-struct Numbering {
-  std::map<int, ChannelEdges> channels;
-  std::map<double, int> channel_at_hz;           ///< For every frequency that a chunk can have.
-  std::vector<std::map<double, int>> step_at_s;  ///< For each input, of all its times.
-  IndexRange steps;                              ///< The selected ones, of the longest input.
 };
 
 /// The same rows and channels for each of the selection's products.

@@ -1,17 +1,14 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp uvfits/*.cpp)
 uvsplat_library(io
-  SOURCES census.cpp chunk_reader.cpp dataset.cpp describe.cpp field_choice.cpp fits_file.cpp
-          fits_cube_writer.cpp fits_frames.cpp fits_image_reader.cpp fits_image_writer.cpp input.cpp input_file.cpp
-          open_source.cpp output_file.cpp read_plan.cpp stokes.cpp
-          uvfits/aips_tables.cpp uvfits/group_decoder.cpp uvfits/group_layout.cpp
-          uvfits/model_copy.cpp uvfits/uvfits_dataset.cpp
+  SOURCES ${sources}
   PUBLIC uvsplat_core
-  PRIVATE PkgConfig::CFITSIO ZLIB::ZLIB)
+  PRIVATE PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::WCSLIB ZLIB::ZLIB)
 
 if(UVSPLAT_MEASUREMENT_SETS)
   include(ms/Casacore.cmake)
-  target_sources(uvsplat_io PRIVATE
-    ms/cell_columns.cpp ms/model_column.cpp ms/ms_dataset.cpp ms/storage.cpp ms/subtables.cpp
-    ms/unfinished_mark.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ms/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/not_built.cpp$")
+  target_sources(uvsplat_io PRIVATE ${sources})
   target_link_libraries(uvsplat_io PRIVATE uvsplat_casacore)
 else()
   target_sources(uvsplat_io PRIVATE ms/not_built.cpp)

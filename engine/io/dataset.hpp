@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/core/visibility_source.hpp"
+#include "engine/io/field.hpp"
 #include "engine/io/stokes.hpp"
 
 // What a file format provides. Selection, polarisation products and chunking are written once, on
@@ -31,12 +32,6 @@ struct Setup {
   std::vector<Channel> channels;
   std::vector<std::string> correlations;
   std::string spectral_frame;
-};
-
-struct Field {
-  std::string name;
-  std::optional<SkyDirection> direction;
-  std::string unsupported_frame;  ///< The frame's name, when there is no direction.
 };
 
 /// What decides whether consecutive rows are wanted, and where they go.

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -13,9 +12,11 @@
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/band_checks.hpp"
 #include "engine/io/chunk_reader.hpp"
 #include "engine/io/field_choice.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/numbering.hpp"
 
 namespace uvsplat {
 namespace {
@@ -23,15 +24,6 @@ namespace {
 constexpr std::size_t most_open_inputs = 4;
 /// 20 µas: several times what the twelve digits of a UVFITS header lose.
 constexpr double centre_tolerance_rad = 1e-10;
-
-struct Part {
-  std::size_t number;            ///< Among all the inputs, some of which may have nothing selected.
-  std::shared_ptr<Input> input;  ///< The fields of a mosaic share one.
-  ReadPlan plan;
-  Field field;
-  std::string telescope;
-  std::size_t pointing = 0;
-};
 
 bool same_place(const SkyDirection& a, const SkyDirection& b) {
   return separation_rad(a, b) <= centre_tolerance_rad;
@@ -168,56 +160,6 @@ void check_request(const std::vector<std::filesystem::path>& inputs, const Selec
   }
 }
 
-Product first_lacking(const Setup& setup, const Selection& selection) {
-  return *std::ranges::find_if(selection.products, [&](Product product) {
-    return !find_hands(setup.correlations, product);
-  });
-}
-
-std::string describe_setup_without_hands(const Setup& setup, const Selection& selection) {
-  const Product product = first_lacking(setup, selection);
-  return fmt::format("window {} has only {}, which cannot give {}{}", setup.channels.front().window,
-                     fmt::join(setup.correlations, " "), is_stokes(product) ? "Stokes " : "",
-                     name_of(product));
-}
-
-std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan,
-                                    const Selection& selection) {
-  if (!plan.setups_without_hands.empty()) {
-    const Setup& setup = input.setups().at(plan.setups_without_hands.front());
-    return fmt::format("{}; use data with {}, or choose another --pol",
-                       describe_setup_without_hands(setup, selection),
-                       describe_needed(first_lacking(setup, selection)));
-  }
-  if (input.census().groups.empty()) {
-    return fmt::format("--interval starts after the last of its {0} time steps; stay within 0 {0}",
-                       input.time_steps());
-  }
-  return "no row is in the selected field, windows, channels and time steps at once; widen the "
-         "selection (uvsplat info shows what there is)";
-}
-
-/// Reads each band's first and last row, so that a wrong shape or a short file shows at once.
-/// Returns the notices about them.
-std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan,
-                                       const Selection& selection) {
-  std::vector<std::string> notices;
-  Cells cells;
-  for (const ReadBand& band : plan.bands) {
-    if (band.rows.live_rows == 0) continue;
-    for (const std::uint64_t row : {band.rows.first_live_row, band.rows.last_live_row}) {
-      input.dataset().read_cells({&row, 1}, band.request, cells);
-      std::ranges::move(input.dataset().notices(row), std::back_inserter(notices));
-    }
-    const Hands hands = band.request.products.front();
-    const std::string& hand = input.setups().at(band.setup).correlations[hands.first];
-    if (selection.products.front() == Product::i && hands.single() && hand != "I") {
-      notices.push_back(fmt::format("{} is the only parallel hand, and stands for Stokes I", hand));
-    }
-  }
-  return notices;
-}
-
 Field imageable_field(Input& input, int id) {
   Field field = input.dataset().field(id);
   if (!field.direction) {
@@ -247,51 +189,6 @@ void check_centre(const Part& first, const Part& other, bool mosaic) {
                   "with CASA's phaseshift or WSClean's chgcentre",
                   same_frame(a, b) ? format_angle(distance_rad) + " from" : "in another frame than",
                   first.input->path().string()));
-}
-
-Observation observe(const std::vector<Part>& parts) {
-  double start_s = std::numeric_limits<double>::infinity();
-  double lowest_hz = std::numeric_limits<double>::infinity();
-  double highest_hz = 0;
-  std::set<std::string> frames;
-  for (const Part& part : parts) {
-    for (const ReadBand& band : part.plan.bands) {
-      start_s = std::min(start_s, band.rows.start_time_s);
-      frames.insert(part.input->setups().at(band.setup).spectral_frame);
-      for (const Channel& channel : band.channels) {
-        lowest_hz = std::min(lowest_hz, channel.frequency_hz() - channel.width_hz / 2);
-        highest_hz = std::max(highest_hz, channel.frequency_hz() + channel.width_hz / 2);
-      }
-    }
-  }
-  return {.telescope = parts.front().telescope,
-          .object = parts.front().field.name,
-          .phase_centre = *parts.front().field.direction,
-          .spectral_frame = frames.size() == 1 ? *frames.begin() : "",
-          .start_time_s = std::isfinite(start_s) ? start_s : 0,
-          .centre_frequency_hz = (lowest_hz + highest_hz) / 2,
-          .bandwidth_hz = highest_hz - lowest_hz};
-}
-
-Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
-  Numbering numbering;
-  numbering.step_at_s.resize(parts.back().number + 1);
-  for (const Part& part : parts) {
-    int step = 0;
-    for (const double time_s : part.input->step_times_s())
-      numbering.step_at_s[part.number][time_s] = step++;
-    numbering.steps.end = std::max(numbering.steps.end, step);
-    for (const ReadBand& band : part.plan.bands) {
-      for (const Channel& channel : band.channels) {
-        const double hz = channel.frequency_hz();
-        const int number = numbering.channel_at_hz[hz] = filter.number_of(channel);
-        numbering.channels[number] = {hz - channel.width_hz / 2, hz + channel.width_hz / 2};
-      }
-    }
-  }
-  if (const auto& interval = filter.selection().interval)
-    numbering.steps = overlap(numbering.steps, *interval);
-  return numbering;
 }
 
 }  // namespace

@@ -6,12 +6,12 @@ target_link_libraries(lose_device PRIVATE uvsplat_options Vulkan::Headers ${CMAK
 set_target_properties(lose_device PROPERTIES
   OUTPUT_NAME vulkan LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/losing")
 
-if(UVSPLAT_OPENGL)
-  set(opengl_topic opengl)
+file(GLOB topics CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
+if(NOT UVSPLAT_OPENGL)
+  list(REMOVE_ITEM topics opengl)
 endif()
-foreach(topic IN ITEMS aterms compare correlate edits errors faults imaging large_jobs masks mri
-                       options planes predict projection real_data search simulate text wide_field
-                       wsclean ${opengl_topic})
+foreach(topic IN LISTS topics)
   add_test(NAME cli.${topic}
            COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

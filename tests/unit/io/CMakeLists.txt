@@ -1,9 +1,8 @@
-uvsplat_test(io
-  SOURCES fits_image_test.cpp formats_test.cpp output_file_test.cpp recording.cpp
-          selection_test.cpp stokes_test.cpp uvfits_fixture.cpp uvfits_test.cpp
-  LIBRARIES uvsplat_io PkgConfig::CFITSIO ZLIB::ZLIB)
-
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT UVSPLAT_MEASUREMENT_SETS)
+  list(FILTER sources EXCLUDE REGEX "/ms_[^/]*$")
+endif()
+uvsplat_test(io SOURCES ${sources} LIBRARIES uvsplat_io PkgConfig::CFITSIO ZLIB::ZLIB)
 if(UVSPLAT_MEASUREMENT_SETS)
-  target_sources(test_io PRIVATE ms_damage_test.cpp ms_fixture.cpp ms_test.cpp)
   target_link_libraries(test_io PRIVATE uvsplat_casacore)
 endif()
