@@ -75,7 +75,7 @@ class TableLinks {
 
 bool is_expanded_by_casacore(const fs::path& path) {
   try {
-    return casacore::Path(path.string()).expandedName() != path.string();
+    return casacore::Path(path.string()).expandedName().c_str() != path.string();
   } catch (const casacore::AipsError&) {
     return true;  // A variable names itself.
   }
