@@ -1,31 +1,50 @@
 #include "engine/core/calendar.hpp"
 
-#include <chrono>
+#include <array>
 #include <cmath>
 
+#include <erfa.h>
+#include <erfam.h>
 #include <fmt/core.h>
-
-#include "engine/core/units.hpp"
 
 namespace uvsplat {
 
 double earth_rotation_rad(double time_s) {
-  constexpr double turns_at_j2000 = 0.7790572732640;
-  const double turns = turns_at_j2000 + earth_turns_per_day * (time_s - j2000_s) / day_s;
-  return 2 * pi * (turns - std::floor(turns));
+  const double day = std::floor(time_s / day_s);
+  return eraEra00(ERFA_DJM0 + day, (time_s - day * day_s) / day_s);
+}
+
+double sidereal_time_rad(double time_s) {
+  return eraAnp(earth_rotation_rad(time_s) - eraEo06a(ERFA_DJM0, terrestrial_mjd(time_s)));
+}
+
+double tai_less_utc_s(double time_s) {
+  int year = 0;
+  int month = 0;
+  int day = 0;
+  double fraction = 0;
+  double difference_s = 0;
+  const double mjd = std::floor(time_s / day_s);
+  if (std::isfinite(mjd) && eraJd2cal(ERFA_DJM0, mjd, &year, &month, &day, &fraction) == 0)
+    eraDat(year, month, day, time_s / day_s - mjd, &difference_s);
+  return difference_s;
+}
+
+double terrestrial_mjd(double time_s) {
+  return (time_s + tai_less_utc_s(time_s) + ERFA_TTMTAI) / day_s;
 }
 
 std::string iso_time(double mjd_s) {
-  using namespace std::chrono;
   const bool is_date = mjd_s > 0 && mjd_s < 1e6 * day_s;
   if (!is_date) return {};
-  const auto time = sys_days(year(1858) / 11 / 17) + milliseconds(std::llround(mjd_s * 1e3));
-  const year_month_day date(floor<days>(time));
-  const hh_mm_ss clock(time - floor<days>(time));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
-                     clock.hours().count(), clock.minutes().count(), clock.seconds().count(),
-                     clock.subseconds().count());
+  int year = 0;
+  int month = 0;
+  int day = 0;
+  std::array<int, 4> clock{};
+  // Not "UTC", for which ERFA stretches a day with a leap second: these days all have 86,400 s.
+  eraD2dtf("", 3, ERFA_DJM0, mjd_s / day_s, &year, &month, &day, clock.data());
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}", year, month, day, clock[0],
+                     clock[1], clock[2], clock[3]);
 }
 
 std::string iso_date(double mjd_s) {

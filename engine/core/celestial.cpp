@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/rounding.hpp"
@@ -96,7 +97,10 @@ bool same_frame(const SkyDirection& a, const SkyDirection& b) {
   const auto is_j2000 = [](const SkyDirection& direction) {
     return direction.frame == "ICRS" || (direction.frame == "FK5" && direction.equinox == 2000);
   };
-  return (a.frame == b.frame && a.equinox == b.equinox) || (is_j2000(a) && is_j2000(b));
+  if (is_j2000(a) && is_j2000(b)) return true;
+  const bool dated = a.date_s > 0 && b.date_s > 0;
+  return a.frame == b.frame && a.equinox == b.equinox &&
+         (!dated || std::abs(a.date_s - b.date_s) < day_s);
 }
 
 double parse_right_ascension_rad(std::string_view text) {
@@ -107,10 +111,15 @@ double parse_declination_rad(std::string_view text) {
   return parse_coordinate_rad(text, 'd', pi / 2, "declination such as -12d23m28s or -12.39deg");
 }
 
-Rephasing::Rephasing(const SkyDirection& from, const SkyDirection& to)
+Rephasing::Rephasing(const SkyDirection& from, const SkyDirection& to, double v_axis_rad)
     : axes_{cosines_of({to.ra_rad + pi / 2, 0}, from),
             cosines_of({to.ra_rad, to.dec_rad + pi / 2}, from), cosines_of(to, from)},
-      n_less_1_(-2 * std::pow(std::sin(separation_rad(to, from) / 2), 2)) {}
+      n_less_1_(-2 * std::pow(std::sin(separation_rad(to, from) / 2), 2)) {
+  const double cosine = std::cos(v_axis_rad);
+  const double sine = std::sin(v_axis_rad);
+  for (DirectionCosines& axis : axes_)
+    axis = {cosine * axis.l - sine * axis.m, sine * axis.l + cosine * axis.m, axis.n};
+}
 
 Uvw Rephasing::turned(const Uvw& baseline) const {
   return {along(axes_[0], baseline), along(axes_[1], baseline), along(axes_[2], baseline)};

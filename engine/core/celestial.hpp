@@ -23,7 +23,7 @@ SkyDirection direction_at(double l, double m, const SkyDirection& centre);
 double separation_rad(const SkyDirection& a, const SkyDirection& b);
 /// In the frame of the first.
 SkyDirection mean_direction(std::span<const SkyDirection> directions);
-/// ICRS and J2000 count as one.
+/// ICRS and J2000 count as one, and so do the apparent frames of dates within a day.
 bool same_frame(const SkyDirection& a, const SkyDirection& b);
 
 // These read 12h30m49.4s or 12:30:49.4, 12d23m28s, 12:23:28 or 12.23.28.0, or an angle with its
@@ -35,7 +35,9 @@ double parse_declination_rad(std::string_view text);
 /// Moves the phase centre: it turns baselines to the new centre's axes, and changes their phases.
 class Rephasing {
  public:
-  Rephasing(const SkyDirection& from, const SkyDirection& to);
+  /// Only the angles of the two are read, so they must be in one frame. `v_axis_rad` is the
+  /// position angle in it of the baselines' v axis.
+  Rephasing(const SkyDirection& from, const SkyDirection& to, double v_axis_rad = 0);
 
   Uvw turned(const Uvw& baseline) const;
   /// A visibility of this baseline, as it was, gains exp(−2πi · this / wavelength).

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,11 @@ struct Instrument {
   /// For each input, by the numbers that its rows use.
   std::vector<std::vector<Station>> stations;
   bool circular_feeds = false;
-  /// The fields' own phase centres. All samples are rephased to the observation's.
+  /// Where the dishes pointed for each field of each input, in the observation's frame.
   std::vector<SkyDirection> pointings;
+  /// For each pointing, or none: the beam's centre from the dish's axis, as east + i · north at a
+  /// parallactic angle of zero.
+  std::vector<std::complex<double>> beam_offsets_rad;
 };
 
 }  // namespace uvsplat

@@ -8,8 +8,16 @@ namespace uvsplat {
 struct SkyDirection {
   double ra_rad = 0;
   double dec_rad = 0;
-  std::string frame = "FK5";             ///< As FITS RADESYS spells it.
+  std::string frame = "FK5";             ///< As FITS RADESYS spells it; see frames.hpp.
   std::optional<double> equinox = 2000;  ///< In years; frames such as ICRS have none.
+  /// When an apparent or FK4 position holds, as a Modified Julian Date in seconds; 0 if not said.
+  double date_s = 0;
+};
+
+/// A planet, a comet or such, which stands still in an image.
+struct MovingBody {
+  std::string name;
+  SkyDirection direction;
 };
 
 /// What an image's header says about the selected data.
@@ -21,6 +29,7 @@ struct Observation {
   double start_time_s = 0;     ///< Modified Julian Date in seconds, UTC.
   double centre_frequency_hz = 0;
   double bandwidth_hz = 0;
+  std::optional<MovingBody> body;  ///< At the start time, in the phase centre's frame.
 };
 
 }  // namespace uvsplat

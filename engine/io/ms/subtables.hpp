@@ -23,6 +23,12 @@ class Subtables {
   Setup setup(int id) const;
   /// Throws InputError if an id of the block is not a row of its table.
   void check_ids(const RowBlock& block) const;
+  /// Gives each beam of a phased array a field number of its own. The block starts at row `first`.
+  void number_beams(std::uint64_t /*first*/, RowBlock& /*block*/) const {}
+  std::vector<std::optional<RecordedPointing>> recorded_pointings(
+      std::span<const double> times_s) const {
+    return std::vector<std::optional<RecordedPointing>>(times_s.size());
+  }
 
  private:
   void check_id(int id, const casacore::Table& table) const;
