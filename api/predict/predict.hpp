@@ -33,6 +33,8 @@ struct PredictOptions {
   /// The models' centre, in the data's frame, where that is not the phase centre.
   std::optional<SkyDirection> shift;
   std::filesystem::path output;  ///< For one UVFITS input; by default PREFIX-model.uvfits.
+  /// Leave in MODEL_DATA just those Stokes parameters that WSClean leaves.
+  bool wsclean_model = false;
 
   std::string gridder = "auto";
   gpu::DeviceOptions device;
