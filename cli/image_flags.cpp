@@ -101,7 +101,9 @@ FlagGroup selection_flags(DataOptions& options) {
         store(options.exclusions)},
        {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
         store(selection.data_column)},
-       {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)}}};
+       {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)},
+       {"ignore-calibration-tables", "", "Take UVFITS data without their SN, CL and BP tables",
+        turn_on(selection.ignore_calibration_tables)}}};
 }
 
 FlagGroup ImagingFlags::image_group() {

@@ -16,7 +16,9 @@ void predict(const ImagingOptions& options, Console& console) {
   validate(options.planes, options.data.selection.products.size());
   std::vector<ModelFile> models;
   {
-    const auto source = open_source(options.data.inputs, options.data.selection, {});
+    Selection selection = options.data.selection;
+    selection.ignore_calibration_tables = true;  // No visibility is used.
+    const auto source = open_source(options.data.inputs, selection, {});
     models = model_files(options, {options.planes, source->numbering(), source->observation()});
   }
   for (const auto& path : predict_into_inputs(options, models, console.context()).outputs)

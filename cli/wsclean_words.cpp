@@ -34,7 +34,8 @@ constexpr std::string_view reworded =
     "negative elliptical-beam "
     "abs-threshold: wgridder-accuracy: direct-ft no-fast-subminor no-multiscale-fast-subminor "
     "weighting-rank-filter: weighting-rank-filter-size:";
-constexpr std::string_view our_own = "gridder: device: epsilon: nterms: cube report: verify";
+constexpr std::string_view our_own =
+    "gridder: device: epsilon: nterms: cube report: verify ignore-calibration-tables";
 constexpr std::string_view internal =
     "reorder no-reorder temp-dir: parallel-gridding: parallel-reordering: parallel-deconvolution: "
     "deconvolution-threads: "

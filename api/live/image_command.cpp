@@ -46,6 +46,7 @@ std::string selection_words(const DataOptions& data) {
          named("exclude-antennas", fmt::format("{}", fmt::join(data.excluded_antennas, ","))) +
          named("exclusions", data.exclusions.string()) +
          flag("subtract-model", selection.subtract_model) +
+         flag("ignore-calibration-tables", selection.ignore_calibration_tables) +
          (data.shift ? fmt::format(" --shift {} {}", exact_angle(data.shift->ra_rad),
                                    exact_angle(data.shift->dec_rad))
                      : "");

@@ -86,7 +86,8 @@ class PredictJob {
   void plan_targets() {
     const StageTimer timer(context_, "read");
     const Selection& given = options_.selection;
-    const Selection selection{given.field, given.windows, given.channels, given.interval};
+    Selection selection{given.field, given.windows, given.channels, given.interval};
+    selection.products.clear();
     for (const fs::path& path : options_.inputs)
       inputs_.emplace_back(path, selection, context_).close();
     const ChannelFilter channels(inputs_, selection);
@@ -102,8 +103,8 @@ class PredictJob {
     }
     if (!targets_.empty()) return;
     reject_input(options_.inputs.front(),
-                 "no row with a parallel hand is in the selected field, windows, channels and time "
-                 "steps at once; widen the selection (uvsplat info shows what there is)");
+                 "no row is in the selected field, windows, channels and time steps at once; "
+                 "widen the selection (uvsplat info shows what there is)");
   }
 
   fs::path output_of(const Target& target) const {

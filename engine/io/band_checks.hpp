@@ -12,7 +12,7 @@ std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan,
                                     const Selection& selection);
 
 /// Reads each band's first and last row, so that a wrong shape or a short file shows at once.
-/// Returns the notices about them.
+/// Refuses data that still need their calibration tables. Returns the notices about them.
 std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan,
                                        const Selection& selection);
 

@@ -7,6 +7,7 @@
 
 #include "engine/core/alongside.hpp"
 #include "engine/core/row_labels.hpp"
+#include "engine/io/conventions.hpp"
 
 namespace uvsplat {
 namespace {
@@ -92,7 +93,7 @@ void ChunkReader::read_batch(Queue& queue, Batch& batch) {
       std::min(queue.rows.size() - queue.done,
                rows_within(std::min(batch_samples, chunk_samples_), queue.request.channels.size()));
   const auto rows = std::span(queue.rows).subspan(queue.done, count);
-  dataset_.read_cells(rows, queue.request, batch.cells);
+  dataset_.conventions().read_cells(rows, queue.request, batch.cells);
   batch.rows = rows;
   queue.done += count;
 }
@@ -138,9 +139,8 @@ void ChunkReader::finish_chunks(Collector& collector) {
 
 void ChunkReader::convert(IndexRange rows, const ReadBand& band, std::size_t product,
                           SampleChunk& chunk, std::size_t target) {
-  const Hands hands = band.request.products[product];
   SampleCounts uncounted;
-  const auto form = [&](std::size_t source, std::size_t count) {
+  const auto form = [&](Hands hands, std::size_t source, std::size_t count) {
     form_product(batch_.cells, hands, source, count, &chunk.value[target], &chunk.weight[target],
                  product == 0 ? counts_ : uncounted);
     if (plan_.remainders) {
@@ -151,9 +151,17 @@ void ChunkReader::convert(IndexRange rows, const ReadBand& band, std::size_t pro
     target += count;
   };
   const std::size_t width = band.request.channels.size();
-  if (band.runs.size() == 1) return form(rows.begin * width, rows.size() * width);
+  if (const auto own = band.hand_runs.find(product); own != band.hand_runs.end()) {
+    for (int row = rows.begin; row < rows.end; ++row) {
+      for (const HandRun& run : own->second)
+        form(run.hands, row * width + run.channels.begin, run.channels.size());
+    }
+    return;
+  }
+  const Hands hands = band.request.products[product];
+  if (band.runs.size() == 1) return form(hands, rows.begin * width, rows.size() * width);
   for (int row = rows.begin; row < rows.end; ++row) {
-    for (const IndexRange& run : band.runs) form(row * width + run.begin, run.size());
+    for (const IndexRange& run : band.runs) form(hands, row * width + run.begin, run.size());
   }
 }
 

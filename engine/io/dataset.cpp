@@ -3,6 +3,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "engine/io/conventions.hpp"
 #include "engine/io/input_file.hpp"
 
 namespace uvsplat {
@@ -51,6 +52,7 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
 }  // namespace
 
 IndexRange CellRequest::correlations() const {
+  if (all_correlations) return {0, cell_correlations};
   IndexRange range;
   for (const Hands& hands : products) {
     for (const int hand : {hands.first, hands.second}) range = hull(range, {hand, hand + 1});
@@ -65,6 +67,14 @@ void RowBlock::resize(std::size_t rows) {
   antenna2.resize(rows);
   time_s.resize(rows);
   flagged.resize(rows);
+}
+
+Dataset::Dataset() = default;
+Dataset::~Dataset() = default;
+
+Conventions& Dataset::conventions() {
+  if (!conventions_) conventions_ = std::make_unique<Conventions>(*this);
+  return *conventions_;
 }
 
 std::unique_ptr<Dataset> open_dataset(const fs::path& path, bool salvage) {

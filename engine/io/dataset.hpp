@@ -9,7 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/error.hpp"
 #include "engine/core/visibility_source.hpp"
+#include "engine/io/feeds.hpp"
 #include "engine/io/field.hpp"
 #include "engine/io/stokes.hpp"
 
@@ -17,6 +19,14 @@
 // top of it.
 
 namespace uvsplat {
+
+class Conventions;
+
+/// Stored bytes cannot be read, whatever is asked of them.
+struct DamagedInput : InputError {
+  DamagedInput(const std::filesystem::path& path, const std::string& problem)
+      : InputError(path.string() + ": " + problem) {}
+};
 
 struct Channel {
   int window = 0;
@@ -44,6 +54,10 @@ struct RowBlock {
   std::vector<std::uint8_t> flagged;
 
   std::size_t size() const { return field.size(); }
+  /// Whether it is a cross-correlation without a row flag.
+  bool is_live(std::size_t row) const {
+    return antenna1[row] != antenna2[row] && flagged[row] == 0;
+  }
   void resize(std::size_t rows);
 };
 
@@ -53,11 +67,13 @@ inline constexpr std::uint64_t rows_per_block = 16384;
 struct CellRequest {
   int cell_channels = 0;
   int cell_correlations = 0;
+  std::vector<std::string> labels;  ///< Of the correlations.
   IndexRange channels;
   std::vector<Hands> products;
+  bool all_correlations = false;  ///< Not only the products' hands.
   bool subtract_model = false;
 
-  /// The smallest range that holds every hand.
+  /// The smallest range that holds all that are wanted.
   IndexRange correlations() const;
 
   bool operator==(const CellRequest&) const = default;
@@ -66,18 +82,31 @@ struct CellRequest {
 /// An open Measurement Set or UVFITS file. Every failure is an InputError that names it.
 class Dataset {
  public:
-  virtual ~Dataset() = default;
+  Dataset();
+  virtual ~Dataset();
 
   virtual std::string format() const = 0;
   virtual std::string telescope() const = 0;
+  /// These two go by the numbers that rows use.
   virtual std::vector<std::string> antenna_names() = 0;
-  /// By the numbers that rows use.
   virtual std::vector<Station> stations() = 0;
   virtual std::vector<std::string> data_columns() const = 0;
   virtual std::uint64_t rows() const = 0;
   /// These two take ids that rows hold, so that table entries which nothing uses may be broken.
   virtual Field field(int id) const = 0;
   virtual Setup setup(int id) const = 0;
+  /// For each time, if the file records it.
+  virtual std::vector<std::optional<RecordedPointing>> recorded_pointings(
+      std::span<const double> times_s) {
+    return std::vector<std::optional<RecordedPointing>>(times_s.size());
+  }
+  /// The tables whose calibration the data still need, such as "CL 2, BP 1"; often empty.
+  virtual std::string unapplied_calibration() const { return {}; }
+  /// Whether Stokes I is the sum of the parallel hands, not their mean.
+  virtual bool sums_hands() const = 0;
+  virtual bool has_unlike_feeds() = 0;
+  /// `rows` ascend.
+  virtual std::vector<BaselineFeeds> read_feeds(std::span<const std::uint64_t> rows) = 0;
 
   virtual void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) = 0;
 
@@ -87,9 +116,14 @@ class Dataset {
   virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
   /// What is amiss in a part that is not read; often empty.
   virtual std::string warning() const { return {}; }
-  /// `rows` ascend. The cells hold the requested channels, and at least the requested correlations.
+  /// `rows` ascend. The cells hold the requested channels, and at least the requested correlations,
+  /// as they are stored. Images are made of those that conventions() reads.
   virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                           Cells& cells) = 0;
+  Conventions& conventions();
+
+ private:
+  std::unique_ptr<Conventions> conventions_;  ///< Made on first use, which may read some cells.
 };
 
 /// Recognises the format by content, and names what it cannot read. `salvage` is as in Selection.

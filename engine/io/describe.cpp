@@ -46,15 +46,16 @@ DatasetSummary describe_dataset(const std::filesystem::path& path) {
                          .rows = dataset->rows(),
                          .antenna_names = dataset->antenna_names(),
                          .time_steps = static_cast<int>(census.step_times_s.size()),
-                         .data_columns = dataset->data_columns()};
+                         .data_columns = dataset->data_columns(),
+                         .unapplied_calibration = dataset->unapplied_calibration()};
   if (!census.step_times_s.empty()) {
     summary.start_time_s = std::ranges::min(census.step_times_s);
     summary.end_time_s = std::ranges::max(census.step_times_s);
   }
   for (const auto& [id, groups] : census.groups) {
     Field field = dataset->field(id);
-    summary.fields.push_back(
-        {id, std::move(field.name), std::move(field.direction), census.rows_of_field(id)});
+    summary.fields.push_back({id, std::move(field.name), std::move(field.direction),
+                              census.rows_of_field(id), field.body ? field.body->name : ""});
   }
   std::map<int, WindowSummary> windows;
   for (const auto& [id, setup] : used_setups(*dataset, census)) {

@@ -15,6 +15,7 @@ struct FieldSummary {
   std::string name;
   std::optional<SkyDirection> direction;  ///< Nothing when its frame cannot be imaged.
   std::uint64_t rows = 0;
+  std::string body;  ///< What the phase centre follows, if it moves.
 };
 
 struct WindowSummary {
@@ -31,13 +32,14 @@ struct DatasetSummary {
   std::string format;  ///< "Measurement Set" or "UVFITS".
   std::string telescope;
   std::uint64_t rows = 0;
-  std::vector<std::string> antenna_names;
-  double start_time_s = 0;  ///< Modified Julian Date in seconds, UTC.
+  std::vector<std::string> antenna_names;  ///< By number. Unused numbers have none.
+  double start_time_s = 0;                 ///< Modified Julian Date in seconds, UTC.
   double end_time_s = 0;
   int time_steps = 0;  ///< Distinct times.
   std::vector<FieldSummary> fields;
   std::vector<WindowSummary> windows;
   std::vector<std::string> data_columns;  ///< Empty for UVFITS.
+  std::string unapplied_calibration;      ///< As in Dataset.
 };
 
 /// Reads a data set's metadata, and none of its samples. Throws InputError.

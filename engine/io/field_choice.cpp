@@ -12,6 +12,7 @@
 #include "engine/core/text.hpp"
 #include "engine/io/chunk_reader.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/lone_hands.hpp"
 
 namespace uvsplat {
 namespace {
@@ -72,6 +73,10 @@ std::vector<ReadPlan> plan_usable(Input& input, const std::vector<int>& fields,
   }
   prefer(plans, [](const ReadPlan& plan) { return !plan.bands.empty(); });
   prefer(plans, [](const ReadPlan& plan) { return plan.has_live_rows(); });
+  // A prediction looks at samples only to choose the field that imaging would.
+  std::vector<Product> products = channels.selection().products;
+  if (products.empty() && plans.size() > 1) products = {Product::i};
+  for (ReadPlan& plan : plans) find_lone_hands(input, plan, products, context);
   prefer(plans, [&](const ReadPlan& plan) { return has_usable_sample(input, plan, context); });
   if (plans.empty()) plans.emplace_back();
   return plans;

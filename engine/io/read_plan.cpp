@@ -9,6 +9,7 @@ ReadBand select_channels(const Setup& setup, const ChannelFilter& filter) {
   ReadBand band;
   band.request.cell_channels = static_cast<int>(setup.channels.size());
   band.request.cell_correlations = static_cast<int>(setup.correlations.size());
+  band.request.labels = setup.correlations;
   IndexRange& span = band.request.channels;
   for (int i = 0; i < band.request.cell_channels; ++i) {
     if (!filter.keeps(setup.channels[i])) continue;
@@ -27,18 +28,20 @@ bool ReadPlan::has_live_rows() const {
   return std::ranges::any_of(bands, [](const ReadBand& band) { return band.rows.live_rows > 0; });
 }
 
-ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels) {
+ReadPlan plan_field(Input& input, int field, const ChannelFilter& channels) {
   const Selection& selection = channels.selection();
   ReadPlan plan{.field = field, .remainders = selection.remainders};
   for (const auto& [id, rows] : input.census().groups.at(field)) {
     const Setup& setup = input.setups().at(id);
     ReadBand band = select_channels(setup, channels);
     if (band.channels.empty()) continue;
-    for (const Product product : selection.products) {
+    std::vector<Product> products = selection.products;
+    if (products.empty()) products = {first_product_of(setup.correlations).value_or(Product::i)};
+    for (const Product product : products) {
       if (const auto hands = find_hands(setup.correlations, product))
         band.request.products.push_back(*hands);
     }
-    if (band.request.products.size() < selection.products.size()) {
+    if (band.request.products.size() < products.size()) {
       plan.setups_without_hands.push_back(id);
       continue;
     }

@@ -1,11 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "engine/io/channel_filter.hpp"
 
 namespace uvsplat {
+
+/// Neighbouring channels of one window, and the hands that give a product in them.
+struct HandRun {
+  IndexRange channels;  ///< Counted from the request's first.
+  int window = 0;
+  Hands hands;
+};
 
 /// The selected channels of one setup. Its rows make chunks of their own.
 struct ReadBand {
@@ -14,6 +22,9 @@ struct ReadBand {
   CellRequest request;
   std::vector<IndexRange> runs;  ///< Of selected channels, counted from the request's first.
   std::vector<Channel> channels;
+  /// By the product's place in the request, for those with a window in which one of two stored
+  /// hands was never observed. They cover `runs`.
+  std::map<std::size_t, std::vector<HandRun>> hand_runs;
 };
 
 /// What to read from one input.
@@ -28,6 +39,7 @@ struct ReadPlan {
   bool has_live_rows() const;
 };
 
-ReadPlan plan_field(const Input& input, int field, const ChannelFilter& channels);
+/// A selection without products, as for a prediction, takes any one that each setup gives.
+ReadPlan plan_field(Input& input, int field, const ChannelFilter& channels);
 
 }  // namespace uvsplat

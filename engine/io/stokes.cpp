@@ -34,14 +34,24 @@ std::vector<Recipe> recipes_for(Product product) {
       return {{"V"}, {"XY", "YX", half_difference_over_i}, {"RR", "LL", half_difference}};
     case Product::xy:
     case Product::yx:
-      return {{"XY", "YX"}};
+      return {{"XY", "YX"}, {"XY"}, {"YX"}};
     case Product::xy_i:
-      return {{"XY", "YX", half_difference_over_i}};
+      return {{"XY", "YX", half_difference_over_i}, {"XY", "XY", over_i}, {"YX", "YX", times_i}};
     case Product::yx_i:
-      return {{"YX", "XY", half_difference_over_i}};
+      return {{"YX", "XY", half_difference_over_i}, {"YX", "YX", over_i}, {"XY", "XY", times_i}};
     default:
       return {{name_of(product)}};
   }
+}
+
+bool subtracts(Mix mix) {
+  return mix == Mix::half_difference || mix == Mix::half_difference_over_i;
+}
+
+/// Anticlockwise in the complex plane, after the hands are combined.
+int quarter_turns(Mix mix) {
+  if (mix == Mix::times_i) return 1;
+  return mix == Mix::half_difference_over_i || mix == Mix::over_i ? -1 : 0;
 }
 
 bool is_finite(float number) {
@@ -59,7 +69,7 @@ void combine(const Cells& cells, Hands hands, std::size_t first, std::size_t cou
   const float* weights = cells.weight.data();
   const std::uint8_t* flags = cells.flag.data();
   const float factor = hands.single() ? 1 : 4;
-  const float half = hands.mix == Mix::half_sum ? 0.5F : -0.5F;
+  const float half = subtracts(hands.mix) ? -0.5F : 0.5F;
 
   std::uint32_t unflagged_count = 0;
   std::uint32_t weighted_count = 0;
@@ -85,8 +95,9 @@ void combine(const Cells& cells, Hands hands, std::size_t first, std::size_t cou
     weighted_count += weighted;
     kept_count += kept;
   }
-  for (std::size_t i = 0; hands.mix == Mix::half_difference_over_i && i < count; ++i)
-    value[2 * i + 1] = -std::exchange(value[2 * i], value[2 * i + 1]);
+  const auto turn = static_cast<float>(quarter_turns(hands.mix));
+  for (std::size_t i = 0; turn != 0 && i < count; ++i)
+    value[2 * i + 1] = turn * std::exchange(value[2 * i], -turn * value[2 * i + 1]);
   counts[DropReason::flagged] += count - unflagged_count;
   counts[DropReason::bad_weight] += unflagged_count - weighted_count;
   counts[DropReason::not_finite] += weighted_count - kept_count;
@@ -102,6 +113,13 @@ std::optional<Hands> find_hands(const std::vector<std::string>& correlations, Pr
     if (first == correlations.end() || second == correlations.end()) continue;
     return Hands{static_cast<int>(first - correlations.begin()),
                  static_cast<int>(second - correlations.begin()), recipe.mix};
+  }
+  return {};
+}
+
+std::optional<Product> first_product_of(const std::vector<std::string>& correlations) {
+  for (int i = 0; !is_imaginary(static_cast<Product>(i)); ++i) {
+    if (find_hands(correlations, static_cast<Product>(i))) return static_cast<Product>(i);
   }
   return {};
 }
@@ -131,8 +149,9 @@ void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::si
     const Complex* cell = &cells.value[(first + i) * cells.correlations];
     const Exact a = cell[hands.first - cells.first_correlation];
     const Exact b = cell[hands.second - cells.first_correlation];
-    Exact mixed = (hands.mix == Mix::half_sum ? a + b : a - b) / 2.0;
-    if (hands.mix == Mix::half_difference_over_i) mixed = {mixed.imag(), -mixed.real()};
+    Exact mixed = (subtracts(hands.mix) ? a - b : a + b) / 2.0;
+    if (const double turn = quarter_turns(hands.mix); turn != 0)
+      mixed = {-turn * mixed.imag(), turn * mixed.real()};
     remainder[i] = weight[i] > 0 ? Complex(mixed - Exact(value[i])) : Complex{};
   }
 }

@@ -14,7 +14,8 @@ namespace uvsplat {
 /// Where the correlations that make a product are. For one that the data hold as it is, both are
 /// one.
 struct Hands {
-  enum class Mix { half_sum, half_difference, half_difference_over_i };
+  /// The last two are for one correlation.
+  enum class Mix { half_sum, half_difference, half_difference_over_i, over_i, times_i };
 
   int first = 0;
   int second = 0;
@@ -24,10 +25,12 @@ struct Hands {
   bool operator==(const Hands&) const = default;
 };
 
-/// Prefers the product itself, then a pair with the IAU's signs, and for Stokes I then one parallel
-/// hand. Names are such as "RR".
+/// Prefers the product itself, then a pair with the IAU's signs, and then one parallel hand for
+/// Stokes I, or one cross hand for XY. Names are such as "RR".
 std::optional<Hands> find_hands(const std::vector<std::string>& correlations,
                                 Product product = Product::i);
+/// Stokes I if these correlations give it, or else the first product that they do.
+std::optional<Product> first_product_of(const std::vector<std::string>& correlations);
 /// The correlations that could give a product, such as "I, RR, LL, XX or YY".
 std::string describe_needed(Product product);
 

@@ -122,11 +122,11 @@ def test_an_unfilled_or_unreadable_column_is_named(uvsplat, simulated):
     uvsplat("image", "double.ms", "--data-column", "DATA", "--dry-run")
 
 
-def test_aips_tables_and_a_missing_centre_are_named(uvsplat, simulated):
+def test_a_broken_flag_table_and_a_missing_centre_are_named(uvsplat, simulated):
     shutil.copy(simulated / "two.uvfits", "flags.uvfits")
     flags = fits.BinTableHDU.from_columns([fits.Column("SOURCE", "J", array=[0])], name="AIPS FG")
     fits.append("flags.uvfits", flags.data, flags.header)
-    assert "not applied (FG)" in uvsplat("image", "flags.uvfits", "--dry-run").stderr
+    refused(uvsplat, 3, "FG table", "image", "flags.uvfits")
 
     whole = (simulated / "two.uvfits").read_bytes()
     for old, new in ((b"'RA      '", b"'GLON    '"), (b"'DEC     '", b"'GLAT    '"),

@@ -14,7 +14,9 @@ set(parsers
   engine/io/census engine/io/chunk_reader engine/io/describe engine/io/fits_file
   engine/io/fits_frames engine/io/open_source engine/io/read_plan engine/io/stokes
   engine/io/uvfits/aips_tables engine/io/uvfits/group_decoder engine/io/uvfits/group_layout
-  engine/io/uvfits/uvfits_dataset
+  engine/io/uvfits/baseline_geometry engine/io/uvfits/calibration_tables engine/io/uvfits/flag_table
+  engine/io/uvfits/subarrays engine/io/uvfits/table_columns engine/io/uvfits/uvfits_dataset
+  engine/io/conventions engine/io/feed_survey engine/io/feeds engine/io/lone_hands
   engine/sim/antenna_file engine/sim/sky_file engine/sim/text_lines engine/sim/text_table
   engine/visibilities/exclusions_file
   engine/voltages/coding engine/voltages/dada_header engine/voltages/gains

@@ -105,7 +105,7 @@ void CellColumns::read_column(const casacore::ArrayColumn<T>& column,
     }
   } catch (const casacore::AipsError& error) {
     for (const std::uint64_t row : rows) check_shape(column, row, shape);
-    reject_input(
+    throw DamagedInput(
         path_,
         fmt::format("cannot read the column {} near row {}, so its file is cut short or "
                     "damaged ({}); copy the set again",

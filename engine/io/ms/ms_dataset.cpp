@@ -7,7 +7,6 @@
 #include <casacore/tables/Tables/ColumnDesc.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/TableDesc.h>
-#include <casacore/tables/Tables/TableLock.h>
 #include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/format.h>
 
@@ -15,6 +14,8 @@
 #include "engine/io/dataset.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/ms/cell_columns.hpp"
+#include "engine/io/ms/feed_types.hpp"
+#include "engine/io/ms/open_table.hpp"
 #include "engine/io/ms/storage.hpp"
 #include "engine/io/ms/subtables.hpp"
 #include "engine/io/ms/unfinished_mark.hpp"
@@ -48,10 +49,10 @@ std::string_view missing_manager(std::string_view complaint) {
                              "machine that has it",
                              printable(name)));
   }
-  reject_input(path,
-               fmt::format("casacore cannot read it, so a file of it is missing, cut short or "
-                           "damaged ({}); copy the set again",
-                           printable(trimmed(complaint.substr(0, complaint.find('\n'))))));
+  throw DamagedInput(
+      path, fmt::format("casacore cannot read it, so a file of it is missing, cut short or "
+                        "damaged ({}); copy the set again",
+                        printable(trimmed(complaint.substr(0, complaint.find('\n'))))));
 }
 
 /// Turns casacore's exceptions into InputError.
@@ -67,9 +68,7 @@ auto guarded(const fs::path& path, Action&& action) {
 }
 
 Table open_main_table(const fs::path& path) {
-  // A mapped file that is cut short would end the process with a bus error.
-  Table main(fs::canonical(path).string(), casacore::TableLock(casacore::TableLock::NoLocking),
-             Table::Old, casacore::TSMOption(casacore::TSMOption::Cache));
+  Table main = open_table(path);
   if (main.tableDesc().isColumn("UVW") && main.tableDesc().isColumn("DATA_DESC_ID")) return main;
   const fs::path parent = fs::canonical(path).parent_path();
   std::error_code ignored;
@@ -125,7 +124,27 @@ class MsDataset final : public Dataset {
     return guarded(path_, [&] { return subtables_.field(id); });
   }
   Setup setup(int id) const override {
-    return guarded(path_, [&] { return subtables_.setup(id); });
+    Setup setup = guarded(path_, [&] { return subtables_.setup(id); });
+    relabel_mixed_correlations(setup.correlations);
+    return setup;
+  }
+  std::vector<std::optional<RecordedPointing>> recorded_pointings(
+      std::span<const double> times_s) override {
+    return guarded(path_, [&] { return subtables_.recorded_pointings(times_s); });
+  }
+
+  /// The format has no place for the convention, so pyuvdata adds a keyword.
+  bool sums_hands() const override {
+    const casacore::TableRecord& keywords = main_.keywordSet();
+    const int field = keywords.fieldNumber("pyuvdata_polconv");
+    return field >= 0 && keywords.type(field) == casacore::TpString &&
+           lower_case(trimmed(keywords.asString(field))) == "sum";
+  }
+  bool has_unlike_feeds() override {
+    return guarded(path_, [&] { return feed_types().has_unlike_feeds(); });
+  }
+  std::vector<BaselineFeeds> read_feeds(std::span<const std::uint64_t> rows) override {
+    return guarded(path_, [&] { return feed_types().read(rows); });
   }
 
   std::vector<std::string> data_columns() const override {
@@ -182,6 +201,11 @@ class MsDataset final : public Dataset {
   }
 
  private:
+  const FeedTypes& feed_types() {
+    if (!feed_types_) feed_types_.emplace(main_);
+    return *feed_types_;
+  }
+
   void load_rows(std::uint64_t first, std::size_t count, RowBlock& block) const {
     block.resize(count);
     guarded(path_, [&] {
@@ -193,6 +217,7 @@ class MsDataset final : public Dataset {
       read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
     });
     subtables_.check_ids(block);
+    guarded(path_, [&] { subtables_.number_beams(first, block); });
   }
 
   /// Passing over such a column would image uncalibrated data without a word.
@@ -240,6 +265,7 @@ class MsDataset final : public Dataset {
   std::optional<RowBlock> resident_;
   std::string data_column_;
   std::optional<CellColumns> cell_columns_;
+  std::optional<FeedTypes> feed_types_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "engine/io/uvfits/aips_tables.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -7,12 +8,15 @@
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 #include "engine/io/fits_frames.hpp"
+#include "engine/io/uvfits/table_columns.hpp"
 
 namespace uvsplat {
 namespace {
 
 constexpr double most_source_windows = 1 << 24;
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 double first_or(const std::vector<double>& values, double fallback) {
   return values.empty() ? fallback : values.front();
@@ -28,6 +32,33 @@ int read_id(const FitsReader& file, const std::string& column, std::int64_t row)
   return static_cast<int>(id);
 }
 
+/// Where the dishes pointed, which writers leave at zero if they do not know.
+std::optional<SkyDirection> pointing_at(const FitsFrame& frame, double ra_deg, double dec_deg) {
+  const bool known = std::isfinite(ra_deg) && std::abs(dec_deg) <= 90;
+  if (!known || (ra_deg == 0 && dec_deg == 0)) return {};
+  return frame.direction(ra_deg, dec_deg);
+}
+
+/// For a table without a negative CH WIDTH. AIPS and pyuvdata give the widths their signs, while
+/// others leave that to SIDEBAND, as Difmap expects. The header's step is that of the first IF. If
+/// it rises in a lower sideband, the bands have been turned round, and SIDEBAND is only history.
+void sign_steps(std::vector<Tuning>& tunings, const NumberColumn& sidebands,
+                double header_step_hz) {
+  const bool first_is_lower = sidebands.at(0) < 0;
+  if (first_is_lower && header_step_hz > 0) return;
+  bool any_lower = false;
+  for (std::size_t row = 0; row < tunings.size(); ++row) {
+    for (std::size_t i = 0; i < sidebands.width(); ++i) any_lower |= sidebands.at(row, i) < 0;
+  }
+  for (std::size_t row = 0; row < tunings.size(); ++row) {
+    std::vector<double>& steps_hz = tunings[row].step_hz;
+    for (std::size_t i = 0; i < steps_hz.size(); ++i) {
+      const double sign = any_lower ? sidebands.at(row, i, sidebands.at(row)) : header_step_hz;
+      steps_hz[i] = sign < 0 ? -std::abs(steps_hz[i]) : std::abs(steps_hz[i]);
+    }
+  }
+}
+
 Source source_of_header(const FitsReader& file, const GroupLayout& layout) {
   double ra_deg = layout.ra_deg.value_or(0);
   double dec_deg = layout.dec_deg.value_or(0);
@@ -35,13 +66,17 @@ Source source_of_header(const FitsReader& file, const GroupLayout& layout) {
     ra_deg = file.number("OBSRA").value_or(0);
     dec_deg = file.number("OBSDEC").value_or(0);
   }
-  return {.field = {.name = printable(file.text("OBJECT").value_or("")),
-                    .direction = read_frame(file).direction(ra_deg, dec_deg)},
-          .offset_hz = std::vector<double>(layout.window.length)};
+  const FitsFrame frame = read_frame(file);
+  Source source{.field = {.name = printable(file.text("OBJECT").value_or("")),
+                          .direction = frame.direction(ra_deg, dec_deg)},
+                .offset_hz = std::vector<double>(layout.window.length),
+                .dec_rad = dec_deg * degree_rad};
+  source.field.pointing = pointing_at(frame, file.number("OBSRA").value_or(missing),
+                                      file.number("OBSDEC").value_or(missing));
+  return source;
 }
 
 Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, int windows) {
-  constexpr double missing = std::numeric_limits<double>::quiet_NaN();
   constexpr double apparent_epoch = -1;
   const double epoch = first_or(file.cell_numbers("EPOCH", row), 0);
   if (epoch > 0 && epoch != frame.equinox) {
@@ -50,12 +85,15 @@ Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, 
     frame.equinox = epoch;
   }
   if (epoch == apparent_epoch) frame.system = "GAPPT";
-  Source source{
-      .id = read_id(file, "ID. NO.", row),
-      .field = {.name = printable(file.cell_text("SOURCE", row)),
-                .direction = frame.direction(first_or(file.cell_numbers("RAEPO", row), missing),
-                                             first_or(file.cell_numbers("DECEPO", row), missing))},
-      .offset_hz = file.cell_numbers("FREQOFF", row)};
+  const auto angle_deg = [&](const char* column) {
+    return first_or(file.cell_numbers(column, row), missing);
+  };
+  Source source{.id = read_id(file, "ID. NO.", row),
+                .field = {.name = printable(file.cell_text("SOURCE", row)),
+                          .direction = frame.direction(angle_deg("RAEPO"), angle_deg("DECEPO"))},
+                .offset_hz = file.cell_numbers("FREQOFF", row),
+                .dec_rad = angle_deg("DECEPO") * degree_rad};
+  source.field.pointing = pointing_at(frame, angle_deg("RAOBS"), angle_deg("DECOBS"));
   source.offset_hz.resize(windows, source.offset_hz.size() == 1 ? source.offset_hz.front() : 0.0);
   return source;
 }
@@ -71,6 +109,7 @@ std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout) {
                                           windows));
   }
   std::vector<Tuning> tunings;
+  bool has_signed_widths = false;
   for (std::int64_t row = 0; row < file.rows(); ++row) {
     Tuning tuning{read_id(file, "FRQSEL", row), file.cell_numbers("IF FREQ", row),
                   file.cell_numbers("CH WIDTH", row)};
@@ -81,10 +120,13 @@ std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout) {
     }
     tuning.step_hz.resize(windows);
     for (double& step_hz : tuning.step_hz) {
+      has_signed_widths |= step_hz < 0;
       if (step_hz == 0 || !std::isfinite(step_hz)) step_hz = layout.frequency.step;
     }
     tunings.push_back(std::move(tuning));
   }
+  if (!has_signed_widths)
+    sign_steps(tunings, NumberColumn(file, "SIDEBAND"), layout.frequency.step);
   return tunings;
 }
 
@@ -115,49 +157,6 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
     sources.push_back(source_of_row(file, row, frame, layout.window.length));
   }
   return sources;
-}
-
-std::string find_unapplied_tables(FitsReader& file) {
-  std::string found;
-  for (const std::string kind : {"FG", "CL", "SN", "BP"}) {
-    if (file.move_to("AIPS " + kind) && file.rows() > 0)
-      found += (found.empty() ? "" : ", ") + kind;
-  }
-  return found;
-}
-
-std::vector<std::string> read_antenna_names(FitsReader& file) {
-  std::vector<std::string> names;
-  if (!file.move_to("AIPS AN")) return names;
-  for (std::int64_t row = 0; row < file.rows(); ++row) {
-    names.push_back(printable(file.cell_text("ANNAME", row)));
-  }
-  return names;
-}
-
-std::vector<Station> read_stations(FitsReader& file) {
-  constexpr int most_stations = 65536;
-  constexpr double equatorial_mount = 1;
-  std::vector<Station> stations;
-  if (!file.move_to("AIPS AN")) return stations;
-  const double x = file.number("ARRAYX").value_or(0);
-  const double y = file.number("ARRAYY").value_or(0);
-  const double z = file.number("ARRAYZ").value_or(0);
-  // Offsets from an array's centre have their x in its meridian.
-  const std::complex<double> meridian = std::polar(1.0, std::atan2(y, x));
-  for (std::int64_t row = 0; row < file.rows(); ++row) {
-    const int number = read_id(file, "NOSTA", row);
-    if (number < 1 || number > most_stations) continue;
-    std::vector<double> offset = file.cell_numbers("STABXYZ", row);
-    offset.resize(3);
-    const std::complex<double> turned = meridian * std::complex(offset[0], offset[1]);
-    stations.resize(std::max<std::size_t>(stations.size(), number));
-    stations[number - 1] = {printable(file.cell_text("ANNAME", row)),
-                            first_or(file.cell_numbers("DIAMETER", row), 0),
-                            {x + turned.real(), y + turned.imag(), z + offset[2]},
-                            first_or(file.cell_numbers("MNTSTA", row), 0) == equatorial_mount};
-  }
-  return stations;
 }
 
 }  // namespace uvsplat

@@ -20,17 +20,11 @@ struct Source {
   int id = 1;
   Field field;
   std::vector<double> offset_hz;  ///< For each IF.
+  double dec_rad = 0;             ///< In the frame of the baselines.
 };
 
 // Both give at least one entry, made from the header where the file needs no table.
 std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout);
 std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout);
-
-/// The flag and calibration tables that have rows, such as "FG, CL".
-std::string find_unapplied_tables(FitsReader& file);
-
-std::vector<std::string> read_antenna_names(FitsReader& file);
-/// By the numbers that rows use, less one.
-std::vector<Station> read_stations(FitsReader& file);
 
 }  // namespace uvsplat

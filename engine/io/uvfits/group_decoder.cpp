@@ -1,13 +1,16 @@
 #include "engine/io/uvfits/group_decoder.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 
 #include <endian.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -56,6 +59,12 @@ auto with_stored_type(int bitpix, Action&& action) {
   }
 }
 
+/// Anything that is no small number becomes zero.
+int whole_part(double number) {
+  // The margin covers scaling errors, and stays below a subarray's 0.01.
+  return std::abs(number) < 1e9 ? static_cast<int>(number + 0.005) : 0;
+}
+
 }  // namespace
 
 double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
@@ -65,6 +74,32 @@ double decode_parameter(const GroupLayout& layout, const GroupParameter& paramet
     for (const auto& term : parameter.terms) sum += term.scale * stored.load(group, term.index);
     return sum;
   });
+}
+
+GroupLabels decode_labels(const GroupLayout& layout, const std::byte* group) {
+  const auto whole = [&](const GroupParameter& parameter) {
+    return parameter.present() ? whole_part(decode_parameter(layout, parameter, group)) : 0;
+  };
+  GroupLabels labels{.source = whole(layout.source),
+                     .tuning = whole(layout.tuning),
+                     .time_s = decode_parameter(layout, layout.date, group) * day_s};
+  const double baseline = decode_parameter(layout, layout.baseline, group);
+  const int code = whole_part(baseline);
+  std::pair antennas(code / 256, code % 256);
+  if (code >= 65536) antennas = {(code - 65536) / 2048, (code - 65536) % 2048};
+  if (layout.antenna1.present() && layout.antenna2.present())
+    antennas = {whole(layout.antenna1), whole(layout.antenna2)};
+  std::tie(labels.antenna1, labels.antenna2) = antennas;
+  labels.subarray =
+      std::max(1, layout.subarray.present() ? whole(layout.subarray)
+                                            : whole_part(100 * (baseline - code) + 1.49));
+  return labels;
+}
+
+Uvw decode_baseline_m(const GroupLayout& layout, const std::byte* group) {
+  return {decode_parameter(layout, layout.u, group) * light_speed_m_s,
+          decode_parameter(layout, layout.v, group) * light_speed_m_s,
+          decode_parameter(layout, layout.w, group) * light_speed_m_s};
 }
 
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request) {
@@ -82,9 +117,6 @@ std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRe
 
 void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
                   const std::byte* group, std::size_t row, Cells& cells) {
-  cells.uvw_m[row] = {decode_parameter(layout, layout.u, group) * light_speed_m_s,
-                      decode_parameter(layout, layout.v, group) * light_speed_m_s,
-                      decode_parameter(layout, layout.w, group) * light_speed_m_s};
   // Copies, as a store to a flag could otherwise change anything for all the compiler knows.
   Complex* const values = &cells.value[row * indices.size()];
   float* const weights = &cells.weight[row * indices.size()];

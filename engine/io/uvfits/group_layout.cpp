@@ -13,6 +13,7 @@ namespace uvsplat {
 namespace {
 
 constexpr double most_group_elements = 1 << 28;
+constexpr double modified_julian_origin = 2400000.5;
 constexpr int most_channels = 1 << 22;
 constexpr int most_correlations = 12;
 
@@ -96,6 +97,7 @@ GroupParameter* parameter_named(GroupLayout& layout, std::string_view stem) {
   if (stem == "baseline") return &layout.baseline;
   if (stem == "antenna1") return &layout.antenna1;
   if (stem == "antenna2") return &layout.antenna2;
+  if (stem == "subarray") return &layout.subarray;
   if (stem == "source") return &layout.source;
   if (stem == "freqsel") return &layout.tuning;
   return nullptr;
@@ -111,12 +113,7 @@ void read_parameters(const FitsReader& file, GroupLayout& layout) {
     const std::string name = file.text(fmt::format("PTYPE{}", i + 1)).value_or("");
     GroupParameter* parameter = parameter_named(layout, stem_of(name));
     if (parameter == nullptr) continue;
-    if (lower_case(name).ends_with("ncp")) {
-      reject_input(file.path(),
-                   fmt::format("its baselines are in the NCP projection ({}), which is not "
-                               "supported; recompute them for SIN, as AIPS's UVFIX does",
-                               printable(name)));
-    }
+    if (lower_case(name).ends_with("ncp")) layout.ncp_baselines = true;
     parameter->terms.push_back({i, file.number(fmt::format("PSCAL{}", i + 1)).value_or(1)});
     parameter->zero += file.number(fmt::format("PZERO{}", i + 1)).value_or(0);
   }
@@ -144,9 +141,7 @@ std::vector<std::string> GroupLayout::correlations() const {
       {"YX", "XY", "YY", "XX", "LR", "RL", "LL", "RR", "?", "I", "Q", "U", "V"});
   std::vector<std::string> result;
   for (int i = 0; i < stokes.length; ++i) {
-    const double code =
-        std::round(stokes.reference_value + stokes.pixels_from_reference(i) * stokes.step);
-    const double index = code - lowest_code;
+    const double index = std::round(stokes.value_at(i)) - lowest_code;
     result.emplace_back(index >= 0 && index < names.size() ? names[static_cast<int>(index)] : "?");
   }
   return result;
@@ -167,6 +162,8 @@ GroupLayout read_group_layout(FitsReader& file) {
   if (layout.bitpix > 0) layout.blank = file.number("BLANK");
   read_axes(file, layout);
   read_parameters(file, layout);
+  // Before the terms are added, so that the day's digits do not crowd out its fraction.
+  if (layout.date.present()) layout.date.zero -= modified_julian_origin;
   if (file.cut_short() && file.bytes().size() >= layout.data_offset) {
     const std::uint64_t whole = (file.bytes().size() - layout.data_offset) / layout.group_bytes();
     layout.rows_lost = static_cast<double>(whole) < groups;

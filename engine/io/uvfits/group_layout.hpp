@@ -19,6 +19,7 @@ struct GroupAxis {
 
   /// `index` counts from 0.
   double pixels_from_reference(int index) const { return index + 1 - reference_pixel; }
+  double value_at(int index) const { return reference_value + pixels_from_reference(index) * step; }
 };
 
 /// A random parameter: the sum of all of its name. It has no terms when the file lacks it.
@@ -47,7 +48,9 @@ struct GroupLayout {
 
   GroupAxis complex, stokes, frequency, window;
   std::optional<double> ra_deg, dec_deg;
-  GroupParameter u, v, w, date, baseline, antenna1, antenna2, source, tuning;
+  GroupParameter date;  ///< It gives a Modified Julian Date.
+  GroupParameter u, v, w, baseline, antenna1, antenna2, subarray, source, tuning;
+  bool ncp_baselines = false;  ///< So says the suffix of their names.
 
   std::size_t element_bytes() const { return std::abs(bitpix) / 8; }
   std::size_t group_bytes() const { return (parameters + elements) * element_bytes(); }

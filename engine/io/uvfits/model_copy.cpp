@@ -10,9 +10,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/core/units.hpp"
+#include "engine/io/conventions.hpp"
 #include "engine/io/model_writer.hpp"
-#include "engine/io/uvfits/group_decoder.hpp"
+#include "engine/io/uvfits/uvfits_dataset.hpp"
 
 namespace uvsplat {
 namespace {
@@ -37,17 +37,14 @@ GroupLayout floating(GroupLayout layout) {
 class ModelCopy final : public ModelWriter {
  public:
   ModelCopy(const std::filesystem::path& input, const std::filesystem::path& output)
-      : file_(input), from_(read_group_layout(file_)), to_(floating(from_)), output_(output) {}
+      : dataset_(input, false),
+        file_(dataset_.file()),
+        from_(dataset_.layout()),
+        to_(floating(from_)),
+        output_(output) {}
 
   std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows) override {
-    std::vector<Uvw> baselines;
-    for (const std::uint64_t row : rows) {
-      const std::byte* group = source_group(row);
-      baselines.push_back({decode_parameter(from_, from_.u, group) * light_speed_m_s,
-                           decode_parameter(from_, from_.v, group) * light_speed_m_s,
-                           decode_parameter(from_, from_.w, group) * light_speed_m_s});
-    }
-    return baselines;
+    return dataset_.read_baselines_m(rows);
   }
 
   void begin(const std::vector<ModelRegion>& /*regions*/, const RunContext& /*context*/) override {
@@ -64,19 +61,28 @@ class ModelCopy final : public ModelWriter {
   void write(std::span<const ModelCells> block) override {
     struct Place {
       std::uint64_t row;
-      const ModelCells* cells;
-      std::size_t index;
+      IndexRange channels;
+      const Complex* values;
     };
     std::vector<Place> places;
+    std::vector<BulkVector<Complex>> converted;
+    converted.reserve(block.size());
     for (const ModelCells& cells : block) {
+      const Complex* values = cells.value.data();
+      if (Conventions& conventions = dataset_.conventions(); conventions.changes_values()) {
+        conventions.to_stored(from_.correlations(), cells.rows,
+                              converted.emplace_back(cells.value));
+        values = converted.back().data();
+      }
+      const std::size_t cell_size = cells.channels.size() * from_.stokes.length;
       for (std::size_t i = 0; i < cells.rows.size(); ++i)
-        places.push_back({cells.rows[i], &cells, i});
+        places.push_back({cells.rows[i], cells.channels, values + i * cell_size});
     }
     std::ranges::sort(places, {}, &Place::row);
     for (const Place& place : places) {
       append_empty_groups(place.row);
       start_group();
-      fill_group(*place.cells, place.index);
+      fill_group(place.channels, place.values);
       append(group_);
     }
   }
@@ -85,14 +91,7 @@ class ModelCopy final : public ModelWriter {
     append_empty_groups(from_.groups);
     const std::uint64_t written = to_.groups * to_.group_bytes();
     append(std::vector<std::byte>(padded(written) - written));
-    const InputFile& source = file_.bytes();
-    std::vector<std::byte> tables;
-    for (std::uint64_t at = from_.data_offset + padded(from_.groups * from_.group_bytes());
-         at < source.size(); at += tables.size()) {
-      tables.resize(std::min<std::uint64_t>(batch_bytes, source.size() - at));
-      source.read(at, tables);
-      append(tables);
-    }
+    append_tables();
     stream_.close();
     check_stream();
     context.check_stop();
@@ -162,10 +161,35 @@ class ModelCopy final : public ModelWriter {
     }
   }
 
-  void fill_group(const ModelCells& cells, std::size_t index) {
-    const Complex* value = &cells.value[index * cells.wanted.size()];
-    for (int channel = cells.channels.begin; channel < cells.channels.end; ++channel) {
-      for (int i = 0; i < cells.correlations; ++i) store_visibility(channel, i, *value++);
+  void fill_group(IndexRange channels, const Complex* value) {
+    for (int channel = channels.begin; channel < channels.end; ++channel) {
+      for (int i = 0; i < from_.stokes.length; ++i) store_visibility(channel, i, *value++);
+    }
+  }
+
+  /// A model needs no calibration, so tables that would ask for some stay behind.
+  void append_tables() {
+    std::uint64_t start = from_.data_offset + padded(from_.groups * from_.group_bytes());
+    std::vector<CalibrationTable> left_out = dataset_.calibration_tables();
+    std::ranges::sort(left_out, {}, &CalibrationTable::hdu);
+    for (const CalibrationTable& table : left_out) {
+      file_.move_to(table.hdu);
+      int status = 0;
+      LONGLONG header = 0;
+      LONGLONG next = 0;
+      file_.check(fits_get_hduaddrll(file_.get(), &header, nullptr, &next, &status),
+                  "find a table");
+      append_source(std::exchange(start, next), header);
+    }
+    append_source(start, file_.bytes().size());
+  }
+
+  void append_source(std::uint64_t start, std::uint64_t end) {
+    std::vector<std::byte> bytes;
+    for (std::uint64_t at = start; at < end; at += bytes.size()) {
+      bytes.resize(std::min<std::uint64_t>(batch_bytes, end - at));
+      file_.bytes().read(at, bytes);
+      append(bytes);
     }
   }
 
@@ -188,8 +212,9 @@ class ModelCopy final : public ModelWriter {
                                     std::generic_category().message(errno)));
   }
 
-  FitsReader file_;
-  GroupLayout from_;
+  UvfitsDataset dataset_;
+  FitsReader& file_;
+  const GroupLayout& from_;
   GroupLayout to_;
   OutputFile output_;
   std::ofstream stream_;

@@ -49,11 +49,6 @@ TEST_F(Uvfits, AddsParametersOfOneNameInEverySpelling) {
   expect_round_trip(record_uvfits(style));
 }
 
-TEST_F(Uvfits, RefusesNcpByName) {
-  style.parameters[0] = "UU---NCP";
-  EXPECT_THAT(open_error(write()), HasSubstr("NCP projection"));
-}
-
 TEST_F(Uvfits, AntennaParametersWinOverBaseline) {
   style.parameters.insert(style.parameters.end(), {"ANTENNA1", "ANTENNA2"});
   expect_round_trip(record_uvfits(style));
