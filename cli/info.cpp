@@ -8,6 +8,7 @@
 #include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/dataset.hpp"
 #include "engine/io/describe.hpp"
 #include "engine/io/open_source.hpp"
 #include "engine/plot/sexagesimal.hpp"
@@ -19,8 +20,9 @@ std::string describe(const FieldSummary& field) {
   const auto& at = field.direction;
   const std::string position = at ? fmt::format("{} {} {}", format_right_ascension(at->ra_rad, 3),
                                                 format_declination(at->dec_rad, 2), at->frame)
-                                  : "in a frame that cannot be imaged";
-  return fmt::format("{}: {}, {}, {} rows", field.number, field.name, position, field.rows);
+                                  : "with no position that can be imaged";
+  return fmt::format("{}: {}, {}{}, {} rows", field.number, field.name, position,
+                     field.body.empty() ? "" : ", following " + field.body, field.rows);
 }
 
 std::string describe(const WindowSummary& window) {
@@ -42,13 +44,19 @@ std::string list_lines(std::string_view label, const Items& items) {
 
 std::string describe(const DatasetSummary& set) {
   std::string text = summary_line("Format", fmt::format("{}, {} rows", set.format, set.rows));
-  text += summary_line("Telescope",
-                       fmt::format("{}, {} antennas", set.telescope, set.antenna_names.size()));
-  text += summary_line(
-      "Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
-                          format_duration(set.end_time_s - set.start_time_s), set.time_steps));
+  const auto unnamed = std::ranges::count(set.antenna_names, "");
+  const auto antennas = std::ssize(set.antenna_names);
+  text +=
+      summary_line("Telescope", fmt::format("{}, {} antennas", set.telescope,
+                                            unnamed < antennas ? antennas - unnamed : antennas));
+  if (set.time_steps > 0)
+    text += summary_line(
+        "Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
+                            format_duration(set.end_time_s - set.start_time_s), set.time_steps));
   if (!set.data_columns.empty())
     text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
+  if (!set.unapplied_calibration.empty())
+    text += summary_line("Calibration", set.unapplied_calibration + ", never applied");
   return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);
 }
 
@@ -58,16 +66,35 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
   const LoadedData data = load_data(*source, options, context);
   const ImageGeometry geometry = choose_geometry({}, data, {});
   const std::string& field = options.selection.field;
+  const Product product = options.selection.products.front();
+  std::string choices = field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field));
+  if (product != Product::i) choices += fmt::format("--pol {} ", name_of(product));
   return summary_line("Samples",
                       data.counts.describe() + (field.empty() ? "" : ", in field " + field)) +
          summary_line("Baselines", fmt::format("{:.4g} to {:.4g} wavelengths; finest fringe {}",
                                                data.extent.min_uv, data.extent.max_uv,
                                                format_angle(1 / data.extent.max_uv))) +
-         summary_line(
-             "Suggested",
-             fmt::format("{}--size {} --scale {}",
-                         field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field)),
-                         geometry.width, as_typed(format_angle(geometry.scale_rad))));
+         summary_line("Suggested", fmt::format("{}--size {} --scale {}", choices, geometry.width,
+                                               as_typed(format_angle(geometry.scale_rad))));
+}
+
+/// Fills in what the user left open, so that there are samples to describe.
+void complete(Selection& selection, const DatasetSummary& set) {
+  selection.ignore_calibration_tables = true;
+  if (selection.field.empty() && set.fields.size() > 1) {
+    const auto rank = [](const FieldSummary& field) {
+      return std::pair(field.direction.has_value(), field.rows);
+    };
+    selection.field = std::to_string(std::ranges::max(set.fields, {}, rank).number);
+  }
+  std::optional<Product> first;
+  for (const WindowSummary& window : set.windows) {
+    if (!selection.windows.empty() && std::ranges::count(selection.windows, window.number) == 0)
+      continue;
+    const std::optional<Product> own = first_product_of(window.correlations);
+    if (own && (!first || *own < *first)) first = own;
+  }
+  selection.products = {first.value_or(Product::i)};
 }
 
 void run(DataOptions options, const Invocation& invocation, Console& console) {
@@ -80,13 +107,18 @@ void run(DataOptions options, const Invocation& invocation, Console& console) {
     console.result(summary_line("Data", input) + describe(set));
     DataOptions one = options;
     one.inputs = {input};
-    if (one.selection.field.empty() && set.fields.size() > 1) {
-      one.selection.field =
-          std::to_string(std::ranges::max(set.fields, {}, &FieldSummary::rows).number);
-    }
+    complete(one.selection, set);
     try {
       console.result(describe_samples(one, console.context()));
     } catch (const NoSamples& error) {
+      console.result(summary_line("Samples", error.what()));
+    } catch (const DamagedInput&) {
+      throw;
+    } catch (const InputError& error) {
+      // What cannot be imaged can still be described, unless the user asked for what is not there.
+      const Selection nothing{.ignore_calibration_tables =
+                                  options.selection.ignore_calibration_tables};
+      if (options.selection != nothing || !options.exclusions.empty()) throw;
       console.result(summary_line("Samples", error.what()));
     }
   }
