@@ -11,6 +11,7 @@
 #include <set>
 #include <system_error>
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -22,6 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view choose_another = "choose another output name";
+constexpr std::string_view file_suffix = ".tmp";
+constexpr std::string_view directory_suffix = ".dir";
 
 [[noreturn]] void fail(const fs::path& target, std::string_view cause, std::string_view cure) {
   throw ResourceError(fmt::format("cannot write {}: {}; {}", target.string(), cause, cure));
@@ -63,20 +66,21 @@ void reclaim_temporaries(const fs::path& folder) {
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     pid_t owner = 0;
-    if (name.starts_with(prefix) && name.ends_with(".tmp"))
-      std::from_chars(&name[prefix.size()], &name.back(), owner);
-    // A directory may be an older table, which had stepped aside.
     std::error_code ignored;
-    if (owner > 0 && kill(owner, 0) != 0 && errno == ESRCH && entry->is_regular_file(ignored))
-      fs::remove(entry->path(), ignored);
+    // A directory with a file's suffix is an older table, which had stepped aside.
+    if (name.starts_with(prefix) &&
+        name.ends_with(entry->is_regular_file(ignored) ? file_suffix : directory_suffix)) {
+      std::from_chars(&name[prefix.size()], &name.back(), owner);
+    }
+    if (owner > 0 && kill(owner, 0) != 0 && errno == ESRCH) fs::remove_all(entry->path(), ignored);
   }
 }
 
 /// Does not contain the target's name, which may already be as long as a name can be.
-fs::path unused_name_beside(const fs::path& destination) {
+fs::path unused_name_beside(const fs::path& destination, std::string_view suffix = file_suffix) {
   static std::atomic<unsigned> serial = std::random_device()();
   return destination.parent_path() /
-         fmt::format("{}{}-{:08x}.tmp", temporary_prefix(), getpid(), serial++);
+         fmt::format("{}{}-{:08x}{}", temporary_prefix(), getpid(), serial++, suffix);
 }
 
 void check_replaceable(const fs::path& target, const fs::path& destination, OutputKind kind) {
@@ -117,7 +121,8 @@ void check_writable(const fs::path& target, OutputKind kind) {
 OutputFile::OutputFile(const fs::path& target, OutputKind kind)
     : target_(target),
       destination_(destination_of(target)),
-      temporary_(unused_name_beside(destination_)) {
+      temporary_(unused_name_beside(destination_,
+                                    kind == OutputKind::file ? file_suffix : directory_suffix)) {
   check_writable(target, kind);
 }
 
@@ -128,14 +133,27 @@ OutputFile::~OutputFile() {
 
 void OutputFile::commit() {
   std::error_code error;
-  std::error_code ignored;
-  if (!fs::is_directory(temporary_, ignored) || !fs::exists(destination_, ignored)) {
-    fs::rename(temporary_, destination_, error);
-    if (error) fail(target_, error.value());
-    return;
-  }
-  // A directory cannot be renamed over anything that has contents, so the old one steps aside.
+  if (fs::is_directory(temporary_, error) && fs::exists(destination_, error))
+    return commit_directory();
+  fs::rename(temporary_, destination_, error);
+  if (error) fail(target_, error.value());
+}
+
+void OutputFile::commit_directory() {
   check_replaceable(target_, destination_, OutputKind::directory);
+  try {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(temporary_))
+      sync_to_disk(entry);
+  } catch (const std::system_error& error) {
+    fail(target_, error.code().value());
+  }
+  // The destructor then removes the old one.
+  if (renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0)
+    return;
+  if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) fail(target_, errno);
+  // NFS has no exchange, and nothing with contents can be renamed over, so the old one steps aside.
+  std::error_code error;
+  std::error_code ignored;
   const fs::path old = unused_name_beside(destination_);
   fs::rename(destination_, old, error);
   if (error) fail(target_, error.value());
@@ -145,6 +163,15 @@ void OutputFile::commit() {
     fail(target_, error.value());
   }
   fs::remove_all(old, ignored);
+}
+
+void sync_to_disk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) close(descriptor);
+  // Some file systems cannot do it for a folder.
+  if (error != 0 && error != EINVAL)
+    throw std::system_error(error, std::generic_category(), path.filename());
 }
 
 void write_text_file(const fs::path& path, std::string_view text) {

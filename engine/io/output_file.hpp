@@ -28,10 +28,15 @@ class OutputFile {
   void commit();
 
  private:
+  void commit_directory();
+
   std::filesystem::path target_;
   std::filesystem::path destination_;  ///< The target, with symbolic links followed.
   std::filesystem::path temporary_;
 };
+
+/// Waits until a file, or the names in a folder, are on the disk. Throws std::system_error.
+void sync_to_disk(const std::filesystem::path& path);
 
 /// Writes any bytes through an OutputFile. A full disk is a ResourceError.
 void write_text_file(const std::filesystem::path& path, std::string_view text);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
+#include <tuple>
 
 #include <casacore/casa/Arrays/Matrix.h>
 #include <casacore/casa/BasicSL/Constants.h>
@@ -16,6 +18,9 @@
 #include <casacore/tables/Tables/SetupNewTab.h>
 #include <casacore/tables/Tables/TableDesc.h>
 #include <casacore/tables/Tables/TableRecord.h>
+
+#include "engine/io/ms/casacore_name.hpp"
+#include "engine/io/ms/run_casacore.hpp"
 
 namespace uvsplat {
 namespace {
@@ -57,7 +62,7 @@ class NewRow {
   cc::rownr_t row_;
 };
 
-cc::MeasurementSet create_set(const std::string& path, const MsLayout& layout) {
+std::unique_ptr<cc::MeasurementSet> create_set(const std::string& path, const MsLayout& layout) {
   const int channels = channels_of(layout);
   const cc::IPosition cell(2, layout.correlations, channels);
   cc::TableDesc description = cc::MS::requiredTableDesc();
@@ -89,9 +94,8 @@ cc::MeasurementSet create_set(const std::string& path, const MsLayout& layout) {
     tile(name, cc::IPosition(2, layout.correlations, 4096));
   tile("UVW", cc::IPosition(2, 3, 4096));
 
-  cc::MeasurementSet set(setup, cc::TableLock(cc::TableLock::PermanentLocking));
-  set.createDefaultSubtables(cc::Table::New);
-  return set;
+  return std::make_unique<cc::MeasurementSet>(setup,
+                                              cc::TableLock(cc::TableLock::PermanentLocking));
 }
 
 void write_antennas(cc::MeasurementSet& set, const MsLayout& layout) {
@@ -246,15 +250,26 @@ void append_rows(cc::Table& set, const MsLayout& layout, const MsRows& rows) {
 std::optional<std::string> write_ms_tables(
     const std::string& path, const MsLayout& layout,
     const std::function<std::optional<MsRows>()>& next_rows) {
+  std::unique_ptr<cc::MeasurementSet> set;
   try {
-    cc::MeasurementSet set = create_set(path, layout);
-    write_antennas(set, layout);
-    write_band(set, layout);
-    write_field(set, layout);
-    while (const auto rows = next_rows()) append_rows(set, layout, *rows);
-    set.flush();
+    run_casacore([&] {
+      set = create_set(casacore_name(path), layout);
+      set->createDefaultSubtables(cc::Table::New);
+      write_antennas(*set, layout);
+      write_band(*set, layout);
+      write_field(*set, layout);
+    });
+    while (const auto rows = next_rows()) run_casacore([&] { append_rows(*set, layout, *rows); });
+    run_casacore([&] {
+      set->flush();
+      set.reset();
+    });
   } catch (const cc::AipsError& error) {
+    std::ignore = set.release();
     return error.what();
+  } catch (...) {
+    std::ignore = set.release();
+    throw;
   }
   return {};
 }

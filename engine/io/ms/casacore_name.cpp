@@ -31,7 +31,7 @@ fs::path descriptor_path(const fs::path& folder) {
   static std::mutex mutex;
   static std::map<std::pair<dev_t, ino_t>, int> descriptors;
   const std::scoped_lock lock(mutex);
-  struct stat status {};
+  struct stat status{};
   if (stat(folder.c_str(), &status) != 0) fail(folder);
   int& descriptor = descriptors.try_emplace({status.st_dev, status.st_ino}, -1).first->second;
   if (descriptor < 0) descriptor = open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -87,8 +87,13 @@ std::string casacore_name(const fs::path& path) {
   fs::path name = fs::weakly_canonical(fs::absolute(path), error);
   if (error) name = fs::absolute(path);
   if (!is_expanded_by_casacore(name)) return name;
-  if (!is_expanded_by_casacore("/" / name.filename()))
-    return descriptor_path(name.parent_path()) / name.filename();
+  // The highest folder that will do, so that all the tables under it share one descriptor.
+  fs::path folder;
+  for (const fs::path& component : name.parent_path()) {
+    folder /= component;
+    const fs::path rest = name.lexically_relative(folder);
+    if (!is_expanded_by_casacore("/" / rest)) return descriptor_path(folder) / rest;
+  }
   static TableLinks links;
   return links.link_to(name);
 }
