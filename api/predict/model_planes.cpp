@@ -166,10 +166,4 @@ Complex ModelPlane::share_in(std::string_view correlation) const {
   return mirrored && correlation == other_hand(product) ? std::conj(part) : 0;
 }
 
-bool ModelPlane::decides(std::string_view correlation) const {
-  return is_stokes(plane.product)
-             ? std::ranges::count(mixtures, correlation, &Mixture::correlation) > 0
-             : share_in(correlation) != Complex();
-}
-
 }  // namespace uvsplat

@@ -29,8 +29,6 @@ struct ModelPlane {
   double factor(double frequency_hz) const;
   /// How much of its visibility is in a correlation such as "XY", with the IAU's signs.
   Complex share_in(std::string_view correlation) const;
-  /// Whether a model with this plane decides that correlation, if only to be zero.
-  bool decides(std::string_view correlation) const;
 };
 
 struct ModelPlanes {

@@ -73,12 +73,18 @@ class PredictJob {
     report_.device = choice_.backend->device_name();
     report_.planes = model_.planes.size();
     cost_model_ = choice_.gridder->cost_model(*choice_.backend, options_.epsilon);
-    for (const Target& target : targets_) survey(target);
+    for (const Target& target : targets_) {
+      if (is_measurement_set(target.input->path()))
+        columns_[&target] = open_model_column(*target.input, target.regions);
+      survey(target);
+    }
     image_ = choice_.backend->make_image(model_.geometry());
     context_.notice(fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device,
                                 describe(*choice_.gridder, largest_plan_)));
     const double bytes = block_bytes();
+    mark_columns();
     for (const Target& target : targets_) predict(target, bytes);
+    unmark_columns();
     return report_;
   }
 
@@ -97,7 +103,10 @@ class PredictJob {
                              Selection{.windows = given.windows, .channels = plane.channels});
     }
     for (Input& input : inputs_) {
-      Target target = plan_target(input, selection, channels, model_, context_);
+      const KeptStokes kept = !is_measurement_set(input.path()) ? KeptStokes::none
+                              : options_.wsclean_model          ? KeptStokes::as_wsclean
+                                                                : KeptStokes::all_unless_i_is_new;
+      Target target = plan_target(input, selection, channels, model_, kept, context_);
       input.close();
       if (!target.bands.empty()) targets_.push_back(std::move(target));
     }
@@ -149,9 +158,29 @@ class PredictJob {
   std::unique_ptr<ModelWriter> open_writer(const Target& target) {
     rephasing_.reset();
     if (options_.shift) rephasing_.emplace(target.centre, *options_.shift);
-    return is_measurement_set(target.input->path())
-               ? open_model_column(*target.input)
-               : open_model_copy(target.input->path(), output_of(target));
+    return columns_.contains(&target) ? columns_.at(&target)->open_writer()
+                                      : open_model_copy(target.input->path(), output_of(target));
+  }
+
+  /// All are marked before any is written, or a fault could leave one new beside one old.
+  void mark_columns() {
+    const StageTimer timer(context_, "write");
+    for (const auto& [target, column] : columns_) {
+      context_.check_stop();
+      column->mark(context_);
+    }
+  }
+
+  void unmark_columns() {
+    const StageTimer timer(context_, "write");
+    for (const auto& [target, column] : columns_) column->unmark(context_);
+    // Only now, since two inputs may refer to the rows of one set.
+    for (const auto& [target, column] : columns_) {
+      if (const std::string problem = column->describe_unfinished(); !problem.empty()) {
+        context_.warning(fmt::format("{}: this run does not cover all of an earlier one, so {}",
+                                     target->input->path().string(), problem));
+      }
+    }
   }
 
   ImagingPlan make_plan(const SampleExtent& extent) const {
@@ -266,7 +295,8 @@ class PredictJob {
   std::optional<FitsPlaneReader> reader_;
   std::vector<Input> inputs_;
   std::vector<Target> targets_;
-  std::optional<Rephasing> rephasing_;  ///< Of the target that is open.
+  std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.
+  std::optional<Rephasing> rephasing_;                             ///< Of the target that is open.
   GridderChoice choice_;
   CostModel cost_model_;
   ImagingPlan largest_plan_;

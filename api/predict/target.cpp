@@ -11,30 +11,27 @@
 namespace uvsplat {
 namespace {
 
-/// A bit for each correlation that the model decides.
-int decided_correlations(const Setup& setup, const ModelPlanes& model) {
-  int bits = 0;
-  for (std::size_t i = 0; i < std::min<std::size_t>(setup.correlations.size(), 31); ++i) {
-    for (const ModelPlane& plane : model.planes) {
-      if (plane.decides(setup.correlations[i])) bits |= 1 << i;
-    }
-  }
-  return bits;
-}
-
-void add_band(Target& target, const ReadBand& band, IndexRange steps, const ModelPlanes& model) {
+void add_band(Target& target, const ReadBand& band, IndexRange steps, const ModelPlanes& model,
+              KeptStokes kept) {
   const Setup& setup = target.input->setups().at(band.setup);
-  const int bits = decided_correlations(setup, model);
+  const CellRecipe recipe = plan_cells(target.input->path(), setup.correlations, model, kept);
+  const int bits = recipe.correlations;
   if (bits == 0) return;
   ModelCells layout{.channels = band.request.channels,
-                    .correlations = band.request.cell_correlations};
+                    .correlations = band.request.cell_correlations,
+                    .kept = recipe.kept};
   layout.wanted.resize(setup.correlations.size() * layout.channels.size());
   for (const IndexRange run : band.runs) {
     for (int i = run.begin * layout.correlations; i < run.end * layout.correlations; ++i)
       layout.wanted[i] = (bits >> std::min(i % layout.correlations, 31)) & 1;
     const int start = layout.channels.begin;
-    target.regions.push_back(
-        {target.field, band.setup, {start + run.begin, start + run.end}, steps, bits});
+    target.regions.push_back({target.field,
+                              band.setup,
+                              {start + run.begin, start + run.end},
+                              steps,
+                              bits,
+                              recipe.replaced_stokes,
+                              recipe.kept_stokes});
   }
   target.band_of_setup[band.setup] = target.bands.size();
   target.bands.push_back({&setup, std::move(layout)});
@@ -85,7 +82,7 @@ TargetBlock empty_block(const Target& target) {
 }  // namespace
 
 Target plan_target(Input& input, const Selection& selection, const ChannelFilter& channels,
-                   const ModelPlanes& model, const RunContext& context) {
+                   const ModelPlanes& model, KeptStokes kept, const RunContext& context) {
   const ReadPlan plan = plan_input(input, selection.field, channels, context);
   Target target{.input = &input, .field = plan.field};
   if (plan.bands.empty()) return target;
@@ -99,13 +96,10 @@ Target plan_target(Input& input, const Selection& selection, const ChannelFilter
   check_products(input, plan, model);
   const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
-  for (const ReadBand& band : plan.bands) add_band(target, band, steps, model);
+  for (const ReadBand& band : plan.bands) add_band(target, band, steps, model, kept);
   for (const ModelPlane& plane : model.planes) add_to_patch(target, plane, channels);
-  std::vector<double> step_times_s;
   for (Patch& patch : target.patches) {
-    if (patch.steps == every_index) continue;
-    if (step_times_s.empty()) step_times_s = take_census(input.dataset(), {}, context).step_times_s;
-    patch.times = TimeFilter(step_times_s, patch.steps);
+    if (patch.steps != every_index) patch.times = TimeFilter(input.step_times_s(), patch.steps);
   }
   return target;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "api/predict/kept_stokes.hpp"
 #include "api/predict/model_planes.hpp"
 #include "engine/io/model_writer.hpp"
 #include "engine/io/read_plan.hpp"
@@ -46,7 +47,7 @@ struct TargetBlock {
 
 /// Throws InputError if the data cannot hold a product. `input` and `model` must outlive it.
 Target plan_target(Input& input, const Selection& selection, const ChannelFilter& channels,
-                   const ModelPlanes& model, const RunContext& context);
+                   const ModelPlanes& model, KeptStokes kept, const RunContext& context);
 
 /// About what one row of a band takes while it is predicted.
 double bytes_per_row(const TargetBand& band);

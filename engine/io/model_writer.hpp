@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "engine/core/index_range.hpp"
@@ -21,6 +22,9 @@ struct ModelRegion {
   IndexRange channels;   ///< Of the setup.
   IndexRange steps;      ///< Of time.
   int correlations = 0;  ///< A bit for each of the setup's.
+  // A bit for each of I, Q, U and V.
+  int replaced_stokes = 15;
+  int kept_stokes = 0;  ///< Those that stay as they are in these correlations.
 
   bool operator==(const ModelRegion&) const = default;
 };
@@ -32,6 +36,8 @@ struct ModelCells {
   int correlations = 0;
   /// Which to store, as [channel × correlations + correlation]. The other values are zero.
   std::vector<std::uint8_t> wanted;
+  /// How much of an old value stays, as [new correlation × correlations + old]. Often empty.
+  std::vector<float> kept;
   BulkVector<Complex> value;  ///< [row × wanted.size() + the same]
 };
 
@@ -48,9 +54,24 @@ class ModelWriter {
   virtual void finish(const RunContext& context) = 0;
 };
 
-/// Locks a Measurement Set, and checks its MODEL_DATA. `input` must outlive the writer, and be
-/// closed after it to release the set.
-std::unique_ptr<ModelWriter> open_model_column(Input& input);
+/// The MODEL_DATA of a Measurement Set. Whatever cuts a step short, the set still opens, its other
+/// columns are whole, and this one is as it was or is marked unfinished. Mark every set of a
+/// command, then write them all, then unmark them all. No file is held between the steps.
+class ModelColumn {
+ public:
+  virtual ~ModelColumn() = default;
+
+  /// Adds the column too, if need be.
+  virtual void mark(const RunContext& context) = 0;
+  virtual std::unique_ptr<ModelWriter> open_writer() = 0;
+  /// Leaves the marks of earlier runs that this one does not cover.
+  virtual void unmark(const RunContext& context) = 0;
+  /// What those leave wrong, and the cure; often empty.
+  virtual std::string describe_unfinished() const = 0;
+};
+
+/// Checks that the regions can be written, and changes nothing. `input` must outlive the result.
+std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> regions);
 /// The checks that take no pass over the rows.
 void check_model_column(const std::filesystem::path& path);
 

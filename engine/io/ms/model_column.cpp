@@ -1,28 +1,21 @@
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <set>
-#include <stdexcept>
 #include <utility>
 
-#include <casacore/casa/Arrays/Slicer.h>
-#include <casacore/tables/DataMan/TiledColumnStMan.h>
-#include <casacore/tables/DataMan/TiledShapeStMan.h>
-#include <casacore/tables/Tables/ArrColDesc.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
-#include <casacore/tables/Tables/RefRows.h>
-#include <casacore/tables/Tables/TableDesc.h>
-#include <casacore/tables/Tables/TableLock.h>
-#include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/core.h>
-#include <unistd.h>
+#include <zlib.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/core/units.hpp"
 #include "engine/io/input.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/model_writer.hpp"
-#include "engine/io/ms/storage.hpp"
-#include "engine/io/ms/unfinished_mark.hpp"
+#include "engine/io/ms/cell_writer.hpp"
+#include "engine/io/ms/new_column.hpp"
+#include "engine/io/ms/open_table.hpp"
 
 namespace uvsplat {
 namespace {
@@ -31,278 +24,274 @@ namespace fs = std::filesystem;
 using casacore::IPosition;
 using casacore::Table;
 
-constexpr ssize_t tile_values = 16384;
-constexpr std::size_t batch_values = std::size_t{1} << 18;
-constexpr std::string_view remove_column =
-    "remove the column, as taql 'ALTER TABLE the.ms DROP COLUMN MODEL_DATA' does";
+[[noreturn]] void fail(const fs::path& path, std::string_view cause) {
+  throw ResourceError(
+      fmt::format("{}: cannot write MODEL_DATA ({}); its other columns are whole, so check the "
+                  "free space, the limit on file size and the permissions, and run this again",
+                  path.string(), printable(trimmed(cause.substr(0, cause.find('\n'))))));
+}
 
-/// Turns casacore's exceptions into ResourceError.
+/// Turns the exceptions of casacore and of the system into ResourceError.
 template <class Action>
 auto guarded(const fs::path& path, Action&& action) {
   try {
     return action();
   } catch (const casacore::AipsError& error) {
-    throw ResourceError(
-        fmt::format("{}: cannot write MODEL_DATA ({}); check the free space and the permissions, "
-                    "or copy the set again if it is damaged",
-                    path.string(), printable(error.what())));
+    fail(path, error.what());
+  } catch (const std::system_error& error) {
+    fail(path, error.code().message());
   }
 }
 
-bool has_model(const Table& main) {
-  return main.tableDesc().isColumn(model_column_name);
+template <class T>
+std::uint32_t checksum(std::uint32_t so_far, std::span<const T> values) {
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(values.data()), values.size_bytes());
 }
 
-void check_permissions(const fs::path& path) {
-  bool writable = access(path.c_str(), W_OK) == 0;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
-    if (entry.path().filename().string().starts_with("table."))
-      writable = writable && access(entry.path().c_str(), W_OK) == 0;
-  }
-  if (writable) return;
-  reject_input(
-      path, "is read-only, so MODEL_DATA cannot be written; use chmod -R u+w, or work on a copy");
-}
+/// What a prediction does to one part of a set.
+struct PartPlan {
+  std::vector<MarkedRegion> regions;
+  bool all_rows = true;  ///< The set shows every row of the part.
+  bool has_empty_cells = false;
+};
 
-void check_column(const fs::path& path, const Table& main) {
-  if (!has_model(main)) {
-    if (main.isRootTable() && main.getPartNames().size() == 1) return;
-    reject_input(path,
-                 "only refers to the rows of other sets, which have no MODEL_DATA; name those, or "
-                 "make a plain copy with CASA's split");
-  }
-  const casacore::ColumnDesc& column = main.tableDesc().columnDesc(model_column_name);
-  if (!column.isArray() || column.dataType() != casacore::TpComplex ||
-      (column.ndim() > 0 && column.ndim() != 2)) {
-    reject_input(path, fmt::format("its MODEL_DATA does not hold matrices of single complex "
-                                   "numbers; {}",
-                                   remove_column));
-  }
-  // Dysco would round the model far beyond any epsilon.
-  if (!main.isColumnWritable(model_column_name) ||
-      main.findDataManager(model_column_name, true)->dataManagerType() == "DyscoStMan") {
-    reject_input(path, fmt::format("its MODEL_DATA is virtual or compressed; {}", remove_column));
-  }
-  read_unfinished_mark(path, main);
-}
-
-Table open_locked(const fs::path& path) {
-  check_permissions(path);
-  const std::string name = fs::canonical(path).string();
-  if (Table::isOpened(name)) throw std::logic_error(name + " is still open for reading");
-  // Every other kind of locking waits for a read lock as it opens.
-  Table main(name, casacore::TableLock(casacore::TableLock::UserNoReadLocking), Table::Update,
-             casacore::TSMOption(casacore::TSMOption::Cache));
-  if (!main.lock(casacore::FileLocker::Write, 1)) {
-    reject_input(path,
-                 "is locked by another process, such as CASA or a Python session; close the set "
-                 "there, or wait until that is done");
-  }
-  check_column(path, main);
-  return main;
-}
-
-IPosition shape_of(const Setup& setup) {
-  return IPosition{std::ssize(setup.correlations), std::ssize(setup.channels)};
-}
-
-casacore::RefRows refer_to(std::span<const std::uint64_t> rows) {
-  if (rows.back() - rows.front() + 1 == rows.size()) return {rows.front(), rows.back()};
-  return {casacore::Vector<casacore::rownr_t>(rows.begin(), rows.size(), 0)};
-}
-
-bool covers(const ModelRegion& outer, const ModelRegion& inner) {
-  return outer.field == inner.field && outer.setup == inner.setup &&
-         overlap(outer.channels, inner.channels) == inner.channels &&
-         overlap(outer.steps, inner.steps) == inner.steps &&
-         (inner.correlations & ~outer.correlations) == 0;
-}
-
-class ModelColumn final : public ModelWriter {
+class MsModelColumn final : public ModelColumn {
  public:
-  explicit ModelColumn(Input& input)
-      : input_(input), main_(open_locked(input.path())), uvw_(main_, "UVW") {
-    if (has_model(main_)) {
-      model_.attach(main_, model_column_name);
-      check_shapes();
-    } else {
-      check_space();
-    }
-  }
-
-  std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows) override {
-    std::vector<Uvw> baselines(rows.size());
-    casacore::Array<double> view(IPosition{3, std::ssize(rows)},
-                                 reinterpret_cast<double*>(baselines.data()), casacore::SHARE);
-    try {
-      uvw_.getColumnCells(refer_to(rows), view);
-    } catch (const casacore::AipsError& error) {
-      reject_input(input_.path(), fmt::format("cannot read the column UVW ({}); copy the set again",
-                                              printable(error.what())));
-    }
-    return baselines;
-  }
-
-  void begin(const std::vector<ModelRegion>& regions, const RunContext& context) override {
-    stale_ = read_unfinished_mark(input_.path(), main_);
-    const std::size_t mended = std::erase_if(stale_, [&](const ModelRegion& old) {
-      return std::ranges::any_of(regions, [&](const auto& region) { return covers(region, old); });
-    });
-    if (mended > 0 && stale_.empty()) {
-      context.notice(fmt::format("This run covers the unfinished write to {}, and so mends it",
-                                 input_.path().string()));
-    }
-    std::vector<ModelRegion> marked = stale_;
-    marked.insert(marked.end(), regions.begin(), regions.end());
-    guarded(input_.path(), [&] {
-      if (model_.isNull()) add_column();
-      save_mark(marked);
-      define_empty_cells(context);
-      tune_cache(main_, model_column_name);
-    });
-  }
-
-  void write(std::span<const ModelCells> block) override {
-    for (const ModelCells& cells : block) {
-      const std::size_t step = std::max<std::size_t>(batch_values / cells.wanted.size(), 1);
-      for (std::size_t first = 0; first < cells.rows.size(); first += step) {
-        guarded(input_.path(),
-                [&] { write_batch(cells, first, std::min(step, cells.rows.size() - first)); });
+  MsModelColumn(Input& input, std::vector<ModelRegion> regions)
+      : input_(input), regions_(std::move(regions)), parts_(input.path()) {
+    check_model_kind(path(), parts_);
+    plan_parts();
+    const CellShapes shapes = [&](int id) {
+      const Setup setup = input_.dataset().setup(id);
+      return shapes_[id] = IPosition{std::ssize(setup.correlations), std::ssize(setup.channels)};
+    };
+    const WriteLocks locks = lock(nullptr);
+    for (std::size_t i = 0; i < locks.size(); ++i) {
+      const Table part = open_table(parts_.paths()[i]);
+      if (!has_model(part)) {
+        check_space(path(), part, shapes);
+        continue;
       }
+      plans_[i].has_empty_cells = check_model_shapes(path(), part, shapes);
+      if (plans_[i].has_empty_cells) strategy(*locks[i], CellChange::define);
+      strategy(*locks[i], cell_change());
     }
+    input_.close();
   }
 
-  void finish(const RunContext& context) override {
-    guarded(input_.path(), [&] {
-      main_.flush(true);
-      save_mark(stale_);
+  void mark(const RunContext& context) override {
+    guarded(path(), [&] { mark_parts(lock(&context), context); });
+  }
+
+  std::unique_ptr<ModelWriter> open_writer() override { return std::make_unique<Writer>(*this); }
+
+  void unmark(const RunContext& context) override {
+    guarded(path(), [&] {
+      const WriteLocks locks = lock(&context);
+      // Other programs see only the keywords of a concatenation's first part.
+      for (std::size_t i = locks.size(); i-- > 0;) {
+        const std::vector<MarkedRegion> old = read_mark(i);
+        const std::vector<MarkedRegion> left = without_covered(i, old);
+        if (left != old) write_mark(*locks[i], left);
+      }
     });
-    if (stale_.empty()) return;
-    context.warning(fmt::format("{}: this run does not cover all of an earlier one, so {}",
-                                input_.path().string(), describe_unfinished_model(main_)));
+  }
+
+  std::string describe_unfinished() const override {
+    return guarded(path(), [&] { return describe_unfinished_model(open_table(path())); });
   }
 
  private:
-  /// Calls visit(row, the shape that its setup implies) for every row of the set.
-  template <class Visitor>
-  void for_each_cell(Visitor&& visit) {
-    std::map<int, IPosition> shapes;
-    for (const auto& [id, setup] : input_.setups()) shapes.emplace(id, shape_of(setup));
+  class Writer final : public ModelWriter {
+   public:
+    explicit Writer(MsModelColumn& column) : column_(column) {}
+
+    std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows) override {
+      std::vector<Uvw> baselines(rows.size());
+      casacore::Array<double> view(IPosition{3, std::ssize(rows)},
+                                   reinterpret_cast<double*>(baselines.data()), casacore::SHARE);
+      try {
+        if (main_.isNull()) main_ = open_table(column_.path());
+        casacore::ArrayColumn<double>(main_, "UVW").getColumnCells(refer_to(rows), view);
+      } catch (const casacore::AipsError& error) {
+        reject_input(column_.path(),
+                     fmt::format("cannot read the column UVW ({}); copy the set again",
+                                 printable(error.what())));
+      }
+      return baselines;
+    }
+
+    void begin(const std::vector<ModelRegion>& /*regions*/, const RunContext& context) override {
+      main_ = Table();
+      guarded(column_.path(), [&] {
+        locks_ = column_.lock(&context);
+        // Another run may have come and gone since the set was marked.
+        column_.mark_parts(locks_, context);
+        cells_.emplace(column_.input_, column_.parts_, locks_,
+                       column_.prepare_cells(locks_, context));
+        // A forwarded column would open its parts with locking, and wait for these very locks.
+        for (const fs::path& part : column_.parts_.paths()) parts_.push_back(open_table(part));
+      });
+    }
+
+    void write(std::span<const ModelCells> block) override {
+      for (const ModelCells& cells : block) guarded(column_.path(), [&] { cells_->write(cells); });
+    }
+
+    void finish(const RunContext& /*context*/) override {
+      guarded(column_.path(), [&] { cells_->commit(); });
+    }
+
+   private:
+    MsModelColumn& column_;
+    Table main_;
+    WriteLocks locks_;
+    std::vector<Table> parts_;
+    std::optional<CellWriter> cells_;
+  };
+
+  const fs::path& path() const { return input_.path(); }
+
+  WriteLocks lock(const RunContext* waiting) {
+    input_.close();
+    return lock_parts(path(), parts_, waiting);
+  }
+
+  CellShapes known_shapes() const {
+    return [this](int id) { return shapes_.at(id); };
+  }
+
+  CellChange cell_change() const {
+    const bool keeps = std::ranges::any_of(regions_, &ModelRegion::kept_stokes);
+    return keeps ? CellChange::merge : CellChange::overwrite;
+  }
+
+  CellStrategy strategy(const WriteLock& lock, CellChange change) const {
+    CellStrategy result = choose_strategy(open_table(lock.table()), change);
+    check_unused(path(), lock, result);
+    return result;
+  }
+
+  /// Finds which regions have rows in which part.
+  void plan_parts() {
+    plans_.resize(parts_.paths().size());
+    if (parts_.views().empty()) {
+      for (const ModelRegion& region : regions_) plans_.front().regions.push_back({region});
+      return;
+    }
+    std::vector<std::vector<std::uint8_t>> shown;
+    for (const fs::path& part : parts_.paths()) shown.emplace_back(open_table(part).nrow());
+    std::vector<std::set<std::pair<int, int>>> groups(plans_.size());
     Dataset& dataset = input_.dataset();
     RowBlock block;
     for (std::uint64_t first = 0; first < dataset.rows(); first += block.size()) {
       dataset.read_rows(first, std::min(rows_per_block, dataset.rows() - first), block);
-      for (std::size_t i = 0; i < block.size(); ++i) visit(first + i, shapes.at(block.setup[i]));
-    }
-  }
-
-  void check_shapes() {
-    for_each_cell([&](std::uint64_t row, const IPosition& shape) {
-      if (!model_.isDefined(row) || model_.shape(row).isEqual(shape)) return;
-      reject_input(input_.path(),
-                   fmt::format("its MODEL_DATA has the shape {} in row {}, where the data "
-                               "description implies {}; {}",
-                               model_.shape(row).toString(), row, shape.toString(), remove_column));
-    });
-  }
-
-  /// casacore can leave a table unreadable when the disk fills as it saves it.
-  void check_space() {
-    double bytes = 0;
-    for_each_cell([&](std::uint64_t /*row*/, const IPosition& shape) {
-      bytes += static_cast<double>(shape.product()) * sizeof(Complex);
-    });
-    std::error_code error;
-    const auto available = static_cast<double>(fs::space(input_.path(), error).available);
-    if (error || bytes < available) return;
-    throw ResourceError(fmt::format("{}: MODEL_DATA needs {}, and the disk has {}; free some space",
-                                    input_.path().string(), format_bytes(bytes),
-                                    format_bytes(available)));
-  }
-
-  std::string unused_manager_name() const {
-    std::set<std::string> taken;
-    const casacore::Record managers = main_.dataManagerInfo();
-    for (int i = 0; i < static_cast<int>(managers.nfields()); ++i)
-      taken.insert(managers.subRecord(i).asString("NAME"));
-    std::string name = "TiledModelData";
-    while (taken.contains(name) || main_.tableDesc().isHypercolumn(name)) name += '_';
-    return name;
-  }
-
-  void add_column() {
-    const IPosition shape = shape_of(input_.setups().begin()->second);
-    const IPosition tile{shape[0], shape[1], std::max<ssize_t>(tile_values / shape.product(), 1)};
-    casacore::ArrayColumnDesc<casacore::Complex> column(model_column_name, "The model data", 2);
-    if (std::ranges::all_of(input_.setups(),
-                            [&](const auto& entry) { return shape_of(entry.second) == shape; })) {
-      // Its tiles begin as zeros, so no cell needs defining.
-      column.setShape(shape);
-      main_.addColumn(column, casacore::TiledColumnStMan(unused_manager_name(), tile));
-    } else {
-      main_.addColumn(column, casacore::TiledShapeStMan(unused_manager_name(), tile));
-    }
-    model_.attach(main_, model_column_name);
-  }
-
-  void save_mark(const std::vector<ModelRegion>& regions) {
-    set_unfinished_mark(model_.rwKeywordSet(), regions);
-    main_.flush(true);
-  }
-
-  void define_empty_cells(const RunContext& context) {
-    if (model_.columnDesc().isFixedShape()) return;
-    casacore::Array<casacore::Complex> zeros;
-    for_each_cell([&](std::uint64_t row, const IPosition& shape) {
-      if (model_.isDefined(row)) return;
-      context.check_stop();
-      if (!zeros.shape().isEqual(shape)) zeros.assign(casacore::Array(shape, casacore::Complex()));
-      model_.put(row, zeros);
-    });
-    main_.flush(true);
-  }
-
-  void write_batch(const ModelCells& cells, std::size_t first, std::size_t count) {
-    const casacore::RefRows rows = refer_to(std::span(cells.rows).subspan(first, count));
-    const IPosition part{cells.correlations, cells.channels.size()};
-    const casacore::Slicer slicer(IPosition{0, cells.channels.begin}, part);
-    batch_.resize(IPosition{part[0], part[1], static_cast<ssize_t>(count)});
-    if (std::ranges::count(cells.wanted, 0) > 0) model_.getColumnCells(rows, slicer, batch_);
-    const Complex* source = &cells.value[first * cells.wanted.size()];
-    Complex* target = batch_.data();
-    for (std::size_t row = 0; row < count; ++row) {
-      for (const std::uint8_t wanted : cells.wanted) {
-        if (wanted != 0) *target = *source;
-        ++source;
-        ++target;
+      for (std::size_t i = 0; i < block.size(); ++i) {
+        const SetParts::Place place = parts_.locate(first + i);
+        shown[place.part][place.row] = 1;
+        groups[place.part].emplace(block.field[i], block.setup[i]);
       }
     }
-    if (model_.shape(cells.rows[first]).isEqual(part)) {
-      model_.putColumnCells(rows, batch_);
-    } else {
-      model_.putColumnCells(rows, slicer, batch_);
+    const std::uint32_t steps = checksum<double>(0, input_.step_times_s());
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      plans_[i].all_rows = std::ranges::count(shown[i], 0) == 0;
+      const auto view = static_cast<int>(checksum<std::uint8_t>(steps, shown[i]) | 1U);
+      for (const ModelRegion& region : regions_) {
+        if (groups[i].contains({region.field, region.setup}))
+          plans_[i].regions.push_back({region, view});
+      }
     }
+  }
+
+  /// Whether writing `outer` into a part leaves nothing stale in `inner`.
+  bool covers(const PartPlan& plan, const MarkedRegion& outer, const MarkedRegion& inner) const {
+    const ModelRegion& a = outer.region;
+    const ModelRegion& b = inner.region;
+    const bool every_row = plan.all_rows && std::cmp_equal(a.steps.size(), input_.time_steps());
+    return a.field == b.field && a.setup == b.setup &&
+           overlap(a.channels, b.channels) == b.channels &&
+           (every_row || (outer.view == inner.view && overlap(a.steps, b.steps) == b.steps)) &&
+           (b.correlations & ~a.correlations) == 0 && (b.replaced_stokes & a.kept_stokes) == 0;
+  }
+
+  std::vector<MarkedRegion> without_covered(std::size_t part,
+                                            std::vector<MarkedRegion> regions) const {
+    std::erase_if(regions, [&](const MarkedRegion& old) {
+      return std::ranges::any_of(plans_[part].regions, [&](const MarkedRegion& own) {
+        return covers(plans_[part], own, old);
+      });
+    });
+    return regions;
+  }
+
+  std::vector<MarkedRegion> read_mark(std::size_t part) const {
+    return read_unfinished_mark(path(), open_table(parts_.paths()[part]));
+  }
+
+  static void write_mark(WriteLock& lock, const std::vector<MarkedRegion>& regions) {
+    change_description(lock, [&](Table& table) { set_unfinished_mark(table, regions); });
+  }
+
+  void mark_parts(const WriteLocks& locks, const RunContext& context) {
+    bool had_marks = false;
+    bool leaves_marks = false;
+    for (std::size_t i = 0; i < locks.size(); ++i) {
+      if (!has_model(open_table(parts_.paths()[i]))) continue;
+      std::vector<MarkedRegion> marked = read_mark(i);
+      const std::size_t old_count = marked.size();
+      had_marks = had_marks || old_count > 0;
+      leaves_marks = leaves_marks || !without_covered(i, marked).empty();
+      for (MarkedRegion own : plans_[i].regions) {
+        own.region.kept_stokes = 0;  // It is not stored.
+        if (std::ranges::count(marked, own) == 0) marked.push_back(own);
+      }
+      if (marked.size() > old_count) write_mark(*locks[i], marked);
+    }
+    if (std::exchange(marked_, true)) return;
+    if (had_marks && !leaves_marks) {
+      context.notice(fmt::format("This run covers the unfinished write to {}, and so mends it",
+                                 path().string()));
+    }
+    add_missing_columns(
+        parts_, locks, known_shapes(), [&](std::size_t part) { return plans_[part].regions; },
+        context);
+  }
+
+  /// Defines the empty cells, and says how to write each part.
+  std::vector<CellStrategy> prepare_cells(const WriteLocks& locks, const RunContext& context) {
+    std::vector<CellStrategy> strategies;
+    for (std::size_t i = 0; i < locks.size(); ++i) {
+      if (plans_[i].has_empty_cells && !plans_[i].regions.empty()) {
+        CellUpdate update(*locks[i], strategy(*locks[i], CellChange::define));
+        update.change([&](Table& table) { define_empty_cells(table, known_shapes(), context); });
+        update.commit();
+      }
+      strategies.push_back(strategy(*locks[i], cell_change()));
+    }
+    return strategies;
   }
 
   Input& input_;
-  Table main_;
-  casacore::ArrayColumn<double> uvw_;
-  casacore::ArrayColumn<casacore::Complex> model_;  ///< Null until the column exists.
-  std::vector<ModelRegion> stale_;  ///< What earlier runs left unfinished, and this one leaves.
-  casacore::Array<casacore::Complex> batch_;
+  std::vector<ModelRegion> regions_;
+  SetParts parts_;
+  std::vector<PartPlan> plans_;
+  std::map<int, IPosition> shapes_;  ///< For each data description that the parts use.
+  bool marked_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ModelWriter> open_model_column(Input& input) {
-  // casacore has one handle for each table. The reader can share the writer's, but not the reverse.
-  input.close();
-  return guarded(input.path(), [&] { return std::make_unique<ModelColumn>(input); });
+std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> regions) {
+  return guarded(input.path(),
+                 [&] { return std::make_unique<MsModelColumn>(input, std::move(regions)); });
 }
 
 void check_model_column(const fs::path& path) {
-  guarded(path, [&] { open_locked(path); });
+  guarded(path, [&] {
+    const SetParts parts(path);
+    check_model_kind(path, parts);
+    lock_parts(path, parts, nullptr);
+  });
 }
 
 }  // namespace uvsplat

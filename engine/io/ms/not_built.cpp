@@ -17,7 +17,8 @@ std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path)
   reject_measurement_set(path);
 }
 
-std::unique_ptr<ModelWriter> open_model_column(Input& input) {
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> /*regions*/) {
   reject_measurement_set(input.path());
 }
 
