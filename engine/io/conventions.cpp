@@ -43,7 +43,8 @@ void mix_model(const FeedMixing& mixing, const LabelledBasis& basis, bool invers
   for (int to = 0; to < 4; ++to) {
     for (int from = 0; from < 4; ++from) {
       const Complex share = inverse ? std::conj(mixing[from][to]) : mixing[to][from];
-      if (basis.place[from] >= 0) values[to] += share * sample[basis.place[from]];
+      if (basis.place[from] >= 0 && share != Complex())
+        values[to] += share * sample[basis.place[from]];
     }
   }
   for (int to = 0; to < 4; ++to) {

@@ -8,6 +8,7 @@
 #include <casacore/casa/Arrays/Slicer.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
 
+#include "engine/io/conventions.hpp"
 #include "engine/io/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
@@ -34,6 +35,36 @@ void merge_row(const ModelCells& cells, const Complex* fresh, Complex* row,
       const bool lost = !old.empty() && !std::isfinite(value.real() + value.imag());
       row[start + i] = lost ? fresh[start + i] : value;
     }
+  }
+}
+
+bool merges(const ModelCells& cells) {
+  return !cells.kept.empty() || std::ranges::count(cells.wanted, 0) > 0;
+}
+
+/// `values` are the rows at `indices`. They hold the old model if the cells merge with it.
+void update(const ModelCells& cells, std::span<const std::size_t> indices,
+            std::span<Complex> values) {
+  const std::size_t width = cells.wanted.size();
+  const bool merging = merges(cells);
+  std::vector<Complex> old;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const Complex* fresh = &cells.value[indices[i] * width];
+    if (merging) {
+      merge_row(cells, fresh, &values[i * width], old);
+    } else {
+      std::copy_n(fresh, width, &values[i * width]);
+    }
+  }
+}
+
+/// Converting there and back is not exact, so channels that get nothing new are put back.
+void restore_unwanted_channels(const ModelCells& cells, std::span<const Complex> old,
+                               std::span<Complex> values) {
+  const std::size_t count = cells.correlations;
+  for (std::size_t start = 0; start < old.size(); start += count) {
+    const auto wanted = std::span(cells.wanted).subspan(start % cells.wanted.size(), count);
+    if (std::ranges::count(wanted, 1) == 0) std::copy_n(&old[start], count, &values[start]);
   }
 }
 
@@ -79,23 +110,34 @@ void CellWriter::write_batch(casacore::Table& table, std::span<const std::uint64
   const casacore::RefRows references = refer_to(rows);
   const IPosition part{cells.correlations, cells.channels.size()};
   const casacore::Slicer slicer(IPosition{0, cells.channels.begin}, part);
-  const std::size_t width = cells.wanted.size();
   batch_.resize(IPosition{part[0], part[1], std::ssize(rows)});
   const std::span<Complex> values(batch_.data(), batch_.size());
-  if (cells.kept.empty() && std::ranges::count(cells.wanted, 0) == 0) {
-    for (std::size_t i = 0; i < indices.size(); ++i)
-      std::copy_n(&cells.value[indices[i] * width], width, &values[i * width]);
-  } else {
-    model.getColumnCells(references, slicer, batch_);
-    std::vector<Complex> old;
-    for (std::size_t i = 0; i < indices.size(); ++i)
-      merge_row(cells, &cells.value[indices[i] * width], &values[i * width], old);
-  }
+  if (merges(cells)) model.getColumnCells(references, slicer, batch_);
+  update_stored(cells, indices, values);
   if (model.shape(rows.front()).isEqual(part)) {
     model.putColumnCells(references, batch_);
   } else {
     model.putColumnCells(references, slicer, batch_);
   }
+}
+
+void CellWriter::update_stored(const ModelCells& cells, std::span<const std::size_t> indices,
+                               std::span<Complex> values) {
+  Conventions& conventions = input_.dataset().conventions();
+  if (!conventions.changes_values()) return update(cells, indices, values);
+  std::vector<std::uint64_t> rows(indices.size());
+  std::ranges::transform(indices, rows.begin(), [&](std::size_t i) { return cells.rows[i]; });
+  RowBlock first;
+  input_.dataset().read_rows(rows.front(), 1, first);
+  const std::vector<std::string>& labels = input_.setups().at(first.setup.front()).correlations;
+  std::vector<Complex> old;
+  if (merges(cells)) {
+    old.assign(values.begin(), values.end());
+    conventions.to_ideal(labels, rows, values);
+  }
+  update(cells, indices, values);
+  conventions.to_stored(labels, rows, values);
+  restore_unwanted_channels(cells, old, values);
 }
 
 void CellWriter::commit() {

@@ -27,6 +27,9 @@ class CellWriter {
   /// `rows` are the table's, and `indices` their places among the cells.
   void write_batch(casacore::Table& table, std::span<const std::uint64_t> rows,
                    const ModelCells& cells, std::span<const std::size_t> indices);
+  /// Brings the rows at `indices` up to date, in the set's own conventions.
+  void update_stored(const ModelCells& cells, std::span<const std::size_t> indices,
+                     std::span<Complex> values);
 
   Input& input_;
   const SetParts& parts_;
