@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <vector>
 
 #include "engine/io/input.hpp"
@@ -8,7 +7,8 @@
 namespace uvsplat {
 
 /// The selected windows and channels. As in WSClean, a channel's number is its place among the
-/// distinct frequencies of the selected windows of all inputs, lowest first.
+/// distinct frequencies of the selected windows of all inputs, lowest first. Frequencies are
+/// distinct unless they lie within the channel_tolerance of each other.
 class ChannelFilter {
  public:
   /// Throws InputError when the inputs do not have a selected window or channel.
@@ -24,9 +24,7 @@ class ChannelFilter {
   void check_windows(const std::vector<Input>& inputs) const;
 
   Selection selection_;
-  std::vector<double> numbered_hz_;
-  double lowest_hz_ = -std::numeric_limits<double>::infinity();
-  double highest_hz_ = std::numeric_limits<double>::infinity();
+  std::vector<double> numbered_hz_;  ///< The lowest frequency that has each number.
 };
 
 }  // namespace uvsplat

@@ -43,7 +43,9 @@ Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
       for (const Channel& channel : band.channels) {
         const double hz = channel.frequency_hz();
         const int number = numbering.channel_at_hz[hz] = filter.number_of(channel);
-        numbering.channels[number] = {hz - channel.width_hz / 2, hz + channel.width_hz / 2};
+        const ChannelEdges own{hz - channel.width_hz / 2, hz + channel.width_hz / 2};
+        ChannelEdges& all = numbering.channels.try_emplace(number, own).first->second;
+        all = {std::min(all.low_hz, own.low_hz), std::max(all.high_hz, own.high_hz)};
       }
     }
   }

@@ -53,8 +53,8 @@ void Assembler::add(const SampleChunk& chunk) {
   std::vector<std::size_t> channels;
   channels.reserve(chunk.channels());
   for (const double hz : chunk.frequency_hz)
-    channels.push_back(std::ranges::lower_bound(band_.frequency_hz, hz) -
-                       band_.frequency_hz.begin());
+    channels.push_back(std::ranges::upper_bound(band_.frequency_hz, hz) -
+                       band_.frequency_hz.begin() - 1);
   fewest_channels_ = std::min(fewest_channels_, chunk.channels());
   double latest_s = 0;
   for (std::size_t row = 0; row < chunk.rows(); ++row) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "engine/core/dispersion.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/same_channel.hpp"
 
 namespace uvsplat::search {
 namespace {
@@ -66,10 +68,16 @@ SearchBand band_of(const Numbering& numbering) {
         times.size(), least_integrations));
   }
   SearchBand band{.step_s = usual_gap_s(times), .steps = static_cast<int>(times.size())};
+  std::optional<int> previous;
   for (const auto& [hz, number] : numbering.channel_at_hz) {
     const ChannelEdges& edges = numbering.channels.at(number);
+    const double width_hz = edges.high_hz - edges.low_hz;
+    // Doppler tracking can give one number to frequencies that are far apart.
+    if (std::exchange(previous, number) == number &&
+        hz - band.frequency_hz.back() <= channel_tolerance * width_hz)
+      continue;
     band.frequency_hz.push_back(hz);
-    band.width_hz.push_back(edges.high_hz - edges.low_hz);
+    band.width_hz.push_back(width_hz);
   }
   return band;
 }
