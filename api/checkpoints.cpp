@@ -8,15 +8,35 @@ constexpr int least_rest = 50;
 
 }  // namespace
 
+FilesToContinue files_to_continue(const ImagingOptions& options) {
+  const OutputNames names(options);
+  FilesToContinue found;
+  std::map<std::filesystem::path, bool> from_zero;
+  for (PlaneId id : names.planes()) {
+    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term) {
+      for (const auto& path : {names.checkpoint(id), names.image(id, ImageRole::model)}) {
+        std::error_code ignored;
+        if (!std::filesystem::exists(path, ignored) || !found.paths.emplace(id, path).second ||
+            from_zero.contains(path))
+          continue;
+        from_zero[path] = read_provenance(path).value_or(Provenance()).from_zero;
+        found.from_zero |= from_zero[path];
+      }
+    }
+  }
+  std::erase_if(found.paths,
+                [&](const auto& plane) { return from_zero[plane.second] != found.from_zero; });
+  return found;
+}
+
 void Checkpoints::keep(const CleanGroup& group) {
   for (SliceImager* slice : group.slices) {
     const Imaging& imaging = slice->imaging();
     for (int i = 0; i < group.products.size() * imaging.terms; ++i) {
       const std::size_t product = group.products.begin + i / imaging.terms;
       const PlaneId id{slice->slice().interval, slice->slice().channel, product, i % imaging.terms};
-      Model& model = unwritten_[id] = {
-          {id, ImageRole::model, slice->observation(), {}, slice->weight(product)},
-          imaging.geometry};
+      Model& model = unwritten_[id] = {slice->label(product, ImageRole::model), imaging.geometry};
+      model.label.id = id;
       HostImage copy;
       const HostImage& image = imaging.backend->view(slice->model(product, id.term), copy);
       for (int y = 0; y < image.geometry.height; ++y) {
@@ -35,7 +55,7 @@ void Checkpoints::write() {
     const auto& [label, geometry, pixels] = unwritten_.begin()->second;
     HostImage image(geometry);
     for (const auto& [x, y, value] : pixels) image.at(x, y) = value;
-    write_fits_image(outputs_.names().checkpoint(label.id), image, outputs_.header_for(label));
+    outputs_.write_checkpoint(label, image);
     has_written_ = true;
   }
   next_write_ = Clock::now() + least_rest * (Clock::now() - start);
@@ -53,14 +73,6 @@ void Checkpoints::rescue(const RunContext& context) {
 void Checkpoints::settle(bool have_them) {
   if (!have_them) write();
   unwritten_.clear();
-}
-
-void Checkpoints::remove() const {
-  std::error_code ignored;
-  for (const PlaneId id : outputs_.names().planes()) {
-    if (outputs_.names().in_cube(id))
-      std::filesystem::remove(outputs_.names().checkpoint(id), ignored);
-  }
 }
 
 }  // namespace uvsplat

@@ -7,6 +7,16 @@
 
 namespace uvsplat {
 
+/// What --continue starts from.
+struct FilesToContinue {
+  std::map<PlaneId, std::filesystem::path> paths;  ///< For the planes that have a model.
+  /// They are of an interrupted run that began with empty models. Finished ones are then of the run
+  /// that it was replacing, and are left out.
+  bool from_zero = false;
+};
+
+FilesToContinue files_to_continue(const ImagingOptions& options);
+
 /// Keeps the models of the last finished major cycle on disk, for --continue. They go to the model
 /// files, or for a cube, which is only ever written whole, to a file for each plane.
 class Checkpoints {
@@ -20,8 +30,6 @@ class Checkpoints {
   void rescue(const RunContext& context);
   /// Once the slices so far are finished. Their models are written, unless the outputs `have_them`.
   void settle(bool have_them);
-  /// Once every output is whole.
-  void remove() const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -18,7 +18,6 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/output_file.hpp"
 
 namespace uvsplat {
 namespace {
@@ -60,7 +59,7 @@ class ImageJob {
       throw;
     }
     if (!division_.team().leads()) return report_;
-    if (checkpoints_) checkpoints_->remove();
+    if (!options_.dry_run) outputs_.finish(context_);
     if (report_.gridder.empty()) {  // Only the other ranks' channels have samples.
       report_.gridder = choice_.gridder->name;
       report_.device = choice_.backend->device_name();
@@ -83,13 +82,15 @@ class ImageJob {
       geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
     geometry_ = script_.complete(geometry_, centre);
     check_room_for_pixels(geometry_, options_.memory_budget());
+    std::vector<std::filesystem::path> masks;
     for (const CleanStep& step : script_.steps()) {
       if (step.mask.empty() || options_.clean_steps.empty()) continue;
+      masks.push_back(step.mask);
       ImagingOptions with_mask;
       with_mask.mask = step.mask;
       check_outputs(outputs_.planned(), with_mask, context_);
     }
-    outputs_.set_frequencies(layout(), context_);
+    outputs_.begin(masks);
     if (options_.has_effects())
       effects_.emplace(options_, *source_, reader_.observation(), context_);
     geometry_ = reader_.survey(geometry_, effects_ ? effects_->field_rad() : 0, [&] {
@@ -178,9 +179,8 @@ class ImageJob {
                                                 context_, division_.crew())
                                : 0;
       const StageTimer timer(context_, "plan");
-      const Observation observation = layout().observation_of(slice.interval, slice.channel);
       const SliceImager& imager = *slices.emplace_back(std::make_unique<SliceImager>(
-          std::move(slice), observation, imaging(compression_error_), division_.crew()));
+          std::move(slice), layout(), imaging(compression_error_), division_.crew()));
       if (imager.plan() && !options_.force && !options_.dry_run)
         refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
     }
@@ -268,10 +268,9 @@ class ImageJob {
   }
 
   void save_sources(const CleanGroup& group, const std::vector<ScaleComponent>& components) {
-    const int interval = group.slices.front()->slice().interval;
-    const SourceList list =
-        list_sources(group, components, layout().observation_of(interval, mfs_channel), options_);
-    write_text_file(outputs_.names().source_list(interval), format_source_list(list));
+    outputs_.write_source_list(
+        group.slices.front()->slice().interval,
+        format_source_list(list_sources(group, components, layout(), options_)));
   }
 
   void take_image(const PlaneLabel& label, const HostImage& image) {

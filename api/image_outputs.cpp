@@ -1,71 +1,19 @@
 #include "api/image_outputs.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "api/checkpoints.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/plot/preview.hpp"
 
 namespace uvsplat {
-namespace {
 
 namespace fs = std::filesystem;
-
-bool has_terms(ImageRole role) {
-  return role == ImageRole::model || role == ImageRole::residual || role == ImageRole::image ||
-         role == ImageRole::image_pb;
-}
-
-}  // namespace
-
-OutputNames::OutputNames(const ImagingOptions& options)
-    : prefix_(options.name),
-      options_(options.planes),
-      products_(options.data.selection.products),
-      cube_(options.cube) {
-  if (prefix_.empty() || prefix_.ends_with('/'))
-    prefix_ += default_prefix(options.data.inputs.front());
-}
-
-std::vector<PlaneId> OutputNames::planes() const {
-  std::vector<PlaneId> ids;
-  for (int interval = 0; interval < options_.intervals_out; ++interval) {
-    for (int channel = whole_band(); channel < options_.channels_out; ++channel) {
-      for (std::size_t product = 0; product < products_.size(); ++product)
-        ids.push_back({interval, channel, product});
-    }
-  }
-  return ids;
-}
-
-std::string OutputNames::interval_prefix(int interval) const {
-  return options_.intervals_out > 1 ? fmt::format("{}-t{:04}", prefix_, interval) : prefix_;
-}
-
-fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extension) const {
-  std::string name = interval_prefix(id.interval);
-  if (!in_cube(id) || extension != "fits") {
-    if (options_.channels_out > 1)
-      name += id.channel == mfs_channel ? "-MFS" : fmt::format("-{:04}", id.channel);
-    if (products_.size() > 1 && role != ImageRole::psf)
-      name += fmt::format("-{}", name_of(products_[id.product]));
-  }
-  if (options_.nterms > 1 && has_terms(role)) name += fmt::format("-tt{}", id.term);
-  return fmt::format("{}-{}.{}", name, name_of(role), extension);
-}
-
-fs::path OutputNames::checkpoint(PlaneId id) const {
-  return image(id, ImageRole::model, in_cube(id) ? "partial.fits" : "fits");
-}
-
-fs::path OutputNames::source_list(int interval) const {
-  return interval_prefix(interval) + "-sources.txt";
-}
 
 ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
                            const RunContext& context)
@@ -111,23 +59,47 @@ bool ImageOutputs::is_previewed(PlaneId id, ImageRole role) const {
          role == (options_.deconvolves() ? ImageRole::image : ImageRole::dirty);
 }
 
-void ImageOutputs::set_frequencies(const PlaneLayout& layout, const RunContext& context) {
-  if (!options_.cube) return;
-  const int channels = options_.planes.channels_out;
-  frequencies_hz_.clear();
-  for (int channel = 0; channel < channels; ++channel)
-    frequencies_hz_.push_back(layout.observation_of(0, channel).centre_frequency_hz);
-  const double step_hz =
-      (frequencies_hz_.back() - frequencies_hz_.front()) / std::max(channels - 1, 1);
-  double worst_hz = 0;
-  for (int i = 0; i < channels; ++i)
-    worst_hz =
-        std::max(worst_hz, std::abs(frequencies_hz_[i] - frequencies_hz_.front() - i * step_hz));
-  if (worst_hz <= 0.01 * step_hz) return;
-  context.warning(
-      fmt::format("the channels are unevenly spaced, so the cube's FREQ axis is off by up to "
-                  "{:.2f} of a plane; the table BEAMS has each plane's frequency",
-                  worst_hz / step_hz));
+void ImageOutputs::begin(const std::vector<fs::path>& inputs) {
+  if (options_.continues) from_zero_ = files_to_continue(options_).from_zero;
+  // A PSF alone replaces no image.
+  const bool makes_images = !options_.no_dirty || options_.deconvolves() || options_.wsclean_files;
+  if (!delivery_.writes_files || !makes_images) return;
+  std::set<std::string> replaced;
+  for (const PlaneId id : names_.planes()) replaced.insert(names_.series(id));
+  stale_ = StaleFiles(names_.prefix(), replaced, options_.deconvolves());
+  stale_.spare(planned_);
+  stale_.spare(inputs);
+  stale_.spare(files_read(options_));
+  if (!options_.continues) return;
+  // The same image goes on: its dirty image holds, and so does its list if the model stays.
+  std::vector<fs::path> valid;
+  for (const PlaneId id : names_.planes()) valid.push_back(names_.image(id, ImageRole::dirty));
+  for (int i = 0; options_.clean.niter == 0 && i < options_.planes.intervals_out; ++i) {
+    valid.push_back(names_.source_list(i));
+    source_lists_[i] = stale_.fingerprint_of(valid.back());
+  }
+  stale_.spare(valid);
+}
+
+void ImageOutputs::finish(const RunContext& context) {
+  if (!delivery_.writes_files) return;
+  for (const PlaneId id : names_.planes()) {
+    std::error_code ignored;
+    if (names_.in_cube(id) && options_.deconvolves()) fs::remove(names_.checkpoint(id), ignored);
+  }
+  stale_.remove(context);
+  for (const fs::path& path : planned_) {
+    if (path.extension() == ".fits") mark_finished(path);
+  }
+}
+
+Provenance ImageOutputs::provenance_of(const fs::path& path, PlaneId id) const {
+  const auto list = source_lists_.find(id.interval);
+  return {.suffix = names_.suffix_of(path),
+          .series = fmt::format("{}", fmt::join(names_.depends_on(id), " ")),
+          .source_list = list != source_lists_.end() && id.product == 0 ? list->second : "",
+          .unfinished = true,
+          .from_zero = from_zero_};
 }
 
 ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
@@ -136,7 +108,8 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
                      .history = {options_.command_line},
                      .double_precision = options_.epsilon < least_epsilon_in_floats,
                      .product = options_.data.selection.products[label.id.product],
-                     .weight = label.weight};
+                     .weight = label.weight,
+                     .band = label.band};
   if (options_.planes.nterms > 1 && has_terms(label.role)) header.term = label.id.term;
   header.apparent =
       options_.has_effects() && label.role != ImageRole::psf && label.role <= ImageRole::image;
@@ -169,18 +142,31 @@ void ImageOutputs::write(const PlaneLabel& label, const HostImage& image,
   });
 }
 
+void ImageOutputs::write_source_list(int interval, const std::string& text) {
+  write_text_file(names_.source_list(interval), text);
+  source_lists_[interval] = fingerprint(text);
+}
+
+void ImageOutputs::write_checkpoint(const PlaneLabel& label, const HostImage& image) const {
+  const fs::path path = names_.checkpoint(label.id);
+  ImageHeader header = header_for(label);
+  header.provenance = provenance_of(path, label.id);
+  write_fits_image(path, image, header);
+}
+
 void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
   const fs::path path = names_.image(label.id, label.role);
-  const ImageHeader header = header_for(label);
+  ImageHeader header = header_for(label);
+  header.provenance = provenance_of(path, label.id);
   if (!names_.in_cube(label.id)) return write_fits_image(path, image, header);
   const std::span products(options_.data.selection.products);
   const auto cube =
       cubes_
-          .try_emplace(path, path, image.geometry, header, frequencies_hz_,
+          .try_emplace(path, path, image.geometry, header, options_.planes.channels_out,
                        label.role == ImageRole::psf ? products.first(1) : products,
                        label.role != ImageRole::model && label.role != ImageRole::beam)
           .first;
-  if (cube->second.write(label.id.channel, label.id.product, image, label.beam)) cubes_.erase(cube);
+  if (cube->second.write(label.id.channel, label.id.product, image, header)) cubes_.erase(cube);
 }
 
 void ImageOutputs::write_preview(const PlaneLabel& label, const HostImage& image) const {
@@ -188,10 +174,10 @@ void ImageOutputs::write_preview(const PlaneLabel& label, const HostImage& image
   std::string title = label.role == ImageRole::dirty ? "dirty image" : "restored image";
   if (options_.data.selection.products != std::vector{Product::i})
     title += fmt::format(" of {}", name_of(product));
-  write_text_file(
-      names_.image(label.id, label.role, "png"),
-      encode_preview_png(image,
-                         {.observation = label.observation, .title = title, .beam = label.beam}));
+  const fs::path path = names_.image(label.id, label.role, "png");
+  std::string png = encode_preview_png(
+      image, {.observation = label.observation, .title = title, .beam = label.beam});
+  write_text_file(path, png_with_provenance(std::move(png), provenance_of(path, label.id)));
 }
 
 }  // namespace uvsplat

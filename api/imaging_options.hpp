@@ -77,6 +77,7 @@ struct ImagingOptions {
   /// Write what WSClean would: no previews, and without cleaning the dirty image as NAME-image.fits
   /// too.
   bool wsclean_files = false;
+  bool wsclean_model = false;  ///< MODEL_DATA keeps the Stokes parameters that WSClean keeps.
   bool verify = false;
   bool dry_run = false;
   std::string command_line;  ///< For the images' headers.

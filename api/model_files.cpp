@@ -1,8 +1,12 @@
 #include "api/model_files.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
+#include "api/checkpoints.hpp"
 #include "api/predict/model_checks.hpp"
+#include "engine/imaging/blend.hpp"
 #include "engine/io/input_file.hpp"
 
 namespace uvsplat {
@@ -15,6 +19,14 @@ std::vector<PlaneId> modelled_planes(const ImagingOptions& options) {
       ids.push_back(id);
   }
   return ids;
+}
+
+/// How much of a Taylor term goes into a lower one when the reference frequency is multiplied by
+/// `ratio`: the old variable is then ratio · x + ratio − 1.
+double share_of_term(int term, int lower, double ratio) {
+  double share = std::pow(ratio, lower) * std::pow(ratio - 1, term - lower);
+  for (int i = 0; i < lower; ++i) share *= static_cast<double>(term - i) / (i + 1);
+  return share;
 }
 
 }  // namespace
@@ -41,6 +53,7 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
                       .selection = options.data.selection,
                       .models = std::move(models),
                       .shift = options.data.shift,
+                      .wsclean_model = options.wsclean_model,
                       .gridder = options.gridder,
                       .device = options.device,
                       .epsilon = options.epsilon,
@@ -53,13 +66,8 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
 EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& context) {
   const OutputNames names(options);
   const std::vector<PlaneId> ids = modelled_planes(options);
-  for (const PlaneId id : ids) {
-    std::error_code ignored;
-    const bool in_cube =
-        names.in_cube(id) && !std::filesystem::exists(names.checkpoint(id), ignored);
-    const std::filesystem::path path =
-        in_cube ? names.image(id, ImageRole::model) : names.checkpoint(id);
-    if (!std::filesystem::exists(path, ignored)) continue;
+  for (const auto& [id, path] : files_to_continue(options).paths) {
+    const bool in_cube = path != names.checkpoint(id);
     if (!files_.contains(path)) files_.emplace(path, read_fits_planes(path));
     const Product product = options.data.selection.products[id.product];
     std::vector<FitsPlane> planes = files_.at(path).planes;
@@ -92,7 +100,9 @@ ImageGeometry EarlierModels::complete(ImageGeometry wanted, const SkyDirection& 
 
 void EarlierModels::load(SliceImager& slice) const {
   const Imaging& imaging = slice.imaging();
+  const double reference_hz = slice.observation().centre_frequency_hz;
   for (std::size_t product = 0; product < slice.products(); ++product) {
+    std::vector<HostImage> models;
     for (int term = 0; term < imaging.terms; ++term) {
       const auto found =
           sources_.find({slice.slice().interval, slice.slice().channel, product, term});
@@ -100,8 +110,16 @@ void EarlierModels::load(SliceImager& slice) const {
       const Source& source = found->second;
       HostImage model = FitsPlaneReader(source.path).read(source.plane);
       model.geometry = imaging.geometry;
-      imaging.backend->upload(model, slice.model(product, term));
+      const double earlier_hz = source.plane.frequency_hz.value_or(0);
+      const double ratio = earlier_hz > 0 ? reference_hz / earlier_hz : 1;
+      while (std::ssize(models) < term) models.emplace_back(imaging.geometry);
+      for (int lower = 0; lower < term; ++lower)
+        blend(models[lower], model, 1, share_of_term(term, lower, ratio));
+      if (term > 0) blend(model, model, 0, share_of_term(term, term, ratio));
+      models.push_back(std::move(model));
     }
+    for (int term = 0; term < std::ssize(models); ++term)
+      imaging.backend->upload(models[term], slice.model(product, term));
   }
 }
 

@@ -26,6 +26,7 @@ class EarlierModels {
   /// The models' size and scale where `wanted` has none. Throws InputError unless they then lie on
   /// that image's pixels.
   ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
+  /// Taylor terms are expanded anew, about the slice's reference frequency.
   void load(SliceImager& slice) const;
 
  private:

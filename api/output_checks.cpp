@@ -9,7 +9,6 @@
 #include "engine/io/output_file.hpp"
 
 namespace uvsplat {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -19,8 +18,6 @@ fs::path resolved(const fs::path& path) {
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
-}  // namespace
-
 std::string default_prefix(const fs::path& input) {
   std::error_code ignored;
   fs::path name = fs::absolute(input, ignored).lexically_normal();
@@ -29,7 +26,7 @@ std::string default_prefix(const fs::path& input) {
   return name.stem().string();
 }
 
-void check_output(const fs::path& output, const ImagingOptions& options) {
+std::vector<fs::path> files_read(const ImagingOptions& options) {
   std::vector<fs::path> inputs = options.data.inputs;
   for (const fs::path& file :
        {options.mask, options.data.exclusions, options.clean_steps, options.aterms}) {
@@ -37,8 +34,12 @@ void check_output(const fs::path& output, const ImagingOptions& options) {
   }
   if (fs::path(options.primary_beam.model).has_extension())
     inputs.emplace_back(options.primary_beam.model);
+  return inputs;
+}
+
+void check_output(const fs::path& output, const ImagingOptions& options) {
   const fs::path target = resolved(output);
-  for (const fs::path& input : inputs) {
+  for (const fs::path& input : files_read(options)) {
     const fs::path source = resolved(input);
     if (!source.empty() && std::ranges::mismatch(source, target).in1 == source.end()) {
       throw UsageError(fmt::format("the output {} would change the input {}; choose another name",

@@ -65,11 +65,14 @@ void run(const Invocation& invocation, Console& console) {
     console.notice(fmt::format("Passing over what only steers WSClean's internals: -{}",
                                fmt::join(translation.ignored, ", -")));
   }
+  options.wsclean_model = true;
   if (translation.predicts) return predict(options, console);
   validate(options.data);
   options.weighting.cell_rules = translation.cell_rules;
   options.weighting.cell_rules->uv_range = std::exchange(options.data.uv_range, {});
   options.beam_window = BeamWindow::wide;
+  // WSClean has no Taylor terms, and a series about an empty part of the band would mislead.
+  options.planes.nominal_frequencies = options.planes.nterms == 1;
   options.wsclean_files = !translation.psf_only;
   options.update_model = writes_model(translation, options, console.context());
   request.run(options, console);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "api/output_checks.hpp"
+
 namespace uvsplat::viewer {
 namespace {
 
@@ -116,8 +118,11 @@ void adopt(State& state, live::Request opened) {
 }
 
 void save(State& state, live::SaveKind kind) {
-  if (state.samples())
-    state.session.save({kind, state.prefix, state.options.device.selector, state.options.cube});
+  if (!state.samples()) return;
+  std::vector<std::filesystem::path> inputs = files_read(state.options);
+  for (const CleanStep& step : state.request.recipe.script) inputs.push_back(step.mask);
+  state.session.save(
+      {kind, state.prefix, state.options.device.selector, state.options.cube, std::move(inputs)});
 }
 
 void remember_edits(State& state) {

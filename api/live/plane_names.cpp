@@ -11,9 +11,8 @@
 namespace uvsplat::live {
 namespace {
 
-std::string name_plane(PlaneId id, const Settings& settings, const PlaneLayout& layout) {
+std::string name_plane(PlaneId id, const Settings& settings, const Observation& part) {
   const PlaneOptions& options = settings.planes;
-  const Observation part = layout.observation_of(id.interval, id.channel);
   std::string band;
   if (options.nterms > 1) band = id.term == alpha_term ? "alpha" : fmt::format("tt{}", id.term);
   if (options.channels_out > 1)
@@ -28,10 +27,13 @@ std::string name_plane(PlaneId id, const Settings& settings, const PlaneLayout& 
 
 }  // namespace
 
-PlaneList list_planes(const Settings& settings, const PlaneLayout& layout) {
+PlaneList list_planes(const Settings& settings,
+                      const std::function<Observation(PlaneId)>& observation_of) {
   const PlaneOptions& options = settings.planes;
   PlaneList planes;
-  const auto add = [&](PlaneId id) { planes.push_back({id, name_plane(id, settings, layout)}); };
+  const auto add = [&](PlaneId id) {
+    planes.push_back({id, name_plane(id, settings, observation_of(id))});
+  };
   for (std::size_t product = 0; product < settings.data->products(); ++product) {
     for (int interval = 0; interval < options.intervals_out; ++interval) {
       if (options.channels_out > 1) add({interval, mfs_channel, product});

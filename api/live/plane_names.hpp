@@ -15,7 +15,8 @@ struct NamedPlane {
 using PlaneList = std::vector<NamedPlane>;
 
 /// By product, interval, channel and term, with the mean of the channels before them.
-PlaneList list_planes(const Settings& settings, const PlaneLayout& layout);
+PlaneList list_planes(const Settings& settings,
+                      const std::function<Observation(PlaneId)>& observation_of);
 /// A FITS cube's planes count as channels, in the file's order.
 PlaneList list_planes(std::span<const FitsPlane> cube);
 

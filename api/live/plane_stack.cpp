@@ -42,9 +42,8 @@ void PlaneStack::plan_slices(std::vector<Slice> slices, const DataSummary& summa
                         gridding.epsilon, gridding.kernel, settings_.planes.nterms};
   bool planned = false;
   for (Slice& slice : slices) {
-    const Observation observation = layout_.observation_of(slice.interval, slice.channel);
     const auto& plan =
-        slices_.emplace_back(std::make_unique<SliceImager>(std::move(slice), observation, imaging))
+        slices_.emplace_back(std::make_unique<SliceImager>(std::move(slice), layout_, imaging))
             ->plan();
     if (!plan) continue;
     if (!gridding.force) refuse_if_absurdly_slow(gridder, *plan);
@@ -143,6 +142,15 @@ const PlaneStack::Finished* PlaneStack::find(PlaneId plane, ImageRole role) cons
   }
   const auto found = finished_.find({role, plane});
   return found == finished_.end() ? nullptr : &found->second;
+}
+
+PlaneList PlaneStack::list() const {
+  return list_planes(settings_, [&](PlaneId id) {
+    // Taylor terms are about the frequency of the PSF.
+    const ImageRole role = settings_.planes.nterms > 1 ? ImageRole::psf : ImageRole::dirty;
+    return finished_.at({role, {id.interval, id.channel, role == ImageRole::psf ? 0 : id.product}})
+        .label.observation;
+  });
 }
 
 void PlaneStack::emit(const PlaneSink& sink) const {

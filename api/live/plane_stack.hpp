@@ -22,7 +22,7 @@ class PlaneStack {
   PlaneStack(const PlaneStack&) = delete;
   PlaneStack& operator=(const PlaneStack&) = delete;
 
-  const PlaneLayout& layout() const { return layout_; }
+  PlaneList list() const;
   const SampleCounts& counts() const { return counts_; }
   /// That of the first slice with samples.
   const ImagingPlan& plan() const { return plan_; }

@@ -15,7 +15,11 @@ namespace fs = std::filesystem;
 class Saver {
  public:
   Saver(const SaveRequest& request, const Snapshot& shown, const std::vector<StepTaken>& steps)
-      : shown_(shown), steps_(steps), data_(*shown.settings.data), cuts_(shown.settings.cuts) {
+      : shown_(shown),
+        steps_(steps),
+        data_(*shown.settings.data),
+        cuts_(shown.settings.cuts),
+        inputs_(request.inputs) {
     const Settings& settings = shown.settings;
     options_.data = data_.source;
     if (cuts_.steps != data_.steps) options_.data.selection.interval = cuts_.steps;
@@ -48,10 +52,11 @@ class Saver {
   Saved images(const ImageSource& source, const RunContext& context) {
     options_.command_line = command().command;
     ImageOutputs outputs(options_);
-    outputs.set_frequencies(data_.layout_within(cuts_, options_.planes), context);
+    outputs.begin(inputs_);
     source([&](const PlaneLabel& label, const HostImage& image) {
       outputs.write(label, image, context);
     });
+    outputs.finish(context);
     return {outputs.planned()};
   }
 
@@ -150,6 +155,7 @@ class Saver {
   const std::vector<StepTaken>& steps_;
   const OpenData& data_;
   const Cuts& cuts_;
+  const std::vector<fs::path>& inputs_;
   ImagingOptions options_;
   std::vector<fs::path> written_;
 };

@@ -8,9 +8,10 @@ enum class SaveKind { images, mask, exclusions, command };
 
 struct SaveRequest {
   SaveKind kind = SaveKind::images;
-  std::string prefix;  ///< As --name.
-  std::string device;  ///< As --device, for the command.
-  bool cube = false;   ///< As --cube, which Taylor terms go without.
+  std::string prefix;                         ///< As --name.
+  std::string device;                         ///< As --device, for the command.
+  bool cube = false;                          ///< As --cube, which Taylor terms go without.
+  std::vector<std::filesystem::path> inputs;  ///< Masks and the like, which saving must not remove.
 };
 
 struct Saved {

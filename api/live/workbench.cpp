@@ -281,9 +281,10 @@ Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog
 
 void Workbench::emit_images(const PlaneSink& sink) const {
   if (stack_) return stack_->emit(sink);
-  PlaneLabel label{.observation = data_->observation_within(imaged_->cuts),
-                   .beam = shown_.beam,
-                   .weight = total_weight(samples())};
+  PlaneLabel label = label_plane(data_->layout_within(imaged_->cuts, {}), {}, ImageRole::image,
+                                 gridded_band(samples()));
+  label.beam = shown_.beam;
+  label.weight = label.gridded.weight;
   const auto emit = [&](ImageRole role, ImageKind kind) {
     label.role = role;
     sink(label, shown_[kind]->host);

@@ -26,7 +26,7 @@ void Workbench::make_planes(const Request& request, const RunContext& context) {
   begin_showing(settings, stack_->plan(), settings.gridding.gridder);
   shown_.beam_asked = request.beam_rule();
   shown_.counts = stack_->counts();
-  shown_.planes = std::make_shared<PlaneList>(list_planes(settings, stack_->layout()));
+  shown_.planes = std::make_shared<PlaneList>(stack_->list());
   shown_.clean_times.clear();
   choose_plane(request.plane);
 }

@@ -23,12 +23,17 @@ const std::vector<std::shared_ptr<Image>>& psfs_of(const SliceImager& slice, Ind
   return slice.psfs(products.size() == 1 ? products.begin : slice.leading_product());
 }
 
+/// Of some products in one slice.
+GriddedBand gridded_in(const SliceImager& slice, IndexRange products) {
+  return gridded_band(std::span(slice.slice().gridded).subspan(products.begin, products.size()));
+}
+
 Joining join(const CleanGroup& group, const PlaneOptions& options) {
   Joining joining{.products = group.products.size(), .channel_weights = {}};
   std::vector<double> frequencies_hz;
   for (const SliceImager* slice : group.slices) {
     joining.channel_weights.push_back(weight_of(*slice, group.products));
-    frequencies_hz.push_back(slice->frequency_hz());
+    frequencies_hz.push_back(gridded_in(*slice, group.products).mean_hz);
   }
   const double total =
       std::accumulate(joining.channel_weights.begin(), joining.channel_weights.end(), 0.0);
@@ -115,16 +120,23 @@ std::string describe(const CleanGroup& group, const ImagingOptions& options) {
 }
 
 SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components,
-                        const Observation& observation, const ImagingOptions& options) {
+                        const PlaneLayout& layout, const ImagingOptions& options) {
   const PlaneOptions& planes = options.planes;
-  SourceList list{.geometry = group.slices.front()->imaging().geometry,
+  const SliceImager& first = *group.slices.front();
+  std::vector<GriddedBand> channels;
+  channels.reserve(group.slices.size());
+  for (const SliceImager* slice : group.slices)
+    channels.push_back(slice->label(0, ImageRole::model).gridded);
+  const Observation observation =
+      layout.observation_of(first.slice().interval, mfs_channel, gridded_band(channels));
+  SourceList list{.geometry = first.imaging().geometry,
                   .centre = observation.phase_centre,
                   .reference_hz = observation.centre_frequency_hz,
                   .terms = std::max({planes.nterms, planes.spectral_terms, 1})};
   if (planes.nterms == 1) {
     list.weights = group.set.joining.channel_weights;
     for (const SliceImager* slice : group.slices)
-      list.frequencies_hz.push_back(slice->frequency_hz());
+      list.frequencies_hz.push_back(gridded_in(*slice, group.products).mean_hz);
   }
   for (const auto& [x, y, scale, flux] : components) {
     ListedSource source{x, y, ScaleProfile{scale}.gaussian_fwhm() * list.geometry.scale_rad};

@@ -26,9 +26,9 @@ std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<Slice
 /// Such as "interval 0, channel 3, Q"; empty where the run has one group.
 std::string describe(const CleanGroup& group, const ImagingOptions& options);
 
-/// The first product of the group's components, about the centre of `observation`.
+/// The first product of the group's components, about the frequency of its whole-band image.
 SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components,
-                        const Observation& observation, const ImagingOptions& options);
+                        const PlaneLayout& layout, const ImagingOptions& options);
 
 /// A component for each pixel that holds flux in any of the group's models, times `factor`.
 std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor);

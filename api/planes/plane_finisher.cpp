@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/core/parallel.hpp"
+#include "engine/imaging/blend.hpp"
 #include "engine/imaging/restore.hpp"
 #include "engine/imaging/spectral_index.hpp"
 
@@ -14,18 +14,6 @@ HostImage blank_image(const ImageGeometry& geometry) {
   HostImage image(geometry);
   std::ranges::fill(image.pixels, std::numeric_limits<float>::quiet_NaN());
   return image;
-}
-
-/// target = keep · target + factor · source
-void blend(HostImage& target, const HostImage& source, double keep, double factor) {
-  parallel_blocks(target.pixels.size(), 1 << 18, [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      const double value = keep * target.exact(i) + factor * source.exact(i);
-      target.pixels[i] = static_cast<float>(value);
-      if (!target.remainders.empty())
-        target.remainders[i] = static_cast<float>(value - target.pixels[i]);
-    }
-  });
 }
 
 HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage residual,
@@ -52,9 +40,9 @@ std::optional<Beam> PlaneFinisher::beam_of(PlaneId id) const {
 
 PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product,
                                    ImageRole role) const {
-  const PlaneId id{slice.slice().interval, slice.slice().channel, product};
-  const double weight = slice.weight(role == ImageRole::psf ? slice.leading_product() : product);
-  return {id, role, slice.observation(), beam_of(id), weight};
+  PlaneLabel label = slice.label(product, role);
+  label.beam = beam_of(label.id);
+  return label;
 }
 
 void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& context) {
@@ -80,7 +68,7 @@ void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
   const MeanKey key{label.id.interval, label.role, label.id.product};
   Mean& mean = means_[key];
   if (mean.channels.contains(label.id.channel)) mean = {};
-  mean.channels.insert(label.id.channel);
+  mean.channels[label.id.channel] = label.gridded;
   const double before = std::exchange(mean.weight, mean.weight + label.weight);
   if (before == 0) {
     mean.image = image;
@@ -98,9 +86,13 @@ void PlaneFinisher::finish_mean(const MeanKey& key, const RunContext& context) {
     return std::move(means_.extract(own(other)).mapped().image);
   };
   const double weight = means_.at(key).weight;
+  std::vector<GriddedBand> channels;
+  for (const auto& [channel, gridded] : means_.at(key).channels) channels.push_back(gridded);
   HostImage image = take(role);
   if (role == ImageRole::psf && weight > 0) fit(id, image, context);
-  PlaneLabel label{id, role, layout_.observation_of(interval, mfs_channel), beam_of(id), weight};
+  PlaneLabel label = label_plane(layout_, id, role, gridded_band(channels));
+  label.beam = beam_of(id);
+  label.weight = weight;
   hand_over(label, image);
   if (role == ImageRole::residual) {
     label.role = ImageRole::image;
@@ -150,8 +142,7 @@ void PlaneFinisher::add_corrected(PlaneLabel label, const SliceImager& slice,
                                   const HostImage& image, const RunContext& context) {
   if (finishing_.beam_limit == 0) return;
   const HostImage& beam = label.weight == 0 ? image : slice.beam(label.id.product);
-  label.role = ImageRole::beam;
-  if (label.id.term == 0) adopt(context, label, beam);
+  if (label.id.term == 0) adopt(context, label_of(slice, label.id.product, ImageRole::beam), beam);
   label.role = ImageRole::image_pb;
   adopt(context, label, divided_by_beam(image, beam));
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "api/planes/plane_image.hpp"
 #include "api/planes/slice_imager.hpp"
@@ -44,7 +43,7 @@ class PlaneFinisher {
   struct Mean {
     HostImage image;
     double weight = 0;
-    std::set<int> channels;
+    std::map<int, GriddedBand> channels;
   };
   /// An interval, a role and a product.
   using MeanKey = std::tuple<int, ImageRole, std::size_t>;

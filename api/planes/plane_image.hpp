@@ -25,7 +25,19 @@ struct PlaneLabel {
   Observation observation;
   std::optional<Beam> beam;
   double weight = 0;  ///< The sum of the imaging weights. A blank plane has none, and NaN pixels.
+  GriddedBand gridded;
+  ChannelEdges band;  ///< Of its selected channels.
 };
+
+/// The label of an image of those samples, but for its beam and weight.
+inline PlaneLabel label_plane(const PlaneLayout& layout, PlaneId id, ImageRole role,
+                              const GriddedBand& gridded) {
+  return {.id = id,
+          .role = role,
+          .observation = layout.observation_of(id.interval, id.channel, gridded),
+          .gridded = gridded,
+          .band = layout.edges_of(id.channel)};
+}
 
 /// Takes each finished image, whose pixels are only lent.
 using PlaneSink = std::function<void(const PlaneLabel&, const HostImage&)>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -97,7 +98,9 @@ void validate(const PlaneOptions& options, std::size_t products) {
 }
 
 PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Observation observation)
-    : numbering_(std::move(numbering)), observation_(std::move(observation)) {
+    : numbering_(std::move(numbering)),
+      observation_(std::move(observation)),
+      nominal_frequencies_(options.nominal_frequencies) {
   std::vector<int> steps;
   for (int step = numbering_.steps.begin; step < numbering_.steps.end; ++step)
     steps.push_back(step);
@@ -120,15 +123,34 @@ PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Obser
   }
 }
 
-Observation PlaneLayout::observation_of(int interval, int channel) const {
+ChannelEdges PlaneLayout::edges_of(int channel) const {
+  const IndexRange band =
+      channel == mfs_channel ? hull(bands_.front(), bands_.back()) : bands_.at(channel);
+  return {numbering_.channels.at(band.begin).low_hz, numbering_.channels.at(band.end - 1).high_hz};
+}
+
+Observation PlaneLayout::observation_of(int interval, int channel,
+                                        const GriddedBand& gridded) const {
   Observation part = observation_;
   if (intervals_.size() > 1) part.start_time_s = starts_s_.at(interval);
-  if (bands_.size() == 1 || channel == mfs_channel) return part;
-  const IndexRange band = bands_.at(channel);
-  const double low_hz = numbering_.channels.at(band.begin).low_hz;
-  part.bandwidth_hz = numbering_.channels.at(band.end - 1).high_hz - low_hz;
-  part.centre_frequency_hz = low_hz + part.bandwidth_hz / 2;
+  if (gridded.weight > 0 && !nominal_frequencies_) {
+    const auto edges_at = [&](double hz) {
+      return numbering_.channels.at(numbering_.channel_at_hz.at(hz));
+    };
+    part.centre_frequency_hz = gridded.mean_hz;
+    part.bandwidth_hz = edges_at(gridded.highest_hz).high_hz - edges_at(gridded.lowest_hz).low_hz;
+  } else if (bands_.size() > 1 && channel != mfs_channel) {
+    const auto [low_hz, high_hz] = edges_of(channel);
+    part.bandwidth_hz = high_hz - low_hz;
+    part.centre_frequency_hz = low_hz + part.bandwidth_hz / 2;
+  }
   return part;
+}
+
+std::size_t PlaneLayout::count_channels(const std::map<double, double>& weight_at_hz) const {
+  std::set<int> numbers;
+  for (const auto& [hz, weight] : weight_at_hz) numbers.insert(numbering_.channel_at_hz.at(hz));
+  return numbers.size();
 }
 
 std::vector<PlaneLayout::Piece> PlaneLayout::split(ProductChunks chunks, IndexRange wanted) const {

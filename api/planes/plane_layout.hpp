@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/planes/gridded_band.hpp"
 #include "engine/core/visibility_source.hpp"
 
 namespace uvsplat {
@@ -20,6 +21,8 @@ struct PlaneOptions {
   int nterms = 1;
   /// Whether an interval's channels share one density of weights. By default they do if joined.
   std::optional<bool> mf_weighting;
+  /// Label an image with the middle and the width of its selected channels, whatever was gridded.
+  bool nominal_frequencies = false;
 
   bool shares_density() const { return mf_weighting.value_or(join_channels); }
   bool operator==(const PlaneOptions&) const = default;
@@ -56,8 +59,13 @@ class PlaneLayout {
   /// As --interval and --channel-range count.
   IndexRange steps_of(int interval) const { return intervals_.at(interval); }
   IndexRange channels_of(int channel) const { return bands_.at(channel); }
-  /// With the start and the band of this part.
-  Observation observation_of(int interval, int channel) const;
+  /// Of the selected channels in one part, or in all for mfs_channel.
+  ChannelEdges edges_of(int channel) const;
+  /// With the start of this part, and the frequency and the width of what was gridded in it. A
+  /// blank part has those of its selected channels.
+  Observation observation_of(int interval, int channel, const GriddedBand& gridded) const;
+  /// How many channels these frequencies fall in.
+  std::size_t count_channels(const std::map<double, double>& weight_at_hz) const;
 
   struct Piece {
     int slice = 0;
@@ -69,6 +77,7 @@ class PlaneLayout {
  private:
   Numbering numbering_;
   Observation observation_;
+  bool nominal_frequencies_;
   std::vector<IndexRange> intervals_;
   std::vector<IndexRange> bands_;
   std::vector<double> starts_s_;

@@ -17,27 +17,26 @@ struct Order {
 
 }  // namespace
 
-SliceImager::SliceImager(Slice slice, Observation observation, Imaging imaging, Team& team)
+SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging, Team& team)
     : slice_(std::move(slice)),
-      observation_(std::move(observation)),
+      layout_(layout),
       imaging_(std::move(imaging)),
       team_(team),
-      frequency_hz_(observation_.centre_frequency_hz),
       products_(slice_.products.size()) {
   for (std::size_t product = 0; product < products(); ++product) {
-    if (is_blank(product)) continue;
+    if (!is_blank(product)) imaged_.push_back(product);
+  }
+  observation_ = label(0, ImageRole::psf).observation;
+  for (const std::size_t product : imaged_) {
     const ProductSummary& summary = slice_.summaries[product];
-    if (std::cmp_less(summary.weight_at_hz.size(), imaging_.terms)) {
-      throw InputError(
-          fmt::format("--nterms {} needs samples at as many frequencies, and there are {}; use "
-                      "fewer terms, or select more channels",
-                      imaging_.terms, summary.weight_at_hz.size()));
-    }
-    double moment = 0;
-    for (const auto& [hz, weight] : summary.weight_at_hz) moment += weight * hz;
-    if (imaged_.empty()) frequency_hz_ = moment / summary.weight;
-    imaged_.push_back(product);
     if (imaging_.terms > 1) {
+      const std::size_t channels = layout.count_channels(summary.weight_at_hz);
+      if (std::cmp_less(channels, imaging_.terms)) {
+        throw InputError(
+            fmt::format("--nterms {} needs samples at as many frequencies, and there are {}; use "
+                        "fewer terms, or select more channels",
+                        imaging_.terms, channels));
+      }
       products_[product].inverse_moments = inverse_moment_matrix(
           summary.weight_at_hz, observation_.centre_frequency_hz, imaging_.terms);
     }
@@ -45,6 +44,16 @@ SliceImager::SliceImager(Slice slice, Observation observation, Imaging imaging, 
     (extent_ += summary.extent).count = most;
   }
   plan_parts();
+}
+
+PlaneLabel SliceImager::label(std::size_t product, ImageRole role) const {
+  const bool is_series = imaging_.terms > 1 && role != ImageRole::dirty && role != ImageRole::beam;
+  const bool is_shared = role == ImageRole::psf;
+  PlaneLabel made =
+      label_plane(layout_, {slice_.interval, slice_.channel, product}, role,
+                  slice_.gridded[is_shared || is_series ? leading_product() : product]);
+  made.weight = weight(is_shared ? leading_product() : product);
+  return made;
 }
 
 void SliceImager::plan_parts() {

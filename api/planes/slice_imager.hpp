@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/planes/part_operators.hpp"
+#include "api/planes/plane_image.hpp"
 #include "api/planes/slices.hpp"
 
 namespace uvsplat {
@@ -13,13 +14,16 @@ namespace uvsplat {
 /// without samples is blank, and its images stay zero.
 class SliceImager {
  public:
-  /// Plans for a weighted slice, and grids nothing. `observation` is the slice's own.
-  SliceImager(Slice slice, Observation observation, Imaging imaging, Team& team = alone());
+  /// Plans for a weighted slice, and grids nothing. The layout must outlive it.
+  SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging, Team& team = alone());
   SliceImager(const SliceImager&) = delete;
   SliceImager& operator=(const SliceImager&) = delete;
 
   const Slice& slice() const { return slice_; }
+  /// At the frequency of the leading product's samples, which is the reference of all Taylor terms.
   const Observation& observation() const { return observation_; }
+  /// All but the beam.
+  PlaneLabel label(std::size_t product, ImageRole role) const;
   const Imaging& imaging() const { return imaging_; }
   /// None where every product is blank. It counts all the samples.
   const std::optional<ImagingPlan>& plan() const { return plan_; }
@@ -33,8 +37,6 @@ class SliceImager {
   /// The sum of its imaging weights.
   double weight(std::size_t product) const { return slice_.summaries[product].weight; }
   bool is_blank(std::size_t product) const { return weight(product) == 0; }
-  /// The weighted mean, or the middle of a blank slice.
-  double frequency_hz() const { return frequency_hz_; }
 
   /// With Taylor terms: the inverse of the matrix of the PSF moments' peaks, by rows.
   const std::vector<double>& inverse_moments(std::size_t product) const {
@@ -99,10 +101,10 @@ class SliceImager {
   void run_major_cycle(IndexRange wanted, const RunContext& context);
 
   Slice slice_;
+  const PlaneLayout& layout_;
   Observation observation_;
   Imaging imaging_;
   Team& team_;
-  double frequency_hz_;
   SampleExtent extent_;
   std::optional<ImagingPlan> plan_;
   ChosenMethod method_;

@@ -174,7 +174,17 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
     };
     apply_weighting(weighting, geometry, walk, team);
   }
-  for (Slice& slice : slices) summarise(slice, context, team);
+  for (Slice& slice : slices) {
+    summarise(slice, context, team);
+    for (const ProductSummary& summary : slice.summaries)
+      slice.gridded.push_back(gridded_band(summary.weight_at_hz));
+  }
+}
+
+GriddedBand gridded_band(const SampleSet& samples) {
+  std::map<double, double> weight_at_hz;
+  add_weights(samples, weight_at_hz);
+  return gridded_band(weight_at_hz);
 }
 
 void summarise(Slice& slice, const RunContext& context, Team& team) {

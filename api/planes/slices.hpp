@@ -30,6 +30,8 @@ struct Slice {
   std::vector<ProductSummary> summaries;  ///< Once it is weighted.
   std::shared_ptr<SampleCache> cache;
   double part_bytes = 0;  ///< How much of the cache to load at a time.
+  /// For each product, once it is weighted. Compression, which loses the frequencies, leaves it.
+  std::vector<GriddedBand> gridded;
 
   /// Calls visit(a set for each product) for all the samples: at once, or a part of the cache at a
   /// time.
@@ -66,6 +68,8 @@ class SliceCollector {
 void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
                    const PlaneOptions& options, std::span<Slice> slices,
                    const RunContext& context = {}, Team& team = alone());
+/// Of one product's weighted samples.
+GriddedBand gridded_band(const SampleSet& samples);
 void summarise(Slice& slice, const RunContext& context, Team& team);
 void estimate_thermal_noise(std::span<Slice> slices, const RunContext& context = {},
                             Team& team = alone());

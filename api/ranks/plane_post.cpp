@@ -18,6 +18,7 @@ struct Stamp {
   ImageRole role = ImageRole::image;
   std::optional<Beam> beam;
   double weight = 0;
+  GriddedBand gridded;
 };
 
 }  // namespace
@@ -42,7 +43,7 @@ bool PlanePost::exchange(const ImageGeometry& geometry) {
                 clean.major_cycles, report_.verification.value_or(Verification())};
     team_.send_to_leader(bytes_of(cover));
     for (const auto& [label, image] : std::exchange(held_, {})) {
-      Stamp stamp{label.id, label.role, label.beam, label.weight};
+      Stamp stamp{label.id, label.role, label.beam, label.weight, label.gridded};
       team_.send_to_leader(bytes_of(stamp));
       team_.send_to_leader(std::as_bytes(std::span(image.pixels)));
     }
@@ -63,9 +64,10 @@ bool PlanePost::exchange(const ImageGeometry& geometry) {
       Stamp stamp;
       team_.receive(rank, bytes_of(stamp));
       team_.receive(rank, std::as_writable_bytes(std::span(image.pixels)));
-      deliver_({stamp.id, stamp.role, layout_.observation_of(stamp.id.interval, stamp.id.channel),
-                stamp.beam, stamp.weight},
-               image);
+      PlaneLabel label = label_plane(layout_, stamp.id, stamp.role, stamp.gridded);
+      label.beam = stamp.beam;
+      label.weight = stamp.weight;
+      deliver_(label, image);
     }
   }
   return took;

@@ -1,6 +1,5 @@
 #include "engine/io/fits_cube_writer.hpp"
 
-#include <array>
 #include <limits>
 
 #include "engine/core/units.hpp"
@@ -24,64 +23,75 @@ bool fits_one_axis(std::span<const Product> products) {
 }
 
 FitsCubeWriter::FitsCubeWriter(const std::filesystem::path& path, const ImageGeometry& geometry,
-                               const ImageHeader& header, std::vector<double> frequencies_hz,
+                               ImageHeader header, std::size_t channels,
                                std::span<const Product> products, bool with_beams)
     : file_(std::make_unique<FitsWriter>(path)),
-      frequencies_hz_(std::move(frequencies_hz)),
-      beams_(frequencies_hz_.size() * products.size()),
+      channels_(channels),
+      planes_(channels * products.size()),
       double_precision_(header.double_precision),
       with_beams_(with_beams) {
-  const long channels = std::ssize(frequencies_hz_);
-  ImageHeader first{header.observation,      header.unit,     {}, header.history,
-                    header.double_precision, products.front()};
-  first.observation.centre_frequency_hz = frequencies_hz_.front();
-  if (channels > 1)
-    first.observation.bandwidth_hz =
-        (frequencies_hz_.back() - frequencies_hz_.front()) / static_cast<double>(channels - 1);
-  start_image(*file_, geometry, first, {channels, std::ssize(products), step_of(products)});
+  header.product = products.front();
+  header.beam.reset();
+  header.weight.reset();
+  header.band.reset();
+  start_image(*file_, geometry, header,
+              {static_cast<long>(channels), std::ssize(products), step_of(products)});
   if (with_beams) file_->write_flag("CASAMBM", "the beams are in the table BEAMS");
+  // A header that outgrew its blocks would move all the pixels.
+  int status = 0;
+  file_->check(fits_set_hdrsize(file_->get(), max_new_axis_cards, &status));
 }
 
 FitsCubeWriter::~FitsCubeWriter() = default;
 
 bool FitsCubeWriter::write(std::size_t channel, std::size_t product, const HostImage& image,
-                           const std::optional<Beam>& beam) {
-  const std::size_t plane = product * frequencies_hz_.size() + channel;
+                           const ImageHeader& header) {
+  const std::size_t plane = product * channels_ + channel;
   write_plane(*file_, plane, image, double_precision_);
-  beams_.at(plane) = beam;
-  if (++written_ < beams_.size()) return false;
+  const double hz = header.observation.centre_frequency_hz;
+  planes_.at(plane) = {{hz, header.band.value_or(ChannelEdges{hz, hz}), header.weight == 0.0},
+                       header.beam};
+  if (++written_ < planes_.size()) return false;
+  std::vector<SpectralPlane> axis = channels();
+  const bool tabulated = write_spectral_axis(*file_, axis);
+  // Some readers look for the beams in the first extension only.
   if (with_beams_) write_beams();
+  write_spectral_tables(*file_, axis, tabulated);
   file_->commit();
   return true;
 }
 
+/// The products share one axis, which goes by the first that has samples.
+std::vector<SpectralPlane> FitsCubeWriter::channels() const {
+  std::vector<SpectralPlane> axis(channels_, {.blank = true});
+  for (std::size_t plane = 0; plane < planes_.size(); ++plane) {
+    if (axis[plane % channels_].blank) axis[plane % channels_] = planes_[plane].spectral;
+  }
+  return axis;
+}
+
 void FitsCubeWriter::write_beams() {
-  std::array names{"BMAJ", "BMIN", "BPA", "CHAN", "POL", "FREQ"};
-  std::array forms{"1E", "1E", "1E", "1J", "1J", "1D"};
-  std::array units{"arcsec", "arcsec", "deg", "", "", "Hz"};
-  const auto texts = [](auto& list) { return const_cast<char**>(list.data()); };
-  int status = 0;
-  fits_create_tbl(file_->get(), BINARY_TBL, 0, names.size(), texts(names), texts(forms),
-                  texts(units), "BEAMS", &status);
   // CASA gives a blank plane the smallest beam that the table can hold.
   constexpr double none_rad = std::numeric_limits<float>::min() * arcsec_rad;
-  const std::size_t channels = frequencies_hz_.size();
-  for (std::size_t plane = 0; plane < beams_.size(); ++plane) {
-    const Beam beam = beams_[plane].value_or(Beam{none_rad, none_rad});
-    const std::size_t product = plane / channels;
-    int column = 0;
-    for (double value :
-         {beam.major_rad / arcsec_rad, beam.minor_rad / arcsec_rad,
-          beam.position_angle_rad / degree_rad, static_cast<double>(plane % channels),
-          static_cast<double>(product), frequencies_hz_[plane % channels]}) {
-      fits_write_col_dbl(file_->get(), ++column, static_cast<LONGLONG>(plane) + 1, 1, 1, &value,
-                         &status);
-    }
+  std::vector<double> cells;
+  for (std::size_t plane = 0; plane < planes_.size(); ++plane) {
+    const Beam beam = planes_[plane].beam.value_or(Beam{none_rad, none_rad});
+    const std::size_t product = plane / channels_;
+    cells.insert(cells.end(),
+                 {beam.major_rad / arcsec_rad, beam.minor_rad / arcsec_rad,
+                  beam.position_angle_rad / degree_rad, static_cast<double>(plane % channels_),
+                  static_cast<double>(product), planes_[plane].spectral.frequency_hz});
   }
-  file_->check(status);
-  file_->write_integer("EXTVER", 1);
-  file_->write_integer("NCHAN", std::ssize(frequencies_hz_));
-  file_->write_integer("NPOL", std::ssize(beams_) / std::ssize(frequencies_hz_));
+  append_table(*file_, "BEAMS",
+               {{"BMAJ", "arcsec", 'E'},
+                {"BMIN", "arcsec", 'E'},
+                {"BPA", "deg", 'E'},
+                {"CHAN", "", 'J'},
+                {"POL", "", 'J'},
+                {"FREQ", "Hz"}},
+               cells);
+  file_->write_integer("NCHAN", static_cast<std::int64_t>(channels_));
+  file_->write_integer("NPOL", static_cast<std::int64_t>(planes_.size() / channels_));
 }
 
 }  // namespace uvsplat

@@ -7,8 +7,10 @@
 
 #include "engine/core/geometry.hpp"
 #include "engine/core/host_image.hpp"
+#include "engine/core/numbering.hpp"
 #include "engine/core/observation.hpp"
 #include "engine/core/polarisation.hpp"
+#include "engine/io/provenance.hpp"
 
 namespace uvsplat {
 
@@ -23,6 +25,9 @@ struct ImageHeader {
   std::optional<double> weight;  ///< The sum of the imaging weights.
   std::string type = "Intensity";
   bool apparent = false;  ///< It shows the sky times a beam.
+  /// Of the channels that it stands for, whether or not they had samples.
+  std::optional<ChannelEdges> band;
+  std::optional<Provenance> provenance;
 };
 
 /// Writes the pixels, with NaN beyond the horizon. The same arguments give the same bytes, and

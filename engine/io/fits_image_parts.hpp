@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "engine/io/fits_file.hpp"
 #include "engine/io/fits_image.hpp"
 
@@ -18,5 +20,16 @@ void start_image(FitsWriter& file, const ImageGeometry& geometry, const ImageHea
                  const CubeAxes& axes);
 void write_plane(FitsWriter& file, std::size_t plane, const HostImage& image,
                  bool double_precision);
+
+struct TableColumn {
+  const char* name = "";
+  const char* unit = "";
+  char type = 'D';         ///< As in TFORM.
+  std::size_t length = 1;  ///< Numbers in each cell.
+};
+
+/// Adds a binary table, whose numbers come row by row. Later cards go to its header.
+void append_table(FitsWriter& file, const char* name, const std::vector<TableColumn>& columns,
+                  std::span<double> numbers);
 
 }  // namespace uvsplat

@@ -63,6 +63,10 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   if (is_imaginary(header.product)) file.write_flag("IMAGPART", "of a complex image");
   if (header.apparent) file.write_flag("APPARENT", "the sky times the beam image");
   if (header.term) file.write_integer("TAYTERM", *header.term, "of a series about CRVAL3");
+  if (header.band) {
+    file.write_number("FREQLO", header.band->low_hz, "Hz; lower edge of its channels");
+    file.write_number("FREQHI", header.band->high_hz, "Hz; upper edge of its channels");
+  }
   if (header.weight) file.write_number("SUMWT", *header.weight, "sum of the imaging weights");
   if (header.beam) {
     file.write_number("BMAJ", header.beam->major_rad / degree_rad, "degrees");
@@ -72,6 +76,11 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   const Observation& observation = header.observation;
   file.write_text("TELESCOP", observation.telescope);
   file.write_text("OBJECT", observation.object);
+  if (const auto& body = observation.body) {
+    file.write_text("BODY", body->name);
+    file.write_number("BODYRA", body->direction.ra_rad / degree_rad, "degrees, at DATE-OBS");
+    file.write_number("BODYDEC", body->direction.dec_rad / degree_rad, "degrees, at DATE-OBS");
+  }
   if (!iso_time(observation.start_time_s).empty()) {
     file.write_text("DATE-OBS", iso_time(observation.start_time_s));
     file.write_number("MJD-OBS", observation.start_time_s / day_s);
@@ -79,6 +88,7 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   }
   file.write_text("ORIGIN", "uvsplat");
   for (const std::string& line : header.history) file.write_history(line);
+  if (header.provenance) write_provenance(file, *header.provenance);
 }
 
 template <class Real>
@@ -129,6 +139,28 @@ void start_image(FitsWriter& file, const ImageGeometry& geometry, const ImageHea
 void write_plane(FitsWriter& file, std::size_t plane, const HostImage& image,
                  bool double_precision) {
   (double_precision ? write_pixels<double> : write_pixels<float>)(file, plane, image);
+}
+
+void append_table(FitsWriter& file, const char* name, const std::vector<TableColumn>& columns,
+                  std::span<double> numbers) {
+  int status = 0;
+  fits_create_tbl(file.get(), BINARY_TBL, 0, 0, nullptr, nullptr, nullptr, name, &status);
+  int count = 0;
+  for (const TableColumn& column : columns) {
+    std::string title = column.name;
+    std::string form = fmt::format("{}{}", column.length, column.type);
+    file.check(fits_insert_col(file.get(), ++count, title.data(), form.data(), &status));
+    if (*column.unit != '\0') file.write_text(fmt::format("TUNIT{}", count), column.unit);
+  }
+  file.write_integer("EXTVER", 1);
+  for (LONGLONG row = 1; !numbers.empty(); ++row) {
+    for (int i = 0; i < count; ++i) {
+      file.check(fits_write_col_dbl(file.get(), i + 1, row, 1,
+                                    static_cast<LONGLONG>(columns[i].length), numbers.data(),
+                                    &status));
+      numbers = numbers.subspan(columns[i].length);
+    }
+  }
 }
 
 std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header) {

@@ -130,8 +130,9 @@ def test_a_cube_holds_the_planes_and_their_beams(uvsplat, sets):
             header = fits.getheader(path)
             assert np.array_equal(cube[0].data[beam["POL"], beam["CHAN"]], pixels(path))
             assert beam["BMAJ"] == pytest.approx(header["BMAJ"] * 3600)
+            assert beam["FREQ"] == header["CRVAL3"]
             assert axes.wcs_pix2world(0, 0, beam["CHAN"], beam["POL"], 0)[2:] == pytest.approx(
-                [header["CRVAL3"], header["CRVAL4"]])
+                [(header["FREQLO"] + header["FREQHI"]) / 2, header["CRVAL4"]])
 
 
 @pytest.mark.parametrize("gridder", ["cpu", "raster"])
@@ -152,9 +153,11 @@ def test_taylor_terms_give_the_spectral_index(uvsplat, sets, options):
     alpha = pixels("out-alpha.fits")
     assert (alpha[OFFSET], alpha[CENTRE]) == pytest.approx((-0.7, 0), abs=0.05)
     assert np.isnan(alpha).mean() > 0.8
-    assert pixels("out-tt0-image.fits")[OFFSET] == pytest.approx(2, rel=0.02)
-    assert pixels("out-tt1-image.fits")[OFFSET] == pytest.approx(-1.4, rel=0.07)
-    assert fits.getval("out-tt1-image.fits", "CRVAL3") == 20e9
+    reference_hz = fits.getval("out-tt1-image.fits", "CRVAL3")
+    assert reference_hz == fits.getval("out-dirty.fits", "CRVAL3")
+    flux = 2 * (reference_hz / 20e9)**-0.7
+    assert pixels("out-tt0-image.fits")[OFFSET] == pytest.approx(flux, rel=0.02)
+    assert pixels("out-tt1-image.fits")[OFFSET] == pytest.approx(-0.7 * flux, rel=0.07)
 
 
 @pytest.mark.parametrize("gridder", ["cpu", "raster"])
