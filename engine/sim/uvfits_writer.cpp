@@ -195,7 +195,7 @@ void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
   for (const char* key : {"ARRAYX", "ARRAYY", "ARRAYZ", "POLARX", "POLARY", "UT1UTC", "DATUTC"}) {
     file.write_number(key, 0);
   }
-  file.write_number("GSTIA0", earth_rotation_rad(reference_mjd(layout) * day_s) / degree_rad);
+  file.write_number("GSTIA0", sidereal_time_rad(reference_mjd(layout) * day_s) / degree_rad);
   file.write_number("DEGPDY", 360 * earth_turns_per_day);
   file.write_number("FREQ", layout.band.frequency_hz(0));
   file.write_text("RDATE", iso_date(layout.time_s(0)));

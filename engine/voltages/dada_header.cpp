@@ -165,8 +165,8 @@ std::string format_dada_header(const DadaHeader& header) {
   add("FILE_SIZE", header.file_bytes);
   add("OBS_OFFSET", header.offset_bytes);
   add("UTC_START", start);
-  add("TELESCOPE", header.pointing.telescope);
-  add("SOURCE", header.pointing.source);
+  add("TELESCOPE", printable(header.pointing.telescope));
+  add("SOURCE", printable(header.pointing.source));
   add("RA", sexagesimal(header.pointing.direction->ra_rad / degree_rad / 15));
   add("DEC", sexagesimal(header.pointing.direction->dec_rad / degree_rad));
   add("FREQ", *header.frequency_hz / 1e6);

@@ -37,6 +37,11 @@ Recording::Recording(InputFile file, RecordingHeader header, FrameTable table)
       thread_signals_(static_cast<int>(header_.shape.signals() / threads_of(table_))),
       pitch_(pitch_of(table_)) {}
 
+bool Recording::is_lower_sideband(int signal) const {
+  const std::vector<bool>& lower = table_.lower_sidebands;
+  return lower.empty() ? header_.bandwidth_hz < 0 : lower[signal / thread_signals_];
+}
+
 void Recording::load(std::int64_t first, std::int64_t end) {
   const std::int64_t each = table_.frame_samples;
   const std::int64_t from = std::max<std::int64_t>(first, 0) / each;

@@ -66,6 +66,8 @@ struct FrameTable {
   /// one thread, whose frames follow each other from `first_offset`.
   std::vector<std::vector<std::uint64_t>> offsets;
   std::uint64_t first_offset = 0;
+  /// For each thread, whether it is a lower sideband; empty where the bandwidth's sign serves all.
+  std::vector<bool> lower_sidebands;
 };
 
 /// One file of voltages, of which a window is in memory.
@@ -75,6 +77,7 @@ class Recording {
 
   const RecordingHeader& header() const { return header_; }
   const std::filesystem::path& path() const { return file_.path(); }
+  bool is_lower_sideband(int signal) const;
   /// Moves the window over these samples, which may reach past either end.
   void load(std::int64_t first, std::int64_t end);
   /// Whether all these samples were recorded.

@@ -3,54 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include <erfa.h>
+#include <erfam.h>
+
 #include "engine/core/calendar.hpp"
 #include "engine/core/phasor.hpp"
 
 namespace uvsplat {
-namespace {
-
-double mean_sun_rad(double centuries) {
-  return (280.4665 + 36000.7698 * centuries) * degree_rad;
-}
-
-/// Turns a J2000 vector to the frame of the pole and the intermediate origin of the date.
-Vector3 of_date(const Vector3& vector, double centuries) {
-  const double t = centuries;
-  const double node = (125.04455 - 1934.13626 * t) * degree_rad;
-  const double sun = 2 * mean_sun_rad(t);
-  const double moon = 2 * (218.3165 + 481267.8813 * t) * degree_rad;
-  // The pole's coordinates, from the leading terms of the IAU 2006/2000A series.
-  const double x =
-      arcsec_rad * (-0.017 + t * (2004.192 - t * (0.430 + 0.199 * t)) - 6.844 * std::sin(node) -
-                    0.524 * std::sin(sun) - 0.091 * std::sin(moon) + 0.082 * std::sin(2 * node));
-  const double y =
-      arcsec_rad * (-0.007 - t * (0.026 + 22.407 * t) + 9.205 * std::cos(node) +
-                    0.573 * std::cos(sun) + 0.098 * std::cos(moon) - 0.090 * std::cos(2 * node));
-  const double z = std::sqrt(1 - x * x - y * y);
-  const double along = x * vector[0] + y * vector[1];
-  const double tilt = along / (1 + z) + vector[2];
-  return {vector[0] - x * tilt, vector[1] - y * tilt, along + z * vector[2]};
-}
-
-/// Where a direction appears from the moving Earth.
-Vector3 aberrated(const Vector3& direction, double centuries) {
-  constexpr double speed = 20.4955 * arcsec_rad;
-  constexpr double obliquity = 23.4393 * degree_rad;
-  constexpr double eccentricity = 0.0167;
-  constexpr double perihelion = 102.94 * degree_rad;
-  const double anomaly = (357.529 + 35999.050 * centuries) * degree_rad;
-  const double sun = anomaly + perihelion + pi + 2 * eccentricity * std::sin(anomaly);
-  const double across = eccentricity * std::cos(perihelion) - std::cos(sun);
-  const Vector3 velocity{std::sin(sun) - eccentricity * std::sin(perihelion),
-                         across * std::cos(obliquity), across * std::sin(obliquity)};
-  Vector3 seen{};
-  for (int axis = 0; axis < 3; ++axis) seen[axis] = direction[axis] + speed * velocity[axis];
-  const double size = length(seen);
-  for (double& part : seen) part /= size;
-  return seen;
-}
-
-}  // namespace
 
 double earth_spin() {
   return 2 * pi * earth_turns_per_day / day_s;
@@ -65,13 +24,19 @@ Tracking::Tracking(std::span<const Antenna> antennas, const SkyDirection& centre
     const auto [x, y, z] = antenna.position_m;
     offsets_m_.push_back({x - origin[0], y - origin[1], z - origin[2]});
   }
-  const double centuries = (start.mjd_s() - j2000_s) / (36525 * day_s);
   const double x = std::cos(centre.ra_rad);
   const double y = std::sin(centre.ra_rad);
   const double sine = std::sin(centre.dec_rad);
   const double cosine = std::cos(centre.dec_rad);
-  axes_ = {of_date({-y, x, 0}, centuries), of_date({-sine * x, -sine * y, cosine}, centuries),
-           of_date(aberrated({cosine * x, cosine * y, sine}, centuries), centuries)};
+  axes_ = {{{-y, x, 0}, {-sine * x, -sine * y, cosine}}};
+  eraASTROM earth;
+  double origins_rad = 0;
+  eraApci13(ERFA_DJM0, terrestrial_mjd(start.mjd_s()), &earth, &origins_rad);
+  for (int axis = 0; axis < 2; ++axis) eraRxp(earth.bpn, axes_[axis].data(), axes_[axis].data());
+  double ra_rad = 0;
+  double dec_rad = 0;
+  eraAtciqz(centre.ra_rad, centre.dec_rad, &earth, &ra_rad, &dec_rad);
+  eraS2c(ra_rad, dec_rad, axes_[2].data());
 }
 
 std::vector<Uvw> Tracking::positions_m(double since_start_s) const {

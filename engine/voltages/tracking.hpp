@@ -9,8 +9,8 @@
 
 namespace uvsplat {
 
-/// Where antennas stand as seen from a J2000 direction, to about an arcsecond: with precession,
-/// the largest terms of nutation, and annual aberration.
+/// Where antennas stand as seen from a J2000 direction, with ERFA's precession, nutation, bending
+/// of light and annual aberration at the start.
 class Tracking {
  public:
   Tracking(std::span<const Antenna> antennas, const SkyDirection& centre, const Instant& start,

@@ -20,8 +20,7 @@ struct Instant {
 /// Midnight, as a Modified Julian Date in seconds.
 std::int64_t start_of_day_s(int year, int month, int day);
 
-/// The time in UTC once so many seconds have passed, leap seconds among them. Those from 1999 to
-/// 2017 are known.
+/// The time in UTC once so many seconds have passed, leap seconds among them.
 std::int64_t utc_after(std::int64_t epoch_s, std::int64_t elapsed_s);
 std::int64_t utc_of_gps(std::int64_t gps_s);
 

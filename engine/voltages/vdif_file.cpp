@@ -104,6 +104,19 @@ FrameTable order_frames(const InputFile& file, const VdifThreads& threads, const
   return table;
 }
 
+/// For each thread, by most of its valid frames.
+std::vector<bool> find_lower_sidebands(const VdifThreads& threads, bool otherwise) {
+  std::vector<bool> lower;
+  for (const auto& [name, frames] : threads) {
+    std::int64_t votes = 0;
+    for (const FoundFrame& found : frames) {
+      if (!found.invalid) votes += found.lower_sideband ? 1 : -1;
+    }
+    lower.push_back(votes == 0 ? otherwise : votes > 0);
+  }
+  return lower;
+}
+
 /// Noise in offset binary crowds the middle codes, and in two's complement the ends.
 bool seems_signed(const InputFile& file, const VdifHeader& first, std::uint64_t offset) {
   if (first.shape.bits != 8 || first.invalid) return false;
@@ -126,10 +139,20 @@ Recording open_vdif(InputFile file, const VoltageOptions& options, const RunCont
                                                static_cast<int>(shape.channels), options),
                          .cut_short = file.size() % shape.frame_bytes != 0};
   std::optional<double> bandwidth_hz;
-  if (first.band_hz > 0) bandwidth_hz = first.band_hz * header.shape.bands;
+  const std::vector<bool> lower = find_lower_sidebands(threads, first.lower_sideband);
+  const auto lower_threads = std::ranges::count(lower, true);
+  const bool all_lower = lower_threads == std::ssize(lower);
+  if (first.band_hz > 0) bandwidth_hz = (all_lower ? -1 : 1) * first.band_hz * header.shape.bands;
   set_band(header, file, options, {}, bandwidth_hz);
   FrameTable table = order_frames(file, threads, shape, header);
   header.start = options.start.value_or(header.start);
+  if (lower_threads > 0 && !all_lower) table.lower_sidebands = lower;
+  if (all_lower && header.bandwidth_hz > 0) {
+    context.warning(fmt::format(
+        "{}: its frames are marked as a lower sideband, but a positive --bandwidth takes them as "
+        "an upper one; if they are right, make it negative or leave it out",
+        file.path().string()));
+  }
   if (!options.twos_complement && seems_signed(file, first, offset)) {
     context.warning(fmt::format(
         "{}: VDIF holds offset binary, but these samples look signed; if so, add --twos-complement",

@@ -93,8 +93,8 @@ VdifThreads find_vdif_frames(const InputFile& file, const VdifShape& shape,
                        static_cast<double>(at) / static_cast<double>(file.size()));
     if (const auto header = header_at(file, at); has_shape(header, shape)) {
       previous = &threads[{header->station, header->thread}];
-      previous->push_back(
-          {header->second_s(), header->frame, header->invalid, at + shape.header_bytes()});
+      previous->push_back({header->second_s(), header->frame, header->invalid,
+                           header->lower_sideband, at + shape.header_bytes()});
       at += shape.frame_bytes;
       continue;
     }

@@ -12,6 +12,7 @@ struct FoundFrame {
   std::int64_t second_s;
   std::uint32_t frame;
   bool invalid;
+  bool lower_sideband;
   std::uint64_t offset;  ///< Of its samples.
 };
 

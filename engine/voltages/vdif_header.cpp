@@ -28,6 +28,7 @@ constexpr Field complex{3, 31, 1};
 constexpr Field band{4, 0, 23};
 constexpr Field band_in_mhz{4, 23, 1};
 constexpr Field extended_version{4, 24, 8};
+constexpr Field upper_sideband{7, 16, 1};  ///< In version 3 only.
 
 }  // namespace
 
@@ -60,6 +61,7 @@ std::optional<VdifHeader> parse_vdif_header(std::span<const std::byte> bytes) {
     return {};
   if (!shape.legacy && (get(extended_version) == 1 || get(extended_version) == 3))
     header.band_hz = get(band) * (get(band_in_mhz) != 0 ? 1e6 : 1e3);
+  if (!shape.legacy && get(extended_version) == 3) header.lower_sideband = get(upper_sideband) == 0;
   return header;
 }
 

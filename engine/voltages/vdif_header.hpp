@@ -38,6 +38,7 @@ struct VdifHeader {
   int station = 0;
   int thread = 0;
   double band_hz = 0;  ///< The width of one channel, from extended data of version 1 or 3; or 0.
+  bool lower_sideband = false;  ///< From extended data of version 3.
 
   /// Modified Julian Date in seconds, UTC.
   std::int64_t second_s() const;

@@ -36,7 +36,7 @@ Recording open_recording(const std::filesystem::path& path, const VoltageOptions
 bool same_bands(const RecordingHeader& a, const RecordingHeader& b) {
   return a.coding.complex == b.coding.complex && a.shape.pols == b.shape.pols &&
          a.shape.bands == b.shape.bands && a.frequency_hz == b.frequency_hz &&
-         a.bandwidth_hz == b.bandwidth_hz;
+         std::abs(a.bandwidth_hz) == std::abs(b.bandwidth_hz);
 }
 
 }  // namespace
@@ -153,9 +153,10 @@ void Voltages::load(std::span<const std::int64_t> firsts, std::int64_t count) {
 
 int Voltages::signal_of(int input, int band) const {
   const auto [file, antenna] = places_[input / header_.shape.pols];
-  const SignalShape& shape = files_[file].header().shape;
+  const RecordingHeader& own = files_[file].header();
+  const SignalShape& shape = own.shape;
   return shape.signal(antenna, input % shape.pols,
-                      header_.bandwidth_hz < 0 ? shape.bands - 1 - band : band);
+                      own.bandwidth_hz < 0 ? shape.bands - 1 - band : band);
 }
 
 bool Voltages::holds(int input, int band, std::int64_t first, std::int64_t count) const {
@@ -165,8 +166,9 @@ bool Voltages::holds(int input, int band, std::int64_t first, std::int64_t count
 
 void Voltages::decode(int input, int band, std::int64_t first, std::span<Complex> samples) const {
   const std::size_t file = places_[input / header_.shape.pols].file;
-  files_[file].decode(signal_of(input, band), first - starts_[file], samples);
-  if (header_.bandwidth_hz > 0) return;
+  const int signal = signal_of(input, band);
+  files_[file].decode(signal, first - starts_[file], samples);
+  if (!files_[file].is_lower_sideband(signal)) return;
   // Either of these turns a spectrum end for end.
   if (header_.coding.complex) {
     for (Complex& sample : samples) sample = std::conj(sample);
