@@ -113,7 +113,7 @@ std::string format_step(const CleanStep& step) {
   if (std::isfinite(settings.most_noise_jy))
     text += fmt::format(" most-noise {}", settings.most_noise_jy);
   text += method_words(settings, "");
-  if (!step.mask.empty()) text += fmt::format(" fits-mask \"{}\"", step.mask.string());
+  if (!step.mask.empty()) text += " fits-mask " + quoted_text(step.mask.string());
   return text;
 }
 

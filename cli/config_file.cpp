@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 #include <span>
 
 #include <fmt/core.h>
@@ -21,8 +22,23 @@ std::string_view stripped(std::string_view text, std::string_view front, std::st
   return text.substr(0, text.find_last_not_of(back) + 1);
 }
 
+/// A value that is all in quotes keeps its spaces and marks, unless it is a list.
+std::optional<std::string> quoted_value(std::string_view text) {
+  std::optional<std::string> value = take_escaped_text(text);
+  if (!value) {
+    const std::size_t end = text.find_first_of("\"'") == 0 ? text.find(text[0], 1) : text.npos;
+    if (end == text.npos) return {};
+    value = text.substr(1, end - 1);
+    if (value->starts_with('[') && value->ends_with(']')) return {};
+    text.remove_prefix(end + 1);
+  }
+  text = stripped(text, " \t,;", "");
+  return text.empty() || text.starts_with('#') ? value : std::nullopt;
+}
+
 /// Drops a comment, the quotes, and the brackets of a list.
 std::string bare_value(std::string_view text) {
+  if (auto quoted = quoted_value(text)) return *quoted;
   std::string value;
   char quote = 0;
   for (const char letter : text) {

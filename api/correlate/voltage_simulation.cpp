@@ -2,12 +2,13 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/text_file.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sim/writers.hpp"
 
@@ -102,11 +103,17 @@ void check_room(const fs::path& path, const Simulation& simulation, const Record
                                   signals, format_bytes(bytes)));
 }
 
+/// A quote within it is doubled, as in CSV.
+std::string quoted_cell(std::string_view text) {
+  std::string cell = "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
 std::string antenna_text(const Array& array) {
   std::string text = "name x y z\n";
   for (const auto& [name, position] : array.antennas)
-    text +=
-        fmt::format("\"{}\" {:.6f} {:.6f} {:.6f}\n", name, position[0], position[1], position[2]);
+    text += fmt::format("{} {:.6f}\n", quoted_cell(name), fmt::join(position, " "));
   return text;
 }
 
@@ -115,7 +122,7 @@ std::string gain_text(const Simulation& simulation, const SkyVoltages& sky) {
   std::string text = "antenna pol amplitude\n";
   for (const Antenna& antenna : simulation.array.antennas) {
     for (int pol = 0; pol < 2; ++pol)
-      text += fmt::format("\"{}\" {} {:.9f}\n", antenna.name, feeds[pol], sky.gain(pol));
+      text += fmt::format("{} {} {:.9f}\n", quoted_cell(antenna.name), feeds[pol], sky.gain(pol));
   }
   return text;
 }
@@ -123,11 +130,11 @@ std::string gain_text(const Simulation& simulation, const SkyVoltages& sky) {
 std::string config_text(const Simulation& simulation, const RecordingHeader& header,
                         const fs::path& antennas, const fs::path& gains) {
   return fmt::format(
-      "antennas = \"{}\"\ngains = \"{}\"\ninput-format = {}\nbands = {}\nfeeds = {}\n"
+      "antennas = {}\ngains = {}\ninput-format = {}\nbands = {}\nfeeds = {}\n"
       "frequency = {}Hz\nbandwidth = {}Hz\nra = {}rad\ndec = {}rad\n{}",
-      antennas.string(), gains.string(), lower_case(header.format), header.shape.bands,
-      simulation.circular_feeds ? "circular" : "linear", header.frequency_hz, header.bandwidth_hz,
-      simulation.centre.ra_rad, simulation.centre.dec_rad,
+      quoted_text(antennas.string()), quoted_text(gains.string()), lower_case(header.format),
+      header.shape.bands, simulation.circular_feeds ? "circular" : "linear", header.frequency_hz,
+      header.bandwidth_hz, simulation.centre.ra_rad, simulation.centre.dec_rad,
       header.format == "MWA" ? fmt::format("start = {}\n", iso_time(header.start.mjd_s())) : "");
 }
 

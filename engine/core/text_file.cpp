@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <fstream>
 #include <system_error>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "engine/core/control_codes.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
@@ -73,7 +75,13 @@ std::vector<std::string> words_before_comment(std::string_view line) {
   std::vector<std::string> words;
   bool quoted = false;
   bool in_word = false;
-  for (const char letter : line) {
+  while (!line.empty()) {
+    if (auto escaped = in_word ? std::nullopt : take_escaped_text(line)) {
+      words.push_back(std::move(*escaped));
+      continue;
+    }
+    const char letter = line.front();
+    line.remove_prefix(1);
     if (!quoted && letter == '#') break;
     const bool parts = !quoted && (letter == ' ' || letter == '\t' || letter == ',');
     if (!parts && !in_word) words.emplace_back();
@@ -113,6 +121,40 @@ std::vector<std::string> decode_lines(std::string_view bytes) {
     start = end + 1;
   }
   return lines;
+}
+
+std::string quoted_text(std::string_view text) {
+  if (text.find_first_of("\"\t\n") == text.npos && !text.starts_with('[') &&
+      in_plain_forms(text) == text && without_control_codes(text) == text) {
+    return fmt::format("\"{}\"", text);
+  }
+  std::string escaped;
+  for (const char byte : text) {
+    const bool plain = byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'';
+    escaped +=
+        plain ? std::string(1, byte) : fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+  }
+  return fmt::format("$'{}'", escaped);
+}
+
+std::optional<std::string> take_escaped_text(std::string_view& line) {
+  const std::size_t end = line.starts_with("$'") ? line.find('\'', 2) : line.npos;
+  if (end == line.npos) return {};
+  std::string text;
+  for (std::size_t at = 2; at < end; ++at) {
+    auto byte = static_cast<unsigned char>(line[at]);
+    if (at + 4 <= end && line.substr(at).starts_with("\\x")) {
+      unsigned char code = 0;
+      if (std::from_chars(&line[at + 2], &line[at + 4], code, 16).ptr == &line[at + 4] &&
+          code > 0) {
+        byte = code;
+        at += 3;
+      }
+    }
+    text += static_cast<char>(byte);
+  }
+  line.remove_prefix(end + 1);
+  return text;
 }
 
 std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,5 +24,11 @@ struct Statement {
 /// The lines of a file that starts with "uvsplat FORMAT 1", less that line, blank ones and comments
 /// from a #. Spaces, tabs and commas part words, except within double quotes. Throws InputError.
 std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format);
+
+/// A word that statements and configuration files give back as it is: in double quotes or, where a
+/// reader would change it there, in $'...' with \xHH for a byte, as a shell has it.
+std::string quoted_text(std::string_view text);
+/// If the line starts with such a $'...', takes it off and gives its text.
+std::optional<std::string> take_escaped_text(std::string_view& line);
 
 }  // namespace uvsplat

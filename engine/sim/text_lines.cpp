@@ -45,7 +45,11 @@ std::string unquoted(std::string_view cell) {
   cell = trimmed(cell);
   const bool quoted =
       cell.size() >= 2 && cell.front() == cell.back() && (cell[0] == '"' || cell[0] == '\'');
-  return std::string(quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell);
+  if (!quoted) return std::string(cell);
+  std::string text(trimmed(cell.substr(1, cell.size() - 2)));
+  const std::string doubled(2, cell[0]);
+  for (std::size_t at = 0; (at = text.find(doubled, at)) != text.npos; ++at) text.erase(at, 1);
+  return text;
 }
 
 /// Between semicolons or tabs, one comma can be a decimal mark, but two are separators.

@@ -85,6 +85,52 @@ def test_a_tone_comes_out_at_its_frequency(correlate, parts, sideband):
     assert hz[values.real.argmax()] == pytest.approx(150e6 + sideband * (zero_hz + 5e3), abs=1e-3)
 
 
+@pytest.mark.parametrize("parts", [1, 2])
+@pytest.mark.parametrize("sidebands", [(1, 1), (-1, -1), (1, -1)])
+@pytest.mark.parametrize("files", [1, 2])
+def test_vdif_frames_say_their_sideband(uvsplat, correlate, parts, sidebands, files):
+    """Two antennas, each in its own sideband, hear a tone 4 kHz above the middle of 16 kHz."""
+    seconds = np.arange(512) * parts / 32e3
+    contents = [b""] * files
+    for antenna, sideband in enumerate(sidebands):
+        hz = sideband * 4e3 + (8e3 if parts == 1 else 0)
+        tone = 100 * np.exp(1j * (2 * np.pi * hz * seconds - sideband * 0.7 * antenna))
+        codes = np.zeros((2, 1, 1, 512, parts), int)
+        codes[antenna, 0, 0] = np.floor([tone.real, tone.imag][:parts]).T + 128
+        for (station, _, _), frame in voltages.vdif_frames(codes, 8, 64, 500 // parts).items():
+            extended = np.array([3 << 24 | 16, 0xACABFEED, 0, (sideband > 0) << 16], "<u4")
+            if station == antenna:
+                contents[antenna % files] += frame[:16] + extended.tobytes() + frame[32:]
+    (uvsplat.folder / "b.vdif").write_bytes(contents[-1])
+    correlate("a.vdif", contents[0],
+              "b.vdif " * (files - 1) + "--frequency 150MHz --pols 1 --channels 8")
+    values, _, hz = read_uvfits("out.uvfits")
+    peaks = abs(values[..., 0]).argmax(axis=1)
+    assert hz[peaks] == pytest.approx(150e6 + 4e3, abs=1e-3)
+    assert np.angle(values[1, peaks[1], 0]) == pytest.approx(0.7, abs=0.01)
+
+
+@pytest.mark.parametrize("epoch, seconds, start", [
+    (33, 184 * 86400 - 1, "2016-12-31T23:59:59"), (33, 184 * 86400 + 1, "2017-01-01T00:00:00"),
+    (0, 7305 * 86400 + 5, "2020-01-01T00:00:00")])
+def test_vdif_counts_leap_seconds(correlate, epoch, seconds, start):
+    frame = voltages.vdif_frames(random_codes(0, 256, 1, 1, 1, 64, 2), 8, 64, 50)[0, 0, 0]
+    result = correlate("a.vdif", np.array([seconds, epoch << 24], "<u4").tobytes() + frame[8:],
+                       "--frequency 1GHz --bandwidth 3200Hz --channels 1")
+    assert f"from {start}.000" in result.stdout
+
+
+@pytest.mark.parametrize("name", [
+    'q"x', " lead", "it's #1, ok", "[a]", "a\nb\\x41", "5µas – “deep”", "café", "-dash", "$'a'"])
+def test_the_files_beside_simulated_voltages_are_read_back(uvsplat, name):
+    (uvsplat.folder / "array.txt").write_text(
+        'name east north\n"pad ""a"" 1" 0 0\n"#2, it\'s" 30 5\n')
+    uvsplat("simulate", "--array", "array.txt", "--duration", "2ms", "--", f"{name}.vdif")
+    uvsplat("correlate", f"--config={name}.cfg", "--output", "out.uvfits", "--backend", "cpu", "--",
+            f"{name}.vdif")
+    assert list(fits.getdata("out.uvfits", "AIPS AN")["ANNAME"]) == ['pad "a" 1', "#2, it's"]
+
+
 @pytest.mark.parametrize("bits", LEVELS)
 @pytest.mark.parametrize("parts", [1, 2])
 def test_vdif_in_any_order(correlate, bits, parts):
