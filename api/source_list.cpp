@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "engine/core/celestial.hpp"
+#include "engine/core/frames.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -89,9 +90,11 @@ std::string sexagesimal(double seconds, int decimals, char separator, int period
 }
 
 /// To a ten-thousandth of a pixel, as far as a double has the digits.
-std::string format_position(const SourceList& list, const ListedSource& source) {
+std::string format_position(const SourceList& list, const ListedSource& source,
+                            const FrameConversion& to_j2000) {
   const ImageGeometry& geometry = list.geometry;
-  const SkyDirection at = direction_at(geometry.l(source.x), geometry.m(source.y), list.centre);
+  const SkyDirection at =
+      to_j2000(direction_at(geometry.l(source.x), geometry.m(source.y), list.centre));
   const double wanted = std::ceil(-std::log10(1e-4 * geometry.scale_rad / arcsec_rad));
   const int decimals = static_cast<int>(std::clamp(wanted, 3.0, 10.0));
   return fmt::format("{},{}{}", sexagesimal(at.ra_rad / arcsec_rad / 15, decimals + 1, ':', 24),
@@ -107,6 +110,7 @@ std::string format_source_list(const SourceList& list) {
       "MajorAxis, MinorAxis, Orientation\n",
       list.reference_hz);
   const PolynomialFit fit(list);
+  const FrameConversion to_j2000(list.centre, {});
   std::map<double, int> count_of_width;
   for (const ListedSource& source : list.sources) count_of_width[source.fwhm_rad] = 0;
   for (const ListedSource& source : list.sources) {
@@ -118,8 +122,8 @@ std::string format_source_list(const SourceList& list) {
     text += fmt::format(
         "s{}c{},{},{},{:.15g},[{:.15g}],false,{},{}\n",
         std::distance(count_of_width.begin(), scale), scale->second++, point ? "POINT" : "GAUSSIAN",
-        format_position(list, source), terms.front(), fmt::join(std::span(terms).subspan(1), ","),
-        list.reference_hz,
+        format_position(list, source, to_j2000), terms.front(),
+        fmt::join(std::span(terms).subspan(1), ","), list.reference_hz,
         point ? ",," : fmt::format("{0:.15g},{0:.15g},0", source.fwhm_rad / arcsec_rad));
   }
   return text;

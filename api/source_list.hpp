@@ -28,7 +28,8 @@ struct SourceList {
   std::vector<ListedSource> sources;
 };
 
-/// A text sky model for DP3 and BBS, with the columns of WSClean's -save-source-list.
+/// A text sky model for DP3 and BBS, with the columns of WSClean's -save-source-list. It is in
+/// J2000, whatever the centre's frame.
 std::string format_source_list(const SourceList& list);
 
 }  // namespace uvsplat

@@ -3,12 +3,22 @@
 #include <fmt/format.h>
 
 #include "cli/image_flags.hpp"
+#include "engine/core/celestial.hpp"
+#include "engine/core/frames.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/output_file.hpp"
 
 namespace uvsplat::cli {
 namespace {
+
+/// Nothing for a direction that is in J2000 already.
+std::string j2000_keys(const SkyDirection& direction) {
+  if (same_frame(direction, {})) return {};
+  const SkyDirection at = in_j2000(direction);
+  return fmt::format(R"(, "j2000_ra_deg": {:.10f}, "j2000_dec_deg": {:.10f})",
+                     at.ra_rad / degree_rad, at.dec_rad / degree_rad);
+}
 
 class Printer final : public SearchListener {
  public:
@@ -17,11 +27,11 @@ class Printer final : public SearchListener {
   void found(const Candidate& candidate) override {
     console_.result(fmt::format(
         R"({{"time_s": {:.7f}, "mjd": {:.11f}, "dm": {:.4f}, "width_s": {:.6g}, "snr": {:.2f}, )"
-        R"("l": {:.9g}, "m": {:.9g}, "ra_deg": {:.10f}, "dec_deg": {:.10f}}})"
+        R"("l": {:.9g}, "m": {:.9g}, "ra_deg": {:.10f}, "dec_deg": {:.10f}{}}})"
         "\n",
         candidate.time_s, candidate.mjd, candidate.dm, candidate.width_s, candidate.snr,
         candidate.l, candidate.m, candidate.direction.ra_rad / degree_rad,
-        candidate.direction.dec_rad / degree_rad));
+        candidate.direction.dec_rad / degree_rad, j2000_keys(candidate.direction)));
     if (also_ != nullptr) also_->found(candidate);
   }
 

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/frames.hpp"
 #include "engine/plot/canvas.hpp"
 #include "engine/plot/captions.hpp"
 #include "engine/plot/sexagesimal.hpp"
@@ -107,11 +108,12 @@ std::string encode_summary_png(const Candidate& candidate, const Observation& ob
                               fmt::format("DM {:.1f} pc/cm³", candidate.dm),
                               fmt::format("{:.3g} ms wide", 1e3 * candidate.width_s)}),
                {22, Align::centre});
+  const SkyDirection at = in_j2000(candidate.direction);
   canvas.write(
       page_width / 2, 58,
       join_captions({observation_caption(observation), fmt::format("MJD {:.8f}", candidate.mjd),
-                     format_right_ascension(candidate.direction.ra_rad, 2) + " " +
-                         format_declination(candidate.direction.dec_rad, 1)}),
+                     format_right_ascension(at.ra_rad, 2) + " " +
+                         format_declination(at.dec_rad, 1) + " J2000"}),
       {15, Align::centre, 0.7});
   const std::string time = "Time from the burst (ms)";
   draw_profile(canvas, panel(0, 0), candidate.profile, {"Pulse", time, "Signal-to-noise ratio"});

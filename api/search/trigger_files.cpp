@@ -9,7 +9,9 @@
 
 #include "api/search/summary_picture.hpp"
 #include "engine/core/calendar.hpp"
+#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/frames.hpp"
 #include "engine/io/fits_image.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/sim/writers.hpp"
@@ -49,10 +51,11 @@ Array array_of(const Instrument& instrument, std::span<const Baseline> baselines
 }
 
 /// Stokes I as two equal parallel hands, which readers turn back into it and its weight.
-TrackRows rows_of(const Integration& data, int all_channels, IndexRange channels) {
+TrackRows rows_of(const Integration& data, int all_channels, IndexRange channels,
+                  const Rephasing& turn) {
   TrackRows rows;
   for (std::size_t b = 0; b < data.baselines.size(); ++b) {
-    rows.uvw_m.push_back(data.baselines[b].uvw_m);
+    rows.uvw_m.push_back(turn.turned(data.baselines[b].uvw_m));
     rows.time_s.push_back(data.time_s);
     rows.antenna1.push_back(data.baselines[b].antenna1);
     rows.antenna2.push_back(data.baselines[b].antenna2);
@@ -128,10 +131,13 @@ void TriggerFiles::save_visibilities(const std::string& path, const Ring& ring, 
   const double high_hz = band_.frequency_hz[channels.end - 1];
   const double step_hz = channels.size() > 1 ? (high_hz - low_hz) / (channels.size() - 1)
                                              : band_.width_hz[channels.begin];
+  const SkyDirection& own = observation_.phase_centre;
+  const FrameConversion to_j2000(own, {});
+  const Rephasing turn(own, own, to_j2000.north_rad(own));
   TrackLayout layout{.origin = "uvsplat search",
                      .array = array_of(instrument_, ring.baselines_near(ring.end() - 1)),
                      .field = observation_.object,
-                     .centre = observation_.phase_centre,
+                     .centre = to_j2000(own),
                      .band = {(low_hz + high_hz) / 2, step_hz * channels.size(), channels.size()},
                      .middle_time_s = (ring[steps.begin].time_s + ring[steps.end - 1].time_s) / 2,
                      .interval_s = band_.step_s,
@@ -147,7 +153,7 @@ void TriggerFiles::save_visibilities(const std::string& path, const Ring& ring, 
           [&]() -> std::optional<TrackRows> {
             while (next < steps.end && ring[next].baselines.empty()) ++next;
             if (next == steps.end) return {};
-            return rows_of(ring[next++], band_.channels(), channels);
+            return rows_of(ring[next++], band_.channels(), channels, turn);
           },
           "give --no-save");
 }

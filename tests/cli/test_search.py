@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from casacore import tables
 from conftest import run
@@ -162,6 +163,21 @@ def test_a_bright_burst_is_one_candidate_and_is_saved(uvsplat, tmp_path):
     values = (saved.data[..., 0, 0] + 1j * saved.data[..., 0, 1]).reshape(-1, 66, CHANNELS)
     assert first < 80 and first + len(values) > 102
     assert np.array_equal(values, stream.value[first:first + len(values)])
+
+
+def test_a_burst_in_b1950_data_is_saved_at_its_place(uvsplat, tmp_path):
+    stream = Stream(tmp_path, 200)
+    stream.inject(0.4, 130, 2 * STEP, 20 * PIXEL, -11 * PIXEL, 600)
+    for card, value in ("EPOCH", 1950.0), ("EQUINOX", 1950.0), ("RADESYS", "FK4"):
+        fits.setval(stream.save(), card, value=value)
+    [found] = search(uvsplat, stream.path, "--name", "out")
+    place = SkyCoord(found["ra_deg"], found["dec_deg"], unit="deg", frame="fk4").fk5
+    listed = SkyCoord(found["j2000_ra_deg"], found["j2000_dec_deg"], unit="deg", frame="fk5")
+    assert listed.separation(place).arcsec < 0.01
+    uvsplat.image("out-candidate0001.uvfits", "--size 64 --scale 2asec --niter 0 --gridder cpu"
+                  f" --weight natural --shift {place.ra.deg}deg {place.dec.deg}deg")
+    image = fits.getdata("out-dirty.fits")[0, 0]
+    assert image[32, 32] == image.max()
 
 
 @pytest.mark.parametrize("snr, width", [(100, 8), (150, 8), (600, 1), (5000, 4)])
