@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/io/field_centres.hpp"
 #include "engine/io/field_choice.hpp"
 #include "engine/io/input_file.hpp"
 
@@ -86,13 +87,7 @@ Target plan_target(Input& input, const Selection& selection, const ChannelFilter
   const ReadPlan plan = plan_input(input, selection.field, channels, context);
   Target target{.input = &input, .field = plan.field};
   if (plan.bands.empty()) return target;
-  const Field field = input.dataset().field(plan.field);
-  if (!field.direction) {
-    reject_input(input.path(), fmt::format("field {} is in the frame {}, and so has no fixed place "
-                                           "under a model; rephase it with CASA's phaseshift",
-                                           plan.field, field.unsupported_frame));
-  }
-  target.centre = *field.direction;
+  target.centre = *located_field(input, plan.field).direction;
   check_products(input, plan, model);
   const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));

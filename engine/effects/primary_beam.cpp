@@ -5,10 +5,13 @@
 #include <limits>
 #include <set>
 
+#include <erfa.h>
+#include <erfam.h>
 #include <fmt/core.h>
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/frames.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat {
@@ -95,8 +98,8 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
   void evaluate(int pattern, std::span<const double> l, std::span<const double> m,
                 std::span<float> values) const override {
     const auto [view, hz] = parts_of(pattern);
-    const Rephasing to_pointing(beam_.observation_.phase_centre,
-                                beam_.instrument_.pointings[view.pointing]);
+    const Aim& aim = beam_.aims_[view.aim];
+    const Rephasing to_pointing(beam_.observation_.phase_centre, aim.direction);
     const std::complex<double> turn =
         std::polar(1.0, view.rotation * beam_.options_.rotation_step_rad);
     const auto on_dish = [&](const Uvw& direction) {
@@ -108,8 +111,8 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
     for (const double north : m) {
       for (const double east : l) {
         const double n = std::sqrt(std::max(1 - east * east - north * north, 0.0));
-        *value++ =
-            static_cast<float>(power(view, hz, east * axes[0] + north * axes[1] + n * axes[2]));
+        *value++ = static_cast<float>(
+            power(view, hz, east * axes[0] + north * axes[1] + n * axes[2] - aim.offset_rad));
       }
     }
   }
@@ -117,7 +120,7 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
  private:
   /// What a row's pattern depends on.
   struct View {
-    std::size_t pointing = 0;
+    std::size_t aim = 0;
     double smaller_m = 0;
     double larger_m = 0;
     int rotation = 0;  ///< In steps.
@@ -137,17 +140,20 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
 
   template <class Visitor>
   void for_each_view(const SampleChunk& chunk, Visitor&& visit) const {
-    View view{chunk.pointing};
+    View view{beam_.aim_of_pointing_.at(chunk.pointing)};
+    const Aim& aim = beam_.aims_[view.aim];
+    const std::optional<Site>& site = beam_.turning_at_[chunk.input];
+    const bool turns = site && (beam_.file_ || aim.offset_rad != 0.0);
     for (std::size_t row = 0; row < chunk.rows(); ++row) {
       if (!beam_.file_) {
         const double first = beam_.diameter_m(chunk.input, chunk.antenna1[row]);
         const double second = beam_.diameter_m(chunk.input, chunk.antenna2[row]);
         std::tie(view.smaller_m, view.larger_m) = std::minmax(first, second);
-      } else if (beam_.turning_at_[chunk.input] &&
-                 (row == 0 || chunk.time_s[row] != chunk.time_s[row - 1])) {
-        view.rotation = static_cast<int>(std::lround(
-            beam_.parallactic_angle_rad(chunk.input, chunk.pointing, chunk.time_s[row]) /
-            beam_.options_.rotation_step_rad));
+      }
+      if (turns && (row == 0 || chunk.time_s[row] != chunk.time_s[row - 1])) {
+        view.rotation =
+            static_cast<int>(std::lround(aim.parallactic_angle_rad(*site, chunk.time_s[row]) /
+                                         beam_.options_.rotation_step_rad));
       }
       visit(view);
     }
@@ -177,6 +183,7 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
       observation_(observation),
       gaussian_(lower_case(options.model) == "gaussian"),
       turning_at_(instrument_.stations.size()) {
+  find_aims();
   if (gaussian_ || lower_case(options.model) == "airy") {
     const Optics optics = usual_optics(instrument_.telescope);
     if (!options_.blockage_m) options_.blockage_m = optics.blockage_m;
@@ -189,14 +196,47 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
                       "--dish-blockage",
                       *options_.blockage_m, smallest_diameter_m()));
     }
-    return;
+  } else {
+    const double half_band_hz = observation.bandwidth_hz / 2;
+    file_.emplace(options.model, products)
+        .check_covers(observation.centre_frequency_hz - half_band_hz,
+                      observation.centre_frequency_hz + half_band_hz);
   }
-  const double half_band_hz = observation.bandwidth_hz / 2;
-  file_.emplace(options.model, products)
-      .check_covers(observation.centre_frequency_hz - half_band_hz,
-                    observation.centre_frequency_hz + half_band_hz);
-  for (std::size_t input = 0; options.rotation_step_rad > 0 && input < turning_at_.size();
-       ++input) {
+  const bool is_round =
+      !file_ && std::ranges::all_of(aims_, [](const Aim& aim) { return aim.offset_rad == 0.0; });
+  if (!is_round && options.rotation_step_rad > 0) find_sites();
+}
+
+void PrimaryBeam::find_aims() {
+  // Sub-bands and days on one field differ by less, and share their patterns.
+  constexpr double tolerance_rad = 0.01 * arcsec_rad;
+  const double start_s =
+      iso_date(observation_.start_time_s).empty() ? j2000_s : observation_.start_time_s;
+  const FrameConversion to_date(observation_.phase_centre, {0, 0, "GAPPT", std::nullopt, start_s});
+  const double origin_rad = sidereal_time_rad(start_s) - earth_rotation_rad(start_s);
+  instrument_.beam_offsets_rad.resize(instrument_.pointings.size());
+  for (std::size_t i = 0; i < instrument_.pointings.size(); ++i) {
+    const SkyDirection& direction = instrument_.pointings[i];
+    const std::complex<double> offset_rad = instrument_.beam_offsets_rad[i];
+    if (std::isnan(offset_rad.real())) {
+      throw InputError(
+          "the rows of a field have several beam offsets, or one that the FEED table lacks, so no "
+          "one primary beam serves them; split the data by feed");
+    }
+    const auto same = std::ranges::find_if(aims_, [&](const Aim& aim) {
+      return aim.offset_rad == offset_rad &&
+             separation_rad(aim.direction, direction) < tolerance_rad;
+    });
+    aim_of_pointing_.push_back(same - aims_.begin());
+    if (same != aims_.end()) continue;
+    SkyDirection of_date = to_date(direction);
+    of_date.ra_rad -= origin_rad;
+    aims_.push_back({direction, offset_rad, of_date, to_date.north_rad(direction)});
+  }
+}
+
+void PrimaryBeam::find_sites() {
+  for (std::size_t input = 0; input < turning_at_.size(); ++input) {
     const std::vector<Station>& stations = instrument_.stations[input];
     const auto station = std::ranges::find_if(stations, is_on_earth);
     if (station == stations.end()) {
@@ -204,10 +244,11 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
           "the data do not say where on Earth their antennas stand, so the beam cannot turn with "
           "the parallactic angle; repair the antenna table, or give --beam-rotation-step 0deg");
     }
-    constexpr double flattening_squared = 0.99330562;
-    const auto [x, y, z] = station->position_m;
-    if (!station->equatorial)
-      turning_at_[input] = {std::atan2(z, flattening_squared * std::hypot(x, y)), std::atan2(y, x)};
+    if (station->equatorial) continue;
+    Site& site = turning_at_[input].emplace();
+    std::array<double, 3> position_m = station->position_m;
+    double height_m = 0;
+    eraGc2gd(ERFA_WGS84, position_m.data(), &site.longitude_rad, &site.latitude_rad, &height_m);
   }
 }
 
@@ -243,13 +284,9 @@ double PrimaryBeam::voltage(double hz, double diameter_m, double sine) const {
   return (whole * jinc(diameter_m * x) - hole * jinc(hole_m * x)) / (whole - hole);
 }
 
-double PrimaryBeam::parallactic_angle_rad(std::size_t input, std::size_t pointing,
-                                          double time_s) const {
-  const Site site = turning_at_[input].value_or(Site());
-  const auto [east, north, along] =
-      cosines_of({earth_rotation_rad(time_s) + site.longitude_rad, site.latitude_rad},
-                 instrument_.pointings[pointing]);
-  return std::atan2(east, north);
+double PrimaryBeam::Aim::parallactic_angle_rad(const Site& site, double time_s) const {
+  const double hour_angle_rad = earth_rotation_rad(time_s) + site.longitude_rad - of_date.ra_rad;
+  return eraAnpm(eraHd2pa(hour_angle_rad, of_date.dec_rad, site.latitude_rad) - north_rad);
 }
 
 std::string PrimaryBeam::describe() const {
@@ -265,9 +302,11 @@ std::string PrimaryBeam::describe() const {
 }
 
 std::vector<DirectionCosines> PrimaryBeam::pointings() const {
-  std::vector<DirectionCosines> places(instrument_.pointings.size());
-  std::ranges::transform(instrument_.pointings, places.begin(), [&](const SkyDirection& pointing) {
-    return cosines_of(pointing, observation_.phase_centre);
+  std::vector<DirectionCosines> places(aims_.size());
+  std::ranges::transform(aims_, places.begin(), [&](const Aim& aim) {
+    const std::complex<double> offset = aim.offset_rad;
+    return cosines_of(direction_at(offset.real(), offset.imag(), aim.direction),
+                      observation_.phase_centre);
   });
   return places;
 }

@@ -35,18 +35,31 @@ class PrimaryBeam {
   double smallest_diameter_m() const;
   /// Of one dish, at the sine of the angle from its axis.
   double voltage(double hz, double diameter_m, double sine) const;
-  /// The position angle of the zenith.
-  double parallactic_angle_rad(std::size_t input, std::size_t pointing, double time_s) const;
   double diameter_m(std::size_t input, int antenna) const;
+  void find_aims();
+  void find_sites();
 
   struct Site {
     double latitude_rad = 0;
     double longitude_rad = 0;
   };
 
+  /// One of the distinct pointings.
+  struct Aim {
+    SkyDirection direction;
+    std::complex<double> offset_rad;  ///< Of the beam, in the dish's own frame.
+    SkyDirection of_date;             ///< Apparent, from the origin of the Earth's rotation angle.
+    double north_rad = 0;             ///< The position angle there of the image's north.
+
+    /// The position angle of the zenith.
+    double parallactic_angle_rad(const Site& site, double time_s) const;
+  };
+
   BeamOptions options_;
   Instrument instrument_;
   Observation observation_;
+  std::vector<Aim> aims_;
+  std::vector<std::size_t> aim_of_pointing_;
   bool gaussian_;
   std::optional<BeamFile> file_;
   std::vector<std::optional<Site>> turning_at_;  ///< For each input.

@@ -13,7 +13,6 @@ namespace uvsplat {
 struct Field {
   std::string name;
   std::optional<SkyDirection> direction;  ///< The phase centre, in an equatorial frame.
-  std::string unsupported_frame;          ///< The frame's name, when there is no direction.
   std::string problem;                    ///< Why there is no direction, and the cure.
   std::string notice;                     ///< How the direction was found, where that is not plain.
   /// The position angle of the baselines' v axis, which is not 0 where they are in another frame.

@@ -1,8 +1,10 @@
 #include "engine/io/field_centres.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 
 #include <fmt/core.h>
 
@@ -110,7 +112,8 @@ Field located_field(Input& input, int id) {
                                            "sky; repair it in the file",
                                            id));
   }
-  if (field.direction->frame == "GAPPT" && field.direction->date_s == 0) {
+  if (field.direction->frame == "GAPPT" && field.direction->date_s == 0 &&
+      !input.step_times_s().empty()) {
     field.direction->date_s = std::ranges::min(input.step_times_s());
     if (field.pointing) field.pointing->date_s = field.direction->date_s;
   }
@@ -158,7 +161,7 @@ std::vector<SkyDirection> find_pointings(std::span<const Part> parts, const Obse
   for (const Part& part : parts) {
     for (const double time_s : live_times_s(part)) times_s.push_back(time_s);
   }
-  const std::vector<std::optional<RecordedPointing>> recorded(times_s.size());
+  const auto recorded = parts.front().input->dataset().recorded_pointings(times_s);
   std::vector<SkyDirection> pointings;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Field& field = parts[i].field;

@@ -1,19 +1,19 @@
 #include "engine/io/open_source.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <functional>
+#include <iterator>
 #include <set>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/band_checks.hpp"
 #include "engine/io/chunk_reader.hpp"
+#include "engine/io/field_centres.hpp"
 #include "engine/io/field_choice.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/numbering.hpp"
@@ -22,33 +22,13 @@ namespace uvsplat {
 namespace {
 
 constexpr std::size_t most_open_inputs = 4;
-/// 20 µas: several times what the twelve digits of a UVFITS header lose.
-constexpr double centre_tolerance_rad = 1e-10;
-
-bool same_place(const SkyDirection& a, const SkyDirection& b) {
-  return separation_rad(a, b) <= centre_tolerance_rad;
-}
-
-/// Lists the distinct phase centres, and gives each part its place among them.
-std::vector<SkyDirection> number_pointings(std::vector<Part>& parts) {
-  std::vector<SkyDirection> pointings;
-  for (Part& part : parts) {
-    const SkyDirection& own = *part.field.direction;
-    part.pointing =
-        std::ranges::find_if(pointings, std::bind_front(same_place, own)) - pointings.begin();
-    if (part.pointing == pointings.size()) pointings.push_back(own);
-  }
-  return pointings;
-}
 
 class PartsSource final : public VisibilitySource {
  public:
   PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering, RowShare share)
       : parts_(std::move(parts)),
         observation_(std::move(observation)),
-        numbering_(std::move(numbering)),
-        pointings_(number_pointings(parts_)) {
-    if (pointings_.size() > 1) observation_.phase_centre = mean_direction(pointings_);
+        numbering_(std::move(numbering)) {
     for (Part& part : parts_) {
       const std::uint64_t first = part.plan.first_row;
       const std::uint64_t rows = part.plan.end_row - first;
@@ -73,12 +53,16 @@ class PartsSource final : public VisibilitySource {
   const Numbering& numbering() const override { return numbering_; }
 
   Instrument instrument() override {
-    Instrument instrument{.telescope = observation_.telescope, .pointings = pointings_};
+    Instrument instrument{.telescope = observation_.telescope};
     instrument.stations.resize(parts_.back().number + 1);
-    for (const Part& part : parts_) {
-      if (!instrument.stations[part.number].empty()) continue;
-      instrument.stations[part.number] = part.input->dataset().stations();
-      if (parts_.back().number >= most_open_inputs && !reader_) part.input->close();
+    for (const Part& part : parts_)
+      instrument.beam_offsets_rad.push_back(part.field.beam_offset_rad);
+    for (auto begin = parts_.begin(), end = begin; begin != parts_.end(); begin = end) {
+      end = std::ranges::upper_bound(parts_, begin->number, {}, &Part::number);
+      instrument.stations[begin->number] = begin->input->dataset().stations();
+      std::ranges::copy(find_pointings({begin, end}, observation_),
+                        std::back_inserter(instrument.pointings));
+      if (parts_.back().number >= most_open_inputs && !reader_) begin->input->close();
     }
     const Part& first = parts_.front();
     const char hand = first.input->setups().at(first.plan.bands.front().setup).correlations[0][0];
@@ -92,10 +76,10 @@ class PartsSource final : public VisibilitySource {
       if (!reader_) reader_.emplace(*part.input, part.plan);
       ProductChunks chunks = reader_->next();
       for (SampleChunk& chunk : chunks) {
-        std::tie(chunk.input, chunk.pointing) = std::tie(part.number, part.pointing);
-        if (pointings_.size() > 1)
-          Rephasing(pointings_[part.pointing], observation_.phase_centre).apply(chunk);
+        std::tie(chunk.input, chunk.pointing) = std::tie(part.number, current_);
       }
+      if (part.rephasing)
+        parallel_for(chunks.size(), [&](std::size_t i) { part.rephasing->apply(chunks[i]); });
       if (!chunks.empty()) return chunks;
       finish_part();
     }
@@ -134,7 +118,6 @@ class PartsSource final : public VisibilitySource {
   std::vector<Part> parts_;
   Observation observation_;
   Numbering numbering_;
-  std::vector<SkyDirection> pointings_;
   std::uint64_t total_rows_ = 0;
   double bytes_ = 0;
   std::size_t current_ = 0;
@@ -160,35 +143,19 @@ void check_request(const std::vector<std::filesystem::path>& inputs, const Selec
   }
 }
 
-Field imageable_field(Input& input, int id) {
-  Field field = input.dataset().field(id);
-  if (!field.direction) {
-    reject_input(input.path(),
-                 fmt::format("the phase centre of field {} is in the frame {}, not in J2000, ICRS, "
-                             "B1950 or apparent coordinates; rephase the data with CASA's "
-                             "phaseshift or WSClean's chgcentre",
-                             id, field.unsupported_frame));
+void announce_rephasing(const std::vector<Part>& parts, const RunContext& context) {
+  const auto moved = std::count_if(parts.begin() + 1, parts.end(),
+                                   [](const Part& part) { return part.rephasing.has_value(); });
+  double farthest_rad = 0;
+  for (const Part& part : parts) {
+    if (!part.rephasing) continue;
+    const Uvw centre = part.rephasing->turned({0, 0, 1});
+    farthest_rad = std::max(farthest_rad, std::atan2(std::hypot(centre.u, centre.v), centre.w));
   }
-  if (!std::isfinite(field.direction->ra_rad) ||
-      !(std::abs(field.direction->dec_rad) < pi / 2 + 1e-6)) {
-    reject_input(input.path(), fmt::format("the phase centre of field {} is not a direction on the "
-                                           "sky; repair it in the file",
-                                           id));
-  }
-  return field;
-}
-
-void check_centre(const Part& first, const Part& other, bool mosaic) {
-  const SkyDirection& a = *first.field.direction;
-  const SkyDirection& b = *other.field.direction;
-  const double distance_rad = separation_rad(a, b);
-  if (same_frame(a, b) && (mosaic ? distance_rad < pi / 2 : same_place(a, b))) return;
-  reject_input(
-      other.input->path(),
-      fmt::format("its phase centre is {} that of {}; image them apart, or rephase one "
-                  "with CASA's phaseshift or WSClean's chgcentre",
-                  same_frame(a, b) ? format_angle(distance_rad) + " from" : "in another frame than",
-                  first.input->path().string()));
+  if (moved == 0 || farthest_rad < 1e-12) return;
+  context.notice(fmt::format("Rephasing {} of the inputs, by up to {}, to the phase centre of {}",
+                             moved, format_angle(farthest_rad),
+                             parts.front().input->path().string()));
 }
 
 }  // namespace
@@ -230,15 +197,18 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
       }
       if (const std::string problem = input->dataset().warning(); !problem.empty())
         warn(fmt::format("{}: {}", path, problem));
-      Field field = imageable_field(*input, plan.field);
+      Field field = located_field(*input, plan.field);
+      if (!field.notice.empty() && said.insert(field.notice).second) context.notice(field.notice);
       parts.push_back(
           {number, input, std::move(plan), std::move(field), input->dataset().telescope()});
-      check_centre(parts.front(), parts.back(), selection.mosaic);
     }
     if (many) input->close();
   }
   if (parts.empty()) reject_input(inputs.front(), why_empty);
   Observation observation = observe(parts);
+  choose_centre(parts, selection.mosaic, observation);
+  for (Part& part : parts) part.rephasing = rephasing_to(part.field, observation);
+  if (!selection.mosaic) announce_rephasing(parts, context);
   Numbering numbering = number(parts, channels);
   return std::make_unique<PartsSource>(std::move(parts), std::move(observation),
                                        std::move(numbering), share);

@@ -15,8 +15,8 @@ struct RowShare {
   int count = 1;
 };
 
-/// Opens Measurement Sets and UVFITS files as one source. But for a mosaic, they
-/// share a phase centre.
+/// Opens Measurement Sets and UVFITS files as one source, rephased to the first one's phase centre
+/// or, for a mosaic, to the mean of all.
 ///
 /// Throws UsageError when the selection is malformed, or is missing the field that the data need
 /// (the cure is in the command), and InputError when a file cannot be used or does not hold what is

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
+#include "engine/core/celestial.hpp"
 #include "engine/io/read_plan.hpp"
 
 namespace uvsplat {
@@ -15,7 +17,7 @@ struct Part {
   ReadPlan plan;
   Field field;
   std::string telescope;
-  std::size_t pointing = 0;
+  std::optional<Rephasing> rephasing;  ///< To the source's phase centre.
 };
 
 }  // namespace uvsplat

@@ -6,31 +6,21 @@
 #include <span>
 #include <utility>
 
-#include <casacore/tables/Tables/ArrayColumn.h>
-#include <casacore/tables/Tables/ColumnDesc.h>
-#include <casacore/tables/Tables/ScalarColumn.h>
-#include <casacore/tables/Tables/TableAttr.h>
-#include <casacore/tables/Tables/TableDesc.h>
-#include <casacore/tables/Tables/TableLock.h>
-#include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
-#include "engine/core/units.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/ms/open_table.hpp"
+#include "engine/io/ms/pointing_table.hpp"
+#include "engine/io/ms/table_cells.hpp"
 
 namespace uvsplat {
 namespace {
 
 namespace fs = std::filesystem;
 using casacore::Table;
-using Names = std::span<const std::string_view>;
 
 // casacore's enumerations, by code. Spelling them out saves loading its measures library.
-constexpr auto direction_frames = std::to_array<std::string_view>(
-    {"J2000",     "JMEAN",     "JTRUE",    "APP",    "B1950",   "B1950_VLA", "BMEAN", "BTRUE",
-     "GALACTIC",  "HADEC",     "AZEL",     "AZELSW", "AZELGEO", "AZELSWGEO", "JNAT",  "ECLIPTIC",
-     "MECLIPTIC", "TECLIPTIC", "SUPERGAL", "ITRF",   "TOPO",    "ICRS"});
 constexpr auto frequency_frames = std::to_array<std::string_view>(
     {"REST", "LSRK", "LSRD", "BARY", "GEO", "TOPO", "GALACTO", "LGROUP", "CMB"});
 constexpr auto frequency_frames_in_fits =
@@ -40,81 +30,12 @@ constexpr auto correlation_names = std::to_array<std::string_view>(
     {"?",  "I",  "Q",  "U",  "V",  "RR", "RL", "LR", "LL", "XX", "XY", "YX", "YY",
      "RX", "RY", "LX", "LY", "XR", "XL", "YR", "YL", "PP", "PQ", "QP", "QQ"});
 
-std::string name_of_code(Names names, int code) {
-  if (code >= 0 && std::cmp_less(code, names.size())) return std::string(names[code]);
-  return fmt::format("#{}", code);
-}
-
-template <class T>
-T scalar_cell(const Table& table, const std::string& column, int row) {
-  return casacore::ScalarColumn<T>(table, column)(row);
-}
-
-template <class T>
-std::vector<T> array_cell(const Table& table, const std::string& column, int row) {
-  if (!table.tableDesc().isColumn(column)) return {};
-  const casacore::ArrayColumn<T> cells(table, column);
-  return cells.isDefined(row) ? cells(row).tovector() : std::vector<T>();
-}
-
-std::string text_cell(const Table& table, const std::string& column, int row) {
-  if (!table.tableDesc().isColumn(column)) return {};
-  return printable(trimmed(scalar_cell<casacore::String>(table, column, row)));
-}
-
-/// A column's frame is one keyword, or another column of names or codes, with its own code list.
-std::string frame_of(const Table& table, const std::string& column, int row, Names standard) {
-  const casacore::TableRecord& keywords = table.tableDesc().columnDesc(column).keywordSet();
-  if (!keywords.isDefined("MEASINFO")) return {};
-  const casacore::TableRecord& info = keywords.subRecord("MEASINFO");
-  if (!info.isDefined("VarRefCol")) return info.isDefined("Ref") ? info.asString("Ref") : "";
-
-  const std::string frames = info.asString("VarRefCol");
-  if (table.tableDesc().columnDesc(frames).dataType() == casacore::TpString) {
-    return text_cell(table, frames, row);
-  }
-  const int code = scalar_cell<int>(table, frames, row);
-  if (info.isDefined("TabRefTypes") && info.isDefined("TabRefCodes")) {
-    const std::vector<casacore::String> names = info.asArrayString("TabRefTypes").tovector();
-    const std::vector<int> codes = info.toArrayInt("TabRefCodes").tovector();
-    const std::size_t index = std::ranges::find(codes, code) - codes.begin();
-    if (index < std::min(codes.size(), names.size())) return names[index];
-  }
-  return name_of_code(standard, code);
-}
-
-/// What to multiply a column by for radians or hertz.
-double unit_of(const Table& table, const std::string& column) {
-  const casacore::TableRecord& keywords = table.tableDesc().columnDesc(column).keywordSet();
-  if (!keywords.isDefined("QuantumUnits")) return 1;
-  const std::vector<casacore::String> units = keywords.asArrayString("QuantumUnits").tovector();
-  constexpr auto known = std::to_array<std::pair<const char*, double>>(
-      {{"deg", degree_rad}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}});
-  for (const auto& [name, size] : known) {
-    if (!units.empty() && units.front() == name) return size;
-  }
-  return 1;
-}
-
-std::optional<SkyDirection> equatorial(double ra_rad, double dec_rad, std::string_view frame) {
-  const std::string name = lower_case(frame);
-  if (name == "j2000" || name.empty()) return SkyDirection{ra_rad, dec_rad, "FK5", 2000};
-  if (name == "icrs") return SkyDirection{ra_rad, dec_rad, "ICRS", std::nullopt};
-  if (name == "b1950" || name == "b1950_vla") return SkyDirection{ra_rad, dec_rad, "FK4", 1950};
-  if (name == "app") return SkyDirection{ra_rad, dec_rad, "GAPPT", std::nullopt};
-  return {};
-}
-
-Table open_if_present(const Table& main, const std::string& name) {
-  const casacore::TableRecord& keywords = main.keywordSet();
-  if (!keywords.isDefined(name) || !Table::isReadable(keywords.tableAttributes(name).name())) {
-    return {};
-  }
-  return keywords.asTable(name, casacore::TableLock(casacore::TableLock::NoLocking));
+bool is_phased_array(std::string_view telescope) {
+  return lower_case(telescope).starts_with("askap");
 }
 
 Table open_subtable(const fs::path& path, const Table& main, const std::string& name) {
-  Table table = open_if_present(main, name);
+  Table table = open_keyword_table(main, name);
   if (table.isNull()) {
     reject_input(path, fmt::format("its {} table is missing; copy the whole set again", name));
   }
@@ -134,12 +55,14 @@ std::string_view explain_missing_rows(const Table& table) {
 
 Subtables::Subtables(fs::path path, const Table& main)
     : path_(std::move(path)),
+      main_(main),
       antennas_(open_subtable(path_, main, "ANTENNA")),
       fields_(open_subtable(path_, main, "FIELD")),
       descriptions_(open_subtable(path_, main, "DATA_DESCRIPTION")),
       windows_(open_subtable(path_, main, "SPECTRAL_WINDOW")),
       polarisations_(open_subtable(path_, main, "POLARIZATION")),
-      observations_(open_if_present(main, "OBSERVATION")) {}
+      observations_(open_keyword_table(main, "OBSERVATION")),
+      field_table_(main, fields_, is_phased_array(telescope())) {}
 
 std::string Subtables::telescope() const {
   if (observations_.isNull() || observations_.nrow() == 0) return {};
@@ -169,18 +92,20 @@ std::vector<Station> Subtables::stations() const {
 }
 
 Field Subtables::field(int id) const {
-  check_id(id, fields_);
-  // Any further numbers are polynomial terms in time, which the stored baselines already follow.
-  const std::vector<double> angles = array_cell<double>(fields_, "PHASE_DIR", id);
-  if (angles.size() < 2) {
-    reject_input(path_, fmt::format("field {} has no PHASE_DIR; repair its FIELD table", id));
-  }
-  const double unit = unit_of(fields_, "PHASE_DIR");
-  const std::string frame = frame_of(fields_, "PHASE_DIR", id, direction_frames);
-  Field field{.name = text_cell(fields_, "NAME", id),
-              .direction = equatorial(angles[0] * unit, angles[1] * unit, frame)};
-  if (!field.direction) field.unsupported_frame = printable(frame);
-  return field;
+  check_id(field_table_.row_of(id), fields_);
+  return field_table_.field(id);
+}
+
+void Subtables::number_beams(std::uint64_t first, RowBlock& block) const {
+  field_table_.numbers().number_beams(first, block);
+}
+
+std::vector<std::optional<RecordedPointing>> Subtables::recorded_pointings(
+    std::span<const double> times_s) const {
+  // A phased array's beams do not look along the dishes' axes.
+  const Table table =
+      is_phased_array(telescope()) ? Table() : open_keyword_table(main_, "POINTING");
+  return read_pointings(table, times_s, stations(), fields_.nrow() > 1);
 }
 
 Setup Subtables::setup(int id) const {

@@ -8,6 +8,7 @@
 #include <casacore/tables/Tables/Table.h>
 
 #include "engine/io/dataset.hpp"
+#include "engine/io/ms/field_table.hpp"
 
 namespace uvsplat {
 
@@ -24,22 +25,22 @@ class Subtables {
   /// Throws InputError if an id of the block is not a row of its table.
   void check_ids(const RowBlock& block) const;
   /// Gives each beam of a phased array a field number of its own. The block starts at row `first`.
-  void number_beams(std::uint64_t /*first*/, RowBlock& /*block*/) const {}
+  void number_beams(std::uint64_t first, RowBlock& block) const;
   std::vector<std::optional<RecordedPointing>> recorded_pointings(
-      std::span<const double> times_s) const {
-    return std::vector<std::optional<RecordedPointing>>(times_s.size());
-  }
+      std::span<const double> times_s) const;
 
  private:
   void check_id(int id, const casacore::Table& table) const;
 
   std::filesystem::path path_;
+  casacore::Table main_;
   casacore::Table antennas_;
   casacore::Table fields_;
   casacore::Table descriptions_;
   casacore::Table windows_;
   casacore::Table polarisations_;
   casacore::Table observations_;  ///< May be null.
+  FieldTable field_table_;
 };
 
 /// The likely cause and the cure, when a table shows too few rows.

@@ -137,18 +137,17 @@ TEST_F(Selecting, ManyInputsAreOneSourceThatRewinds) {
               }));
 }
 
-TEST_F(Selecting, InputsMustShareTheirCentre) {
+TEST_F(Selecting, InputsTakeTheFirstOnesCentre) {
   const auto first = write("first");
-  const auto error = [&] {
-    return message_of<InputError>([&] { open_source({first, write("second")}, {}, RunContext()); });
-  };
+  const SkyDirection own = observation_of(first, {}).phase_centre;
+  const auto open_both = [&] { return open_source({first, write("second")}, {}, RunContext()); };
   style.ra_deg -= 360;
-  EXPECT_EQ(error(), "(nothing was thrown)");
-  style.dec_deg += 1 / 3600.0;
-  EXPECT_THAT(error(),
-              AllOf(HasSubstr("second: its phase centre is 1 asec from"), HasSubstr("first")));
-  style = {.cards = {"EPOCH   = 1950.0"}};
-  EXPECT_THAT(error(), HasSubstr("another frame"));
+  style.dec_deg += 1;
+  const SkyDirection centre = open_both()->observation().phase_centre;
+  EXPECT_EQ(std::tie(centre.ra_rad, centre.dec_rad), std::tie(own.ra_rad, own.dec_rad));
+  style.ra_deg += 180;
+  EXPECT_THAT(message_of<InputError>(open_both),
+              AllOf(HasSubstr("second: its phase centre is"), HasSubstr("far side of the sky")));
 }
 
 TEST_F(Selecting, AStopRequestEndsOpening) {
