@@ -77,7 +77,7 @@ bool write_spectral_axis(FitsWriter& file, std::span<SpectralPlane> planes) {
     }
     return false;
   }
-  // Greisen et al. (2006), section 6: the axis counts the entries of an array of coordinates.
+  // Without an index vector, a -TAB axis counts the entries of its array of coordinates.
   file.write_text("CTYPE3", "FREQ-TAB");
   file.write_number("CRVAL3", 1);
   file.write_number("CDELT3", 1);

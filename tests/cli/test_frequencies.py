@@ -172,6 +172,19 @@ def test_a_cubes_axis_gives_each_planes_frequency(uvsplat, make_set, hz, flagged
             assert channels["FREQHI"] == pytest.approx(hz[edges[1:] - 1] + 5e7)
 
 
+def test_an_uneven_cube_of_two_days_is_continued_and_predicted(uvsplat, make_set):
+    flux = np.arange(1.0, 9)
+    sets = [make_set(f"{day}.ms", GAP + day, flux, width=1e8) for day in range(2)]
+    options = f"{GRID} --name a --cube --channels-out 8 --gain 0.5 --niter 1"
+    words = ["image", *sets, *options.split()]
+    uvsplat(*words)
+    uvsplat(*words, "--continue", "--update-model-required")
+    assert fits.getval("a-model.fits", "CTYPE3") == "FREQ-TAB"
+    for name in sets:
+        with table(name, ack=False) as main:
+            assert np.abs(main.getcol("MODEL_DATA")[..., 0] / flux - 0.75).max() < 1e-3
+
+
 def test_a_cube_seen_through_a_beam_says_so(uvsplat, make_set):
     uvsplat.image(make_set(), f"{DIRTY} --cube --channels-out 2 --primary-beam airy")
     assert fits.getval("out-dirty.fits", "APPARENT")

@@ -53,9 +53,10 @@ def test_a_rerun_leaves_what_a_first_run_would(uvsplat, image, first, second):
 
 
 @pytest.mark.parametrize("first, second", [
-    ("--save-source-list", "--pol XX,YY"), ("--pol I,XX,YY", "--pol XX,YY"), ("--channels-out 2", ""),
-    ("", "--niter 0 --make-psf --no-dirty"), ("--primary-beam airy", "--dry-run"),
-    ("", "--continue --no-dirty"), ("--save-source-list", "--continue --niter 0")])
+    ("--save-source-list", "--pol XX,YY"), ("--pol I,XX,YY", "--pol XX,YY"),
+    ("--channels-out 2", ""), ("", "--niter 0 --make-psf --no-dirty"),
+    ("--primary-beam airy", "--dry-run"), ("", "--continue --no-dirty"),
+    ("--save-source-list", "--continue --niter 0")])
 def test_an_image_that_was_not_replaced_keeps_its_files(uvsplat, image, first, second):
     image(first)
     before = set(uvsplat.files())

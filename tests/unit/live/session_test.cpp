@@ -300,6 +300,21 @@ TEST_F(PlanesTest, OnePlaneWithScalesAndARoundBeamIsThatOfTheJob) {
   expect_files_of_job(6);
 }
 
+TEST_F(PlanesTest, ACutMovesTheFrequencyAndSavingReplacesTheEarlierImage) {
+  start();
+  expect_files_of_job(6);
+  // Only the highest channel reaches so far.
+  request.settings.cuts.uv_range.min = 0.95 * request.settings.data->samples.data.extent.max_uv;
+  request.cleaning = false;
+  ++request.resets_asked;
+  apply();
+  session->save({SaveKind::images, folder / "live"});
+  EXPECT_FALSE(finish().error);
+  EXPECT_EQ(read_fits_image(folder / "live-dirty.fits").frequency_hz, 1.725e9);
+  EXPECT_FALSE(std::filesystem::exists(folder / "live-model.fits"));
+  EXPECT_TRUE(std::filesystem::exists(folder / "job-model.fits"));
+}
+
 TEST_F(PlanesTest, APlaneWithoutSamplesIsBlank) {
   options.planes.channels_out = 4;
   start();
