@@ -164,7 +164,7 @@ def test_other_feeds_without_cross_hands_are_left_out(uvsplat, path):
 
 @pytest.mark.parametrize("settings, shown", [
     ({"stokes": 2}, "--pol Q"), ({"stokes": -3}, "--pol RL"), ({"stokes": 9}, "Samples"),
-    ({"weights": 0.0}, "flagged"),
+    ({"weights": 0.0}, "flagged"), ({"cards": {"CTYPE6": "GLON", "CTYPE7": "GLAT"}}, "Samples"),
     ({"parameters": {"BASELINE": np.full(len(ROWS), 257)}}, "autocorrelation")])
 def test_info_describes_what_cannot_be_imaged_as_it_is(uvsplat, settings, shown):
     text = uvsplat("info", write_uvfits("a.uvfits", point()[..., None], **settings)).stdout

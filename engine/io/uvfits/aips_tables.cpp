@@ -133,12 +133,13 @@ std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout) {
 std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
   file.move_to(0);
   const FitsFrame frame = read_frame(file);
-  const Source of_header = source_of_header(file, layout);
+  Source of_header = source_of_header(file, layout);
   if (!layout.source.present()) {
     if (!layout.ra_deg && !layout.dec_deg && !file.number("OBSRA")) {
-      reject_input(file.path(),
-                   "gives no phase centre in RA and Dec; convert it to equatorial coordinates, or "
-                   "add the cards OBSRA and OBSDEC");
+      of_header.field.direction.reset();
+      of_header.field.problem =
+          "has no phase centre in RA and Dec; convert the file to equatorial coordinates, or add "
+          "the cards OBSRA and OBSDEC";
     }
     return {of_header};
   }
