@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "api/region_file.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/core/host_image.hpp"
+#include "engine/io/sky_map.hpp"
 
 namespace uvsplat {
 
@@ -13,15 +14,21 @@ class Mask {
   /// Throws InputError, also when no pixel is set.
   explicit Mask(const std::filesystem::path& path);
 
-  /// The mask's size and scale where `wanted` has none. Throws InputError unless the mask then lies
-  /// on that image's pixels. Regions have no size or scale, so call it again once those are chosen.
+  /// The mask's size and scale where `wanted` has none. Throws InputError if the mask then misses
+  /// that image, or has no place on the sky and other pixels. Regions have no size or scale, so
+  /// call it again once those are chosen.
   ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
-  /// Ones and zeros, on a geometry from complete(). Throws InputError if regions miss it.
+  /// Ones and zeros, on a geometry from complete(). Throws InputError if the mask misses it.
   HostImage pixels(const ImageGeometry& geometry) const;
 
  private:
+  void check_same_pixels(const ImageGeometry& wanted) const;
+  HostImage file_on(const ImageGeometry& geometry) const;
+  [[noreturn]] void reject_as_missing(const ImageGeometry& geometry) const;
+
   std::string name_;
-  FitsImage file_;
+  HostImage file_;
+  std::optional<SkyMap> sky_;  ///< Of the file's pixels.
   std::vector<Region> regions_;
   mutable SkyDirection centre_;  ///< As last given to complete().
 };

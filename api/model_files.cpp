@@ -7,7 +7,9 @@
 #include "api/checkpoints.hpp"
 #include "api/predict/model_checks.hpp"
 #include "engine/imaging/blend.hpp"
+#include "engine/io/fits_flux.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/sky_regrid.hpp"
 
 namespace uvsplat {
 namespace {
@@ -108,8 +110,9 @@ void EarlierModels::load(SliceImager& slice) const {
           sources_.find({slice.slice().interval, slice.slice().channel, product, term});
       if (found == sources_.end()) continue;
       const Source& source = found->second;
-      HostImage model = FitsPlaneReader(source.path).read(source.plane);
+      HostImage model = read_fluxes(FitsPlaneReader(source.path), source.plane);
       model.geometry = imaging.geometry;
+      zero_beyond_horizon(model);
       const double earlier_hz = source.plane.frequency_hz.value_or(0);
       const double ratio = earlier_hz > 0 ? reference_hz / earlier_hz : 1;
       while (std::ssize(models) < term) models.emplace_back(imaging.geometry);

@@ -9,7 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/io/fits_planes.hpp"
 
 namespace uvsplat::cli {
 namespace {
@@ -94,11 +94,10 @@ void run(const PredictRequest& request, const Invocation& invocation, Console& c
 Command predict_command() {
   const auto request = std::make_shared<PredictRequest>();
   PredictOptions& options = request->options;
-  const FlagGroup model{
-      "Model",
-      {{"model", "FILE...", "FITS images or cubes in Jy/pixel", store(options.models, to_models),
-        names_model},
-       shift_flag("The model's centre, where that is not the phase centre", options.shift)}};
+  const FlagGroup model{"Model",
+                        {{"model", "FILE...", "FITS images or cubes in Jy/pixel",
+                          store(options.models, to_models), names_model},
+                         shift_flag("Check that the model is centred here", options.shift)}};
   FlagGroup gridding =
       borrowed(request->shared, "Gridding", {"gridder", "device", "epsilon", "force", "threads"});
   gridding.flags.push_back({"memory", "SIZE", "Such as 2GB (default: a quarter of the machine's)",

@@ -7,7 +7,6 @@
 
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
-#include "engine/io/fits_cube_reader.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/open_source.hpp"
 #include "engine/io/stokes.hpp"

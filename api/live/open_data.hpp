@@ -5,8 +5,7 @@
 #include "api/live/request.hpp"
 #include "api/loaded_data.hpp"
 #include "engine/io/describe.hpp"
-#include "engine/io/fits_image.hpp"
-#include "engine/io/fits_planes.hpp"
+#include "engine/io/fits_picture.hpp"
 
 namespace uvsplat::live {
 

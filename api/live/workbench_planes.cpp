@@ -5,7 +5,6 @@
 
 #include "api/live/scan.hpp"
 #include "api/live/workbench.hpp"
-#include "engine/io/fits_cube_reader.hpp"
 
 namespace uvsplat::live {
 

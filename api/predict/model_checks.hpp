@@ -4,8 +4,14 @@
 
 namespace uvsplat {
 
-/// Throws InputError unless the file is in Jy/pixel, has this geometry, and is a SIN projection
-/// about `centre` at its central pixel. To accept any size and scale, pass the model's own.
+/// What a right ascension in degrees loses in a header of twelve digits.
+inline constexpr double header_rounding_rad = 1e-11;
+
+/// The file's coordinates in the frame of `centre`. Throws InputError unless it has a flux unit and
+/// a place on the sky.
+SkyMap model_map(const FitsPlanes& model, const SkyDirection& centre);
+
+/// Throws InputError unless the file is a model whose pixels are those of this image.
 void check_model(const FitsPlanes& model, const ImageGeometry& geometry,
                  const SkyDirection& centre);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "api/predict/predict.hpp"
@@ -18,12 +19,14 @@ struct ModelPlane {
   IndexRange channels = every_index;
   IndexRange steps = every_index;
   std::optional<ChannelFilter> filter;  ///< What `channels` means for the inputs.
-  /// No other plane is nearer to the frequencies above the first, and up to the second.
-  double lowest_hz = 0;
-  double highest_hz = std::numeric_limits<double>::infinity();
-  bool mirrored = true;  ///< XY stands for YX too, unless that has its own model.
+  /// The planes among which a channel chooses, by rising frequency; none if this is the only one.
+  std::shared_ptr<const std::vector<FitsPlane>> rivals;
+  std::size_t place = 0;  ///< Of its own frequency among them.
+  bool mirrored = true;   ///< XY stands for YX too, unless that has its own model.
 
   int term() const { return plane.term.value_or(0); }
+  /// Of rivals, the one whose band holds the channel serves it, or else the one whose band is
+  /// nearest. Where bands overlap, the nearest frequency decides.
   bool serves(const Channel& channel) const;
   /// What its visibilities are multiplied by, as a Taylor term.
   double factor(double frequency_hz) const;
@@ -34,11 +37,12 @@ struct ModelPlane {
 struct ModelPlanes {
   std::vector<FitsPlanes> files;
   std::vector<ModelPlane> planes;
-
-  const ImageGeometry& geometry() const { return files.front().geometry; }
 };
 
 /// Reads the headers. Throws InputError for planes that contradict each other.
 ModelPlanes list_model_planes(const std::vector<ModelFile>& models);
+
+/// Throws InputError if narrow planes are in another spectral frame than a setup's channels.
+void check_spectral_frame(const ModelPlanes& model, const Setup& setup);
 
 }  // namespace uvsplat

@@ -7,7 +7,7 @@
 #include "api/gridder_choice.hpp"
 #include "api/host_gridders.hpp"
 #include "api/image_outputs.hpp"
-#include "api/predict/model_checks.hpp"
+#include "api/predict/model_images.hpp"
 #include "api/predict/patch_samples.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
@@ -68,6 +68,7 @@ class PredictJob {
   PredictReport run() {
     plan_targets();
     check_targets();
+    images_ = std::make_unique<ModelImages>(model_, targets_.front().located, options_, context_);
     choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
     report_.gridder = choice_.gridder->name;
     report_.device = choice_.backend->device_name();
@@ -76,9 +77,10 @@ class PredictJob {
     for (const Target& target : targets_) {
       if (is_measurement_set(target.input->path()))
         columns_[&target] = open_model_column(*target.input, target.regions);
-      survey(target);
     }
-    image_ = choice_.backend->make_image(model_.geometry());
+    if (images_->has_points()) fit_grid();
+    for (const Target& target : targets_) survey(target);
+    image_ = choice_.backend->make_image(images_->geometry());
     context_.notice(fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device,
                                 describe(*choice_.gridder, largest_plan_)));
     const double bytes = block_bytes();
@@ -128,8 +130,7 @@ class PredictJob {
     for (const FitsPlanes& file : model_.files) read.data.inputs.push_back(file.path);
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {
-      for (const FitsPlanes& file : model_.files)
-        check_model(file, model_.geometry(), options_.shift.value_or(target.centre));
+      for (const TargetBand& band : target.bands) check_spectral_frame(model_, *band.setup);
       report_.outputs.push_back(output_of(target));
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
@@ -139,25 +140,16 @@ class PredictJob {
           "the model shows the sky times a mean beam, and predict applies no beam or screen; for a "
           "mosaic, or with --aterms, its visibilities are not what the antennas saw");
     }
-    // A bad pixel must not show only when half of a column has been written.
-    for (const ModelPlane& plane : model_.planes) {
-      context_.check_stop();
-      const HostImage image = read_plane(plane);
-      is_empty_.push_back(std::ranges::all_of(image.pixels, [](float x) { return x == 0; }));
-    }
   }
 
-  HostImage read_plane(const ModelPlane& plane) {
-    const fs::path& path = model_.files[plane.file].path;
-    if (!reader_ || reader_->path() != path) reader_.emplace(path);
-    HostImage image = reader_->read(plane.plane);
-    image.geometry = model_.geometry();
-    return image;
+  void fit_grid() {
+    SampleExtent extent;
+    for (const Target& target : targets_) extent += measure(target);
+    images_->fit(extent);
   }
 
   std::unique_ptr<ModelWriter> open_writer(const Target& target) {
-    rephasing_.reset();
-    if (options_.shift) rephasing_.emplace(target.centre, *options_.shift);
+    rephasing_ = images_->rephasing_of(target.located);
     return columns_.contains(&target) ? columns_.at(&target)->open_writer()
                                       : open_model_copy(target.input->path(), output_of(target));
   }
@@ -184,11 +176,10 @@ class PredictJob {
   }
 
   ImagingPlan make_plan(const SampleExtent& extent) const {
-    return plan_for(*choice_.gridder, model_.geometry(), extent, options_.epsilon, cost_model_);
+    return plan_for(*choice_.gridder, images_->geometry(), extent, options_.epsilon, cost_model_);
   }
 
-  /// Plans for all the samples, so that whatever can be refused is refused before any writing.
-  void survey(const Target& target) {
+  SampleExtent measure(const Target& target) {
     const StageTimer timer(context_, "plan");
     SampleExtent extent;
     const double bytes = std::min(budget_bytes(), survey_block_bytes);
@@ -196,7 +187,7 @@ class PredictJob {
       for (const Patch& patch : target.patches) {
         context_.check_stop();
         extent += measure_extent(
-            PatchSamples(target, patch, block, model_.geometry(), rephasing_).samples());
+            PatchSamples(target, patch, block, images_->geometry(), rephasing_).samples());
       }
     });
     target.input->close();
@@ -204,7 +195,12 @@ class PredictJob {
       reject_input(target.input->path(),
                    "no selected sample has both finite baselines and a model; check the selection");
     }
-    const ImagingPlan plan = make_plan(extent);
+    return extent;
+  }
+
+  /// Plans for all the samples, so that whatever can be refused is refused before any writing.
+  void survey(const Target& target) {
+    const ImagingPlan plan = make_plan(measure(target));
     if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan);
     if (fixed_bytes(plan) > fixed_bytes_) {
       fixed_bytes_ = fixed_bytes(plan);
@@ -269,12 +265,16 @@ class PredictJob {
 
   void predict_patch(const Target& target, const Patch& patch, TargetBlock& block) {
     std::vector<const ModelPlane*> planes = patch.planes;
-    std::erase_if(planes,
-                  [&](const ModelPlane* plane) { return is_empty_[plane - model_.planes.data()]; });
+    std::erase_if(planes, [&](const ModelPlane* plane) { return images_->is_empty(*plane); });
     if (planes.empty()) return;
     const StageTimer timer(context_, "predict");
-    PatchSamples samples(target, patch, block, model_.geometry(), rephasing_);
+    PatchSamples samples(target, patch, block, images_->geometry(), rephasing_);
     if (samples.samples().empty()) return;
+    if (images_->is_summed()) {
+      for (const ModelPlane* plane : planes)
+        samples.add(*plane, images_->sum(*plane, samples.samples()));
+      return;
+    }
     // The operator's own progress would start again for every plane.
     Observer silent;
     const RunContext quiet = context_.observed_by(silent);
@@ -282,7 +282,7 @@ class PredictJob {
     const auto measurement =
         choice_.gridder->make_operator(*choice_.backend, plan, samples.samples(), quiet);
     for (const ModelPlane* plane : planes) {
-      choice_.backend->upload(read_plane(*plane), *image_);
+      choice_.backend->upload(images_->read(*plane), *image_);
       measurement->forward(*image_, quiet);
       samples.add(*plane, measurement->prediction());
     }
@@ -291,8 +291,7 @@ class PredictJob {
   const PredictOptions& options_;
   const RunContext& context_;
   ModelPlanes model_;
-  std::vector<bool> is_empty_;  ///< For each plane.
-  std::optional<FitsPlaneReader> reader_;
+  std::unique_ptr<ModelImages> images_;
   std::vector<Input> inputs_;
   std::vector<Target> targets_;
   std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.

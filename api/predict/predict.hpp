@@ -30,7 +30,7 @@ struct PredictOptions {
   /// Its field, windows, channels and interval. Selected samples that no model covers become zero.
   Selection selection;
   std::vector<ModelFile> models;
-  /// The models' centre, in the data's frame, where that is not the phase centre.
+  /// Where the models must be centred, in the data's frame. Their headers decide without it.
   std::optional<SkyDirection> shift;
   std::filesystem::path output;  ///< For one UVFITS input; by default PREFIX-model.uvfits.
   /// Leave in MODEL_DATA just those Stokes parameters that WSClean leaves.

@@ -87,7 +87,7 @@ Target plan_target(Input& input, const Selection& selection, const ChannelFilter
   const ReadPlan plan = plan_input(input, selection.field, channels, context);
   Target target{.input = &input, .field = plan.field};
   if (plan.bands.empty()) return target;
-  target.centre = *located_field(input, plan.field).direction;
+  target.located = located_field(input, plan.field);
   check_products(input, plan, model);
   const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));

@@ -29,7 +29,7 @@ struct Patch {
 struct Target {
   Input* input = nullptr;
   int field = 0;
-  SkyDirection centre;
+  Field located;
   std::vector<TargetBand> bands;  ///< None where nothing is selected.
   std::map<int, std::size_t> band_of_setup;
   std::vector<Patch> patches;

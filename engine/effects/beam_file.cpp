@@ -10,6 +10,7 @@
 #include "engine/effects/smooth_image.hpp"
 #include "engine/io/fits_planes.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/sky_regrid.hpp"
 
 namespace uvsplat {
 namespace {
@@ -24,26 +25,57 @@ double half_power_width_rad(const HostImage& image) {
   return 2 * std::sqrt(static_cast<double>(above) / pi) * image.geometry.scale_rad;
 }
 
+/// Cubic inside the image. Past its edge it fades, since a step would need a boundless kernel.
+double interpolate(const HostImage& image, double width_rad, Point place) {
+  const ImageGeometry& geometry = image.geometry;
+  const double inner_x = std::clamp<double>(place.x, 0, geometry.width - 1);
+  const double inner_y = std::clamp<double>(place.y, 0, geometry.height - 1);
+  const int column = std::clamp(static_cast<int>(inner_x), 1, geometry.width - 3);
+  const int row = std::clamp(static_cast<int>(inner_y), 1, geometry.height - 3);
+  const auto across = cubic_weights(static_cast<float>(inner_x - column));
+  const auto down = cubic_weights(static_cast<float>(inner_y - row));
+  double value = 0;
+  for (int j = 0; j < 4; ++j) {
+    for (int i = 0; i < 4; ++i)
+      value += down[j] * across[i] * image.at(column + i - 1, row + j - 1);
+  }
+  const double widths_outside =
+      std::hypot(place.x - inner_x, place.y - inner_y) * geometry.scale_rad / width_rad;
+  return widths_outside > 0 ? value * std::exp(-4 * widths_outside * widths_outside) : value;
+}
+
 }  // namespace
 
 BeamFile::BeamFile(std::filesystem::path path, const std::vector<Product>& products)
     : path_(std::move(path)) {
-  const FitsPlanes file = read_fits_planes(path_);
-  if (!file.direction || std::min(file.geometry.width, file.geometry.height) < 4) {
+  const FitsPlaneReader reader(path_);
+  const FitsPlanes file = reader.list();
+  if (!file.sky || std::min(file.geometry.width, file.geometry.height) < 4) {
     reject_input(path_,
                  "is no beam on the sky; give it axes RA and DEC with a pixel size, and at least "
                  "4 x 4 pixels");
   }
-  std::tie(reference_x_, reference_y_) = std::tie(file.reference_x, file.reference_y);
+  const SkyMap& sky = *file.sky;
+  constexpr double tolerance_pixels = 1e-3;
+  UprightGrid grid = own_grid(sky, file.geometry);
+  const bool upright = misfit_pixels(sky, grid) <= tolerance_pixels;
+  if (!upright) grid = grid_around(sky, file.geometry, sky.reference());
+  std::tie(reference_x_, reference_y_) = std::tie(grid.reference.x, grid.reference.y);
   const bool only_i =
       std::ranges::count(file.planes, Product::i, &FitsPlane::product) == std::ssize(file.planes);
-  FitsPlaneReader reader(path_);
   for (const Product product : only_i ? std::vector{Product::i} : products) {
     std::vector<Plane>& planes = planes_[product];
     for (const FitsPlane& listed : file.planes) {
       if (fits_code(listed.product) != fits_code(product)) continue;
       Plane& plane = planes.emplace_back(listed.frequency_hz.value_or(0), reader.read(listed));
+      if (upright) zero_beyond_horizon(plane.image);
       plane.width_rad = half_power_width_rad(plane.image);
+      if (!upright && plane.width_rad > 0) {
+        plane.image = regrid(sky, grid, 0, [&](Point place) {
+          return static_cast<float>(interpolate(plane.image, plane.width_rad, place));
+        });
+        plane.width_rad = half_power_width_rad(plane.image);
+      }
       if (plane.width_rad > 0) continue;
       reject_input(path_, fmt::format("plane {} is nowhere positive; give a power pattern that "
                                       "peaks at 1",
@@ -74,25 +106,9 @@ void BeamFile::check_covers(double lowest_hz, double highest_hz) const {
 }
 
 double BeamFile::power_in(const Plane& plane, double hz, double east, double north) const {
-  const ImageGeometry& geometry = plane.image.geometry;
-  const double pixels_per_rad = plane.stretch(hz) / geometry.scale_rad;
-  const double x = reference_x_ - east * pixels_per_rad;
-  const double y = reference_y_ + north * pixels_per_rad;
-  const double inner_x = std::clamp<double>(x, 0, geometry.width - 1);
-  const double inner_y = std::clamp<double>(y, 0, geometry.height - 1);
-  const int column = std::clamp(static_cast<int>(inner_x), 1, geometry.width - 3);
-  const int row = std::clamp(static_cast<int>(inner_y), 1, geometry.height - 3);
-  const auto across = cubic_weights(static_cast<float>(inner_x - column));
-  const auto down = cubic_weights(static_cast<float>(inner_y - row));
-  double value = 0;
-  for (int j = 0; j < 4; ++j) {
-    for (int i = 0; i < 4; ++i)
-      value += down[j] * across[i] * plane.image.at(column + i - 1, row + j - 1);
-  }
-  // Past the file's edge it fades, since a step would need a boundless kernel.
-  const double widths_outside =
-      std::hypot(x - inner_x, y - inner_y) * geometry.scale_rad / plane.width_rad;
-  return widths_outside > 0 ? value * std::exp(-4 * widths_outside * widths_outside) : value;
+  const double pixels_per_rad = plane.stretch(hz) / plane.image.geometry.scale_rad;
+  return interpolate(plane.image, plane.width_rad,
+                     {reference_x_ - east * pixels_per_rad, reference_y_ + north * pixels_per_rad});
 }
 
 double BeamFile::power(Product product, double hz, double east, double north) const {

@@ -63,14 +63,19 @@ JonesScreens::JonesScreens(ScreenLayout layout, std::vector<float> values, SkyDi
       circular_feeds_(circular_feeds) {}
 
 std::array<double, 2> JonesScreens::pixel_at(double l, double m) const {
+  constexpr double nowhere = std::numeric_limits<double>::quiet_NaN();
+  if (layout_.pixel_at) {
+    const auto [x, y] =
+        layout_.pixel_at(direction_at(l, m, centre_)).value_or(Point{nowhere, nowhere});
+    return {x, y};
+  }
   DirectionCosines seen{l, m, 1 + n_minus_1(l * l + m * m)};
   // Going through RA and Dec would lose the digits of a microarcsecond field.
   if (centre_.ra_rad != layout_.direction.ra_rad || centre_.dec_rad != layout_.direction.dec_rad)
     seen = cosines_of(direction_at(l, m, centre_), layout_.direction);
-  double stretch = layout_.gnomonic ? 1 / seen.n : 1;
-  if (!(seen.n > 0)) stretch = std::numeric_limits<double>::quiet_NaN();
-  return {layout_.reference_x + stretch * seen.l / layout_.step_l,
-          layout_.reference_y + stretch * seen.m / layout_.step_m};
+  if (!(seen.n > 0)) return {nowhere, nowhere};
+  return {layout_.reference_x + seen.l / layout_.step_l,
+          layout_.reference_y + seen.m / layout_.step_m};
 }
 
 JonesScreens::Stencil JonesScreens::stencil(double l, double m) const {

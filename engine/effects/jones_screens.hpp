@@ -3,11 +3,13 @@
 #include <array>
 #include <complex>
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "engine/core/geometry.hpp"
 #include "engine/core/index_range.hpp"
 #include "engine/core/observation.hpp"
+#include "engine/core/polygon.hpp"
 #include "engine/core/samples.hpp"
 
 namespace uvsplat {
@@ -38,7 +40,8 @@ struct ScreenLayout {
   double reference_y = 0;
   double step_l = 0;  ///< From one pixel to the next.
   double step_m = 0;
-  bool gnomonic = false;  ///< The TAN projection, in place of SIN.
+  /// The pixel of a direction in that frame, unless they are upright in the SIN projection.
+  std::function<std::optional<Point>(const SkyDirection&)> pixel_at;
   /// 1 for TEC; 8 for the real and imaginary parts of a Jones matrix; 4 for those of its diagonal.
   int parts = 1;
   int antennas = 1;

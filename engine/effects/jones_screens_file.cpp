@@ -1,17 +1,19 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
-#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/effects/jones_screens.hpp"
 #include "engine/io/fits_file.hpp"
-#include "engine/io/fits_frames.hpp"
+#include "engine/io/fits_wcs.hpp"
+#include "engine/io/sky_regrid.hpp"
 
 namespace uvsplat {
 namespace {
@@ -19,90 +21,88 @@ namespace {
 constexpr std::string_view wanted_axes =
     "give the axes RA, DEC, ANTENNA, FREQ and TIME for TEC, with MATRIX after DEC for gains";
 
-/// One axis of the primary HDU.
-struct FileAxis {
-  std::string type;  ///< In lower case, as is the unit.
-  std::string unit;
-  int length = 1;
-  double reference = 0;  ///< The pixel, from 0, that has `value`.
-  std::optional<double> value;
-  double step = 0;
-};
+using Shape = std::vector<long long>;
 
-std::vector<FileAxis> read_axes(const FitsReader& file) {
-  std::vector<FileAxis> axes(static_cast<std::size_t>(file.number("NAXIS").value_or(0)));
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const auto key = [&](std::string_view name) { return fmt::format("{}{}", name, i + 1); };
-    const auto diagonal = [&](std::string_view matrix) {
-      return file.number(fmt::format("{}_{}", key(matrix), i + 1));
-    };
-    const double length = file.number(key("NAXIS")).value_or(0);
-    if (length < 1 || length > std::numeric_limits<int>::max())
-      reject_input(file.path(), fmt::format("holds no screens; {}", wanted_axes));
-    axes[i] = {.type = lower_case(file.text(key("CTYPE")).value_or("")),
-               .unit = lower_case(file.text(key("CUNIT")).value_or("")),
-               .length = static_cast<int>(length),
-               .reference = file.number(key("CRPIX")).value_or(1) - 1,
-               .value = file.number(key("CRVAL")),
-               .step = diagonal("CD").value_or(file.number(key("CDELT")).value_or(0) *
-                                               diagonal("PC").value_or(1))};
+Shape read_shape(const FitsReader& file) {
+  Shape shape(static_cast<std::size_t>(file.number("NAXIS").value_or(0)));
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const double length = file.number(fmt::format("NAXIS{}", i + 1)).value_or(0);
+    if (length < 1 || length > std::numeric_limits<int>::max()) shape.clear();
+    if (shape.empty()) break;
+    shape[i] = static_cast<long long>(length);
   }
-  return axes;
+  if (shape.size() < 2) reject_input(file.path(), fmt::format("holds no screens; {}", wanted_axes));
+  return shape;
 }
 
-void check_order(const FitsReader& file, const std::vector<FileAxis>& axes) {
-  std::vector<std::string_view> wanted{"ra", "dec", "antenna", "freq", "time"};
-  if (axes.size() > wanted.size()) wanted.insert(wanted.begin() + 2, "matrix");
-  const auto matches = [](const FileAxis& axis, auto type) { return axis.type.starts_with(type); };
-  if (std::ranges::equal(axes, wanted, matches)) return;
+void check_order(const FitsReader& file, const FitsWcs& wcs, const Shape& shape) {
+  std::vector<std::string_view> wanted{"ANTENNA", "FREQ", "TIME"};
+  if (shape.size() > 2 + wanted.size()) wanted.insert(wanted.begin(), "MATRIX");
+  bool matches = shape.size() == 2 + wanted.size();
   std::string found;
-  for (const FileAxis& axis : axes)
-    found += fmt::format("{}'{}'", found.empty() ? "" : ", ", printable(axis.type));
-  reject_input(file.path(),
-               fmt::format("its axes are {}; {}", found.empty() ? "none" : found, wanted_axes));
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    matches = matches && (axis < 2 || wcs.type(axis).starts_with(wanted[axis - 2]));
+    found += fmt::format("{}'{}'", found.empty() ? "" : ", ", wcs.type(axis));
+  }
+  if (!matches) reject_input(file.path(), fmt::format("its axes are {}; {}", found, wanted_axes));
 }
 
-void read_sky(const FitsReader& file, const FileAxis& x, const FileAxis& y, ScreenLayout& layout) {
-  const bool turned = std::ranges::any_of(
-      std::array{"CROTA2", "PC1_2", "PC2_1", "CD1_2", "CD2_1", "PV2_1", "PV2_2"},
-      [&](const char* key) { return std::abs(file.number(key).value_or(0)) > 1e-12; });
-  const auto in_degrees = [](const FileAxis& axis) {
-    return axis.value && axis.step != 0 && (axis.unit.empty() || axis.unit.starts_with("deg"));
+void read_sky(const FitsReader& file, const FitsWcs& wcs, const SkyDirection& centre,
+              ScreenLayout& layout) {
+  const std::optional<SkyMap> stored = wcs.sky();
+  if (!stored || !file.number("CRVAL1") || !file.number("CRVAL2")) {
+    reject_input(file.path(),
+                 "has no place on the sky; make its first two axes RA---SIN and DEC--SIN, with "
+                 "CRVAL and CDELT");
+  }
+  const SkyMap sky = stored->in_frame_of(centre);
+  const Orientation order = sky.upright_order(layout.width, layout.height);
+  layout.direction = sky.reference();
+  layout.reference_x = sky.reference_pixel().x;
+  layout.reference_y = sky.reference_pixel().y;
+  layout.step_l = order.flip_x ? sky.scale_rad() : -sky.scale_rad();
+  layout.step_m = order.flip_y ? -sky.scale_rad() : sky.scale_rad();
+  constexpr double tolerance_pixels = 1e-7;
+  const SkyMap upright = sky.reordered(order);
+  const UprightGrid grid = own_grid(upright, {order.width, order.height, sky.scale_rad()});
+  if (order.transposed || std::min(order.width, order.height) == 1 ||
+      misfit_pixels(upright, grid) > tolerance_pixels) {
+    layout.pixel_at = [sky](const SkyDirection& direction) { return sky.pixel_at(direction); };
+  }
+}
+
+/// `unit` is "Hz" or "s".
+ScreenAxis read_steps(const FitsReader& file, const FitsWcs& wcs, int axis, int length,
+                      const std::string& unit) {
+  const auto card = [&](std::string_view key) {
+    return file.number(fmt::format(fmt::runtime(key), axis + 1));
   };
-  layout.gnomonic = x.type.ends_with("-tan");
-  const bool known = layout.gnomonic || x.type.ends_with("-sin") || x.type == "ra";
-  if (turned || !known || !in_degrees(x) || !in_degrees(y)) {
-    reject_input(file.path(),
-                 "its place on the sky is missing or unusual; give CRVAL and CDELT in degrees, in "
-                 "the SIN or TAN projection, with north up");
-  }
-  layout.width = x.length;
-  layout.height = y.length;
-  layout.direction = read_frame(file).direction(x.value.value_or(0), y.value.value_or(0));
-  layout.reference_x = x.reference;
-  layout.reference_y = y.reference;
-  layout.step_l = x.step * degree_rad;
-  layout.step_m = y.step * degree_rad;
-}
-
-ScreenAxis read_steps(const FitsReader& file, const FileAxis& axis, std::string_view name) {
-  const double unit = axis.unit == "ghz"   ? 1e9
-                      : axis.unit == "mhz" ? 1e6
-                      : axis.unit == "khz" ? 1e3
-                      : axis.unit == "d"   ? 86400
-                                           : 1;
+  const bool tabulated = wcs.type(axis).ends_with("-TAB");
+  const double stated_step =
+      card("CD{0}_{0}").value_or(card("CDELT{}").value_or(0) * card("PC{0}_{0}").value_or(1));
+  const bool stated = card("CRVAL{}") && stated_step != 0;
   // Writers give an axis of one pixel a step of one when they mean nothing by it.
-  if (axis.length == 1 && (!axis.value || axis.step == 0 || axis.step == 1)) return {};
-  if (!axis.value || axis.step == 0) {
-    reject_input(file.path(),
-                 fmt::format("its {} axis has no coordinates; give it CRVAL and CDELT", name));
+  if (length == 1 && (tabulated || !stated || stated_step == 1)) return {};
+  if (!stated && !tabulated) {
+    reject_input(file.path(), fmt::format("its {} axis has no coordinates; give it CRVAL and CDELT",
+                                          wcs.type(axis)));
   }
-  return {unit * (*axis.value - axis.reference * axis.step), unit * axis.step, axis.length};
+  std::vector<double> pixels(std::max(length, 2));
+  std::iota(pixels.begin(), pixels.end(), 0);
+  const std::vector<double> values = wcs.values(axis, pixels, unit);
+  const double step = (values.back() - values.front()) / pixels.back();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    constexpr double tolerance_steps = 1e-3;
+    if (std::abs((values[i] - values[0]) / step - pixels[i]) <= tolerance_steps) continue;
+    reject_input(file.path(),
+                 fmt::format("its {} axis is uneven; resample it at equal steps", wcs.type(axis)));
+  }
+  return {values.front(), step, length};
 }
 
-std::vector<float> read_values(const FitsReader& file, const std::vector<FileAxis>& axes) {
+std::vector<float> read_values(const FitsReader& file, const Shape& shape) {
   double count = 1;
-  for (const FileAxis& axis : axes) count *= axis.length;
+  for (const long long length : shape) count *= static_cast<double>(length);
   if (count * sizeof(float) > static_cast<double>(host_memory_bytes()) / 2) {
     throw ResourceError(fmt::format(
         "{}: its screens take {}, over half of the memory; give them fewer pixels or times",
@@ -125,18 +125,20 @@ std::vector<float> read_values(const FitsReader& file, const std::vector<FileAxi
 
 JonesScreens read_jones_screens(const std::filesystem::path& path, const SkyDirection& centre,
                                 bool circular_feeds) {
-  const FitsReader file(path);
-  const std::vector<FileAxis> axes = read_axes(file);
-  check_order(file, axes);
-  const std::size_t time = axes.size() - 1;
-  ScreenLayout layout;
-  layout.path = path;
-  layout.antennas = axes[time - 2].length;
-  layout.frequencies = read_steps(file, axes[time - 1], "FREQ");
-  layout.times = read_steps(file, axes[time], "TIME");
-  read_sky(file, axes[0], axes[1], layout);
-  if (axes[2].type.starts_with("matrix")) {
-    layout.parts = axes[2].length;
+  FitsReader file(path);
+  const Shape shape = read_shape(file);
+  const FitsWcs wcs(file, shape);
+  check_order(file, wcs, shape);
+  const auto length = [&](int axis) { return static_cast<int>(shape[axis]); };
+  const int time = static_cast<int>(shape.size()) - 1;
+  ScreenLayout layout{.path = path, .width = length(0), .height = length(1)};
+  layout.antennas = length(time - 2);
+  layout.frequencies = read_steps(file, wcs, time - 1, length(time - 1), "Hz");
+  layout.times = read_steps(file, wcs, time, length(time), "s");
+  layout.times.first += file.number("MJDREF").value_or(0) * day_s;
+  read_sky(file, wcs, centre, layout);
+  if (wcs.type(2).starts_with("MATRIX")) {
+    layout.parts = length(2);
     if (layout.parts != 4 && layout.parts != 8) {
       reject_input(path, fmt::format("its MATRIX axis has {} pixels; give 4 for the real and "
                                      "imaginary parts of a diagonal, or 8 for a whole matrix",
@@ -145,7 +147,7 @@ JonesScreens read_jones_screens(const std::filesystem::path& path, const SkyDire
   } else if (layout.frequencies.count == 1) {
     layout.frequencies = {};
   }
-  return {std::move(layout), read_values(file, axes), centre, circular_feeds};
+  return {std::move(layout), read_values(file, shape), centre, circular_feeds};
 }
 
 }  // namespace uvsplat

@@ -38,23 +38,4 @@ void write_fits_image(const std::filesystem::path& path, const HostImage& image,
 /// The cards that write_fits_image gives one plane, as an image of two axes.
 std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header);
 
-struct FitsImage {
-  /// With east towards small x and north towards large y, flipped if the file has them otherwise.
-  /// Blank pixels are NaN. geometry.scale_rad is zero when the file gives no scale.
-  HostImage image;
-  std::optional<SkyDirection> direction;  ///< Of the reference pixel.
-  double reference_x = 0;                 ///< From 0; the centre pixel when the file gives none.
-  double reference_y = 0;
-  std::string unit;  ///< BUNIT, or empty.
-  std::optional<Beam> beam;
-  std::optional<double> frequency_hz;
-};
-
-/// Whether this FITS file has pixels in any of its units, and is not one of visibilities.
-bool holds_image(const std::filesystem::path& path);
-
-/// Reads one plane, such as a mask or a sky model. Cubes, and pixels that are rotated or not
-/// square, are an InputError.
-FitsImage read_fits_image(const std::filesystem::path& path);
-
 }  // namespace uvsplat

@@ -1,3 +1,4 @@
+import erfa
 import numpy as np
 import pytest
 from astropy.io import fits
@@ -47,7 +48,7 @@ class Screens:
         self.step = 6 * 3600 / TIMES
         self.start = np.mean(columns("plain.ms", "TIME")[0]) - 1.5 * self.step
 
-    def write(self, function, parts=None, antennas=ANTENNAS, **cards):
+    def write(self, function, parts=None, antennas=ANTENNAS, grid=(), **cards):
         axes = [("RA---SIN", SIDE, 150.05, 9, -SCREEN_PIXEL_DEG),
                 ("DEC--SIN", SIDE, 39.97, 10, SCREEN_PIXEL_DEG),
                 *([("MATRIX", parts, 0, 1, 1)] if parts else []), ("ANTENNA", antennas, 0, 1, 1),
@@ -56,7 +57,10 @@ class Screens:
         for number, (kind, _, value, pixel, step) in enumerate(axes, 1):
             header.update({f"CTYPE{number}": kind, f"CRVAL{number}": value,
                            f"CRPIX{number}": pixel, f"CDELT{number}": step})
+        header.update(grid)
         ra, dec = np.radians(WCS(header, naxis=2).wcs_pix2world(*np.indices((SIDE, SIDE))[::-1], 0))
+        if header.get("RADESYS") == "FK4":
+            ra, dec = erfa.fk45z(ra, dec, 1950)
         ra, centre = ra - np.radians(150), np.radians(40)
         east = np.cos(dec) * np.sin(ra)
         north = np.sin(dec) * np.cos(centre) - np.cos(dec) * np.sin(centre) * np.cos(ra)
@@ -83,9 +87,15 @@ def residual_rms():
     return np.std(fits.getdata("out-residual.fits"))
 
 
-@pytest.mark.parametrize("function, parts", [(tec, None), (diagonal, 4), (gain, 8)])
-def test_simulate_follows_the_measurement_equation(uvsplat, screens, function, parts):
-    screens.write(function, parts)
+B1950 = np.degrees(erfa.fk54z(*np.radians([150, 40]), 1950)[:2])
+
+
+@pytest.mark.parametrize("function, parts, grid", [
+    (tec, None, {}), (diagonal, 4, {}), (gain, 8, {}), (tec, None, {"CDELT1": SCREEN_PIXEL_DEG}),
+    (tec, None, {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CROTA2": 50, "CDELT2": 0.045}),
+    (tec, None, {"RADESYS": "FK4", "CRVAL1": B1950[0], "CRVAL2": B1950[1]})])
+def test_simulate_follows_the_measurement_equation(uvsplat, screens, function, parts, grid):
+    screens.write(function, parts, grid=grid)
     uvsplat("simulate", "seen.ms", *OBSERVATION, "--aterms", "screens.fits")
     data, uvw, time, *pair = columns("seen.ms", "DATA", "UVW", "TIME", "ANTENNA1", "ANTENNA2")
     hz = columns("seen.ms/SPECTRAL_WINDOW", "CHAN_FREQ")[0][0]

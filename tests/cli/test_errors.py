@@ -82,8 +82,8 @@ def test_options_that_the_data_cannot_meet(uvsplat, simulated, options, cause):
     fits.writeto("ones.fits", np.ones((8, 8)))
     header = fits.Header(dict(CTYPE1="RA---SIN", CTYPE2="DEC--SIN", CDELT1=-1e-4, CDELT2=1e-4,
                               CRPIX1=5, CRPIX2=5, CRVAL1=1.0, CRVAL2=-80.0))
-    for name in ("fine.fits", "away.fits"):
-        fits.writeto(name, np.ones((8, 8)), header)
+    fits.writeto("away.fits", np.ones((8, 8)), header)
+    fits.writeto("fine.fits", np.ones((8, 8)), fits.Header(dict(CDELT1=-1e-4, CDELT2=1e-4)))
     refused(uvsplat, 3, cause, "image", simulated / "two.ms", *options.split())
 
 

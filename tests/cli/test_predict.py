@@ -115,8 +115,12 @@ def test_stokes_cube_sets_every_correlation(uvsplat, originals, feeds, options, 
 def test_samples_beyond_the_grid_and_a_shifted_centre(uvsplat, data):
     assert np.mean(np.abs(data[..., :2]).max(axis=2) > 0.5 / np.radians(200 / 3600)) > 0.5
     save("m.fits", sky(), 200, CRVAL1=153.0, CRVAL2=28.0)
-    assert "--shift 153deg 28deg" in uvsplat("predict", "d.ms", "--model", "m.fits", code=3).stderr
-    uvsplat("predict", "d.ms", "--model", "m.fits", "--shift", "10h12m00s", "28deg")
+    command = ("predict", "d.ms", "--model", "m.fits")
+    assert "from --shift" in uvsplat(*command, "--shift", "150deg", "30deg", code=3).stderr
+    assert "does not cover it" in uvsplat(*command).stderr
+    unshifted = column("MODEL_DATA")
+    uvsplat(*command, "--shift", "10h12m00s", "28deg")
+    assert error(unshifted, column("MODEL_DATA")) < 1e-6
 
     def triad(ra, dec):
         east = np.array([-np.sin(ra), np.cos(ra), 0])
@@ -182,14 +186,10 @@ def test_shapes_that_vary_by_row(uvsplat, data):
     ({"BUNIT": "K"}, None, "BUNIT"),
     ({"CDELT1": 0, "CDELT2": 0}, None, "no scale"),
     ({"CTYPE1": "RA---TAN", "CDELT1": -0.5, "CDELT2": 0.5}, None, "'TAN'"),
-    ({"CRPIX1": 21.02}, None, "reference pixel"),
-    ({"CRVAL2": DEC + 0.001}, None, "--shift"),
     ({"CRVAL4": -1}, None, "cannot hold it"),
     ({"TAYTERM": 1}, None, "every term"),
     ({}, {}, "second model"),
     ({}, {"CRVAL4": -5}, "either Stokes"),
-    ({}, {"CRVAL4": 2, "arcsec": 21}, "one scale"),
-    ({}, {"CRVAL4": 2, "pixels": sky(shape=(8, 8))}, "8 x 8"),
     ({}, {"CRVAL4": 2, "pixels": np.full(SHAPE, np.inf)}, "infinite")])
 def test_bad_models_are_refused_before_any_writing(uvsplat, data, cards, second, words):
     save("a.fits", sky(), **cards)

@@ -170,6 +170,20 @@ def write_beam(hz, stokes=1):
                  fits.Header(header), overwrite=True)
 
 
+def test_a_beam_file_may_be_turned_and_oblong(uvsplat, empty):
+    observe(empty, [(600, 300)], lambda east, north, hz, rows: lopsided(east, north) + 0 * hz)
+    options = f"{FIELD} --primary-beam pattern.fits --niter 0 --beam-rotation-step 0deg"
+    write_beam(1.4e9)
+    uvsplat.image("data.ms", options)
+    upright = pixels("out-beam.fits").copy()
+    header = fits.getheader("pattern.fits")
+    header.update(CROTA2=35, CDELT1=-0.015, CRPIX2=55.5)
+    east, north = np.radians(WCS(header, naxis=2).wcs_pix2world(*np.indices((121, 121))[::-1], 0))
+    fits.writeto("pattern.fits", lopsided(np.sin(east), north)[None, None], header, overwrite=True)
+    uvsplat.image("data.ms", options)
+    assert np.abs(pixels("out-beam.fits") - upright).max() < 2e-3
+
+
 def test_a_beam_from_a_file_turns_with_the_parallactic_angle(uvsplat, empty):
     ra, dec = table(f"{empty}/FIELD", ack=False)[0]["PHASE_DIR"][0]
     x, y, z = table(f"{empty}/ANTENNA", ack=False)[0]["POSITION"]

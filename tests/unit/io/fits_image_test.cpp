@@ -8,6 +8,7 @@
 
 #include "engine/core/units.hpp"
 #include "engine/io/fits_file.hpp"
+#include "engine/io/fits_picture.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/io/uvfits_fixture.hpp"
 
@@ -135,6 +136,19 @@ TEST_F(FitsImages, MirroredAxesAreFlipped) {
   EXPECT_EQ(read.reference_x, 2);
   EXPECT_EQ(read.reference_y, 1);
   EXPECT_DOUBLE_EQ(read.image.geometry.scale_rad, 0.1 * degree_rad);
+}
+
+TEST_F(FitsImages, ATurnedImageIsShownWithNorthUp) {
+  // Its y axis points to the north-west.
+  const FitsImage read = read_foreign(-32, {5, 5},
+                                      {"CTYPE1  = 'RA---TAN'", "CTYPE2  = 'DEC--TAN'",
+                                       "CDELT1  = -0.1", "CDELT2  = 0.1", "CROTA2  = 40"});
+  const auto x = static_cast<int>(read.reference_x);
+  const auto y = static_cast<int>(read.reference_y);
+  EXPECT_EQ(read.image.at(x, y), 13);
+  EXPECT_EQ(read.image.at(x + 1, y + 1), 18);
+  EXPECT_EQ(read.image.at(x + 1, y - 1), 14);
+  EXPECT_THAT(read.image.at(0, 0), IsNan());
 }
 
 TEST_F(FitsImages, WhatIsNotOneSquarePlaneIsRefused) {

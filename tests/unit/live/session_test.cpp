@@ -8,6 +8,7 @@
 #include "api/image_job.hpp"
 #include "api/live/image_command.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/fits_picture.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/sim/simulate.hpp"
 #include "tests/support/devices.hpp"
