@@ -21,12 +21,12 @@ namespace {
 using Words = std::span<const std::string>;
 
 constexpr std::string_view pixel_frames = " image physical ";
-constexpr std::string_view sky_frames = " fk5 j2000 icrs fk4 b1950 ";
-constexpr std::string_view other_frames = " galactic ecliptic linear amplifier detector ";
-constexpr std::string_view shapes = " circle ellipse box polygon annulus point ";
+constexpr std::string_view sky_frames = " fk5 j2000 icrs fk4 b1950 galactic ecliptic ";
+constexpr std::string_view other_frames = " linear amplifier detector ";
+constexpr std::string_view shapes =
+    " circle ellipse box polygon annulus point panda epanda bpanda ";
 /// These enclose nothing.
-constexpr std::string_view ignored =
-    " global text line vector ruler compass projection segment composite ";
+constexpr std::string_view ignored = " text line vector ruler compass projection segment ";
 
 bool is_among(std::string_view word, std::string_view list) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
@@ -48,6 +48,51 @@ bool starts_with_digits(std::string_view text) {
   return first != text.npos && text[first] >= '0' && text[first] <= '9';
 }
 
+bool starts_with_word(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t+-!");
+  return first != text.npos && std::isalpha(static_cast<unsigned char>(text[first])) != 0;
+}
+
+/// What the last include=… among some properties says.
+std::optional<bool> excluded_by(std::string_view properties) {
+  std::string spaced;
+  for (const char letter : properties) {
+    if (letter == '#') {
+      spaced += ' ';
+    } else {
+      spaced += letter == '=' ? std::string(" = ") : std::string(1, letter);
+    }
+  }
+  const std::vector<std::string> words = words_of(spaced);
+  std::optional<bool> excluded;
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    if (words[i] != "include" || words[i + 1] != "=") continue;
+    const std::string value = i + 2 < words.size() ? words[i + 2] : "";
+    excluded = is_among(value, " 0 no n off false f ");
+    if (*excluded || is_among(value, " 1 yes y on true t ")) continue;
+    throw UsageError(fmt::format("include is '{}'; write 0 or 1", printable(value)));
+  }
+  return excluded;
+}
+
+SkyDirection sky_frame(std::string_view name) {
+  if (name == "fk4" || name == "b1950") return {0, 0, "FK4", 1950};
+  if (name == "galactic") return {0, 0, "GALACTIC", std::nullopt};
+  return name == "ecliptic" ? SkyDirection{0, 0, "ECLIPTIC", 2000} : SkyDirection{};
+}
+
+/// Degrees, minutes and seconds, as DS9 writes any longitude but a right ascension.
+double parse_longitude_rad(std::string_view text) {
+  const std::size_t mark = text.find_first_of(":d");
+  const auto degrees = parse_number(text.substr(0, mark));
+  if (mark == text.npos || !degrees || std::abs(*degrees) > 360) {
+    throw UsageError(
+        fmt::format("'{}' is not a longitude such as 283.78 or 283:46:40", printable(text)));
+  }
+  const double rest_rad = parse_declination_rad(fmt::format("0{}", text.substr(mark)));
+  return *degrees * degree_rad + (text.starts_with('-') ? -rest_rad : rest_rad);
+}
+
 /// A title or a row of headings, which cannot be a mistyped frame or shape.
 bool is_title(std::string_view line) {
   const std::vector<std::string> words = words_of(lower_case(line));
@@ -58,6 +103,7 @@ bool is_title(std::string_view line) {
   if (words.empty() || is_shape(words[0]) || words[0].starts_with("fk") ||
       words[0].starts_with("wcs") || std::ranges::any_of(words, is_frame))
     return false;
+  if (words[0] == "global" && line.find('=') != line.npos) return false;
   if (words.size() == 1) return words[0].starts_with("region") || words[0].starts_with("mask");
   const bool few_numbers = std::ranges::count_if(words, starts_with_digits) < 2;
   if (is_among(words[0], pixel_frames))
@@ -67,7 +113,7 @@ bool is_title(std::string_view line) {
 }
 
 /// The parts of a line between semicolons, less the labels, which may hold anything. A semicolon
-/// before a number only parts a shape's values.
+/// before a number only parts a shape's values. Bars between two shapes part them too.
 std::vector<std::string> commands_of(std::string_view line) {
   std::vector<std::string> commands(1);
   char closing = 0;
@@ -82,13 +128,15 @@ std::vector<std::string> commands_of(std::string_view line) {
       closing = '}';
     } else if (previous == '=' && (letter == '"' || letter == '\'')) {
       closing = letter;
-    } else if (letter == ';' && (in_remark || !starts_with_digits(rest))) {
+    } else if ((letter == ';' && (in_remark || !starts_with_digits(rest))) ||
+               (letter == '|' && !in_remark && starts_with_word(rest) &&
+                commands.back().find("composite") == std::string::npos)) {
       commands.emplace_back();
     } else {
       in_remark = in_remark || letter == '#';
       commands.back() += letter;
     }
-    previous = letter;
+    if (letter != ' ') previous = letter;
   }
   return commands;
 }
@@ -123,32 +171,49 @@ std::optional<RegionValue> with_unit(std::string_view word, bool bare_is_pixels)
 class RegionReader {
  public:
   void read_line(std::string_view line, const std::string& place) {
-    if (trimmed(line).starts_with('#') || (regions.empty() && is_title(line))) return;
+    if (trimmed(line).starts_with('#')) return read_remark(trimmed(trimmed(line).substr(1)));
+    if (regions.empty() && is_title(line)) return;
     bool in_comment = false;
     for (const std::string& command : commands_of(line)) {
       const std::size_t hash = std::min(command.find('#'), command.size());
-      const std::vector<std::string> properties = words_of(command.substr(hash));
       const std::string_view text = trimmed(std::string_view(command).substr(0, hash));
-      const std::size_t signs = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+      const std::size_t signs = text.find_first_of("+-!") == 0 ? 1 : 0;
       const std::vector<std::string> words = words_of(text.substr(signs));
       // A semicolon ends a shape's properties, but may also be part of a remark.
-      if (!words.empty() && (!in_comment || is_command(words))) {
+      if (!words.empty() && words[0] == "global") {
+        all_excluded_ = excluded_by(command).value_or(all_excluded_);
+      } else if (words.empty() || words[0] == "composite") {
+        read_remark(trimmed(std::string_view(command).substr(
+            words.empty() ? std::min(hash + 1, command.size()) : 0)));
+      } else if (!in_comment || is_command(words)) {
         if (may_have_decimal_comma(text)) {
           throw UsageError(
               "beside semicolons or tabs, a comma could be a decimal mark; write decimal points, "
               "and part the values with commas");
         }
+        const bool usually = signs == 0 && composite_excluded_.value_or(all_excluded_);
         const bool excludes =
-            text.starts_with('-') || std::ranges::count(properties, "include=0") > 0;
+            text.find_first_of("-!") == 0 || excluded_by(command.substr(hash)).value_or(usually);
         read_command(words, {.place = place, .excludes = excludes});
       }
       in_comment = in_comment || hash < command.size();
     }
+    // Every member of a composite but the last ends in two bars.
+    if (!trimmed(line).empty() && line.find("||") == line.npos) composite_excluded_.reset();
   }
 
   std::vector<Region> regions;
 
  private:
+  /// DS9 writes the start of a composite as a comment.
+  void read_remark(std::string_view text) {
+    const std::string command = commands_of(text).front();
+    const bool minus = command.starts_with('-');
+    if (!command.substr(minus ? 1 : 0).starts_with("composite") || text.find("||") == text.npos)
+      return;
+    composite_excluded_ = minus ? true : excluded_by(command);
+  }
+
   static bool is_command(Words words) {
     if (words.size() > 1)
       return is_among(words[0], shapes) &&
@@ -160,9 +225,13 @@ class RegionReader {
   bool in_pixels() const { return is_among(frame_, pixel_frames); }
 
   void read_command(Words words, Region region) {
+    // These name the only coordinates and the only tile that an image here has.
+    if (words[0] == "wcs") words = words.subspan(1);
+    if (words.empty() || (words.size() == 2 && words[0] == "tile" && words[1] == "1")) return;
     if (is_among(words[0], other_frames) || words[0].starts_with("wcs")) {
       throw UsageError(
-          fmt::format("the {} frame is not supported; save the regions in fk5, icrs or image",
+          fmt::format("the {} frame means something only in the image that the regions were drawn "
+                      "on; save them in fk5, icrs or image",
                       printable(words[0])));
     }
     if (is_among(words[0], pixel_frames) || is_among(words[0], sky_frames)) {
@@ -173,14 +242,54 @@ class RegionReader {
     if (words.size() > 1 && words[1] == "point") words = words.subspan(1);
     if (!is_among(words[0], shapes)) {
       throw UsageError(fmt::format(
-          "'{}' is not a DS9 shape that can mask; use circle, ellipse, box, polygon, annulus "
-          "and point, put # before a remark, or give a FITS image",
+          "'{}' is not a DS9 shape that can mask; use circle, ellipse, box, polygon, annulus, "
+          "panda and point, put # before a remark, or give a FITS image",
           printable(words[0].substr(0, 40))));
     }
-    region.frame_name = frame_;
-    if (frame_ == "fk4" || frame_ == "b1950") region.frame = {0, 0, "FK4", 1950};
-    read_shape(words[0], words.subspan(1), region);
+    if (!in_pixels()) region.frame = sky_frame(frame_);
+    std::vector<std::string> values = without_ring_count(words.subspan(1));
+    std::string_view name = words[0];
+    if (name.ends_with("panda")) name = take_sector(name, values, region);
+    read_shape(name, values, region);
     regions.push_back(std::move(region));
+  }
+
+  /// n=3 only says how many rings an annulus is drawn as.
+  static std::vector<std::string> without_ring_count(Words words) {
+    std::vector<std::string> values;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (words[i] != "n" && !words[i].starts_with("n=")) {
+        values.push_back(words[i]);
+        continue;
+      }
+      std::string count = words[i];
+      while (count.size() < 3 && i + 1 < words.size()) count += words[++i];
+      if (!count.starts_with("n=") || !(parse_number(count.substr(2)) >= 1))
+        throw UsageError(fmt::format("'{}' is not a count such as n=3", printable(count)));
+    }
+    return values;
+  }
+
+  /// Leaves the values of the annulus that a panda is cut from, and gives that one's name.
+  static std::string_view take_sector(std::string_view name, std::vector<std::string>& values,
+                                      Region& region) {
+    const bool round = name == "panda";
+    const std::size_t ring_count = round ? 7 : 9;
+    if (values.size() != ring_count + 1 && (round || values.size() != ring_count + 2)) {
+      throw UsageError(
+          fmt::format("this {} has {} values; give x, y, two angles and their count, and {} and "
+                      "their count",
+                      name, values.size(), round ? "two radii" : "two pairs of sizes"));
+    }
+    const double start_rad = angle_rad(values[2]);
+    const double turns = (angle_rad(values[3]) - start_rad) / (2 * pi);
+    // Equal angles make a whole turn.
+    const double part = turns - std::floor(turns);
+    region.sector = {start_rad, 2 * pi * (part < 1e-9 ? 1 : part)};
+    values.erase(values.begin() + static_cast<std::ptrdiff_t>(ring_count));
+    values.erase(values.begin() + 2, values.begin() + 5);
+    if (round) return "annulus";
+    return name == "epanda" ? "ellipse" : "box";
   }
 
   void read_shape(std::string_view name, Words values, Region& region) const {
@@ -211,14 +320,18 @@ class RegionReader {
       const std::size_t last_pair = count / 2 * 2 - 2;
       region.outer = radii(values[last_pair], values[last_pair + 1], share);
       if (last_pair > 2) region.inner = radii(values[2], values[3], share);
-      if (count % 2 == 1) region.angle_rad = angle_rad(values.back());
+      region.angle_rad = count % 2 == 1 ? angle_rad(values.back()) : 0;
     }
+    // The rings in between decide nothing, but a slip there may hide another shape.
+    for (std::size_t i = 3; i + 1 < count; ++i) radii(values[i], values[i], 1);
     region.positions = {position(values[0], values[1])};
   }
 
   RegionPosition position(const std::string& first, const std::string& second) const {
-    const RegionPosition position{coordinate(first, parse_right_ascension_rad),
-                                  coordinate(second, parse_declination_rad)};
+    const bool in_hours = !is_among(frame_, " galactic ecliptic ");
+    const RegionPosition position{
+        coordinate(first, in_hours ? parse_right_ascension_rad : parse_longitude_rad),
+        coordinate(second, parse_declination_rad)};
     if (position.first.in_pixels != position.second.in_pixels ||
         (in_pixels() && !position.first.in_pixels)) {
       throw UsageError(
@@ -258,6 +371,8 @@ class RegionReader {
   }
 
   std::string frame_ = "physical";
+  bool all_excluded_ = false;  ///< By a global line.
+  std::optional<bool> composite_excluded_;
 };
 
 }  // namespace

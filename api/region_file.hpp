@@ -15,7 +15,7 @@ struct RegionValue {
   bool in_pixels = true;
 };
 
-/// Right ascension and declination, or x and y.
+/// A longitude and a latitude, or x and y.
 struct RegionPosition {
   RegionValue first;
   RegionValue second;
@@ -30,15 +30,22 @@ struct Region {
     RegionValue y;
   };
 
+  /// The wedge of a panda, anticlockwise from the shape's own x axis.
+  struct Sector {
+    double start_rad = 0;
+    double span_rad = 0;
+  };
+
   std::string place;  ///< Such as "jet.reg, line 3", for messages.
   Shape shape = Shape::point;
   bool excludes = false;
-  std::string frame_name;
-  SkyDirection frame;
+  std::optional<SkyDirection> frame;      ///< Of its positions and angles, if that is on the sky.
   std::vector<RegionPosition> positions;  ///< The centre, or a polygon's corners.
   Radii outer;
   std::optional<Radii> inner;  ///< Of an annulus's hole.
-  double angle_rad = 0;        ///< Anticlockwise from the image's x axis.
+  std::optional<Sector> sector;
+  /// Anticlockwise from the x axis or, on the sky, from west. A circle has none.
+  std::optional<double> angle_rad;
 };
 
 /// Whether it holds text, and is not FITS.

@@ -7,9 +7,6 @@
 
 namespace uvsplat {
 
-/// Throws InputError if a region is on the sky in another frame than the data's.
-void check_frames(std::span<const Region> regions, const SkyDirection& centre);
-
 /// 1 for the pixels whose centres lie in a region and in no excluded one, and otherwise 0. If all
 /// regions are excluded, they are cut from the whole image. As in DS9, a shape's centre is placed
 /// by the projection, and the shape is then drawn in pixels.

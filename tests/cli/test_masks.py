@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import erfa
 import numpy as np
 import pytest
 from astropy import units
@@ -62,10 +63,56 @@ def test_shapes_on_the_sky_lie_where_astropy_puts_them(uvsplat, simulated):
     assert np.array_equal(found, expected)
 
 
+def test_rings_wedges_and_inherited_exclusions(uvsplat, simulated):
+    found = cleaned_by(uvsplat, simulated, (
+        'global font = "a; b" include = 0\nimage\ncircle(8,8,2.5)\n+circle(8,8,4.5)\n'
+        "annulus(22,8,2.5,4.2,n=3) # include=1\nglobal include=1\nwcs; tile 1; image\n"
+        "box(38,8,3.1,2.2,9.1,6.3,n = 2,20) || ellipse 8 22 1.2 1.1 5.2 3.1 n=4\n"
+        "panda(22.2,22.1,300,70,3,1.5,5.5,2)\nepanda(38.1,22.2,10,130,1,1,1,7.2,4.1,1,30)\n"
+        "# composite(8,34,0) || composite=1 include=0\npoint(12,22) ||\npoint(4,22)\n"
+        "polygon(4.5,30.5,10.5,30.5,10.5,36.5,6.5,36.5,6.5,32.5,12.5,32.5,12.5,38.5,4.5,38.5)\n"))
+    (a, b), (c, d) = turned(38, 8, 20), turned(38.1, 22.2, 30)
+    wedge = X - 22.2 + 1j * (Y - 22.1)
+
+    def between(value, low, high):
+        return (value > low) & (value < high)
+
+    expected = (
+        between(np.hypot(X - 8, Y - 8), 2.5, 4.5) | between(np.hypot(X - 22, Y - 8), 2.5, 4.2)
+        | (abs(a) < 4.55) & (abs(b) < 3.15) & ((abs(a) > 1.55) | (abs(b) > 1.1))
+        | (np.hypot((X - 8) / 5.2, (Y - 22) / 3.1) < 1) & (np.hypot(X - 8, Y - 22) > 1.2)
+        & ((Y != 22) | (abs(X - 8) != 4))
+        | between(abs(wedge), 1.5, 5.5) & between(np.angle(wedge, deg=True), -60, 70)
+        | (np.hypot(c / 7.2, d / 4.1) < 1) & (np.hypot(c, d) > 1)
+        & between(np.angle(c + 1j * d, deg=True), 10, 130)
+        | (between(X, 4.5, 10.5) & between(Y, 30.5, 38.5) | between(X, 4.5, 12.5)
+           & between(Y, 32.5, 38.5)) & ~(between(X, 6.5, 10.5) & between(Y, 32.5, 36.5)))
+    assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("frame, convert", [
+    ("fk4", lambda *place: erfa.fk54z(*place, 1950)[:2]), ("galactic", erfa.icrs2g),
+    ("ecliptic", lambda *place: erfa.eqec06(erfa.DJ00, 0, *place))])
+def test_regions_in_another_frame(uvsplat, simulated, frame, convert):
+    cleaned_by(uvsplat, simulated, "point 9 9")
+    wcs = WCS(fits.getheader("out-model.fits")).celestial
+    sky = convert(*np.radians(wcs.wcs_pix2world(X - 1, Y - 1, 0)))
+    middle = convert(*np.radians(wcs.wcs_pix2world(20.3, 17.6, 0)))
+    first = (middle[0] * units.rad).to("hourangle" if frame == "fk4" else "deg").value
+    found = cleaned_by(uvsplat, simulated, (
+        f"{frame};ellipse({first // 1:.0f}:{first * 60 % 60 // 1:.0f}:{first * 3600 % 60:.5f},"
+        f'{np.degrees(middle[1]):.9f},60",17",25)'))
+    along = np.degrees(erfa.seps(*middle, *sky)) * 3600 * np.exp(
+        1j * (erfa.pas(*middle, *sky) + np.radians(90 - 25)))
+    assert np.array_equal(found, np.hypot(along.real / 60, along.imag / 17) < 1)
+
+
 @pytest.mark.parametrize("text, cause", [
     ("image\ncircle(900,9,3)", "cover no pixel"), ("fk5;circle(10,-80,1')", "cover no pixel"),
     ("image\ncircle(9,9)", "line 2"), ("circel(9,9,3)", "circel"), ("image", "no region"),
-    ("galactic\ncircle(9,9,3)", "galactic"), ("fk4\ncircle(9,9,3)", "fk4"),
+    ("linear\ncircle(9,9,3)", "linear"), ("wcs0;fk5\ncircle(0,0,3)", "wcs0"),
+    ("global include=maybe\ncircle(9,9,3)", "line 1"), ("panda(9,9,0,90,1,2,5)", "7 values"),
+    ("annulus(9,9,2,5,n=x)", "n=3"), ("box(9,9,4,4) & box(8,8,2,2)", "not a size"),
     ("circle(1:2:3,4:5:6,3)", "name its frame"), ("circle(9,9,-3)", "not a size")])
 @pytest.mark.parametrize("size", [SMALL, ""])
 def test_bad_regions_are_refused(uvsplat, simulated, text, cause, size):

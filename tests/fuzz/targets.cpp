@@ -123,7 +123,7 @@ void regions(std::string_view bytes) {
   paint_regions(read, {8, 6, arcsec_rad}, {});
   for (const Region& region : read) {
     expect(!region.positions.empty(), "a region has no position");
-    expect_finite({region.outer.x.number, region.outer.y.number, region.angle_rad});
+    expect_finite({region.outer.x.number, region.outer.y.number, region.angle_rad.value_or(0)});
     for (const auto& [x, y] : region.positions) expect_finite({x.number, y.number});
   }
 }
