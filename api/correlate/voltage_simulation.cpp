@@ -112,7 +112,7 @@ std::string quoted_cell(std::string_view text) {
 
 std::string antenna_text(const Array& array) {
   std::string text = "name x y z\n";
-  for (const auto& [name, position] : array.antennas)
+  for (const auto& [name, position, diameter_m] : array.antennas)
     text += fmt::format("{} {:.6f}\n", quoted_cell(name), fmt::join(position, " "));
   return text;
 }

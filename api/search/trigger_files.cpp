@@ -39,8 +39,7 @@ Array array_of(const Instrument& instrument, std::span<const Baseline> baselines
   Array array{.name = instrument.telescope};
   if (!instrument.stations.empty()) {
     for (const Station& station : instrument.stations.back()) {
-      array.antennas.push_back({station.name, station.position_m});
-      array.diameter_m = std::max(array.diameter_m, station.diameter_m);
+      array.antennas.push_back({station.name, station.position_m, station.diameter_m});
     }
   }
   for (const Baseline& baseline : baselines) {

@@ -20,11 +20,11 @@ constexpr auto headings = std::to_array<Heading>({
     {"name", "name antenna ant station pad id label antennaname stationname"},
     {"east", "east e easting"},
     {"north", "north n northing"},
-    {"up", "up u height h elevation altitude"},
+    {"up", "up u height h hgt elevation elev altitude alt"},
     {"x", "x"},
     {"y", "y"},
     {"z", "z"},
-    {"diameter", "diameter diam dishdiameter"},
+    {"diameter", "diameter diam dishdiameter dishdiam"},
     {"latitude", "latitude lat"},
     {"longitude", "longitude lon long"},
 });
@@ -41,15 +41,6 @@ double parse_length_m(std::string_view text) {
       fmt::format("'{}' is not a length; write it like 12.5 (metres) or 3km", printable(text)));
 }
 
-bool counts_up(const std::vector<TextLine>& rows) {
-  const auto start = parse_number(rows[0].cells[0]);
-  if (start != 0.0 && start != 1.0) return false;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (parse_number(rows[i].cells[0]) != *start + static_cast<double>(i)) return false;
-  }
-  return true;
-}
-
 /// Without a header: two or three coordinates, with a name before them, or after them and perhaps
 /// a diameter.
 void guess_columns(TextTable& table) {
@@ -63,7 +54,7 @@ void guess_columns(TextTable& table) {
   const bool name_first = named_at(0);
   const bool name_last = !name_first && named_at(first.cells.size() - 1);
   const std::size_t numbers = first.cells.size() - (name_first || name_last);
-  const bool numbered = numbers == 3 && rows.size() > 2 && counts_up(rows);
+  const bool numbered = numbers == 3 && rows.size() > 2 && counts_up(rows, 0);
   if (numbers < 2 || numbers > (name_last ? 4 : 3) || numbered) {
     table.fail(first.number,
                "cannot tell which columns are the position; add a header row such as 'name east "
@@ -73,6 +64,23 @@ void guess_columns(TextTable& table) {
   keys.resize(numbers);
   if (name_first || name_last) keys.insert(name_first ? keys.begin() : keys.end(), "name");
   table.assume_columns(keys);
+}
+
+/// The columns of the three coordinates. The table may lack the last.
+std::array<std::string_view, 3> find_axes(const TextTable& table) {
+  const bool local = !table.has("x");
+  const std::array<std::string_view, 3> axes{local ? "east" : "x", local ? "north" : "y",
+                                             table.has("z") ? "z" : "up"};
+  table.require({axes[0], axes[1]});
+  if (!table.has(axes[2])) table.refuse_unknown_numbers("'up' if it is the height");
+  return axes;
+}
+
+double parse_diameter_m(std::string_view text) {
+  const double diameter_m = parse_length_m(text);
+  if (diameter_m >= 0 && diameter_m <= 1e5) return diameter_m;
+  throw UsageError(
+      fmt::format("'{}' is not a diameter; write it like 25 (metres)", printable(text)));
 }
 
 bool on_earth(const Antenna& antenna) {
@@ -103,10 +111,7 @@ AntennaList parse_antennas(std::string_view bytes, const std::string& origin,
                            const RunContext& context) {
   TextTable table(bytes, origin, headings, "A1 -120.5 300 0", context);
   if (!table.has_header()) guess_columns(table);
-  const bool local = !table.has("x");
-  const auto axes =
-      local ? std::array{"east", "north", "up"} : std::array{"x", "y", table.has("z") ? "z" : "up"};
-  table.require({axes[0], axes[1]});
+  const auto axes = find_axes(table);
   const std::size_t count = table.rows().size();
   if (count < 2 || count > most_antennas) {
     table.fail(table.rows().back().number,
@@ -121,9 +126,12 @@ AntennaList parse_antennas(std::string_view bytes, const std::string& origin,
     for (int axis = 0; axis < (table.has(axes[2]) ? 3 : 2); ++axis) {
       antenna.position_m[axis] = table.quantity(row, axes[axis], parse_length_m);
     }
+    antenna.diameter_m = table.quantity(row, "diameter", parse_diameter_m, 0);
     list.antennas.push_back(antenna);
   }
-  list.geocentric = !local && table.has("z") && on_earth(list.antennas.front());
+  list.geocentric = table.has("x") && table.has("z") && on_earth(list.antennas.front());
+  if (!list.geocentric && table.has("z") && table.has("up"))
+    table.fail_in_header("both 'z' and 'up' give the height; remove or rename one");
   check_positions(table, list);
   return list;
 }

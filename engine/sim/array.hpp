@@ -29,6 +29,7 @@ struct Site {
 struct Antenna {
   std::string name;
   Vector3 position_m{};
+  double diameter_m = 0;  ///< 0 where it is not known.
 };
 
 /// Antennas as a file gives them: geocentric, or east, north and up from some site.
@@ -46,7 +47,6 @@ struct Array {
   std::string name;
   std::vector<Antenna> antennas;
   Site site;  ///< Where hour angles are counted.
-  double diameter_m = 0;
 };
 
 /// Puts local positions at `site`. Geocentric ones stay, and their middle becomes the site.

@@ -112,7 +112,7 @@ void write_antennas(cc::MeasurementSet& set, const MsLayout& layout) {
         .text("MOUNT", "ALT-AZ")
         .array("POSITION", vector_of<double>({x, y, z}))
         .array("OFFSET", no_offset)
-        .set("DISH_DIAMETER", layout.diameter_m);
+        .set("DISH_DIAMETER", layout.antenna_diameters_m[index]);
     NewRow(set.feed())
         .set("ANTENNA_ID", index)
         .set("SPECTRAL_WINDOW_ID", -1)

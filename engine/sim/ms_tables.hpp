@@ -17,7 +17,7 @@ struct MsLayout {
   std::string telescope;
   std::vector<std::string> antenna_names;
   std::vector<std::array<double, 3>> antenna_positions_m;
-  double diameter_m = 0;
+  std::vector<double> antenna_diameters_m;
   std::string field;
   double ra_rad = 0;
   double dec_rad = 0;

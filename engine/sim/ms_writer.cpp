@@ -11,7 +11,6 @@ namespace {
 MsLayout ms_layout(const TrackLayout& layout) {
   MsLayout result{.origin = layout.origin,
                   .telescope = layout.array.name,
-                  .diameter_m = layout.array.diameter_m,
                   .field = layout.field,
                   .ra_rad = layout.centre.ra_rad,
                   .dec_rad = layout.centre.dec_rad,
@@ -26,6 +25,7 @@ MsLayout ms_layout(const TrackLayout& layout) {
   for (const Antenna& antenna : layout.array.antennas) {
     result.antenna_names.push_back(antenna.name);
     result.antenna_positions_m.push_back(antenna.position_m);
+    result.antenna_diameters_m.push_back(antenna.diameter_m);
   }
   return result;
 }

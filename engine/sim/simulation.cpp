@@ -77,7 +77,9 @@ Array plan_array(const SimulationOptions& options, const SimulationPreset& prese
   Array array = place_array(std::move(list), site);
   array.name =
       builtin ? std::string(builtin->name) : printable(std::filesystem::path(name).stem().string());
-  array.diameter_m = model.diameter_m;
+  for (Antenna& antenna : array.antennas) {
+    if (antenna.diameter_m == 0) antenna.diameter_m = model.diameter_m;
+  }
   return array;
 }
 

@@ -21,11 +21,11 @@ constexpr auto headings = std::to_array<Heading>({
     {"q", "q stokesq"},
     {"u", "u stokesu"},
     {"v", "v stokesv"},
-    {"index", "index alpha spectralindex spix"},
-    {"major", "major maj majoraxis bmaj"},
+    {"index", "index alpha spectralindex spix specindex spindex si"},
+    {"major", "major maj majoraxis bmaj fwhm"},
     {"minor", "minor min minoraxis bmin"},
-    {"angle", "angle pa positionangle bpa"},
-    {"frequency", "frequency freq referencefrequency reffreq"},
+    {"angle", "angle pa positionangle bpa orientation"},
+    {"frequency", "frequency freq referencefrequency reffreq reffrequency"},
     {"ra", "ra rightascension"},
     {"dec", "dec declination"},
 });
@@ -88,6 +88,7 @@ std::vector<SkyComponent> parse_components(std::string_view bytes, const std::st
     table.assume_columns(std::span(default_order).subspan(named ? 0 : 1));
   }
   table.require({"east", "north", "flux"});
+  table.refuse_unknown_numbers("q, u, v, index, frequency, major, minor or angle");
   std::vector<SkyComponent> components;
   for (const TextLine& row : table.rows()) components.push_back(read_component(table, row));
   return components;

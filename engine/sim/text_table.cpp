@@ -55,15 +55,30 @@ std::string_view key_for(std::string_view name, std::span<const Heading> heading
   return {};
 }
 
+/// Such as "flux_err" or "Row no.": what it holds does not change what a row describes.
+bool is_annotation(std::string_view title) {
+  constexpr Heading words{"annotation",
+                          "err error errors sigma rms snr unc uncertainty note notes comment "
+                          "comments remark remarks row no nr num number # id date year"};
+  const std::string name = lower_case(title);
+  for (std::size_t start = 0; start < name.size();) {
+    const std::size_t end = std::min(name.find_first_of(" _-([/", start), name.size());
+    if (!key_for(name.substr(start, end - start), {&words, 1}).empty()) return true;
+    start = end + 1;
+  }
+  return false;
+}
+
 TextTable::Column read_heading(std::string_view cell, std::span<const Heading> headings) {
   const std::string name = lower_case(cell);
   if (const auto key = key_for(name, headings); !key.empty()) return {key};
   std::size_t split = name.find_first_of("([/");
   if (split == name.npos) split = name.find_last_of("_ ");
   if (split == name.npos) return {};
+  const std::string_view key = key_for(name.substr(0, split), headings);
   const std::string_view unit = cell.substr(split + 1);
-  return {key_for(name.substr(0, split), headings),
-          std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
+  if (key != "name" && is_annotation(unit)) return {};
+  return {key, std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
 }
 
 /// A run of tabs marks empty cells only in a table whose rows then fit under its header.
@@ -97,6 +112,17 @@ std::vector<TextLine> read_lines(std::string_view bytes, std::span<const Heading
 bool starts_with_number(std::string_view cell) {
   const std::size_t first = cell.find_first_not_of("+-.,");
   return first <= 2 && digits.find(cell[first]) != digits.npos;
+}
+
+bool counts_up(const std::vector<TextLine>& rows, std::size_t column) {
+  const auto number = [&](std::size_t row) {
+    return column < rows[row].cells.size() ? parse_number(rows[row].cells[column]) : std::nullopt;
+  };
+  const double start = number(0) == 0.0 ? 0 : 1;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (number(i) != start + static_cast<double>(i)) return false;
+  }
+  return true;
 }
 
 TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const Heading> headings,
@@ -148,6 +174,7 @@ void TextTable::find_header(std::span<const TextLine> lines, std::span<const Hea
   if (header == nullptr) return;
   header_line_ = header->number;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
+    columns_[i].title = printable(header->cells[i]);
     const std::string_view key = columns_[i].key;
     if (!key.empty() && find(key) != &columns_[i]) {
       fail(header_line_, fmt::format("two columns give the {}; remove or rename one", key));
@@ -204,6 +231,26 @@ void TextTable::require(std::initializer_list<std::string_view> keys) const {
   for (const std::string_view key : keys) {
     if (has(key)) continue;
     fail(header_line_, fmt::format("the header has no column '{}'; add or rename one", key));
+  }
+}
+
+void TextTable::refuse_unknown_numbers(std::string_view known) const {
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const Column& column = columns_[i];
+    // A spreadsheet or pandas puts its row numbers first.
+    if (!column.key.empty() || is_annotation(column.title) || (i == 0 && counts_up(rows_, 0)))
+      continue;
+    const auto is_filled = [&](const TextLine& row) {
+      return i < row.cells.size() && !row.cells[i].empty() && parse_number(row.cells[i]) != 0.0;
+    };
+    const auto is_text = [&](const TextLine& row) {
+      return is_filled(row) && !starts_with_number(row.cells[i]);
+    };
+    const auto filled = std::ranges::count_if(rows_, is_filled);
+    if (2 * std::ranges::count_if(rows_, is_text) >= filled) continue;
+    fail_in_header(fmt::format(
+        "column {}, '{}', holds numbers whose meaning is unknown; call it {}, or remove it", i + 1,
+        column.title, known));
   }
 }
 

@@ -24,6 +24,7 @@ class TextTable {
   struct Column {
     std::string_view key;  ///< Empty when unknown.
     std::string unit;
+    std::string title;  ///< As the header has it.
   };
 
   /// `example` is a good row, for messages. Warns of columns that are not among the `headings`.
@@ -38,6 +39,10 @@ class TextTable {
   bool has(std::string_view key) const { return find(key) != nullptr; }
   /// Throws unless the table has each of these columns.
   void require(std::initializer_list<std::string_view> keys) const;
+  /// Throws if an unknown column holds numbers that may matter, unlike errors or row numbers.
+  /// `known` lists what it could have meant.
+  void refuse_unknown_numbers(std::string_view known) const;
+  [[noreturn]] void fail_in_header(std::string_view problem) const { fail(header_line_, problem); }
 
   /// Empty when the table or the row has no such cell.
   std::string_view text(const TextLine& row, std::string_view key) const;
@@ -69,5 +74,8 @@ class TextTable {
 
 /// Whether the cell starts as a number does, whatever follows.
 bool starts_with_number(std::string_view cell);
+
+/// Whether this column numbers the rows, from 0 or from 1.
+bool counts_up(const std::vector<TextLine>& rows, std::size_t column);
 
 }  // namespace uvsplat

@@ -166,11 +166,13 @@ void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
   std::vector<std::string> names;
   std::vector<double> positions;
   std::vector<double> numbers;
+  std::vector<double> diameters;
   std::size_t name_length = 8;
   for (const Antenna& antenna : layout.array.antennas) {
     names.push_back(antenna.name);
     name_length = std::max(name_length, antenna.name.size());
     positions.insert(positions.end(), antenna.position_m.begin(), antenna.position_m.end());
+    diameters.push_back(antenna.diameter_m);
     numbers.push_back(static_cast<double>(names.size()));
   }
   const auto all = [&](double value) { return std::vector(names.size(), value); };
@@ -184,7 +186,7 @@ void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
                {"NOSTA", "1J", "", numbers},
                {"MNTSTA", "1J", "", all(0)},
                {"STAXOF", "1E", "METERS", all(0)},
-               {"DIAMETER", "1E", "METERS", all(layout.array.diameter_m)},
+               {"DIAMETER", "1E", "METERS", diameters},
                {"POLTYA", "1A", "", {}, feeds("X", "R")},
                {"POLAA", "1E", "DEGREES", all(0)},
                {"POLCALA", "0E"},

@@ -72,6 +72,7 @@ std::vector<InputGain> parse_gains(std::string_view bytes, const std::string& or
                "there is no header; add one such as 'antenna pol amplitude phase_deg delay_ns'");
   }
   table.require({"name", "amplitude"});
+  table.refuse_unknown_numbers("pol, phase or delay");
   std::vector<InputGain> gains(antennas.size() * pols);
   std::vector<int> lines(gains.size());
   for (const TextLine& row : table.rows()) {

@@ -48,6 +48,15 @@ TEST(AntennaFile, UntidyFormsGiveTheSamePositions) {
   EXPECT_EQ(parse_antennas(forms[4], "a.txt", {}).antennas[0].name, "A, 1");
 }
 
+TEST(AntennaFile, HeightsAndDiametersAreReadUnderAnyHeading) {
+  for (const std::string header :
+       {"east north z diam", "x y up diameter_m", "E N Alt DishDiam", "x y z diameter"}) {
+    const AntennaList list = parse_antennas(header + "\n1 2 50 12\n3 4 -7 25\n", "a.txt", {});
+    EXPECT_EQ(list.antennas.at(1).position_m, (Vector3{3, 4, -7})) << header;
+    EXPECT_EQ(list.antennas.at(1).diameter_m, 25) << header;
+  }
+}
+
 TEST(AntennaFile, GeocentricPositionsGiveTheirOwnSite) {
   const Array local = place_array({{{"A", {0, 0, 0}}, {"B", {1, 0, 0}}}}, {pi / 4, pi / 2});
   EXPECT_NEAR(local.antennas[0].position_m[1], 4517590.879, 1e-3);
@@ -74,6 +83,9 @@ TEST(AntennaFile, DoubtfulFilesNameTheLine) {
       {"6378137 0 0\n10 20 0\n", "line 2: the antenna is not on the Earth"},
       {"#REF!,2\n3,4\n5,6\n", "line 1"},
       {"A 1 2\nB 3 4\nTotal 4 6\n", "line 3"},
+      {"east north up z\n1 2 3 4\n5 6 7 8\n", "line 1: both 'z' and 'up'"},
+      {"east north level\n1 2 3\n5 6 7\n", "line 1: column 3, 'level'"},
+      {"east,north,,name\n1,2,3,A\n5,6,7,B\n", "line 1: column 3"},
       {"1 2\n", "needs 2"},
       {"", "no rows"},
   };
@@ -117,13 +129,18 @@ TEST(SkyFile, DoubtfulFilesNameTheLine) {
   }
 }
 
-TEST(SkyFile, AnUnknownColumnIsReported) {
+TEST(SkyFile, AnUnknownColumnIsRefusedIfItCouldMatter) {
   struct Listener : Observer {
     void warning(std::string_view message) override { heard = message; }
     std::string heard;
   } listener;
-  parse_components("east north flux slope\n0 0 1 2\n", "sky.txt", RunContext(listener));
-  EXPECT_THAT(listener.heard, HasSubstr("'slope'"));
+  const auto sky = parse_components(",east,north,flux,flux_err,kind\n0,0,0,3,0.1,quasar\n",
+                                    "sky.txt", RunContext(listener));
+  EXPECT_EQ(sky.at(0).flux_jy, 3);
+  EXPECT_THAT(listener.heard, HasSubstr("'kind'"));
+  EXPECT_THAT(message_of<InputError>(
+                  [] { parse_components("east north flux slope\n0 0 1 2\n", "sky.txt", {}); }),
+              HasSubstr("line 1: column 4, 'slope'"));
 }
 
 TEST(TextFiles, AnyDamageGivesFiniteValuesOrAnInputError) {
