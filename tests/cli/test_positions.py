@@ -226,6 +226,37 @@ def test_days_on_one_body_are_joined_where_it_first_was(uvsplat, observe):
     observe_comet(observe, "early.ms")
     uvsplat.image("late.ms", f"early.ms {DIRTY}")
     assert_found(beside(comet(0), 200, 0), flux=2)
+    header = fits.getheader("out-dirty.fits")
+    assert header["BODY"] == "Comet"
+    assert (header["BODYRA"], header["BODYDEC"]) == pytest.approx((100, 60), abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["centres", "frames", "comet", "askap"])
+def test_a_model_goes_back_to_each_input(uvsplat, observe, kind):
+    source, other = beside(CENTRE, 200, 0), beside(CENTRE, -100, 80)
+    if kind == "comet":
+        observe_comet(observe, "a.ms")
+        observe_comet(observe, "b.ms", 2, (-100, 80))
+    else:
+        observe("a.ms", CENTRE, source)
+    if kind == "centres":
+        observe("b.ms", other, source)
+    elif kind == "frames":
+        observe("b.ms", other.galactic, source, "GALACTIC")
+    elif kind == "askap":
+        observe("b.ms", askap_beam(other, (0.001, 0.001)), source, stated=cell(other))
+        set_offsets("b.ms", {0: (0.001, 0.001)})
+
+    def assert_model_is_data(name):
+        with edit(name) as main:
+            assert np.abs(main.getcol("MODEL_DATA") - main.getcol("DATA")).max() < 2e-3
+            main.putcol("MODEL_DATA", 0 * main.getcol("DATA"))
+
+    uvsplat.image("a.ms", f"b.ms {IMAGE} --niter 1 --gain 1 --update-model-required")
+    assert_model_is_data("a.ms")
+    assert_model_is_data("b.ms")
+    uvsplat("predict", "b.ms", "--model", "out-model.fits", "--gridder", "cpu")
+    assert_model_is_data("b.ms")
 
 
 def test_a_polynomial_is_taken_at_the_first_row(uvsplat, observe):
@@ -361,6 +392,14 @@ def test_the_beam_stays_where_the_dishes_pointed(uvsplat, observe, where):
         1, abs=0.01 if where == "AZELGEO" else 0.002)
     beam = pixels("out-beam.fits")
     assert beam[34, 42] > 0.8 and beam[94, 86] < 0.3
+
+
+def test_the_beam_stays_on_a_comet_after_a_rephasing(uvsplat, observe):
+    observe_comet(observe, "a.ms", offset=(0, -300))
+    with edit("a.ms/FIELD") as field:
+        field.putcell("DELAY_DIR", 0, np.zeros((1, 2)))
+    uvsplat.image("a.ms", f"{DIRTY} --primary-beam gaussian")
+    assert pixels("out-beam.fits")[94, 64] == pytest.approx(1, abs=1e-4)
 
 
 def test_pointings_that_say_nothing_move_no_beam(uvsplat, observe):

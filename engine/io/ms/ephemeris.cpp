@@ -30,7 +30,9 @@ struct Samples {
   std::optional<SkyDirection> at(double wanted_s) const {
     // A day's fraction does not come back exactly from seconds.
     constexpr double slack_s = 1e-3;
-    if (!(wanted_s >= time_s.front() - slack_s && wanted_s <= time_s.back() + slack_s)) return {};
+    const bool covered =
+        wanted_s >= time_s.front() - slack_s && wanted_s <= time_s.back() + slack_s;
+    if (!covered) return {};
     const std::size_t later =
         std::upper_bound(time_s.begin() + 1, time_s.end() - 1, wanted_s) - time_s.begin();
     const double share = (wanted_s - time_s[later - 1]) / (time_s[later] - time_s[later - 1]);

@@ -121,9 +121,11 @@ FieldTable::Motion FieldTable::polynomial_motion(int row, const DirectionCell& c
 }
 
 // DP3 and CASA's phaseshift change PHASE_DIR alone.
-std::optional<DirectionCell> FieldTable::pointing_cell(int row, const DirectionCell& centre) const {
+std::optional<DirectionCell> FieldTable::pointing_cell(int row, const DirectionCell& centre,
+                                                       bool are_offsets) const {
   const auto differs = [&](const DirectionCell& cell) {
-    return !cell.is_unset() && cell.terms != centre.terms;
+    const bool is_set = are_offsets ? !cell.terms.empty() : !cell.is_unset();
+    return is_set && cell.terms != centre.terms;
   };
   if (DirectionCell delay = cell_of(fields_, "DELAY_DIR", row); differs(delay)) return delay;
   DirectionCell reference = cell_of(fields_, "REFERENCE_DIR", row);
@@ -150,13 +152,14 @@ void FieldTable::locate(int id, Field& field) const {
   }
   if (!field.problem.empty()) return;
   const std::optional<Motion> motion = motion_of(row, centre);
-  const std::optional<DirectionCell> pointing = pointing_cell(row, centre);
+  const std::optional<DirectionCell> pointing =
+      pointing_cell(row, centre, motion && motion->cells == Motion::Cells::offsets);
   const bool dated = motion || is_frame_of_date(centre.frame) ||
                      is_frame_of_date(baseline_frame_) ||
                      (pointing && (pointing->moves() || is_frame_of_date(pointing->frame)));
   const double time_s = dated ? numbers_.use_of(id).start_time_s : 0;
   const Track track = motion ? motion->ephemeris.track : Track();
-  const std::optional<SkyDirection> body = track ? track(time_s) : std::nullopt;
+  std::optional<SkyDirection> body = track ? track(time_s) : std::nullopt;
   const auto place_of = [&](const DirectionCell& cell) -> std::optional<SkyDirection> {
     if (!motion || motion->cells == Motion::Cells::directions) return direction_of(cell, time_s);
     if (!body || motion->cells == Motion::Cells::nothing) return body;

@@ -28,7 +28,8 @@ class FieldTable {
 
   std::optional<Motion> motion_of(int row, const DirectionCell& centre) const;
   Motion polynomial_motion(int row, const DirectionCell& centre) const;
-  std::optional<DirectionCell> pointing_cell(int row, const DirectionCell& centre) const;
+  std::optional<DirectionCell> pointing_cell(int row, const DirectionCell& centre,
+                                             bool are_offsets) const;
   void locate(int id, Field& field) const;
   void move_to_beam(const FieldUse& use, Field& field) const;
   bool was_corrected(int row) const;
