@@ -143,6 +143,9 @@ FitsWcs::FitsWcs(FitsReader& file, std::span<const long long> shape)
 
 void FitsWcs::fill_in_defaults() {
   wcsprm& wcs = *all_;
+  // WSClean leaves it out, and at the north pole the standard's default would turn its image round.
+  if (wcs.lonpole == UNDEFINED && file_.text("ORIGIN") == "WSClean" && type(0) == "RA---SIN")
+    wcs.lonpole = 180;
   for (int axis = 0; axis < wcs.naxis; ++axis) {
     const std::string name = upper_case(std::string(trimmed(wcs.ctype[axis])));
     set_text(wcs.ctype[axis], name == "FREQUENCY" ? "FREQ" : name);

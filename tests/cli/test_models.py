@@ -17,8 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
 
 RA, DEC, STEP = 150.0, 30.0, 20 / 3600
 CENTRE = np.radians([RA, DEC])
-OBSERVATION = (f"--array y27-d --frequency 1GHz --bandwidth 400MHz --channels 8 --times 3"
-               f" --duration 6h --noise 0").split()
+OBSERVATION = ("--array y27-d --frequency 1GHz --bandwidth 400MHz --channels 8 --times 3"
+               " --duration 6h --noise 0").split()
 HZ = 825e6 + 50e6 * np.arange(8)
 
 
@@ -127,6 +127,28 @@ def test_only_an_upright_model_goes_to_the_gridder_as_it_is(uvsplat, uvw):
         assert error(found, summed(sky(), written, uvw)) < 1e-6
 
 
+def test_a_model_of_wsclean_at_the_pole_is_not_turned(uvsplat, uvw):
+    with table("d.ms/FIELD", readonly=False, ack=False) as fields:
+        fields.putcell("PHASE_DIR", 0, np.radians([[RA, 90]]))
+    cards = save("m.fits", sky(), CRVAL2=90.0, ORIGIN="WSClean")
+    cards["LONPOLE"] = 180
+    exact = summed(sky(), cards, uvw, np.radians([RA, 90]))
+    assert error(predict(uvsplat, "m.fits")[0], exact) < 1e-4
+
+
+def test_wide_fields_with_large_w_are_resampled_to_epsilon(uvsplat, uvw):
+    random = np.random.default_rng(3)
+    for shrink, step_deg in ((3e-3, 0.7), (3e-2, 0.1), (1, 1e-3)):
+        with table("d.ms", readonly=False, ack=False) as rows:
+            baselines_m = uvw[:, 0] * C / HZ[0] * shrink * (1, 1, random.uniform(2, 6))
+            rows.putcol("UVW", baselines_m)
+        cards = save("m.fits", sky(900), CTYPE1="RA---ZEA", CTYPE2="DEC--ZEA", CDELT1=-step_deg,
+                     CDELT2=step_deg, CROTA2=random.uniform(0, 360))
+        found, log = predict(uvsplat, "m.fits", "--epsilon", 1e-5)
+        exact = summed(sky(900), cards, baselines_m[:, None] * HZ[:, None] / C)
+        assert "Resampling" in log and error(found, exact) < 1e-5
+
+
 def test_a_model_of_the_whole_sky_is_summed(uvsplat, uvw):
     cards = save("m.fits", sky(40), CTYPE1="RA---AIT", CTYPE2="DEC--AIT", CDELT1=-7.0, CDELT2=4.0)
     found, log = predict(uvsplat, "m.fits")
@@ -201,7 +223,8 @@ def test_spectral_axes(uvsplat, uvw, cards):
     axis = WCS(save("m.fits", points(1, 2, 3), CRPIX3=1, **cards)).sub([3])
     world = axis.wcs_pix2world(np.arange(3), 0)[0]
     hz = {"FREQ": lambda: world, "VRAD": lambda: 1.13e9 * (1 - world / C),
-          "VOPT": lambda: 1.13e9 / (1 + world / C), "WAVE": lambda: C / world}[cards["CTYPE3"][:4]]()
+          "VOPT": lambda: 1.13e9 / (1 + world / C),
+          "WAVE": lambda: C / world}[cards["CTYPE3"][:4]]()
     assert spectrum(uvsplat, "m.fits") == list(1 + np.argmin(abs(HZ[:, None] - hz), axis=1))
 
 
