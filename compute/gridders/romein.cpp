@@ -7,21 +7,29 @@ namespace {
 
 using namespace compute;
 
-constexpr int workgroup_size = 128;
 constexpr std::size_t most_launch_pieces = 1 << 13;
 
 bool is_small(const raster::SpriteLayout& layout) {
   return 2 * layout.kernel_pixels <= glsl::team_size;
 }
 
+/// The teams of a workgroup wait for each other, so it is about one subgroup.
+int workgroup_size_for(const raster::SpriteLayout& layout, const gpu::Device& device) {
+  if (!is_small(layout)) return 128;
+  if (runs_serially(device)) return glsl::team_size;
+  return std::clamp(static_cast<int>(device.info().subgroup_size), 32, 128);
+}
+
 class Tracks {
  public:
-  Tracks(const ImagingPlan& plan, const raster::SpriteLayout& layout, const SampleSet& samples)
+  Tracks(const ImagingPlan& plan, const raster::SpriteLayout& layout, const SampleSet& samples,
+         int workgroup_size)
       : samples_(samples),
         layout_(layout),
         touched_(plan.planes.touched),
         additions_(most_additions(plan.epsilon)),
-        piece_samples_(std::clamp(additions_, most_run_samples, 256)) {}
+        piece_samples_(std::clamp(additions_, most_run_samples, 256)),
+        workgroup_size_(workgroup_size) {}
 
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
     std::vector<Launch> launches;
@@ -89,7 +97,7 @@ class Tracks {
         starts.push_back(end);
       }
       launch.samples = {static_cast<int>(rest.front().first), static_cast<int>(rest[end - 1].end)};
-      launch.workgroups = gpu::groups_for(starts.size(), workgroup_size / per_piece);
+      launch.workgroups = gpu::groups_for(starts.size(), workgroup_size_ / per_piece);
       launches.push_back(launch);
       launches.back().work = list_stretches(rest.first(end), starts);
       rest = rest.subspan(end);
@@ -101,6 +109,7 @@ class Tracks {
   int touched_;
   int additions_;
   int piece_samples_;
+  int workgroup_size_;
 };
 
 }  // namespace
@@ -108,10 +117,11 @@ class Tracks {
 std::unique_ptr<Gridder> make_romein_gridder(gpu::Device& device, const ImagingPlan& plan,
                                              const SampleSet& samples, const RunContext& context) {
   const raster::SpriteLayout layout = pixel_layout(plan, device.info());
+  const int workgroup_size = workgroup_size_for(layout, device);
   const Strategy strategy{layout,
                           device.limits().float_atomics ? embedded::gridders_romein_add_comp
                                                         : embedded::gridders_romein_swap_comp,
-                          workgroup_size, Tracks(plan, layout, samples)};
+                          workgroup_size, Tracks(plan, layout, samples, workgroup_size)};
   return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
 }
 

@@ -1,5 +1,6 @@
 // A team of invocations shares out one baseline's terms, and then adds up their sums. The includer
 // defines team(), teams(), member(), members() and add_up().
+#include "shaders/shared/select.glsl"
 
 layout(push_constant) uniform Push { MultiplyParameters job; };
 layout(binding = 0) readonly buffer Terms { vec4 terms[]; };
@@ -35,7 +36,7 @@ void main() {
       vec4 of_y = vec4(0);
       for (int start = first; start < end; start += members()) {
         int term = start + member();
-        vec4 a = term < end ? terms[rows.x + term] : vec4(0);
+        vec4 a = select(term < end, terms[rows.x + min(term, end - 1)], vec4(0));
         vec4 b = terms[rows.y + min(term, end - 1)];
         of_x += correlate(a.xy, b);
         of_y += correlate(a.zw, b);

@@ -59,9 +59,9 @@ void main() {
   do {
     int own = next + member();
     int skip = skips[strips - 1];
-    [[unroll]] for (int i = strips - 2; i >= 0; --i) skip = own < ends[i] ? skips[i] : skip;
+    [[unroll]] for (int i = strips - 2; i >= 0; --i) skip = select(own < ends[i], skips[i], skip);
     vec2 sums[planes];
-    sum_team_samples(own < count ? own + skip : parameters.begin, own < count, row_start, sums);
+    sum_team_samples(select(own < count, own + skip, parameters.begin), own < count, row_start, sums);
     // Kahan's summation, since a cell can take many thousands of samples.
     [[unroll]] for (int plane = 0; plane < planes; ++plane) {
       precise vec2 addend = sums[plane] - lost[plane];

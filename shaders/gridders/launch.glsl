@@ -17,7 +17,7 @@ int canvas_index(ivec2 cell, int plane) {
 // A sample's value in each plane, and zeros where it is not `wanted`.
 void weigh(uvec4 record, int slab, bool wanted, out vec2 values[planes]) {
   vec4 weights = plane_weights(record, slab);
-  vec2 value = wanted ? uintBitsToFloat(record.zw) : vec2(0);
+  vec2 value = select(wanted, uintBitsToFloat(record.zw), vec2(0));
   [[unroll]] for (int plane = 0; plane < planes; ++plane) values[plane] = value * weights[plane];
 }
 

@@ -11,16 +11,18 @@
 #include "shaders/gridders/romein_small.glsl"
 
 void main() {
-  // Whole teams, so that eight neighbours always loop alike.
-  const int places = variant == romein_small ? team_size : kernel_pixels * kernel_pixels;
+  if (variant == romein_small) {
+    follow_with_team();
+    return;
+  }
+  // Whole eights, so that a software driver's vector of invocations loops alike.
+  const int places = kernel_pixels * kernel_pixels;
   const int per_track = (places + team_size - 1) / team_size * team_size;
   const int tracks_per_group = int(gl_WorkGroupSize.x) / per_track;
   int own = int(gl_LocalInvocationID.x);
   int track = int(gl_WorkGroupID.x) * tracks_per_group + own / per_track;
   if (own / per_track >= tracks_per_group || track >= int(work[0]) - 1) return;
-  if (variant == romein_small) {
-    follow_with_team(int(work[track]), int(work[track + 1]));
-  } else if (own % per_track < places) {
+  if (own % per_track < places) {
     follow_with_pixel(int(work[track]), int(work[track + 1]), own % per_track);
   }
 }

@@ -1,6 +1,7 @@
 // Kernel look-ups, shared by the gridders and the degridder so that each is the other's adjoint.
 #extension GL_EXT_control_flow_attributes : require
 #include "shaders/raster/raster.h"
+#include "shaders/shared/select.glsl"
 
 layout(constant_id = 0) const int canvas_side = 1;
 layout(constant_id = 1) const int kernel_pixels = 1;

@@ -39,7 +39,7 @@ void main() {
 
     vec4 low = vec4(uintBitsToFloat(record.zw), texelFetch(second_values, at.y).xy);
     vec4 high = vec4(texelFetch(third_values, at.z).xy, texelFetch(fourth_values, at.w).xy);
-    vec2 weights = first + quad.lane < end ? plane_weights(record, slab).xy : vec2(0);
+    vec2 weights = select(first + quad.lane < end, plane_weights(record, slab).xy, vec2(0));
     vec4 along_v = quad_taps(record.x, quad.corner.x, quad.second.x);
     vec4 along_u = quad_taps(record.y, quad.corner.y, quad.second.y);
     vec4 own = along_u.xyxy * weights.xxyy;

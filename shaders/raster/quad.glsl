@@ -1,5 +1,6 @@
 // Texture look-ups are most of the cost, so the four fragments of a quad share them: each looks up
-// a different sample for the whole quad, and hands the others their parts.
+// a different sample for the whole quad, and hands the others their parts. No branch may part
+// the four: they loop alike over their sprite's samples, and choose by select().
 
 struct QuadPlace {
   ivec2 corner;  // The quad's first pixel in the sprite.
@@ -17,5 +18,5 @@ QuadPlace place_in_quad(uint address) {
 // Along one axis: .xy is this fragment's pair of taps, and .zw its neighbour's.
 vec4 quad_taps(uint word, int corner, bool second) {
   vec4 four = taps(word, corner);
-  return second ? four.zwxy : four;
+  return select(second, four.zwxy, four);
 }

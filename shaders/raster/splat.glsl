@@ -39,7 +39,7 @@ void main() {
   [[unroll]] for (int i = 0; i < 2 * PLANES; ++i) sums[i] = vec4(0);
   do {
     uvec4 record = texelFetch(records, min(first + quad.lane, end - 1));
-    vec2 value = first + quad.lane < end ? uintBitsToFloat(record.zw) : vec2(0);
+    vec2 value = select(first + quad.lane < end, uintBitsToFloat(record.zw), vec2(0));
     vec4 weights = plane_weights(record, slab);
     vec4 along_v = quad_taps(record.x, quad.corner.x, quad.second.x);
     vec4 along_u = quad_taps(record.y, quad.corner.y, quad.second.y);
