@@ -180,6 +180,7 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   options.epsilon = epsilon_.value_or(usual_epsilon(options.method.w));
   complete_cleaning(options);
   options.device.strict = is_set("UVSPLAT_STRICT");
+  options.device.as_gpu = is_set("UVSPLAT_AS_GPU");
   options.device.validate = is_set("UVSPLAT_VALIDATE");
   return options;
 }

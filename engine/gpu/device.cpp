@@ -68,10 +68,11 @@ DeviceState::DeviceState(const DeviceOptions& options)
       has_window(!options.window_extensions.empty()) {
   physical_device = &instance.physical_devices().at(info.index);
   const vk::PhysicalDeviceFeatures features{.largePoints = info.limits.point_size > 1};
+  if (options.as_gpu) info.software = false;
   if (strict) info.limits = {.point_size = std::min(info.limits.point_size, 64U)};
 
   queue_family = find_queue_family(*physical_device, info);
-  shares_host_memory = !strict && info.kind != "discrete GPU";
+  shares_host_memory = !strict && !options.as_gpu && info.kind != "discrete GPU";
   if (has_window || options.timestamps) {
     timestamp_bits = physical_device->getQueueFamilyProperties()[queue_family].timestampValidBits;
     seconds_per_tick = 1e-9 * physical_device->getProperties().limits.timestampPeriod;

@@ -19,6 +19,8 @@ struct DeviceOptions {
   /// Keep to Vulkan's minimum limits, 8-bit filter weights and staged transfers, as on the least
   /// forgiving GPU. Passing a limit is then an error on any driver.
   bool strict = false;
+  /// Plan for a software driver as for a GPU, so that tests reach the layouts that a GPU gets.
+  bool as_gpu = false;
   bool validate = false;    ///< Run the validation layers, synchronization included.
   bool timestamps = false;  ///< Keep Commands::device_seconds().
   /// What a window needs of the instance. With these, the device can present, and times its work.

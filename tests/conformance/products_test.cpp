@@ -107,6 +107,16 @@ TEST_P(Conformance, KeepsEachProductsValuesAndPrediction) {
   products.expect_together(Visibilities::residual, products.sets);
 }
 
+/// Dense data fill every lane of a subgroup, and with samples of different planes.
+TEST_P(Conformance, KeepsFourProductsApartWhereEveryCellIsCrowded) {
+  const double limit = geometry.uv_limit();
+  for (const double max_w : {0.0, 1000.0}) {
+    const Products products(*GetParam().gridder, *backend,
+                            {random_samples({500, 8, limit, limit, max_w})}, 4);
+    products.expect_together(Visibilities::data, products.sets);
+  }
+}
+
 TEST(SharedSprites, ServeAnyNumberOfProductsAndPlanes) {
   const GridderEntry& gridder = find_gridder("raster");
   const double limit = geometry.uv_limit();

@@ -18,8 +18,10 @@ class ValidationIsClean : public testing::Environment {
 
 gpu::DeviceOptions device_options(Profile profile) {
   const char* selector = std::getenv("UVSPLAT_TEST_DEVICE");
-  return {
-      .selector = selector ? selector : "", .strict = profile == Profile::strict, .validate = true};
+  return {.selector = selector ? selector : "",
+          .strict = profile == Profile::strict,
+          .as_gpu = std::getenv("UVSPLAT_AS_GPU") != nullptr,
+          .validate = true};
 }
 
 }  // namespace uvsplat::test
