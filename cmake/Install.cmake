@@ -6,7 +6,7 @@ install(FILES "${PROJECT_BINARY_DIR}/manual/uvsplat.bash" RENAME uvsplat
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 install(FILES "${PROJECT_BINARY_DIR}/manual/uvsplat.zsh" RENAME _uvsplat
         DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(TARGETS uvsplat_shared EXPORT uvsplat INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
