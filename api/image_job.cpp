@@ -15,6 +15,7 @@
 #include "api/planes/slice_reader.hpp"
 #include "api/ranks/plane_post.hpp"
 #include "api/run_plan.hpp"
+#include "compute/probe/probe.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -306,12 +307,22 @@ class ImageJob {
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
                           const Delivery& delivery, Team& team, const SourceOpener& opener) {
   validate(options);
-  const ImagingOptions own = options_of_rank(options, team);
+  ImagingOptions own = options_of_rank(options, team);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
   if (predicts) check_model_writable(own.data.inputs);
   std::optional<ImageJob> job(std::in_place, own, context, delivery, team, opener);
-  ImagingReport report = job->run();
+  ImagingReport report;
+  try {
+    report = job->run();
+  } catch (const WrongImage& wrong) {
+    // The other ranks cannot be called back from wherever they are.
+    if (lower_case(own.gridder) != automatic_gridder || team.size() > 1) throw;
+    context.warning(wrong.fallback_warning());
+    job.reset();
+    own.gridder = "cpu";
+    report = job.emplace(own, context, delivery, team, opener).run();
+  }
   std::vector<ModelFile> models =
       predicts ? model_files(own, job->layout()) : std::vector<ModelFile>();
   job.reset();

@@ -35,6 +35,10 @@ ImagePlane plane_of(const PlaneLabel& label, const HostImage& image, const Image
   return plane;
 }
 
+auto key(const ImagePlane& plane) {
+  return std::tie(plane.channel, plane.interval, plane.term, plane.polarisation, plane.kind);
+}
+
 }  // namespace
 
 const ImagePlane& ImageResult::operator[](std::string_view kind) const {
@@ -64,7 +68,10 @@ ImageResult image(const std::vector<std::filesystem::path>& inputs, const Option
   const Delivery delivery{
       .writes_files = !imaging.name.empty(),
       .take = [&](const PlaneLabel& label, const HostImage& pixels, const ImageHeader& header) {
-        result.planes.push_back(plane_of(label, pixels, header));
+        ImagePlane plane = plane_of(label, pixels, header);
+        // A run that turns from a faulty device to the CPU delivers its planes again.
+        std::erase_if(result.planes, [&](const ImagePlane& old) { return key(old) == key(plane); });
+        result.planes.push_back(std::move(plane));
       }};
   result.report = cli::report_json(
       imaging, request.make_images(imaging, observer.context(), observer, delivery), observer);

@@ -7,6 +7,7 @@
 
 #include "api/gridder_choice.hpp"
 #include "api/host_gridders.hpp"
+#include "api/probed_operators.hpp"
 #include "compute/cpu/cpu_backend.hpp"
 #include "compute/cpu/cpu_operator.hpp"
 #include "engine/core/error.hpp"
@@ -66,6 +67,7 @@ class Operator::State {
       : frame_(options),
         threads_(options.threads),
         count_(uvw_m.size() / 3 * frequency_hz.size()),
+        epsilon_(options.epsilon),
         precise_(options.epsilon < least_single_epsilon) {
     check_coordinates(uvw_m, frequency_hz);
     if (threads_ < 0) throw UsageError("threads must be positive, or 0 for one on each core");
@@ -73,7 +75,7 @@ class Operator::State {
     in_library_words([&] { start(options); });
     if (count_ == 0) return;
     make_samples(uvw_m, frequency_hz);
-    in_library_words([&] { prepare(options.epsilon); });
+    in_library_words([&] { prepare(); });
   }
 
   const std::string& description() const { return description_; }
@@ -103,8 +105,7 @@ class Operator::State {
       chunk.value[own] = Complex(value);
       if (precise_) chunk.remainder[own] = rounding_remainder(value);
     });
-    measurement_->reload(turn.context);
-    measurement_->adjoint(Visibilities::data, *image_, turn.context);
+    in_library_words([&] { make_dirty_image(turn.context); });
     HostImage copy;
     const HostImage& dirty = choice_.backend->view(*image_, copy);
     const double factor = static_cast<double>(count_) / scale;
@@ -185,21 +186,37 @@ class Operator::State {
     for (const double hz : frequency_hz) inverse_wavelengths_.push_back(hz / light_speed_m_s);
   }
 
-  void prepare(double epsilon) {
+  void prepare() {
     const ImageGeometry& geometry = frame_.geometry();
-    reconsider(choice_, {geometry, epsilon, {}, 1}, samples_, {});
+    reconsider(choice_, {geometry, epsilon_, {}, 1}, samples_, {});
     const GridderEntry& gridder = *choice_.gridder;
     Backend& backend = *choice_.backend;
-    const CostModel model = gridder.cost_model(backend, epsilon);
-    const ImagingPlan plan = plan_for(gridder, geometry, measure_extent(samples_), epsilon, model);
+    const CostModel model = gridder.cost_model(backend, epsilon_);
+    const ImagingPlan plan = plan_for(gridder, geometry, measure_extent(samples_), epsilon_, model);
     if (const std::string need = memory_shortfall(plan, model, backend, 2); !need.empty())
       throw ResourceError(fmt::format("this shape and these samples need {}", need));
     measurement_ = gridder.name == "cpu"
                        ? cpu::make_operator(plan, samples_, {}, {frame_.n_table(), &remainders_})
-                       : gridder.make_operator(backend, plan, samples_, {});
+                       : make_probed_operator(gridder, backend, plan, samples_, {});
     image_ = backend.make_image(geometry);
     description_ = fmt::format("{} on {}: {}", gridder.name, backend.device_name(),
                                uvsplat::describe(gridder, plan));
+  }
+
+  void make_dirty_image(const RunContext& context) {
+    try {
+      measurement_->reload(context);
+      measurement_->adjoint(Visibilities::data, *image_, context);
+    } catch (const WrongImage&) {
+      if (choice_.reason.empty()) throw;
+      const std::string device = choice_.backend->device_name();
+      measurement_.reset();
+      image_.reset();
+      choice_ = start_gridder("cpu", {}, epsilon_);
+      prepare();
+      description_ += fmt::format("; {} made a wrong image", device);
+      measurement_->adjoint(Visibilities::data, *image_, context);
+    }
   }
 
   /// Returns what the pixels were multiplied by.
@@ -248,6 +265,7 @@ class Operator::State {
   PixelFrame frame_;
   int threads_;
   std::size_t count_;
+  double epsilon_;
   bool precise_;
   std::size_t samples_per_chunk_ = 0;
   SampleSet samples_;

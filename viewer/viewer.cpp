@@ -4,6 +4,8 @@
 
 #include "api/live/scan.hpp"
 #include "api/output_checks.hpp"
+#include "api/registry.hpp"
+#include "compute/probe/probe.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/io/output_file.hpp"
 #include "engine/raster/raster_gridder.hpp"
@@ -114,6 +116,7 @@ class Viewer {
       open_files(state_, dropped);
     const live::News before = std::exchange(state_.news, session_.take_news());
     live::News& news = state_.news;
+    if (news.imaging_error && turns_to_cpu(news.imaging_error)) news.imaging_error = nullptr;
     const std::exception_ptr& trouble = news.error ? news.error : news.imaging_error;
     if (trouble && !options_.screenshot.empty()) std::rethrow_exception(trouble);
     if (news.error) state_.error = message_of(news.error);
@@ -126,6 +129,21 @@ class Viewer {
     return state_.race.take_change() || news.snapshot || news.opened || news.error ||
            !news.saved.empty() || news.imaging_error != before.imaging_error ||
            news.busy != before.busy || news.task != before.task || news.fraction != before.fraction;
+  }
+
+  /// With `auto`, the CPU takes over from a device that made a wrong image.
+  bool turns_to_cpu(const std::exception_ptr& error) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const WrongImage& wrong) {
+      if (state_.options.gridder != automatic_gridder) return false;
+      state_.message = wrong.fallback_warning();
+      choose_gridder(state_, "cpu");
+      submit();
+      return true;
+    } catch (...) {
+      return false;
+    }
   }
 
   void announce(const live::Saved& saved) {

@@ -4,6 +4,7 @@
 
 #include "api/host_gridders.hpp"
 #include "api/live/cutting.hpp"
+#include "api/probed_operators.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/visibilities/thermal_noise.hpp"
 
@@ -96,7 +97,7 @@ Imager::Prepared Imager::prepare(const RunContext& context) const {
         "viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",
         geometry.width, geometry.height, need));
   }
-  return {plan, gridder.make_operator(backend_, plan, data_.samples, context)};
+  return {plan, make_probed_operator(gridder, backend_, plan, data_.samples, context)};
 }
 
 void Imager::transform(const RunContext& context) {

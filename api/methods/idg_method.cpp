@@ -8,6 +8,7 @@
 #include "compute/cpu/cpu_transform.hpp"
 #include "compute/fourier/vulkan_transform.hpp"
 #include "compute/idg/subgridders.hpp"
+#include "compute/probe/probe.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/idg/idg_operators.hpp"
@@ -71,19 +72,29 @@ std::string describe(const idg::Plan& plan) {
                      counted(grid.planes.count(), "w-layer"));
 }
 
-std::unique_ptr<ProductOperators> make_operators(gpu::Device* device, const idg::Problem& problem,
-                                                 const idg::Plan& plan, const RunContext& context) {
+std::unique_ptr<ProductOperators> make_operators(Backend& backend, gpu::Device* device,
+                                                 const idg::Problem& problem, const idg::Plan& plan,
+                                                 const RunContext& context) {
   if (plan.grid.by_hand) {
     context.warning(fmt::format(
         "{}: its screens have finer detail than subgrids hold, so expect errors of up to {:.1g}",
         problem.screens->layout().path.string(), plan.grid.predicted_error));
   }
-  if (!device) {
+  const auto on_cpu = [problem, plan](const RunContext& own) {
     return idg::make_operators(problem, plan, idg::make_cpu_subgridder(problem, plan),
-                               cpu::make_transform<float>(plan.grid), context);
-  }
-  return idg::make_operators(problem, plan, idg::make_vulkan_subgridder(*device, problem, plan),
-                             make_vulkan_transform(*device, plan.grid), context);
+                               cpu::make_transform<float>(plan.grid), own);
+  };
+  if (!device) return on_cpu(context);
+  return with_probe(
+      idg::make_operators(problem, plan, idg::make_vulkan_subgridder(*device, problem, plan),
+                          make_vulkan_transform(*device, plan.grid), context),
+      {.backend = &backend,
+       .promised_error = plan.grid.promised_error(),
+       .samples = problem.samples,
+       .make_twin = on_cpu,
+       .products = problem.products,
+       .beams = problem.beams,
+       .screens = problem.screens});
 }
 
 }  // namespace
@@ -117,8 +128,8 @@ MethodPlan plan_idg(const OperatorRequest& request) {
           .resting_bytes = resting,
           .kernel_bytes = table_bytes,
           .widest_kernel = plan.side,
-          .make = [=](const RunContext& context) {
-            return make_operators(device, problem, plan, context);
+          .make = [=, backend = request.backend](const RunContext& context) {
+            return make_operators(*backend, device, problem, plan, context);
           }};
 }
 

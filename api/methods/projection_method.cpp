@@ -10,6 +10,7 @@
 #include "compute/backend/vulkan_backend.hpp"
 #include "compute/cpu/cpu_transform.hpp"
 #include "compute/fourier/vulkan_transform.hpp"
+#include "compute/probe/probe.hpp"
 #include "compute/projection/convolvers.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -96,9 +97,9 @@ std::string describe(const PricedPlan& priced) {
 }
 
 std::unique_ptr<ProductOperators> make_operators(const OperatorRequest& request,
-                                                 const ProjectionPlan& plan, bool fill_cache,
+                                                 const ProjectionPlan& plan,
+                                                 std::optional<Strategy> strategy, bool fill_cache,
                                                  const RunContext& context) {
-  const std::optional<Strategy> strategy = strategy_of(*request.gridder);
   const ImagingPlan grid = widened(plan);
   std::vector<std::unique_ptr<MeasurementOperator>> operators;
   for (std::size_t i = 0; i < request.samples.size(); ++i) {
@@ -114,8 +115,23 @@ std::unique_ptr<ProductOperators> make_operators(const OperatorRequest& request,
   return take_turns(std::move(operators));
 }
 
-RacePlan plan_method(const OperatorRequest& request, const ProjectionRequest& wanted,
-                     bool fill_cache) {
+/// A race measures its gridders' errors itself, and so needs no probe.
+std::unique_ptr<ProductOperators> make_probed_operators(const OperatorRequest& request,
+                                                        const ProjectionPlan& plan, bool racing,
+                                                        const RunContext& context) {
+  const std::optional<Strategy> strategy = strategy_of(*request.gridder);
+  auto operators = make_operators(request, plan, strategy, racing, context);
+  if (!strategy || racing) return operators;
+  return with_probe(std::move(operators), {.backend = request.backend,
+                                           .promised_error = plan.grid.promised_error(),
+                                           .samples = request.samples,
+                                           .make_twin = std::bind_front(make_operators, request,
+                                                                        plan, std::nullopt, false),
+                                           .products = request.products,
+                                           .beams = request.beams});
+}
+
+RacePlan plan_method(const OperatorRequest& request, const ProjectionRequest& wanted, bool racing) {
   const std::optional<Strategy> strategy = strategy_of(*request.gridder);
   if (request.screens) throw UsageError("projection kernels cannot apply the screens of --aterms");
   const PricedPlan priced =
@@ -139,8 +155,8 @@ RacePlan plan_method(const OperatorRequest& request, const ProjectionRequest& wa
            .kernel_bytes = priced.kernel_bytes,
            .widest_kernel = priced.plan.widest,
            .make =
-               [request, plan = priced.plan, fill_cache](const RunContext& context) {
-                 return make_operators(request, plan, fill_cache, context);
+               [request, plan = priced.plan, racing](const RunContext& context) {
+                 return make_probed_operators(request, plan, racing, context);
                }},
           priced.mean_taps,
           priced.plan.planes()};

@@ -7,6 +7,7 @@
 
 #include "api/host_gridders.hpp"
 #include "api/methods/method_plan.hpp"
+#include "api/probed_operators.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
@@ -31,8 +32,8 @@ MethodPlan stack(const OperatorRequest& request, const ImagingPlan& plan) {
           .resting_bytes = products * resting_bytes(plan, model),
           .widest_kernel = plan.kernel.support,
           .make = [request, plan](const RunContext& context) {
-            return make_product_operators(*request.gridder, *request.backend, plan, request.samples,
-                                          context);
+            return make_probed_operators(*request.gridder, *request.backend, plan, request.samples,
+                                         context);
           }};
 }
 
@@ -118,7 +119,7 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
                                                          const RunContext& context) {
       ImagingPlan own = canvas;
       own.extent.count = measure_extent(samples).count;
-      return request.gridder->make_operator(*request.backend, own, samples, context);
+      return make_probed_operator(*request.gridder, *request.backend, own, samples, context);
     };
     return one_for_each_product(request, [&](std::size_t product) {
       return make_snapshots(*request.backend, *request.samples[product], plan, factory);

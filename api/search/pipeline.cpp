@@ -83,6 +83,14 @@ void Pipeline::start(std::span<const Baseline> baselines) {
   const SearchGrid& grid = grid_.emplace(plan.size, plan.scale_rad);
   const bool raster = wants_raster(options_);
   imager_ = raster ? make_raster_trial_imager(grid, options_.device) : make_cpu_trial_imager(grid);
+  if (raster) {
+    imager_ = with_probe(std::move(imager_), grid, [this](const WrongImage& wrong) {
+      if (options_.gridder == "raster") throw WrongImage(wrong);
+      context_.warning(wrong.fallback_warning());
+      report_.plan.gridder = "cpu";
+      report_.plan.device = "the CPU";
+    });
+  }
   plan.gridder = raster ? "raster" : "cpu";
   plan.device = imager_->device();
   search_.emplace(ring_, band_, trials_, grid, *imager_);

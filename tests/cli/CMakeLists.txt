@@ -1,10 +1,10 @@
 # Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
 find_program(UVSPLAT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-add_library(lose_device MODULE ../support/lose_device.cpp)
-target_link_libraries(lose_device PRIVATE uvsplat_options Vulkan::Headers ${CMAKE_DL_LIBS})
-set_target_properties(lose_device PROPERTIES
-  OUTPUT_NAME vulkan LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/losing")
+add_library(faulty_driver MODULE ../support/faulty_driver.cpp)
+target_link_libraries(faulty_driver PRIVATE uvsplat_options Vulkan::Headers ${CMAKE_DL_LIBS})
+set_target_properties(faulty_driver PROPERTIES
+  OUTPUT_NAME vulkan LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty")
 
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")

@@ -21,6 +21,11 @@ def run(folder, *words, code=0, env=None, **popen):
     return result
 
 
+def spoiling(after=0):
+    """The environment of a Vulkan driver that leaves out work, after so many right commands."""
+    return {"LD_LIBRARY_PATH": str(Path(PROGRAM).parent / "faulty"), "SPOIL_AFTER": str(after)}
+
+
 class Program:
     """Runs uvsplat in a test's own folder, and checks its exit code."""
 

@@ -110,7 +110,7 @@ def test_a_failed_allocation_is_an_error_like_any_other(uvsplat, simulated):
 
 @pytest.mark.parametrize("submissions", [0, 7, 400])
 def test_a_lost_device_keeps_the_last_cycle(uvsplat, simulated, submissions):
-    shim = {"LD_LIBRARY_PATH": Path(PROGRAM).parent / "losing", "LOSE_AFTER": submissions}
+    shim = {"LD_LIBRARY_PATH": Path(PROGRAM).parent / "faulty", "LOSE_AFTER": submissions}
     result = uvsplat("image", simulated / "two.ms", *ENDLESS, "--gridder", "raster", code=4,
                      env={name: str(value) for name, value in shim.items()}, timeout=120)
     assert "lost" in result.stderr.splitlines()[-1]

@@ -10,7 +10,7 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from casacore import tables
-from conftest import run
+from conftest import run, spoiling
 
 STEP = 0.005
 CHANNELS = 32
@@ -269,6 +269,17 @@ def test_the_rasterizer_finds_what_the_cpu_does(uvsplat, tmp_path, strict):
     assert result.stderr == "" and report()["gridder"] == "raster" and len(on_cpu) == 2
     assert ([json.loads(line) for line in result.stdout.splitlines()]
             == [pytest.approx(one, rel=1e-3) for one in on_cpu])
+
+
+def test_a_faulty_device_gives_way_to_the_cpu_unless_it_is_named(uvsplat, tmp_path):
+    stream = Stream(tmp_path, 52)
+    stream.inject(0.03, 30, STEP, -29 * PIXEL, 30 * PIXEL, 20)
+    on_cpu = search(uvsplat, stream.save(), "--no-save", "--gridder", "cpu")
+    words = ["search", stream.path, *SEARCH, "--no-save", "--quiet"]
+    result = uvsplat(*words, "--device", 0, env=spoiling())
+    assert "again on the CPU" in result.stderr and report()["gridder"] == "cpu"
+    assert [json.loads(line) for line in result.stdout.splitlines()] == on_cpu != []
+    assert "wrong" in uvsplat(*words, "--gridder", "raster", env=spoiling(), code=4).stderr
 
 
 def test_windows_are_joined_and_rows_out_of_order_are_refused(uvsplat, tmp_path):

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "compute/probe/pixel_sum.hpp"
+#include "engine/effects/beam_patterns.hpp"
+#include "engine/effects/mueller.hpp"
+
+namespace uvsplat::probe {
+
+/// How strongly one product's samples see another's sky in one direction, through beams and
+/// screens. Either of those may be null.
+class SkyResponse {
+ public:
+  SkyResponse(const BeamPatterns* beams, const JonesScreens* screens, Product samples, Product sky,
+              PixelDirection direction);
+
+  /// Each value times the conjugate of its response.
+  BulkVector<Complex> weigh(const SampleChunk& chunk) const;
+
+ private:
+  void apply_screens(const SampleChunk& chunk, BulkVector<Complex>& values) const;
+
+  const BeamPatterns* beams_;
+  const JonesScreens* screens_;
+  PixelDirection direction_;
+  MuellerElement element_;
+};
+
+}  // namespace uvsplat::probe
