@@ -99,11 +99,6 @@ class PredictJob {
     for (const fs::path& path : options_.inputs)
       inputs_.emplace_back(path, selection, context_).close();
     const ChannelFilter channels(inputs_, selection);
-    for (ModelPlane& plane : model_.planes) {
-      if (plane.channels != every_index)
-        plane.filter.emplace(inputs_,
-                             Selection{.windows = given.windows, .channels = plane.channels});
-    }
     for (Input& input : inputs_) {
       const KeptStokes kept = !is_measurement_set(input.path()) ? KeptStokes::none
                               : options_.wsclean_model          ? KeptStokes::as_wsclean
@@ -240,7 +235,7 @@ class PredictJob {
   void predict(const Target& target, double bytes) {
     std::unique_ptr<ModelWriter> writer = open_writer(target);
     context_.check_stop();
-    writer->begin(target.regions, context_);
+    writer->begin(context_);
     std::uint64_t rows_done = 0;
     for_each_block(target, *writer, bytes, [&](TargetBlock& block) {
       for (ModelCells& cells : block.cells) {

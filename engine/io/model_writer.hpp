@@ -48,7 +48,7 @@ class ModelWriter {
 
   /// `rows` ascend, and there is at least one.
   virtual std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows) = 0;
-  virtual void begin(const std::vector<ModelRegion>& regions, const RunContext& context) = 0;
+  virtual void begin(const RunContext& context) = 0;
   /// Each call's rows come after those of the call before.
   virtual void write(std::span<const ModelCells> block) = 0;
   virtual void finish(const RunContext& context) = 0;

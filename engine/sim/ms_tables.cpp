@@ -75,7 +75,7 @@ std::unique_ptr<cc::MeasurementSet> create_set(const std::string& path, const Ms
   uvw_keywords.rwSubRecord("MEASINFO").define("Ref", "J2000");
   description.rwColumnDesc("DATA").rwKeywordSet().define("UNIT", "Jy");
 
-  cc::SetupNewTable setup(path, description, cc::Table::NewNoReplace);
+  cc::SetupNewTable setup(path, description, cc::Table::New);
   setup.bindAll(cc::StandardStMan(32768));
   // These never change, so they take no room in an incremental manager.
   const cc::IncrementalStMan constants;

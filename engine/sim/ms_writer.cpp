@@ -35,6 +35,9 @@ MsLayout ms_layout(const TrackLayout& layout) {
 void write_measurement_set(const std::filesystem::path& path, const TrackLayout& layout,
                            const RowSupplier& next_rows) {
   OutputFile output(path, OutputKind::directory);
+  // casacore cannot make it in a folder with $ in its name. If this fails, so does casacore.
+  std::error_code ignored;
+  std::filesystem::create_directory(output.temporary_path(), ignored);
   std::optional<TrackRows> rows;
   const auto next = [&]() -> std::optional<MsRows> {
     rows = next_rows();

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bit>
+#include <cerrno>
 #include <map>
 #include <optional>
 #include <set>
@@ -31,13 +33,23 @@ using casacore::Table;
                   path.string(), printable(trimmed(cause.substr(0, cause.find('\n'))))));
 }
 
+/// casacore names a private file, and after a short write it adds the text of some earlier errno.
+std::string plain_cause(std::string_view complaint) {
+  for (const int error : {ENOSPC, EDQUOT, EFBIG, EIO}) {
+    std::string text = std::generic_category().message(error);
+    if (complaint.find(text) != std::string_view::npos) return text;
+  }
+  const bool cut_short = complaint.find("write error") != std::string_view::npos;
+  return std::string(cut_short ? "a write was cut short" : complaint);
+}
+
 /// Turns the exceptions of casacore and of the system into ResourceError.
 template <class Action>
 auto guarded(const fs::path& path, Action&& action) {
   try {
     return action();
   } catch (const casacore::AipsError& error) {
-    fail(path, error.what());
+    fail(path, plain_cause(error.what()));
   } catch (const std::system_error& error) {
     fail(path, error.code().message());
   }
@@ -60,23 +72,16 @@ class MsModelColumn final : public ModelColumn {
   MsModelColumn(Input& input, std::vector<ModelRegion> regions)
       : input_(input), regions_(std::move(regions)), parts_(input.path()) {
     check_model_kind(path(), parts_);
+    lock(nullptr);  // Rows that another program is writing would seem damaged.
     plan_parts();
-    const CellShapes shapes = [&](int id) {
-      const Setup setup = input_.dataset().setup(id);
-      return shapes_[id] = IPosition{std::ssize(setup.correlations), std::ssize(setup.channels)};
-    };
+    check_cells();
+    if (mixes_old_and_new()) change_ = CellChange::merge;
     const WriteLocks locks = lock(nullptr);
     for (std::size_t i = 0; i < locks.size(); ++i) {
-      const Table part = open_table(parts_.paths()[i]);
-      if (!has_model(part)) {
-        check_space(path(), part, shapes);
-        continue;
-      }
-      plans_[i].has_empty_cells = check_model_shapes(path(), part, shapes);
+      if (!has_model(open_table(parts_.paths()[i]))) continue;
       if (plans_[i].has_empty_cells) strategy(*locks[i], CellChange::define);
-      strategy(*locks[i], cell_change());
+      strategy(*locks[i], change_);
     }
-    input_.close();
   }
 
   void mark(const RunContext& context) override {
@@ -121,7 +126,7 @@ class MsModelColumn final : public ModelColumn {
       return baselines;
     }
 
-    void begin(const std::vector<ModelRegion>& /*regions*/, const RunContext& context) override {
+    void begin(const RunContext& context) override {
       main_ = Table();
       guarded(column_.path(), [&] {
         locks_ = column_.lock(&context);
@@ -161,9 +166,14 @@ class MsModelColumn final : public ModelColumn {
     return [this](int id) { return shapes_.at(id); };
   }
 
-  CellChange cell_change() const {
-    const bool keeps = std::ranges::any_of(regions_, &ModelRegion::kept_stokes);
-    return keeps ? CellChange::merge : CellChange::overwrite;
+  /// Whether old values that stay lie in the same numbers as new ones.
+  bool mixes_old_and_new() {
+    const bool unlike_feeds = input_.dataset().has_unlike_feeds();
+    return std::ranges::any_of(regions_, [&](const ModelRegion& region) {
+      const int written = std::popcount(static_cast<unsigned>(region.correlations));
+      return region.kept_stokes != 0 ||
+             (unlike_feeds && written < std::ssize(input_.setups().at(region.setup).correlations));
+    });
   }
 
   CellStrategy strategy(const WriteLock& lock, CellChange change) const {
@@ -199,6 +209,20 @@ class MsModelColumn final : public ModelColumn {
       for (const ModelRegion& region : regions_) {
         if (groups[i].contains({region.field, region.setup}))
           plans_[i].regions.push_back({region, view});
+      }
+    }
+  }
+
+  void check_cells() {
+    const CellShapes shapes = [&](int id) {
+      const Setup setup = input_.dataset().setup(id);
+      return shapes_[id] = IPosition{std::ssize(setup.correlations), std::ssize(setup.channels)};
+    };
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      if (const Table part = open_table(parts_.paths()[i]); has_model(part)) {
+        plans_[i].has_empty_cells = check_model_shapes(path(), part, shapes);
+      } else {
+        check_space(path(), part, shapes);
       }
     }
   }
@@ -266,7 +290,7 @@ class MsModelColumn final : public ModelColumn {
         update.change([&](Table& table) { define_empty_cells(table, known_shapes(), context); });
         update.commit();
       }
-      strategies.push_back(strategy(*locks[i], cell_change()));
+      strategies.push_back(strategy(*locks[i], change_));
     }
     return strategies;
   }
@@ -276,6 +300,7 @@ class MsModelColumn final : public ModelColumn {
   SetParts parts_;
   std::vector<PartPlan> plans_;
   std::map<int, IPosition> shapes_;  ///< For each data description that the parts use.
+  CellChange change_ = CellChange::overwrite;
   bool marked_ = false;
 };
 

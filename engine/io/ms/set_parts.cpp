@@ -19,7 +19,7 @@ SetParts::Node SetParts::add(const fs::path& table) {
   std::optional<TableView> view = read_table_view(path);
   if (!view) {
     const casacore::Table plain = open_table(path);
-    const fs::path source = forwarded_to(plain, model_column_name, path);
+    const fs::path source = forwarded_to(plain, model_column_name);
     if (source.empty()) {
       const std::size_t index = std::ranges::find(paths_, path) - paths_.begin();
       if (index == paths_.size()) paths_.push_back(path);

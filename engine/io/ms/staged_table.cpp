@@ -24,8 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using casacore::Table;
 
-/// The staged table lies one level below, where it has no neighbours: casacore would store the
-/// name of a neighbour relative to it.
+/// The staged table lies one level below, away from the set's files: casacore would store the name
+/// of a neighbour relative to it.
 fs::path staging_inside(const fs::path& table) {
   return table / ".uvsplat-staging";
 }
@@ -39,7 +39,7 @@ fs::path staging_outside(const fs::path& table) {
 /// casacore remembers a leaked table by its name.
 std::string unused_name() {
   static std::atomic<unsigned> serial = 0;
-  return std::to_string(serial++);
+  return fmt::format(".table-{}", serial++);
 }
 
 /// Of the table's own files, in descending order, which puts each header after its other files.
@@ -66,15 +66,35 @@ std::string header_of(const Table& table, const std::string& column) {
   return fmt::format("table.f{}", table.findDataManager(column, true)->sequenceNr());
 }
 
-/// casacore opens them with the table, and their names may be relative to it.
-void link_forwarded_tables(const fs::path& original, const fs::path& staged) {
-  const Table table = open_table(original);
-  for (const casacore::String& column : table.tableDesc().columnNames()) {
-    const fs::path link = forwarded_to(table, column, staged);
-    if (link.empty() || fs::exists(link)) continue;
-    fs::create_directories(link.parent_path());
-    fs::create_directory_symlink(casacore_name(forwarded_to(table, column, original)), link);
+std::set<fs::path> forwarded_tables(const Table& table) {
+  std::set<fs::path> sources;
+  for (const casacore::String& column : table.tableDesc().columnNames())
+    sources.insert(forwarded_to(table, column));
+  sources.erase(fs::path());
+  return sources;
+}
+
+void link_folders(const fs::path& from, const fs::path& to, const std::set<fs::path>& but) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
+    std::error_code ignored;
+    if (!but.contains(entry) && entry.is_directory(ignored))
+      fs::create_directory_symlink(entry, to / entry.path().filename());
   }
+}
+
+/// casacore opens what a column forwards to, and the parts of that, by names relative to the table.
+void provide_neighbours(const fs::path& original, const fs::path& staging) {
+  const std::set<fs::path> sources = forwarded_tables(open_table(original));
+  if (sources.empty()) return;
+  std::set<fs::path> unlinked{original};
+  for (const fs::path& source : sources) {
+    if (source.parent_path() != original.parent_path() || !read_table_view(source)) continue;
+    // Merely closing a view rewrites its files.
+    fs::copy(source, staging / source.filename());
+    link_folders(source, staging / source.filename(), {});
+    unlinked.insert(source);
+  }
+  link_folders(original.parent_path(), staging, unlinked);
 }
 
 }  // namespace
@@ -90,7 +110,7 @@ StagedTable::StagedTable(WriteLock& lock, const std::vector<std::string>& copied
                          copied_files);
     }
     if (error) throw std::system_error(error, folder_.parent_path().filename());
-    link_forwarded_tables(lock.table(), folder_);
+    provide_neighbours(lock.table(), folder_.parent_path());
     table_ = std::make_unique<Table>();
     change([&](Table& table) {
       table = Table(casacore_name(folder_), casacore::TableLock(casacore::TableLock::NoLocking),
@@ -124,7 +144,7 @@ std::error_code StagedTable::link_files(const fs::path& originals,
       return error;
     }
   }
-  for (const std::string& name : copies) fs::copy_file(lock_.table() / name, folder_ / name);
+  for (const std::string& name : copies) copy_whole_file(lock_.table() / name, folder_ / name);
   return {};
 }
 

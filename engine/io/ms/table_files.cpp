@@ -1,7 +1,10 @@
 #include "engine/io/ms/table_files.hpp"
 
+#include <cerrno>
 #include <string>
 
+#include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +43,7 @@ void move_file(const fs::path& source, const fs::path& target, const fs::path& m
   fs::rename(source, target, error);
   if (error == std::errc::cross_device_link) {
     const fs::path incoming = target.parent_path() / incoming_name;
-    fs::copy_file(source, incoming, fs::copy_options::overwrite_existing);
+    copy_whole_file(source, incoming);
     return move_file(incoming, target, model);
   }
   if (error) throw std::system_error(error, target.filename());
@@ -77,7 +80,7 @@ void throw_switch(const fs::path& hub, std::span<const NewDescription> descripti
     const auto& [table, file] = descriptions[i];
     link(hub / "before" / std::to_string(i), table / before_name);
     link(hub / "after" / std::to_string(i), table / after_name);
-    fs::copy_file(table / "table.dat", table / incoming_name);
+    copy_whole_file(table / "table.dat", table / incoming_name);
     move_file(table / incoming_name, table / before_name, table / "table.dat");
     move_file(file, table / after_name, table / "table.dat");
   }
@@ -94,6 +97,19 @@ void throw_switch(const fs::path& hub, std::span<const NewDescription> descripti
 bool means_no_links(std::error_code error) {
   return error == std::errc::operation_not_permitted || error == std::errc::not_supported ||
          error == std::errc::function_not_supported;
+}
+
+void copy_whole_file(const fs::path& source, const fs::path& target) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 30;
+  const int from = open(source.c_str(), O_RDONLY | O_CLOEXEC);
+  const int to =
+      from < 0 ? -1 : open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  ssize_t count = to < 0 ? -1 : 1;
+  while (count > 0) count = sendfile(to, from, nullptr, most_bytes);
+  int error = count < 0 ? errno : 0;
+  if (from >= 0) close(from);
+  if (to >= 0 && close(to) != 0 && error == 0) error = errno;
+  if (error != 0) throw std::system_error(error, std::generic_category(), source.filename());
 }
 
 void replace_file(const fs::path& source, const fs::path& target) {

@@ -12,6 +12,9 @@ namespace uvsplat {
 /// Whether making a symbolic link failed because the file system has none, as FAT has not.
 bool means_no_links(std::error_code error);
 
+/// The library's copy_file hides why a copy was cut short, and may even take it for whole.
+void copy_whole_file(const std::filesystem::path& source, const std::filesystem::path& target);
+
 /// Moves `source` over `target`, whose owner and permissions it takes.
 void replace_file(const std::filesystem::path& source, const std::filesystem::path& target);
 

@@ -37,6 +37,19 @@ std::uint64_t read_count(AipsIO& stream, bool wide) {
   return wide ? read<casacore::uInt64>(stream) : read<casacore::uInt>(stream);
 }
 
+template <class Stored>
+std::vector<std::uint64_t> read_rows(AipsIO& stream) {
+  constexpr std::uint64_t batch_rows = 1 << 16;
+  std::vector<std::uint64_t> rows;
+  std::vector<Stored> batch;
+  for (std::uint64_t left = read<Stored>(stream); left > 0; left -= batch.size()) {
+    batch.resize(std::min(left, batch_rows));
+    stream.get(batch.size(), batch.data());
+    rows.insert(rows.end(), batch.begin(), batch.end());
+  }
+  return rows;
+}
+
 void write_count(AipsIO& stream, std::uint64_t count, bool wide) {
   if (wide) {
     stream << static_cast<casacore::uInt64>(count);
@@ -70,8 +83,7 @@ TableView read_reference(AipsIO& stream, const fs::path& table) {
   }
   view.part_rows = read_count(stream, version > 2);
   view.rows_ascend = read<bool>(stream);
-  for (std::uint64_t left = read_count(stream, version > 2); left > 0; --left)
-    view.rows.push_back(read_count(stream, version > 2));
+  view.rows = version > 2 ? read_rows<casacore::uInt64>(stream) : read_rows<casacore::uInt>(stream);
   return view;
 }
 
@@ -102,7 +114,8 @@ std::optional<TableView> read_table_view(const fs::path& table) {
 void write_reference(const TableView& view, const fs::path& file) {
   const bool wide = std::max<std::uint64_t>(view.part_rows, view.rows.size()) >=
                     std::numeric_limits<casacore::Int>::max();
-  AipsIO stream(casacore_name(file), casacore::ByteIO::New);
+  AipsIO stream(casacore_name(file.parent_path()) + "/" + file.filename().string(),
+                casacore::ByteIO::New);
   stream.putstart("Table", wide ? 3 : 2);
   write_count(stream, view.rows.size(), wide);
   stream << casacore::uInt{0} << String("RefTable");
@@ -119,14 +132,14 @@ void write_reference(const TableView& view, const fs::path& file) {
   stream.close();
 }
 
-fs::path forwarded_to(const casacore::Table& table, const std::string& column,
-                      const fs::path& location) {
+fs::path forwarded_to(const casacore::Table& table, const std::string& column) {
   if (!table.tableDesc().isColumn(column) ||
       table.findDataManager(column, true)->dataManagerType() != "ForwardColumnEngine") {
     return {};
   }
   const casacore::TableRecord& keywords = table.tableDesc()[column].keywordSet();
-  return resolve(keywords.asString("_ForwardColumn_TableName").c_str(), location);
+  return resolve(keywords.asString("_ForwardColumn_TableName").c_str(),
+                 fs::canonical(table.tableName().c_str()));
 }
 
 }  // namespace uvsplat

@@ -36,9 +36,8 @@ std::optional<TableView> read_table_view(const std::filesystem::path& table);
 /// Writes the table.dat of a reference to a new file.
 void write_reference(const TableView& view, const std::filesystem::path& file);
 
-/// Where a plain table at `location` would look for the cells of a forwarded column, such as
-/// python-casacore's msconcat makes. Empty for any other column.
-std::filesystem::path forwarded_to(const casacore::Table& table, const std::string& column,
-                                   const std::filesystem::path& location);
+/// The table to which a plain one forwards a column, as those of python-casacore's msconcat do.
+/// Empty for any other column.
+std::filesystem::path forwarded_to(const casacore::Table& table, const std::string& column);
 
 }  // namespace uvsplat

@@ -60,7 +60,7 @@ std::optional<std::vector<MarkedRegion>> read_regions_of_parts(const casacore::T
   if (!main.tableDesc().isColumn(model_column_name)) return all;
   for (const casacore::String& name : main.getPartNames(true)) {
     const casacore::Table part = open_table(name.c_str());
-    const std::filesystem::path source = forwarded_to(part, model_column_name, name.c_str());
+    const std::filesystem::path source = forwarded_to(part, model_column_name);
     const auto regions =
         source.empty() ? read_regions(part) : read_regions_of_parts(open_table(source));
     if (!regions) return {};

@@ -47,7 +47,7 @@ class ModelCopy final : public ModelWriter {
     return dataset_.read_baselines_m(rows);
   }
 
-  void begin(const std::vector<ModelRegion>& /*regions*/, const RunContext& /*context*/) override {
+  void begin(const RunContext& /*context*/) override {
     stream_.open(output_.temporary_path(), std::ios::binary);
     std::string header(from_.data_offset, ' ');
     file_.bytes().read(0, std::as_writable_bytes(std::span(header)));
