@@ -187,7 +187,6 @@ void share_out_hands(ModelPlanes& model) {
 }  // namespace
 
 bool ModelPlane::serves(const Channel& channel) const {
-  if (filter && !filter->keeps(channel)) return false;
   if (!rivals) return true;
   const std::vector<FitsPlane>& all = *rivals;
   const auto own = distances_hz(all[place], channel.frequency_hz());

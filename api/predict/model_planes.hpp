@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "api/predict/predict.hpp"
+#include "engine/io/dataset.hpp"
 #include "engine/io/fits_planes.hpp"
-#include "engine/io/read_plan.hpp"
 
 namespace uvsplat {
 
@@ -18,7 +18,6 @@ struct ModelPlane {
   FitsPlane plane;
   IndexRange channels = every_index;
   IndexRange steps = every_index;
-  std::optional<ChannelFilter> filter;  ///< What `channels` means for the inputs.
   /// The planes among which a channel chooses, by rising frequency; none if this is the only one.
   std::shared_ptr<const std::vector<FitsPlane>> rivals;
   std::size_t place = 0;  ///< Of its own frequency among them.
@@ -26,7 +25,7 @@ struct ModelPlane {
 
   int term() const { return plane.term.value_or(0); }
   /// Of rivals, the one whose band holds the channel serves it, or else the one whose band is
-  /// nearest. Where bands overlap, the nearest frequency decides.
+  /// nearest. Where bands overlap, the nearest frequency decides. It does not look at `channels`.
   bool serves(const Channel& channel) const;
   /// What its visibilities are multiplied by, as a Taylor term.
   double factor(double frequency_hz) const;

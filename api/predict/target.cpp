@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -56,21 +58,46 @@ void check_products(const Input& input, const ReadPlan& plan, const ModelPlanes&
   }
 }
 
-void add_to_patch(Target& target, const ModelPlane& plane, const ChannelFilter& filter) {
-  Patch wanted{.steps = plane.steps};
-  for (const TargetBand& band : target.bands) {
-    std::vector<int>& served = wanted.channels.emplace_back();
-    for (int i = band.layout.channels.begin; i < band.layout.channels.end; ++i) {
-      const Channel& channel = band.setup->channels[i];
-      if (filter.keeps(channel) && plane.serves(channel)) served.push_back(i);
+/// A selected channel of a target.
+struct NumberedChannel {
+  int number = 0;
+  std::size_t band = 0;
+  int index = 0;  ///< In the band's setup.
+};
+
+std::vector<NumberedChannel> number_channels(const Target& target, const ChannelFilter& filter) {
+  std::vector<NumberedChannel> numbered;
+  for (std::size_t band = 0; band < target.bands.size(); ++band) {
+    const auto& [setup, layout] = target.bands[band];
+    for (int i = layout.channels.begin; i < layout.channels.end; ++i) {
+      if (filter.keeps(setup->channels[i]))
+        numbered.push_back({filter.number_of(setup->channels[i]), band, i});
     }
   }
-  if (std::ranges::all_of(wanted.channels, &std::vector<int>::empty)) return;
-  const auto same = std::ranges::find_if(target.patches, [&](const Patch& patch) {
-    return patch.steps == wanted.steps && patch.channels == wanted.channels;
-  });
-  (same != target.patches.end() ? *same : target.patches.emplace_back(std::move(wanted)))
-      .planes.push_back(&plane);
+  std::ranges::sort(numbered, {}, &NumberedChannel::number);
+  return numbered;
+}
+
+void add_patches(Target& target, const ModelPlanes& model, const ChannelFilter& filter) {
+  const std::vector<NumberedChannel> numbered = number_channels(target, filter);
+  const auto find = [&](int number) {
+    return std::ranges::lower_bound(numbered, number, {}, &NumberedChannel::number);
+  };
+  using BandChannels = std::vector<std::vector<int>>;
+  std::map<std::tuple<int, int, BandChannels>, std::size_t> places;
+  for (const ModelPlane& plane : model.planes) {
+    BandChannels served(target.bands.size());
+    for (const auto& [number, band, index] :
+         std::span(find(plane.channels.begin), find(plane.channels.end))) {
+      if (plane.serves(target.bands[band].setup->channels[index])) served[band].push_back(index);
+    }
+    if (std::ranges::all_of(served, &std::vector<int>::empty)) continue;
+    for (std::vector<int>& channels : served) std::ranges::sort(channels);
+    const auto [place, is_new] =
+        places.try_emplace({plane.steps.begin, plane.steps.end, served}, target.patches.size());
+    if (is_new) target.patches.push_back({.steps = plane.steps, .channels = std::move(served)});
+    target.patches[place->second].planes.push_back(&plane);
+  }
 }
 
 TargetBlock empty_block(const Target& target) {
@@ -92,7 +119,7 @@ Target plan_target(Input& input, const Selection& selection, const ChannelFilter
   const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
   for (const ReadBand& band : plan.bands) add_band(target, band, steps, model, kept);
-  for (const ModelPlane& plane : model.planes) add_to_patch(target, plane, channels);
+  add_patches(target, model, channels);
   for (Patch& patch : target.patches) {
     if (patch.steps != every_index) patch.times = TimeFilter(input.step_times_s(), patch.steps);
   }
