@@ -6,6 +6,11 @@ target_link_libraries(faulty_driver PRIVATE uvsplat_options Vulkan::Headers ${CM
 set_target_properties(faulty_driver PROPERTIES
   OUTPUT_NAME vulkan LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty")
 
+add_library(fail_write MODULE ../support/fail_write.cpp)
+target_link_libraries(fail_write PRIVATE uvsplat_options ${CMAKE_DL_LIBS})
+set_target_properties(fail_write PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/failing")
+
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 if(NOT UVSPLAT_OPENGL)
