@@ -127,7 +127,6 @@ std::unique_ptr<ProductOperators> make_probed_operators(const OperatorRequest& r
                                            .samples = request.samples,
                                            .make_twin = std::bind_front(make_operators, request,
                                                                         plan, std::nullopt, false),
-                                           .products = request.products,
                                            .beams = request.beams});
 }
 

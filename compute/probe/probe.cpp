@@ -107,14 +107,17 @@ class Prober {
     const double weight = total_weight(samples);
     if (weight == 0) return;
     const BeamPatterns* beams = probe_.beams.empty() ? nullptr : probe_.beams[product].get();
+    const MuellerElement element =
+        probe_.screens ? mueller_element(probe_.products[product], probe_.products[sky],
+                                         probe_.screens->circular_feeds())
+                       : MuellerElement();
     std::vector<Sums> sums(samples.size());
     parallel_for(samples.size(), [&](std::size_t c) {
       const SampleChunk& chunk = samples[c];
       if (!beams && !probe_.screens)
         return add_pixel_sums(chunk, chunk.value.data(), weight, directions, sums[c]);
       for (std::size_t i = 0; i < probe_pixels; ++i) {
-        const SkyResponse response(beams, probe_.screens.get(), probe_.products[product],
-                                   probe_.products[sky], directions[i]);
+        const SkyResponse response(beams, probe_.screens.get(), element, directions[i]);
         add_pixel_sums(chunk, response.weigh(chunk).data(), weight, {&directions[i], 1},
                        {&sums[c][i], 1});
       }

@@ -35,7 +35,7 @@ struct Probe {
   std::function<std::unique_ptr<ProductOperators>(const RunContext&)> make_twin;
 
   // As in OperatorRequest.
-  std::vector<Product> products;
+  std::vector<Product> products;  ///< Needed only with screens.
   std::vector<std::shared_ptr<const BeamPatterns>> beams;
   std::shared_ptr<const JonesScreens> screens;
 };

@@ -7,12 +7,6 @@
 
 namespace uvsplat::probe {
 
-SkyResponse::SkyResponse(const BeamPatterns* beams, const JonesScreens* screens, Product samples,
-                         Product sky, PixelDirection direction)
-    : beams_(beams), screens_(screens), direction_(direction) {
-  if (screens) element_ = mueller_element(samples, sky, screens->circular_feeds());
-}
-
 BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk) const {
   BulkVector<Complex> values = chunk.value;
   if (screens_) apply_screens(chunk, values);

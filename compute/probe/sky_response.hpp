@@ -9,11 +9,12 @@
 namespace uvsplat::probe {
 
 /// How strongly one product's samples see another's sky in one direction, through beams and
-/// screens. Either of those may be null.
+/// screens. Either of those may be null. `element` is the screens' for those two products.
 class SkyResponse {
  public:
-  SkyResponse(const BeamPatterns* beams, const JonesScreens* screens, Product samples, Product sky,
-              PixelDirection direction);
+  SkyResponse(const BeamPatterns* beams, const JonesScreens* screens, const MuellerElement& element,
+              PixelDirection direction)
+      : beams_(beams), screens_(screens), direction_(direction), element_(element) {}
 
   /// Each value times the conjugate of its response.
   BulkVector<Complex> weigh(const SampleChunk& chunk) const;

@@ -7,14 +7,14 @@ set_source_files_properties(gridder_test.cpp opengl_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>)
 uvsplat_test(nufft SOURCES nufft_test.cpp LIBRARIES hwy::hwy uvsplat_nufft uvsplat_test_devices)
 
-# The Vulkan tests again, on other drivers. SwiftShader's subgroups are too small for three gridders.
-set(without_vulkan "*cpu_*:*direct_*:*raster_gl_*:CpuPlanes.*:Direct.*:IdgVectors.*:OpenGl.*")
-set(not_on_mesa "*_strict")
-set(not_on_swiftshader "*_strict:*binned*:*gather*:*romein*:ComputeGridders.*")
+# The Vulkan tests of the native profile, on other drivers.
+# SwiftShader's subgroups are too small for three gridders.
+set(not_on_either "*strict:*/cpu*:*direct_*:*raster_gl_*:CpuPlanes.*:Direct.*:IdgVectors.*:OpenGl.*")
+set(not_on_swiftshader ":*binned*:*gather*:*romein*:ComputeGridders.*")
 foreach(driver mesa swiftshader)
   add_test(NAME conformance.${driver}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/with_driver" "${PROJECT_BINARY_DIR}/drivers" ${driver}
                    $<TARGET_FILE:test_conformance> --gtest_brief=1
-                   "--gtest_filter=-${without_vulkan}:${not_on_${driver}}")
+                   "--gtest_filter=-${not_on_either}${not_on_${driver}}")
   set_tests_properties(conformance.${driver} PROPERTIES COST 300 SKIP_RETURN_CODE 77)
 endforeach()
