@@ -9,7 +9,7 @@ set(parsers
   api/clean_steps api/imaging_options api/region_file api/region_pixels
   cli/clean_flags cli/command cli/config_file cli/image_flags cli/parser cli/wsclean_words
   engine/core/celestial engine/core/control_codes engine/core/polarisation engine/core/text engine/core/text_file
-  engine/core/units
+  engine/core/units engine/core/calendar engine/core/frames engine/io/field_centres
   engine/io/arrays/cfl engine/io/arrays/npy engine/io/arrays/number_array
   engine/io/census engine/io/chunk_reader engine/io/describe engine/io/fits_file
   engine/io/fits_frames engine/io/open_source engine/io/read_plan engine/io/stokes
