@@ -402,6 +402,17 @@ def test_the_beam_stays_on_a_comet_after_a_rephasing(uvsplat, observe):
     assert pixels("out-beam.fits")[94, 64] == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.parametrize("interval", [0, -1])
+def test_a_pointing_without_an_interval_holds_at_any_time(uvsplat, observe, interval):
+    observe("a.ms", CENTRE, CENTRE, flux=0.5)
+    fill("a.ms/POINTING", ANTENNA_ID=[0, 1], TIME=START_S - 100, INTERVAL=interval,
+         DIRECTION=cell(beside(CENTRE, 0, HALF_POWER)))
+    with edit("a.ms/POINTING") as pointing:
+        set_frame(pointing, "DIRECTION", "J2000")
+    uvsplat.image("a.ms", f"{DIRTY} --primary-beam gaussian")
+    assert pixels("out-image-pb.fits")[64, 64] == pytest.approx(1, abs=0.003)
+
+
 def test_pointings_that_say_nothing_move_no_beam(uvsplat, observe):
     observe("a.ms", CENTRE, CENTRE, days=-0.4)
     for name in "pole.ms", "refracted.ms":

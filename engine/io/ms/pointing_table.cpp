@@ -53,8 +53,10 @@ NearRows find_rows(const Table& table, std::span<const double> times_s, bool sev
     for (std::size_t i = 0; i < count; ++i) {
       if (several_fields && lengths_s[i] >= for_ever_s) continue;
       const double half_s = std::max(lengths_s[i] / 2, 0.0);
-      for (auto at = near.lower_bound(middles_s[i] - half_s - slack_s);
-           at != near.end() && at->first <= middles_s[i] + half_s + slack_s; ++at) {
+      // As in casacore, a row without an interval holds at any time.
+      const double reach_s = half_s > 0 || several_fields ? half_s + slack_s : INFINITY;
+      for (auto at = near.lower_bound(middles_s[i] - reach_s);
+           at != near.end() && at->first <= middles_s[i] + reach_s; ++at) {
         const NearRow row{first + i,
                           {std::max(std::abs(at->first - middles_s[i]) - half_s, 0.0), half_s}};
         NearRow& best = at->second.try_emplace(antennas(row.row), row).first->second;
