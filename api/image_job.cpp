@@ -79,8 +79,10 @@ class ImageJob {
   void survey() {
     const SkyDirection& centre = reader_.observation().phase_centre;
     geometry_ = {options_.width, options_.height, options_.scale_rad};
-    if (options_.continues)
+    if (options_.continues) {
       geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
+      earlier_->check_planes(layout(), options_.planes);
+    }
     geometry_ = script_.complete(geometry_, centre);
     check_room_for_pixels(geometry_, options_.memory_budget());
     std::vector<std::filesystem::path> masks;

@@ -70,6 +70,7 @@ void ImageOutputs::begin(const std::vector<fs::path>& inputs) {
   stale_.spare(planned_);
   stale_.spare(inputs);
   stale_.spare(files_read(options_));
+  if (options_.data.selection.subtract_model && !options_.deconvolves()) stale_.spare_models();
   if (!options_.continues) return;
   // The same image goes on: its dirty image holds, and so does its list if the model stays.
   std::vector<fs::path> valid;
@@ -89,7 +90,7 @@ void ImageOutputs::finish(const RunContext& context) {
   }
   stale_.remove(context);
   for (const fs::path& path : planned_) {
-    if (path.extension() == ".fits") mark_finished(path);
+    if (path.extension() == ".fits") mark_finished(path, is_model_suffix(names_.suffix_of(path)));
   }
 }
 

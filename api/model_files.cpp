@@ -6,9 +6,11 @@
 
 #include "api/checkpoints.hpp"
 #include "api/predict/model_checks.hpp"
+#include "engine/core/units.hpp"
 #include "engine/imaging/blend.hpp"
 #include "engine/io/fits_flux.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/provenance.hpp"
 #include "engine/io/sky_regrid.hpp"
 
 namespace uvsplat {
@@ -98,6 +100,39 @@ ImageGeometry EarlierModels::complete(ImageGeometry wanted, const SkyDirection& 
   if (wanted.scale_rad == 0) wanted.scale_rad = own.scale_rad;
   for (const auto& [path, file] : files_) check_model(file, wanted, centre);
   return wanted;
+}
+
+void EarlierModels::check_planes(const PlaneLayout& layout, const PlaneOptions& planes) const {
+  const auto starts_with_its_interval = [&](const auto& entry) {
+    return std::abs(files_.at(entry.second.path).start_time_s -
+                    layout.observation_of(entry.first.interval, 0, {}).start_time_s) < 0.01;
+  };
+  // Models may be carried to another day's data, whose times are all different.
+  const bool same_times = starts_with_its_interval(*sources_.begin());
+  for (const auto& entry : sources_) {
+    const auto& [id, source] = entry;
+    if (same_times && !starts_with_its_interval(entry)) {
+      reject_input(source.path,
+                   "is the model of another time; give the --intervals-out and --interval of the "
+                   "earlier run, or leave out --continue");
+    }
+    // A cube that records no bands may have a linear axis for uneven planes.
+    if (planes.channels_out == 1 || !source.plane.frequency_hz ||
+        (files_.at(source.path).planes.size() > 1 && !read_provenance(source.path))) {
+      continue;
+    }
+    const auto [low, high] = layout.edges_of(id.channel);
+    const ChannelEdges& own = source.plane.band;
+    const double shared = std::min(high, own.high_hz) - std::max(low, own.low_hz);
+    if (shared > 0.5 * std::max(high - low, own.high_hz - own.low_hz) || own.high_hz == own.low_hz)
+      continue;
+    reject_input(
+        source.path,
+        fmt::format("is the model of {} to {}, where this run has {} to {}; give the "
+                    "--channels-out and the channels of the earlier run, or leave out --continue",
+                    format_frequency(own.low_hz), format_frequency(own.high_hz),
+                    format_frequency(low), format_frequency(high)));
+  }
 }
 
 void EarlierModels::load(SliceImager& slice) const {

@@ -26,6 +26,8 @@ class EarlierModels {
   /// The models' size and scale where `wanted` has none. Throws InputError unless they then lie on
   /// that image's pixels.
   ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
+  /// Throws InputError if the earlier run cut the band or the time into other parts.
+  void check_planes(const PlaneLayout& layout, const PlaneOptions& planes) const;
   /// Taylor terms are expanded anew, about the slice's reference frequency.
   void load(SliceImager& slice) const;
 

@@ -54,10 +54,12 @@ std::string contents_of(const fs::path& path) {
 
 StaleFiles::StaleFiles(const std::string& prefix, const std::set<std::string>& replaced,
                        bool makes_models) {
-  const auto add = [&](const std::string& suffix, const std::string& fingerprint) {
+  const auto add = [&](const std::string& suffix, const std::string& fingerprint,
+                       const std::string& pixel_sum) {
     std::error_code ignored;
     const fs::path path = prefix + suffix;
-    files_[resolved(path)] = {path, fs::last_write_time(path, ignored), fingerprint};
+    files_[resolved(path)] = {path, fs::last_write_time(path, ignored), fingerprint, pixel_sum,
+                              is_model_suffix(suffix) || !fingerprint.empty()};
   };
   const std::vector<std::string> suffixes = suffixes_of(prefix + "-");
   std::set<std::pair<std::string, std::string>> lists;
@@ -65,14 +67,14 @@ StaleFiles::StaleFiles(const std::string& prefix, const std::set<std::string>& r
     if (!suffix.ends_with(".fits") && !suffix.ends_with(".png")) continue;
     const std::optional<Provenance> own = read_provenance(prefix + suffix);
     if (!own || own->suffix != suffix || !depends_on_any(*own, replaced)) continue;
-    if (own->unfinished && !makes_models && suffix.find("-model.") != std::string::npos) continue;
-    add(suffix, "");
+    if (own->unfinished && !makes_models && is_model_suffix(suffix)) continue;
+    add(suffix, "", own->pixel_sum);
     if (!own->source_list.empty()) lists.emplace(list_suffix(suffix, *own), own->source_list);
   }
   for (const std::string& suffix : suffixes) {
     if (lists.empty() || !suffix.ends_with("-sources.txt")) continue;
     const std::string found = fingerprint(contents_of(prefix + suffix));
-    if (lists.contains({suffix, found})) add(suffix, found);
+    if (lists.contains({suffix, found})) add(suffix, found, "");
   }
 }
 
@@ -80,6 +82,10 @@ void StaleFiles::spare(const std::vector<fs::path>& paths) {
   for (const fs::path& path : paths) {
     if (!files_.empty()) files_.erase(resolved(path));
   }
+}
+
+void StaleFiles::spare_models() {
+  std::erase_if(files_, [](const auto& entry) { return entry.second.is_model; });
 }
 
 std::string StaleFiles::fingerprint_of(const fs::path& list) const {
@@ -93,6 +99,7 @@ void StaleFiles::remove(const RunContext& context) {
   for (const auto& [place, file] : std::exchange(files_, {})) {
     std::error_code error;
     if (fs::last_write_time(file.path, error) != file.written || error) continue;
+    if (!file.pixel_sum.empty() && pixel_sum(file.path) != file.pixel_sum) continue;
     if (fs::remove(file.path, error)) removed.push_back(file.path.string());
     if (!error) continue;
     context.warning(fmt::format("{} belongs to a replaced image, but cannot be removed ({})",

@@ -13,7 +13,6 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t card_length = 80;
 constexpr std::size_t longest_text_value = 68;
 constexpr std::size_t longest_history = 72;
 

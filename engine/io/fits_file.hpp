@@ -17,6 +17,8 @@
 
 namespace uvsplat {
 
+inline constexpr std::size_t card_length = 80;
+
 struct FitsCloser {
   void operator()(fitsfile* file) const;
 };

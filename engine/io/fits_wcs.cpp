@@ -22,7 +22,6 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t card_length = 80;
 constexpr std::size_t value_length = 72;
 /// The bits of wcsprm::altlin.
 constexpr int has_pc = 1;

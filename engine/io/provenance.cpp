@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t card_length = 80;
 /// The signature and the chunk IHDR, which must come first.
 constexpr std::size_t png_head_bytes = 33;
 constexpr std::string_view png_label = "tEXtuvsplat\0"sv;
@@ -43,8 +42,12 @@ std::optional<Provenance> read_from_fits(const std::filesystem::path& path) {
   const FitsReader file(path);
   const std::optional<std::string> suffix = file.text("SUFFIX");
   if (!suffix || file.text("ORIGIN") != "uvsplat") return {};
-  return Provenance{*suffix, file.text("SERIES").value_or(""), file.text("SRCLIST").value_or(""),
-                    file.text("UNFINISH") == "T", file.text("FROMZERO") == "T"};
+  return Provenance{*suffix,
+                    file.text("SERIES").value_or(""),
+                    file.text("SRCLIST").value_or(""),
+                    file.text("PIXELSUM").value_or(""),
+                    file.text("UNFINISH") == "T",
+                    file.text("FROMZERO") == "T"};
 }
 
 }  // namespace
@@ -79,14 +82,33 @@ std::optional<Provenance> read_provenance(const std::filesystem::path& path) {
   }
 }
 
+std::string pixel_sum(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes(card_length, ' ');
+  while (file.read(bytes.data(), card_length) && !bytes.starts_with("END     ")) {
+  }
+  constexpr std::streamoff block = 2880;
+  file.seekg((block - file.tellg() % block) % block, std::ios::cur);
+  bytes.resize(1 << 18);
+  uLong crc = 0;
+  while (file.read(bytes.data(), std::ssize(bytes)).gcount() > 0)
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), file.gcount());
+  return fmt::format("{:08x}", crc);
+}
+
 // To delete a card, cfitsio moves all the later ones, and a kill meanwhile would spoil the header.
-void mark_finished(const std::filesystem::path& path) {
+void mark_finished(const std::filesystem::path& path, bool is_model) {
+  const std::string sum_card =
+      is_model
+          ? fmt::format("PIXELSUM= '{}' / CRC of the data as uvsplat left them", pixel_sum(path))
+          : "";
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
   std::string card(card_length, ' ');
   while (file.read(card.data(), card_length) && !card.starts_with("END     ")) {
     if (!card.starts_with("FROMZERO") && !card.starts_with("UNFINISH")) continue;
     file.seekp(-std::ssize(card), std::ios::cur);
-    file << std::string(card_length, ' ') << std::flush;
+    file << fmt::format("{:{}}", card.starts_with("UNFINISH") ? sum_card : "", card_length)
+         << std::flush;
   }
   file.close();
   if (file) return;

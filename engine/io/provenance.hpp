@@ -17,6 +17,7 @@ struct Provenance {
   std::string series;
   /// The fingerprint of its source list, whose format has no room for marks of its own.
   std::string source_list;
+  std::string pixel_sum;  ///< Of a finished model.
   bool unfinished = false;
   bool from_zero = false;  ///< Its unfinished run did not start from finished models.
 };
@@ -30,7 +31,11 @@ std::string png_with_provenance(std::string png, const Provenance& provenance);
 /// Of a FITS or PNG file; nothing for one that has none, or cannot be read.
 std::optional<Provenance> read_provenance(const std::filesystem::path& path);
 
-/// Blanks the cards of an unfinished FITS file where they are. Throws ResourceError.
-void mark_finished(const std::filesystem::path& path);
+/// The CRC of all that follows a FITS file's first header.
+std::string pixel_sum(const std::filesystem::path& path);
+
+/// Blanks the cards of an unfinished FITS file where they are. A model gets its pixel_sum() in
+/// their place, so that later edits show. Throws ResourceError.
+void mark_finished(const std::filesystem::path& path, bool is_model);
 
 }  // namespace uvsplat

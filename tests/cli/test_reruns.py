@@ -155,3 +155,28 @@ def test_checkpoints_outlast_a_dirty_image_but_not_a_new_model(uvsplat, simulate
     assert "a-0000-model.partial.fits" in uvsplat.files()
     image("--channels-out 2")
     assert "a-0000-model.partial.fits" not in uvsplat.files()
+
+
+def test_a_model_stays_if_it_is_edited_or_subtracted(uvsplat, simulated, image):
+    shutil.copytree(simulated / "two.ms", "own.ms")
+    words = ["image", "own.ms", "--name", "a", *GRID.split()]
+    uvsplat(*words, "--niter", 3, "--update-model-required", "--save-source-list")
+    uvsplat(*words, "--niter", 0, "--subtract-model")
+    assert {"a-model.fits", "a-sources.txt"} <= contents().keys()
+    assert "a-image.fits" not in contents()
+    with fits.open("a-model.fits", "update") as model:
+        model[0].data *= 2
+    image("--niter 0")
+    assert "a-model.fits" in contents()
+
+
+@pytest.mark.parametrize("first, second", [
+    ("--channels-out 4", "--channels-out 2"), ("--channels-out 2", "--channels-out 4"),
+    ("--channels-out 2 --cube", "--channels-out 2 --cube --channel-range 2 4"),
+    ("--intervals-out 3", "--intervals-out 2")])
+def test_models_of_other_planes_are_not_continued(image, first, second):
+    image(first)
+    before = contents()
+    assert "of the earlier run" in image(f"{second} --continue", code=3)
+    assert contents() == before
+    image(f"{first} --continue")
