@@ -13,10 +13,6 @@
 namespace uvsplat {
 namespace {
 
-void require(bool condition, const std::string& message) {
-  if (!condition) throw UsageError(message);
-}
-
 constexpr int most_planes = 1000000;
 
 void validate_planes(const ImagingOptions& options) {

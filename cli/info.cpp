@@ -18,9 +18,12 @@ namespace {
 
 std::string describe(const FieldSummary& field) {
   const auto& at = field.direction;
-  const std::string position = at ? fmt::format("{} {} {}", format_right_ascension(at->ra_rad, 3),
-                                                format_declination(at->dec_rad, 2), at->frame)
-                                  : "with no position that can be imaged";
+  const bool odd_equinox = at && at->equinox && *at->equinox != (at->frame == "FK5" ? 2000 : 1950);
+  const std::string equinox = odd_equinox ? fmt::format(" of {:g}", *at->equinox) : "";
+  const std::string position =
+      at ? fmt::format("{} {} {}{}", format_right_ascension(at->ra_rad, 3),
+                       format_declination(at->dec_rad, 2), at->frame, equinox)
+         : "with no position that can be imaged";
   return fmt::format("{}: {}, {}{}, {} rows", field.number, field.name, position,
                      field.body.empty() ? "" : ", following " + field.body, field.rows);
 }
@@ -97,7 +100,7 @@ void complete(Selection& selection, const DatasetSummary& set) {
   selection.products = {first.value_or(Product::i)};
 }
 
-void run(DataOptions options, const Invocation& invocation, Console& console) {
+void run_info(DataOptions options, const Invocation& invocation, Console& console) {
   options.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
   validate(options);
   console.set_quiet(true);
@@ -134,7 +137,7 @@ Command info_command() {
           .arguments_help = "Measurement Sets or UVFITS files",
           .groups = {selection_flags(*options)},
           .run = [options](const Invocation& invocation, Console& console) {
-            run(*options, invocation, console);
+            run_info(*options, invocation, console);
           }};
 }
 

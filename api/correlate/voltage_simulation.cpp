@@ -19,10 +19,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_sources = 1000;
 
-void require(bool holds, std::string_view message) {
-  if (!holds) throw UsageError(std::string(message));
-}
-
 /// Voltages are many, so the defaults are a small observation and not the preset's.
 SimulationOptions with_defaults(SimulationOptions options, bool mwa) {
   require(

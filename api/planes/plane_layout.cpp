@@ -70,10 +70,6 @@ SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& ro
   return part;
 }
 
-void require(bool condition, const std::string& message) {
-  if (!condition) throw UsageError(message);
-}
-
 }  // namespace
 
 void validate(const PlaneOptions& options, std::size_t products) {

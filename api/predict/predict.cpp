@@ -12,6 +12,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/input_file.hpp"
 
@@ -30,10 +31,12 @@ bool is_measurement_set(const fs::path& path) {
 
 void validate(const PredictOptions& options) {
   // Imaging has the same limits on what they share.
-  validate(ImagingOptions{.data = {.inputs = options.inputs},
-                          .gridder = options.gridder,
-                          .epsilon = options.epsilon,
-                          .threads = options.threads});
+  ImagingOptions shared;
+  shared.data.inputs = options.inputs;
+  shared.gridder = options.gridder;
+  shared.epsilon = options.epsilon;
+  shared.threads = options.threads;
+  validate(shared);
   std::vector ranges{options.selection.channels, options.selection.interval};
   for (const ModelFile& model : options.models)
     ranges.insert(ranges.end(), {model.channels, model.interval});
@@ -44,6 +47,8 @@ void validate(const PredictOptions& options) {
                       "is the first four",
                       range->begin, range->end));
   }
+  require(lower_case(options.selection.field) != "all",
+          "predict takes one --field; run it once for each field");
   if (options.models.empty())
     throw UsageError("no model was given; name one, like --model NAME-model.fits");
   if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
@@ -94,7 +99,9 @@ class PredictJob {
   void plan_targets() {
     const StageTimer timer(context_, "read");
     const Selection& given = options_.selection;
-    Selection selection{given.field, given.windows, given.channels, given.interval};
+    // The column says which stations' feeds were converted already.
+    Selection selection{given.field, given.windows, given.channels, given.interval,
+                        given.data_column};
     selection.products.clear();
     for (const fs::path& path : options_.inputs)
       inputs_.emplace_back(path, selection, context_).close();
@@ -121,7 +128,8 @@ class PredictJob {
   }
 
   void check_targets() {
-    ImagingOptions read{.data = {.inputs = options_.inputs}};
+    ImagingOptions read;
+    read.data.inputs = options_.inputs;
     for (const FitsPlanes& file : model_.files) read.data.inputs.push_back(file.path);
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace uvsplat {
 
@@ -25,5 +26,9 @@ struct ResourceError : std::runtime_error {
 struct Interrupted : std::runtime_error {
   Interrupted() : std::runtime_error("interrupted") {}
 };
+
+inline void require(bool condition, const std::string& message) {
+  if (!condition) throw UsageError(message);
+}
 
 }  // namespace uvsplat

@@ -64,7 +64,7 @@ std::vector<std::string> Conventions::notices() const {
   std::vector<std::string> notices;
   if (sums_hands_) {
     notices.emplace_back(
-        "the data give Stokes I as the sum of the parallel hands, so correlations are doubled");
+        "the data give Stokes I as the sum of the parallel hands, not their mean, and are read so");
   }
   if (verdicts_.empty()) return notices;
   const std::vector<std::string> names = dataset_.antenna_names();
@@ -75,7 +75,7 @@ std::vector<std::string> Conventions::notices() const {
     groups[{feeds, verdict}].push_back(named ? names[antenna] : fmt::format("antenna {}", antenna));
   }
   constexpr auto outcomes = std::to_array<std::string_view>(
-      {"are converted to the labelled ones",
+      {"are converted to the labelled ones; if the data were converted before, correct that list",
        "cannot be converted without all four correlations, so those samples count as flagged",
        "are taken to be out of date, since the data fit their labels"});
   for (const auto& [kind, stations] : groups) {

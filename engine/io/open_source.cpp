@@ -199,6 +199,13 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
         warn(fmt::format("{}: {}", path, problem));
       Field field = located_field(*input, plan.field);
       if (!field.notice.empty() && said.insert(field.notice).second) context.notice(field.notice);
+      if (const double year = field.direction->equinox.value_or(2000);
+          std::abs(year - 2000) > 150) {
+        warn(fmt::format(
+            "{}: its equinox of {:g} is unlikely, and the image's coordinates follow it; "
+            "if it is wrong, correct the file's EPOCH",
+            path, year));
+      }
       parts.push_back(
           {number, input, std::move(plan), std::move(field), input->dataset().telescope()});
     }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from astropy.io import fits
-from casacore.tables import table
+from casacore.tables import makearrcoldesc, table
 
 import reference
 from conftest import needs_real_data
@@ -138,6 +138,17 @@ def test_a_part_of_a_converted_model_can_be_replaced(uvsplat, sums):
     assert image_error("out-dirty.fits", (STOKES["Q"] - changed["Q"]) * point()) < 1e-4
 
 
+def test_a_model_has_the_feeds_of_the_column_that_was_imaged(uvsplat):
+    write("a.ms", observe(ODD_STATIONS), feeds=ODD_STATIONS)
+    with table("a.ms", readonly=False, ack=False) as main:
+        main.addcols(makearrcoldesc("CORRECTED_DATA", 0j, ndim=2, valuetype="complex"))
+        main.putcol("CORRECTED_DATA", observe().astype(np.complex64))
+    uvsplat("image", "a.ms", *SMALL.split(), *"--pol IQUV --data-column DATA --niter 200 --gain 0.5"
+            " --threshold 0 --update-model-required".split())
+    with table("a.ms", ack=False) as main:
+        np.testing.assert_allclose(main.getcol("MODEL_DATA"), observe(ODD_STATIONS), atol=1e-3)
+
+
 def test_correlations_may_name_the_feeds_of_each_end(uvsplat):
     feeds = ("RL", "RL", "XY", "RL", "XY", "RL")
     linear = np.array(feeds) == "XY"
@@ -173,7 +184,8 @@ def test_info_describes_what_cannot_be_imaged_as_it_is(uvsplat, settings, shown)
 
 @needs_real_data
 def test_papers_xy_is_the_direct_sum(uvsplat, data):
-    assert "--pol XY" in uvsplat("info", data("paper-xy.uvfits")).stdout
+    text = uvsplat("info", data("paper-xy.uvfits")).stdout
+    assert "--pol XY" in text and "FK5 of 2291.34" in text
     uvsplat.image(data("paper-xy.uvfits"),
                   "--size 64 --scale 5amin --weight natural --niter 0 --gridder cpu --pol XY")
     groups, header = fits.getdata(data("paper-xy.uvfits"), header=True)

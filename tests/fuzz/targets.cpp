@@ -105,7 +105,8 @@ void quantities(std::string_view bytes) {
 void antennas(std::string_view bytes) {
   const Array array = place_array(parse_antennas(bytes, "antennas", {}), {});
   expect(array.antennas.size() >= 2, "an array has under two antennas");
-  for (const auto& [name, at] : array.antennas) expect_finite({at[0], at[1], at[2]});
+  for (const auto& [name, at, diameter] : array.antennas)
+    expect_finite({at[0], at[1], at[2], diameter});
 }
 
 void sky(std::string_view bytes) {

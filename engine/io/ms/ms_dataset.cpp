@@ -49,6 +49,11 @@ std::string_view missing_manager(std::string_view complaint) {
                              "machine that has it",
                              printable(name)));
   }
+  if (complaint.find("must have same description") != complaint.npos) {
+    reject_input(path,
+                 "its parts do not all have the same columns; if only some have MODEL_DATA, "
+                 "predict into each of the others");
+  }
   throw DamagedInput(
       path, fmt::format("casacore cannot read it, so a file of it is missing, cut short or "
                         "damaged ({}); copy the set again",
