@@ -8,6 +8,7 @@ option(UVSPLAT_OPENGL "Build the raster-gl gridder (needs libepoxy)" ON)
 option(UVSPLAT_MPI "Share a job among machines (needs MPI)" ON)
 option(UVSPLAT_PYTHON "Build the Python package (needs pybind11)" ON)
 option(UVSPLAT_TESTS "Build the tests" ON)
+option(UVSPLAT_UNITY "Compile a library's files in batches, which halves a first build" ON)
 option(UVSPLAT_WERROR "Treat compiler warnings as errors" OFF)
 set(UVSPLAT_SANITIZER "" CACHE STRING "Build with these, such as address,undefined or thread")
 

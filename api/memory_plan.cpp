@@ -22,7 +22,7 @@ constexpr double driver_bytes = 190e6;
 constexpr double canvas_bytes = 40e6;
 /// For each sample, while it is sorted for a device.
 constexpr double sorting_bytes = 12;
-constexpr double sample_bytes = sizeof(Complex) + sizeof(float);
+constexpr double host_sample_bytes = sizeof(Complex) + sizeof(float);
 
 /// Bytes that grow in proportion to the samples in memory.
 struct Need {
@@ -87,7 +87,7 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
     if (!vulkan->device().info().software) return needs;
   } else {
     // Its cost model counts the samples too.
-    needs.host.for_samples -= sample_bytes * kept;
+    needs.host.for_samples -= host_sample_bytes * kept;
   }
   needs.host.fixed += needs.device.fixed;
   needs.host.for_samples += needs.device.for_samples;

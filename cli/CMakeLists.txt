@@ -15,21 +15,26 @@ target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VE
 uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
 
 uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
-set(may_open_windows correlate.cpp search_command.cpp search_display.cpp)
-if(UVSPLAT_VIEWER)
-  uvsplat_library(view_command SOURCES ${may_open_windows} view.cpp PUBLIC uvsplat_mri_command
-                  PRIVATE uvsplat_correlate uvsplat_viewer)
-else()
-  uvsplat_library(view_command SOURCES ${may_open_windows} view_not_built.cpp
-                  PUBLIC uvsplat_commands PRIVATE uvsplat_correlate)
-endif()
+uvsplat_library(stream_commands SOURCES correlate.cpp search_command.cpp search_display.cpp
+                PUBLIC uvsplat_commands PRIVATE uvsplat_correlate)
 
-add_executable(uvsplat main.cpp)
-add_executable(write_manual write_manual.cpp)
+function(uvsplat_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE uvsplat_stream_commands uvsplat_mri_command)
+  target_precompile_headers(${name} REUSE_FROM uvsplat_headers)
+endfunction()
+if(UVSPLAT_VIEWER)
+  uvsplat_library(view_command SOURCES view.cpp PUBLIC uvsplat_mri_command PRIVATE uvsplat_viewer)
+else()
+  uvsplat_library(view_command SOURCES view_not_built.cpp PUBLIC uvsplat_commands)
+endif()
+uvsplat_program(uvsplat main.cpp)
+uvsplat_program(write_manual write_manual.cpp)
 foreach(program IN ITEMS uvsplat write_manual)
-  target_link_libraries(${program} PRIVATE uvsplat_view_command uvsplat_mri_command)
-  target_precompile_headers(${program} REUSE_FROM uvsplat_headers)
+  target_link_libraries(${program} PRIVATE uvsplat_view_command)
 endforeach()
+# It gives the demo its image before the viewer is built.
+uvsplat_program(uvsplat_headless EXCLUDE_FROM_ALL main.cpp view_not_built.cpp)
 
 set(manual "${PROJECT_BINARY_DIR}/manual")
 file(MAKE_DIRECTORY "${manual}")

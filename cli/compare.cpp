@@ -35,7 +35,7 @@ std::vector<std::string> to_sweeps(std::string_view text) {
   return lower_case(text) == "none" ? std::vector<std::string>() : to_names(text);
 }
 
-void run(const CompareRequest& request, const Invocation& invocation, Console& console) {
+void run_compare(const CompareRequest& request, const Invocation& invocation, Console& console) {
   compare::Options options = request.options;
   options.imaging = request.imaging.options(invocation);
   console.set_quiet(request.quiet);
@@ -105,7 +105,7 @@ Command compare_command() {
               "  uvsplat compare disc.ms --size 256 --scale 0.04asec --gridder raster,binned "
               "--sweep epsilon",
           .run = [request](const Invocation& invocation, Console& console) {
-            run(*request, invocation, console);
+            run_compare(*request, invocation, console);
           }};
 }
 

@@ -252,7 +252,7 @@ Command describe_command(CorrelateRequest& request) {
               "  uvsplat correlate sky.vdif --config sky.cfg --then image --size 256"};
 }
 
-void run(CorrelateRequest& request, const Invocation& whole, Console& console) {
+void run_correlate(CorrelateRequest& request, const Invocation& whole, Console& console) {
   const auto then = std::ranges::find(whole.arguments, "--then");
   std::vector<std::string> own{"correlate"};
   own.insert(own.end(), whole.arguments.begin(), then);
@@ -286,7 +286,7 @@ Command correlate_command() {
   // The words after --then are another command's.
   command.parses_itself = true;
   command.run = [request](const Invocation& invocation, Console& console) {
-    run(*request, invocation, console);
+    run_correlate(*request, invocation, console);
   };
   return command;
 }

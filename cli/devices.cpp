@@ -58,7 +58,7 @@ std::string describe_others() {
   return text;
 }
 
-void run(const Invocation& /*invocation*/, Console& console) {
+void run_devices(const Invocation& /*invocation*/, Console& console) {
   console.result(describe_others());
   const std::vector<gpu::DeviceInfo> devices = gpu::list_devices();
   const bool any_usable =
@@ -74,7 +74,7 @@ void run(const Invocation& /*invocation*/, Console& console) {
 Command devices_command() {
   return {.name = "devices",
           .summary = "List the devices, and the gridders that each can run",
-          .run = run};
+          .run = run_devices};
 }
 
 }  // namespace uvsplat::cli

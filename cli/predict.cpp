@@ -61,7 +61,7 @@ FlagGroup borrowed(ImagingFlags& shared, std::string title,
   return result;
 }
 
-void run(const PredictRequest& request, const Invocation& invocation, Console& console) {
+void predict_models(const PredictRequest& request, const Invocation& invocation, Console& console) {
   // The last of a repeated option wins, which here would silently leave out a part of the sky.
   if (invocation.command_line.find(" --model") != invocation.command_line.rfind(" --model"))
     throw UsageError("--model is given twice; name all the files after one, like --model A B");
@@ -121,7 +121,7 @@ Command predict_command() {
               "  uvsplat predict disc.ms --model disc-model.fits\n"
               "  uvsplat predict m87.uvfits --model m87-000?-model.fits --output jet.uvfits",
           .run = [request](const Invocation& invocation, Console& console) {
-            run(*request, invocation, console);
+            predict_models(*request, invocation, console);
           }};
 }
 

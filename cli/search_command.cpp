@@ -14,7 +14,7 @@ struct FileSearch {
   SearchDisplay display;
 };
 
-void run(const FileSearch& request, const Invocation& invocation, Console& console) {
+void search_file(const FileSearch& request, const Invocation& invocation, Console& console) {
   const ImagingOptions usual = ImagingFlags().options(invocation);
   const auto& inputs = usual.data.inputs;
   SearchRequest search = request.search;
@@ -54,7 +54,7 @@ Command search_command() {
               "  uvsplat simulate burst.uvfits --preset burst --channels 32\n"
               "  uvsplat search burst.uvfits --size 256 --dm 0:500 --sigma 8",
           .run = [request](const Invocation& invocation, Console& console) {
-            run(*request, invocation, console);
+            search_file(*request, invocation, console);
           }};
 }
 

@@ -84,8 +84,8 @@ std::string voltage_summary(const std::string& output, const VoltageSimulationSu
                                           shell_quoted(made.side_files.back().string())));
 }
 
-void run(const SimulationOptions& options, const VoltageSimulationOptions& voltages,
-         const Invocation& invocation, Console& console) {
+void run_simulate(const SimulationOptions& options, const VoltageSimulationOptions& voltages,
+                  const Invocation& invocation, Console& console) {
   if (invocation.arguments.size() != 1)
     throw UsageError("name one output, such as demo.ms or demo.uvfits");
   const std::string& output = invocation.arguments.front();
@@ -164,7 +164,7 @@ Command simulate_command() {
                   list_choices("Skies", builtin_skies()) +
                   "Example:\n  uvsplat simulate demo.ms --duration 2h --noise 50mJy",
       .run = [options, voltages](const Invocation& invocation, Console& console) {
-        run(*options, *voltages, invocation, console);
+        run_simulate(*options, *voltages, invocation, console);
       }};
 }
 

@@ -50,7 +50,7 @@ mri::MriOptions scan_options(mri::MriOptions scan, const ImagingOptions& imaging
   return scan;
 }
 
-void run(const ViewRequest& request, const Invocation& invocation, Console& console) {
+void run_view(const ViewRequest& request, const Invocation& invocation, Console& console) {
   viewer::ViewerOptions options = request.viewer;
   options.imaging = request.imaging.options(invocation);
   options.imaging.name = request.name;
@@ -121,7 +121,7 @@ Command view_command() {
           "  uvsplat view\n"
           "  uvsplat view disc.ms --size 256 --scale 0.04asec",
       .run = [request](const Invocation& invocation, Console& console) {
-        run(*request, invocation, console);
+        run_view(*request, invocation, console);
       }};
 }
 

@@ -41,7 +41,7 @@ bool writes_model(const Translation& translation, const ImagingOptions& options,
   return all_sets;
 }
 
-void run(const Invocation& invocation, Console& console) {
+void run_wsclean(const Invocation& invocation, Console& console) {
   const auto has = [&](std::string_view name) {
     return std::ranges::any_of(invocation.arguments, [&](std::string_view word) {
       return word.substr(word.starts_with("--") ? 1 : 0) == name;
@@ -83,7 +83,7 @@ void run(const Invocation& invocation, Console& console) {
 Command wsclean_command() {
   return {.name = "wsclean",
           .summary = "Image or predict with WSClean's own command line",
-          .run = run,
+          .run = run_wsclean,
           .parses_itself = true};
 }
 

@@ -1,14 +1,24 @@
 # uvsplat_embed(TARGET SYMBOL FILE) compiles FILE's bytes into TARGET. Declare them as
 #   namespace uvsplat::embedded { extern const std::string_view SYMBOL; }
 function(uvsplat_embed target symbol file)
-  set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.cpp")
+  set(definition "${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.inc")
   add_custom_command(
-    OUTPUT "${source}"
-    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} "-DINPUT=${file}" "-DOUTPUT=${source}"
+    OUTPUT "${definition}"
+    COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} "-DINPUT=${file}" "-DOUTPUT=${definition}"
             -P "${PROJECT_SOURCE_DIR}/cmake/WriteEmbedded.cmake"
     DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/WriteEmbedded.cmake"
     VERBATIM)
-  target_sources(${target} PRIVATE "${source}")
+  target_sources(${target} PRIVATE "${definition}")
+
+  # One source includes all of a target's data.
+  get_target_property(earlier ${target} UVSPLAT_EMBEDDED)
+  set_property(TARGET ${target} APPEND_STRING PROPERTY UVSPLAT_EMBEDDED "#include \"embedded_${symbol}.inc\"\n")
+  if(NOT earlier)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}_embedded.cpp")
+    file(GENERATE OUTPUT "${source}" CONTENT "$<TARGET_PROPERTY:${target},UVSPLAT_EMBEDDED>")
+    target_sources(${target} PRIVATE "${source}")
+    uvsplat_compile_with(-Wno-overlength-strings "${source}")
+  endif()
 endfunction()
 
 # uvsplat_shaders(TARGET clean/peak.comp ...) embeds each shader's SPIR-V, and writes the header

@@ -2,9 +2,8 @@
 file(READ "${INPUT}" hex HEX)
 string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
 file(WRITE "${OUTPUT}" "#include <string_view>
-#pragma GCC diagnostic ignored \"-Woverlength-strings\"
 namespace uvsplat::embedded {
-alignas(16) static const char bytes[] = \"${bytes}\";
-extern const std::string_view ${SYMBOL}{bytes, sizeof bytes - 1};
+alignas(16) static const char ${SYMBOL}_bytes[] = \"${bytes}\";
+extern const std::string_view ${SYMBOL}{${SYMBOL}_bytes, sizeof ${SYMBOL}_bytes - 1};
 }
 ")

@@ -46,7 +46,8 @@ def check(entry: dict[str, str], dependencies: dict[str, list[Path]], settings: 
     stamp = PASSED / hashlib.sha256(key.encode()).hexdigest()
     if stamp.exists():
         return True
-    result = subprocess.run([TIDY, "--quiet", entry["file"], "--", *flags, *CLANG_FLAGS],
+    result = subprocess.run([TIDY, "--quiet", f"--config-file={ROOT / '.clang-tidy'}",
+                             entry["file"], "--", *flags, *CLANG_FLAGS],
                             cwd=entry["directory"], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -57,8 +58,9 @@ def check(entry: dict[str, str], dependencies: dict[str, list[Path]], settings: 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
+    # Of the generated sources, only the batches of a unity build hold the project's code.
     entries = [entry for entry in json.loads((build / "compile_commands.json").read_text())
-               if not Path(entry["file"]).is_relative_to(build)]
+               if not Path(entry["file"]).is_relative_to(build) or "/Unity/" in entry["file"]]
     dependencies = read_dependencies(build)
     settings = output_of(TIDY, "--version") + digest(ROOT / ".clang-tidy")
     PASSED.mkdir(parents=True, exist_ok=True)

@@ -15,17 +15,10 @@
 namespace uvsplat::viewer {
 namespace {
 
-/// Dear ImGui lays some things out from the frame before, so a change takes a few to settle.
-constexpr int settling_frames = 3;
 /// A stop request does not wake the window, so it looks up this often. That draws nothing.
 constexpr double idle_seconds = 0.25;
 constexpr double animation_seconds = 0.02;
 constexpr double quick_seconds = 0.12;
-
-gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
-  options.window_extensions = Window::vulkan_extensions();
-  return options;
-}
 
 gpu::Device& able_to_draw(gpu::Device& device) {
   const std::string obstacle = raster_obstacle(device.info());

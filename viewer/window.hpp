@@ -9,12 +9,17 @@
 #include <imgui.h>
 #include <vulkan/vulkan_core.h>
 
+#include "engine/gpu/device.hpp"
+
 struct GLFWcursor;
 struct GLFWwindow;
 
 namespace uvsplat::viewer {
 
 using Clock = std::chrono::steady_clock;
+
+/// Dear ImGui lays some things out from the frame before, so a change takes a few to settle.
+inline constexpr int settling_frames = 3;
 
 /// The window, its input, and the Dear ImGui context that it feeds. Places are framebuffer pixels.
 class Window {
@@ -85,5 +90,10 @@ class Window {
 /// Whether Ctrl and this key, as the layout names it, have just been pressed.
 bool control_pressed(char key);
 bool f1_pressed();
+
+inline gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
+  options.window_extensions = Window::vulkan_extensions();
+  return options;
+}
 
 }  // namespace uvsplat::viewer

@@ -12,7 +12,7 @@ namespace uvsplat::live {
 namespace {
 
 /// Those of the imager and of CLEAN, and the copies on show.
-constexpr int images_held = 3 * images_while_cleaning;
+constexpr int images_on_device = 3 * images_while_cleaning;
 
 }  // namespace
 
@@ -91,7 +91,7 @@ Imager::Prepared Imager::prepare(const RunContext& context) const {
   const ImagingPlan plan =
       plan_for(gridder, geometry, data_.extent, gridding_.epsilon, model, gridding_.kernel);
   if (!gridding_.force) refuse_if_absurdly_slow(gridder, plan);
-  if (const std::string need = memory_shortfall(plan, model, backend_, images_held);
+  if (const std::string need = memory_shortfall(plan, model, backend_, images_on_device);
       !need.empty()) {
     throw ResourceError(fmt::format(
         "viewing {} x {} pixels needs {}; choose a smaller size, or use 'uvsplat image'",

@@ -57,7 +57,8 @@ void PlaneStack::check_room() const {
   const PlaneOptions& planes = settings_.planes;
   const auto products = static_cast<int>(settings_.data->products());
   // Each group holds its working images from one step to the next, and may turn to several scales.
-  ImagingOptions group{.planes = planes};
+  ImagingOptions group;
+  group.planes = planes;
   group.data.selection.products.resize(planes.join_polarizations ? products : 1);
   const int joined = planes.join_channels ? planes.channels_out : 1;
   const int groups = layout_.slices() / joined * (planes.join_polarizations ? 1 : products);

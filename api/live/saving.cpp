@@ -10,6 +10,12 @@
 namespace uvsplat::live {
 namespace {
 
+ImagingOptions reading(const DataOptions& source) {
+  ImagingOptions options;
+  options.data = source;
+  return options;
+}
+
 namespace fs = std::filesystem;
 
 class Saver {
@@ -140,13 +146,13 @@ class Saver {
   }
 
   void write_text(const fs::path& path, const std::string& text) {
-    check_output(path, {.data = data_.source});
+    check_output(path, reading(data_.source));
     write_text_file(path, text);
     written_.push_back(path);
   }
 
   void write_mask(const fs::path& path, const HostImage& mask) {
-    check_output(path, {.data = data_.source});
+    check_output(path, reading(data_.source));
     write_fits_image(path, mask, {.observation = data_.observation(), .unit = ""});
     written_.push_back(path);
   }

@@ -72,9 +72,10 @@ std::string describe(const idg::Plan& plan) {
                      counted(grid.planes.count(), "w-layer"));
 }
 
-std::unique_ptr<ProductOperators> make_operators(Backend& backend, gpu::Device* device,
-                                                 const idg::Problem& problem, const idg::Plan& plan,
-                                                 const RunContext& context) {
+std::unique_ptr<ProductOperators> make_idg_operators(Backend& backend, gpu::Device* device,
+                                                     const idg::Problem& problem,
+                                                     const idg::Plan& plan,
+                                                     const RunContext& context) {
   if (plan.grid.by_hand) {
     context.warning(fmt::format(
         "{}: its screens have finer detail than subgrids hold, so expect errors of up to {:.1g}",
@@ -129,7 +130,7 @@ MethodPlan plan_idg(const OperatorRequest& request) {
           .kernel_bytes = table_bytes,
           .widest_kernel = plan.side,
           .make = [=, backend = request.backend](const RunContext& context) {
-            return make_operators(*backend, device, problem, plan, context);
+            return make_idg_operators(*backend, device, problem, plan, context);
           }};
 }
 

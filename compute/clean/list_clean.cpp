@@ -13,8 +13,8 @@ namespace uvsplat {
 namespace {
 
 /// Batches grow, since what is left of one after the last component is wasted.
-constexpr int first_batch = 16;
-constexpr int largest_batch = 128;
+constexpr int first_list_batch = 16;
+constexpr int largest_list_batch = 128;
 
 static_assert(minor::most_listed <= glsl::most_list_groups * glsl::list_invocations);
 static_assert(static_cast<int>(Negatives::skip) == glsl::negatives_skip &&
@@ -68,8 +68,8 @@ minor::ListResult clean_list(gpu::Device& device, const minor::ListProblem& prob
   const std::vector<std::int32_t> constants{problem.members, problem.products, problem.peak_rows(),
                                             problem.taylor ? 1 : 0,
                                             static_cast<std::int32_t>(problem.negatives)};
-  for (int batch = first_batch; state.status == glsl::status_running;
-       batch = std::min(2 * batch, largest_batch)) {
+  for (int batch = first_list_batch; state.status == glsl::status_running;
+       batch = std::min(2 * batch, largest_list_batch)) {
     context.check_stop();
     for (int i = 0; i < batch && i <= problem.max_components - state.components; ++i) {
       commands.dispatch({embedded::clean_list_update_comp, constants},

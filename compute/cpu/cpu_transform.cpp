@@ -19,7 +19,7 @@ namespace {
 /// passes then move whole cache lines.
 constexpr int block_rows = line_cells;
 constexpr std::size_t grid_rows_a_task = 64;
-constexpr std::size_t blocks_a_task = 8;
+constexpr std::size_t column_blocks_a_task = 8;
 
 /// Calls visit(offset in `span`, index in the transform, count) for each stretch that does not
 /// wrap.
@@ -92,7 +92,7 @@ class CpuTransform final : public GridTransform {
                         scatter(output.data(), row);
                       }
                     });
-    parallel_blocks(blocks_.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
+    parallel_blocks(blocks_.size(), column_blocks_a_task, [&](std::size_t first, std::size_t end) {
       context.check_stop();
       RowWork work(*this, plane);
       for (std::size_t block = first; block < end; ++block) work.add_block(block, on_host(image));
@@ -103,7 +103,7 @@ class CpuTransform final : public GridTransform {
                   const RunContext& context) override {
     auto& grid = dynamic_cast<CpuGrid<Real>&>(any_grid);
     std::vector<std::uint8_t> filled(blocks_.size());
-    parallel_blocks(blocks_.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
+    parallel_blocks(blocks_.size(), column_blocks_a_task, [&](std::size_t first, std::size_t end) {
       context.check_stop();
       RowWork work(*this, plane);
       for (std::size_t block = first; block < end; ++block)

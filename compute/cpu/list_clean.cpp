@@ -13,8 +13,8 @@ namespace uvsplat::cpu {
 namespace {
 
 /// Each block of the list keeps its largest peak, so that finding the peak's place is quick.
-constexpr int block_entries = 256;
-constexpr int blocks_a_task = 8;
+constexpr int list_block_entries = 256;
+constexpr int list_blocks_a_task = 8;
 
 class ListClean {
  public:
@@ -23,7 +23,7 @@ class ListClean {
         size_(static_cast<int>(problem.places.size())),
         planes_(problem.planes()),
         peaks_(size_),
-        block_peaks_((size_ + block_entries - 1) / block_entries),
+        block_peaks_((size_ + list_block_entries - 1) / list_block_entries),
         newest_(problem.planes()) {
     for (const Image* psf : problem.psfs) psfs_.push_back(&on_host(*psf));
     for (const auto [x, y] : problem.places) {
@@ -42,18 +42,20 @@ class ListClean {
     float lowest = std::numeric_limits<float>::max();
     while (result.components < problem_.max_components) {
       context.check_stop();
-      parallel_blocks(block_peaks_.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
-        for (auto i = static_cast<int>(first); i < static_cast<int>(end); ++i) {
-          const IndexRange entries{i * block_entries, std::min((i + 1) * block_entries, size_)};
-          if (result.components > 0) subtract_newest(entries);
-          block_peaks_[i] = find_peaks(entries);
-        }
-      });
+      parallel_blocks(block_peaks_.size(), list_blocks_a_task,
+                      [&](std::size_t first, std::size_t end) {
+                        for (auto i = static_cast<int>(first); i < static_cast<int>(end); ++i) {
+                          const IndexRange entries{i * list_block_entries,
+                                                   std::min((i + 1) * list_block_entries, size_)};
+                          if (result.components > 0) subtract_newest(entries);
+                          block_peaks_[i] = find_peaks(entries);
+                        }
+                      });
       const auto highest = std::ranges::max_element(block_peaks_);
       result.diverged = std::isinf(*highest) || *highest / minor::divergent_growth > lowest;
       if (result.diverged) break;
       lowest = std::min(lowest, *highest);
-      auto at = static_cast<std::size_t>(highest - block_peaks_.begin()) * block_entries;
+      auto at = static_cast<std::size_t>(highest - block_peaks_.begin()) * list_block_entries;
       while (std::abs(peaks_[at]) != *highest) ++at;
       const bool negative = problem_.negatives == Negatives::stop && peaks_[at] < 0;
       if (result.components > 0 && (*highest <= problem_.floor || negative)) break;
@@ -98,8 +100,8 @@ class ListClean {
     float* peaks = &peaks_[entries.begin];
     combine(0, entries, peaks);
     if (parts > 1) {
-      std::array<float, block_entries> squares{};
-      std::array<float, block_entries> values{};
+      std::array<float, list_block_entries> squares{};
+      std::array<float, list_block_entries> values{};
       for (int part = 1; part < parts; ++part) {
         combine(part, entries, values.data());
         for (int i = 0; i < count; ++i) squares[i] += values[i] * values[i];

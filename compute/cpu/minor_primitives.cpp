@@ -12,7 +12,7 @@ namespace {
 
 using minor::Place;
 
-constexpr std::size_t grid_rows_a_task = 16;
+constexpr std::size_t spectrum_rows_a_task = 16;
 
 /// The filter along one row of the grid, with that row's weight. The row is symmetric about v = 0.
 void fill_factors(const minor::SpectrumProduct& product, const minor::RadialFilter& filter, int u,
@@ -67,7 +67,7 @@ class CpuPrimitives final : public minor::Primitives {
     auto& grid = dynamic_cast<CpuGrid<float>&>(any_grid);
     const IndexRange v = product.cells.v;
     parallel_blocks(
-        product.cells.u.size(), grid_rows_a_task, [&](std::size_t begin, std::size_t end) {
+        product.cells.u.size(), spectrum_rows_a_task, [&](std::size_t begin, std::size_t end) {
           std::vector<float> factors(v.size());
           for (std::size_t row = begin; row < end; ++row) {
             const int u = product.cells.u.begin + static_cast<int>(row);

@@ -7,7 +7,7 @@ namespace {
 
 using namespace compute;
 
-constexpr int workgroup_size = 128;
+constexpr int scatter_workgroup = 128;
 /// Keeps a dispatch within the workgroups that every device allows, for the widest kernel.
 constexpr std::size_t most_launch_samples = 1 << 18;
 /// A pixel that would take more rounds than this has its samples summed in groups of as many.
@@ -60,7 +60,7 @@ class Scatter {
     for (int first = all.begin; first < all.end; first += most_launch_samples) {
       launch.samples = {first, std::min<int>(first + most_launch_samples, all.end)};
       const std::size_t groups = gpu::groups_for(launch.samples.size(), samples_each);
-      launch.workgroups = gpu::groups_for(groups * columns, workgroup_size);
+      launch.workgroups = gpu::groups_for(groups * columns, scatter_workgroup);
       launches.push_back(launch);
     }
   }
@@ -79,7 +79,7 @@ std::unique_ptr<Gridder> make_atomic_gridder(gpu::Device& device, const ImagingP
   const Strategy strategy{layout,
                           device.limits().float_atomics ? embedded::gridders_atomic_add_comp
                                                         : embedded::gridders_atomic_swap_comp,
-                          workgroup_size, Scatter(plan, layout)};
+                          scatter_workgroup, Scatter(plan, layout)};
   return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
 }
 

@@ -11,7 +11,7 @@
 namespace uvsplat::projection {
 namespace {
 
-constexpr int tile_cells = 64;
+constexpr int cpu_tile_cells = 64;
 /// The private buffers of so many cells are filled side by side, and then added to the grid.
 constexpr std::size_t cells_a_round = 1 << 20;
 constexpr int rows_a_task = 32;
@@ -124,7 +124,7 @@ class CpuConvolver final : public Convolver {
  public:
   explicit CpuConvolver(ProjectionPlan plan) : plan_(std::move(plan)) {}
 
-  Dealing dealing() const override { return {tile_cells, SampleOrder::by_bin, 1 << 20}; }
+  Dealing dealing() const override { return {cpu_tile_cells, SampleOrder::by_bin, 1 << 20}; }
   void take_places(std::span<const Place> places) override { places_ = places; }
 
   std::unique_ptr<KernelTable> make_table(const KernelSet& set, std::span<const ScreenPoint> screen,
@@ -262,7 +262,7 @@ ConvolverModel cpu_convolver_model() {
           .table_point = 2.5,
           .set = 1e5,
           .sorted_sample = 150,
-          .tile_cells = tile_cells,
+          .tile_cells = cpu_tile_cells,
           // Samples read a set at random, so it should stay in the processor's cache.
           .good_set_bytes = 8 << 20};
 }

@@ -27,7 +27,7 @@ gpu::TextureShape shape_of(const gpu::Device& device, const ProjectionPlan& plan
           plan.interpolates() && filters_in_hardware(device)};
 }
 
-std::size_t groups_of(int invocations) {
+std::size_t table_groups(int invocations) {
   return gpu::groups_for(invocations, glsl::projection_workgroup);
 }
 
@@ -81,7 +81,7 @@ std::unique_ptr<DeviceTable> TableMaker::make(const KernelSet& set,
                                .distance_stride = points,
                                .first_plane = set.planes.begin + first};
     commands.dispatch({embedded::projection_table_screens_comp}, {source.whole(), screens.whole()},
-                      pass, {groups_of(points * points), static_cast<std::size_t>(planes)});
+                      pass, {table_groups(points * points), static_cast<std::size_t>(planes)});
     transform_lines(pass, screens.whole(), between.whole(), context);
     pass.lines = planes * sides * side;
     pass.group_lines = pass.member_stride = side;
@@ -105,10 +105,10 @@ void TableMaker::transform_lines(glsl::TableParameters pass, const gpu::BufferRa
     context.check_stop();
     pass.lines = std::min(transform_->rows() / phases_, all - pass.first_line);
     commands.dispatch({embedded::projection_table_spread_comp}, {source, transform_->slab()}, pass,
-                      {groups_of(pass.lines * pass.period)});
+                      {table_groups(pass.lines * pass.period)});
     transform_->transform();
     commands.dispatch({embedded::projection_table_collect_comp}, {transform_->slab(), target}, pass,
-                      {groups_of(pass.side), static_cast<std::size_t>(pass.lines),
+                      {table_groups(pass.side), static_cast<std::size_t>(pass.lines),
                        static_cast<std::size_t>(pass.sides)});
     commands.submit();
   }

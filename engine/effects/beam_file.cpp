@@ -26,7 +26,7 @@ double half_power_width_rad(const HostImage& image) {
 }
 
 /// Cubic inside the image. Past its edge it fades, since a step would need a boundless kernel.
-double interpolate(const HostImage& image, double width_rad, Point place) {
+double interpolate_pattern(const HostImage& image, double width_rad, Point place) {
   const ImageGeometry& geometry = image.geometry;
   const double inner_x = std::clamp<double>(place.x, 0, geometry.width - 1);
   const double inner_y = std::clamp<double>(place.y, 0, geometry.height - 1);
@@ -72,7 +72,7 @@ BeamFile::BeamFile(std::filesystem::path path, const std::vector<Product>& produ
       plane.width_rad = half_power_width_rad(plane.image);
       if (!upright && plane.width_rad > 0) {
         plane.image = regrid(sky, grid, 0, [&](Point place) {
-          return static_cast<float>(interpolate(plane.image, plane.width_rad, place));
+          return static_cast<float>(interpolate_pattern(plane.image, plane.width_rad, place));
         });
         plane.width_rad = half_power_width_rad(plane.image);
       }
@@ -107,8 +107,9 @@ void BeamFile::check_covers(double lowest_hz, double highest_hz) const {
 
 double BeamFile::power_in(const Plane& plane, double hz, double east, double north) const {
   const double pixels_per_rad = plane.stretch(hz) / plane.image.geometry.scale_rad;
-  return interpolate(plane.image, plane.width_rad,
-                     {reference_x_ - east * pixels_per_rad, reference_y_ + north * pixels_per_rad});
+  return interpolate_pattern(
+      plane.image, plane.width_rad,
+      {reference_x_ - east * pixels_per_rad, reference_y_ + north * pixels_per_rad});
 }
 
 double BeamFile::power(Product product, double hz, double east, double north) const {

@@ -12,7 +12,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t rows_a_task = 64;
+constexpr std::size_t fft_rows_a_task = 64;
 
 /// A row's lowest frequencies; empty for a row of zeros.
 using Spectrum = std::vector<std::complex<float>>;
@@ -68,7 +68,7 @@ class RowTransform {
 template <class Fill>
 std::vector<Spectrum> spectra_of_rows(const Plan& plan, int rows, const Fill& fill) {
   std::vector<Spectrum> spectra(rows);
-  parallel_blocks(rows, rows_a_task, [&](std::size_t begin, std::size_t end) {
+  parallel_blocks(rows, fft_rows_a_task, [&](std::size_t begin, std::size_t end) {
     RowTransform transform(plan);
     for (std::size_t i = begin; i < end; ++i) {
       std::ranges::fill(transform.row, 0);
@@ -104,7 +104,7 @@ void restore_by_fft(const HostImage& model, const BeamShape& beam, HostImage& im
     return std::ranges::any_of(row, [](double flux) { return flux != 0; });
   });
 
-  parallel_blocks(geometry.height, rows_a_task, [&](int begin, int end) {
+  parallel_blocks(geometry.height, fft_rows_a_task, [&](int begin, int end) {
     RowTransform transform(plan);
     for (int y = begin; y < end; ++y) {
       Spectrum sum(beam_rows.front().size());

@@ -9,7 +9,7 @@ namespace uvsplat {
 namespace {
 
 constexpr std::uint64_t sampled_rows = 256;
-constexpr std::size_t batch_samples = 32768;
+constexpr std::size_t samples_per_look = 32768;
 
 /// Which of a product's two hands have shown a usable sample in each window of one band.
 class BandSearch {
@@ -49,7 +49,7 @@ class BandSearch {
       request.channels = {request.channels.begin + open.begin, request.channels.begin + open.end};
       request.products = {alone_[0], alone_[1]};
       request.subtract_model = false;
-      const std::size_t count = std::min(rows.size(), batch_samples / open.size() + 1);
+      const std::size_t count = std::min(rows.size(), samples_per_look / open.size() + 1);
       Cells cells;
       conventions.read_cells(rows.first(count), request, cells);
       for (std::size_t row = 0; row < count; ++row) note_row(cells, row, open);

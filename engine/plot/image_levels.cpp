@@ -9,7 +9,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr float blank = std::numeric_limits<float>::quiet_NaN();
+constexpr float blank_pixel = std::numeric_limits<float>::quiet_NaN();
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr std::size_t sample_size = 40000;
 constexpr double sigmas_per_median_deviation = 1.4826;
@@ -34,10 +34,10 @@ void copy_visible_row(const HostImage& image, int y, std::span<float> row) {
   const ImageGeometry& geometry = image.geometry;
   const float* pixels = &image.pixels[static_cast<std::size_t>(y) * geometry.width];
   for (std::size_t x = 0; x < row.size(); ++x) {
-    row[x] = std::abs(pixels[x]) < infinity ? pixels[x] : blank;
+    row[x] = std::abs(pixels[x]) < infinity ? pixels[x] : blank_pixel;
   }
-  for (int x = 0; x < geometry.width && !geometry.on_sky(x, y); ++x) row[x] = blank;
-  for (int x = geometry.width - 1; x >= 0 && !geometry.on_sky(x, y); --x) row[x] = blank;
+  for (int x = 0; x < geometry.width && !geometry.on_sky(x, y); ++x) row[x] = blank_pixel;
+  for (int x = geometry.width - 1; x >= 0 && !geometry.on_sky(x, y); --x) row[x] = blank_pixel;
 }
 
 ImageLevels measure_levels(const HostImage& image) {

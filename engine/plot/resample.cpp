@@ -11,7 +11,6 @@
 namespace uvsplat {
 namespace {
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
 /// From this zoom on, pixels are drawn as squares: smoothing would only look out of focus.
 constexpr int blocky_zoom = 10;
 
@@ -35,8 +34,8 @@ Footprint footprint(std::int64_t screen, std::int64_t screen_size, std::int64_t 
 struct Pool {
   float sum = 0;
   float count = 0;
-  float lowest = infinity;
-  float highest = -infinity;
+  float lowest = INFINITY;
+  float highest = -INFINITY;
 
   void add(const Pool& other) {
     sum += other.sum;

@@ -14,10 +14,10 @@ namespace {
 
 constexpr int width = 620;
 constexpr int height = 380;
-constexpr double left = 66;
-constexpr double right = width - 116;
-constexpr double top = 40;
-constexpr double bottom = height - 50;
+constexpr double plot_left = 66;
+constexpr double plot_right = width - 116;
+constexpr double plot_top = 40;
+constexpr double plot_bottom = height - 50;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
 constexpr std::array colours{"#d55e00", "#0072b2", "#009e73", "#cc79a7",
@@ -25,15 +25,15 @@ constexpr std::array colours{"#d55e00", "#0072b2", "#009e73", "#cc79a7",
 constexpr std::array markers{"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m-3.5-3.5h7v7h-7z",
                              "m0-5l4.5 8h-9z", "m0-5l5 5-5 5-5-5z"};
 
-struct Tick {
+struct ChartTick {
   double value;
   std::string label;
 };
 
-class Axis {
+class ChartAxis {
  public:
-  Axis(const Chart& chart, double ChartPoint::* part, const std::vector<std::string>& categories,
-       double start, double end)
+  ChartAxis(const Chart& chart, double ChartPoint::* part,
+            const std::vector<std::string>& categories, double start, double end)
       : logarithmic_(categories.empty()), start_(start), end_(end) {
     for (const std::string& name : categories)
       ticks.push_back({static_cast<double>(ticks.size()), name});
@@ -47,7 +47,7 @@ class Axis {
            (end_ - start_) * ((logarithmic_ ? std::log10(value) : value) - low_) / (high_ - low_);
   }
 
-  std::vector<Tick> ticks;
+  std::vector<ChartTick> ticks;
 
  private:
   void fit(const Chart& chart, double ChartPoint::* part) {
@@ -96,7 +96,7 @@ std::string marker(double x, double y, int style, std::string_view note) {
                      escape_markup(note));
 }
 
-std::string draw_line(const ChartLine& line, const Axis& x, const Axis& y) {
+std::string draw_line(const ChartLine& line, const ChartAxis& x, const ChartAxis& y) {
   std::vector<ChartPoint> points = line.points;
   std::erase_if(points,
                 [&](const ChartPoint& point) { return !x.shows(point.x) || !y.shows(point.y); });
@@ -123,33 +123,34 @@ std::string escape_markup(std::string_view text) {
 }
 
 std::string to_svg(const Chart& chart) {
-  const Axis x(chart, &ChartPoint::x, chart.categories, left, right);
-  const Axis y(chart, &ChartPoint::y, {}, bottom, top);
+  const ChartAxis x(chart, &ChartPoint::x, chart.categories, plot_left, plot_right);
+  const ChartAxis y(chart, &ChartPoint::y, {}, plot_bottom, plot_top);
   std::string svg = fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {0} {1}' width='{0}' height='{1}' "
       "role='img' "
       "font-family='sans-serif' font-size='13' fill='#222'>\n<rect width='{0}' height='{1}' "
       "fill='white'/>\n",
       width, height);
-  for (const Tick& tick : x.ticks) {
-    svg +=
-        fmt::format("<path d='M{:.1f} {}V{}' stroke='#e4e4e4'/>", x.place(tick.value), top, bottom);
-    svg += text(x.place(tick.value), bottom + 18, "middle", tick.label);
+  for (const ChartTick& tick : x.ticks) {
+    svg += fmt::format("<path d='M{:.1f} {}V{}' stroke='#e4e4e4'/>", x.place(tick.value), plot_top,
+                       plot_bottom);
+    svg += text(x.place(tick.value), plot_bottom + 18, "middle", tick.label);
   }
-  for (const Tick& tick : y.ticks) {
-    svg +=
-        fmt::format("<path d='M{} {:.1f}H{}' stroke='#e4e4e4'/>", left, y.place(tick.value), right);
-    svg += text(left - 7, y.place(tick.value) + 4, "end", tick.label);
+  for (const ChartTick& tick : y.ticks) {
+    svg += fmt::format("<path d='M{} {:.1f}H{}' stroke='#e4e4e4'/>", plot_left, y.place(tick.value),
+                       plot_right);
+    svg += text(plot_left - 7, y.place(tick.value) + 4, "end", tick.label);
   }
+  svg += fmt::format("<path d='M{} {}V{}H{}' fill='none' stroke='#666'/>\n", plot_left, plot_top,
+                     plot_bottom, plot_right);
+  svg += text(plot_left, 24, "start", chart.title, " font-weight='bold' font-size='15'");
+  svg += text((plot_left + plot_right) / 2, height - 10, "middle", chart.x_label);
   svg +=
-      fmt::format("<path d='M{} {}V{}H{}' fill='none' stroke='#666'/>\n", left, top, bottom, right);
-  svg += text(left, 24, "start", chart.title, " font-weight='bold' font-size='15'");
-  svg += text((left + right) / 2, height - 10, "middle", chart.x_label);
-  svg += text(-(top + bottom) / 2, 18, "middle", chart.y_label, " transform='rotate(-90)'");
-  double legend_y = top + 10;
+      text(-(plot_top + plot_bottom) / 2, 18, "middle", chart.y_label, " transform='rotate(-90)'");
+  double legend_y = plot_top + 10;
   for (const ChartLine& line : chart.lines) {
-    svg += draw_line(line, x, y) + marker(right + 20, legend_y, line.style, line.name) +
-           text(right + 32, legend_y + 4, "start", line.name);
+    svg += draw_line(line, x, y) + marker(plot_right + 20, legend_y, line.style, line.name) +
+           text(plot_right + 32, legend_y + 4, "start", line.name);
     legend_y += 20;
   }
   return svg + "</svg>\n";

@@ -16,7 +16,7 @@ constexpr double lowest_ground_m = 6.3e6;
 constexpr double highest_ground_m = 6.4e6;
 
 // Latitude and longitude are known so that such a table is refused, not read as metres.
-constexpr auto headings = std::to_array<Heading>({
+constexpr auto antenna_headings = std::to_array<Heading>({
     {"name", "name antenna ant station pad id label antennaname stationname"},
     {"east", "east e easting"},
     {"north", "north n northing"},
@@ -109,7 +109,7 @@ void check_positions(const TextTable& table, const AntennaList& list) {
 
 AntennaList parse_antennas(std::string_view bytes, const std::string& origin,
                            const RunContext& context) {
-  TextTable table(bytes, origin, headings, "A1 -120.5 300 0", context);
+  TextTable table(bytes, origin, antenna_headings, "A1 -120.5 300 0", context);
   if (!table.has_header()) guess_columns(table);
   const auto axes = find_axes(table);
   const std::size_t count = table.rows().size();

@@ -6,16 +6,17 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::array stokes{Product::i, Product::q, Product::u, Product::v};
+constexpr std::array stokes_order{Product::i, Product::q, Product::u, Product::v};
 
 /// What each Stokes parameter of the samples sees of all four of a source's.
 std::array<MuellerElement, 4> responses_to(const SkyComponent& source, bool circular_feeds) {
   const std::array flux_jy{source.flux_jy, source.q_jy, source.u_jy, source.v_jy};
   std::array<MuellerElement, 4> responses;
-  for (std::size_t seen = 0; seen < stokes.size(); ++seen) {
-    for (std::size_t sky = 0; sky < stokes.size(); ++sky) {
+  for (std::size_t seen = 0; seen < stokes_order.size(); ++seen) {
+    for (std::size_t sky = 0; sky < stokes_order.size(); ++sky) {
       if (flux_jy[sky] == 0) continue;
-      for (auto term : mueller_element(stokes[seen], stokes[sky], circular_feeds).terms) {
+      for (auto term :
+           mueller_element(stokes_order[seen], stokes_order[sky], circular_feeds).terms) {
         term.factor *= flux_jy[sky];
         responses[seen].terms.push_back(term);
       }

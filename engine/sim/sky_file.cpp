@@ -13,7 +13,7 @@ namespace uvsplat {
 namespace {
 
 // RA and Dec are known so that such a table is refused, not read as offsets.
-constexpr auto headings = std::to_array<Heading>({
+constexpr auto sky_headings = std::to_array<Heading>({
     {"name", "name source id label sourcename"},
     {"east", "east e l eastoffset raoffset dra"},
     {"north", "north n m northoffset decoffset ddec"},
@@ -82,7 +82,7 @@ SkyComponent read_component(const TextTable& table, const TextLine& row) {
 
 std::vector<SkyComponent> parse_components(std::string_view bytes, const std::string& origin,
                                            const RunContext& context) {
-  TextTable table(bytes, origin, headings, "12arcsec -3arcsec 0.5Jy", context);
+  TextTable table(bytes, origin, sky_headings, "12arcsec -3arcsec 0.5Jy", context);
   if (!table.has_header()) {
     const bool named = is_name(table.rows().front().cells.front());
     table.assume_columns(std::span(default_order).subspan(named ? 0 : 1));

@@ -19,7 +19,7 @@ constexpr std::array parameter_names{"UU", "VV", "WW",   "DATE",     "UU",
                                      "VV", "WW", "DATE", "BASELINE", "INTTIM"};
 constexpr int split_parameters = 4;
 constexpr int floats_per_value = 3;
-constexpr std::size_t most_antennas = 2047;
+constexpr std::size_t max_baseline_antennas = 2047;
 constexpr std::size_t most_antennas_in_short_code = 255;
 constexpr double julian_date_of_mjd_0 = 2400000.5;
 
@@ -214,9 +214,10 @@ void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
 
 void write_uvfits(const std::filesystem::path& path, const TrackLayout& layout,
                   const RowSupplier& next_rows) {
-  if (layout.array.antennas.size() > most_antennas) {
+  if (layout.array.antennas.size() > max_baseline_antennas) {
     throw UsageError(fmt::format("UVFITS holds at most {} antennas, and {} has {}; use --format ms",
-                                 most_antennas, layout.array.name, layout.array.antennas.size()));
+                                 max_baseline_antennas, layout.array.name,
+                                 layout.array.antennas.size()));
   }
   FitsWriter file(path);
   write_header(file, layout);

@@ -18,8 +18,8 @@ void product_row(State& state, const live::OpenData& data) {
 }
 
 /// `at_least` is the text for the lowest count. With nothing to choose, there is no row.
-bool count_row(const char* label, const std::string& name, const std::string& tip, int least,
-               int most, const char* at_least, int& count) {
+bool plane_count_row(const char* label, const std::string& name, const std::string& tip, int least,
+                     int most, const char* at_least, int& count) {
   if (std::max(most, count) <= least) return false;
   double value = count;
   row(label);
@@ -42,8 +42,9 @@ void join_rows(PlaneOptions& planes, std::size_t products) {
            planes.join_polarizations);
   ImGui::EndDisabled();
   if (!planes.join_channels) return;
-  count_row("Fit terms", "planes.fit", "Hold joined channels to a polynomial with so many terms", 0,
-            planes.channels_out, "no fit", planes.spectral_terms);
+  plane_count_row("Fit terms", "planes.fit",
+                  "Hold joined channels to a polynomial with so many terms", 0, planes.channels_out,
+                  "no fit", planes.spectral_terms);
 }
 
 }  // namespace
@@ -56,14 +57,15 @@ void planes_section(State& state) {
   // It stays open when the planes come back to one.
   ImGui::GetStateStorage()->SetBool(ImGui::GetItemID(), true);
   product_row(state, data);
-  if (count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
-                std::min(cuts.channels.size(), most_parts_out), "one image", planes.channels_out))
+  if (plane_count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
+                      std::min(cuts.channels.size(), most_parts_out), "one image",
+                      planes.channels_out))
     planes.nterms = 1;
-  count_row("Intervals", "planes.intervals", "Images across the time steps", 1,
-            std::min(cuts.steps.size(), most_parts_out), "one image", planes.intervals_out);
-  if (count_row("Taylor", "planes.nterms",
-                "Clean the whole band as so many Taylor terms, for a spectral index", 1,
-                std::min(cuts.channels.size(), most_taylor_terms), "one term", planes.nterms))
+  plane_count_row("Intervals", "planes.intervals", "Images across the time steps", 1,
+                  std::min(cuts.steps.size(), most_parts_out), "one image", planes.intervals_out);
+  if (plane_count_row("Taylor", "planes.nterms",
+                      "Clean the whole band as so many Taylor terms, for a spectral index", 1,
+                      std::min(cuts.channels.size(), most_taylor_terms), "one term", planes.nterms))
     planes.channels_out = 1;
   join_rows(planes, data.products());
 }

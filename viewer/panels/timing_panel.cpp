@@ -5,7 +5,7 @@
 namespace uvsplat::viewer {
 namespace {
 
-void time_row(const live::StageTime& time, ImU32 colour) {
+void stage_row(const live::StageTime& time, ImU32 colour) {
   const auto milliseconds = [](double seconds) {
     return seconds > 0 ? fmt::format("{:.1f}", 1e3 * seconds) : "";
   };
@@ -24,10 +24,10 @@ void time_rows(const std::string& title, const std::vector<live::StageTime>& tim
   }
   widget_notes().texts["timing." + title] =
       fmt::format("{} {}", total.seconds, total.device_seconds);
-  time_row(total, colours::text);
+  stage_row(total, colours::text);
   for (live::StageTime time : times) {
     time.stage.insert(0, "   ");
-    time_row(time, colours::quiet);
+    stage_row(time, colours::quiet);
   }
 }
 
@@ -46,8 +46,8 @@ void timing_panel(State& state, const Area& area) {
     ImGui::TextDisabled("Milliseconds");
     right_aligned_cell("clock", colours::quiet);
     right_aligned_cell("device", colours::quiet);
-    time_row({"Input to picture", state.response_seconds}, colours::text);
-    time_row({"A frame", 0, state.frame_seconds}, colours::text);
+    stage_row({"Input to picture", state.response_seconds}, colours::text);
+    stage_row({"A frame", 0, state.frame_seconds}, colours::text);
     time_rows("Imaging", state.shown->imaging_times);
     time_rows("CLEAN", state.shown->clean_times);
     ImGui::EndTable();

@@ -13,13 +13,6 @@ namespace {
 
 /// News is shown no more often, since painting may take cores from the search.
 constexpr std::chrono::milliseconds news_interval{250};
-/// Dear ImGui lays a table out from the frames before.
-constexpr int settling_frames = 3;
-
-gpu::DeviceOptions for_window(gpu::DeviceOptions options) {
-  options.window_extensions = Window::vulkan_extensions();
-  return options;
-}
 
 class SearchWindow {
  public:

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(const fs::path& path) {
+[[noreturn]] void reject_name(const fs::path& path) {
   reject_input(path, fmt::format("casacore would take the $ in its name for a variable, and no "
                                  "alias can be made ({}); rename it, or unset the variable",
                                  std::generic_category().message(errno)));
@@ -32,10 +32,10 @@ fs::path descriptor_path(const fs::path& folder) {
   static std::map<std::pair<dev_t, ino_t>, int> descriptors;
   const std::scoped_lock lock(mutex);
   struct stat status{};
-  if (stat(folder.c_str(), &status) != 0) fail(folder);
+  if (stat(folder.c_str(), &status) != 0) reject_name(folder);
   int& descriptor = descriptors.try_emplace({status.st_dev, status.st_ino}, -1).first->second;
   if (descriptor < 0) descriptor = open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) fail(folder);
+  if (descriptor < 0) reject_name(folder);
   return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
@@ -57,12 +57,12 @@ class TableLinks {
     std::error_code error;
     if (folder_.empty()) {
       std::string name = fs::temp_directory_path(error) / "uvsplat-XXXXXX";
-      if (mkdtemp(name.data()) == nullptr) fail(table);
+      if (mkdtemp(name.data()) == nullptr) reject_name(table);
       folder_ = name;
     }
     const fs::path link = descriptor_path(folder_) / target.filename();
     fs::create_symlink(target / ".", link, error);
-    if (error && error != std::errc::file_exists) fail(table);
+    if (error && error != std::errc::file_exists) reject_name(table);
     return link;
   }
 

@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 using casacore::IPosition;
 using casacore::Table;
 
-[[noreturn]] void fail(const fs::path& path, std::string_view cause) {
+[[noreturn]] void fail_writing(const fs::path& path, std::string_view cause) {
   throw ResourceError(
       fmt::format("{}: cannot write MODEL_DATA ({}); its other columns are whole, so check the "
                   "free space, the limit on file size and the permissions, and run this again",
@@ -45,13 +45,13 @@ std::string plain_cause(std::string_view complaint) {
 
 /// Turns the exceptions of casacore and of the system into ResourceError.
 template <class Action>
-auto guarded(const fs::path& path, Action&& action) {
+auto guarded_write(const fs::path& path, Action&& action) {
   try {
     return action();
   } catch (const casacore::AipsError& error) {
-    fail(path, plain_cause(error.what()));
+    fail_writing(path, plain_cause(error.what()));
   } catch (const std::system_error& error) {
-    fail(path, error.code().message());
+    fail_writing(path, error.code().message());
   }
 }
 
@@ -85,13 +85,13 @@ class MsModelColumn final : public ModelColumn {
   }
 
   void mark(const RunContext& context) override {
-    guarded(path(), [&] { mark_parts(lock(&context), context); });
+    guarded_write(path(), [&] { mark_parts(lock(&context), context); });
   }
 
   std::unique_ptr<ModelWriter> open_writer() override { return std::make_unique<Writer>(*this); }
 
   void unmark(const RunContext& context) override {
-    guarded(path(), [&] {
+    guarded_write(path(), [&] {
       const WriteLocks locks = lock(&context);
       // Other programs see only the keywords of a concatenation's first part.
       for (std::size_t i = locks.size(); i-- > 0;) {
@@ -103,7 +103,7 @@ class MsModelColumn final : public ModelColumn {
   }
 
   std::string describe_unfinished() const override {
-    return guarded(path(), [&] { return describe_unfinished_model(open_table(path())); });
+    return guarded_write(path(), [&] { return describe_unfinished_model(open_table(path())); });
   }
 
  private:
@@ -128,7 +128,7 @@ class MsModelColumn final : public ModelColumn {
 
     void begin(const RunContext& context) override {
       main_ = Table();
-      guarded(column_.path(), [&] {
+      guarded_write(column_.path(), [&] {
         locks_ = column_.lock(&context);
         // Another run may have come and gone since the set was marked.
         column_.mark_parts(locks_, context);
@@ -140,11 +140,12 @@ class MsModelColumn final : public ModelColumn {
     }
 
     void write(std::span<const ModelCells> block) override {
-      for (const ModelCells& cells : block) guarded(column_.path(), [&] { cells_->write(cells); });
+      for (const ModelCells& cells : block)
+        guarded_write(column_.path(), [&] { cells_->write(cells); });
     }
 
     void finish(const RunContext& /*context*/) override {
-      guarded(column_.path(), [&] { cells_->commit(); });
+      guarded_write(column_.path(), [&] { cells_->commit(); });
     }
 
    private:
@@ -307,12 +308,12 @@ class MsModelColumn final : public ModelColumn {
 }  // namespace
 
 std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> regions) {
-  return guarded(input.path(),
-                 [&] { return std::make_unique<MsModelColumn>(input, std::move(regions)); });
+  return guarded_write(input.path(),
+                       [&] { return std::make_unique<MsModelColumn>(input, std::move(regions)); });
 }
 
 void check_model_column(const fs::path& path) {
-  guarded(path, [&] {
+  guarded_write(path, [&] {
     const SetParts parts(path);
     check_model_kind(path, parts);
     lock_parts(path, parts, nullptr);

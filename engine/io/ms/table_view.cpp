@@ -38,7 +38,7 @@ std::uint64_t read_count(AipsIO& stream, bool wide) {
 }
 
 template <class Stored>
-std::vector<std::uint64_t> read_rows(AipsIO& stream) {
+std::vector<std::uint64_t> read_row_numbers(AipsIO& stream) {
   constexpr std::uint64_t batch_rows = 1 << 16;
   std::vector<std::uint64_t> rows;
   std::vector<Stored> batch;
@@ -83,7 +83,8 @@ TableView read_reference(AipsIO& stream, const fs::path& table) {
   }
   view.part_rows = read_count(stream, version > 2);
   view.rows_ascend = read<bool>(stream);
-  view.rows = version > 2 ? read_rows<casacore::uInt64>(stream) : read_rows<casacore::uInt>(stream);
+  view.rows = version > 2 ? read_row_numbers<casacore::uInt64>(stream)
+                          : read_row_numbers<casacore::uInt>(stream);
   return view;
 }
 

@@ -20,7 +20,7 @@ constexpr std::size_t max_sync_bytes = 1 << 20;
 constexpr off_t access_byte = 0;
 constexpr off_t in_use_byte = 1;
 
-[[noreturn]] void fail() {
+[[noreturn]] void fail_locking() {
   throw std::system_error(errno, std::generic_category(), "table.lock");
 }
 
@@ -38,7 +38,7 @@ flock exclusive(off_t byte) {
 WriteLock::WriteLock(std::filesystem::path table)
     : table_(std::move(table)),
       descriptor_(open((table_ / "table.lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) fail();
+  if (descriptor_ < 0) fail_locking();
 }
 
 WriteLock::~WriteLock() {
@@ -51,7 +51,7 @@ bool WriteLock::try_lock() {
   if (fcntl(descriptor_, F_OFD_SETLK, &range) != 0) {
     if (errno == EAGAIN || errno == EACCES) return false;
     // casacore also goes ahead on a file system that has no locks.
-    if (errno != ENOLCK) fail();
+    if (errno != ENOLCK) fail_locking();
   }
   read_sync_data();
   return true;
@@ -64,20 +64,20 @@ bool WriteLock::is_open_elsewhere() const {
 
 void WriteLock::read_sync_data() {
   std::uint32_t length = 0;
-  if (pread(descriptor_, &length, sizeof length, length_offset) < 0) fail();
+  if (pread(descriptor_, &length, sizeof length, length_offset) < 0) fail_locking();
   sync_data_.resize(std::min<std::size_t>(be32toh(length), max_sync_bytes));
-  if (pread(descriptor_, sync_data_.data(), sync_data_.size(), data_offset) < 0) fail();
+  if (pread(descriptor_, sync_data_.data(), sync_data_.size(), data_offset) < 0) fail_locking();
   stored_length_ = sync_data_.size();
 }
 
 void WriteLock::write(std::string_view bytes, std::size_t offset) {
   while (!bytes.empty()) {
     const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
-    if (count < 0) fail();
+    if (count < 0) fail_locking();
     bytes.remove_prefix(count);
     offset += count;
   }
-  if (fsync(descriptor_) != 0) fail();
+  if (fsync(descriptor_) != 0) fail_locking();
 }
 
 void WriteLock::clear_sync_data() {

@@ -51,7 +51,7 @@ double rounding_days(double days) {
 }
 
 /// From the first and the last, which count from 1 and are zero for no limit.
-IndexRange read_range(const NumberColumn& column, std::size_t row, int length) {
+IndexRange read_index_range(const NumberColumn& column, std::size_t row, int length) {
   const int last = column.index_at(row, 1);
   return {std::max(column.index_at(row, 0), 1) - 1, last == 0 ? length : std::min(last, length)};
 }
@@ -113,8 +113,8 @@ FlagTable::FlagTable(FitsReader& file, const GroupLayout& layout, double first_t
                                     : midnight_s + (start - rounding_days(start)) * day_s,
         always || std::isnan(end) ? forever : midnight_s + (end + rounding_days(end)) * day_s,
         {read_correlations(hands, row, layout.stokes, along_axis),
-         read_range(windows, row, layout.window.length),
-         read_range(channels, row, layout.frequency.length)}};
+         read_index_range(windows, row, layout.window.length),
+         read_index_range(channels, row, layout.frequency.length)}};
     const int a = antennas.index_at(row, 0);
     const int b = antennas.index_at(row, 1);
     // As in AIPS, all the flags of a single-source file are for its source.
