@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp methods/*.cpp planes/*.cpp predict/*.cpp ranks/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+     *.cpp methods/*.cpp options/*.cpp planes/*.cpp predict/*.cpp ranks/*.cpp)
 uvsplat_library(api
   SOURCES ${sources}
   PUBLIC uvsplat_groups uvsplat_imaging uvsplat_io uvsplat_probe uvsplat_scratch uvsplat_sim
@@ -9,6 +10,7 @@ uvsplat_library(api
 add_subdirectory(compare)
 add_subdirectory(correlate)
 add_subdirectory(nufft)
+add_subdirectory(report)
 add_subdirectory(search)
 add_subdirectory(mri)
 if(UVSPLAT_VIEWER)

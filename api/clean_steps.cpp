@@ -1,10 +1,10 @@
 #include "api/clean_steps.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include <fmt/format.h>
 
+#include "api/options/imaging_flags.hpp"
 #include "api/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -16,88 +16,70 @@ namespace {
 
 constexpr std::size_t most_steps = 1000000;
 
-double to_number(const std::string& word) {
-  if (const auto number = parse_number(word)) return *number;
-  throw UsageError(fmt::format("'{}' is not a number such as 0.5", printable(word)));
-}
-
-int to_count(const std::string& word) {
-  const double number = to_number(word);
-  if (number >= 0 && number <= 2e9 && number == std::floor(number)) return static_cast<int>(number);
-  throw UsageError(fmt::format("'{}' is not a count such as 100", printable(word)));
-}
-
-/// Returns whether the name is one that takes no value.
-bool set_switch(CleanSettings& settings, const std::string& name) {
-  if (name == "multiscale") {
-    settings.multiscale.enabled = true;
-  } else if (name == "local-rms") {
-    if (settings.local_rms_beams == 0) settings.local_rms_beams = usual_local_rms_beams;
-  } else if (name == "no-negative" || name == "stop-negative") {
-    settings.negatives =
-        std::max(settings.negatives, name == "no-negative" ? Negatives::skip : Negatives::stop);
-  } else {
-    return false;
+/// The imaging options that a step takes, and its own.
+class StepFlags {
+ public:
+  explicit StepFlags(const CleanStep& step = {std::string(deconvolvers().front().name)})
+      : imaging_(options_of(step)), groups_{imaging_.step_group()} {
+    groups_.front().flags.push_back(
+        {"most-noise", "FLUX", "An upper limit on the noise estimate",
+         store(imaging_.settable().clean.most_noise_jy, parse_flux_jy, flux_text)});
   }
-  return true;
-}
+  StepFlags(const StepFlags&) = delete;
+  StepFlags& operator=(const StepFlags&) = delete;
 
-void set_value(CleanStep& step, const std::string& name, const std::string& value) {
-  CleanSettings& settings = step.settings;
-  if (name == "niter" || name == "nmiter") {
-    (name == "niter" ? settings.niter : settings.nmiter) = to_count(value);
-  } else if (name == "gain" || name == "mgain") {
-    (name == "gain" ? settings.gain : settings.mgain) = to_number(value);
-  } else if (name == "threshold" || name == "most-noise") {
-    (name == "threshold" ? settings.threshold_jy : settings.most_noise_jy) = parse_flux_jy(value);
-  } else if (name == "auto-threshold") {
-    settings.auto_threshold_sigma = to_number(value);
-  } else if (name == "auto-mask" || name == "local-rms-window") {
-    (name == "auto-mask" ? settings.auto_mask_sigma : settings.local_rms_beams) = to_number(value);
-  } else if (name == "multiscale-scales") {
-    settings.multiscale.scales.push_back(to_number(value));
-  } else if (name == "multiscale-scale-bias") {
-    settings.multiscale.bias = to_number(value);
-  } else if (name == "multiscale-max-scales") {
-    settings.multiscale.most_scales = to_count(value);
-  } else if (name == "multiscale-shape") {
-    settings.multiscale.shape = parse_scale_shape(value);
-  } else if (name == "deconvolver") {
-    step.deconvolver = find_deconvolver(value).name;
-  } else if (name == "fits-mask") {
-    step.mask = value;
-  } else {
-    throw UsageError(fmt::format(
-        "'{}' is unknown; choose from niter, nmiter, gain, mgain, threshold, auto-threshold, "
-        "most-noise, deconvolver, fits-mask, auto-mask, local-rms, local-rms-window, no-negative, "
-        "stop-negative, multiscale and its options, and repeat",
-        printable(name)));
+  std::span<const FlagGroup> groups() const { return groups_; }
+
+  CleanStep step() const {
+    const ImagingOptions options = imaging_.options({});
+    return {std::string(find_deconvolver(options.deconvolver).name), options.clean, options.mask};
   }
-  if (name.starts_with("multiscale")) settings.multiscale.enabled = true;
-}
+
+ private:
+  static ImagingOptions options_of(const CleanStep& step) {
+    ImagingOptions options;
+    options.deconvolver = step.deconvolver;
+    options.clean = step.settings;
+    options.mask = step.mask;
+    options.limit_to_thermal_noise = false;  // A step has no threshold by default.
+    return options;
+  }
+
+  ImagingFlags imaging_;
+  std::vector<FlagGroup> groups_;
+};
 
 void add_steps(const std::vector<std::string>& words, const std::filesystem::path& folder,
                std::vector<CleanStep>& steps) {
-  CleanStep step{std::string(deconvolvers().front().name)};
-  std::size_t repeats = 1;
+  StepFlags flags;
+  int repeats = 1;
+  const Flag repeat{"repeat", "N", "Take the step so many times", store(repeats, to_integer)};
   for (auto word = words.begin(); word != words.end();) {
     const std::string name = lower_case(*word++);
-    if (set_switch(step.settings, name)) continue;
-    if (word == words.end()) {
+    const Flag* flag = name == repeat.name ? &repeat : find_flag(flags.groups(), name);
+    if (!flag) {
       throw UsageError(fmt::format(
-          "'{}' lacks its value; write pairs, such as 'niter 100 gain 0.1'", printable(name)));
+          "'{}' is unknown; choose from niter, nmiter, gain, mgain, threshold, auto-threshold, "
+          "most-noise, deconvolver, fits-mask, auto-mask, local-rms, local-rms-window, "
+          "no-negative, "
+          "stop-negative, multiscale and its options, and repeat",
+          printable(name)));
     }
-    if (name == "repeat") {
-      repeats = to_count(*word++);
-    } else {
-      set_value(step, name, *word++);
+    if (!flag->value.empty() && word == words.end()) {
+      throw UsageError(
+          fmt::format("'{}' lacks its value; write pairs, such as 'niter 100 gain 0.1'", name));
     }
+    std::string text = flag->value.empty() ? "" : *word++;
     while (name == "multiscale-scales" && word != words.end() && parse_number(*word))
-      set_value(step, name, *word++);
+      text += "," + *word++;
+    // Here a 0 may say that these are off.
+    if ((name == "auto-mask" || name == "local-rms-window") && parse_number(text) == 0.0) continue;
+    set_flag(*flag, text);
   }
-  step.settings.multiscale.scales = in_order(std::move(step.settings.multiscale.scales));
+  CleanStep step = flags.step();
   validate(step.settings);
-  if (step.settings.niter == 0) throw UsageError("the step takes no components; give it a niter");
+  require(step.settings.niter > 0, "the step takes no components; give it a niter");
+  require(repeats >= 0, "repeat must not be negative");
   if (steps.size() + repeats > most_steps)
     throw UsageError(fmt::format("that makes over {} steps; repeat it less often", most_steps));
   if (!step.mask.empty()) step.mask = folder / step.mask;
@@ -105,16 +87,15 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
 }
 
 std::string format_step(const CleanStep& step) {
-  const CleanSettings& settings = step.settings;
-  std::string text = fmt::format(
-      "deconvolver {} niter {} nmiter {} gain {} mgain {} threshold {} auto-threshold {}",
-      step.deconvolver, settings.niter, settings.nmiter, settings.gain, settings.mgain,
-      settings.threshold_jy, settings.auto_threshold_sigma);
-  if (std::isfinite(settings.most_noise_jy))
-    text += fmt::format(" most-noise {}", settings.most_noise_jy);
-  text += method_words(settings, "");
-  if (!step.mask.empty()) text += " fits-mask " + quoted_text(step.mask.string());
-  return text;
+  const StepFlags flags(step);
+  std::vector<std::string> words;
+  for (const auto& [flag, text] : changed_flags(
+           flags.groups(), StepFlags().groups(),
+           {"niter", "nmiter", "gain", "mgain", "threshold", "auto-threshold", "deconvolver"})) {
+    words.push_back(flag->name);
+    if (!flag->value.empty()) words.push_back(flag->value == "FILE" ? quoted_text(text) : text);
+  }
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 }  // namespace
@@ -133,29 +114,6 @@ std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path) {
         fmt::format("{}: it has no step; add a line such as 'niter 100 gain 0.1'", path.string()));
   }
   return steps;
-}
-
-std::string method_words(const CleanSettings& settings, std::string_view dashes) {
-  std::string words;
-  const auto add = [&](bool wanted, std::string_view name, const auto&... value) {
-    if (!wanted) return;
-    words += fmt::format(" {}{}", dashes, name);
-    ((words += fmt::format(" {}", value)), ...);
-  };
-  add(settings.auto_mask_sigma > 0, "auto-mask", settings.auto_mask_sigma);
-  add(settings.local_rms_beams > 0, "local-rms-window", settings.local_rms_beams);
-  add(settings.negatives == Negatives::skip, "no-negative");
-  add(settings.negatives == Negatives::stop, "stop-negative");
-  const Multiscale& multiscale = settings.multiscale;
-  if (!multiscale.enabled) return words;
-  const Multiscale usual;
-  add(true, "multiscale");
-  add(!multiscale.scales.empty(), "multiscale-scales",
-      fmt::format("{}", fmt::join(multiscale.scales, ",")));
-  add(multiscale.bias != usual.bias, "multiscale-scale-bias", multiscale.bias);
-  add(multiscale.most_scales > 0, "multiscale-max-scales", multiscale.most_scales);
-  add(multiscale.shape != usual.shape, "multiscale-shape", name_of(multiscale.shape));
-  return words;
 }
 
 std::string format_clean_steps(std::span<const CleanStep> steps) {

@@ -22,9 +22,6 @@ struct CleanStep {
 /// At least one step. Masks are found from the file's folder. Throws an InputError that names the
 /// line.
 std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path);
-/// The options for automatic masks, local rms, negatives and scales, each after a space and
-/// `dashes`.
-std::string method_words(const CleanSettings& settings, std::string_view dashes);
 /// A file's text, which reads back exactly. The masks' names must hold no double quote.
 std::string format_clean_steps(std::span<const CleanStep> steps);
 

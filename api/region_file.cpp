@@ -26,7 +26,7 @@ constexpr std::string_view other_frames = " linear amplifier detector ";
 constexpr std::string_view shapes =
     " circle ellipse box polygon annulus point panda epanda bpanda ";
 /// These enclose nothing.
-constexpr std::string_view ignored = " text line vector ruler compass projection segment ";
+constexpr std::string_view drawings = " text line vector ruler compass projection segment ";
 
 bool is_among(std::string_view word, std::string_view list) {
   return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
@@ -238,7 +238,7 @@ class RegionReader {
       frame_ = words[0];
       words = words.subspan(1);
     }
-    if (words.empty() || is_among(words[0], ignored)) return;
+    if (words.empty() || is_among(words[0], drawings)) return;
     if (words.size() > 1 && words[1] == "point") words = words.subspan(1);
     if (!is_among(words[0], shapes)) {
       throw UsageError(fmt::format(

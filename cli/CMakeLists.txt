@@ -1,18 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# All but those below, so that the libraries can take the same options without a window or Qhull.
+# All but those below, so that the parsers' tests link without a window or Qhull.
 uvsplat_library(commands
-  SOURCES clean_flags.cpp command.cpp compare.cpp compare_page.cpp compare_report.cpp
-          compare_table.cpp config_file.cpp console.cpp devices.cpp image.cpp
-          image_command.cpp image_flags.cpp image_report.cpp image_summary.cpp info.cpp parser.cpp
-          plane_flags.cpp predict.cpp search.cpp simulate.cpp wide_field_flags.cpp wsclean.cpp
-          wsclean_words.cpp
-  PUBLIC uvsplat_api uvsplat_search_job
+  SOURCES compare.cpp compare_page.cpp compare_report.cpp compare_table.cpp console.cpp devices.cpp
+          image.cpp image_command.cpp image_summary.cpp info.cpp parser.cpp predict.cpp search.cpp
+          simulate.cpp wsclean.cpp wsclean_words.cpp
+  PUBLIC uvsplat_report uvsplat_search_job
   PRIVATE uvsplat_compare uvsplat_correlate uvsplat_mpi uvsplat_plot CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(uvsplat_commands PUBLIC UVSPLAT_VERSION="${PROJECT_VERSION}")
 # These wrap large header libraries, and run for microseconds.
-uvsplat_compile_with(-O0 compare_report.cpp image_report.cpp parser.cpp)
+uvsplat_compile_with(-O0 compare_report.cpp parser.cpp)
 
 uvsplat_library(mri_command SOURCES mri.cpp PUBLIC uvsplat_commands uvsplat_mri)
 uvsplat_library(stream_commands SOURCES correlate.cpp search_command.cpp search_display.cpp

@@ -3,9 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "api/options/imaging_flags.hpp"
+#include "api/options/set_flags.hpp"
 #include "api/output_checks.hpp"
+#include "cli/command.hpp"
 #include "cli/compare_outputs.hpp"
-#include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/io/output_file.hpp"
@@ -88,8 +90,7 @@ Command compare_command() {
         {"csv", "FILE", "The same, with a row for each gridder and case", store(request->csv)},
         {"html", "FILE", "Write one page with plots and tables", store(request->html)},
         {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-        {"config", "FILE", "Read options from lines such as 'size = 512'",
-         [](const std::string&) {}}}}};
+        config_flag()}}};
   for (FlagGroup& group : request->imaging.groups()) {
     std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "gridder"; });
     if (group.title != "Cleaning") groups.push_back(std::move(group));

@@ -15,10 +15,6 @@ namespace uvsplat::cli {
 Console::Console(std::stop_token stop)
     : context_(*this, std::move(stop)), terminal_(isatty(STDERR_FILENO) != 0) {}
 
-double StageLog::elapsed_seconds() const {
-  return std::chrono::duration<double>(Clock::now() - start_).count();
-}
-
 void Console::clear_bar() {
   if (std::exchange(bar_shown_, false)) std::fputs("\r\x1b[K", stderr);
 }
@@ -65,15 +61,6 @@ void Console::progress(std::string_view task, double fraction) {
       stderr);
   bar_shown_ = true;
   last_bar_ = Clock::now();
-}
-
-void StageLog::stage_finished(std::string_view stage, double seconds) {
-  const auto known = std::ranges::find(stages_, stage, &StageTimes::value_type::first);
-  if (known == stages_.end()) {
-    stages_.emplace_back(stage, seconds);
-  } else {
-    known->second += seconds;
-  }
 }
 
 std::string summary_line(std::string_view label, std::string_view text) {

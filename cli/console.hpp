@@ -1,30 +1,11 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "engine/core/run_context.hpp"
+#include "api/report/stage_log.hpp"
 
 namespace uvsplat::cli {
-
-using StageTimes = std::vector<std::pair<std::string, double>>;
-
-/// Adds up the time of each stage.
-class StageLog : public Observer {
- public:
-  const StageTimes& stage_seconds() const { return stages_; }
-  double elapsed_seconds() const;
-  void stage_finished(std::string_view stage, double seconds) final;
-
- protected:
-  using Clock = std::chrono::steady_clock;
-
- private:
-  Clock::time_point start_ = Clock::now();
-  StageTimes stages_;
-};
 
 /// Shows notices on standard error, with a progress bar if that is a terminal.
 class Console final : public StageLog {

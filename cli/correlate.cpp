@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "api/correlate/correlated_source.hpp"
+#include "api/options/set_flags.hpp"
 #include "api/output_checks.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
@@ -97,7 +98,7 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
         {.name = "threads",
          .value = "N",
          .help = "The most threads (default: one on each core)",
-         .set = store(request.threads, to_integer),
+         .access = store(request.threads, to_integer),
          .letter = 'j'}}},
       {"Output",
        {{"output", "FILE", "NAME.ms or NAME.uvfits (default: the input's name, as UVFITS)",
@@ -108,8 +109,7 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
          "Write no file, but feed that command; the rest is its options", refuse},
         {"dry-run", "", "Describe the voltages, and correlate nothing", turn_on(request.dry_run)},
         {"quiet", "", "Show no notices and no progress", turn_on(request.quiet)},
-        {"config", "FILE", "Read options from lines such as 'channels = 64'",
-         [](const std::string&) {}}}}};
+        config_flag("channels = 64")}}};
 }
 
 std::vector<std::pair<std::string, std::string>> describe(const Correlator& correlator) {
@@ -184,7 +184,7 @@ void announce(const Correlator& correlator, Console& console) {
     console.notice(fmt::format("{}: {}", label, line));
 }
 
-void feed_image(const CorrelateOptions& correlating, ImageRequest& image,
+void feed_image(const CorrelateOptions& correlating, const ImageFlags& image,
                 const Invocation& invocation, Console& console) {
   const ImagingOptions options = image.options(invocation);
   if (options.update_model)
@@ -192,9 +192,8 @@ void feed_image(const CorrelateOptions& correlating, ImageRequest& image,
   validate(options);
   Correlator correlator(correlating, console.context());
   announce(correlator, console);
-  image.read_from(
-      [&](const Selection& selection) { return open_correlation(correlator, selection); });
-  image.run(options, console);
+  run_image(image, options, console, alone(),
+            [&](const Selection& selection) { return open_correlation(correlator, selection); });
 }
 
 void feed_search(CorrelateOptions correlating, SearchRequest& search, const SearchDisplay& display,
@@ -220,7 +219,7 @@ void feed(const CorrelateRequest& request, const Invocation& invocation,
           const std::vector<std::string>& words, Console& console) {
   if (!request.output.empty())
     throw UsageError("--then writes no visibilities; leave out either it or --output");
-  ImageRequest image;
+  ImageFlags image;
   SearchRequest search;
   std::vector<FlagGroup> search_groups = search.groups();
   search_groups.push_back(search.device_group());

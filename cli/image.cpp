@@ -1,89 +1,15 @@
 #include "cli/image.hpp"
 
-#include <algorithm>
-
-#include "api/image_outputs.hpp"
-#include "cli/image_report.hpp"
+#include "api/report/json_report.hpp"
 #include "cli/image_summary.hpp"
-#include "engine/io/field_choice.hpp"
-#include "engine/io/output_file.hpp"
 
 namespace uvsplat::cli {
 
-std::vector<FlagGroup> ImageRequest::groups() {
-  std::vector<FlagGroup> groups = imaging_.groups();
-  ImagingOptions& set = imaging_.settable();
-  const auto add = [&](std::string_view title, Flag flag) {
-    std::ranges::find(groups, title, &FlagGroup::title)->flags.push_back(std::move(flag));
-  };
-  add("Cleaning", {"continue", "", "Start from the model images of an earlier run of this name",
-                   turn_on(set.continues)});
-  add("Gridding",
-      {"compress", "", "First merge a baseline's samples that fall together, within the epsilon",
-       turn_on(set.compress)});
-  groups.push_back(
-      {"Memory and machines",
-       {{"memory", "SIZE",
-         "The most for this process, such as 4GB; samples that do not fit\nstream from a scratch "
-         "file (default: 80 % of what there is)",
-         store(set.memory_bytes, to_memory)},
-        {"device-memory", "SIZE", "The most on a GPU (default: all)",
-         store(set.device_memory_bytes, to_memory)},
-        {"temp-dir", "FOLDER", "For the scratch file (default: TMPDIR, or beside the outputs)",
-         store(set.temp_dir)}}});
-  std::ranges::find(groups, "Selection", &FlagGroup::title)->flags.front().help +=
-      "; for a mosaic all, or such as 0,2,5~9";
-  groups.push_back(wide_field_flags(set));
-  groups.push_back(
-      {"Output",
-       {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",
-         store(set.name)},
-        {"cube", "", "Write channels and products as one file, with a table of beams",
-         turn_on(set.cube)},
-        {"make-psf", "", "Write the PSF with --niter 0 too", turn_on(set.make_psf)},
-        {"no-dirty", "", "Write no dirty image", turn_on(set.no_dirty)},
-        {"save-source-list", "", "Write the components as a sky model for DP3",
-         turn_on(set.save_source_list)},
-        {"update-model-required", "", "Write the model's visibilities to MODEL_DATA",
-         turn_on(set.update_model)},
-        {"report", "FILE", "Write the choices, results and times as JSON", store(report_)},
-        {"verify", "", "Check sample pixels against the direct Fourier sum", turn_on(set.verify)},
-        {"dry-run", "", "Print the plan, and make no image", turn_on(set.dry_run)},
-        {"quiet", "", "Show no notices and no progress", turn_on(quiet_)},
-        {"config", "FILE", "Read options from lines such as 'size = 512'",
-         [](const std::string&) {}}}});
-  return groups;
-}
-
-ImagingOptions ImageRequest::options(const Invocation& invocation) const {
-  ImagingOptions options = imaging_.options(invocation);
-  options.data.selection.mosaic = names_several_fields(options.data.selection.field);
-  // A list can only name Gaussians.
-  if (options.save_source_list && options.clean.multiscale.enabled &&
-      !imaging_.scale_shape_was_given())
-    options.clean.multiscale.shape = ScaleShape::gaussian;
-  return options;
-}
-
-ImagingReport ImageRequest::make_images(const ImagingOptions& options, const RunContext& context,
-                                        const StageLog& times, const Delivery& delivery,
-                                        Team& team) const {
-  validate(options);
-  const bool reports = !report_.empty() && team.leads();
-  if (reports) {
-    std::vector<std::filesystem::path> outputs = ImageOutputs(options, delivery).planned();
-    outputs.push_back(report_);
-    check_outputs(outputs, options);
-  }
-
-  ImagingReport report = run_imaging(options, context, delivery, team, opener_);
-  if (reports) write_text_file(report_, report_json(options, report, times));
-  return report;
-}
-
-void ImageRequest::run(const ImagingOptions& options, Console& console, Team& team) const {
-  if (quiet_) console.set_quiet(true);
-  const ImagingReport report = make_images(options, console.context(), console, {}, team);
+void run_image(const ImageFlags& flags, const ImagingOptions& options, Console& console, Team& team,
+               const SourceOpener& opener) {
+  if (flags.quiet) console.set_quiet(true);
+  const ImagingReport report =
+      run_reported(options, flags.report, console.context(), console, {}, team, opener);
   if (!team.leads()) return;
   console.result(options.dry_run ? plan_summary(options, report)
                                  : closing_summary(report, console));

@@ -10,13 +10,13 @@
 namespace uvsplat::cli {
 namespace {
 
-void run_on_ranks(const ImageRequest& request, const Invocation& invocation, Console& console) {
+void run_on_ranks(const ImageFlags& request, const Invocation& invocation, Console& console) {
   using namespace std::chrono_literals;
   constexpr int interrupted = 130;
   const std::unique_ptr<Team> team = start_mpi(console.context());
   if (!team->leads()) console.speak_only_of_trouble(fmt::format("rank {}: ", team->rank()));
   try {
-    request.run(request.options(invocation), console, *team);
+    run_image(request, request.options(invocation), console, *team);
   } catch (...) {
     // The first rank to leave ends the job, and the others may still be saving their models.
     const bool signalled = console.context().stopping();
@@ -33,7 +33,7 @@ void run_on_ranks(const ImageRequest& request, const Invocation& invocation, Con
 }  // namespace
 
 Command image_command() {
-  const auto request = std::make_shared<ImageRequest>();
+  const auto request = std::make_shared<ImageFlags>();
   const auto uses_mpi = std::make_shared<bool>();
   std::vector<FlagGroup> groups = request->groups();
   std::ranges::find(groups, "Memory and machines", &FlagGroup::title)
@@ -50,7 +50,7 @@ Command image_command() {
               "  uvsplat image disc.ms --size 256 --scale 0.04asec --weight natural --niter 0",
           .run = [request, uses_mpi](const Invocation& invocation, Console& console) {
             if (*uses_mpi) return run_on_ranks(*request, invocation, console);
-            request->run(request->options(invocation), console);
+            run_image(*request, request->options(invocation), console);
           }};
 }
 

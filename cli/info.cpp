@@ -4,7 +4,8 @@
 #include <fmt/format.h>
 
 #include "api/loaded_data.hpp"
-#include "cli/image_flags.hpp"
+#include "api/options/imaging_flags.hpp"
+#include "cli/command.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"

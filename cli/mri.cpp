@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 
 #include "api/mri/image_file.hpp"
-#include "cli/image_flags.hpp"
+#include "api/options/imaging_flags.hpp"
+#include "api/options/set_flags.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -68,7 +69,7 @@ FlagGroup transform_flags(NufftOptions& options) {
            {.name = "threads",
             .value = "N",
             .help = "The most threads (default: one on each core)",
-            .set = store(options.threads, to_integer),
+            .access = store(options.threads, to_integer),
             .letter = 'j'}}};
 }
 
@@ -157,8 +158,7 @@ Command mri_command() {
        {"size", "X [Y [Z]]", "Pixels (default: from the trajectory)",
         store(request->options.files.size, to_size), numbers_up_to(3)},
        {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-       {"config", "FILE", "Read options from lines such as 'method = burs'",
-        [](const std::string&) {}}}};
+       config_flag("method = burs")}};
   return {.name = "mri",
           .summary = "Reconstruct an MRI image from radial, spiral or any other k-space",
           .arguments = "KSPACE",

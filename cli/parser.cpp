@@ -1,26 +1,16 @@
 #include "cli/parser.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "cli/config_file.hpp"
+#include "api/options/set_flags.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat::cli {
 namespace {
-
-const Flag* find_flag(const Command& command, std::string_view name) {
-  for (const FlagGroup& group : command.groups) {
-    const auto found = std::ranges::find(group.flags, name, &Flag::name);
-    if (found != group.flags.end()) return &*found;
-  }
-  return nullptr;
-}
 
 /// Turns -j and -j4 into --threads and --threads=4, and leaves any other word as it is.
 std::string spelt_out(const Command& command, const std::string& word) {
@@ -33,43 +23,6 @@ std::string spelt_out(const Command& command, const std::string& word) {
     }
   }
   return word;
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t best =
-          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
-}
-
-/// The option that is a slip or two from this name, if any.
-const Flag* nearest_flag(const Command& command, std::string_view name) {
-  const Flag* nearest = nullptr;
-  std::size_t least = std::min<std::size_t>(3, name.size());
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) {
-      if (name.size() >= flag.name.size() + least) continue;
-      const std::size_t distance = edit_distance(name, flag.name);
-      if (distance < least) nearest = &flag;
-      least = std::min(least, distance);
-    }
-  }
-  return nearest;
-}
-
-std::string unknown_option(const Command& command, std::string_view typed) {
-  const Flag* nearest = nearest_flag(
-      command, lower_case(typed.substr(std::min(typed.find_first_not_of('-'), typed.size()))));
-  return fmt::format("unknown option '{}'; {}", printable(typed),
-                     nearest ? fmt::format("did you mean --{}?", nearest->name)
-                             : fmt::format("see 'uvsplat {} --help'", command.name));
 }
 
 /// Joins each option with its words. CLI11 cannot tell that the input after "--size 512" is not a
@@ -91,8 +44,9 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
     }
     const std::size_t equals = typed.find('=');
     const std::string option = typed.substr(0, equals);
-    const Flag* flag = option.starts_with("--") ? find_flag(command, option.substr(2)) : nullptr;
-    if (!flag) throw UsageError(unknown_option(command, option));
+    const Flag* flag =
+        option.starts_with("--") ? find_flag(command.groups, option.substr(2)) : nullptr;
+    if (!flag) throw UsageError(unknown_option(command.groups, command.name, option));
     if (flag->value.empty()) {
       if (option != typed) throw UsageError(fmt::format("{} takes no value", option));
       joined.push_back(option);
@@ -114,35 +68,6 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
                                  printable(arguments.front()), command.name));
   }
   return joined;
-}
-
-void set_flag(const Flag& flag, const std::string& text, const std::string& where) {
-  try {
-    flag.set(text);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}--{} {}: {}", where, flag.name, flag.value, error.what()));
-  }
-}
-
-void apply_config(const Command& command, const CLI::App& app, const std::string& path) {
-  const auto is_like_option = [&](std::string_view name) {
-    return nearest_flag(command, name) != nullptr;
-  };
-  for (const ConfigLine& line : read_config_file(path, is_like_option)) {
-    const std::string where = fmt::format("{}, line {}: ", path, line.number);
-    const Flag* flag = find_flag(command, line.name);
-    if (!flag) throw UsageError(where + unknown_option(command, line.name));
-    if (line.name == "config") throw UsageError(where + "a config file cannot name another");
-    if (app.count("--" + line.name) > 0) continue;
-    if (flag->value.empty()) {
-      if (is_switched_on(line, where)) flag->set({});
-    } else if (line.value.empty()) {
-      throw UsageError(
-          fmt::format("{0}{1} needs a value: {1} = {2}", where, line.name, flag->value));
-    } else {
-      set_flag(*flag, line.value, where);
-    }
-  }
 }
 
 CLI::App* add_command(CLI::App& program, const Command& command) {
@@ -209,14 +134,11 @@ std::optional<ParsedCommand> parse(std::span<const Command> commands,
   }
 
   const CLI::App& app = *program.get_subcommand(first);
-  for (const FlagGroup& group : chosen->groups) {
-    for (const Flag& flag : group.flags) {
-      const CLI::Option& option = *app.get_option("--" + flag.name);
-      if (option.count() == 0) continue;
-      if (flag.name == "config") apply_config(*chosen, app, option.results().back());
-      set_flag(flag, option.results().back(), "");
-    }
+  FlagTexts given;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() > 0) given[option->get_lnames().front()] = option->results().back();
   }
+  set_flags(chosen->groups, chosen->name, given);
   return ParsedCommand{&*chosen, invocation};
 }
 

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "cli/image_flags.hpp"
+#include "api/options/imaging_flags.hpp"
+#include "api/options/set_flags.hpp"
+#include "cli/command.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -49,18 +51,6 @@ std::vector<ModelFile> to_models(std::string_view text) {
   return models;
 }
 
-/// The flags of these names, as imaging has them.
-FlagGroup borrowed(ImagingFlags& shared, std::string title,
-                   std::initializer_list<std::string_view> names) {
-  FlagGroup result{std::move(title)};
-  for (const FlagGroup& group : shared.groups()) {
-    for (const Flag& flag : group.flags) {
-      if (std::ranges::count(names, flag.name) > 0) result.flags.push_back(flag);
-    }
-  }
-  return result;
-}
-
 void predict_models(const PredictRequest& request, const Invocation& invocation, Console& console) {
   // The last of a repeated option wins, which here would silently leave out a part of the sky.
   if (invocation.command_line.find(" --model") != invocation.command_line.rfind(" --model"))
@@ -99,30 +89,29 @@ Command predict_command() {
                           store(options.models, to_models), names_model},
                          shift_flag("Check that the model is centred here", options.shift)}};
   FlagGroup gridding =
-      borrowed(request->shared, "Gridding", {"gridder", "device", "epsilon", "force", "threads"});
+      request->shared.pick("Gridding", {"gridder", "device", "epsilon", "force", "threads"});
   gridding.flags.push_back({"memory", "SIZE", "Such as 2GB (default: a quarter of the machine's)",
                             store(options.memory_bytes, to_memory)});
   const FlagGroup output{
       "Output",
       {{"output", "FILE", "For UVFITS (default: PREFIX-model.uvfits)", store(options.output)},
        {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-       {"config", "FILE", "Read options from lines such as 'field = 2'",
-        [](const std::string&) {}}}};
-  return {.name = "predict",
-          .summary = "Write a model's visibilities to MODEL_DATA, or to a new UVFITS file",
-          .arguments = "DATA",
-          .arguments_help = "Measurement Sets or UVFITS files",
-          .groups = {model,
-                     borrowed(request->shared, "Selection",
-                              {"field", "spws", "channel-range", "interval"}),
-                     gridding, output},
-          .examples =
-              "Examples:\n"
-              "  uvsplat predict disc.ms --model disc-model.fits\n"
-              "  uvsplat predict m87.uvfits --model m87-000?-model.fits --output jet.uvfits",
-          .run = [request](const Invocation& invocation, Console& console) {
-            predict_models(*request, invocation, console);
-          }};
+       config_flag("field = 2")}};
+  return {
+      .name = "predict",
+      .summary = "Write a model's visibilities to MODEL_DATA, or to a new UVFITS file",
+      .arguments = "DATA",
+      .arguments_help = "Measurement Sets or UVFITS files",
+      .groups = {model,
+                 request->shared.pick("Selection", {"field", "spws", "channel-range", "interval"}),
+                 gridding, output},
+      .examples =
+          "Examples:\n"
+          "  uvsplat predict disc.ms --model disc-model.fits\n"
+          "  uvsplat predict m87.uvfits --model m87-000?-model.fits --output jet.uvfits",
+      .run = [request](const Invocation& invocation, Console& console) {
+        predict_models(*request, invocation, console);
+      }};
 }
 
 }  // namespace uvsplat::cli

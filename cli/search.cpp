@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/image_flags.hpp"
+#include "api/options/imaging_flags.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/frames.hpp"
 #include "engine/core/text.hpp"
@@ -137,7 +137,7 @@ FlagGroup SearchRequest::device_group() {
            {.name = "threads",
             .value = "N",
             .help = "The most threads (default: one on each core)",
-            .set = store(options.threads, to_integer),
+            .access = store(options.threads, to_integer),
             .letter = 'j'}}};
 }
 

@@ -1,7 +1,7 @@
 #include <memory>
 
+#include "api/options/imaging_flags.hpp"
 #include "api/output_checks.hpp"
-#include "cli/image_flags.hpp"
 #include "cli/search_display.hpp"
 #include "engine/io/open_source.hpp"
 

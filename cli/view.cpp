@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "api/options/imaging_flags.hpp"
+#include "api/options/set_flags.hpp"
 #include "api/output_checks.hpp"
-#include "cli/image_flags.hpp"
 #include "cli/mri.hpp"
 #include "engine/core/error.hpp"
 #include "viewer/viewer.hpp"
@@ -88,8 +89,7 @@ Command view_command() {
          store(request->name)},
         {"cube", "", "Save channels and products as one file, with a table of beams",
          turn_on(request->imaging.settable().cube)},
-        {"config", "FILE", "Read options from lines such as 'size = 512'",
-         [](const std::string&) {}}}});
+        config_flag()}});
   groups.push_back(mri_flags("MRI k-space, as in 'uvsplat mri'", request->scan));
   const auto idle = [request](const std::string& name, const std::string& value = {}) {
     return Flag{name, value, "Has no effect",

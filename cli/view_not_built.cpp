@@ -1,7 +1,7 @@
 #include <memory>
 
+#include "api/options/imaging_flags.hpp"
 #include "cli/command.hpp"
-#include "cli/image_flags.hpp"
 #include "engine/core/error.hpp"
 #include "viewer/search/search_viewer.hpp"
 

@@ -54,7 +54,7 @@ void run_wsclean(const Invocation& invocation, Console& console) {
     return console.result(wsclean_help());
 
   const Translation translation = translate_wsclean(invocation.arguments);
-  ImageRequest request;
+  ImageFlags request;
   const Command image{.name = "image", .groups = request.groups()};
   std::vector<std::string> words{image.name};
   words.insert(words.end(), translation.options.begin(), translation.options.end());
@@ -75,7 +75,7 @@ void run_wsclean(const Invocation& invocation, Console& console) {
   options.planes.nominal_frequencies = options.planes.nterms == 1;
   options.wsclean_files = !translation.psf_only;
   options.update_model = writes_model(translation, options, console.context());
-  request.run(options, console);
+  run_image(request, options, console);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 uvsplat_library(facade
-  SOURCES arguments.cpp clean_arrays.cpp image.cpp operator.cpp option_map.cpp pixel_frame.cpp
-  PRIVATE uvsplat_commands uvsplat_cpu)
+  SOURCES arguments.cpp clean_arrays.cpp image.cpp operator.cpp pixel_frame.cpp
+  PRIVATE uvsplat_report uvsplat_cpu)
 target_include_directories(uvsplat_facade PUBLIC "${PROJECT_SOURCE_DIR}/api/include")
 
 add_library(uvsplat_shared SHARED "${PROJECT_BINARY_DIR}/generated/empty.cpp")

@@ -1,9 +1,12 @@
 #include "library/clean_arrays.hpp"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "api/gridder_choice.hpp"
-#include "cli/image_flags.hpp"
+#include "api/options/imaging_flags.hpp"
+#include "api/options/set_flags.hpp"
 #include "compute/cpu/cpu_backend.hpp"
 #include "compute/cpu/minor_primitives.hpp"
 #include "engine/core/error.hpp"
@@ -11,7 +14,7 @@
 #include "engine/imaging/restore.hpp"
 #include "engine/minor/convolver.hpp"
 #include "library/arguments.hpp"
-#include "library/option_map.hpp"
+#include "library/monitor_observer.hpp"
 
 namespace uvsplat {
 namespace {
@@ -35,17 +38,11 @@ HostImage resized(const HostImage& source, const ImageGeometry& geometry) {
 }
 
 ImagingOptions parse_options(const Options& options) {
-  cli::ImagingFlags flags;
-  std::vector<cli::FlagGroup> groups = flags.groups();
-  for (cli::FlagGroup& group : groups) {
-    const bool cleans = group.title == "Cleaning" || group.title.starts_with("Multi-scale");
-    std::erase_if(group.flags, [&](const cli::Flag& flag) {
-      if (!cleans) return flag.name != "gridder" && flag.name != "device" && flag.name != "threads";
-      return flag.name == "fits-mask" || flag.name == "clean-steps" ||
-             flag.name.starts_with("beam");
-    });
-  }
-  ImagingOptions parsed = flags.options(set_flags(groups, options, {"arrays"}));
+  ImagingFlags flags;
+  std::array groups{flags.step_group(), flags.pick("Gridding", {"gridder", "device", "threads"})};
+  std::erase_if(groups.front().flags, [](const Flag& flag) { return flag.name == "fits-mask"; });
+  set_keywords(groups, options);
+  ImagingOptions parsed = flags.options({{"arrays"}});
   validate(parsed);
   return parsed;
 }

@@ -5,11 +5,13 @@
 
 #include <fmt/core.h>
 
-#include "cli/image.hpp"
-#include "cli/image_report.hpp"
+#include "api/options/command_line.hpp"
+#include "api/options/image_flags.hpp"
+#include "api/options/set_flags.hpp"
+#include "api/report/json_report.hpp"
 #include "engine/core/error.hpp"
 #include "engine/io/fits_image.hpp"
-#include "library/option_map.hpp"
+#include "library/monitor_observer.hpp"
 
 namespace uvsplat {
 namespace {
@@ -55,8 +57,10 @@ ImageResult image(const std::vector<std::filesystem::path>& inputs, const Option
   // Neither casacore nor cfitsio may be used from two threads at once.
   static std::mutex readers;
   const std::scoped_lock turn(readers);
-  cli::ImageRequest request;
-  const ImagingOptions imaging = request.options(set_flags(request.groups(), options, inputs));
+  ImageFlags flags;
+  set_keywords(flags.groups(), options);
+  ImagingOptions imaging = flags.options({{inputs.begin(), inputs.end()}});
+  imaging.command_line = image_command_line(imaging);
   if (imaging.name.empty() &&
       (imaging.cube || imaging.continues || imaging.save_source_list || imaging.update_model)) {
     throw UsageError(
@@ -73,8 +77,9 @@ ImageResult image(const std::vector<std::filesystem::path>& inputs, const Option
         std::erase_if(result.planes, [&](const ImagePlane& old) { return key(old) == key(plane); });
         result.planes.push_back(std::move(plane));
       }};
-  result.report = cli::report_json(
-      imaging, request.make_images(imaging, observer.context(), observer, delivery), observer);
+  result.report = report_json(
+      imaging, run_reported(imaging, flags.report, observer.context(), observer, delivery),
+      observer);
   return result;
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/image_outputs.hpp"
-#include "api/live/image_command.hpp"
+#include "api/options/command_line.hpp"
 #include "engine/core/text.hpp"
 #include "engine/io/output_file.hpp"
 
@@ -47,6 +47,7 @@ class Saver {
     options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
       options_.name += default_prefix(data_);
+    options_.method.w = WMethod::stacking;
     options_.make_psf = true;
     if (steps.empty()) {
       options_.clean.niter = 0;
@@ -83,6 +84,7 @@ class Saver {
     if (cuts_.exclusions.size() > 0)
       options_.data.exclusions = keep_text("exclusions", format_exclusions(cuts_.exclusions));
     if (!steps_.empty()) describe_cleaning();
+    options_.make_psf = !options_.deconvolves();
     std::string line = image_command_line(options_);
     if (data_.simulated) {
       line = fmt::format("uvsplat simulate {} --overwrite && {}",

@@ -7,7 +7,8 @@ set_source_files_properties(replay_test.cpp PROPERTIES
 # the link, so the ordinary libraries supply only the rest.
 set(parsers
   api/clean_steps api/imaging_options api/region_file api/region_pixels
-  cli/clean_flags cli/command cli/config_file cli/image_flags cli/parser cli/wsclean_words
+  api/options/clean_flags api/options/config_file api/options/flag api/options/imaging_flags
+  api/options/set_flags api/options/values cli/parser cli/wsclean_words
   engine/core/celestial engine/core/control_codes engine/core/polarisation engine/core/text engine/core/text_file
   engine/core/units engine/core/calendar engine/core/frames engine/io/field_centres
   engine/io/arrays/cfl engine/io/arrays/npy engine/io/arrays/number_array

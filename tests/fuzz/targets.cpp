@@ -185,13 +185,13 @@ void gains(std::string_view bytes) {
 
 /// Setting up a hundred options takes CLI11 far longer than parsing. So this keeps those that
 /// `text` names, and a few others for the search to come upon.
-std::optional<cli::Invocation> parse_command(cli::Command command, const Words& words,
-                                             std::string_view text) {
+std::optional<Invocation> parse_command(cli::Command command, const Words& words,
+                                        std::string_view text) {
   std::string names = fmt::format("{} {}", fmt::join(words, " "), lower_case(text));
   std::ranges::replace(names, '_', '-');
   std::size_t turn = names.size();
-  for (cli::FlagGroup& group : command.groups) {
-    std::erase_if(group.flags, [&](const cli::Flag& flag) {
+  for (FlagGroup& group : command.groups) {
+    std::erase_if(group.flags, [&](const Flag& flag) {
       return ++turn % 16 != 0 && flag.letter == 0 && names.find(flag.name) == names.npos;
     });
   }
@@ -200,7 +200,7 @@ std::optional<cli::Invocation> parse_command(cli::Command command, const Words& 
 }
 
 void parse_image_command(const Words& words, const Words& more_inputs, std::string_view text = {}) {
-  cli::ImageRequest request;
+  ImageFlags request;
   auto invocation = parse_command(
       {.name = "image", .arguments = "INPUT", .groups = request.groups()}, words, text);
   if (!invocation) return;

@@ -1,6 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(clean)
 add_subdirectory(imaging)
+add_subdirectory(options)
 add_subdirectory(plot)
 add_subdirectory(sim)
 add_subdirectory(io)

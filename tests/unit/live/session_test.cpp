@@ -6,7 +6,6 @@
 #include <gmock/gmock.h>
 
 #include "api/image_job.hpp"
-#include "api/live/image_command.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/fits_picture.hpp"
 #include "engine/io/output_file.hpp"
@@ -345,15 +344,6 @@ TEST(MaskDrawing, ShapesAddAndEraseInOrder) {
   EXPECT_EQ(mask.at(1, 2), 1);
   EXPECT_EQ(mask.at(3, 3), 0);
   EXPECT_EQ(std::ranges::count(rasterize({.shapes = {hole}}, geometry).pixels, 0.0F), 2);
-}
-
-TEST(CopiedCommand, HoldsNamesAsTextWithNoControlCodes) {
-  ImagingOptions options;
-  options.data.inputs = {"-a\x1b[201~\nrm b'\\.ms"};
-  options.data.selection.field = "$(id) it's";
-  const std::string line = image_command_line(options);
-  EXPECT_THAT(line, HasSubstr(R"( ./$'-a\033[201~\nrm b\'\\.ms' )"));
-  EXPECT_THAT(line, HasSubstr(R"( --field '$(id) it'\''s')"));
 }
 
 }  // namespace

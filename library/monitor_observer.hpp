@@ -1,16 +1,12 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "api/report/stage_log.hpp"
 #include "uvsplat/image.hpp"
 
 namespace uvsplat {
 
-/// Sets the flags as the command line would, and says what that line is.
-cli::Invocation set_flags(std::vector<cli::FlagGroup> groups, const Options& options,
-                          const std::vector<std::filesystem::path>& inputs);
-
 /// Tells a caller's Monitor what a run does. That must outlive it.
-class MonitorObserver final : public cli::StageLog {
+class MonitorObserver final : public StageLog {
  public:
   explicit MonitorObserver(const Monitor& monitor) : monitor_(monitor) {}
 

@@ -1,10 +1,12 @@
-#include "cli/image_report.hpp"
+#include "api/report/json_report.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include "api/output_checks.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/output_file.hpp"
 
-namespace uvsplat::cli {
+namespace uvsplat {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -126,4 +128,20 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace uvsplat::cli
+ImagingReport run_reported(const ImagingOptions& options, const std::filesystem::path& report_file,
+                           const RunContext& context, const StageLog& times,
+                           const Delivery& delivery, Team& team, const SourceOpener& opener) {
+  validate(options);
+  const bool reports = !report_file.empty() && team.leads();
+  if (reports) {
+    std::vector<std::filesystem::path> outputs = ImageOutputs(options, delivery).planned();
+    outputs.push_back(report_file);
+    check_outputs(outputs, options);
+  }
+
+  ImagingReport report = run_imaging(options, context, delivery, team, opener);
+  if (reports) write_text_file(report_file, report_json(options, report, times));
+  return report;
+}
+
+}  // namespace uvsplat

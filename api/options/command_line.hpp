@@ -7,7 +7,7 @@
 namespace uvsplat {
 
 /// The shell command that asks for these options, with every number exact and every name quoted.
-/// It always gives the size, the scale and the gridder, whose defaults may change.
+/// It leaves out defaults, but not those of the weights and the gridder, which may change.
 std::string image_command_line(const ImagingOptions& options);
 
 }  // namespace uvsplat

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace uvsplat::cli {
+namespace uvsplat {
 
 struct ConfigLine {
   int number = 0;
@@ -22,4 +22,4 @@ std::vector<ConfigLine> read_config_file(
 /// A switch's state: on when it stands alone. `where` begins the message for an unclear value.
 bool is_switched_on(const ConfigLine& line, const std::string& where);
 
-}  // namespace uvsplat::cli
+}  // namespace uvsplat

@@ -1,4 +1,4 @@
-#include "cli/config_file.hpp"
+#include "api/options/config_file.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@
 #include "engine/core/text.hpp"
 #include "engine/core/text_file.hpp"
 
-namespace uvsplat::cli {
+namespace uvsplat {
 namespace {
 
 constexpr std::string_view separators = " \t=:,;";
@@ -135,4 +135,4 @@ bool is_switched_on(const ConfigLine& line, const std::string& where) {
                                printable(line.value)));
 }
 
-}  // namespace uvsplat::cli
+}  // namespace uvsplat

@@ -1,0 +1,1 @@
+uvsplat_test(options SOURCES round_trip_test.cpp LIBRARIES uvsplat_commands)
