@@ -1,6 +1,7 @@
 import locale
 import logging
 import os
+import shlex
 import subprocess
 import sys
 
@@ -71,6 +72,16 @@ def test_a_run_reports_warns_and_can_be_stopped(data, caplog):
     with pytest.raises(ZeroDivisionError):
         uvsplat.image(data, name="out", progress=lambda *_: 1 / 0)
     assert os.listdir() == []
+
+
+def test_the_reported_command_makes_the_same_image(data, tmp_path):
+    (tmp_path / "run.cfg").write_text("size = 64\nniter = 7\n")
+    result = uvsplat.image(data, config="run.cfg", niter=30, scale=5e-6, weight=("briggs", -1),
+                           multiscale_scales=[0, 4], threshold="20mJy", gridder="cpu")
+    (tmp_path / "run.cfg").unlink()
+    words = shlex.split(result.report["command"])[1:]
+    subprocess.run([os.environ["UVSPLAT"], *words, "--name", "again"], check=True)
+    assert np.array_equal(fits.getdata("again-image.fits")[0, 0], result.image)
 
 
 def test_wrong_options_and_files_are_named(data):
