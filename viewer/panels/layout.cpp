@@ -145,8 +145,10 @@ void error_banner(State& state, const Area& area) {
   ImGui::PopStyleColor(2);
 }
 
-void dialog(State& state, Dialog which, const char* title, float width, void (*draw)(State&)) {
-  if (state.dialog == which && !ImGui::IsPopupOpen(title)) ImGui::OpenPopup(title);
+/// Returns whether it opens in this frame.
+bool dialog(State& state, Dialog which, const char* title, float width, void (*draw)(State&)) {
+  const bool opens = state.dialog == which && !ImGui::IsPopupOpen(title);
+  if (opens) ImGui::OpenPopup(title);
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({screen.x / 2, screen.y / 2}, 0, {0.5, 0.5});
   const float wide = std::min(em(width), screen.x - em());
@@ -159,6 +161,7 @@ void dialog(State& state, Dialog which, const char* title, float width, void (*d
     ImGui::EndPopup();
   }
   if (!open) state.dialog = Dialog::none;
+  return opens;
 }
 
 void tooltip() {
@@ -195,11 +198,13 @@ void layout(State& state) {
   side_bar(state, {{0, top + 1}, {side, bottom}});
   plots(state, main);
   status_bar(state, {{0, bottom + 1}, size});
-  dialog(state, Dialog::open, "Open", 40, open_dialog);
-  dialog(state, Dialog::save, "Save", 36, save_dialog);
-  dialog(state, Dialog::compare, "Compare the gridders", 56, compare_dialog);
-  dialog(state, Dialog::help, "Help", 56, help_dialog);
+  bool opens = dialog(state, Dialog::open, "Open", 40, open_dialog);
+  opens |= dialog(state, Dialog::save, "Save", 36, save_dialog);
+  opens |= dialog(state, Dialog::compare, "Compare the gridders", 56, compare_dialog);
+  opens |= dialog(state, Dialog::help, "Help", 56, help_dialog);
   ImGui::End();
+  // Dear ImGui 1.86 aborts if another window appears in a dialog's first frame.
+  if (opens) return;
   error_banner(state, main);
   tooltip();
 }
