@@ -19,12 +19,18 @@ struct MeanSquare {
   double reach_wavelengths = 0;
 };
 
+double widest_reach(const BeamPatterns& beams) {
+  double reach = 0;
+  for (int pattern = 0; pattern < beams.count(); ++pattern)
+    reach = std::max(reach, beams.reach_wavelengths(pattern));
+  return reach;
+}
+
 MeanSquare mean_square(const SampleSet& samples, const BeamPatterns& beams) {
   const std::vector<double> weights = weights_by_pattern(samples, beams);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   MeanSquare mean;
-  for (int pattern = 0; pattern < beams.count(); ++pattern)
-    mean.reach_wavelengths = std::max(mean.reach_wavelengths, beams.reach_wavelengths(pattern));
+  mean.reach_wavelengths = widest_reach(beams);
   mean.function = [&beams, weights, total](auto l, auto m, std::span<float> sums) {
     std::ranges::fill(sums, 0.0F);
     std::vector<float> values(sums.size());
@@ -52,14 +58,29 @@ std::unique_ptr<Image> upload(HostImage beam, Backend& backend, Function&& funct
 
 }  // namespace
 
-Effects::Effects(const ImagingOptions& options, VisibilitySource& source,
-                 const Observation& observation, const RunContext& context)
+EffectOptions effect_options(const ImagingOptions& options) {
+  EffectOptions effects{options.primary_beam, options.aterms, options.beam_limit};
+  if (effects.primary_beam.model.empty() && options.is_mosaic())
+    effects.primary_beam.model = "airy";
+  return effects;
+}
+
+probe::SkyResponse response_of(const OperatorRequest& request, std::size_t product, Product sky,
+                               double l, double m) {
+  const JonesScreens* screens = request.screens.get();
+  return {request.beams.empty() ? nullptr : request.beams[product].get(),
+          screens,
+          screens ? mueller_element(request.products[product], sky, screens->circular_feeds())
+                  : MuellerElement(),
+          {l, m}};
+}
+
+Effects::Effects(const EffectOptions& options, const Instrument& instrument,
+                 const Observation& observation, const std::vector<Product>& products,
+                 const RunContext& context)
     : beam_limit_(options.beam_limit) {
-  const Instrument instrument = source.instrument();
-  BeamOptions beam = options.primary_beam;
-  if (beam.model.empty() && options.is_mosaic()) beam.model = "airy";
-  if (!beam.model.empty()) {
-    primary_beam_.emplace(beam, instrument, observation, options.data.selection.products);
+  if (!options.primary_beam.model.empty()) {
+    primary_beam_.emplace(options.primary_beam, instrument, observation, products);
     context.notice("Primary beam: " + primary_beam_->describe());
   }
   if (!options.aterms.empty()) {
@@ -68,10 +89,15 @@ Effects::Effects(const ImagingOptions& options, VisibilitySource& source,
   }
 }
 
-void Effects::add_to(OperatorRequest& request) const {
+double Effects::reach_wavelengths(const SampleSet& samples) const {
+  return primary_beam_ ? widest_reach(*primary_beam_->patterns_of(samples, Product::i)) : 0;
+}
+
+void Effects::add_to(OperatorRequest& request, std::span<const double> band_hz) const {
   request.screens = screens_;
   for (std::size_t i = 0; primary_beam_ && i < request.samples.size(); ++i)
-    request.beams.push_back(primary_beam_->patterns_of(*request.samples[i], request.products[i]));
+    request.beams.push_back(
+        primary_beam_->patterns_of(*request.samples[i], request.products[i], band_hz));
 }
 
 BeamPower Effects::no_power(const ImageGeometry& geometry) const {

@@ -94,8 +94,10 @@ class ImageJob {
       check_outputs(outputs_.planned(), with_mask, context_);
     }
     outputs_.begin(masks);
-    if (options_.has_effects())
-      effects_.emplace(options_, *source_, reader_.observation(), context_);
+    if (options_.has_effects()) {
+      effects_.emplace(effect_options(options_), source_->instrument(), reader_.observation(),
+                       options_.data.selection.products, context_);
+    }
     geometry_ = reader_.survey(geometry_, effects_ ? effects_->field_rad() : 0, [&] {
       using namespace std::chrono_literals;
       if (starting_.valid() && starting_.wait_for(0s) == std::future_status::ready)

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "api/checkpoints.hpp"
+#include "api/effects.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/io/output_file.hpp"
@@ -124,6 +125,8 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
     header.unit = "JY/PIXEL";
     header.beam.reset();
   }
+  if (options_.has_effects() && (label.role == ImageRole::model || label.role == ImageRole::beam))
+    header.cards = effect_cards(effect_options(options_), names_.image(label.id, label.role));
   return header;
 }
 

@@ -72,13 +72,7 @@ void validate_effects(const ImagingOptions& options) {
   }
   require(options.epsilon >= least_single_epsilon,
           "beams and screens are kept in floats, so they need an --epsilon of 1e-5 or more");
-  for (const auto& [flag, given] :
-       {std::pair("compress", options.compress), std::pair("verify", options.verify),
-        std::pair("save-source-list", options.save_source_list),
-        std::pair("update-model-required", options.update_model)}) {
-    require(!given,
-            fmt::format("--{} knows nothing of beams, screens or mosaics; leave it out", flag));
-  }
+  require(!options.compress, "--compress knows nothing of beams, screens or mosaics; leave it out");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/checkpoints.hpp"
+#include "api/effects.hpp"
 #include "api/predict/model_checks.hpp"
 #include "engine/core/units.hpp"
 #include "engine/imaging/blend.hpp"
@@ -53,11 +54,17 @@ std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLay
 
 PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<ModelFile> models,
                                   const RunContext& context) {
+  // The model gets its w-terms whatever the image got, and at baselines that lie in no snapshot.
+  MethodOptions method = options.has_effects() ? options.method : MethodOptions();
+  if (method.w == WMethod::none || method.w == WMethod::snapshots) method.w = WMethod::automatic;
   return run_predict({.inputs = options.data.inputs,
                       .selection = options.data.selection,
                       .models = std::move(models),
                       .shift = options.data.shift,
                       .wsclean_model = options.wsclean_model,
+                      .effects = effect_options(options),
+                      .zero_beyond_screens = !options.aterms.empty(),
+                      .method = method,
                       .gridder = options.gridder,
                       .device = options.device,
                       .epsilon = options.epsilon,

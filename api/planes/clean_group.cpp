@@ -140,8 +140,13 @@ SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent>
   }
   for (const auto& [x, y, scale, flux] : components) {
     ListedSource source{x, y, ScaleProfile{scale}.gaussian_fwhm() * list.geometry.scale_rad};
-    for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size())
-      source.flux_jy.push_back(flux[plane]);
+    for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size()) {
+      const SliceImager& slice = *group.slices[source.flux_jy.size() / planes.nterms];
+      const bool apparent = options.has_effects() && !slice.is_blank(0);
+      const double beam =
+          apparent ? std::max<double>(slice.beam(0).at(x, y), options.beam_limit) : 1;
+      source.flux_jy.push_back(flux[plane] / beam);
+    }
     list.sources.push_back(std::move(source));
   }
   return list;

@@ -75,6 +75,8 @@ class SliceImager {
   }
   /// With effects, of a product that is not blank: the sensitivity, over its peak.
   const HostImage& beam(std::size_t product) const { return products_[product].beam; }
+  /// With effects, of a product that is not blank, until finish().
+  const Flattening& flattening(std::size_t product) const { return flattenings_[product]; }
   /// A mask of where the leading product's beam is above the limit; null without effects.
   const Image* inside_beam() const { return inside_beam_.get(); }
   /// It is made, as zeros, when first asked for.

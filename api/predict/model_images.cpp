@@ -20,9 +20,10 @@ constexpr int unused_side = 32;
 
 }  // namespace
 
-ModelImages::ModelImages(const ModelPlanes& model, const Field& first_field,
-                         const PredictOptions& options, const RunContext& context)
-    : model_(model), options_(options), context_(context) {
+ModelImages::ModelImages(const ModelPlanes& model, ApparentModels& apparent,
+                         const Field& first_field, const PredictOptions& options,
+                         const RunContext& context)
+    : model_(model), apparent_(apparent), options_(options), context_(context) {
   const SkyDirection phase_centre = first_field.direction.value_or(SkyDirection());
   for (const FitsPlanes& file : model.files) {
     check_finished(file);
@@ -107,9 +108,9 @@ std::optional<Rephasing> ModelImages::rephasing_of(const Field& field) const {
   return rephasing;
 }
 
-void ModelImages::fit(const SampleExtent& samples) {
+void ModelImages::fit(const SampleExtent& samples, double term_cost) {
   spreader_ = PointSpreader::plan(reach_.x, reach_.y, samples, options_.epsilon);
-  const double terms = max_points_ * static_cast<double>(samples.count);
+  const double terms = term_cost * max_points_ * static_cast<double>(samples.count);
   constexpr double terms_per_pixel = 16;
   if (spreader_ && terms_per_pixel * static_cast<double>(spreader_->geometry().pixels()) < terms) {
     geometry_ = spreader_->geometry();
@@ -132,7 +133,9 @@ void ModelImages::fit(const SampleExtent& samples) {
 HostImage ModelImages::read_file(const ModelPlane& plane) {
   const std::filesystem::path& path = model_.files[plane.file].path;
   if (!reader_ || reader_->path() != path) reader_.emplace(path);
-  return read_fluxes(*reader_, plane.plane);
+  HostImage image = read_fluxes(*reader_, plane.plane);
+  apparent_.correct(plane, image);
+  return image;
 }
 
 void ModelImages::for_each_point(const ModelPlane& plane,
@@ -166,11 +169,10 @@ HostImage ModelImages::read(const ModelPlane& plane) {
   return image;
 }
 
-std::vector<BulkVector<Complex>> ModelImages::sum(const ModelPlane& plane,
-                                                  const SampleSet& samples) {
-  std::vector<SkyPoint> points;
-  for_each_point(plane, [&](const SkyPoint& point) { points.push_back(point); });
-  return sum_points(points, samples);
+std::vector<SkyPoint> ModelImages::points(const ModelPlane& plane) {
+  std::vector<SkyPoint> all;
+  for_each_point(plane, [&](const SkyPoint& point) { all.push_back(point); });
+  return all;
 }
 
 }  // namespace uvsplat

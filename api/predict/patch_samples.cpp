@@ -14,19 +14,31 @@ constexpr std::size_t chunk_samples = std::size_t{1} << 18;
 /// Keeps rounding from carrying a sample onto the grid's edge.
 constexpr double just_below_1 = 1 - 1e-14;
 
+bool has_screens(const RowLabel& row, const ScreenLayout& screens) {
+  return screens.times.covers(row.time_s) && std::min(row.antenna1, row.antenna2) >= 0 &&
+         std::max(row.antenna1, row.antenna2) < screens.antennas;
+}
+
 }  // namespace
 
 PatchSamples::PatchSamples(const Target& target, const Patch& patch, TargetBlock& block,
-                           const ImageGeometry& geometry, const std::optional<Rephasing>& rephasing)
-    : target_(target), block_(block), geometry_(geometry), rephasing_(rephasing) {
+                           const ImageGeometry& geometry, const JonesScreens* within)
+    : target_(target), block_(block), geometry_(geometry) {
   for (std::size_t band = 0; band < target.bands.size(); ++band) {
-    const std::vector<int>& channels = patch.channels[band];
+    std::vector<int> channels = patch.channels[band];
+    std::erase_if(channels, [&](int channel) {
+      const double hz = target.bands[band].setup->channels[channel].frequency_hz();
+      return within && !within->layout().frequencies.covers(hz);
+    });
     if (channels.empty()) continue;
     std::vector<std::size_t> rows;
     for (std::size_t row = 0; row < block.uvw_m[band].size(); ++row) {
       const Uvw& uvw = block.uvw_m[band][row];
-      if (!std::isfinite(uvw.u + uvw.v + uvw.w) || !patch.times.keeps(block.time_s[band][row]))
+      const RowLabel& label = block.labels[band][row];
+      if (!std::isfinite(uvw.u + uvw.v + uvw.w) || !patch.times.keeps(label.time_s) ||
+          (within && !has_screens(label, within->layout()))) {
         continue;
+      }
       rows.push_back(row);
       if (rows.size() * channels.size() >= chunk_samples)
         add_rows({band, std::exchange(rows, {}), channels});
@@ -35,19 +47,27 @@ PatchSamples::PatchSamples(const Target& target, const Patch& patch, TargetBlock
   }
 }
 
-Uvw PatchSamples::baseline_m(std::size_t band, std::size_t row) const {
-  const Uvw& baseline = block_.uvw_m[band][row];
-  return rephasing_ ? rephasing_->turned(baseline) : baseline;
+const Part& PatchSamples::field_of(const Origin& origin) const {
+  return target_.fields[target_.bands[origin.band].field];
 }
 
 SampleChunk PatchSamples::make_chunk(const Origin& origin) const {
+  const Part& field = field_of(origin);
   SampleChunk chunk;
+  chunk.input = field.number;
+  chunk.pointing = target_.first_pointing + target_.bands[origin.band].field;
   for (const int channel : origin.channels)
     chunk.frequency_hz.push_back(
         target_.bands[origin.band].setup->channels[channel].frequency_hz());
   chunk.resize_rows(origin.rows.size());
-  for (std::size_t i = 0; i < chunk.rows(); ++i)
-    chunk.uvw_m[i] = baseline_m(origin.band, origin.rows[i]);
+  for (std::size_t i = 0; i < chunk.rows(); ++i) {
+    const Uvw& baseline = block_.uvw_m[origin.band][origin.rows[i]];
+    chunk.uvw_m[i] = field.rephasing ? field.rephasing->turned(baseline) : baseline;
+    const RowLabel& label = block_.labels[origin.band][origin.rows[i]];
+    chunk.time_s[i] = label.time_s;
+    chunk.antenna1[i] = label.antenna1;
+    chunk.antenna2[i] = label.antenna2;
+  }
   std::ranges::fill(chunk.value, Complex());
   std::ranges::fill(chunk.weight, 1.0F);
   return chunk;
@@ -100,15 +120,16 @@ void PatchSamples::add_chunk(const ModelPlane& plane, std::size_t index,
   std::ranges::transform(chunk.frequency_hz, factors.begin(),
                          [&](double hz) { return static_cast<float>(plane.factor(hz)); });
   const std::vector<double> scales = chunk.inverse_wavelengths();
+  const std::optional<Rephasing>& rephasing = field_of(origin).rephasing;
 
   std::size_t at = 0;
   for (const std::size_t row : origin.rows) {
-    const double path_m = rephasing_ ? rephasing_->path_m(block_.uvw_m[origin.band][row]) : 0;
+    const double path_m = rephasing ? rephasing->path_m(block_.uvw_m[origin.band][row]) : 0;
     Complex* const cell = &cells.value[row * cells.wanted.size()];
     for (std::size_t channel = 0; channel < scales.size(); ++channel, ++at) {
       if (chunk.weight[at] == 0) continue;
       Complex value = values[at] * factors[channel];
-      if (rephasing_) value = product(value, phasor(path_m * scales[channel]));
+      if (rephasing) value = product(value, phasor(path_m * scales[channel]));
       const int start = (origin.channels[channel] - cells.channels.begin) * cells.correlations;
       for (const auto& [correlation, share] : shares)
         cell[start + correlation] += product(value, share);

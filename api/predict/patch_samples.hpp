@@ -1,19 +1,19 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "api/predict/target.hpp"
-#include "engine/core/celestial.hpp"
+#include "engine/effects/jones_screens.hpp"
 
 namespace uvsplat {
 
 /// The samples of one patch in one block, as an operator takes them, and the way back.
 class PatchSamples {
  public:
-  /// All the arguments must outlive it.
+  /// All the arguments must outlive it. With `within`, it has only the samples that those screens
+  /// cover.
   PatchSamples(const Target& target, const Patch& patch, TargetBlock& block,
-               const ImageGeometry& geometry, const std::optional<Rephasing>& rephasing);
+               const ImageGeometry& geometry, const JonesScreens* within = nullptr);
 
   const SampleSet& samples() const { return samples_; }
   /// Adds the operator's prediction of one plane to the block's cells.
@@ -27,7 +27,7 @@ class PatchSamples {
     std::vector<int> channels;      ///< Of the band's setup.
   };
 
-  Uvw baseline_m(std::size_t band, std::size_t row) const;
+  const Part& field_of(const Origin& origin) const;
   SampleChunk make_chunk(const Origin& origin) const;
   void add_rows(Origin origin);
   void add_chunk(const ModelPlane& plane, std::size_t index, const BulkVector<Complex>& values);
@@ -35,7 +35,6 @@ class PatchSamples {
   const Target& target_;
   TargetBlock& block_;
   const ImageGeometry& geometry_;
-  const std::optional<Rephasing>& rephasing_;
   SampleSet samples_;
   std::vector<Origin> origins_;
 };

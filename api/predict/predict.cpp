@@ -4,17 +4,16 @@
 
 #include <fmt/core.h>
 
-#include "api/gridder_choice.hpp"
 #include "api/host_gridders.hpp"
 #include "api/image_outputs.hpp"
-#include "api/predict/model_images.hpp"
-#include "api/predict/patch_samples.hpp"
+#include "api/predict/patch_predictor.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/io/field_centres.hpp"
 #include "engine/io/input_file.hpp"
+#include "engine/io/numbering.hpp"
 
 namespace uvsplat {
 namespace {
@@ -29,14 +28,18 @@ bool is_measurement_set(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-void validate(const PredictOptions& options) {
-  // Imaging has the same limits on what they share.
+/// Imaging has the same limits on what they share, and the same care for the files that it reads.
+ImagingOptions as_imaging(const PredictOptions& options) {
   ImagingOptions shared;
   shared.data.inputs = options.inputs;
   shared.gridder = options.gridder;
   shared.epsilon = options.epsilon;
   shared.threads = options.threads;
-  validate(shared);
+  return shared;
+}
+
+void validate(const PredictOptions& options) {
+  validate(as_imaging(options));
   std::vector ranges{options.selection.channels, options.selection.interval};
   for (const ModelFile& model : options.models)
     ranges.insert(ranges.end(), {model.channels, model.interval});
@@ -47,8 +50,6 @@ void validate(const PredictOptions& options) {
                       "is the first four",
                       range->begin, range->end));
   }
-  require(lower_case(options.selection.field) != "all",
-          "predict takes one --field; run it once for each field");
   if (options.models.empty())
     throw UsageError("no model was given; name one, like --model NAME-model.fits");
   if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
@@ -68,12 +69,28 @@ void validate(const PredictOptions& options) {
 class PredictJob {
  public:
   PredictJob(const PredictOptions& options, const RunContext& context)
-      : options_(options), context_(context), model_(list_model_planes(options.models)) {}
+      : options_(options),
+        context_(context),
+        model_(list_model_planes(options.models)),
+        apparent_(model_, options),
+        shared_(as_imaging(options)) {
+    const EffectOptions& effects = apparent_.effects();
+    shared_.primary_beam = effects.primary_beam;
+    shared_.aterms = effects.aterms;
+    shared_.beam_limit = effects.beam_limit;
+    shared_.method = options.method;
+    validate(shared_);
+  }
 
   PredictReport run() {
     plan_targets();
     check_targets();
-    images_ = std::make_unique<ModelImages>(model_, targets_.front().located, options_, context_);
+    images_ = std::make_unique<ModelImages>(
+        model_, apparent_, targets_.front().fields.front().field, options_, context_);
+    for (Target& target : targets_) {
+      for (Part& part : target.fields) part.rephasing = images_->rephasing_of(part.field);
+    }
+    read_effects();
     choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
     report_.gridder = choice_.gridder->name;
     report_.device = choice_.backend->device_name();
@@ -85,10 +102,13 @@ class PredictJob {
     }
     if (images_->has_points()) fit_grid();
     for (const Target& target : targets_) survey(target);
-    image_ = choice_.backend->make_image(images_->geometry());
-    context_.notice(fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device,
-                                describe(*choice_.gridder, largest_plan_)));
+    predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
+                                                  choice_, targets_, options_);
     const double bytes = block_bytes();
+    const std::string plan =
+        predictor_->only_stacks() ? describe(*choice_.gridder, largest_plan_) : rehearse(bytes);
+    context_.notice(
+        fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device, plan));
     mark_columns();
     for (const Target& target : targets_) predict(target, bytes);
     unmark_columns();
@@ -103,16 +123,22 @@ class PredictJob {
     Selection selection{given.field, given.windows, given.channels, given.interval,
                         given.data_column};
     selection.products.clear();
+    selection.mosaic = given.mosaic;
+    std::vector<Input> surveyed;
     for (const fs::path& path : options_.inputs)
-      inputs_.emplace_back(path, selection, context_).close();
-    const ChannelFilter channels(inputs_, selection);
-    for (Input& input : inputs_) {
-      const KeptStokes kept = !is_measurement_set(input.path()) ? KeptStokes::none
-                              : options_.wsclean_model          ? KeptStokes::as_wsclean
-                                                                : KeptStokes::all_unless_i_is_new;
-      Target target = plan_target(input, selection, channels, model_, kept, context_);
-      input.close();
-      if (!target.bands.empty()) targets_.push_back(std::move(target));
+      surveyed.emplace_back(path, selection, context_).close();
+    const ChannelFilter channels(surveyed, selection);
+    std::size_t pointings = 0;
+    for (std::size_t number = 0; number < surveyed.size(); ++number) {
+      const auto input = std::make_shared<Input>(std::move(surveyed[number]));
+      const KeptStokes kept = !is_measurement_set(input->path()) ? KeptStokes::none
+                              : options_.wsclean_model           ? KeptStokes::as_wsclean
+                                                                 : KeptStokes::all_unless_i_is_new;
+      Target target = plan_target(input, number, channels, model_, kept, context_);
+      input->close();
+      if (target.bands.empty()) continue;
+      target.first_pointing = std::exchange(pointings, pointings + target.fields.size());
+      targets_.push_back(std::move(target));
     }
     if (!targets_.empty()) return;
     reject_input(options_.inputs.front(),
@@ -128,8 +154,8 @@ class PredictJob {
   }
 
   void check_targets() {
-    ImagingOptions read;
-    read.data.inputs = options_.inputs;
+    ImagingOptions read = shared_;
+    for (const auto& [file, path] : apparent_.beam_images()) read.data.inputs.push_back(path);
     for (const FitsPlanes& file : model_.files) read.data.inputs.push_back(file.path);
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {
@@ -138,21 +164,47 @@ class PredictJob {
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
     check_outputs(copies, read);
-    if (std::ranges::any_of(model_.files, &FitsPlanes::apparent)) {
-      context_.warning(
-          "the model shows the sky times a mean beam, and predict applies no beam or screen; for a "
-          "mosaic, or with --aterms, its visibilities are not what the antennas saw");
+  }
+
+  void read_effects() {
+    const EffectOptions& wanted = apparent_.effects();
+    const bool has_beam = !wanted.primary_beam.model.empty();
+    if (options_.selection.mosaic && !has_beam)
+      context_.notice("Each field sees the whole model; --primary-beam would give it its own beam");
+    if (!wanted.any()) return;
+    std::vector<Part> parts;
+    for (const Target& target : targets_)
+      parts.insert(parts.end(), target.fields.begin(), target.fields.end());
+    parts.front().telescope = parts.front().input->dataset().telescope();
+    const Instrument instrument = read_instrument(parts, images_->view(), true);
+    Observation observation = observe(parts);
+    observation.phase_centre = images_->view().phase_centre;
+    for (std::size_t i = 0; has_beam && i < parts.size(); ++i) {
+      if (separation_rad(instrument.pointings[i], observation.phase_centre) < pi / 2) continue;
+      reject_input(parts[i].input->path(),
+                   fmt::format("field {} points to the far side of the sky from the model, where "
+                               "no beam reaches; leave it out with --field",
+                               parts[i].plan.field));
     }
+    effects_.emplace(wanted, instrument, observation, products_of(model_, wanted), context_);
+    if (!wanted.aterms.empty()) context_.notice("Screens: " + wanted.aterms.string());
   }
 
   void fit_grid() {
     SampleExtent extent;
-    for (const Target& target : targets_) extent += measure(target);
-    images_->fit(extent);
+    double reach = 0;
+    for (const Target& target : targets_) {
+      extent += measure(target, [&](const SampleSet& samples) {
+        if (effects_) reach = std::max(reach, effects_->reach_wavelengths(samples));
+      });
+    }
+    // The grid must hold a fringe times a beam.
+    extent.max_u += reach;
+    extent.max_v += reach;
+    images_->fit(extent, effects_ ? response_cost : 1);
   }
 
   std::unique_ptr<ModelWriter> open_writer(const Target& target) {
-    rephasing_ = images_->rephasing_of(target.located);
     return columns_.contains(&target) ? columns_.at(&target)->open_writer()
                                       : open_model_copy(target.input->path(), output_of(target));
   }
@@ -178,19 +230,17 @@ class PredictJob {
     }
   }
 
-  ImagingPlan make_plan(const SampleExtent& extent) const {
-    return plan_for(*choice_.gridder, images_->geometry(), extent, options_.epsilon, cost_model_);
-  }
-
-  SampleExtent measure(const Target& target) {
+  SampleExtent measure(const Target& target,
+                       const std::function<void(const SampleSet&)>& visit = {}) {
     const StageTimer timer(context_, "plan");
     SampleExtent extent;
     const double bytes = std::min(budget_bytes(), survey_block_bytes);
     for_each_block(target, *open_writer(target), bytes, [&](TargetBlock& block) {
       for (const Patch& patch : target.patches) {
         context_.check_stop();
-        extent += measure_extent(
-            PatchSamples(target, patch, block, images_->geometry(), rephasing_).samples());
+        const PatchSamples samples(target, patch, block, images_->geometry());
+        extent += measure_extent(samples.samples());
+        if (visit) visit(samples.samples());
       }
     });
     target.input->close();
@@ -203,12 +253,41 @@ class PredictJob {
 
   /// Plans for all the samples, so that whatever can be refused is refused before any writing.
   void survey(const Target& target) {
-    const ImagingPlan plan = make_plan(measure(target));
+    const ImagingPlan plan = plan_for(*choice_.gridder, images_->geometry(), measure(target),
+                                      options_.epsilon, cost_model_);
     if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan);
     if (fixed_bytes(plan) > fixed_bytes_) {
       fixed_bytes_ = fixed_bytes(plan);
       largest_plan_ = plan;
     }
+  }
+
+  /// The same for methods that look at the samples themselves. Describes the largest plan.
+  std::string rehearse(double bytes) {
+    const StageTimer timer(context_, "plan");
+    MethodPlan largest;
+    largest.description = "a direct sum";
+    double error = 0;
+    for (const Target& target : targets_) {
+      for_each_block(target, *open_writer(target), bytes, [&](TargetBlock& block) {
+        for (const Patch& patch : target.patches) {
+          context_.check_stop();
+          for (MethodPlan& plan : predictor_->rehearse(target, patch, block)) {
+            if (plan.grid.by_hand) error = std::max(error, plan.grid.predicted_error);
+            if (plan.bytes > largest.bytes) largest = std::move(plan);
+          }
+        }
+      });
+      target.input->close();
+    }
+    if (error > options_.epsilon) {
+      context_.warning(fmt::format("{}, so expect errors of up to {:.1g}",
+                                   options_.method.w == WMethod::none
+                                       ? "the w-term is left out"
+                                       : "the screens have finer detail than subgrids hold",
+                                   error));
+    }
+    return largest.description;
   }
 
   /// What the grids and the images take, however few the samples.
@@ -237,7 +316,8 @@ class PredictJob {
       context_.warning(fmt::format("the model's grids alone take {}, so this run may need {}",
                                    format_bytes(fixed_bytes_), format_bytes(fixed_bytes_ + bytes)));
     }
-    return bytes;
+    // The other methods keep tables, and further copies of the samples.
+    return predictor_->only_stacks() ? bytes : bytes / 2;
   }
 
   void predict(const Target& target, double bytes) {
@@ -253,7 +333,7 @@ class PredictJob {
       double done = static_cast<double>(rows_done);
       for (const Patch& patch : target.patches) {
         context_.progress("Predicting", done / static_cast<double>(target.rows));
-        predict_patch(target, patch, block);
+        predictor_->predict(target, patch, block, context_);
         done += static_cast<double>(block.rows) / static_cast<double>(target.patches.size());
       }
       const StageTimer timer(context_, "write");
@@ -266,44 +346,20 @@ class PredictJob {
     target.input->close();
   }
 
-  void predict_patch(const Target& target, const Patch& patch, TargetBlock& block) {
-    std::vector<const ModelPlane*> planes = patch.planes;
-    std::erase_if(planes, [&](const ModelPlane* plane) { return images_->is_empty(*plane); });
-    if (planes.empty()) return;
-    const StageTimer timer(context_, "predict");
-    PatchSamples samples(target, patch, block, images_->geometry(), rephasing_);
-    if (samples.samples().empty()) return;
-    if (images_->is_summed()) {
-      for (const ModelPlane* plane : planes)
-        samples.add(*plane, images_->sum(*plane, samples.samples()));
-      return;
-    }
-    // The operator's own progress would start again for every plane.
-    Observer silent;
-    const RunContext quiet = context_.observed_by(silent);
-    const ImagingPlan plan = make_plan(measure_extent(samples.samples()));
-    const auto measurement =
-        choice_.gridder->make_operator(*choice_.backend, plan, samples.samples(), quiet);
-    for (const ModelPlane* plane : planes) {
-      choice_.backend->upload(images_->read(*plane), *image_);
-      measurement->forward(*image_, quiet);
-      samples.add(*plane, measurement->prediction());
-    }
-  }
-
   const PredictOptions& options_;
   const RunContext& context_;
   ModelPlanes model_;
+  ApparentModels apparent_;
+  ImagingOptions shared_;
   std::unique_ptr<ModelImages> images_;
-  std::vector<Input> inputs_;
   std::vector<Target> targets_;
   std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.
-  std::optional<Rephasing> rephasing_;                             ///< Of the target that is open.
+  std::optional<Effects> effects_;
   GridderChoice choice_;
   CostModel cost_model_;
   ImagingPlan largest_plan_;
   double fixed_bytes_ = 0;
-  std::unique_ptr<Image> image_;
+  std::unique_ptr<PatchPredictor> predictor_;
   PredictReport report_;
 };
 

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "api/methods/method_options.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/core/visibility_source.hpp"
+#include "engine/effects/effect_cards.hpp"
 #include "engine/gpu/device.hpp"
 
 namespace uvsplat {
@@ -22,12 +24,14 @@ struct ModelFile {
   std::optional<IndexRange> interval;  ///< Numbered as Selection::interval is.
   std::optional<int> term;             ///< Of a Taylor series about the header's frequency.
   std::optional<int> cube_channel;     ///< Picks one of a cube's frequencies, from 0.
+  /// The beam image of a model in apparent flux; by default NAME-beam.fits for NAME-model.fits.
+  std::filesystem::path beam;
 };
 
 /// All that `uvsplat predict` takes.
 struct PredictOptions {
   std::vector<std::filesystem::path> inputs;
-  /// Its field, windows, channels and interval. Selected samples that no model covers become zero.
+  /// Its fields, windows, channels and interval. Selected samples that no model covers become zero.
   Selection selection;
   std::vector<ModelFile> models;
   /// Where the models must be centred, in the data's frame. Their headers decide without it.
@@ -35,6 +39,14 @@ struct PredictOptions {
   std::filesystem::path output;  ///< For one UVFITS input; by default PREFIX-model.uvfits.
   /// Leave in MODEL_DATA just those Stokes parameters that WSClean leaves.
   bool wsclean_model = false;
+
+  /// What is not set here comes from the header of a model in apparent flux. A beam or screens
+  /// named "none" leave the header's out.
+  EffectOptions effects;
+  /// Samples that the screens do not cover get zero, and are not refused. Imaging has checked all
+  /// that it did not drop.
+  bool zero_beyond_screens = false;
+  MethodOptions method;  ///< Without effects, the automatic choice is w-stacking.
 
   std::string gridder = "auto";
   gpu::DeviceOptions device;

@@ -14,12 +14,14 @@
 namespace uvsplat {
 namespace {
 
+/// Of the target's last field.
 void add_band(Target& target, const ReadBand& band, IndexRange steps, const ModelPlanes& model,
               KeptStokes kept) {
   const Setup& setup = target.input->setups().at(band.setup);
   const CellRecipe recipe = plan_cells(target.input->path(), setup.correlations, model, kept);
   const int bits = recipe.correlations;
   if (bits == 0) return;
+  const int field = target.fields.back().plan.field;
   ModelCells layout{.channels = band.request.channels,
                     .correlations = band.request.cell_correlations,
                     .kept = recipe.kept};
@@ -28,7 +30,7 @@ void add_band(Target& target, const ReadBand& band, IndexRange steps, const Mode
     for (int i = run.begin * layout.correlations; i < run.end * layout.correlations; ++i)
       layout.wanted[i] = (bits >> std::min(i % layout.correlations, 31)) & 1;
     const int start = layout.channels.begin;
-    target.regions.push_back({target.field,
+    target.regions.push_back({field,
                               band.setup,
                               {start + run.begin, start + run.end},
                               steps,
@@ -36,8 +38,8 @@ void add_band(Target& target, const ReadBand& band, IndexRange steps, const Mode
                               recipe.replaced_stokes,
                               recipe.kept_stokes});
   }
-  target.band_of_setup[band.setup] = target.bands.size();
-  target.bands.push_back({&setup, std::move(layout)});
+  target.band_of[{field, band.setup}] = target.bands.size();
+  target.bands.push_back({&setup, std::move(layout), target.fields.size() - 1});
   target.rows += band.rows.rows;
 }
 
@@ -68,7 +70,7 @@ struct NumberedChannel {
 std::vector<NumberedChannel> number_channels(const Target& target, const ChannelFilter& filter) {
   std::vector<NumberedChannel> numbered;
   for (std::size_t band = 0; band < target.bands.size(); ++band) {
-    const auto& [setup, layout] = target.bands[band];
+    const auto& [setup, layout, field] = target.bands[band];
     for (int i = layout.channels.begin; i < layout.channels.end; ++i) {
       if (filter.keeps(setup->channels[i]))
         numbered.push_back({filter.number_of(setup->channels[i]), band, i});
@@ -103,25 +105,31 @@ void add_patches(Target& target, const ModelPlanes& model, const ChannelFilter& 
 TargetBlock empty_block(const Target& target) {
   TargetBlock block;
   for (const TargetBand& band : target.bands) block.cells.push_back(band.layout);
-  block.time_s.resize(target.bands.size());
+  block.labels.resize(target.bands.size());
   return block;
 }
 
 }  // namespace
 
-Target plan_target(Input& input, const Selection& selection, const ChannelFilter& channels,
-                   const ModelPlanes& model, KeptStokes kept, const RunContext& context) {
-  const ReadPlan plan = plan_input(input, selection.field, channels, context);
-  Target target{.input = &input, .field = plan.field};
-  if (plan.bands.empty()) return target;
-  target.located = located_field(input, plan.field);
-  check_products(input, plan, model);
-  const IndexRange all_steps{0, static_cast<int>(input.time_steps())};
+Target plan_target(const std::shared_ptr<Input>& input, std::size_t number,
+                   const ChannelFilter& channels, const ModelPlanes& model, KeptStokes kept,
+                   const RunContext& context) {
+  const Selection& selection = channels.selection();
+  const IndexRange all_steps{0, static_cast<int>(input->time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
-  for (const ReadBand& band : plan.bands) add_band(target, band, steps, model, kept);
+  Target target{.input = input.get()};
+  for (const ReadPlan& plan :
+       selection.mosaic ? plan_mosaic(*input, selection.field, channels, context)
+                        : std::vector{plan_input(*input, selection.field, channels, context)}) {
+    if (plan.bands.empty()) continue;
+    Field located = located_field(*input, plan.field);
+    target.fields.push_back({number, input, plan, std::move(located)});
+    check_products(*input, plan, model);
+    for (const ReadBand& band : plan.bands) add_band(target, band, steps, model, kept);
+  }
   add_patches(target, model, channels);
   for (Patch& patch : target.patches) {
-    if (patch.steps != every_index) patch.times = TimeFilter(input.step_times_s(), patch.steps);
+    if (patch.steps != every_index) patch.times = TimeFilter(input->step_times_s(), patch.steps);
   }
   return target;
 }
@@ -152,13 +160,11 @@ void for_each_block(const Target& target, ModelWriter& writer, double most_bytes
   for (std::uint64_t first = 0; first < dataset.rows(); first += labels.size()) {
     dataset.read_rows(first, std::min(rows_per_block, dataset.rows() - first), labels);
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      const auto band = target.band_of_setup.find(labels.setup[i]);
-      if (labels.field[i] != target.field || band == target.band_of_setup.end() ||
-          !target.input->times().keeps(labels.time_s[i])) {
-        continue;
-      }
+      const auto band = target.band_of.find({labels.field[i], labels.setup[i]});
+      if (band == target.band_of.end() || !target.input->times().keeps(labels.time_s[i])) continue;
       block.cells[band->second].rows.push_back(first + i);
-      block.time_s[band->second].push_back(labels.time_s[i]);
+      block.labels[band->second].push_back(
+          {labels.time_s[i], labels.antenna1[i], labels.antenna2[i]});
       ++block.rows;
       bytes += bytes_per_row(target.bands[band->second]);
       if (bytes >= most_bytes) hand_over();

@@ -7,8 +7,7 @@
 
 namespace uvsplat::probe {
 
-BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk) const {
-  BulkVector<Complex> values = chunk.value;
+BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk, BulkVector<Complex> values) const {
   if (screens_) apply_screens(chunk, values);
   if (!beams_) return values;
   const PatternMap patterns = beams_->map(chunk);

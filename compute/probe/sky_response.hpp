@@ -17,7 +17,9 @@ class SkyResponse {
       : beams_(beams), screens_(screens), direction_(direction), element_(element) {}
 
   /// Each value times the conjugate of its response.
-  BulkVector<Complex> weigh(const SampleChunk& chunk) const;
+  BulkVector<Complex> weigh(const SampleChunk& chunk) const { return weigh(chunk, chunk.value); }
+  /// The same for other values, which are laid out as the chunk's own.
+  BulkVector<Complex> weigh(const SampleChunk& chunk, BulkVector<Complex> values) const;
 
  private:
   void apply_screens(const SampleChunk& chunk, BulkVector<Complex>& values) const;

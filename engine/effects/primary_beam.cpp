@@ -62,7 +62,8 @@ bool is_on_earth(const Station& station) {
 
 class PrimaryBeam::Patterns final : public BeamPatterns {
  public:
-  Patterns(const PrimaryBeam& beam, const SampleSet& samples, Product product)
+  Patterns(const PrimaryBeam& beam, const SampleSet& samples, Product product,
+           std::span<const double> band_hz)
       : beam_(beam), product_(product) {
     std::map<std::int64_t, std::set<double>> steps;
     for (const SampleChunk& chunk : samples) {
@@ -70,6 +71,10 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
       for_each_view(chunk, [&](const View& view) {
         if (number_of_view_.try_emplace(view, views_.size()).second) views_.push_back(view);
       });
+    }
+    for (const double hz : band_hz) {
+      if (const auto step = steps.find(frequency_step(hz)); step != steps.end())
+        step->second.insert(hz);
     }
     for (const auto& [step, all_hz] : steps) {
       number_of_step_[step] = static_cast<int>(frequencies_hz_.size());
@@ -319,9 +324,9 @@ double PrimaryBeam::field_rad() const {
   return std::min(2 * (farthest + width_rad(lowest_hz, file_ ? 0 : smallest_diameter_m())), 2.0);
 }
 
-std::shared_ptr<const BeamPatterns> PrimaryBeam::patterns_of(const SampleSet& samples,
-                                                             Product product) const {
-  return std::make_shared<Patterns>(*this, samples, product);
+std::shared_ptr<const BeamPatterns> PrimaryBeam::patterns_of(
+    const SampleSet& samples, Product product, std::span<const double> band_hz) const {
+  return std::make_shared<Patterns>(*this, samples, product, band_hz);
 }
 
 }  // namespace uvsplat

@@ -23,8 +23,10 @@ class PrimaryBeam {
   std::string describe() const;
   /// How wide an image must be to hold every pointing's main lobe.
   double field_rad() const;
-  /// It must outlive them.
-  std::shared_ptr<const BeamPatterns> patterns_of(const SampleSet& samples, Product product) const;
+  /// It must outlive them. Where the samples have only some of the channels of `band_hz`, they get
+  /// the patterns that they would have among all.
+  std::shared_ptr<const BeamPatterns> patterns_of(const SampleSet& samples, Product product,
+                                                  std::span<const double> band_hz = {}) const;
   /// Where the pointings lie in the image.
   std::vector<DirectionCosines> pointings() const;
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <limits>
 
 #include <fmt/core.h>
@@ -101,6 +102,22 @@ SkyDirection pointing_of(const Field& field, const std::optional<RecordedPointin
   return distance_rad > 2 * error_rad && distance_rad < pi / 2 ? recorded : stated;
 }
 
+/// For the parts of one input.
+std::vector<SkyDirection> find_pointings(std::span<const Part> parts, const Observation& image) {
+  std::vector<double> times_s;
+  for (const Part& part : parts) {
+    for (const double time_s : live_times_s(part)) times_s.push_back(time_s);
+  }
+  const auto recorded = parts.front().input->dataset().recorded_pointings(times_s);
+  std::vector<SkyDirection> pointings;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Field& field = parts[i].field;
+    pointings.push_back(
+        place_in(image, field, pointing_of(field, recorded[2 * i], recorded[2 * i + 1])));
+  }
+  return pointings;
+}
+
 }  // namespace
 
 Field located_field(Input& input, int id) {
@@ -156,19 +173,21 @@ std::optional<Rephasing> rephasing_to(const Field& field, const Observation& ima
   return Rephasing(own, centre, v_axis_rad);
 }
 
-std::vector<SkyDirection> find_pointings(std::span<const Part> parts, const Observation& image) {
-  std::vector<double> times_s;
-  for (const Part& part : parts) {
-    for (const double time_s : live_times_s(part)) times_s.push_back(time_s);
+Instrument read_instrument(std::span<const Part> parts, const Observation& image, bool closes) {
+  Instrument instrument{.telescope = parts.front().telescope};
+  instrument.stations.resize(parts.back().number + 1);
+  for (const Part& part : parts) instrument.beam_offsets_rad.push_back(part.field.beam_offset_rad);
+  for (auto begin = parts.begin(), end = begin; begin != parts.end(); begin = end) {
+    end = std::ranges::upper_bound(parts, begin->number, {}, &Part::number);
+    instrument.stations[begin->number] = begin->input->dataset().stations();
+    std::ranges::copy(find_pointings({begin, end}, image),
+                      std::back_inserter(instrument.pointings));
+    if (closes) begin->input->close();
   }
-  const auto recorded = parts.front().input->dataset().recorded_pointings(times_s);
-  std::vector<SkyDirection> pointings;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const Field& field = parts[i].field;
-    pointings.push_back(
-        place_in(image, field, pointing_of(field, recorded[2 * i], recorded[2 * i + 1])));
-  }
-  return pointings;
+  const Part& first = parts.front();
+  const char hand = first.input->setups().at(first.plan.bands.front().setup).correlations[0][0];
+  instrument.circular_feeds = hand == 'R' || hand == 'L';
+  return instrument;
 }
 
 }  // namespace uvsplat

@@ -24,8 +24,8 @@ void choose_centre(std::span<const Part> parts, bool mosaic, Observation& observ
 /// names no body is taken to follow it from its start time, or else to be centred on the field.
 std::optional<Rephasing> rephasing_to(const Field& field, const Observation& image);
 
-/// Where the dishes pointed for each of one input's parts, in the image. This may pass over the
-/// whole of a POINTING table.
-std::vector<SkyDirection> find_pointings(std::span<const Part> parts, const Observation& image);
+/// Has a pointing for each part, in the image. This may pass over the whole of a POINTING table.
+/// With `closes`, each input is closed once it has been read.
+Instrument read_instrument(std::span<const Part> parts, const Observation& image, bool closes);
 
 }  // namespace uvsplat

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "engine/core/geometry.hpp"
@@ -13,6 +14,12 @@
 #include "engine/io/provenance.hpp"
 
 namespace uvsplat {
+
+struct HeaderCard {
+  std::string key;
+  std::variant<double, std::string> value;  ///< Text is printable ASCII of any length.
+  std::string comment;                      ///< Of a number.
+};
 
 struct ImageHeader {
   Observation observation;
@@ -28,6 +35,7 @@ struct ImageHeader {
   /// Of the channels that it stands for, whether or not they had samples.
   std::optional<ChannelEdges> band;
   std::optional<Provenance> provenance;
+  std::vector<HeaderCard> cards;  ///< Any others.
 };
 
 /// Writes the pixels, with NaN beyond the horizon. The same arguments give the same bytes, and

@@ -57,11 +57,21 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const Im
   if (!observation.spectral_frame.empty()) file.write_text("SPECSYS", observation.spectral_frame);
 }
 
+void write_other_card(FitsWriter& file, const HeaderCard& card) {
+  const auto* text = std::get_if<std::string>(&card.value);
+  if (!text) return file.write_number(card.key, std::get<double>(card.value), card.comment);
+  constexpr std::size_t fits_one_card = 68;
+  int status = 0;
+  if (text->size() > fits_one_card) fits_write_key_longwarn(file.get(), &status);
+  file.check(fits_write_key_longstr(file.get(), card.key.c_str(), text->c_str(), "", &status));
+}
+
 void write_description(FitsWriter& file, const ImageHeader& header) {
   file.write_text("BUNIT", header.unit);
   file.write_text("BTYPE", header.type);
   if (is_imaginary(header.product)) file.write_flag("IMAGPART", "of a complex image");
   if (header.apparent) file.write_flag("APPARENT", "the sky times the beam image");
+  for (const HeaderCard& card : header.cards) write_other_card(file, card);
   if (header.term) file.write_integer("TAYTERM", *header.term, "of a series about CRVAL3");
   if (header.band) {
     file.write_number("FREQLO", header.band->low_hz, "Hz; lower edge of its channels");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <set>
 #include <utility>
 
@@ -53,21 +52,8 @@ class PartsSource final : public VisibilitySource {
   const Numbering& numbering() const override { return numbering_; }
 
   Instrument instrument() override {
-    Instrument instrument{.telescope = observation_.telescope};
-    instrument.stations.resize(parts_.back().number + 1);
-    for (const Part& part : parts_)
-      instrument.beam_offsets_rad.push_back(part.field.beam_offset_rad);
-    for (auto begin = parts_.begin(), end = begin; begin != parts_.end(); begin = end) {
-      end = std::ranges::upper_bound(parts_, begin->number, {}, &Part::number);
-      instrument.stations[begin->number] = begin->input->dataset().stations();
-      std::ranges::copy(find_pointings({begin, end}, observation_),
-                        std::back_inserter(instrument.pointings));
-      if (parts_.back().number >= most_open_inputs && !reader_) begin->input->close();
-    }
-    const Part& first = parts_.front();
-    const char hand = first.input->setups().at(first.plan.bands.front().setup).correlations[0][0];
-    instrument.circular_feeds = hand == 'R' || hand == 'L';
-    return instrument;
+    return read_instrument(parts_, observation_,
+                           parts_.back().number >= most_open_inputs && !reader_);
   }
 
   ProductChunks next_products() override {

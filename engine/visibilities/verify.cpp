@@ -95,14 +95,16 @@ DirectPixels::DirectPixels(const HostImage& dirty, const SampleSet& samples,
   add(samples, total_weight(samples), context);
 }
 
-void DirectPixels::add(const SampleSet& samples, double weight, const RunContext& context) {
+void DirectPixels::add(const SampleSet& samples, double weight, const RunContext& context,
+                       const Weigher& weigh) {
   const auto sum = precise_ ? direct_sum<double> : direct_sum<float>;
   for (std::size_t done = 0; done < samples.size(); ++done) {
     parallel_for(pixels_.size(), [&](std::size_t i) {
       const SampleChunk& chunk = samples[done];
       const double l = geometry_.l(pixels_[i].x);
       const double m = geometry_.m(pixels_[i].y);
-      sums_[i] += sum(chunk, chunk.value, l, m) / weight;
+      sums_[i] +=
+          (weigh ? sum(chunk, weigh(chunk, l, m), l, m) : sum(chunk, chunk.value, l, m)) / weight;
       if (!chunk.remainder.empty())
         sums_[i] += direct_sum<float>(chunk, chunk.remainder, l, m) / weight;
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -27,8 +28,11 @@ class DirectPixels {
   DirectPixels(const HostImage& dirty, const SampleSet& samples, const RunContext& context);
   /// For samples that come in parts: so many in all.
   DirectPixels(const HostImage& dirty, std::uint64_t samples);
+  /// A chunk's values, each times the conjugate of its response to the sky at l and m.
+  using Weigher = std::function<BulkVector<Complex>(const SampleChunk&, double l, double m)>;
   /// `weight` is that of all the parts.
-  void add(const SampleSet& samples, double weight, const RunContext& context);
+  void add(const SampleSet& samples, double weight, const RunContext& context,
+           const Weigher& weigh = {});
   std::span<double> sums() { return sums_; }
   /// For that image, or another of the same samples and geometry.
   Verification check(const HostImage& dirty) const;

@@ -220,8 +220,6 @@ def test_a_mosaic_joins_its_pointings_about_their_mean(uvsplat, empty, route):
         assert flux.sum() == pytest.approx(1, abs=0.02)
         assert np.average(np.mgrid[near].reshape(2, -1), 1, flux.ravel()) == pytest.approx(
             [y, x], abs=0.1)
-    centre = f"--field 0 --shift {header['CRVAL1']}deg {header['CRVAL2']}deg".split()
-    assert "beam" in uvsplat("predict", "data.ms", "--model", "out-model.fits", *centre).stderr
 
 
 @needs_real_data
@@ -241,7 +239,7 @@ def test_the_antennae_mosaic_shows_its_clump_at_one_jansky(uvsplat, data):
     ("--w-method snapshots --primary-beam airy --beam-method projection", 2, "cannot apply a beam"),
     ("--dish-diameter 12", 2, "add --primary-beam"),
     ("--primary-beam airy --dish-blockage 30", 2, "covers a dish"),
-    ("--primary-beam airy --verify", 2, "--verify knows nothing of beams"),
+    ("--primary-beam airy --compress", 2, "--compress knows nothing of beams"),
     ("--primary-beam missing.fits", 3, "missing.fits"),
     ("--primary-beam pattern.fits", 3, "pattern.fits: its beams, from 5 GHz"),
     ("--primary-beam pattern.fits --pol XX", 3, "pattern.fits: has no beam for XX"),
