@@ -102,7 +102,7 @@ std::string format_step(const CleanStep& step) {
 
 std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path) {
   std::vector<CleanStep> steps;
-  for (const Statement& line : read_statements(path, "clean-steps")) {
+  for (const Statement& line : read_statements(path, "clean-steps", {"fits-mask \""})) {
     try {
       add_steps(line.words, path.parent_path(), steps);
     } catch (const UsageError& error) {

@@ -156,6 +156,17 @@ bool may_have_decimal_comma(std::string_view command) {
   return between_digits(',') && between_digits('\t');
 }
 
+/// Brackets only part the values here, so a spreadsheet's (1.5) for -1.5 would lose its sign.
+void refuse_bracketed_number(std::string_view command) {
+  for (std::size_t close = 0; (close = command.find(')')) != command.npos;) {
+    const std::size_t open = command.rfind('(', close);
+    if (open != command.npos && parse_number(command.substr(open + 1, close - open - 1)))
+      throw UsageError(
+          "a number stands alone in brackets; remove them, and write - if it is negative");
+    command.remove_prefix(close + 1);
+  }
+}
+
 /// A number, bare or with one of DS9's units.
 std::optional<RegionValue> with_unit(std::string_view word, bool bare_is_pixels) {
   if (const auto number = parse_number(word))
@@ -191,6 +202,7 @@ class RegionReader {
               "beside semicolons or tabs, a comma could be a decimal mark; write decimal points, "
               "and part the values with commas");
         }
+        refuse_bracketed_number(text);
         const bool usually = signs == 0 && composite_excluded_.value_or(all_excluded_);
         const bool excludes =
             text.find_first_of("-!") == 0 || excluded_by(command.substr(hash)).value_or(usually);
@@ -387,20 +399,22 @@ bool is_region_file(const std::filesystem::path& path) {
   start.resize(file.gcount());
   if (start.empty()) return file.eof();
   if (start.starts_with("SIMPLE")) return false;
-  return std::ranges::all_of(decode_lines(start), [](const std::string& line) {
-    return std::ranges::none_of(
-        line, [](unsigned char letter) { return letter < ' ' && std::isspace(letter) == 0; });
-  });
+  // UTF-16 counts as text here, so that its reader says how to save it.
+  return start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+         std::ranges::none_of(start, [](unsigned char letter) {
+           return letter > 0 && letter < ' ' && letter != 0x1a && std::isspace(letter) == 0;
+         });
 }
 
 std::vector<Region> read_regions(const std::filesystem::path& path) {
   RegionReader reader;
   int number = 0;
-  for (const std::string& line : decode_lines(read_text_file(path))) {
+  for (const std::string& line : utf8_lines(read_text_file(path), path.string())) {
     const std::string place = fmt::format("{}, line {}", path.string(), ++number);
     if (line.starts_with("#CRTF"))
       throw InputError(
           fmt::format("{}: these are CASA's regions; export them in DS9's format", place));
+    refuse_typography(line.substr(0, line.find_first_of("#{")), path.string(), number);
     try {
       reader.read_line(line, place);
     } catch (const UsageError& error) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <optional>
 #include <span>
 
 #include <fmt/core.h>
@@ -22,39 +21,19 @@ std::string_view stripped(std::string_view text, std::string_view front, std::st
   return text.substr(0, text.find_last_not_of(back) + 1);
 }
 
-/// A value that is all in quotes keeps its spaces and marks, unless it is a list.
-std::optional<std::string> quoted_value(std::string_view text) {
-  std::optional<std::string> value = take_escaped_text(text);
-  if (!value) {
-    const std::size_t end = text.find_first_of("\"'") == 0 ? text.find(text[0], 1) : text.npos;
-    if (end == text.npos) return {};
-    value = text.substr(1, end - 1);
-    if (value->starts_with('[') && value->ends_with(']')) return {};
-    text.remove_prefix(end + 1);
-  }
-  text = stripped(text, " \t,;", "");
-  return text.empty() || text.starts_with('#') ? value : std::nullopt;
-}
-
 /// Drops a comment, the quotes, and the brackets of a list.
 std::string bare_value(std::string_view text) {
-  if (auto quoted = quoted_value(text)) return *quoted;
-  std::string value;
-  char quote = 0;
-  for (const char letter : text) {
-    const bool at_word = value.empty() || separators.find(value.back()) != std::string_view::npos;
-    if (quote == 0 && at_word && letter == '#') break;
-    if (letter == quote) {
-      quote = 0;
-    } else if (quote == 0 && (at_word || value == "[") && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    } else {
-      value += letter;
+  const std::string mask = mask_quotes(text);
+  text = stripped(text.substr(0, mask.size()), "", " \t,;");
+  std::string value = unquoted(text);
+  if (mask.find_first_not_of("$_") < text.size()) {
+    value.clear();
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (mask[i] == text[i] || (text[i] != '"' && text[i] != '\'')) value += text[i];
     }
   }
-  std::string_view result = stripped(value, " \t", " \t,;");
-  if (result.starts_with('[') && result.ends_with(']')) result = stripped(result, "[ ", "] ");
-  return std::string(result);
+  const bool is_list = value.starts_with('[') && value.ends_with(']') && !text.starts_with('$');
+  return is_list ? std::string(stripped(value, "[ ", "] ")) : value;
 }
 
 struct Entry {
@@ -102,11 +81,14 @@ std::vector<ConfigLine> read_config_file(
     const std::function<bool(std::string_view)>& is_like_option) {
   std::vector<Entry> entries;
   int number = 0;
-  for (const std::string& raw : decode_lines(read_text_file(path))) {
+  for (const std::string& raw :
+       utf8_lines(read_text_file(path), path.string(), {"antennas = \"", "gains = \""})) {
     ++number;
     const std::string_view text = trimmed(raw);
     const bool is_rule = text.find_first_not_of(" \t=:,;-") == text.npos;
-    if (text.find_first_of("#;[") != 0 && !is_rule) entries.push_back(read_entry(text, number));
+    if (text.find_first_of("#;[") == 0 || is_rule) continue;
+    refuse_typography(mask_quotes(text), path.string(), number);
+    entries.push_back(read_entry(text, number));
   }
   std::vector<ConfigLine> lines;
   std::map<std::string, const ConfigLine*> firsts;

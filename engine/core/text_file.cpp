@@ -19,80 +19,29 @@ namespace {
 
 constexpr std::size_t largest_file_bytes = std::size_t{256} << 20;
 
-/// What word processors and Windows put in place of plain characters.
-constexpr auto plain_forms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"\ufeff", ""},
-    {"\u200b", ""},
-    {"\x1a", ""},
-    {"\r\n", "\n"},
-    {"\r", "\n"},
-    {"\u00a0", " "},
-    {"\u202f", " "},
-    {"\u2212", "-"},
-    {"\u2013", "-"},
-    {"\u201c", "\""},
-    {"\u201d", "\""},
-    {"\u03bc", "u"},
-    {"\u00b5", "u"},
-});
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned code = static_cast<unsigned char>(bytes[i + !big_endian]) << 8 |
-                          static_cast<unsigned char>(bytes[i + big_endian]);
-    const int extra_bytes = (code >= 0x80) + (code >= 0x800);
-    text += static_cast<char>(std::array{0U, 0xc0U, 0xe0U}[extra_bytes] | code >> 6 * extra_bytes);
-    for (int left = extra_bytes - 1; left >= 0; --left) {
-      text += static_cast<char>(0x80 | (code >> 6 * left & 0x3f));
+/// Why this is not plain UTF-8 text, and the cure; or nothing.
+std::string encoding_fault(std::string_view text) {
+  if (const std::string shown = without_control_codes(text); shown != text) {
+    return fmt::format(
+        "the byte 0x{:02X} is not UTF-8 text; save the file as plain text in UTF-8 ('CSV UTF-8' in "
+        "a spreadsheet), with no control codes",
+        static_cast<unsigned char>(*std::ranges::mismatch(text, shown).in1));
+  }
+  for (const std::string_view space : {"\u00a0", "\u2009", "\u200b", "\u202f", "\ufeff"}) {
+    if (const std::size_t at = text.find(space); at != text.npos) {
+      return fmt::format(
+          "there is a no-break or invisible space at byte {}; remove it, or type a plain space",
+          at + 1);
     }
   }
-  return text;
+  return {};
 }
 
-std::string as_utf8(std::string_view bytes) {
-  if (bytes.size() < 2) return std::string(bytes);
-  if (bytes.starts_with("\xff\xfe") || bytes[1] == '\0') return from_utf16(bytes, false);
-  if (bytes.starts_with("\xfe\xff") || bytes[0] == '\0') return from_utf16(bytes, true);
-  return std::string(bytes);
-}
-
-std::string in_plain_forms(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto* form = text[0] >= ' ' && text[0] <= '~'
-                           ? plain_forms.end()
-                           : std::ranges::find_if(plain_forms, [&](const auto& pair) {
-                               return text.starts_with(pair.first);
-                             });
-    plain += form == plain_forms.end() ? text.substr(0, 1) : form->second;
-    text.remove_prefix(form == plain_forms.end() ? 1 : form->first.size());
-  }
-  return plain;
-}
-
-std::vector<std::string> words_before_comment(std::string_view line) {
-  std::vector<std::string> words;
-  bool quoted = false;
-  bool in_word = false;
-  while (!line.empty()) {
-    if (auto escaped = in_word ? std::nullopt : take_escaped_text(line)) {
-      words.push_back(std::move(*escaped));
-      continue;
-    }
-    const char letter = line.front();
-    line.remove_prefix(1);
-    if (!quoted && letter == '#') break;
-    const bool parts = !quoted && (letter == ' ' || letter == '\t' || letter == ',');
-    if (!parts && !in_word) words.emplace_back();
-    in_word = !parts;
-    if (letter == '"') {
-      quoted = !quoted;
-    } else if (in_word) {
-      words.back() += letter;
-    }
-  }
-  return words;
+/// A spreadsheet's #REF! or #N/A is a lost value, and must not pass for a comment.
+bool starts_comment(std::string_view text) {
+  constexpr std::array errors{"#N/A", "#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!"};
+  return text.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
 }
 
 }  // namespace
@@ -112,20 +61,77 @@ std::string read_text_file(const std::filesystem::path& path) {
   throw InputError(fmt::format("cannot read {}: {}; check the name", path.string(), cause));
 }
 
-std::vector<std::string> decode_lines(std::string_view bytes) {
-  const std::string text = in_plain_forms(as_utf8(bytes));
+std::vector<std::string> split_lines(std::string_view bytes) {
   std::vector<std::string> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.size(), text.find('\n', start));
-    lines.push_back(text.substr(start, end - start));
-    start = end + 1;
+  while (!bytes.empty()) {
+    // Files that were joined have a mark on later lines too.
+    if (bytes.starts_with("\ufeff")) bytes.remove_prefix(3);
+    lines.emplace_back(bytes.substr(0, bytes.find_first_of("\r\n")));
+    bytes.remove_prefix(lines.back().size());
+    if (!bytes.empty()) bytes.remove_prefix(bytes.starts_with("\r\n") ? 2 : 1);
   }
   return lines;
 }
 
+std::vector<std::string> utf8_lines(std::string_view bytes, std::string_view origin,
+                                    std::initializer_list<std::string_view> before_file_names) {
+  std::vector<std::string> lines = split_lines(bytes);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    std::string_view text = lines[i];
+    for (const std::string_view key : before_file_names) text = text.substr(0, text.find(key));
+    if (const std::string fault = encoding_fault(text); !fault.empty())
+      throw InputError(fmt::format("{}, line {}: {}", origin, i + 1, fault));
+  }
+  return lines;
+}
+
+void refuse_typography(std::string_view text, std::string_view origin, int line) {
+  const std::string padded = fmt::format(" {} ", text);
+  for (const std::string_view mark : {"−", "–", "—", "‑", "“", "”", "„", "‘"}) {
+    for (std::size_t at = 0; (at = padded.find(mark, at + 1)) != padded.npos;) {
+      // One that stands alone is prose, as in a title.
+      if (padded[at - 1] == ' ' && padded[at + mark.size()] == ' ') continue;
+      throw InputError(
+          fmt::format("{}, line {}: {} is a typographic mark; type a plain - or \" in its place",
+                      origin, line, mark));
+    }
+  }
+}
+
+std::string mask_quotes(std::string_view line) {
+  std::string mask(line);
+  const auto follows = [&](std::size_t at, std::string_view marks) {
+    return at == 0 || marks.find(line[at - 1]) != marks.npos;
+  };
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (follows(i, " \t,;") && starts_comment(line.substr(i))) return mask.substr(0, i);
+    if ((line[i] != '"' && line[i] != '\'') || !follows(i, " \t,;=:[$")) continue;
+    std::size_t close = line.find(line[i], i + 1);
+    while (close != line.npos && close + 1 < line.size() && line[close + 1] == line[i])
+      close = line.find(line[i], close + 2);
+    if (close == line.npos) continue;
+    mask.replace(i, close - i + 1, close - i + 1, '_');
+    i = close;
+  }
+  return mask;
+}
+
+std::vector<std::string> split_cells(std::string_view line, std::string_view mask,
+                                     std::string_view separators) {
+  const bool spaced = separators.find(' ') != separators.npos;
+  std::vector<std::string> cells;
+  for (std::size_t start = 0; start <= mask.size();) {
+    const std::size_t end = std::min(mask.size(), mask.find_first_of(separators, start));
+    const std::string_view cell = trimmed(line.substr(start, end - start));
+    if (!spaced || !cell.empty()) cells.push_back(unquoted(cell));
+    start = end + 1;
+  }
+  return cells;
+}
+
 std::string quoted_text(std::string_view text) {
   if (text.find_first_of("\"\t\n") == text.npos && !text.starts_with('[') &&
-      in_plain_forms(text) == text && without_control_codes(text) == text) {
+      encoding_fault(text).empty()) {
     return fmt::format("\"{}\"", text);
   }
   std::string escaped;
@@ -137,32 +143,38 @@ std::string quoted_text(std::string_view text) {
   return fmt::format("$'{}'", escaped);
 }
 
-std::optional<std::string> take_escaped_text(std::string_view& line) {
-  const std::size_t end = line.starts_with("$'") ? line.find('\'', 2) : line.npos;
-  if (end == line.npos) return {};
+std::string unquoted(std::string_view word) {
+  const bool escaped = word.starts_with("$'");
+  const std::string_view quoted = word.substr(escaped ? 1 : 0);
+  if (quoted.size() < 2 || quoted.find_first_of("\"'") != 0 || !quoted.ends_with(quoted[0]))
+    return std::string(word);
   std::string text;
-  for (std::size_t at = 2; at < end; ++at) {
-    auto byte = static_cast<unsigned char>(line[at]);
-    if (at + 4 <= end && line.substr(at).starts_with("\\x")) {
-      unsigned char code = 0;
-      if (std::from_chars(&line[at + 2], &line[at + 4], code, 16).ptr == &line[at + 4] &&
-          code > 0) {
-        byte = code;
-        at += 3;
-      }
+  for (std::size_t at = 1; at + 1 < quoted.size(); ++at) {
+    unsigned char code = 0;
+    if (escaped && at + 4 < quoted.size() && quoted.substr(at).starts_with("\\x") &&
+        std::from_chars(&quoted[at + 2], &quoted[at + 4], code, 16).ptr == &quoted[at + 4] &&
+        code > 0) {
+      text += static_cast<char>(code);
+      at += 3;
+    } else {
+      text += quoted[at];
+      if (quoted[at] == quoted[0] && quoted[at + 1] == quoted[0]) ++at;
     }
-    text += static_cast<char>(byte);
   }
-  line.remove_prefix(end + 1);
   return text;
 }
 
-std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format) {
+std::vector<Statement> read_statements(const std::filesystem::path& path, std::string_view format,
+                                       std::initializer_list<std::string_view> before_file_names) {
   std::vector<Statement> statements;
   int number = 0;
-  for (const std::string& line : decode_lines(read_text_file(path))) {
-    Statement statement{fmt::format("{}, line {}", path.string(), ++number),
-                        words_before_comment(line)};
+  for (const std::string& line :
+       utf8_lines(read_text_file(path), path.string(), before_file_names)) {
+    std::string mask = mask_quotes(line);
+    mask.resize(std::min(mask.size(), mask.find('#')));
+    refuse_typography(mask, path.string(), ++number);
+    Statement statement{fmt::format("{}, line {}", path.string(), number),
+                        split_cells(line, mask, " \t,")};
     if (!statement.words.empty()) statements.push_back(std::move(statement));
   }
   const auto heading = statements.empty() ? std::vector<std::string>() : statements.front().words;

@@ -51,7 +51,10 @@ constexpr auto byte_units = std::to_array<Unit>({{"kB", 1e3},
 
 double parse_quantity(std::string_view text, std::span<const Unit> units, std::string_view kind,
                       std::string_view example) {
-  const std::string lowered = lower_case(trimmed(text));
+  std::string lowered = lower_case(trimmed(text));
+  // Keyboards have either the Greek letter or the micro sign.
+  if (const std::size_t mu = lowered.find("\u03bc"); mu != lowered.npos)
+    lowered = fmt::format("{}u{}", lowered.substr(0, mu), lowered.substr(mu + 2));
   std::string names;
   for (const Unit& unit : units) {
     if (lowered.ends_with(lower_case(unit.name))) {

@@ -1,6 +1,6 @@
 uvsplat_library(sim
   SOURCES antenna_file.cpp array.cpp builtins.cpp burst_sum.cpp direct_sum.cpp noise.cpp presets.cpp simulate.cpp
-          screened_sum.cpp simulated_source.cpp simulation.cpp sky.cpp sky_file.cpp synthesis.cpp text_lines.cpp
+          screened_sum.cpp simulated_source.cpp simulation.cpp sky.cpp sky_file.cpp synthesis.cpp
           text_table.cpp uvfits_writer.cpp writers.cpp
   PUBLIC uvsplat_core
   PRIVATE uvsplat_effects uvsplat_io PkgConfig::CFITSIO)

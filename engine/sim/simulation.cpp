@@ -8,11 +8,11 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/text_file.hpp"
 #include "engine/core/units.hpp"
 #include "engine/effects/jones_screens.hpp"
 #include "engine/sim/builtins.hpp"
 #include "engine/sim/synthesis.hpp"
-#include "engine/sim/text_lines.hpp"
 
 namespace uvsplat {
 namespace {

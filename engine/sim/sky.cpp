@@ -10,11 +10,11 @@
 
 #include "engine/core/celestial.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/text_file.hpp"
 #include "engine/io/fits_flux.hpp"
 #include "engine/io/input_file.hpp"
 #include "engine/io/sky_regrid.hpp"
 #include "engine/sim/builtins.hpp"
-#include "engine/sim/text_lines.hpp"
 
 namespace uvsplat {
 namespace {

@@ -7,15 +7,59 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/text_file.hpp"
 
 namespace uvsplat {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
 
+/// Two commas with no semicolon or tab between them are separators, and not decimal marks.
+bool has_comma_list(std::string_view mask) {
+  int commas = 0;
+  for (const char letter : mask) {
+    commas = letter == ';' || letter == '\t' ? 0 : commas + (letter == ',');
+    if (commas == 2) return true;
+  }
+  return false;
+}
+
+/// Tabs only align the columns, as spaces do, when they follow commas or mix with spaced numbers.
+std::string_view separators_of(std::string_view mask) {
+  const auto holds = [&](std::string_view part) { return mask.find(part) != mask.npos; };
+  if (has_comma_list(mask)) return ",";
+  if (holds(";")) return ";";
+  if (holds(",") && (!holds("\t") || holds(",\t"))) return ",";
+  if (!holds("\t")) return " \t";
+  for (std::size_t i = 1; i < mask.size(); ++i) {
+    const bool after_digit = mask[i] == ' ' && digits.find(mask[i - 1]) != digits.npos;
+    if (after_digit && starts_with_number(trimmed(mask.substr(i)))) return " \t";
+  }
+  return "\t";
+}
+
+TextLine read_table_line(std::string_view text, int number) {
+  const std::string_view content = trimmed(text);
+  const bool comment = mask_quotes(content).empty() || content.find_first_of("%!") == 0 ||
+                       content.starts_with("//") || content.starts_with("```");
+  if (comment)
+    text = content.substr(std::min(content.size(), content.find_first_not_of("#%!/ \t")));
+  std::string mask = mask_quotes(text);
+  const std::string_view separators = separators_of(trimmed(mask));
+  // A unit in brackets stays with its heading.
+  for (std::size_t i = mask.size(); i-- > 1;) {
+    if (mask[i - 1] == ' ' && (mask[i] == '(' || mask[i] == '[')) mask[i - 1] = '(';
+  }
+  TextLine line{number, comment, separators == "\t", split_cells(text, mask, separators)};
+  for (std::string& cell : line.cells) cell = std::string(trimmed(cell));
+  while (!line.cells.empty() && line.cells.back().empty()) line.cells.pop_back();
+  return line;
+}
+
 bool is_data(const TextLine& line) {
-  const std::size_t numbers = std::ranges::count_if(line.cells, starts_with_number);
-  return !line.comment && numbers >= 2 && 2 * numbers >= line.cells.size();
+  const auto numbers = std::ranges::count_if(line.cells, starts_with_number);
+  const auto filled = std::ssize(line.cells) - std::ranges::count(line.cells, "");
+  return !line.comment && numbers >= 2 && 2 * numbers >= filled;
 }
 
 /// Tells a mistyped first row from a title, so that it is reported instead of skipped.
@@ -27,20 +71,6 @@ bool resembles(const TextLine& line, const TextLine& row) {
   }
   const std::size_t numbers = std::ranges::count_if(row.cells, starts_with_number);
   return 2 * shared >= numbers;
-}
-
-/// Whether the mark could separate thousands, as in 1,234 or 12.345.
-bool could_group_thousands(std::string_view cell, char mark) {
-  const std::size_t first = cell.find_first_not_of("+-");
-  const std::size_t at = cell.find(mark);
-  if (at == cell.npos || at == first || at - first > 3 || cell[first] == '0') return false;
-  const std::size_t end = std::min(cell.size(), cell.find_first_not_of(digits, at + 1));
-  return end - at == 4 && cell.find_first_of("eE", end) != end;
-}
-
-bool is_decimal_mark(std::string_view cell, char mark) {
-  return starts_with_number(cell) && std::ranges::count(cell, mark) == 1 &&
-         !could_group_thousands(cell, mark);
 }
 
 std::string_view key_for(std::string_view name, std::span<const Heading> headings) {
@@ -81,30 +111,30 @@ TextTable::Column read_heading(std::string_view cell, std::span<const Heading> h
   return {key, std::string(trimmed(unit.substr(0, unit.find_first_of(")]"))))};
 }
 
-/// A run of tabs marks empty cells only in a table whose rows then fit under its header.
-bool tabs_only_align(const std::vector<TextLine>& lines, std::span<const Heading> headings) {
-  const auto is_heading = [&](const std::string& cell) {
-    return !read_heading(cell, headings).key.empty();
-  };
-  const auto header = std::ranges::find_if(lines, [&](const TextLine& line) {
-    return line.tabbed && std::ranges::count_if(line.cells, is_heading) >= 2;
-  });
-  if (header == lines.end()) return true;
-  const auto& cells = header->cells;
-  const bool has_gap =
-      std::find(std::ranges::find_if(cells, is_heading), cells.end(), "") != cells.end();
-  return has_gap || std::any_of(header, lines.end(), [&](const TextLine& line) {
-           return !line.comment && line.cells.size() > cells.size();
-         });
+/// The last line above the numbers that names two columns. A comment is a header only if it is
+/// nothing else, and no plain line is one.
+const TextLine* find_header(std::span<const TextLine> lines, std::span<const Heading> headings) {
+  const TextLine* header = nullptr;
+  for (const TextLine& line : lines) {
+    if (is_data(line)) break;
+    const auto known = std::ranges::count_if(line.cells, [&](const std::string& cell) {
+      return !read_heading(cell, headings).key.empty();
+    });
+    const bool prose = known + std::ranges::count(line.cells, "") < std::ssize(line.cells) ||
+                       (header != nullptr && !header->comment);
+    if (known >= 2 && !(line.comment && prose)) header = &line;
+  }
+  return header;
 }
 
-std::vector<TextLine> read_lines(std::string_view bytes, std::span<const Heading> headings) {
-  std::vector<TextLine> lines = split_lines(bytes);
-  if (!tabs_only_align(lines, headings)) return lines;
-  for (TextLine& line : lines) {
-    if (line.tabbed) std::erase(line.cells, "");
-  }
-  return lines;
+/// A run of tabs marks empty cells only if the header has none, and the rows then fit under it.
+bool tabs_only_align(std::span<const TextLine> lines, const TextLine* header) {
+  if (header == nullptr || !header->tabbed) return true;
+  return std::count(header->cells.begin() + 1, header->cells.end(), "") > 0 ||
+         std::ranges::any_of(lines, [&](const TextLine& line) {
+           return line.number > header->number && !line.comment &&
+                  line.cells.size() > header->cells.size();
+         });
 }
 
 }  // namespace
@@ -127,15 +157,25 @@ bool counts_up(const std::vector<TextLine>& rows, std::size_t column) {
 
 TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const Heading> headings,
                      std::string_view example, const RunContext& context)
-    : origin_(std::move(origin)), rows_(read_lines(bytes, headings)) {
+    : origin_(std::move(origin)) {
+  for (const std::string& text : utf8_lines(bytes, origin_))
+    rows_.push_back(read_table_line(text, static_cast<int>(rows_.size()) + 1));
+  const TextLine* header = find_header(rows_, headings);
+  if (tabs_only_align(rows_, header)) {
+    for (TextLine& line : rows_) {
+      if (line.tabbed) std::erase(line.cells, "");
+    }
+  }
   auto first = std::ranges::find_if(rows_, is_data);
-  // With many text columns, only the header tells where the rows start.
-  find_header({rows_.begin(), first}, headings, context);
-  if (has_header()) {
-    first = std::ranges::find_if(rows_, [&](const auto& row) { return row.number > header_line_; });
-  } else if (first != rows_.end()) {
-    const TextLine& model = *first;
-    first = std::ranges::find_if(rows_, [&](const auto& row) { return resembles(row, model); });
+  if (header != nullptr) {
+    read_header(*header, headings, context);
+    first = rows_.begin() + header_line_;
+  } else {
+    // Such marks could make a row pass for a title, or a number for a name.
+    for (const TextLine& line : rows_) check_typography(line);
+    first = std::find_if(rows_.begin(), first, [&](const TextLine& line) {
+      return first != rows_.end() && resembles(line, *first);
+    });
   }
   rows_.erase(rows_.begin(), first);
   std::erase_if(rows_, [](const TextLine& row) {
@@ -153,35 +193,22 @@ TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const
     fail(rows_.back().number, "this looks like a row of totals; remove or rename it");
   }
   if (has_header()) check_rows();
-  find_decimal_marks();
 }
 
-void TextTable::find_header(std::span<const TextLine> lines, std::span<const Heading> headings,
+void TextTable::read_header(const TextLine& header, std::span<const Heading> headings,
                             const RunContext& context) {
-  const TextLine* header = nullptr;
-  for (const TextLine& line : lines) {
-    std::vector<Column> columns;
-    columns.reserve(line.cells.size());
-    for (const std::string& cell : line.cells) columns.push_back(read_heading(cell, headings));
-    const std::size_t known =
-        std::ranges::count_if(columns, [](const Column& column) { return !column.key.empty(); });
-    // A comment is a header only if it is nothing else, and no plain line is one.
-    const bool prose = known < columns.size() || (header != nullptr && !header->comment);
-    if (known < 2 || (line.comment && prose)) continue;
-    header = &line;
-    columns_ = std::move(columns);
-  }
-  if (header == nullptr) return;
-  header_line_ = header->number;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    columns_[i].title = printable(header->cells[i]);
+  header_line_ = header.number;
+  check_typography(header);
+  for (std::size_t i = 0; i < header.cells.size(); ++i) {
+    columns_.push_back(read_heading(header.cells[i], headings));
+    columns_[i].title = printable(header.cells[i]);
     const std::string_view key = columns_[i].key;
     if (!key.empty() && find(key) != &columns_[i]) {
       fail(header_line_, fmt::format("two columns give the {}; remove or rename one", key));
     }
-    if (!key.empty() || header->cells[i].empty()) continue;
+    if (!key.empty() || header.cells[i].empty()) continue;
     context.warning(fmt::format("{}, line {}: ignoring the unknown column '{}'", origin_,
-                                header_line_, printable(header->cells[i])));
+                                header_line_, columns_[i].title));
   }
 }
 
@@ -190,36 +217,19 @@ void TextTable::assume_columns(std::span<const std::string_view> keys) {
   check_rows();
 }
 
+void TextTable::check_typography(const TextLine& line) const {
+  if (line.comment) return;
+  for (const std::string& cell : line.cells) refuse_typography(cell, origin_, line.number);
+}
+
 void TextTable::check_rows() const {
   for (const TextLine& row : rows_) {
     if (row.cells.size() <= columns_.size()) continue;
+    check_typography(row);
     fail(row.number, fmt::format("{} values are too many for {} columns; write numbers without "
                                  "commas or spaces, and put names that hold them in quotes",
                                  row.cells.size(), columns_.size()));
   }
-}
-
-void TextTable::find_decimal_marks() {
-  for (const TextLine& row : rows_) {
-    for (const std::string& cell : row.cells) {
-      decimal_commas_ |= is_decimal_mark(cell, ',');
-      decimal_points_ |= is_decimal_mark(cell, '.');
-    }
-  }
-}
-
-std::string TextTable::with_decimal_point(const TextLine& row, std::string_view cell) const {
-  const bool commas_settled = decimal_commas_ && !decimal_points_;
-  if ((could_group_thousands(cell, ',') && !commas_settled) ||
-      (could_group_thousands(cell, '.') && commas_settled)) {
-    fail(row.number, fmt::format("'{}' could hold a decimal mark or a thousands separator; write "
-                                 "decimal points, and no separators",
-                                 printable(cell)));
-  }
-  std::string number(cell);
-  if (std::ranges::count(cell, ',') == 1 && cell.find('.') == cell.npos)
-    number[cell.find(',')] = '.';
-  return number;
 }
 
 const TextTable::Column* TextTable::find(std::string_view key) const {
@@ -258,7 +268,9 @@ std::string_view TextTable::text(const TextLine& row, std::string_view key) cons
   const Column* column = find(key);
   if (column == nullptr) return {};
   const std::size_t index = column - columns_.data();
-  return index < row.cells.size() ? row.cells[index] : std::string_view();
+  if (index >= row.cells.size()) return {};
+  refuse_typography(row.cells[index], origin_, row.number);
+  return row.cells[index];
 }
 
 double TextTable::quantity(const TextLine& row, std::string_view key, Parser parse,
@@ -266,7 +278,12 @@ double TextTable::quantity(const TextLine& row, std::string_view key, Parser par
   const std::string_view cell = text(row, key);
   if (cell.empty() && fallback) return *fallback;
   if (cell.empty()) fail(row.number, fmt::format("the '{}' value is missing; add it", key));
-  std::string value = starts_with_number(cell) ? with_decimal_point(row, cell) : std::string(cell);
+  if (starts_with_number(cell) && cell.find(',') != cell.npos) {
+    fail(row.number, fmt::format("the number '{}' has a comma; write a decimal point, and no "
+                                 "thousands separators",
+                                 printable(cell)));
+  }
+  std::string value(cell);
   if (const auto bare = parse_number(value)) {
     if (*bare == 0) return 0;
     value += find(key)->unit;

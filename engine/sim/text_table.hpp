@@ -7,9 +7,16 @@
 #include <vector>
 
 #include "engine/core/run_context.hpp"
-#include "engine/sim/text_lines.hpp"
 
 namespace uvsplat {
+
+/// A line of a table, cut at its semicolons, tabs, commas or spaces.
+struct TextLine {
+  int number = 0;        ///< From 1.
+  bool comment = false;  ///< The whole line is a comment, and the cells are its words.
+  bool tabbed = false;   ///< Its empty cells may be only alignment.
+  std::vector<std::string> cells;
+};
 
 /// A column that a format knows.
 struct Heading {
@@ -57,19 +64,16 @@ class TextTable {
   [[noreturn]] void fail(int line, std::string_view problem) const;
 
  private:
-  void find_header(std::span<const TextLine> lines, std::span<const Heading> headings,
+  void read_header(const TextLine& header, std::span<const Heading> headings,
                    const RunContext& context);
+  void check_typography(const TextLine& line) const;
   void check_rows() const;
-  void find_decimal_marks();
-  std::string with_decimal_point(const TextLine& row, std::string_view cell) const;
   const Column* find(std::string_view key) const;
 
   std::string origin_;
   std::vector<TextLine> rows_;
   std::vector<Column> columns_;
   int header_line_ = 0;
-  bool decimal_commas_ = false;
-  bool decimal_points_ = false;
 };
 
 /// Whether the cell starts as a number does, whatever follows.

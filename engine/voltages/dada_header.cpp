@@ -20,9 +20,14 @@ namespace {
 class Cards {
  public:
   Cards(std::string_view bytes, std::string origin) : origin_(std::move(origin)) {
-    for (const std::string& whole : decode_lines(bytes.substr(0, bytes.find('\0')))) {
+    for (const std::string& whole : split_lines(bytes.substr(0, bytes.find('\0')))) {
       const std::string_view line = trimmed(std::string_view(whole).substr(0, whole.find('#')));
       const std::size_t end = std::min(line.find_first_of(" \t"), line.size());
+      if (const std::string_view key = line.substr(0, end); key.find("\u00a0") != key.npos) {
+        reject_input(origin_, fmt::format("'{}' in the DADA header has a no-break space; type a "
+                                          "plain space",
+                                          printable(key)));
+      }
       const std::string_view value = trimmed(line.substr(end));
       if (!value.empty() && lower_case(value) != "unset")
         values_.emplace(lower_case(line.substr(0, end)), value);

@@ -37,7 +37,7 @@ def test_shapes_in_pixels(uvsplat, simulated):
         "IMAGE; Circle(8,8,3.5) # text={a; b} a remark; and more\r\n-circle 8 8 1.2\r\n"
         "ellipse(24,10,6.2,2.1,30) # color=red; box(38,10,9,3.2,120)\r\n"
         "annulus(10,28,2.5,4.2)\r\npolygon(19.5,24.5,28.4,24.5,19.5,33.4)\r\n"
-        "# text(5,5) text={no area}\r\nline(1,1,9,9)\r\nphysical;x point 40.3 29.6"), "utf-16")
+        "# text(5,5) text={no area}\r\nline(1,1,9,9)\r\nphysical;x point 40.3 29.6"), "utf-8-sig")
     ring, hoop = np.hypot(X - 8, Y - 8), np.hypot(X - 10, Y - 28)
     (a, b), (c, d) = turned(24, 10, 30), turned(38, 10, 120)
     expected = ((ring > 1.2) & (ring < 3.5) | (np.hypot(a / 6.2, b / 2.1) < 1)

@@ -35,7 +35,7 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(uvsplat, simulated):
 @pytest.mark.parametrize("text", [
     "\n".join(SETTINGS).encode(),
     "\r\n".join(SETTINGS).upper().encode("utf-8-sig"),
-    "\r\n".join(SETTINGS).replace(" = ", "\t").encode("utf-16"),
+    "\r\n".join(SETTINGS).replace(" = ", "\t").encode(),
     b"# mine\n[image]\n\nsize = [64, 48]  # small\nscale = '2 asec'\nweight: \"briggs -1\"\n",
     b"--size 64 48\n--scale=2asec\n--weight briggs -1\n--make_psf\n"])
 def test_config_files_may_be_untidy(uvsplat, simulated, text):

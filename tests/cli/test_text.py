@@ -1,4 +1,4 @@
-"""Untidy region and configuration files, hostile names, and the limits."""
+"""Untidy and mis-encoded text files, hostile names, and the limits."""
 
 import csv
 import json
@@ -34,6 +34,7 @@ def test_region_files_may_be_untidy(uvsplat, simulated):
 @pytest.mark.parametrize("text, cause", [
     ("image\nellipse(8,5;9,5;3;2;30)", "line 2: beside semicolons"), ("", "no region"),
     ("box\t20,5\t20\t4\t4", "line 1: beside semicolons or tabs"),
+    ("circle,(1.5),18,4", "line 1: a number stands alone in brackets"),
     ("image; circel 8 9 2", "line 1"), ("Sources in J2000\ncircle(8,9,2)", "line 1"),
     ("frame fk5\ncircle(8,9,2)", "line 1"), ("fk 5\ncircle(8,9,2)", "line 1"),
     ("circle(8,9,2)\nand the jet\nbox(9,9,2,2)", "line 2")])
@@ -59,6 +60,67 @@ def test_a_mistyped_option_is_no_title(uvsplat, simulated, text):
     Path("a.conf").write_text(text)
     message = uvsplat("image", simulated / "two.ms", "--config", "a.conf", code=2).stderr
     assert "line 1: unknown option" in message
+
+
+# The option, a line above, and a line with a negative number.
+FORMATS = [
+    ("image {}/two.ms --config", "size = 24", "weight = briggs -1"),
+    ("image {}/two.ms --fits-mask", "image", "-point(8,-9)"),
+    ("image {}/two.ms --exclusions", "uvsplat exclusions 1", "uv 0,0 -1,0 0,1"),
+    ("image {}/two.ms --clean-steps", "uvsplat clean-steps 1", "niter 5 gain 1e-1"),
+    ("simulate new.ms --sky", "A title", "-1asec -2asec 1\n0 0 1"),
+    ("simulate new.ms --array", "A title", "-1 -2\n3 4\n5 6")]
+
+
+@pytest.mark.parametrize("command, above, line", FORMATS)
+def test_text_that_is_not_plain_utf8_names_the_line_and_the_cure(
+        uvsplat, simulated, command, above, line):
+    for content, cause in [
+            (f"{above}\n{line}".encode("utf-16"), "line 1: the byte 0xFF is not UTF-8 text; save"),
+            (f"{above}\n{line}".encode("utf-16-le"), "line 1: the byte 0x00 is not UTF-8"),
+            (f"{above}\n# 20\xb0\n{line}".encode("cp1252"), "line 2: the byte 0xB0 is not UTF-8"),
+            (f"{above}\n{line.replace('-', chr(0x2212))}".encode(), "line 2: \u2212 is a typo"),
+            (f"{above}\n\xa0{line}".encode(), "line 2: there is a no-break")]:
+        Path("a.txt").write_bytes(content)
+        words = [word.format(simulated) for word in command.split()]
+        assert f"a.txt, {cause}" in uvsplat(*words, "a.txt", code=3).stderr
+    assert uvsplat.files() == ["a.txt"]
+
+
+def test_edited_headers_of_other_programs_name_the_cause(uvsplat):
+    Path("v.dada").write_bytes("HDR_SIZE 4096\nNBIT 8\nNPOL\xa02\n".encode().ljust(8192, b"\0"))
+    assert "no-break space" in uvsplat("correlate", "v.dada", code=3).stderr
+    Path("k.hdr").write_text("# Dimensions\n1\n", encoding="utf-16")
+    Path("k.cfl").write_bytes(bytes(8))
+    words = "mri k.cfl --trajectory k.cfl --output i.npy".split()
+    assert "k.hdr, line 1: the byte 0xFF is not UTF-8" in uvsplat(*words, code=3).stderr
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9 #1, it's", "a\u2013b\xa0\u201cc\u201d".encode()])
+def test_stored_files_may_quote_any_file_name(uvsplat, simulated, name):
+    Path(os.fsdecode(name)).write_text("image; point(8, 9)")
+    Path("steps.txt").write_bytes(b'uvsplat clean-steps 1\nniter 1 fits-mask "%s"\n' % name)
+    uvsplat("image", simulated / "two.ms", *SMALL.split(), *"--clean-steps steps.txt --name out"
+            " --quiet".split())
+    assert np.argwhere(fits.getdata("out-model.fits")[0, 0]).tolist() == [[8, 7]]
+
+    Path("array.txt").write_text("0 0\n30 5\n")
+    uvsplat("simulate", "v.vdif", "--array", "array.txt", "--duration", "2ms")
+    config = Path("v.cfg").read_bytes()
+    for kind in (b"antennas", b"gains"):
+        os.rename(b"v-%s.txt" % kind, name + kind)
+        config = config.replace(b"v-%s.txt" % kind, name + kind)
+    Path("v.cfg").write_bytes(config)
+    uvsplat("correlate", "v.vdif", "--config", "v.cfg", "--dry-run")
+
+
+@pytest.mark.parametrize("value, name", [
+    ("it's#1 # mine", "it's#1"), ('"a # b, " ;', "a # b, "), ("'say \"a\"'", 'say "a"'),
+    (r"$'\x5ba\x27]'", "[a']"), ('"a\u2013b"', "a\u2013b"), ("_$_", "_$_")])
+def test_config_values_keep_what_is_in_quotes(uvsplat, simulated, value, name):
+    Path("a.conf").write_text(f"name = {value}\n", encoding="utf-8")
+    plan = uvsplat("image", simulated / "two.ms", *SMALL.split(), "--config", "a.conf", "--dry-run")
+    assert f" {name}-image.fits" in plan.stdout
 
 
 @pytest.mark.parametrize("name", ["[a,b]", "++", "-x"])

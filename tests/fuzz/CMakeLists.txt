@@ -18,7 +18,7 @@ set(parsers
   engine/io/uvfits/baseline_geometry engine/io/uvfits/calibration_tables engine/io/uvfits/flag_table
   engine/io/uvfits/subarrays engine/io/uvfits/table_columns engine/io/uvfits/uvfits_dataset
   engine/io/conventions engine/io/feed_survey engine/io/feeds engine/io/lone_hands
-  engine/sim/antenna_file engine/sim/sky_file engine/sim/text_lines engine/sim/text_table
+  engine/sim/antenna_file engine/sim/sky_file engine/sim/text_table
   engine/visibilities/exclusions_file
   engine/voltages/coding engine/voltages/dada_header engine/voltages/gains
   engine/voltages/interleaved_files engine/voltages/recording engine/voltages/utc

@@ -14,7 +14,7 @@ namespace uvsplat {
 ArrayShape parse_cfl_header(std::string_view bytes, std::string_view name) {
   ArrayShape dimensions;
   bool within = false;
-  for (const std::string& whole : decode_lines(bytes)) {
+  for (const std::string& whole : split_lines(bytes)) {
     const std::string_view line = trimmed(whole);
     if (line.starts_with('#')) {
       const std::string section = lower_case(trimmed(line.substr(1)));
@@ -27,6 +27,7 @@ ArrayShape parse_cfl_header(std::string_view bytes, std::string_view name) {
     }
   }
   if (dimensions.empty()) {
+    utf8_lines(bytes, name);  // Names the encoding, if that is the cause.
     reject_input(name,
                  "it has no line of sizes after '# Dimensions', so it is not a BART header; check "
                  "the name");

@@ -19,8 +19,9 @@ TEST(Text, OnlyOneOfAThingIsSingular) {
 }
 
 TEST(Text, AQuotedWordIsReadBackAsItWas) {
-  const std::vector<std::string> pieces{"a", " ",  "\"", "'",  "\\", "\\x41", "$", "#", ",",
-                                        "[", "\n", "\r", "\t", "é",  "µ",     "–", "“", "\xff"};
+  const std::vector<std::string> pieces{"a", " ", "\"", "'",    "\\",     "\\x41", "$",
+                                        "#", ",", "[",  "\n",   "\r",     "\t",    "é",
+                                        "µ", "–", "“",  "\xff", "\u00a0", ";"};
   std::mt19937 random(1);
   std::vector<std::string> words(500);
   const auto path = std::filesystem::path(testing::TempDir()) /

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/text_file.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sim/array.hpp"
 #include "engine/sim/sky.hpp"
-#include "engine/sim/text_lines.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 
@@ -30,13 +30,14 @@ TEST(AntennaFile, UntidyFormsGiveTheSamePositions) {
       "1.5\t\t-20\tA\r300\t4.25\tB\r",
       "1.5 -20\t0\n300\t4.25 0\n",
       "My 2 dishes, 2024\nName,East (m),North (m)\n\"A, 1\",1.5,\"-20\"\n,,\nB,3e2,+4.25,\n",
-      "sep=;\nNORTH;EAST\n\u221220;1,5\n4,25;300\n",
+      "sep=;\nNORTH;EAST\n-20;1.5\n4.25;300\n",
+      "The “core”, 2023–24\n#\tnorth\teast\n-20\t1.5 # it’s −20\n\ufeff4.25\t300\n",
+      "name\t\teast\tnorth\nA\t1.5\t\t-20\nB\t300\t4.25\n",
+      "Two dishes – a test\n1.5 -20\n300 4.25\n",
       "# north east\n-20 1.5  # the first\n# a gap\n4.25 300\n",
       "id east [km] north_m notes\n-- -- -- --\n1 0.0015 -20 old\n2 0.3 4.25\n",
       "```csv\nA;1,1.5,-20\nB\t2,300,4.25\n```\n",
       "1.5 -20 0 25 W1\n300 4.25 0 25 W2\n",
-      as_utf16("x\ty\r\n1.5\t-20\r\n300\t4.25\r\n", false),
-      as_utf16("1.5,-20\n300,4.25\n", true),
   };
   for (const std::string& text : forms) {
     const AntennaList list = parse_antennas(text, "a.txt", {});
@@ -76,8 +77,18 @@ TEST(AntennaFile, DoubtfulFilesNameTheLine) {
       {"1 2\n\n3 4 5\n", "line 3"},
       {"1 10 20\n2 30 40\n3 50 60\n", "line 1: cannot tell"},
       {"7 10 20 0\n9 30 40 0\n", "line 1: cannot tell"},
-      {"east;north\n1,234;5\n6;7\n", "line 2: '1,234'"},
-      {"east;north\n1,5;5\n6;7.000\n", "line 3: '7.000'"},
+      {"east;north\n1,234;5\n6;7\n", "line 2: the number '1,234' has a comma"},
+      {"1,5\t5\n6\t7\n8\t9\n", "line 1: the number '1,5' has a comma"},
+      {as_utf16("x\ty\r\n1.5\t-20\r\n300\t4.25\r\n", false), "line 1: the byte 0xFF is not UTF-8"},
+      {as_utf16("1.5,-20\n300,4.25\n", true).substr(2), "line 1: the byte 0x00 is not UTF-8"},
+      {"A 1 2\r\n\r\nB\xe9 3 4\r\n", "line 3: the byte 0xE9 is not UTF-8 text; save the file as"},
+      {"1 2\n3 4\n\x1a", "line 3: the byte 0x1A"},
+      {"−1 −2\n3 4\n5 6\n", "line 1: − is a typographic mark"},
+      {"east,north\n\"–1\",2\n3,4\n", "line 2: – is a typographic mark"},
+      {"“north” “east”\n1 2\n3 4\n", "line 1: “ is a typographic mark"},
+      {"name east north\n“A” 1 2\nB 3 4\n", "line 2: “ is a typographic mark"},
+      {"name east north\n“A 1” 1 2\nB 3 4\n", "line 2: “ is a typographic mark"},
+      {"# north\u00a0east\n1 2\n3 4\n", "line 1: there is a no-break or invisible space at byte 8"},
       {"lat lon\n52.1 6.3\n52.2 6.4\n", "line 1: the header has no column 'east'"},
       {"5 5\n6 6\n5 5\n", "line 3: the antenna is in the same place as that of line 1"},
       {"6378137 0 0\n10 20 0\n", "line 2: the antenna is not on the Earth"},
@@ -101,7 +112,7 @@ TEST(SkyFile, UnitsComeFromCellsOrHeadings) {
            "0 0 1\n60arcsec -2ASEC 5mJy -0.7 3asec 1500mas 90deg\n",
            "name\teast\tnorth\tflux\tindex\tmajor\tminor\tangle\n\t0\t0\t1\n"
            "the lobe\t1amin\t-2asec\t5mJy\t-0.7\t3asec\t1.5asec\t90deg\n",
-           "3C286 0 0 1Jy\nlobe 1amin -2asec 0.005 -0.7 3asec 1.5asec 90deg\n",
+           "3C286 0 0 1Jy\nlobe 1amin -2asec 5000\u03bcJy -0.7 3asec 1.5asec 90deg\n",
            "Flux (mJy),East_arcmin,north [arcsec],PA/deg,Major,Minor,Spectral Index\n"
            "1000,0,0,,,,\n5,1,-2,90,3 arcsec,1500000µas,-0.7\n",
        }) {
