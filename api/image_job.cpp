@@ -16,6 +16,7 @@
 #include "api/ranks/plane_post.hpp"
 #include "api/run_plan.hpp"
 #include "compute/probe/probe.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -23,22 +24,30 @@
 namespace uvsplat {
 namespace {
 
+/// Its name in several lists, and its row in the report.
+constexpr double bytes_for_each_output = 1000;
+/// Of the room that --memory leaves beside the images. The rest is for a part of the samples.
+constexpr double share_for_grids = 0.7;
+/// Each slice leaves holes in the heap that aligned arrays cannot use again.
+constexpr std::size_t slices_between_trims = 32;
+
 /// One rank's share of a run. The leader of each crew cleans, and that of the whole team writes.
 class ImageJob {
  public:
   /// Loading the driver takes as long as reading a million samples, so that starts first.
-  ImageJob(const ImagingOptions& options, const RunContext& context, const Delivery& delivery,
-           Team& team, const SourceOpener& opener)
+  ImageJob(const ImagingOptions& options, const MemoryBudget& budget, const RunContext& context,
+           const Delivery& delivery, Team& team, const SourceOpener& opener)
       : options_(options),
+        budget_(budget),
         context_(context),
         division_(options.planes, team),
-        outputs_(options, team.leads() ? delivery : Delivery{.writes_files = false}, context),
         starting_(std::async(
             std::launch::async,
             [&] { return start_gridder(options.gridder, options.device, options.epsilon); })),
         source_(division_.open(options, opener, context)),
         script_(options),
-        reader_(*source_, options, division_, context),
+        reader_(*source_, options, division_, budget, context),
+        outputs_(options, team.leads() ? delivery : Delivery{.writes_files = false}, context),
         finisher_(
             layout(), options.planes, {options.beam, options.circular_beam, options.beam_window},
             std::bind_front(&ImageJob::take_image, this),
@@ -84,7 +93,8 @@ class ImageJob {
       earlier_->check_planes(layout(), options_.planes);
     }
     geometry_ = script_.complete(geometry_, centre);
-    check_room_for_pixels(geometry_, options_.memory_budget());
+    budget_.program_bytes += bytes_for_each_output * static_cast<double>(outputs_.planned().size());
+    check_room_for_pixels(options_, geometry_, budget_);
     std::vector<std::filesystem::path> masks;
     for (const CleanStep& step : script_.steps()) {
       if (step.mask.empty() || options_.clean_steps.empty()) continue;
@@ -104,7 +114,7 @@ class ImageJob {
         choice_ = starting_.get();
     });
     if (starting_.valid()) choice_ = starting_.get();
-    check_room_for_pixels(geometry_, options_.memory_budget());
+    check_room_for_pixels(options_, geometry_, budget_);
     script_.check_masks(geometry_);
     report_.counts = reader_.summary().counts;
     report_.outputs = outputs_.planned();
@@ -120,10 +130,15 @@ class ImageJob {
   void image_batches() {
     const std::size_t together =
         options_.planes.join_channels && options_.deconvolves() ? options_.planes.channels_out : 1;
+    budget_.images = images_held(options_, together,
+                                 std::ranges::any_of(script_.steps(), [](const CleanStep& step) {
+                                   return step.settings.multiscale.enabled;
+                                 }));
     for (std::vector<Slice> batch; !(batch = reader_.next_batch()).empty(); batch.clear()) {
       if (script_.needs_thermal_noise()) estimate_thermal_noise(batch, context_, division_.crew());
-      choose_gridder(batch, together);
+      choose_gridder(batch);
       for (std::size_t first = 0; first < batch.size(); first += together) {
+        if (first % slices_between_trims == 0) MemoryLimit::trim_heap();
         const SliceImagers slices = plan(std::span(batch).subspan(first, together));
         fit_memory(slices, std::span(batch).subspan(first + together));
         if (!options_.dry_run) image(slices);
@@ -134,15 +149,8 @@ class ImageJob {
     for (bool more = post_ && division_.team().leads(); more;) more = post_->exchange(geometry_);
   }
 
-  int images(std::size_t slices) const {
-    return images_held(options_, slices,
-                       std::ranges::any_of(script_.steps(), [](const CleanStep& step) {
-                         return step.settings.multiscale.enabled;
-                       }));
-  }
-
   /// Goes by the first slice that has samples.
-  void choose_gridder(const std::vector<Slice>& batch, std::size_t together) {
+  void choose_gridder(const std::vector<Slice>& batch) {
     if (std::exchange(gridder_chosen_, true)) return;
     const auto first = std::ranges::find_if(batch, &Slice::has_weight);
     if (first == batch.end() && std::ssize(batch) == layout().slices())
@@ -150,7 +158,7 @@ class ImageJob {
     const bool stacks =
         options_.method.w == WMethod::automatic || options_.method.w == WMethod::stacking;
     if (stacks && first != batch.end() && total_weight(first->products.front()) > 0)
-      reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, images(together)},
+      reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, budget_.images},
                  first->products.front(), context_);
     if (!choice_.reason.empty())
       context_.notice(fmt::format("Chose --gridder {}: {}", choice_.gridder->name, choice_.reason));
@@ -161,7 +169,8 @@ class ImageJob {
     MethodOptions method = options_.method;
     if (method.kernel_memory_bytes == 0 && options_.memory_bytes > 0)
       method.kernel_memory_bytes =
-          std::min(kernel_budget(method, *choice_.backend), options_.memory_bytes / 4);
+          std::min(kernel_budget(method, *choice_.backend), budget_.spare_bytes() / 4);
+    const double room = room_for_grids(*choice_.backend, geometry_, budget_);
     return {choice_.gridder,
             choice_.backend.get(),
             geometry_,
@@ -169,7 +178,8 @@ class ImageJob {
             options_.kernel,
             options_.planes.nterms,
             method,
-            {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty()},
+            {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty(),
+             options_.memory_bytes > 0 ? share_for_grids * room : room},
             options_.data.selection.products,
             effects_ ? &*effects_ : nullptr};
   }
@@ -194,14 +204,12 @@ class ImageJob {
 
   void fit_memory(const SliceImagers& slices, std::span<Slice> waiting) {
     const StageTimer timer(context_, "plan");
-    MemoryBudget budget{options_.memory_budget(), options_.device_memory_bytes,
-                        images(slices.size())};
+    MemoryBudget budget = budget_;
     for (const Slice& slice : waiting) budget.waiting_bytes += slice.cache ? 0 : slice.bytes();
     if (!fits_whole(slices, budget)) {
       // What no part would cure is refused before anything goes to the disk.
       check_memory_without_samples(slices, budget);
-      for (Slice& slice : waiting)
-        slice.move_to_cache(reader_.scratch(), light_part_bytes(budget.host_bytes));
+      for (Slice& slice : waiting) slice.move_to_cache(reader_.scratch(), light_part_bytes(budget));
       budget.waiting_bytes = 0;
     }
     if (fits_whole(slices, budget)) {
@@ -286,14 +294,15 @@ class ImageJob {
   }
 
   const ImagingOptions& options_;
+  MemoryBudget budget_;
   const RunContext& context_;
   Division division_;
-  ImageOutputs outputs_;
   std::future<GridderChoice> starting_;
   GridderChoice choice_;
   std::unique_ptr<VisibilitySource> source_;
   CleanScript script_;
   SliceReader reader_;
+  ImageOutputs outputs_;  ///< After the reader, which refuses more planes than the data have.
   PlaneFinisher finisher_;
   std::optional<Effects> effects_;
   std::optional<EarlierModels> earlier_;
@@ -312,10 +321,16 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
                           const Delivery& delivery, Team& team, const SourceOpener& opener) {
   validate(options);
   ImagingOptions own = options_of_rank(options, team);
+  MemoryBudget budget =
+      start_budget(own.memory_budget(), own.gridder, own.device, team.size(), context);
+  budget.device_bytes = own.device_memory_bytes;
+  check_room_for_pixels(own, {own.width, own.height, own.scale_rad}, budget);
+  if (team.leads()) check_first_outputs(own, delivery);
+  const MemoryLimit memory(options.memory_bytes > 0 ? budget.spare_bytes() : 0);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
   if (predicts) check_model_writable(own.data.inputs);
-  std::optional<ImageJob> job(std::in_place, own, context, delivery, team, opener);
+  std::optional<ImageJob> job(std::in_place, own, budget, context, delivery, team, opener);
   ImagingReport report;
   try {
     report = job->run();
@@ -325,7 +340,7 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
     context.warning(wrong.fallback_warning());
     job.reset();
     own.gridder = "cpu";
-    report = job.emplace(own, context, delivery, team, opener).run();
+    report = job.emplace(own, budget, context, delivery, team, opener).run();
   }
   std::vector<ModelFile> models =
       predicts ? model_files(own, job->layout()) : std::vector<ModelFile>();

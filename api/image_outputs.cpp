@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include <fmt/format.h>
 
@@ -19,13 +20,16 @@ namespace fs = std::filesystem;
 ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
                            const RunContext& context)
     : options_(options), delivery_(std::move(delivery)), names_(options) {
-  if (!delivery_.writes_files) return;
+  if (!delivery_.writes_files) {
+    check_outputs(delivery_.other_files, options, context);
+    return;
+  }
   if (options.cube && !fits_one_axis(options.data.selection.products)) {
     throw UsageError(
         "--cube needs products at even steps of the STOKES axis, such as IQUV, IV or XX,YY; choose "
         "such a --pol, or leave --cube out");
   }
-  std::set<fs::path> listed;
+  std::unordered_set<std::string> listed;
   const auto plan = [&](const fs::path& path) {
     if (listed.insert(path).second) planned_.push_back(path);
   };
@@ -40,7 +44,15 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
     }
     if (options.save_source_list) plan(names_.source_list(id.interval));
   }
+  planned_.insert(planned_.end(), delivery_.other_files.begin(), delivery_.other_files.end());
   check_outputs(planned_, options, context);
+  planned_.resize(listed.size());
+}
+
+void check_first_outputs(ImagingOptions options, const Delivery& delivery) {
+  for (int* parts : {&options.planes.channels_out, &options.planes.intervals_out})
+    *parts = std::min(*parts, 2);
+  const ImageOutputs checked(options, delivery);
 }
 
 std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {

@@ -17,6 +17,8 @@ struct Delivery {
   bool writes_files = true;
   /// Is lent each image too, unless it is empty.
   std::function<void(const PlaneLabel&, const HostImage&, const ImageHeader&)> take;
+  /// What the caller will write besides, such as a report. They are checked with the rest.
+  std::vector<std::filesystem::path> other_files;
 };
 
 /// The files of one run. Until finish(), each FITS file says that the run has not finished.
@@ -57,5 +59,8 @@ class ImageOutputs {
   StaleFiles stale_;
   bool from_zero_ = true;
 };
+
+/// Checks the first few planes' files, so that a bad name is refused before the inputs are opened.
+void check_first_outputs(ImagingOptions options, const Delivery& delivery);
 
 }  // namespace uvsplat

@@ -188,11 +188,6 @@ double resting_bytes(const ImagingPlan& plan, const CostModel& model) {
   return model.bytes(plan) - model.bytes(without_samples);
 }
 
-double predicted_product_bytes(const ImagingPlan& plan, const CostModel& model, int products,
-                               int images) {
-  return predicted_bytes(plan, model, images) + (products - 1) * resting_bytes(plan, model);
-}
-
 std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
                              const Backend& backend, int images) {
   const double bytes = predicted_bytes(plan, model, images);

@@ -74,9 +74,6 @@ inline constexpr int images_while_cleaning = 8;
 double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images);
 /// The most that the operator of one product holds while it rests.
 double resting_bytes(const ImagingPlan& plan, const CostModel& model);
-/// The memory that the operators of some products need at work, with some images in all.
-double predicted_product_bytes(const ImagingPlan& plan, const CostModel& model, int products,
-                               int images);
 /// Says so if the plan's largest array is more than the back end allows; otherwise empty.
 std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
                             const Backend& backend);

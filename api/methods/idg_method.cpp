@@ -113,6 +113,7 @@ MethodPlan plan_idg(const OperatorRequest& request) {
   const double table_bytes = checked_table_bytes(request, device, problem, plan);
   const double resting = table_bytes + products * (plan.work.runs * sizeof(idg::Run) +
                                                    plan.work.groups * sizeof(glsl::IdgGroup));
+  const double prediction_bytes = products * plan.work.samples * sizeof(Complex);
   const double layer_bytes =
       sizeof(Complex) * (plan.grid.span_u() + 2 * plan.side) * (plan.grid.span_v() + 2 * plan.side);
   constexpr double sorting_ns = 40;
@@ -123,10 +124,10 @@ MethodPlan plan_idg(const OperatorRequest& request) {
           .cost = plan.cost,
           .setup_cost = products * (3 * plan.work.samples + sorting_ns * plan.work.runs) +
                         table_ns_per_byte * table_bytes + (device ? compiling_ns : 0),
-          .bytes = resting + products * plan.work.samples * sizeof(Complex) +
-                   (problem.leaks() ? products : 1) * layer_bytes +
+          .bytes = resting + prediction_bytes + (problem.leaks() ? products : 1) * layer_bytes +
                    vulkan_transform_bytes(plan.grid) + idg::scratch_bytes,
           .resting_bytes = resting,
+          .sample_work_bytes = prediction_bytes,
           .kernel_bytes = table_bytes,
           .widest_kernel = plan.side,
           .make = [=, backend = request.backend](const RunContext& context) {

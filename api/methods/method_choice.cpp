@@ -60,11 +60,13 @@ bool suits_automatic_choice(const Method& method, const OperatorRequest& request
 class Contest {
  public:
   Contest(const OperatorRequest& request, const Workload& workload)
-      : request_(request), passes_(workload.passes * static_cast<double>(request.samples.size())) {}
+      : request_(request),
+        passes_(workload.passes * static_cast<double>(request.samples.size())),
+        max_fixed_bytes_(workload.max_fixed_bytes) {}
 
   void enter(const Method& method) {
     if (best_ && request_.beams.empty() && best_->w == WMethod::stacking &&
-        best_->grid.planes.count() <= few_planes)
+        best_->grid.planes.count() <= few_planes && best_->fixed_bytes() <= max_fixed_bytes_)
       return;
     try {
       ChosenMethod plan{method.plan(request_), method.w,
@@ -89,12 +91,14 @@ class Contest {
  private:
   /// One that does not fit the memory comes after all that do.
   double price(const MethodPlan& plan) const {
+    if (plan.fixed_bytes() > max_fixed_bytes_) return 1e60 * plan.fixed_bytes();
     const double time = plan.setup_cost + passes_ * plan.cost;
     return plan.bytes > request_.backend->memory_bytes() ? 1e30 * plan.bytes : time;
   }
 
   const OperatorRequest& request_;
   double passes_;
+  double max_fixed_bytes_;
   std::optional<ChosenMethod> best_;
   std::string refusal_;
   bool lacks_resources_ = false;
@@ -122,6 +126,10 @@ double kernel_budget(const MethodOptions& options, const Backend& backend) {
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
                            const Workload& workload) {
   request.kernel_memory_bytes = kernel_budget(options, *request.backend);
+  if (workload.planned) {
+    const Contest planned = hold_contest(request, *workload.planned, workload);
+    if (const auto& best = planned.best()) return *best;
+  }
   const Contest wanted = hold_contest(request, options, workload);
   if (const auto& best = wanted.best()) return *best;
   if (!wanted.was_entered()) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <limits>
+#include <optional>
+
 #include "api/methods/method_options.hpp"
 #include "api/methods/method_plan.hpp"
 
@@ -15,6 +18,10 @@ struct Workload {
   int passes = 1;  ///< Adjoints and predictions, roughly.
   /// Image-domain gridding has its own shaders, so `auto` does not put it in a named one's place.
   bool gridder_was_named = false;
+  /// A method whose fixed_bytes() are more is taken only if none is smaller.
+  double max_fixed_bytes = std::numeric_limits<double>::infinity();
+  /// The method that the memory was shared out for. It is taken wherever it can meet the request.
+  std::optional<MethodOptions> planned;
 };
 
 /// The most bytes that tables of convolution functions may take.

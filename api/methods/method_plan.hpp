@@ -38,11 +38,15 @@ struct MethodPlan {
   std::string description;  ///< In a line, for the log.
   double cost = 0;          ///< Of one product's adjoint, in the unit of the gridder's CostModel.
   double setup_cost = 0;    ///< What is paid only once, in that unit.
-  double bytes = 0;         ///< Of all products' operators at work, without their images.
+  double bytes = 0;         ///< Of all products' operators at work, without images or samples.
   double resting_bytes = 0;
-  double kernel_bytes = 0;  ///< The part of `bytes` that holds convolution functions.
-  int widest_kernel = 0;    ///< In cells; for image-domain gridding, a subgrid's side.
+  double sample_work_bytes = 0;  ///< What else of `bytes` grows with the samples.
+  double kernel_bytes = 0;       ///< The part of `bytes` that holds convolution functions.
+  int widest_kernel = 0;         ///< In cells; for image-domain gridding, a subgrid's side.
   std::function<std::unique_ptr<ProductOperators>(const RunContext&)> make;
+
+  /// What it takes however few the samples.
+  double fixed_bytes() const { return bytes - resting_bytes - sample_work_bytes; }
 };
 
 // Each throws UsageError or ResourceError where it cannot meet the request. The message has the

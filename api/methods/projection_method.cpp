@@ -151,6 +151,7 @@ RacePlan plan_method(const OperatorRequest& request, const ProjectionRequest& wa
            .setup_cost = priced.setup_cost,
            .bytes = all_resting + working + priced.kernel_bytes,
            .resting_bytes = all_resting,
+           .sample_work_bytes = resting,
            .kernel_bytes = priced.kernel_bytes,
            .widest_kernel = priced.plan.widest,
            .make =

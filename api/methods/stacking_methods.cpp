@@ -8,12 +8,14 @@
 #include "api/host_gridders.hpp"
 #include "api/methods/method_plan.hpp"
 #include "api/probed_operators.hpp"
+#include "compute/cpu/tiles.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/text.hpp"
 #include "engine/groups/beams_in_image.hpp"
 #include "engine/groups/snapshots.hpp"
+#include "engine/kernels/sample_order.hpp"
 
 namespace uvsplat {
 namespace {
@@ -22,14 +24,51 @@ namespace {
 constexpr double regrouping_ns = 25;
 constexpr double pattern_pixel_ns = 9;
 
+constexpr double stored_sample_bytes = sizeof(Complex) + sizeof(float);
+
+/// Of one product, with the dropped samples.
+struct StoredSize {
+  double rows = 0;
+  double samples = 0;
+};
+
+StoredSize stored_size(const OperatorRequest& request) {
+  StoredSize size;
+  if (request.samples.empty()) return size;
+  for (const SampleChunk& chunk : *request.samples.front()) {
+    size.rows += static_cast<double>(chunk.rows());
+    size.samples += static_cast<double>(chunk.size());
+  }
+  return size;
+}
+
+/// What one product's operator holds for its samples at rest, and what more while it sorts them.
+std::pair<double, double> bytes_for_samples(const OperatorRequest& request, const ImagingPlan& plan,
+                                            const CostModel& model) {
+  const double modelled = resting_bytes(plan, model);
+  const GridderEntry& gridder = *request.gridder;
+  if (gridder.uses_vulkan() || gridder.uses_opengl || request.samples.empty()) return {modelled, 0};
+  // The host's cost models count the kept samples themselves, and know nothing of rows or flags.
+  const auto kept = static_cast<double>(std::max<std::uint64_t>(plan.extent.count, 1));
+  const double prediction =
+      std::max(modelled / kept - stored_sample_bytes, 0.0) * stored_size(request).samples;
+  if (!gridder.has_kernel) return {prediction, 0};
+  const double runs =
+      sizeof(ChannelRun) * estimate_runs(*request.samples.front(), {plan, cpu::tile_cells, 1});
+  // Sorting takes a second copy of the runs, and ends before any prediction.
+  return {prediction + runs, std::max(runs - prediction, 0.0)};
+}
+
 MethodPlan stack(const OperatorRequest& request, const ImagingPlan& plan) {
   const CostModel model = request.cost_model();
-  const auto products = static_cast<int>(request.samples.size());
+  const auto products = static_cast<double>(request.samples.size());
+  const auto [resting, sorting] = bytes_for_samples(request, plan, model);
   return {.grid = plan,
           .description = describe(*request.gridder, plan),
           .cost = model.cost(plan),
-          .bytes = predicted_product_bytes(plan, model, products, 0),
-          .resting_bytes = products * resting_bytes(plan, model),
+          .bytes = model.bytes(plan) - resting_bytes(plan, model) + products * resting + sorting,
+          .resting_bytes = products * resting,
+          .sample_work_bytes = sorting,
           .widest_kernel = plan.kernel.support,
           .make = [request, plan](const RunContext& context) {
             return make_probed_operators(*request.gridder, *request.backend, plan, request.samples,
@@ -54,13 +93,16 @@ double error_without_w(const SampleSet& samples, double n) {
   return std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0) / total_weight(samples));
 }
 
-double sample_bytes(const OperatorRequest& request) {
-  return static_cast<double>(request.extent.count) * (sizeof(Complex) + sizeof(float));
+/// The predictions, and the lists of each group's rows.
+double grouped_resting_bytes(const OperatorRequest& request) {
+  return static_cast<double>(request.samples.size()) * stored_size(request).samples *
+         (sizeof(Complex) + sizeof(std::uint32_t));
 }
 
-/// The samples and their predictions.
-double grouped_resting_bytes(const OperatorRequest& request) {
-  return static_cast<double>(request.samples.size()) * sample_bytes(request) * 5 / 3;
+/// A group's copy of its samples and of their prediction, and the runs that its rows are sorted as.
+double group_copy_bytes(double rows, double samples) {
+  return rows * (sizeof(Uvw) + 16 + 2 * sizeof(ChannelRun)) +
+         samples * (stored_sample_bytes + sizeof(Complex));
 }
 
 template <class Maker>
@@ -102,17 +144,20 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
   const std::size_t count = plan.snapshots.size();
   const auto pixels =
       static_cast<double>(request.geometry.pixels() + plan.canvas.geometry.pixels());
-  MethodPlan method{
-      .grid = plan.canvas,
-      .description =
-          fmt::format("{} of up to {} terms, support {}, {} x {} cells",
-                      counted(count, "w-snapshot"), plan.most_terms, plan.canvas.kernel.support,
-                      plan.canvas.grid_width, plan.canvas.grid_height),
-      .cost = plan.cost,
-      .bytes = grouped_resting_bytes(request) + model.bytes(plan.canvas) +
-               2 * sizeof(float) * pixels + 3 * sample_bytes(request) / static_cast<double>(count),
-      .resting_bytes = grouped_resting_bytes(request),
-      .widest_kernel = plan.canvas.kernel.support};
+  const auto [rows, stored] = stored_size(request);
+  const double group_bytes =
+      (group_copy_bytes(rows, stored) + stored_sample_bytes * stored) / static_cast<double>(count);
+  MethodPlan method{.grid = plan.canvas,
+                    .description = fmt::format("{} of up to {} terms, support {}, {} x {} cells",
+                                               counted(count, "w-snapshot"), plan.most_terms,
+                                               plan.canvas.kernel.support, plan.canvas.grid_width,
+                                               plan.canvas.grid_height),
+                    .cost = plan.cost,
+                    .bytes = grouped_resting_bytes(request) + model.bytes(plan.canvas) +
+                             2 * sizeof(float) * pixels + group_bytes,
+                    .resting_bytes = grouped_resting_bytes(request),
+                    .sample_work_bytes = group_bytes + resting_bytes(plan.canvas, model),
+                    .widest_kernel = plan.canvas.kernel.support};
   method.grid.predicted_error = plan.predicted_error;
   method.make = [request, plan](const RunContext& /*context*/) {
     const auto factory = [request, canvas = plan.canvas](const SampleSet& samples,
@@ -142,8 +187,16 @@ MethodPlan plan_beams_in_image(const OperatorRequest& request,
   method.description += fmt::format(", for each of {}", counted(patterns, "beam"));
   method.cost = static_cast<double>(patterns) * (method.cost + pattern_pixel_ns * pixels) +
                 regrouping_ns * static_cast<double>(request.extent.count);
+  // One group is at work at a time, and the heaviest is taken for the largest.
+  const auto [rows, stored] = stored_size(request);
+  const double share = std::ranges::max(weights) / std::reduce(weights.begin(), weights.end());
+  const double fixed = method.fixed_bytes() + 3 * sizeof(float) * pixels;
+  method.sample_work_bytes = group_copy_bytes(std::min(rows, share * stored), share * stored) +
+                             share * std::max(method.bytes - method.fixed_bytes(),
+                                              static_cast<double>(patterns) *
+                                                  resting_bytes(method.grid, part.cost_model()));
   method.resting_bytes = grouped_resting_bytes(request);
-  method.bytes += method.resting_bytes + 3 * sizeof(float) * pixels;
+  method.bytes = fixed + method.resting_bytes + method.sample_work_bytes;
   method.make = [request, part, plan](const RunContext& /*context*/) {
     const auto factory = [part, plan](const SampleSet& samples, const RunContext& context) {
       OperatorRequest own = part;

@@ -39,7 +39,7 @@ PartOperators::PartOperators(std::vector<SampleSet>& products, const SampleExten
     request_.extent.count = std::max(request_.extent.count, count_kept(products[product]));
   }
   if (is_empty()) return;
-  if (imaging.effects) imaging.effects->add_to(request_);
+  if (imaging.effects) imaging.effects->add_to(request_, imaging.band_hz);
   method_ = choose_method(request_, imaging.method, imaging.workload);
 }
 
@@ -64,8 +64,8 @@ void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& c
     OperatorRequest without = request_;
     without.beams.clear();
     without.screens.reset();
-    plain = choose_method(without, imaging_.method, {1, imaging_.workload.gridder_was_named})
-                .make(context);
+    const Workload once{1, imaging_.workload.gridder_was_named, imaging_.workload.max_fixed_bytes};
+    plain = choose_method(without, imaging_.method, once).make(context);
   }
   for (const std::size_t product : imaged_) {
     if (psfs[product].empty()) continue;

@@ -19,6 +19,8 @@ struct Imaging {
   Workload workload;
   std::vector<Product> products;     ///< Needed with effects.
   const Effects* effects = nullptr;  ///< Then the images show the sky times the beam.
+  /// The channels of all parts, if there are several, so that they have the same beams.
+  std::vector<double> band_hz;
 };
 
 /// Some images for each product. A product that is not wanted has none.

@@ -93,6 +93,14 @@ void validate(const PlaneOptions& options, std::size_t products) {
           "--fit-spectral-pol in its place");
 }
 
+void check_terms(int terms, std::size_t channels) {
+  if (std::cmp_less_equal(terms, channels)) return;
+  throw InputError(
+      fmt::format("--nterms {} needs samples at as many frequencies, and there are {}; use fewer "
+                  "terms, or select more channels",
+                  terms, channels));
+}
+
 PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Observation observation)
     : numbering_(std::move(numbering)),
       observation_(std::move(observation)),
@@ -107,6 +115,7 @@ PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Obser
   channels.reserve(numbering_.channels.size());
   for (const auto& [number, edges] : numbering_.channels) channels.push_back(number);
   bands_ = divide(channels, options.channels_out, "--channels-out", "channels");
+  check_terms(options.nterms, channels.size());
 
   starts_s_.assign(intervals_.size(), std::numeric_limits<double>::infinity());
   for (const auto& step_at_s : numbering_.step_at_s) {

@@ -33,6 +33,8 @@ inline constexpr int most_parts_out = 100000;
 
 /// Throws a UsageError that names the options which are out of range, or at odds.
 void validate(const PlaneOptions& options, std::size_t products);
+/// Throws InputError if so many channels cannot tell so many Taylor terms apart.
+void check_terms(int terms, std::size_t channels);
 
 /// The weighted mean of an interval's channels has this number.
 inline constexpr int mfs_channel = -1;

@@ -1,7 +1,5 @@
 #include "api/planes/slice_imager.hpp"
 
-#include <fmt/core.h>
-
 #include "api/effects.hpp"
 #include "api/ranks/shared_images.hpp"
 #include "engine/imaging/taylor_terms.hpp"
@@ -30,13 +28,7 @@ SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging
   for (const std::size_t product : imaged_) {
     const ProductSummary& summary = slice_.summaries[product];
     if (imaging_.terms > 1) {
-      const std::size_t channels = layout.count_channels(summary.weight_at_hz);
-      if (std::cmp_less(channels, imaging_.terms)) {
-        throw InputError(
-            fmt::format("--nterms {} needs samples at as many frequencies, and there are {}; use "
-                        "fewer terms, or select more channels",
-                        imaging_.terms, channels));
-      }
+      check_terms(imaging_.terms, layout.count_channels(summary.weight_at_hz));
       products_[product].inverse_moments = inverse_moment_matrix(
           summary.weight_at_hz, observation_.centre_frequency_hz, imaging_.terms);
     }
@@ -65,6 +57,7 @@ void SliceImager::plan_parts() {
     part_samples_ = part.request().extent.count;
     return !part.is_empty();
   };
+  imaging_.band_hz = slice_.cache ? slice_.cache->frequencies_hz() : std::vector<double>();
   if (slice_.cache) {
     Slice first;
     for (const SampleCache::Part part : slice_.cache->parts(slice_.part_bytes)) {
@@ -195,6 +188,7 @@ void SliceImager::flatten(const RunContext& context) {
 void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
   for (ProductImages& product : products_) product.residuals = make_images(imaging_.terms);
   if (!plan_) return;
+  if (slice_.cache) imaging_.workload.planned = MethodOptions{method_.w, method_.beam};
   const IndexRange all{0, static_cast<int>(products())};
   for (const std::size_t product : imaged_) {
     if (with_psfs && !slice_.summaries[product].shares_psf)

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "api/memory_plan.hpp"
 #include "engine/core/units.hpp"
 #include "engine/visibilities/auto_geometry.hpp"
 
@@ -35,9 +34,11 @@ std::filesystem::path scratch_folder(const ImagingOptions& options) {
 }  // namespace
 
 SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options,
-                         const Division& division, const RunContext& context)
+                         const Division& division, const MemoryBudget& budget,
+                         const RunContext& context)
     : options_(options),
       division_(division),
+      budget_(budget),
       context_(context),
       feed_(source, options.data, context, division.team()),
       layout_(options.planes, source.numbering(), feed_.observation()) {
@@ -49,16 +50,16 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
   const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
                        static_cast<double>(options.data.selection.products.size());
   // Those who share rows must take the same batches.
-  const double fitting = std::ranges::min(gather_all(
-      division.crew(), std::vector{std::floor(share_for_samples * options.memory_budget() *
-                                              own_sets / std::max(bytes, 1.0))}));
+  const double fitting = std::ranges::min(
+      gather_all(division.crew(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
+                                                         own_sets / std::max(bytes, 1.0))}));
   caches_ = fitting < 1;
   if (caches_) scratch()->expect(bytes);
   batch_slices_ = together * (caches_ || fitting >= own_sets ? sets : static_cast<int>(fitting));
   if (batch_slices_ == layout_.slices()) return;
   context.notice(fmt::format("Reading the data {} times, to stay within {}",
                              (own_sets * together - 1) / batch_slices_ + 1,
-                             format_bytes(options.memory_budget())));
+                             format_bytes(budget.host_bytes)));
 }
 
 const std::shared_ptr<ScratchFile>& SliceReader::scratch() {
@@ -78,7 +79,7 @@ DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks)
       std::exchange(next_slice_, std::min(next_slice_ + batch_slices_, layout_.slices()));
   SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection.products.size());
   skip_others();
-  if (caches_) collector.use_cache(scratch(), light_part_bytes(options_.memory_budget()));
+  if (caches_) collector.use_cache(scratch(), light_part_bytes(budget_));
   // One chunk goes to the disk while the next is read.
   std::future<void> adding;
   DataSummary summary = feed_.read_all([&](ProductChunks chunks) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/memory_plan.hpp"
 #include "api/planes/slices.hpp"
 #include "api/ranks/division.hpp"
 
@@ -11,7 +12,7 @@ namespace uvsplat {
 class SliceReader {
  public:
   SliceReader(VisibilitySource& source, const ImagingOptions& options, const Division& division,
-              const RunContext& context);
+              const MemoryBudget& budget, const RunContext& context);
 
   const Observation& observation() const { return feed_.observation(); }
   const PlaneLayout& layout() const { return layout_; }
@@ -33,6 +34,7 @@ class SliceReader {
 
   const ImagingOptions& options_;
   const Division& division_;
+  MemoryBudget budget_;
   const RunContext& context_;
   SampleFeed feed_;
   PlaneLayout layout_;

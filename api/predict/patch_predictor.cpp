@@ -145,7 +145,7 @@ OperatorRequest PatchPredictor::request_for(const Pass& pass, const Patch& patch
 }
 
 ChosenMethod PatchPredictor::plan(const OperatorRequest& request) const {
-  return choose_method(request, method_, {1, choice_.reason.empty()});
+  return choose_method(request, method_, workload_);
 }
 
 std::vector<MethodPlan> PatchPredictor::rehearse(const Target& target, const Patch& patch,

@@ -20,6 +20,8 @@ class PatchPredictor {
 
   /// Whether the plans follow from the samples' extent alone.
   bool only_stacks() const { return !effects_ && method_.w == WMethod::stacking; }
+  /// Has `auto` pass over methods whose grids and tables take more.
+  void prefer_methods_within(double bytes) { workload_.max_fixed_bytes = bytes; }
   /// Throws whatever predict() would refuse, and predicts nothing. Gives its plans.
   std::vector<MethodPlan> rehearse(const Target& target, const Patch& patch, TargetBlock& block);
   /// Adds to the block's cells.
@@ -49,6 +51,7 @@ class PatchPredictor {
   const GridderChoice& choice_;
   const PredictOptions& options_;
   MethodOptions method_;
+  Workload workload_{1, choice_.reason.empty()};
   /// With effects: the channels, in all the targets, of the patches that begin with each plane.
   std::map<const ModelPlane*, std::vector<double>> band_hz_;
   std::vector<std::unique_ptr<Image>> images_;  ///< For each product of a pass.

@@ -6,6 +6,7 @@
 
 #include "api/host_gridders.hpp"
 #include "api/image_outputs.hpp"
+#include "api/memory_plan.hpp"
 #include "api/predict/patch_predictor.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 
 constexpr int images_while_predicting = 2;
 constexpr double survey_block_bytes = 64e6;
+constexpr double max_share_of_grids = 0.95;
 
 bool is_measurement_set(const fs::path& path) {
   std::error_code ignored;
@@ -68,8 +70,9 @@ void validate(const PredictOptions& options) {
 
 class PredictJob {
  public:
-  PredictJob(const PredictOptions& options, const RunContext& context)
+  PredictJob(const PredictOptions& options, const MemoryBudget& budget, const RunContext& context)
       : options_(options),
+        budget_(budget),
         context_(context),
         model_(list_model_planes(options.models)),
         apparent_(model_, options),
@@ -104,7 +107,9 @@ class PredictJob {
     for (const Target& target : targets_) survey(target);
     predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
                                                   choice_, targets_, options_);
-    const double bytes = block_bytes();
+    // The other methods keep tables, and further copies of the samples.
+    const double bytes = block_bytes() / (predictor_->only_stacks() ? 1 : 2);
+    if (options_.memory_bytes > 0) predictor_->prefer_methods_within(fixed_bytes_ + bytes);
     const std::string plan =
         predictor_->only_stacks() ? describe(*choice_.gridder, largest_plan_) : rehearse(bytes);
     context_.notice(
@@ -280,6 +285,7 @@ class PredictJob {
       });
       target.input->close();
     }
+    if (options_.memory_bytes > 0) room_beside(largest.fixed_bytes());
     if (error > options_.epsilon) {
       context_.warning(fmt::format("{}, so expect errors of up to {:.1g}",
                                    options_.method.w == WMethod::none
@@ -303,21 +309,29 @@ class PredictJob {
   }
 
   double budget_bytes() const {
-    const double wanted = options_.memory_bytes > 0 ? options_.memory_bytes
+    const double wanted = options_.memory_bytes > 0 ? budget_.spare_bytes()
                                                     : static_cast<double>(host_memory_bytes()) / 4;
     return std::min(wanted, choice_.backend->memory_bytes());
   }
 
+  /// What --memory leaves beside so many bytes of grids and images. Throws if it is too little.
+  double room_beside(double bytes) const {
+    const ImageGeometry& geometry = images_->geometry();
+    const double fixed = fixed_bytes_on_host(*choice_.backend, geometry, bytes);
+    if (fixed < max_share_of_grids * budget_.spare_bytes()) return budget_.spare_bytes() - fixed;
+    throw ResourceError(fmt::format(
+        "a model of {} x {} pixels needs over {} of memory, and --memory allows {}; allow more",
+        geometry.width, geometry.height,
+        format_bytes(budget_.program_bytes + fixed / max_share_of_grids),
+        format_bytes(budget_.host_bytes)));
+  }
+
   double block_bytes() const {
-    // Each block repeats every transform, so the samples always get a fair part.
+    // Each block repeats every transform, so the samples need a fair part.
     const double budget = budget_bytes();
-    const double bytes = std::max(budget - fixed_bytes_, budget / 4);
-    if (fixed_bytes_ > budget * 3 / 4 && options_.memory_bytes > 0) {
-      context_.warning(fmt::format("the model's grids alone take {}, so this run may need {}",
-                                   format_bytes(fixed_bytes_), format_bytes(fixed_bytes_ + bytes)));
-    }
-    // The other methods keep tables, and further copies of the samples.
-    return predictor_->only_stacks() ? bytes : bytes / 2;
+    if (options_.memory_bytes == 0) return std::max(budget - fixed_bytes_, budget / 4);
+    const double on_device = std::max(choice_.backend->memory_bytes() - fixed_bytes_, budget / 4);
+    return std::min(room_beside(fixed_bytes_), on_device);
   }
 
   void predict(const Target& target, double bytes) {
@@ -347,6 +361,7 @@ class PredictJob {
   }
 
   const PredictOptions& options_;
+  MemoryBudget budget_;  ///< If --memory is given.
   const RunContext& context_;
   ModelPlanes model_;
   ApparentModels apparent_;
@@ -368,7 +383,11 @@ class PredictJob {
 PredictReport run_predict(const PredictOptions& options, const RunContext& context) {
   validate(options);
   const ThreadLimit threads(options.threads);
-  return PredictJob(options, context).run();
+  if (options.memory_bytes == 0) return PredictJob(options, {}, context).run();
+  PredictOptions own = options;
+  const MemoryBudget budget = start_budget(own.memory_bytes, own.gridder, own.device, 1, context);
+  const MemoryLimit memory(budget.spare_bytes());
+  return PredictJob(own, budget, context).run();
 }
 
 void check_model_writable(const std::vector<fs::path>& inputs) {

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/output_checks.hpp"
 #include "engine/core/units.hpp"
 #include "engine/io/output_file.hpp"
 
@@ -131,15 +130,10 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
 ImagingReport run_reported(const ImagingOptions& options, const std::filesystem::path& report_file,
                            const RunContext& context, const StageLog& times,
                            const Delivery& delivery, Team& team, const SourceOpener& opener) {
-  validate(options);
   const bool reports = !report_file.empty() && team.leads();
-  if (reports) {
-    std::vector<std::filesystem::path> outputs = ImageOutputs(options, delivery).planned();
-    outputs.push_back(report_file);
-    check_outputs(outputs, options);
-  }
-
-  ImagingReport report = run_imaging(options, context, delivery, team, opener);
+  Delivery with_report = delivery;
+  if (reports) with_report.other_files.push_back(report_file);
+  ImagingReport report = run_imaging(options, context, with_report, team, opener);
   if (reports) write_text_file(report_file, report_json(options, report, times));
   return report;
 }

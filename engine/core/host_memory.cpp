@@ -1,13 +1,20 @@
 #include "engine/core/host_memory.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <limits>
 #include <string>
 
+#include <malloc.h>
 #include <unistd.h>
 
 namespace uvsplat {
+namespace {
+
+thread_local double limit_bytes = std::numeric_limits<double>::infinity();
+
+}  // namespace
 
 std::uint64_t cgroup_memory_bytes(const std::filesystem::path& root) {
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
@@ -36,6 +43,34 @@ std::uint64_t host_memory_bytes() {
       std::min(static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
                cgroup_memory_bytes("/"));
   return bytes;
+}
+
+MemoryLimit::MemoryLimit(double spare_bytes) : outer_bytes_(limit_bytes) {
+  if (spare_bytes == 0) return;
+  limit_bytes = spare_bytes;
+  return_freed_memory();
+}
+
+MemoryLimit::~MemoryLimit() {
+  limit_bytes = outer_bytes_;
+}
+
+double MemoryLimit::cache_bytes() {
+  return limit_bytes / 128;
+}
+
+double MemoryLimit::chunk_bytes() {
+  // A few are in flight, and cutting one into output channels can make it four times as large.
+  return std::max(limit_bytes / 24, 100e3);
+}
+
+void MemoryLimit::trim_heap() {
+  if (std::isfinite(limit_bytes)) malloc_trim(0);
+}
+
+void return_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 1 << 18);
+  malloc_trim(0);
 }
 
 }  // namespace uvsplat

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/core/alongside.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/row_labels.hpp"
 #include "engine/io/conventions.hpp"
 
@@ -15,9 +16,21 @@ namespace {
 constexpr std::size_t batch_samples = 32768;
 /// Bounds the unfinished chunks of all bands together.
 constexpr std::size_t most_pending_samples = 16 * most_chunk_samples;
+/// The same under a MemoryLimit, in whole chunks.
+constexpr double max_pending_chunks = 4;
 
 std::size_t rows_within(std::size_t samples, std::size_t channels) {
   return std::max<std::size_t>(1, samples / channels);
+}
+
+std::size_t rows_in_chunk(const ReadPlan& plan, const ReadBand& band, std::size_t samples) {
+  const std::size_t sample_bytes = sizeof(float) + sizeof(Complex) * (plan.remainders ? 2 : 1);
+  const auto row_bytes = static_cast<double>(
+      band.request.products.size() * (sizeof(Uvw) + 16 + band.channels.size() * sample_bytes));
+  const double bytes = MemoryLimit::chunk_bytes() *
+                       std::min(max_pending_chunks / static_cast<double>(plan.bands.size()), 1.0);
+  const auto rows = static_cast<double>(rows_within(samples, band.channels.size()));
+  return static_cast<std::size_t>(std::clamp(bytes / row_bytes, 1.0, rows));
 }
 
 }  // namespace
@@ -35,7 +48,10 @@ ChunkReader::ChunkReader(Input& input, const ReadPlan& plan, std::size_t chunk_s
     const std::size_t queue =
         std::ranges::find(queues_, band.request, &Queue::request) - queues_.begin();
     if (queue == queues_.size()) queues_.push_back({.request = band.request});
-    collectors_.push_back({.band = &band, .queue = queue, .rows_to_come = band.rows.live_rows});
+    collectors_.push_back({.band = &band,
+                           .queue = queue,
+                           .rows_to_come = band.rows.live_rows,
+                           .chunk_rows = rows_in_chunk(plan, band, chunk_samples_)});
     collector_of_setup_.resize(std::max<std::size_t>(collector_of_setup_.size(), band.setup + 1));
     collector_of_setup_[band.setup] = &collectors_.back();
   }
@@ -169,8 +185,7 @@ void ChunkReader::start_chunks(Collector& collector) const {
   const ReadBand& band = *collector.band;
   // The census says how many rows will come, so no chunk grows or wastes memory. The floor of one
   // only matters if another program changes the file meanwhile.
-  const auto rows = std::clamp<std::uint64_t>(collector.rows_to_come, 1,
-                                              rows_within(chunk_samples_, band.channels.size()));
+  const auto rows = std::clamp<std::uint64_t>(collector.rows_to_come, 1, collector.chunk_rows);
   collector.rows_to_come -= std::min(collector.rows_to_come, rows);
   collector.chunks.resize(band.request.products.size());
   for (SampleChunk& chunk : collector.chunks) {

@@ -39,6 +39,7 @@ class ChunkReader {
     const ReadBand* band = nullptr;
     std::size_t queue = 0;
     std::uint64_t rows_to_come = 0;
+    std::size_t chunk_rows = 0;
     ProductChunks chunks;
     std::size_t rows_filled = 0;
   };

@@ -141,4 +141,30 @@ BulkVector<ChannelRun> sort_samples(const SampleSet& samples, const Binning& bin
   return sorted;
 }
 
+double estimate_runs(const SampleSet& samples, const Binning& binning) {
+  // No whole number, so that the steps seldom keep to one baseline.
+  constexpr double wanted_rows = 63.62;
+  double rows = 0;
+  for (const SampleChunk& chunk : samples) rows += static_cast<double>(chunk.rows());
+  const double step = std::max(rows / wanted_rows, 1.0);
+  double next = 0;
+  std::size_t runs = 0;
+  std::size_t live_rows = 0;
+  for (const SampleChunk& chunk : samples) {
+    for (; next < static_cast<double>(chunk.rows()); next += step) {
+      const auto row = static_cast<std::size_t>(next);
+      SampleChunk one;
+      one.frequency_hz = chunk.frequency_hz;
+      one.uvw_m = {chunk.uvw_m[row]};
+      const float* weights = &chunk.weight[row * chunk.channels()];
+      one.weight.assign(weights, weights + chunk.channels());
+      const std::size_t found = find_runs(one, 0, binning).size();
+      runs += found;
+      live_rows += found > 0 ? 1 : 0;
+    }
+    next -= static_cast<double>(chunk.rows());
+  }
+  return live_rows == 0 ? rows : rows * static_cast<double>(runs) / static_cast<double>(live_rows);
+}
+
 }  // namespace uvsplat

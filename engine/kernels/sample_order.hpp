@@ -84,4 +84,7 @@ struct ChannelRun {
 BulkVector<ChannelRun> sort_samples(const SampleSet& samples, const Binning& binning,
                                     const RunContext& context);
 
+/// About how many runs sort_samples() would find if no row were wholly dropped. It is quick.
+double estimate_runs(const SampleSet& samples, const Binning& binning);
+
 }  // namespace uvsplat

@@ -29,14 +29,19 @@ void SampleCache::append(const std::vector<SampleSet>& products) {
   const std::size_t first = entries_.size();
   for (std::size_t i = 0; i < products.front().size(); ++i) {
     const SampleChunk& chunk = products.front()[i];
-    entries_.push_back({{chunk.frequency_hz, chunk.input, chunk.pointing},
-                        chunk.rows(),
-                        !chunk.remainder.empty(),
+    entries_.push_back({&*bands_.insert(chunk.frequency_hz).first, chunk.input, chunk.pointing,
+                        chunk.rows(), !chunk.remainder.empty(),
                         file_->extend(for_each_array(products, i, [](auto, auto) {})),
                         static_cast<double>(chunk.bytes() * products_)});
     bytes_ += entries_.back().bytes;
   }
   store({first, entries_.size()}, products);
+}
+
+std::vector<double> SampleCache::frequencies_hz() const {
+  std::vector<double> all;
+  for (const std::vector<double>& band : bands_) all.insert(all.end(), band.begin(), band.end());
+  return all;
 }
 
 std::vector<SampleCache::Part> SampleCache::parts(double most_bytes) const {
@@ -62,11 +67,10 @@ void SampleCache::load(Part part, std::vector<SampleSet>& products) const {
     const Entry& entry = entries_[part.first + i];
     for (SampleSet& samples : products) {
       SampleChunk& chunk = samples[i];
+      // A vector that grows may double, and one that shrinks keeps its memory.
+      if (entry.rows != chunk.rows() || entry.frequency_hz->size() != chunk.channels()) chunk = {};
       std::tie(chunk.frequency_hz, chunk.input, chunk.pointing) =
-          std::tie(entry.head.frequency_hz, entry.head.input, entry.head.pointing);
-      // A vector that grows may double.
-      if (entry.rows > chunk.rows() || entry.rows * chunk.channels() > chunk.value.capacity())
-        chunk = entry.head;
+          std::tie(*entry.frequency_hz, entry.input, entry.pointing);
       chunk.resize_rows(entry.rows);
       chunk.remainder.resize(entry.has_remainders ? chunk.size() : 0);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "engine/core/samples.hpp"
 #include "engine/scratch/scratch_file.hpp"
@@ -23,6 +24,8 @@ class SampleCache {
   const std::shared_ptr<ScratchFile>& file() const { return file_; }
   /// What all its samples take in memory.
   double bytes() const { return bytes_; }
+  /// Those of each different list of channels in turn.
+  std::vector<double> frequencies_hz() const;
 
   /// Takes a set for each product, with the same rows and channels.
   void append(const std::vector<SampleSet>& products);
@@ -35,7 +38,9 @@ class SampleCache {
 
  private:
   struct Entry {
-    SampleChunk head;  ///< Without its rows.
+    const std::vector<double>* frequency_hz = nullptr;  ///< One of `bands_`.
+    std::size_t input = 0;
+    std::size_t pointing = 0;
     std::size_t rows = 0;
     bool has_remainders = false;
     std::uint64_t offset = 0;
@@ -44,6 +49,7 @@ class SampleCache {
 
   std::shared_ptr<ScratchFile> file_;
   std::size_t products_;
+  std::set<std::vector<double>> bands_;
   std::vector<Entry> entries_;
   double bytes_ = 0;
 };

@@ -21,6 +21,11 @@ def run(folder, *words, code=0, env=None, **popen):
     return result
 
 
+def memory(spare_mb, driver=False, mpi=False):
+    """The option that leaves so much beside what the manual says the program takes."""
+    return f"--memory {55 + 205 * driver + 10 * mpi + spare_mb:g}MB"
+
+
 def spoiling(after=0):
     """The environment of a Vulkan driver that leaves out work, after so many right commands."""
     return {"LD_LIBRARY_PATH": str(Path(PROGRAM).parent / "faulty"), "SPOIL_AFTER": str(after)}

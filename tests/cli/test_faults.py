@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from astropy.io import fits
 
-from conftest import PROGRAM
+from conftest import PROGRAM, memory
 
 IMAGE = "--name a --size 256 --scale 0.5asec".split()
 ENDLESS = [*IMAGE, *"--threshold 0 --niter 10000000 --nmiter 0 --mgain 0.02 --gain 0.01".split()]
@@ -94,7 +94,8 @@ def limited(kind, most):
 def test_a_failed_write_leaves_the_old_files(uvsplat, simulated):
     uvsplat("image", simulated / "two.ms", *IMAGE, "--niter", 5)
     before = {name: Path(name).read_bytes() for name in uvsplat.files()}
-    for options, cure in ([], "free some disk space"), (["--memory", "800kB"], "--temp-dir"):
+    streaming = f"--size 32 {memory(0.6)}".split()
+    for options, cure in ([], "free some disk space"), (streaming, "--temp-dir"):
         assert cure in uvsplat("image", simulated / "two.ms", *IMAGE, *options, code=4,
                                preexec_fn=limited(resource.RLIMIT_FSIZE, 10**5)).stderr
         assert before == {name: Path(name).read_bytes() for name in uvsplat.files()}

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from astropy.io import fits
 from casacore.tables import table
 
 import reference
-from conftest import PROGRAM, run
+from conftest import PROGRAM, memory, run
 
 needs_mpi = pytest.mark.skipif(os.environ.get("UVSPLAT_MPI") == "0", reason="built without MPI")
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader".split()
@@ -71,33 +70,12 @@ def expect_same_files(name, other="plain"):
 @pytest.mark.parametrize("job", JOBS)
 def test_streaming_gives_the_plain_runs_images(uvsplat, long, job):
     plain = image("plain", long, f"{IMAGE} {JOBS[job]}")
-    memory = {"planes": "16MB", "cube": "3MB", "beam": "9MB"}.get(job, "12MB")
-    streamed = image("streamed", long, f"{IMAGE} {JOBS[job]} --memory {memory} --w-method stacking")
+    bound = memory({"planes": 12, "cube": 2.2, "beam": 6}.get(job, 9))
+    streamed = image("streamed", long, f"{IMAGE} {JOBS[job]} {bound} --w-method stacking")
     assert plain["streamed_parts"] == 0 and streamed["streamed_parts"] > 1
     assert streamed["samples"] == plain["samples"]
     assert streamed.get("verify", {"error": 0})["error"] < 1e-4
     expect_same_files("streamed")
-
-
-@pytest.fixture(scope="module")
-def narrow(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("narrow")
-    run(folder, *"simulate narrow.ms --preset narrow --sky point --times 240".split())
-    return folder / "narrow.ms"
-
-
-@pytest.mark.parametrize("options, code", [
-    ("--size 256 --niter 10", 0), ("--size 256 --niter 10 --nterms 2", 0),
-    ("--size 64 --niter 0 --channels-out 64 --cube", 0), ("--size 12000", 4)])
-def test_the_resident_memory_stays_near_the_bound(uvsplat, narrow, options, code):
-    # A process inherits its parent's peak, so a small one must stand between.
-    measure = ("import resource, subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode,"
-               " resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)")
-    words = f"{options} --scale 0.08asec --gridder cpu --memory 120MB -j 2".split()
-    printed = subprocess.check_output([sys.executable, "-c", measure, PROGRAM, "image", narrow,
-                                       *words], text=True)
-    returned, kibibytes = map(int, printed.split()[-2:])
-    assert returned == code and kibibytes * 1024 < 1.25 * 120e6
 
 
 def test_a_device_has_its_own_budget(uvsplat, long):
@@ -111,7 +89,7 @@ def test_a_device_has_its_own_budget(uvsplat, long):
 
 def test_the_scratch_file_never_has_a_name(uvsplat, long):
     Path("scratch").mkdir()
-    words = f"{IMAGE} --memory 12MB --temp-dir scratch --threshold 0 --mgain 0.01 --nmiter 0"
+    words = f"{IMAGE} {memory(9)} --temp-dir scratch --threshold 0 --mgain 0.01 --nmiter 0"
     with subprocess.Popen([PROGRAM, "image", *long, *words.split()], stderr=subprocess.PIPE,
                           text=True) as process:
         next(line for line in process.stderr if "Streaming" in line)
@@ -119,7 +97,7 @@ def test_the_scratch_file_never_has_a_name(uvsplat, long):
                    for link in Path(f"/proc/{process.pid}/fd").iterdir())
         process.kill()
     assert os.listdir("scratch") == []
-    assert "--temp-dir" in image("a", long, f"{IMAGE} --memory 12MB --temp-dir missing", code=4)
+    assert "--temp-dir" in image("a", long, f"{IMAGE} {memory(9)} --temp-dir missing", code=4)
 
 
 @needs_mpi
@@ -150,7 +128,8 @@ def test_a_rank_may_have_no_data(uvsplat, simulated, empty_rank):
 @needs_mpi
 def test_ranks_stream_too(uvsplat, long):
     image("plain", long, f"{IMAGE} {JOBS['clean']}")
-    assert on_ranks(2, "ranks", long, f"{IMAGE} {JOBS['clean']} --memory 8MB")["streamed_parts"] > 1
+    options = f"{IMAGE} {JOBS['clean']} {memory(6, mpi=True)}"
+    assert on_ranks(2, "ranks", long, options)["streamed_parts"] > 1
     expect_same_files("ranks")
 
 

@@ -9,7 +9,7 @@ from astropy.io import fits
 from astropy.wcs import WCS
 from casacore.tables import table
 
-from conftest import run
+from conftest import memory, run
 from reference import C, pixels
 
 ARRAY = ("--array y27-d --frequency 20GHz --bandwidth 8GHz --channels 8 --times 12 --duration 6h"
@@ -82,13 +82,13 @@ def test_raw_products_and_their_own_flags(uvsplat, sets):
                      direct_image(uvw[rows], hz, values[rows]))
 
 
-@pytest.mark.parametrize("memory", ["", "--memory 1.2MB"])
-def test_each_plane_images_its_own_channels_and_times(uvsplat, sets, memory):
+@pytest.mark.parametrize("bound", ["", memory(2.4, driver=True)])
+def test_each_plane_images_its_own_channels_and_times(uvsplat, sets, bound):
     uvw, hz, data, times = columns(sets / "linear.ms")
-    # Only a GPU's grids and images are outside the budget, which is what lets it be this small.
+    # A device's canvas is counted with its driver, which is what lets the rest be this small.
     log = uvsplat("image", sets / "linear.ms", *f"{GRID} --name out --weight natural --niter 0"
-                  f" --channels-out 3 --intervals-out 2 --gridder raster {memory}".split()).stderr
-    assert ("Reading the data" in log) == bool(memory)
+                  f" --channels-out 3 --intervals-out 2 --gridder raster {bound}".split()).stderr
+    assert ("Reading the data" in log) == bool(bound)
     stokes_i = (data[..., 0] + data[..., 3]) / 2
     for interval, rows in enumerate(np.split(np.arange(len(uvw)), 2)):
         for name, band in (("0000", np.s_[:2]), ("0001", np.s_[2:5]), ("0002", np.s_[5:]),
@@ -214,7 +214,7 @@ def test_a_model_of_another_shape_or_place_is_not_continued(uvsplat, sets):
     ("--nterms 2 --channels-out 2", 2, "whole band"), ("--cube --pol I,XX,YY", 2, "STOKES"),
     ("--subtract-model", 3, "MODEL_DATA"), ("--continue", 3, "two-model.fits"),
     ("--channels-out 2 --save-source-list", 2, "--join-channels"),
-    ("--size 2048 --memory 10MB", 4, "--memory"), ("--shift 1h 2", 2, "right ascension")])
+    ("--size 2048 --memory 65MB", 4, "--memory"), ("--shift 1h 2", 2, "right ascension")])
 def test_what_cannot_be_made_is_refused_before_any_file(uvsplat, simulated, options, code, cause):
     log = uvsplat("image", simulated / "two.ms", *options.split(), code=code).stderr
     assert cause in log.split("error:")[1]

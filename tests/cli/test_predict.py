@@ -13,7 +13,7 @@ import pytest
 from astropy.io import fits
 from casacore.tables import makearrcoldesc, table
 
-from conftest import run
+from conftest import memory, run
 from reference import C
 
 RA, DEC = 150.0, 30.0
@@ -90,7 +90,7 @@ def stored_files(path):
 
 
 @pytest.mark.parametrize("feeds, options, epsilon", [
-    ("linear", "--gridder cpu --memory 1MB", 1e-4), ("circular", "--gridder raster", 1e-4),
+    ("linear", f"--gridder cpu {memory(1)}", 1e-4), ("circular", "--gridder raster", 1e-4),
     ("circular", "--epsilon 1e-6", 1e-6)])
 def test_stokes_cube_sets_every_correlation(uvsplat, originals, feeds, options, epsilon):
     shutil.copytree(originals / f"{feeds}.ms", "d.ms")
@@ -230,8 +230,10 @@ def test_an_interrupted_write_is_found_and_mended(uvsplat, data, stop, code):
         tiles = set(Path("d.ms").glob("table.f*_TSM*")) - set(before)
         return any(file.read_bytes().strip(b"\0") for file in tiles)
 
-    with subprocess.Popen([uvsplat.path, *command, "--memory", "10kB"],
-                          stderr=subprocess.DEVNULL) as process:
+    # Summing a full image, in small blocks, leaves time between the first write and the last.
+    save("full.fits", np.ones_like(image), 5)
+    slow = f"predict d.ms --model full.fits --gridder direct -j 1 {memory(1.6)}".split()
+    with subprocess.Popen([uvsplat.path, *slow], stderr=subprocess.DEVNULL) as process:
         while process.poll() is None and not written():
             time.sleep(0.002)
         process.send_signal(stop)
@@ -274,7 +276,7 @@ def test_uvfits_is_copied_with_new_visibilities(uvsplat, originals, data, kind):
     save("m.fits", cube)
     command = ("predict", "d.uvfits.gz", "--model", "m.fits")
     assert "would change the input" in uvsplat(*command, "--output", "d.uvfits.gz", code=2).stderr
-    uvsplat(*command, *"--channel-range 1 4 --interval 1 7 --memory 1MB".split())
+    uvsplat(*command, *f"--channel-range 1 4 --interval 1 7 {memory(1)}".split())
 
     with fits.open(source) as old, fits.open("d-model.uvfits") as new:
         assert new[0].header["BITPIX"] == (-32 if kind == "floats" else -64)

@@ -10,7 +10,7 @@ from casacore.tables import table
 
 import test_aterms
 import test_wide_field
-from conftest import needs_real_data
+from conftest import memory, needs_real_data
 from reference import pixels
 from test_aterms import columns
 from test_wide_field import BEAM_ROUTES, airy, dish, lopsided, observe, write_beam
@@ -54,7 +54,7 @@ def predict(uvsplat, options, **settings):
 
 
 @pytest.mark.parametrize("route", ["", *BEAM_ROUTES[:1], *BEAM_ROUTES[3:], "--gridder raster",
-                                   "--gridder direct", "--memory 500kB"])
+                                   "--gridder direct", memory(3)])
 def test_each_pointing_sees_a_true_sky_through_its_own_beam(uvsplat, empty, route):
     observe(empty, SOURCES, dish, POINTINGS)
     true_sky()
@@ -133,7 +133,7 @@ def test_model_data_is_what_the_major_cycle_subtracted(uvsplat, empty, options, 
     assert subtraction_error(uvsplat, "data.ms", options, names) < 3e-4
     if "--intervals-out" not in options:
         updated = model_data()
-        predict(uvsplat, "data.ms --field all --model out-model.fits --memory 500kB")
+        predict(uvsplat, f"data.ms --field all --model out-model.fits {memory(3)}")
         assert np.abs(model_data() - updated).max() < 5e-4
 
 

@@ -10,6 +10,7 @@
 #include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/format.h>
 
+#include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
 #include "engine/io/dataset.hpp"
 #include "engine/io/input_file.hpp"
@@ -26,9 +27,12 @@ namespace {
 namespace fs = std::filesystem;
 using casacore::Table;
 
-/// Up to this many rows, about 50 MB, the row labels are read once as whole columns, which casacore
-/// does several times as fast as ranges.
-constexpr std::uint64_t most_resident_rows = std::uint64_t{1} << 21;
+/// Up to about 50 MB of row labels are read once as whole columns, which casacore does several
+/// times as fast as ranges.
+bool keeps_row_labels(std::uint64_t rows) {
+  constexpr double label_bytes = 25;
+  return rows <= 1 << 21 && label_bytes * static_cast<double>(rows) <= MemoryLimit::cache_bytes();
+}
 
 /// The storage manager that casacore complains of, or nothing.
 std::string_view missing_manager(std::string_view complaint) {
@@ -164,7 +168,7 @@ class MsDataset final : public Dataset {
   }
 
   void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) override {
-    if (rows() > most_resident_rows) return load_rows(first, count, block);
+    if (!keeps_row_labels(rows())) return load_rows(first, count, block);
     if (!resident_) {
       RowBlock all;
       load_rows(0, rows(), all);

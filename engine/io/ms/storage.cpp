@@ -12,6 +12,7 @@
 #include <endian.h>
 #include <fmt/core.h>
 
+#include "engine/core/host_memory.hpp"
 #include "engine/io/input_file.hpp"
 
 namespace uvsplat {
@@ -52,7 +53,7 @@ void cache_all_buckets(const casacore::Table& main, const std::string& column) {
   std::error_code ignored;
   const casacore::DataManager& manager = *main.findDataManager(column, true);
   const std::uintmax_t bytes = std::filesystem::file_size(manager.fileName().c_str(), ignored);
-  if (bytes > most_bytes) return;
+  if (bytes > most_bytes || static_cast<double>(bytes) > MemoryLimit::cache_bytes()) return;
   const int bucket_bytes = std::max(manager.dataManagerSpec().asInt("BUCKETSIZE"), 128);
   casacore::ROStandardStManAccessor(main, column, true).setCacheSize(bytes / bucket_bytes + 2);
 }
