@@ -127,6 +127,18 @@ const TextLine* find_header(std::span<const TextLine> lines, std::span<const Hea
   return header;
 }
 
+/// Whether a line starts with headings that are not in their default order.
+bool reorders_columns(const TextLine& line, std::span<const Heading> headings) {
+  std::vector<std::ptrdiff_t> places;
+  for (const std::string& cell : line.cells) {
+    const std::string_view key = read_heading(cell, headings).key;
+    if (key.empty()) break;
+    if (key != "name")
+      places.push_back(std::ranges::find(headings, key, &Heading::key) - headings.begin());
+  }
+  return !std::ranges::is_sorted(places);
+}
+
 /// A run of tabs marks empty cells only if the header has none, and the rows then fit under it.
 bool tabs_only_align(std::span<const TextLine> lines, const TextLine* header) {
   if (header == nullptr || !header->tabbed) return true;
@@ -171,6 +183,12 @@ TextTable::TextTable(std::string_view bytes, std::string origin, std::span<const
     read_header(*header, headings, context);
     first = rows_.begin() + header_line_;
   } else {
+    for (const TextLine& line : std::span(rows_.begin(), first)) {
+      if (!reorders_columns(line, headings)) continue;
+      fail(line.number,
+           "this comment gives the columns another order, but has other words too; leave only the "
+           "headings in it, or reword it");
+    }
     // Such marks could make a row pass for a title, or a number for a name.
     for (const TextLine& line : rows_) check_typography(line);
     first = std::find_if(rows_.begin(), first, [&](const TextLine& line) {

@@ -23,6 +23,15 @@ std::string as_utf16(std::string_view ascii, bool big_endian) {
   return bytes;
 }
 
+TEST(AntennaFile, ACommentThatMayReorderTheColumnsIsRefused) {
+  const std::string rows = "-20 1.5\n4.25 300\n";
+  EXPECT_THAT(
+      message_of<InputError>([&] { parse_antennas("# north east roughly\n" + rows, "a.txt", {}); }),
+      HasSubstr("another order"));
+  EXPECT_EQ(parse_antennas("# east north roughly\n" + rows, "a.txt", {}).antennas[0].position_m,
+            (Vector3{-20, 1.5, 0}));
+}
+
 TEST(AntennaFile, UntidyFormsGiveTheSamePositions) {
   const std::vector<std::string> forms{
       "1.5 -20\n300 4.25",
