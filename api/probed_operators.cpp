@@ -8,7 +8,7 @@ namespace {
 template <class Operators>
 std::unique_ptr<Operators> probed(std::unique_ptr<Operators> operators, const GridderEntry& gridder,
                                   Backend& backend, const ImagingPlan& plan,
-                                  std::vector<const SampleSet*> products) {
+                                  const std::vector<const SampleSet*>& products) {
   if (!gridder.uses_vulkan() && !gridder.uses_opengl) return operators;
   const auto make_twin = [plan, products](const RunContext& context) {
     std::vector<std::unique_ptr<MeasurementOperator>> twins;
@@ -20,7 +20,7 @@ std::unique_ptr<Operators> probed(std::unique_ptr<Operators> operators, const Gr
   return with_probe(std::move(operators), {.backend = &backend,
                                            .promised_error = plan.promised_error(),
                                            .with_w = plan.extent.max_w != 0,
-                                           .samples = std::move(products),
+                                           .samples = products,
                                            .make_twin = make_twin});
 }
 

@@ -115,7 +115,7 @@ void check_rivals(const ModelPlanes& model, const Rivals& rivals) {
         (term == 0 && previous != nullptr && same_channels(previous->plane, plane->plane))) {
       reject_second(model, *previous, *plane);
     }
-    if (term > 0 && !(same_frequency && previous->term() == term - 1)) {
+    if (term > 0 && (!same_frequency || previous->term() != term - 1)) {
       reject_input(path, fmt::format("is Taylor term {}, but no model is term {} about the same "
                                      "frequency; name every term from 0",
                                      term, term - 1));

@@ -76,14 +76,13 @@ std::shared_ptr<wcsprm> parse_header(const FitsReader& file, std::size_t axes) {
   wcsprm* found = nullptr;
   const int status = wcspih(cards.data(), static_cast<int>(cards.size() / card_length), WCSHDR_all,
                             0, &rejected, &count, &found);
-  const std::shared_ptr<wcsprm> all(found,
-                                    [count](wcsprm* list) mutable { wcsvfree(&count, &list); });
+  std::shared_ptr<wcsprm> all(found, [count](wcsprm* list) mutable { wcsvfree(&count, &list); });
   if (status != 0) {
     reject_input(file.path(), fmt::format("its coordinates cannot be read ({}); mend their cards",
                                           wcshdr_errmsg[status]));
   }
   for (wcsprm& wcs : std::span(found, count)) {
-    if (wcs.alt[0] == ' ' && std::cmp_greater_equal(wcs.naxis, axes)) return {all, &wcs};
+    if (wcs.alt[0] == ' ' && std::cmp_greater_equal(wcs.naxis, axes)) return {std::move(all), &wcs};
   }
   return {};
 }

@@ -8,7 +8,7 @@
 #include "engine/core/frames.hpp"
 #include "engine/core/polygon.hpp"
 
-struct wcsprm;
+struct wcsprm;  // NOLINT(readability-identifier-naming): wcslib's
 
 namespace uvsplat {
 

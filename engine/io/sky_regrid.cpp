@@ -137,8 +137,8 @@ float nearest_pixel(const HostImage& image, Point place, float outside) {
   constexpr double half = 0.5 + 2 * mapping_tolerance_pixels;
   const double x = place.x + half;
   const double y = place.y + half;
-  if (!(x >= 0 && y >= 0 && x < image.geometry.width && y < image.geometry.height)) return outside;
-  return image.at(static_cast<int>(x), static_cast<int>(y));
+  const bool inside = x >= 0 && y >= 0 && x < image.geometry.width && y < image.geometry.height;
+  return inside ? image.at(static_cast<int>(x), static_cast<int>(y)) : outside;
 }
 
 SkyDirection middle_of(const SkyMap& sky, const ImageGeometry& geometry) {

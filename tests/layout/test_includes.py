@@ -40,8 +40,9 @@ def test_includes_follow_the_arrows() -> None:
 
 def test_an_include_against_an_arrow_is_found(tmp_path: Path) -> None:
     wrong = ["api/job.hpp", "../api/job.hpp", "uvsplat/image.hpp"]
-    files = {"api/job.hpp": ["engine/core.hpp"], "api/include/uvsplat/image.hpp": [],
-             "engine/core.hpp": ["fmt/core.h", *wrong]}
+    files: dict[str, list[str]] = {
+        "api/job.hpp": ["engine/core.hpp"], "api/include/uvsplat/image.hpp": [],
+        "engine/core.hpp": ["fmt/core.h", *wrong]}
     for name, includes in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("".join(f'#include "{each}"\n' for each in includes))

@@ -125,8 +125,8 @@ StagedTable::StagedTable(WriteLock& lock, const std::vector<std::string>& copied
 StagedTable::~StagedTable() {
   try {
     if (table_) abandon();
-  } catch (const std::exception&) {
-    // NOLINT(bugprone-empty-catch): an earlier failure is on its way to the user.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // An earlier failure is on its way to the user.
   }
   remove_folder();
 }
