@@ -32,6 +32,7 @@ foreach(program IN ITEMS uvsplat write_manual)
 endforeach()
 # It gives the demo its image before the viewer is built.
 uvsplat_program(uvsplat_headless EXCLUDE_FROM_ALL main.cpp view_not_built.cpp)
+set_target_properties(uvsplat_headless PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(manual "${PROJECT_BINARY_DIR}/manual")
 file(MAKE_DIRECTORY "${manual}")

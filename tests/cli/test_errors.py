@@ -39,7 +39,8 @@ def refused(uvsplat, code, cause, *words, **settings):
     ("--kernel box --support 8", "vanishes"), ("--kernel-lookup cubic", "analytic"),
     ("--oversampling 0", "at least 1"), ("--bin-cap 4", "--gridder gather"),
     ("--gridder direct --support 4", "no kernel"), ("--compress --epsilon 1e-8", "1e-6"),
-    ("--gridder direct --size 32768 --scale 1mas", "--force"), ("--verify=no", "no value")])
+    ("--gridder direct --size 32768 --scale 1mas --memory 100GB", "--force"),
+    ("--verify=no", "no value")])
 def test_bad_options(uvsplat, simulated, options, cause):
     refused(uvsplat, 2, cause, "image", simulated / "two.ms", *options.split())
 
