@@ -48,7 +48,7 @@ std::atomic<long> calls = 0;
 
 /// The calls since the one to spoil.
 long count_call() {
-  const long since = ++calls - std::strtol(setting("FAIL_AT").data(), nullptr, 10);
+  const long since = ++calls - std::strtol(std::string(setting("FAIL_AT")).c_str(), nullptr, 10);
   if (since == 0) std::puts("spoiled");
   return since;
 }
