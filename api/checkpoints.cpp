@@ -8,20 +8,27 @@ constexpr int least_rest = 50;
 
 }  // namespace
 
+std::vector<PlaneId> modelled_planes(const ImagingOptions& options) {
+  std::vector<PlaneId> ids;
+  for (PlaneId id : OutputNames(options).planes()) {
+    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term)
+      ids.push_back(id);
+  }
+  return ids;
+}
+
 FilesToContinue files_to_continue(const ImagingOptions& options) {
   const OutputNames names(options);
   FilesToContinue found;
   std::map<std::filesystem::path, bool> from_zero;
-  for (PlaneId id : names.planes()) {
-    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term) {
-      for (const auto& path : {names.checkpoint(id), names.image(id, ImageRole::model)}) {
-        std::error_code ignored;
-        if (!std::filesystem::exists(path, ignored) || !found.paths.emplace(id, path).second ||
-            from_zero.contains(path))
-          continue;
-        from_zero[path] = read_provenance(path).value_or(Provenance()).from_zero;
-        found.from_zero |= from_zero[path];
-      }
+  for (const PlaneId id : modelled_planes(options)) {
+    for (const auto& path : {names.checkpoint(id), names.image(id, ImageRole::model)}) {
+      std::error_code ignored;
+      if (!std::filesystem::exists(path, ignored) || !found.paths.emplace(id, path).second ||
+          from_zero.contains(path))
+        continue;
+      from_zero[path] = read_provenance(path).value_or(Provenance()).from_zero;
+      found.from_zero |= from_zero[path];
     }
   }
   std::erase_if(found.paths,

@@ -7,6 +7,9 @@
 
 namespace uvsplat {
 
+/// The planes that have a model: every term of every channel, but not the channels' mean.
+std::vector<PlaneId> modelled_planes(const ImagingOptions& options);
+
 /// What --continue starts from.
 struct FilesToContinue {
   std::map<PlaneId, std::filesystem::path> paths;  ///< For the planes that have a model.

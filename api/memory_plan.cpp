@@ -104,7 +104,7 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
   needs.host.for_samples += loaded;
   // Taylor terms keep the values, and a prediction of them, for one product at a time.
   if (imaging.terms > 1) needs.host.for_samples += 2 * sizeof(Complex) * kept / products;
-  if (imaging.gridder->uses_vulkan() || imaging.gridder->uses_opengl) {
+  if (imaging.gridder->uses_device()) {
     needs.host.for_samples +=
         sorting_bytes * kept + sorting_share_of_rows * (loaded - host_sample_bytes * kept);
   }
@@ -143,8 +143,7 @@ std::string shortfall(const SliceImagers& slices, const MemoryBudget& budget, Ho
 bool loads_driver(std::string_view name, const gpu::DeviceOptions& device) {
   if (lower_case(name) == automatic_gridder)
     return !device.selector.empty() || gpu::may_have_hardware();
-  const GridderEntry& gridder = find_gridder(name);
-  return gridder.uses_vulkan() || gridder.uses_opengl;
+  return find_gridder(name).uses_device();
 }
 
 }  // namespace

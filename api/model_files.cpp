@@ -1,6 +1,7 @@
 #include "api/model_files.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -16,15 +17,6 @@
 
 namespace uvsplat {
 namespace {
-
-std::vector<PlaneId> modelled_planes(const ImagingOptions& options) {
-  std::vector<PlaneId> ids;
-  for (PlaneId id : OutputNames(options).planes()) {
-    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term)
-      ids.push_back(id);
-  }
-  return ids;
-}
 
 /// How much of a Taylor term goes into a lower one when the reference frequency is multiplied by
 /// `ratio`: the old variable is then ratio · x + ratio − 1.
@@ -116,6 +108,11 @@ void EarlierModels::check_planes(const PlaneLayout& layout, const PlaneOptions& 
   };
   // Models may be carried to another day's data, whose times are all different.
   const bool same_times = starts_with_its_interval(*sources_.begin());
+  // A cube that records no bands may have a linear axis for uneven planes.
+  std::set<std::filesystem::path> without_bands;
+  for (const auto& [path, file] : files_) {
+    if (file.planes.size() > 1 && !read_provenance(path)) without_bands.insert(path);
+  }
   for (const auto& entry : sources_) {
     const auto& [id, source] = entry;
     if (same_times && !starts_with_its_interval(entry)) {
@@ -123,11 +120,9 @@ void EarlierModels::check_planes(const PlaneLayout& layout, const PlaneOptions& 
                    "is the model of another time; give the --intervals-out and --interval of the "
                    "earlier run, or leave out --continue");
     }
-    // A cube that records no bands may have a linear axis for uneven planes.
     if (planes.channels_out == 1 || !source.plane.frequency_hz ||
-        (files_.at(source.path).planes.size() > 1 && !read_provenance(source.path))) {
+        without_bands.contains(source.path))
       continue;
-    }
     const auto [low, high] = layout.edges_of(id.channel);
     const ChannelEdges& own = source.plane.band;
     const double shared = std::min(high, own.high_hz) - std::max(low, own.low_hz);

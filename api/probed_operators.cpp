@@ -9,7 +9,7 @@ template <class Operators>
 std::unique_ptr<Operators> probed(std::unique_ptr<Operators> operators, const GridderEntry& gridder,
                                   Backend& backend, const ImagingPlan& plan,
                                   const std::vector<const SampleSet*>& products) {
-  if (!gridder.uses_vulkan() && !gridder.uses_opengl) return operators;
+  if (!gridder.uses_device()) return operators;
   const auto make_twin = [plan, products](const RunContext& context) {
     std::vector<std::unique_ptr<MeasurementOperator>> twins;
     twins.reserve(products.size());

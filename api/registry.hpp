@@ -36,6 +36,7 @@ struct GridderEntry {
                                                              const RunContext&) = nullptr;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
+  bool uses_device() const { return uses_vulkan() || uses_opengl; }
   std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
     return make_backend(*this, options);
   }

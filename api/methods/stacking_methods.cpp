@@ -47,7 +47,7 @@ std::pair<double, double> bytes_for_samples(const OperatorRequest& request, cons
                                             const CostModel& model) {
   const double modelled = resting_bytes(plan, model);
   const GridderEntry& gridder = *request.gridder;
-  if (gridder.uses_vulkan() || gridder.uses_opengl || request.samples.empty()) return {modelled, 0};
+  if (gridder.uses_device() || request.samples.empty()) return {modelled, 0};
   // The host's cost models count the kept samples themselves, and know nothing of rows or flags.
   const auto kept = static_cast<double>(std::max<std::uint64_t>(plan.extent.count, 1));
   const double prediction =

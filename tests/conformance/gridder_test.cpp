@@ -13,7 +13,7 @@ std::vector<Subject> subjects() {
   std::vector<Subject> all;
   for (const GridderEntry& gridder : gridders()) {
     if (gridder.uses_opengl && !UVSPLAT_OPENGL) continue;
-    if (gridder.uses_vulkan() || gridder.uses_opengl) {
+    if (gridder.uses_device()) {
       all.insert(all.end(), {{&gridder, Profile::native}, {&gridder, Profile::strict}});
       continue;
     }
