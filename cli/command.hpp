@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "api/options/flag.hpp"
-#include "api/options/values.hpp"
 #include "cli/console.hpp"
+#include "jobs/options/flag.hpp"
+#include "jobs/options/values.hpp"
 
 namespace uvsplat::cli {
 

@@ -3,14 +3,14 @@
 
 #include <fmt/format.h>
 
-#include "api/options/imaging_flags.hpp"
-#include "api/options/set_flags.hpp"
-#include "api/output_checks.hpp"
 #include "cli/command.hpp"
 #include "cli/compare_outputs.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
+#include "jobs/image/output_checks.hpp"
+#include "jobs/options/imaging_flags.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "api/compare/comparison.hpp"
+#include "jobs/compare/comparison.hpp"
 
 namespace uvsplat::cli {
 

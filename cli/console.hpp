@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "api/report/stage_log.hpp"
+#include "jobs/report/stage_log.hpp"
 
 namespace uvsplat::cli {
 

@@ -3,9 +3,6 @@
 
 #include <fmt/core.h>
 
-#include "api/correlate/correlated_source.hpp"
-#include "api/options/set_flags.hpp"
-#include "api/output_checks.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
 #include "cli/search_display.hpp"
@@ -15,7 +12,10 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
+#include "jobs/correlate/correlated_source.hpp"
+#include "jobs/image/output_checks.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "api/host_gridders.hpp"
 #include "cli/command.hpp"
+#include "compute/host_gridders.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat::cli {

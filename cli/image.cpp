@@ -1,7 +1,7 @@
 #include "cli/image.hpp"
 
-#include "api/report/json_report.hpp"
 #include "cli/image_summary.hpp"
+#include "jobs/report/json_report.hpp"
 
 namespace uvsplat::cli {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/image_job.hpp"
-#include "api/options/image_flags.hpp"
 #include "cli/command.hpp"
+#include "jobs/image/image_job.hpp"
+#include "jobs/options/image_flags.hpp"
 
 namespace uvsplat::cli {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "api/image_job.hpp"
 #include "cli/console.hpp"
+#include "jobs/image/image_job.hpp"
 
 namespace uvsplat::cli {
 

@@ -3,16 +3,16 @@
 
 #include <fmt/format.h>
 
-#include "api/loaded_data.hpp"
-#include "api/options/imaging_flags.hpp"
 #include "cli/command.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/dataset.hpp"
-#include "engine/io/describe.hpp"
-#include "engine/io/open_source.hpp"
+#include "engine/formats/datasets/dataset.hpp"
+#include "engine/formats/datasets/describe.hpp"
+#include "engine/formats/datasets/open_source.hpp"
 #include "engine/plot/sexagesimal.hpp"
+#include "jobs/image/loaded_data.hpp"
+#include "jobs/options/imaging_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "api/mri/image_file.hpp"
-#include "api/options/imaging_flags.hpp"
-#include "api/options/set_flags.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "jobs/mri/image_file.hpp"
+#include "jobs/options/imaging_flags.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/mri/reconstruction.hpp"
 #include "cli/command.hpp"
+#include "jobs/mri/reconstruction.hpp"
 
 namespace uvsplat::cli {
 

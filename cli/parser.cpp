@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "api/options/set_flags.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -1,18 +1,18 @@
-#include "api/predict/predict.hpp"
+#include "jobs/predict/predict.hpp"
 
 #include <algorithm>
 #include <memory>
 
 #include <fmt/core.h>
 
-#include "api/options/imaging_flags.hpp"
-#include "api/options/set_flags.hpp"
 #include "cli/command.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/field_choice.hpp"
-#include "engine/io/fits_planes.hpp"
+#include "engine/formats/datasets/field_choice.hpp"
+#include "engine/formats/fits/fits_planes.hpp"
+#include "jobs/options/imaging_flags.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

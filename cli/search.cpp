@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "api/options/imaging_flags.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/frames.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
+#include "jobs/options/imaging_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "api/search/search.hpp"
 #include "cli/command.hpp"
+#include "jobs/search/search.hpp"
 
 namespace uvsplat::cli {
 

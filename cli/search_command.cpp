@@ -1,9 +1,9 @@
 #include <memory>
 
-#include "api/options/imaging_flags.hpp"
-#include "api/output_checks.hpp"
 #include "cli/search_display.hpp"
-#include "engine/io/open_source.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+#include "jobs/image/output_checks.hpp"
+#include "jobs/options/imaging_flags.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/search_display.hpp"
 
-#include "api/options/imaging_flags.hpp"
+#include "jobs/options/imaging_flags.hpp"
 #include "viewer/search/search_viewer.hpp"
 
 namespace uvsplat::cli {

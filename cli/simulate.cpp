@@ -1,15 +1,15 @@
-#include "engine/sim/simulate.hpp"
+#include "engine/sky/simulator/simulate.hpp"
 
 #include <memory>
 
 #include <fmt/core.h>
 
-#include "api/correlate/voltage_simulation.hpp"
 #include "cli/command.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "jobs/correlate/voltage_simulation.hpp"
 
 namespace uvsplat::cli {
 namespace {

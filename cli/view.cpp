@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "api/options/imaging_flags.hpp"
-#include "api/options/set_flags.hpp"
-#include "api/output_checks.hpp"
 #include "cli/mri.hpp"
 #include "engine/core/error.hpp"
+#include "jobs/image/output_checks.hpp"
+#include "jobs/options/imaging_flags.hpp"
+#include "jobs/options/set_flags.hpp"
 #include "viewer/viewer.hpp"
 
 namespace uvsplat::cli {

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "api/options/imaging_flags.hpp"
 #include "cli/command.hpp"
 #include "engine/core/error.hpp"
+#include "jobs/options/imaging_flags.hpp"
 #include "viewer/search/search_viewer.hpp"
 
 void uvsplat::viewer::view_search(const SearchViewOptions& /*options*/,

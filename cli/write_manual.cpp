@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
 
 namespace uvsplat::cli {
 namespace {

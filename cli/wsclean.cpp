@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "api/model_files.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
 #include "cli/wsclean_words.hpp"
-#include "engine/io/open_source.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+#include "jobs/image/model_files.hpp"
 
 namespace uvsplat::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 namespace uvsplat::cli {
 namespace {

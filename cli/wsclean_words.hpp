@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/visibilities/weighting.hpp"
+#include "engine/samples/weighting.hpp"
 
 namespace uvsplat::cli {
 

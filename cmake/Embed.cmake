@@ -21,10 +21,13 @@ function(uvsplat_embed target symbol file)
   endif()
 endfunction()
 
-# uvsplat_shaders(TARGET clean/peak.comp ...) embeds each shader's SPIR-V, and writes the header
-# "spirv/clean/peak.comp.hpp", which declares it as uvsplat::embedded::clean_peak_comp.
+# uvsplat_shaders(TARGET clean ...) embeds the SPIR-V of the shaders in these folders. For
+# clean/peak.comp it writes "spirv/clean/peak.comp.hpp", which declares embedded::clean_peak_comp.
 function(uvsplat_shaders target)
-  foreach(shader IN LISTS ARGN)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/shaders/\\0/*" OUTPUT_VARIABLE patterns)
+  file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/shaders" ${patterns})
+  list(FILTER shaders INCLUDE REGEX "\\.(comp|frag|vert)$")
+  foreach(shader IN LISTS shaders)
     string(MAKE_C_IDENTIFIER "${shader}" symbol)
     set(binary "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.spv")
     file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.hpp" CONTENT
@@ -38,5 +41,5 @@ function(uvsplat_shaders target)
       VERBATIM)
     uvsplat_embed(${target} ${symbol} "${binary}")
   endforeach()
-  target_include_directories(${target} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
+  target_include_directories(${target} SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()

@@ -10,8 +10,10 @@ install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(TARGETS uvsplat_shared EXPORT uvsplat INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY api/include/uvsplat TYPE INCLUDE PATTERN errors.hpp EXCLUDE)
+# Two headers that the lower floors use too are installed in the place of those that forward to them.
+install(DIRECTORY bindings/include/uvsplat TYPE INCLUDE REGEX "errors.hpp|nufft.hpp" EXCLUDE)
 install(FILES engine/core/error.hpp RENAME errors.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/uvsplat")
+install(FILES compute/nufft/nufft.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/uvsplat")
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/uvsplat")
 install(EXPORT uvsplat NAMESPACE uvsplat:: FILE uvsplatConfig.cmake DESTINATION "${package_folder}")
 # Programs keep working with every later version.

@@ -1,23 +1,49 @@
-add_subdirectory(core)
-add_subdirectory(ops)
-add_subdirectory(gpu)
-add_subdirectory(kernels)
-add_subdirectory(minor)
-add_subdirectory(raster)
-add_subdirectory(projection)
-if(UVSPLAT_OPENGL)
-  add_subdirectory(gl)
+pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+find_file(UVSPLAT_FONT DejaVuSans.ttf REQUIRED
+  PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF
+  DOC "The font of the plots (Debian: fonts-dejavu-core)")
+
+# The headers of casacore 3.5 use parts of std::allocator that C++20 removed.
+uvsplat_compile_with(-std=c++17 formats/ms/ms_tables.cpp)
+# Apart, so that only a program that simulates loads more of casacore than its tables.
+set_source_files_properties(formats/ms/ms_writer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(UVSPLAT_SANITIZER STREQUAL "thread")
+  # oneTBB's inline half would look like races, since the other half is not instrumented.
+  uvsplat_compile_with("-fno-sanitize=thread;-DUVSPLAT_THREAD_SANITIZER" core/parallel.cpp)
 endif()
-add_subdirectory(io)
-add_subdirectory(io/arrays)
-add_subdirectory(mri)
-add_subdirectory(effects)
-add_subdirectory(groups)
-add_subdirectory(idg)
-add_subdirectory(plot)
-add_subdirectory(scratch)
-add_subdirectory(search)
-add_subdirectory(sim)
-add_subdirectory(voltages)
-add_subdirectory(visibilities)
-add_subdirectory(imaging)
+if(NOT UVSPLAT_MEASUREMENT_SETS)
+  set(without_casacore formats/ms)
+endif()
+if(NOT UVSPLAT_OPENGL)
+  set(without_opengl raster/opengl)
+endif()
+uvsplat_library(engine
+  EXCEPT ${without_opengl}
+  NOT_BUILT ${without_casacore}
+  PUBLIC fmt::fmt Threads::Threads Vulkan::Vulkan
+  PRIVATE Eigen3::Eigen PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::STB PkgConfig::WCSLIB PNG::PNG
+          TBB::tbb ZLIB::ZLIB)
+uvsplat_shaders(uvsplat_engine raster)
+uvsplat_embed(uvsplat_engine dejavu_sans "${UVSPLAT_FONT}")
+foreach(asset arrays/core64 arrays/low96 arrays/vlbi12 arrays/y27-a arrays/y27-d
+              skies/narrow-field skies/point skies/radio-galaxy skies/wide-field)
+  string(MAKE_C_IDENTIFIER "${asset}" symbol)
+  uvsplat_embed(uvsplat_engine ${symbol} "${PROJECT_SOURCE_DIR}/assets/${asset}.txt")
+endforeach()
+
+if(UVSPLAT_MEASUREMENT_SETS)
+  include(Casacore)
+  target_link_libraries(uvsplat_engine PRIVATE uvsplat_casacore)
+  target_compile_definitions(uvsplat_engine PUBLIC UVSPLAT_MEASUREMENT_SETS)
+endif()
+
+if(UVSPLAT_OPENGL)
+  include(GlShaders)
+  pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
+  target_link_libraries(uvsplat_engine PUBLIC PkgConfig::EPOXY PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(uvsplat_engine PRIVATE EGL_NO_X11)
+  uvsplat_gl_shaders(uvsplat_engine
+    raster/degrid.comp raster/resolve.comp raster/select.comp raster/splat.vert
+    raster/splat1.frag raster/splat2.frag raster/splat3.frag raster/splat4.frag)
+endif()

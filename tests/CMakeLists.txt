@@ -2,9 +2,9 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_library(uvsplat_test_support STATIC support/files.cpp support/synthetic.cpp)
-target_link_libraries(uvsplat_test_support PUBLIC uvsplat_core GTest::gmock GTest::gtest)
+target_link_libraries(uvsplat_test_support PUBLIC uvsplat_engine GTest::gmock GTest::gtest)
 add_library(uvsplat_test_devices STATIC support/devices.cpp)
-target_link_libraries(uvsplat_test_devices PUBLIC uvsplat_gpu GTest::gtest)
+target_link_libraries(uvsplat_test_devices PUBLIC uvsplat_engine GTest::gtest)
 
 uvsplat_precompile(uvsplat_test_headers <random> <gmock/gmock.h>)
 target_link_libraries(uvsplat_test_headers PRIVATE GTest::gmock)

@@ -60,7 +60,7 @@ def main() -> int:
     build = Path(sys.argv[1]).resolve()
     # Of the generated sources, only the batches of a unity build hold the project's code.
     entries = [entry for entry in json.loads((build / "compile_commands.json").read_text())
-               if not Path(entry["file"]).is_relative_to(build) or "/Unity/" in entry["file"]]
+               if not Path(entry["file"]).is_relative_to(build) or "/unity/" in entry["file"]]
     dependencies = read_dependencies(build)
     settings = output_of(TIDY, "--version") + digest(ROOT / ".clang-tidy")
     PASSED.mkdir(parents=True, exist_ok=True)

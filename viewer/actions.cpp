@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "api/output_checks.hpp"
+#include "jobs/image/output_checks.hpp"
 
 namespace uvsplat::viewer {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/live/point_cloud.hpp"
 #include "shaders/view/view.h"
+#include "viewer/live/point_cloud.hpp"
 #include "viewer/painter.hpp"
 #include "viewer/plot.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/live/plane.hpp"
 #include "engine/plot/stretch.hpp"
+#include "viewer/live/plane.hpp"
 #include "viewer/painter.hpp"
 #include "viewer/plot.hpp"
 

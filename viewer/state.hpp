@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/live/background_race.hpp"
-#include "api/live/session.hpp"
 #include "viewer/cloud_renderer.hpp"
+#include "viewer/live/background_race.hpp"
+#include "viewer/live/session.hpp"
 #include "viewer/window.hpp"
 
 namespace uvsplat::viewer {

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "api/live/scan.hpp"
-#include "api/output_checks.hpp"
-#include "api/registry.hpp"
 #include "compute/probe/probe.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
 #include "engine/raster/raster_gridder.hpp"
+#include "jobs/image/output_checks.hpp"
+#include "viewer/live/scan.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/state_dump.hpp"
 

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <functional>
 
-#include "api/imaging_options.hpp"
-#include "api/mri/reconstruction.hpp"
 #include "engine/core/run_context.hpp"
+#include "jobs/mri/reconstruction.hpp"
+#include "jobs/options/imaging_options.hpp"
 
 namespace uvsplat::viewer {
 

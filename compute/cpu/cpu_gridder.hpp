@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "engine/kernels/plan.hpp"
 #include "engine/ops/gridder.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 namespace uvsplat::cpu {
 

@@ -7,7 +7,7 @@
 #include "compute/cpu/fftw_plan.hpp"
 #include "compute/cpu/polynomials.hpp"
 #include "compute/cpu/tile_kernels.hpp"
-#include "engine/ops/w_stacking.hpp"
+#include "compute/methods/stacking/w_stacking.hpp"
 
 namespace uvsplat::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/plan.hpp"
 #include "engine/ops/measurement_operator.hpp"
 
 namespace uvsplat::cpu {

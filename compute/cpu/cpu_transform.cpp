@@ -10,7 +10,7 @@
 #include "compute/cpu/screen_kernels.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
-#include "engine/kernels/correction.hpp"
+#include "engine/ops/kernels/correction.hpp"
 
 namespace uvsplat::cpu {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <span>
 
-#include "engine/kernels/plan.hpp"
 #include "engine/ops/gridder.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 namespace uvsplat::cpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/minor/primitives.hpp"
+#include "engine/clean/minor/primitives.hpp"
 
 namespace uvsplat::cpu {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/minor/primitives.hpp"
+#include "engine/clean/minor/primitives.hpp"
 
 namespace uvsplat::cpu {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 namespace uvsplat::cpu {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/kernels/sample_order.hpp"
+#include "engine/ops/kernels/sample_order.hpp"
 
 namespace uvsplat::cpu {
 

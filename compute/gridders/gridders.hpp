@@ -4,8 +4,8 @@
 #include <string>
 
 #include "engine/gpu/device.hpp"
-#include "engine/kernels/plan.hpp"
 #include "engine/ops/gridder.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 // The published ways to grid in a compute shader. docs/gridders.md describes them.
 

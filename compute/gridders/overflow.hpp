@@ -6,7 +6,7 @@
 
 #include "engine/gpu/device.hpp"
 #include "engine/gpu/device_grid.hpp"
-#include "engine/kernels/sample_order.hpp"
+#include "engine/ops/kernels/sample_order.hpp"
 
 namespace uvsplat::compute {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "compute/fourier/volume_transform.hpp"
+#include "compute/vulkan/fourier/volume_transform.hpp"
 #include "engine/core/parallel.hpp"
 
 namespace uvsplat::nufft {

@@ -4,11 +4,11 @@
 #include <span>
 #include <string>
 
-#include "compute/backend/vulkan_backend.hpp"
 #include "compute/nufft/plan.hpp"
 #include "compute/nufft/transform.hpp"
-#include "engine/kernels/plan.hpp"
+#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/ops/gridder.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 // The imager's gridders see the last two axes as u and v, and the first of three as w, along which
 // they spread with the same kernel.

@@ -6,7 +6,7 @@
 #include "compute/cpu/fftw_plan.hpp"
 #include "compute/nufft/tiled_points.hpp"
 #include "engine/core/run_context.hpp"
-#include "engine/core/samples.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat::nufft {
 

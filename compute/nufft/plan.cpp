@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 
 #include "engine/core/error.hpp"
-#include "engine/kernels/kernel_request.hpp"
-#include "engine/kernels/kernel_tuning.hpp"
+#include "engine/ops/kernels/kernel_request.hpp"
+#include "engine/ops/kernels/kernel_tuning.hpp"
 
 namespace uvsplat::nufft {
 namespace {

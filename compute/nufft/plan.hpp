@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/kernels/kernel.hpp"
+#include "engine/ops/kernels/kernel.hpp"
 
 namespace uvsplat::nufft {
 

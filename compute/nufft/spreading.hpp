@@ -3,8 +3,8 @@
 #include <complex>
 
 #include "compute/nufft/tiled_points.hpp"
-#include "engine/core/samples.hpp"
-#include "engine/kernels/kernel_request.hpp"
+#include "engine/ops/kernels/kernel_request.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat::nufft {
 

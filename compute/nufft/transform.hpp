@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "engine/core/run_context.hpp"
-#include "engine/core/samples.hpp"
 #include "engine/core/units.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat::nufft {
 

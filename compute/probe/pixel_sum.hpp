@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/core/samples.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat::probe {
 

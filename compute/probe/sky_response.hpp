@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "compute/probe/pixel_sum.hpp"
-#include "engine/effects/beam_patterns.hpp"
-#include "engine/effects/mueller.hpp"
+#include "engine/sky/beam_patterns.hpp"
+#include "engine/sky/mueller.hpp"
 
 namespace uvsplat::probe {
 

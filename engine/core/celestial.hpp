@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "engine/core/observation.hpp"
-#include "engine/core/samples.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat {
 

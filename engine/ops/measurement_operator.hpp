@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/run_context.hpp"
-#include "engine/core/samples.hpp"
 #include "engine/ops/backend.hpp"
+#include "engine/samples/samples.hpp"
 
 namespace uvsplat {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/gpu/device.hpp"
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/plan.hpp"
 #include "engine/ops/product_gridder.hpp"
 
 namespace uvsplat {

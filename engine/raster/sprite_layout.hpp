@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/gpu/device_info.hpp"
-#include "engine/kernels/sample_order.hpp"
 #include "engine/ops/gridder.hpp"
+#include "engine/ops/kernels/sample_order.hpp"
 #include "shaders/raster/raster.h"
 
 namespace uvsplat::raster {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "compute/stream/correlator/fx_engine.hpp"
+#include "compute/correlate/fx_engine.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 

@@ -1,7 +1,7 @@
 // Prints the seconds that Nufft takes on the CPU to prepare, for an adjoint and for a forward,
 // and how far its peak memory rose. nufft.py writes the arrays and checks the results.
 
-#include "uvsplat/nufft.hpp"
+#include "compute/nufft/nufft.hpp"
 
 #include <chrono>
 #include <cstdio>

@@ -7,11 +7,11 @@
 #include <fftw3.h>
 #include <fmt/core.h>
 
-#include "compute/stream/trial_imagers.hpp"
-#include "engine/search/assembler.hpp"
-#include "engine/search/conditioning.hpp"
-#include "engine/search/trial_search.hpp"
-#include "engine/sim/simulate.hpp"
+#include "compute/search/trial_imagers.hpp"
+#include "engine/sky/simulator/simulate.hpp"
+#include "jobs/search/assembler.hpp"
+#include "jobs/search/conditioning.hpp"
+#include "jobs/search/trial_search.hpp"
 
 namespace uvsplat::search {
 namespace {

@@ -1,8 +1,8 @@
 #include <array>
 #include <cmath>
 
-#include "api/gridder_choice.hpp"
-#include "api/ranks/division.hpp"
+#include "compute/gridder_choice.hpp"
+#include "jobs/image/ranks/division.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
-#include "api/host_gridders.hpp"
 #include "compute/cpu/cpu_backend.hpp"
-#include "compute/direct/direct_operator.hpp"
+#include "compute/host_gridders.hpp"
+#include "compute/methods/direct/direct_operator.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "tests/support/synthetic.hpp"

@@ -6,7 +6,7 @@
 
 #include <hwy/targets.h>
 
-#include "api/host_gridders.hpp"
+#include "compute/host_gridders.hpp"
 
 namespace uvsplat::test {
 std::vector<Subject> subjects() {

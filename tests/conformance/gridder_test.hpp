@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "api/registry.hpp"
+#include "compute/registry.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/synthetic.hpp"
 

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
-#include "api/methods/idg_method.hpp"
+#include "compute/methods/idg/idg_method.hpp"
 #include "engine/core/error.hpp"
-#include "engine/effects/beam_patterns.hpp"
-#include "engine/effects/jones_screens.hpp"
+#include "engine/sky/beam_patterns.hpp"
+#include "engine/sky/jones_screens.hpp"
 #include "tests/support/cleaning.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/synthetic.hpp"

@@ -1,4 +1,4 @@
-#include "uvsplat/nufft.hpp"
+#include "compute/nufft/nufft.hpp"
 
 #include <future>
 #include <limits>
@@ -7,7 +7,7 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
-#include "api/nufft/nufft_choice.hpp"
+#include "compute/nufft/nufft_choice.hpp"
 #include "compute/nufft/plan.hpp"
 #include "engine/core/error.hpp"
 #include "tests/support/devices.hpp"

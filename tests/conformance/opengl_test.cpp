@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "api/host_gridders.hpp"
+#include "compute/host_gridders.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/synthetic.hpp"
 

@@ -1,7 +1,7 @@
 #include <complex>
 
-#include "compute/backend/vulkan_backend.hpp"
 #include "compute/gridders/gridders.hpp"
+#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device_grid.hpp"
 #include "engine/raster/raster_gridder.hpp"

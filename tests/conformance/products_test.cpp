@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <random>
 
-#include "api/host_gridders.hpp"
-#include "compute/backend/vulkan_backend.hpp"
-#include "compute/fourier/row_transform.hpp"
+#include "compute/host_gridders.hpp"
+#include "compute/vulkan/fourier/row_transform.hpp"
+#include "compute/vulkan/vulkan_backend.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {

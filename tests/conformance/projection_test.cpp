@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "api/methods/projection_method.hpp"
+#include "compute/methods/projection/projection_method.hpp"
 #include "engine/core/error.hpp"
-#include "engine/effects/beam_patterns.hpp"
+#include "engine/sky/beam_patterns.hpp"
 #include "tests/conformance/gridder_test.hpp"
 #include "tests/support/expect_error.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "api/methods/method_choice.hpp"
+#include "compute/methods/method_choice.hpp"
 #include "engine/core/error.hpp"
 #include "tests/conformance/gridder_test.hpp"
 

@@ -1,32 +1,32 @@
 uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp
-             LIBRARIES uvsplat_arrays uvsplat_mri_command uvsplat_voltages)
+             LIBRARIES uvsplat_commands)
 set_source_files_properties(replay_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
 # Only the parsers are compiled again, with clang and the sanitizers. Their objects come first in
 # the link, so the ordinary libraries supply only the rest.
 set(parsers
-  api/clean_steps api/imaging_options api/region_file api/region_pixels
-  api/options/clean_flags api/options/config_file api/options/flag api/options/imaging_flags
-  api/options/set_flags api/options/values cli/parser cli/wsclean_words
-  engine/core/celestial engine/core/control_codes engine/core/polarisation engine/core/text engine/core/text_file
-  engine/core/units engine/core/calendar engine/core/frames engine/io/field_centres
-  engine/io/arrays/cfl engine/io/arrays/npy engine/io/arrays/number_array
-  engine/io/census engine/io/chunk_reader engine/io/describe engine/io/fits_file
-  engine/io/fits_frames engine/io/open_source engine/io/read_plan engine/io/stokes
-  engine/io/uvfits/aips_tables engine/io/uvfits/group_decoder engine/io/uvfits/group_layout
-  engine/io/uvfits/baseline_geometry engine/io/uvfits/calibration_tables engine/io/uvfits/flag_table
-  engine/io/uvfits/subarrays engine/io/uvfits/table_columns engine/io/uvfits/uvfits_dataset
-  engine/io/conventions engine/io/feed_survey engine/io/feeds engine/io/lone_hands
-  engine/sim/antenna_file engine/sim/sky_file engine/sim/text_table
-  engine/visibilities/exclusions_file
-  engine/voltages/coding engine/voltages/dada_header engine/voltages/gains
-  engine/voltages/interleaved_files engine/voltages/recording engine/voltages/utc
-  engine/voltages/vdif_file engine/voltages/vdif_frames
-  engine/voltages/vdif_header engine/voltages/voltages)
+  jobs/image/clean_steps jobs/options/imaging_options engine/formats/text/region_file engine/clean/region_pixels
+  jobs/options/clean_flags jobs/options/config_file jobs/options/flag jobs/options/imaging_flags
+  jobs/options/set_flags jobs/options/values cli/parser cli/wsclean_words
+  engine/core/celestial engine/core/control_codes engine/core/polarisation engine/core/text engine/formats/text/text_file
+  engine/core/units engine/core/calendar engine/core/frames engine/formats/datasets/field_centres
+  engine/formats/arrays/cfl engine/formats/arrays/npy engine/formats/arrays/number_array
+  engine/formats/datasets/census engine/formats/datasets/chunk_reader engine/formats/datasets/describe engine/formats/fits/fits_file
+  engine/formats/fits/fits_frames engine/formats/datasets/open_source engine/formats/datasets/read_plan engine/formats/datasets/stokes
+  engine/formats/uvfits/aips_tables engine/formats/uvfits/group_decoder engine/formats/uvfits/group_layout
+  engine/formats/uvfits/baseline_geometry engine/formats/uvfits/calibration_tables engine/formats/uvfits/flag_table
+  engine/formats/uvfits/subarrays engine/formats/uvfits/table_columns engine/formats/uvfits/uvfits_dataset
+  engine/formats/datasets/conventions engine/formats/datasets/feed_survey engine/formats/datasets/feeds engine/formats/datasets/lone_hands
+  engine/formats/text/antenna_file engine/formats/text/sky_file engine/formats/text/text_table
+  engine/formats/text/exclusions_file
+  engine/formats/voltages/coding engine/formats/voltages/dada_header jobs/correlate/gains
+  engine/formats/voltages/interleaved_files engine/formats/voltages/recording engine/formats/voltages/utc
+  engine/formats/voltages/vdif_file engine/formats/voltages/vdif_frames
+  engine/formats/voltages/vdif_header engine/formats/voltages/voltages)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
-target_link_libraries(fuzzer PRIVATE uvsplat_arrays uvsplat_mri_command uvsplat_voltages PkgConfig::CFITSIO)
+target_link_libraries(fuzzer PRIVATE uvsplat_commands PkgConfig::CFITSIO)
 target_precompile_headers(fuzzer PRIVATE ${UVSPLAT_STANDARD_HEADERS} <fmt/format.h>)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
                -fno-sanitize-recover=all)

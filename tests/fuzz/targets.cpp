@@ -9,26 +9,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "api/clean_steps.hpp"
-#include "api/region_pixels.hpp"
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
 #include "cli/search.hpp"
 #include "cli/wsclean_words.hpp"
+#include "engine/clean/region_pixels.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/arrays/cfl.hpp"
-#include "engine/io/arrays/npy.hpp"
-#include "engine/io/describe.hpp"
-#include "engine/io/open_source.hpp"
-#include "engine/sim/array.hpp"
-#include "engine/sim/sky.hpp"
-#include "engine/visibilities/exclusions.hpp"
-#include "engine/voltages/gains.hpp"
-#include "engine/voltages/voltages.hpp"
+#include "engine/formats/arrays/cfl.hpp"
+#include "engine/formats/arrays/npy.hpp"
+#include "engine/formats/datasets/describe.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/voltages/voltages.hpp"
+#include "engine/samples/exclusions.hpp"
+#include "engine/sky/simulator/array.hpp"
+#include "engine/sky/simulator/sky.hpp"
+#include "jobs/correlate/gains.hpp"
+#include "jobs/image/clean_steps.hpp"
 
 namespace uvsplat::fuzz {
 namespace {

@@ -9,11 +9,10 @@ BELOW: dict[str, set[str]] = {
     "shaders": set(),
     "engine": {"shaders"},
     "compute": {"engine", "shaders"},
-    "api": {"compute", "engine", "shaders"},
-    "viewer": {"api", "compute", "engine", "shaders"},
-    "cli": {"viewer", "api", "compute", "engine", "shaders"},
-    "library": {"api", "compute", "engine", "shaders"},
-    "python": {"library", "api"},
+    "jobs": {"compute", "engine", "shaders"},
+    "viewer": {"jobs", "compute", "engine", "shaders"},
+    "cli": {"viewer", "jobs", "compute", "engine", "shaders"},
+    "bindings": {"jobs", "compute", "engine", "shaders"},
 }
 SUFFIXES = {".c", ".cpp", ".h", ".hpp", ".inc", ".glsl", ".comp", ".vert", ".frag"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -26,7 +25,7 @@ def wrong_includes(root: Path, folder: str) -> list[str]:
             continue
         for name in INCLUDE.findall(source.read_text(encoding="utf-8")):
             # Other libraries' headers, and generated ones, are in none of these places.
-            places = (base / name for base in (source.parent, root, root / "api/include"))
+            places = (base / name for base in (source.parent, root, root / "bindings/include"))
             header = next((place.resolve() for place in places if place.is_file()), None)
             if header and header.relative_to(root).parts[0] not in BELOW[folder] | {folder}:
                 wrong.append(f"{source.relative_to(root)} includes {name}")
@@ -39,13 +38,13 @@ def test_includes_follow_the_arrows() -> None:
 
 
 def test_an_include_against_an_arrow_is_found(tmp_path: Path) -> None:
-    wrong = ["api/job.hpp", "../api/job.hpp", "uvsplat/image.hpp"]
+    wrong = ["jobs/job.hpp", "../jobs/job.hpp", "uvsplat/image.hpp"]
     files: dict[str, list[str]] = {
-        "api/job.hpp": ["engine/core.hpp"], "api/include/uvsplat/image.hpp": [],
+        "jobs/job.hpp": ["engine/core.hpp"], "bindings/include/uvsplat/image.hpp": [],
         "engine/core.hpp": ["fmt/core.h", *wrong]}
     for name, includes in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("".join(f'#include "{each}"\n' for each in includes))
-    assert wrong_includes(tmp_path, "api") == []
+    assert wrong_includes(tmp_path, "jobs") == []
     assert wrong_includes(tmp_path, "engine") == [f"engine/core.hpp includes {name}"
                                                   for name in wrong]

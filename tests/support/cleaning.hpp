@@ -6,7 +6,7 @@
 
 #include <gtest/gtest.h>
 
-#include "api/registry.hpp"
+#include "compute/registry.hpp"
 #include "tests/support/devices.hpp"
 
 namespace uvsplat::test {

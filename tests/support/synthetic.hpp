@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/core/host_image.hpp"
-#include "engine/core/samples.hpp"
+#include "engine/samples/samples.hpp"
 
 // Random samples, and the direct sums in plain double precision that the gridders must match.
 

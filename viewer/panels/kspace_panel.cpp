@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/live/scan.hpp"
+#include "viewer/live/scan.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace uvsplat::viewer {

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "engine/core/error.hpp"
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
 #include "viewer/search/search_panels.hpp"
 #include "viewer/widgets.hpp"
 #include "viewer/window.hpp"

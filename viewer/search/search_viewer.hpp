@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "api/search/search.hpp"
+#include "jobs/search/search.hpp"
 
 namespace uvsplat::viewer {
 

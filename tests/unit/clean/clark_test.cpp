@@ -1,4 +1,4 @@
-#include "compute/clean/clark.hpp"
+#include "compute/vulkan/clean/clark.hpp"
 
 #include "tests/support/cleaning.hpp"
 #include "tests/support/pixels.hpp"

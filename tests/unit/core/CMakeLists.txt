@@ -1,2 +1,1 @@
-uvsplat_test(core SOURCES host_memory_test.cpp parallel_test.cpp text_test.cpp units_test.cpp
-  LIBRARIES uvsplat_core)
+uvsplat_test(core SOURCES host_memory_test.cpp parallel_test.cpp text_test.cpp units_test.cpp)

@@ -7,7 +7,7 @@
 
 #include <gtest/gtest.h>
 
-#include "engine/core/text_file.hpp"
+#include "engine/formats/text/text_file.hpp"
 
 namespace uvsplat {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/clean/beam_fit.hpp"
+#include "engine/clean/restore.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
-#include "engine/imaging/beam_fit.hpp"
-#include "engine/imaging/restore.hpp"
 #include "tests/support/pixels.hpp"
 
 namespace uvsplat::test {

@@ -1,4 +1,4 @@
-#include "engine/imaging/clean_history.hpp"
+#include "engine/clean/clean_history.hpp"
 
 #include <cmath>
 #include <utility>
@@ -6,8 +6,8 @@
 
 #include <gmock/gmock.h>
 
+#include "engine/clean/clean_settings.hpp"
 #include "engine/core/error.hpp"
-#include "engine/imaging/clean_settings.hpp"
 #include "tests/support/expect_error.hpp"
 
 namespace uvsplat::test {

@@ -1,4 +1,4 @@
-#include "engine/imaging/cotton_schwab.hpp"
+#include "engine/clean/cotton_schwab.hpp"
 
 #include <gmock/gmock.h>
 

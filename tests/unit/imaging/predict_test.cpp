@@ -1,12 +1,12 @@
-#include "api/predict/predict.hpp"
+#include "jobs/predict/predict.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "engine/core/error.hpp"
-#include "engine/io/fits_image.hpp"
-#include "engine/io/open_source.hpp"
-#include "engine/sim/simulate.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/fits/fits_image.hpp"
+#include "engine/sky/simulator/simulate.hpp"
 #include "tests/support/files.hpp"
 
 namespace uvsplat {

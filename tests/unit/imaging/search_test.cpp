@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include "api/clean_steps.hpp"
-#include "engine/imaging/local_rms.hpp"
+#include "engine/clean/local_rms.hpp"
 #include "engine/ops/search_image.hpp"
+#include "jobs/image/clean_steps.hpp"
 #include "tests/support/cleaning.hpp"
 #include "tests/support/pixels.hpp"
 

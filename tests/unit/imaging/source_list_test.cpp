@@ -1,4 +1,4 @@
-#include "api/source_list.hpp"
+#include "engine/formats/text/source_list.hpp"
 
 #include <sstream>
 

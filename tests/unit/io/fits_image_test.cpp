@@ -1,4 +1,4 @@
-#include "engine/io/fits_image.hpp"
+#include "engine/formats/fits/fits_image.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -7,8 +7,8 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/units.hpp"
-#include "engine/io/fits_file.hpp"
-#include "engine/io/fits_picture.hpp"
+#include "engine/formats/fits/fits_file.hpp"
+#include "engine/formats/fits/fits_picture.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/io/uvfits_fixture.hpp"
 

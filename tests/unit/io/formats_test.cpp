@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "engine/io/fits_file.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/formats/fits/fits_file.hpp"
+#include "engine/formats/fits/fits_image.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/io/uvfits_fixture.hpp"
 

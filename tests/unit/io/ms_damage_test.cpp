@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/io/describe.hpp"
+#include "engine/formats/datasets/describe.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/io/ms_fixture.hpp"
 

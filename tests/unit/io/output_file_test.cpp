@@ -1,4 +1,4 @@
-#include "engine/io/output_file.hpp"
+#include "engine/formats/output_file.hpp"
 
 #include <csignal>
 #include <fstream>
@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "engine/core/error.hpp"
-#include "engine/io/fits_image.hpp"
+#include "engine/formats/fits/fits_image.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/core/error.hpp"
-#include "engine/io/open_source.hpp"
+#include "engine/formats/datasets/open_source.hpp"
 #include "tests/support/expect_error.hpp"
 
 // Visibilities in memory, which fixtures write out, and a plain statement of what a reader owes.

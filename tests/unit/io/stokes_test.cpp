@@ -1,4 +1,4 @@
-#include "engine/io/stokes.hpp"
+#include "engine/formats/datasets/stokes.hpp"
 
 #include <algorithm>
 #include <array>

@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "engine/core/units.hpp"
-#include "engine/io/fits_file.hpp"
+#include "engine/formats/fits/fits_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace uvsplat::test {

@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/units.hpp"
-#include "engine/io/describe.hpp"
+#include "engine/formats/datasets/describe.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/io/uvfits_fixture.hpp"
 

@@ -4,8 +4,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
-#include "engine/kernels/kernel_tuning.hpp"
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/kernel_tuning.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 namespace uvsplat {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/kernels/plan.hpp"
+#include "engine/ops/kernels/plan.hpp"
 
 #include <cmath>
 #include <random>
@@ -8,7 +8,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
-#include "engine/kernels/kernel_tuning.hpp"
+#include "engine/ops/kernels/kernel_tuning.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/synthetic.hpp"
 

@@ -1,15 +1,15 @@
-#include "api/live/session.hpp"
+#include "viewer/live/session.hpp"
 
 #include <atomic>
 #include <semaphore>
 
 #include <gmock/gmock.h>
 
-#include "api/image_job.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/fits_picture.hpp"
-#include "engine/io/output_file.hpp"
-#include "engine/sim/simulate.hpp"
+#include "engine/formats/fits/fits_picture.hpp"
+#include "engine/formats/output_file.hpp"
+#include "engine/sky/simulator/simulate.hpp"
+#include "jobs/image/image_job.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"

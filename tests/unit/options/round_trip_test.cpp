@@ -8,13 +8,13 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "api/clean_steps.hpp"
-#include "api/options/command_line.hpp"
-#include "api/options/image_flags.hpp"
-#include "api/options/set_flags.hpp"
 #include "cli/parser.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/text_file.hpp"
+#include "engine/formats/text/text_file.hpp"
+#include "jobs/image/clean_steps.hpp"
+#include "jobs/options/command_line.hpp"
+#include "jobs/options/image_flags.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat {
 namespace {

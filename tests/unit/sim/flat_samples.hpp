@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/core/visibility_source.hpp"
+#include "engine/samples/visibility_source.hpp"
 
 namespace uvsplat::test {
 

@@ -5,8 +5,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/open_source.hpp"
-#include "engine/sim/simulate.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+#include "engine/sky/simulator/simulate.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/sim/flat_samples.hpp"

@@ -6,8 +6,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
-#include "engine/io/fits_image.hpp"
-#include "engine/sim/simulation.hpp"
+#include "engine/formats/fits/fits_image.hpp"
+#include "engine/sky/simulator/simulation.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 #include "tests/unit/sim/flat_samples.hpp"

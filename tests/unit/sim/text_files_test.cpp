@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/error.hpp"
-#include "engine/core/text_file.hpp"
 #include "engine/core/units.hpp"
-#include "engine/sim/array.hpp"
-#include "engine/sim/sky.hpp"
+#include "engine/formats/text/text_file.hpp"
+#include "engine/sky/simulator/array.hpp"
+#include "engine/sky/simulator/sky.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 

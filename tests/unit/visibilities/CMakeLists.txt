@@ -1,3 +1,3 @@
 uvsplat_test(visibilities
   SOURCES compress_test.cpp exclusions_test.cpp visibilities_test.cpp
-  LIBRARIES uvsplat_visibilities)
+  LIBRARIES uvsplat_engine)

@@ -1,4 +1,4 @@
-#include "engine/visibilities/compress.hpp"
+#include "engine/samples/compress.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
-#include "engine/kernels/sample_extent.hpp"
+#include "engine/ops/kernels/sample_extent.hpp"
 #include "tests/support/synthetic.hpp"
 
 namespace uvsplat::test {

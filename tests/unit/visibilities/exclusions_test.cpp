@@ -1,9 +1,9 @@
-#include "engine/visibilities/exclusions.hpp"
+#include "engine/samples/exclusions.hpp"
 
 #include <gmock/gmock.h>
 
 #include "engine/core/error.hpp"
-#include "engine/visibilities/ripple.hpp"
+#include "engine/samples/ripple.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/synthetic.hpp"

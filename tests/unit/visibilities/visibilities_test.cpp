@@ -3,11 +3,11 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/units.hpp"
-#include "engine/visibilities/auto_geometry.hpp"
-#include "engine/visibilities/thermal_noise.hpp"
-#include "engine/visibilities/uv_cut.hpp"
-#include "engine/visibilities/verify.hpp"
-#include "engine/visibilities/weighting.hpp"
+#include "engine/samples/auto_geometry.hpp"
+#include "engine/samples/thermal_noise.hpp"
+#include "engine/samples/uv_cut.hpp"
+#include "engine/samples/verify.hpp"
+#include "engine/samples/weighting.hpp"
 #include "tests/support/synthetic.hpp"
 
 namespace uvsplat {

@@ -1,0 +1,122 @@
+#include "compute/methods/grouped_operator.hpp"
+
+#include "engine/core/parallel.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// Calls visit(index in the part, index in its chunk) for each sample.
+template <class Visitor>
+void for_each_index(const ChunkPart& part, const SampleChunk& chunk, Visitor&& visit) {
+  std::size_t index = 0;
+  for (const std::size_t row : part.rows) {
+    for (const std::size_t channel : part.channels)
+      visit(index++, row * chunk.channels() + channel);
+  }
+}
+
+SampleChunk labels_of(const ChunkPart& part, const SampleChunk& chunk) {
+  SampleChunk copy{.input = chunk.input, .pointing = chunk.pointing};
+  for (const std::size_t channel : part.channels)
+    copy.frequency_hz.push_back(chunk.frequency_hz[channel]);
+  copy.resize_rows(part.rows.size());
+  for (std::size_t i = 0; i < part.rows.size(); ++i) {
+    const std::size_t row = part.rows[i];
+    copy.uvw_m[i] = chunk.uvw_m[row];
+    copy.time_s[i] = chunk.time_s[row];
+    copy.antenna1[i] = chunk.antenna1[row];
+    copy.antenna2[i] = chunk.antenna2[row];
+  }
+  return copy;
+}
+
+/// Hears a group's stages, and not its progress, which would start anew for each.
+class StagesOnly final : public Observer {
+ public:
+  explicit StagesOnly(const RunContext& context) : context_(context) {}
+  void stage_finished(std::string_view stage, double seconds) override {
+    context_.stage_finished(stage, seconds);
+  }
+
+ private:
+  const RunContext& context_;
+};
+
+double fraction(std::size_t done, std::size_t count) {
+  return static_cast<double>(done) / static_cast<double>(count);
+}
+
+}  // namespace
+
+GroupedOperator::GroupedOperator(Backend& backend, const SampleSet& samples,
+                                 std::vector<SampleGroup> groups)
+    : backend_(backend),
+      samples_(samples),
+      groups_(std::move(groups)),
+      total_weight_(total_weight(samples)) {}
+
+void GroupedOperator::reload(const RunContext& /*context*/) {
+  total_weight_ = total_weight(samples_);
+}
+
+SampleSet GroupedOperator::extract(const SampleGroup& group, Visibilities which) const {
+  SampleSet samples(group.size());
+  const bool subtracts = which == Visibilities::residual && !prediction_.empty();
+  parallel_for(group.size(), [&](std::size_t i) {
+    const ChunkPart& part = group[i];
+    const SampleChunk& chunk = samples_[part.chunk];
+    SampleChunk& copy = samples[i] = labels_of(part, chunk);
+    for_each_index(part, chunk, [&](std::size_t to, std::size_t from) {
+      copy.weight[to] = chunk.weight[from];
+      Complex value = which == Visibilities::ones ? 1 : chunk.value[from];
+      if (subtracts) value -= prediction_[part.chunk][from];
+      copy.value[to] = chunk.weight[from] > 0 ? value : 0;
+    });
+  });
+  return samples;
+}
+
+void GroupedOperator::adjoint(Visibilities which, Image& image, const RunContext& context) {
+  StagesOnly stages(context);
+  between_passes(nullptr);
+  backend_.clear(image);
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    SampleSet samples = extract(groups_[group], which);
+    if (const double weight = total_weight(samples); weight > 0)
+      add_adjoint(group, samples, weight / total_weight_, image, context.observed_by(stages));
+    context.progress("gridding", fraction(group + 1, groups_.size()));
+  }
+  between_passes(&image);
+}
+
+void GroupedOperator::start_prediction() {
+  prediction_.resize(samples_.size());
+  parallel_for(samples_.size(),
+               [&](std::size_t i) { prediction_[i].assign(samples_[i].size(), Complex()); });
+}
+
+void GroupedOperator::forward(const Image& model, const RunContext& context) {
+  StagesOnly stages(context);
+  between_passes(nullptr);
+  start_prediction();
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    SampleSet samples = extract(groups_[group], Visibilities::data);
+    if (total_weight(samples) == 0) continue;
+    const Prediction found = predict(group, samples, model, context.observed_by(stages));
+    parallel_for(found.size(), [&](std::size_t i) {
+      const ChunkPart& part = groups_[group][i];
+      for_each_index(part, samples_[part.chunk], [&](std::size_t from, std::size_t to) {
+        prediction_[part.chunk][to] = found[i][from];
+      });
+    });
+    context.progress("predicting", fraction(group + 1, groups_.size()));
+  }
+  between_passes(nullptr);
+}
+
+Prediction GroupedOperator::prediction() {
+  if (prediction_.empty()) start_prediction();
+  return prediction_;
+}
+
+}  // namespace uvsplat

@@ -1,7 +1,0 @@
-if(UVSPLAT_MPI)
-  find_package(MPI REQUIRED COMPONENTS C)
-  uvsplat_library(mpi SOURCES mpi_team.cpp PUBLIC uvsplat_core PRIVATE MPI::MPI_C)
-  target_compile_definitions(uvsplat_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-else()
-  uvsplat_library(mpi SOURCES not_built.cpp PUBLIC uvsplat_core)
-endif()

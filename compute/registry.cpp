@@ -1,0 +1,211 @@
+#include "compute/registry.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "compute/cpu/cpu_backend.hpp"
+#include "compute/cpu/cpu_operator.hpp"
+#include "compute/cpu/deconvolvers.hpp"
+#include "compute/cpu/minor_primitives.hpp"
+#include "compute/gridders/gridders.hpp"
+#include "compute/host_gridders.hpp"
+#include "compute/methods/stacking/w_stacking.hpp"
+#include "compute/vulkan/clean/clark.hpp"
+#include "compute/vulkan/clean/hogbom.hpp"
+#include "compute/vulkan/clean/minor_primitives.hpp"
+#include "compute/vulkan/fourier/vulkan_transform.hpp"
+#include "engine/clean/minor/general_clean.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+#include "engine/raster/raster_gridder.hpp"
+
+namespace uvsplat {
+namespace {
+
+VulkanBackend& vulkan(Backend& backend) {
+  return dynamic_cast<VulkanBackend&>(backend);
+}
+
+std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
+                                             const gpu::DeviceOptions& options) {
+  auto backend = std::make_unique<VulkanBackend>(options);
+  const std::string obstacle = gridder.obstacle(backend->device().info());
+  if (!obstacle.empty()) {
+    throw ResourceError(fmt::format(
+        "the {} gridder cannot run on {}, as {}; choose another device with --device (see "
+        "'uvsplat devices')",
+        gridder.name, backend->device_name(), obstacle));
+  }
+  return backend;
+}
+
+template <auto cost, auto bytes>
+CostModel vulkan_cost_model(Backend& backend, double /*epsilon*/) {
+  const gpu::DeviceInfo device = vulkan(backend).device().info();
+  return {.least_epsilon = least_single_epsilon,
+          .rounding_error = 1.5e-7,
+          .lookup_error = 1e-6,
+          .most_array_bytes = static_cast<double>(device.limits.allocation_bytes),
+          .good_length = is_vulkan_transform_length,
+          .cost =
+              [=](const auto& plan) {
+                return cost(device, plan) + vulkan_transform_cost(device, plan);
+              },
+          .bytes =
+              [=](const auto& plan) { return bytes(device, plan) + vulkan_transform_bytes(plan); }};
+}
+
+template <auto make_gridder>
+std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const ImagingPlan& plan,
+                                                     const SampleSet& samples,
+                                                     const RunContext& context) {
+  gpu::Device& device = vulkan(backend).device();
+  return make_w_stacking(plan.planes.count(), make_gridder(device, plan, samples, context),
+                         make_vulkan_transform(device, plan));
+}
+
+std::unique_ptr<ProductOperators> share_sprites(Backend& backend, const ImagingPlan& plan,
+                                                std::span<const SampleSet* const> products,
+                                                const RunContext& context) {
+  gpu::Device& device = vulkan(backend).device();
+  return make_shared_w_stacking(plan.planes.count(), static_cast<int>(products.size()),
+                                make_shared_raster_gridder(device, plan, products, context),
+                                make_vulkan_transform(device, plan));
+}
+
+constexpr GridderEntry cpu_gridder{
+    "cpu",
+    "vector code on the processor's cores; needs no driver",
+    cpu::least_epsilon,
+    nullptr,
+    [](const GridderEntry&, const gpu::DeviceOptions&) -> std::unique_ptr<Backend> {
+      return std::make_unique<CpuBackend>();
+    },
+    [](Backend&, double epsilon) { return cpu::cost_model(epsilon); },
+    [](Backend&, const ImagingPlan& plan, const SampleSet& samples, const RunContext& context) {
+      return cpu::make_operator(plan, samples, context);
+    }};
+
+template <auto on_vulkan, auto on_cpu, minor::Round round>
+std::unique_ptr<Deconvolver> on_either(Backend& backend) {
+  if (auto* device = dynamic_cast<VulkanBackend*>(&backend))
+    return minor::make_general_clean(backend, make_minor_primitives(*device), round,
+                                     on_vulkan(*device));
+  return minor::make_general_clean(backend, cpu::make_minor_primitives(), round, on_cpu());
+}
+
+constexpr bool not_repeatable = false;
+
+constexpr auto gridder_entries = std::to_array<GridderEntry>({
+    {.name = "raster",
+     .description = "point sprites, blended by the graphics pipeline",
+     .least_epsilon = least_single_epsilon,
+     .obstacle = raster_obstacle,
+     .make_backend = make_vulkan_backend,
+     .cost_model = vulkan_cost_model<raster_cost, raster_bytes>,
+     .make_operator = stack_on_vulkan<make_raster_gridder>,
+     .make_shared_operators = share_sprites},
+    {"atomic", "compute shader: scatter with atomic additions", least_single_epsilon,
+     atomic_obstacle, make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_atomic_gridder>, not_repeatable},
+    {"binned", "compute shader: scatter into tiles in shared memory", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<binned_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_binned_gridder>, not_repeatable},
+    {"gather", "compute shader: a thread for each cell, over sorted bins", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<gather_cost, gather_bytes>,
+     stack_on_vulkan<make_gather_gridder>},
+    {"romein", "compute shader: follow each baseline, and sum in registers", least_single_epsilon,
+     team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
+     stack_on_vulkan<make_romein_gridder>, not_repeatable},
+    raster_gl_gridder,
+    cpu_gridder,
+    direct_gridder,
+});
+
+constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({
+    {"clark", "bright pixels and a patch of the PSF; fast",
+     on_either<make_clark, cpu::make_clark, minor::Round::bright_pixels>},
+    {"hogbom", "the whole PSF for every component",
+     on_either<make_hogbom, cpu::make_hogbom, minor::Round::one_component>},
+});
+
+template <class Entry>
+const Entry& find(std::span<const Entry> entries, std::string_view name, std::string_view kind,
+                  std::string names = {}) {
+  for (const Entry& entry : entries) {
+    if (entry.name == lower_case(name)) return entry;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", entry.name);
+  }
+  throw UsageError(
+      fmt::format("there is no {} '{}'; choose from {}", kind, printable(name), names));
+}
+
+}  // namespace
+
+std::span<const GridderEntry> gridders() {
+  return gridder_entries;
+}
+
+std::span<const DeconvolverEntry> deconvolvers() {
+  return deconvolver_entries;
+}
+
+const GridderEntry& find_gridder(std::string_view name) {
+  return find(gridders(), name, "gridder", std::string(automatic_gridder));
+}
+
+const DeconvolverEntry& find_deconvolver(std::string_view name) {
+  return find(deconvolvers(), name, "deconvolver");
+}
+
+double least_epsilon_of(std::string_view gridder) {
+  if (lower_case(gridder) != automatic_gridder) return find_gridder(gridder).least_epsilon;
+  return std::ranges::min(gridders(), {}, &GridderEntry::least_epsilon).least_epsilon;
+}
+
+std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
+                                                         Backend& backend, const ImagingPlan& plan,
+                                                         std::span<const SampleSet* const> products,
+                                                         const RunContext& context) {
+  if (products.size() > 1 && gridder.make_shared_operators)
+    return gridder.make_shared_operators(backend, plan, products, context);
+  std::vector<std::unique_ptr<MeasurementOperator>> operators;
+  for (const SampleSet* samples : products)
+    operators.push_back(gridder.make_operator(backend, plan, *samples, context));
+  return take_turns(std::move(operators));
+}
+
+double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images) {
+  return model.bytes(plan) + images * static_cast<double>(sizeof(float) * plan.geometry.pixels());
+}
+
+double resting_bytes(const ImagingPlan& plan, const CostModel& model) {
+  ImagingPlan without_samples = plan;
+  without_samples.extent.count = 0;
+  return model.bytes(plan) - model.bytes(without_samples);
+}
+
+std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
+                             const Backend& backend, int images) {
+  const double bytes = predicted_bytes(plan, model, images);
+  if (bytes > backend.memory_bytes()) {
+    return fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
+                       backend.device_name(), format_bytes(backend.memory_bytes()));
+  }
+  return oversized_array(plan, model, backend);
+}
+
+std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
+                            const Backend& backend) {
+  const double largest_array = std::max(
+      static_cast<double>(sizeof(float) * plan.geometry.pixels()),
+      sizeof(Complex) * plan.span_u() * std::max<double>(plan.span_v(), plan.geometry.height));
+  if (largest_array <= model.most_array_bytes) return {};
+  return fmt::format("{} in one piece, and {} allows {}", format_bytes(largest_array),
+                     backend.device_name(), format_bytes(model.most_array_bytes));
+}
+
+}  // namespace uvsplat

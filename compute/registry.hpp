@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "engine/gpu/device.hpp"
+#include "engine/ops/deconvolver.hpp"
+#include "engine/ops/kernels/plan.hpp"
+#include "engine/ops/product_operators.hpp"
+
+// Help text, `devices` and the conformance tests all iterate over these lists.
+
+namespace uvsplat {
+
+struct GridderEntry {
+  std::string_view name;
+  std::string_view description;
+  double least_epsilon;
+  /// Why it cannot run on a Vulkan device; empty when it can. Null where it needs no device.
+  std::string (*obstacle)(const gpu::DeviceInfo&);
+  /// Throws ResourceError where it cannot run.
+  std::unique_ptr<Backend> (*make_backend)(const GridderEntry&, const gpu::DeviceOptions&);
+  CostModel (*cost_model)(Backend&, double epsilon);
+  std::unique_ptr<MeasurementOperator> (*make_operator)(Backend&, const ImagingPlan&,
+                                                        const SampleSet&, const RunContext&);
+  /// Whether reruns agree bit for bit. Atomic additions arrive in any order, and so round apart.
+  bool repeatable = true;
+  /// False for the direct sum, which has no grid or w-planes either: see plan_for.
+  bool has_kernel = true;
+  bool uses_opengl = false;
+  /// For a gridder whose polarisation products share work; otherwise null.
+  std::unique_ptr<ProductOperators> (*make_shared_operators)(Backend&, const ImagingPlan&,
+                                                             std::span<const SampleSet* const>,
+                                                             const RunContext&) = nullptr;
+
+  bool uses_vulkan() const { return obstacle != nullptr; }
+  bool uses_device() const { return uses_vulkan() || uses_opengl; }
+  std::unique_ptr<Backend> start(const gpu::DeviceOptions& options) const {
+    return make_backend(*this, options);
+  }
+};
+
+struct DeconvolverEntry {
+  std::string_view name;
+  std::string_view description;
+  std::unique_ptr<Deconvolver> (*make)(Backend&);
+};
+
+/// The default for --gridder. It is no entry, but picks one: see gridder_choice.hpp.
+inline constexpr std::string_view automatic_gridder = "auto";
+
+std::span<const GridderEntry> gridders();
+/// The first is the default.
+std::span<const DeconvolverEntry> deconvolvers();
+
+// These throw a UsageError that lists the names.
+const GridderEntry& find_gridder(std::string_view name);
+const DeconvolverEntry& find_deconvolver(std::string_view name);
+
+/// The least epsilon that the gridder of this name reaches, or for `auto` that any does.
+double least_epsilon_of(std::string_view gridder);
+
+/// The sets have the same rows and channels, and each keeps at least one sample. The plan covers
+/// every sample that any of them keeps.
+std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
+                                                         Backend& backend, const ImagingPlan& plan,
+                                                         std::span<const SampleSet* const> products,
+                                                         const RunContext& context);
+
+inline constexpr int images_while_cleaning = 8;
+
+/// The memory that the operator and some images need.
+double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images);
+/// The most that the operator of one product holds while it rests.
+double resting_bytes(const ImagingPlan& plan, const CostModel& model);
+/// Says so if the plan's largest array is more than the back end allows; otherwise empty.
+std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
+                            const Backend& backend);
+/// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
+std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
+                             const Backend& backend, int images);
+
+}  // namespace uvsplat

@@ -1,0 +1,91 @@
+#include "compute/vulkan/clean/minor_cycle.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "compute/vulkan/vulkan_image.hpp"
+#include "spirv/clean/add_components.comp.hpp"
+
+namespace uvsplat {
+namespace {
+
+static_assert(most_image_side <= 1 << glsl::coordinate_bits);
+
+std::vector<glsl::PixelValue> merge_by_pixel(const std::vector<glsl::PixelValue>& components) {
+  std::map<std::pair<int, int>, double> flux_at;
+  for (const glsl::PixelValue& one : components) flux_at[{one.x, one.y}] += one.value;
+  std::vector<glsl::PixelValue> merged;
+  merged.reserve(flux_at.size());
+  for (const auto& [pixel, flux] : flux_at) {
+    merged.push_back({pixel.first, pixel.second, static_cast<float>(flux)});
+  }
+  return merged;
+}
+
+}  // namespace
+
+std::uint32_t magnitude_of(double value) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  return std::bit_cast<std::uint32_t>(static_cast<float>(std::min(std::abs(value), largest)));
+}
+
+std::uint32_t magnitude_above(double threshold) {
+  // Devices may take subnormal numbers for zero, and would then subtract nothing for ever.
+  return std::max(magnitude_of(threshold) + 1, magnitude_of(std::numeric_limits<float>::min()));
+}
+
+MinorCycle::MinorCycle(gpu::Device& device, const MinorCycleSettings& settings)
+    : device_(device),
+      max_components_(settings.max_components),
+      state_{.lowest_peak = std::numeric_limits<float>::max()},
+      state_buffer_(device, sizeof state_),
+      log_(device, sizeof(glsl::PixelValue) * glsl::most_listed) {
+  resume();
+}
+
+MinorCycleResult MinorCycle::result() const {
+  switch (state_.status) {
+    case glsl::status_component_limit:
+      return {MinorCycleStop::component_limit, state_.components};
+    case glsl::status_diverged:
+      return {MinorCycleStop::diverged, state_.components};
+    default:
+      return {MinorCycleStop::threshold, state_.components};
+  }
+}
+
+bool MinorCycle::check(const RunContext& context) {
+  state_buffer_.read(std::span(&state_, 1));
+  context.progress("minor cycle",
+                   static_cast<double>(state_.components) / std::max(max_components_, 1));
+  return state_.status == glsl::status_running;
+}
+
+int MinorCycle::add_log_to(Image& model) {
+  std::vector<glsl::PixelValue> components(state_.logged);
+  log_.read(std::span(components));
+  components = merge_by_pixel(components);
+  log_.write<glsl::PixelValue>(components);
+
+  const VulkanImage& image = on_device(model);
+  const auto count = static_cast<int>(components.size());
+  for (const IndexRange& rows : image.bands()) {
+    device_.commands().dispatch({embedded::clean_add_components_comp},
+                                {image.rows(rows), log_.whole()},
+                                glsl::AddParameters{rows.begin, rows.size(), image.pitch(), count},
+                                {gpu::groups_for(count, glsl::list_invocations)});
+  }
+  return count;
+}
+
+void MinorCycle::resume() {
+  state_.status = glsl::status_running;
+  state_.logged = 0;
+  state_buffer_.write<glsl::MinorState>(std::span(&state_, 1));
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,128 @@
+#include "compute/vulkan/fourier/row_transform.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+#include "engine/samples/samples.hpp"
+#include "shaders/fourier/fourier.h"
+#include "spirv/fourier/collect_rows.comp.hpp"
+#include "spirv/fourier/split_rows.comp.hpp"
+
+namespace uvsplat {
+namespace {
+
+constexpr int most_parts = 16;
+constexpr int shortest_part = 64;
+/// VkFFT is at its best on three passes of radix 8.
+constexpr int best_part = 512;
+constexpr int least_slab_rows = 16;
+constexpr std::size_t most_kept_plans = 4;
+
+/// In rows. The last slab of a pass is transformed whole, and each costs a few commands.
+std::size_t work_of(const PassRows& passes, int slab_rows) {
+  constexpr int rows_per_slab_overhead = 8;
+  return (gpu::groups_for(passes[0], slab_rows) + gpu::groups_for(passes[1], slab_rows)) *
+         (slab_rows + rows_per_slab_overhead);
+}
+
+int best_slab_rows(const gpu::Device& device, int length, const PassRows& passes) {
+  // A software driver is fastest within the processor's cache, and a GPU with much work at once.
+  const std::size_t aim = device.info().software ? 8 << 20 : 32 << 20;
+  const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), least_slab_rows);
+  int best = least_slab_rows;
+  for (int rows = best; rows <= fitting; rows += 2) {
+    if (work_of(passes, rows) < work_of(passes, best)) best = rows;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<LengthSplit> LengthSplit::of(int length) {
+  if (length % best_part == 0 && length <= most_parts * best_part) {
+    return LengthSplit{length / best_part, best_part};
+  }
+  int part = shortest_part;
+  while (length > most_parts * part) part *= 2;
+  if (length % part != 0) return {};
+  return LengthSplit{length / part, part};
+}
+
+gpu::Workgroups along_rows(int invocations, int rows) {
+  return {gpu::groups_for(invocations, glsl::fourier_workgroup), static_cast<std::size_t>(rows)};
+}
+
+RowTransform::RowTransform(gpu::Device& device, LengthSplit split, const PassRows& passes)
+    : device_(device),
+      split_(split),
+      rows_(best_slab_rows(device, split.length(), passes)),
+      slab_(device, sizeof(Complex) * split.length() * rows_),
+      scratch_(device, slab_.bytes()) {
+  plan_.emplace(device, split.part_length, slab_.whole(), scratch_.whole());
+  check_with_impulse();
+}
+
+std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSplit split,
+                                                   const PassRows& passes) {
+  using Plans = std::vector<std::shared_ptr<RowTransform>>;
+  if (!device.transform_plans()) device.transform_plans() = std::make_shared<Plans>();
+  Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
+  const std::size_t least_work = work_of(passes, best_slab_rows(device, split.length(), passes));
+  for (const auto& transform : kept) {
+    if (transform->split().parts == split.parts &&
+        transform->split().part_length == split.part_length &&
+        4 * work_of(passes, transform->rows()) <= 5 * least_work) {
+      return transform;
+    }
+  }
+  if (kept.size() == most_kept_plans) kept.erase(kept.begin());
+  return kept.emplace_back(std::make_shared<RowTransform>(device, split, passes));
+}
+
+void RowTransform::transform() {
+  device_.commands().record([&](VkCommandBuffer commands) { plan_->record(commands); });
+}
+
+void RowTransform::transform_rows(const gpu::BufferRange& source, int rows, IndexRange inputs,
+                                  int column) {
+  const auto pitch = static_cast<int>(source.bytes / rows / (2 * sizeof(Complex)));
+  device_.commands().dispatch(split_shader(embedded::fourier_split_rows_comp, inputs.size()),
+                              {slab(), source},
+                              glsl::FourierParameters{inputs.begin, inputs.size(), column, pitch},
+                              along_rows(split_.part_length / 2, rows));
+  transform();
+}
+
+void RowTransform::collect_rows(const gpu::DeviceGrid& grid, int slot, IndexRange rows,
+                                IndexRange outputs) const {
+  device_.commands().dispatch(shader(embedded::fourier_collect_rows_comp),
+                              {slab(), grid.rows(slot, rows)},
+                              glsl::FourierParameters{outputs.begin, outputs.size(),
+                                                      grid.column(outputs.begin), grid.pitch() / 2},
+                              along_rows(outputs.size() / 2, rows.size()));
+}
+
+void RowTransform::check_with_impulse() {
+  constexpr int place = 3;
+  std::vector<Complex> row(split_.part_length);
+  row[place] = 1;
+  device_.commands().fill(slab_.whole());
+  slab_.write<Complex>(row);
+  transform();
+  slab_.read<Complex>(row);
+  for (int k = 0; k < split_.part_length; ++k) {
+    const auto expected = std::polar(1.0, -2 * pi * place * k / split_.part_length);
+    if (std::abs(std::complex<double>(row[k]) - expected) < 2e-6) continue;
+    throw ResourceError(
+        fmt::format("Fourier transforms of length {} come out wrong on {}; update its driver, or "
+                    "choose another device with --device",
+                    split_.part_length, device_.info().name));
+  }
+}
+
+}  // namespace uvsplat

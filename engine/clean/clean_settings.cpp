@@ -1,0 +1,82 @@
+#include "engine/clean/clean_settings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace uvsplat {
+namespace {
+
+void require_not_negative(std::string_view option, double value) {
+  if (value >= 0 && std::isfinite(value)) return;
+  throw UsageError(fmt::format("{} is {:g}; it must be 0 or more", option, value));
+}
+
+void require_fraction(std::string_view option, double value, double usual) {
+  if (value > 0 && value <= 1) return;
+  throw UsageError(fmt::format("{} is {:g}; it must be above 0 and at most 1, such as {:g}", option,
+                               value, usual));
+}
+
+void validate(const Multiscale& multiscale) {
+  require_fraction("--multiscale-scale-bias", multiscale.bias, Multiscale().bias);
+  require_not_negative("--multiscale-max-scales", multiscale.most_scales);
+  for (const double scale : multiscale.scales) {
+    if (scale >= 0 && scale <= most_image_side) continue;
+    throw UsageError(fmt::format(
+        "--multiscale-scales has {:g}; give sizes from 0 to {} pixels, such as 0,5,12.5", scale,
+        most_image_side));
+  }
+}
+
+}  // namespace
+
+double usual_sigma_under(double auto_mask_sigma) {
+  return std::min(1.0, auto_mask_sigma / 2);
+}
+
+std::vector<double> in_order(std::vector<double> scales) {
+  std::ranges::sort(scales);
+  scales.erase(std::unique(scales.begin(), scales.end()), scales.end());
+  return scales;
+}
+
+std::string_view name_of(ScaleShape shape) {
+  return shape == ScaleShape::gaussian ? "gaussian" : "tapered-quadratic";
+}
+
+ScaleShape parse_scale_shape(std::string_view text) {
+  for (const ScaleShape shape : {ScaleShape::tapered_quadratic, ScaleShape::gaussian}) {
+    if (lower_case(text) == name_of(shape)) return shape;
+  }
+  throw UsageError(fmt::format("'{}' is not tapered-quadratic or gaussian", printable(text)));
+}
+
+void validate(const CleanSettings& settings) {
+  require_not_negative("--niter", settings.niter);
+  require_not_negative("--nmiter", settings.nmiter);
+  require_fraction("--gain", settings.gain, CleanSettings().gain);
+  require_fraction("--mgain", settings.mgain, CleanSettings().mgain);
+  require_not_negative("--threshold", settings.threshold_jy);
+  require_not_negative("--auto-threshold", settings.auto_threshold_sigma);
+  require_not_negative("--auto-mask", settings.auto_mask_sigma);
+  if (settings.auto_mask_sigma > 0 && settings.auto_mask_sigma <= settings.auto_threshold_sigma) {
+    throw UsageError(
+        fmt::format("--auto-mask is {:g}; it must be above --auto-threshold, which is {:g}, as in "
+                    "--auto-mask 4 --auto-threshold 1",
+                    settings.auto_mask_sigma, settings.auto_threshold_sigma));
+  }
+  if (settings.local_rms_beams != 0 && !(settings.local_rms_beams >= 1)) {
+    throw UsageError(
+        fmt::format("--local-rms-window is {:g}; it must be at least 1 beam, such as {:g}",
+                    settings.local_rms_beams, usual_local_rms_beams));
+  }
+  validate(settings.multiscale);
+}
+
+}  // namespace uvsplat

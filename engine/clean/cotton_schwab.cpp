@@ -1,0 +1,230 @@
+#include "engine/clean/cotton_schwab.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include <fmt/core.h>
+
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+// A minor cycle that reaches the final threshold leaves a true residual a little to either side of
+// it. So small an excess is not worth another pass over the visibilities.
+constexpr double threshold_slack = 1.01;
+constexpr double noise_threshold_slack = 1.05;
+constexpr int most_retries = 3;
+/// Chasing a falling noise takes many cycles, and the automatic mask will be opened again anyway.
+constexpr double auto_mask_slack = 1.5;
+constexpr double noise_ratio_to_widen = 0.9;
+
+CleanSet set_of(const CleanPlane& plane, MeasurementOperator& measurement) {
+  return {{plane}, {}, [plane, &measurement](const RunContext& context) {
+            measurement.forward(plane.model, context);
+            measurement.adjoint(Visibilities::residual, plane.residual, context);
+          }};
+}
+
+std::string summary(const CycleRecord& record) {
+  const std::string components = counted(record.components, "component");
+  if (!std::isfinite(record.rms_jy)) return components + ", residual not finite";
+  return fmt::format("{}, model {}, residual peak {}, rms {}", components,
+                     format_flux(record.model_flux_jy), format_flux(record.peak_jy),
+                     format_flux(record.rms_jy));
+}
+
+}  // namespace
+
+CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver,
+                           CleanSettings settings, const Image* mask)
+    : backend_(backend),
+      set_(std::move(set)),
+      deconvolver_(deconvolver),
+      settings_(std::move(settings)),
+      mgain_(settings_.mgain) {
+  validate(settings_);
+  search_.emplace(backend, set_, deconvolver, settings_, mask);
+  for (const CleanPlane& plane : set_.planes)
+    best_models_.push_back(backend.make_image(plane.model.geometry()));
+  keep_as_best();
+  measure(0, 0, {});
+  diverged_ = has_diverged(history_);
+}
+
+CottonSchwab::CottonSchwab(Backend& backend, MeasurementOperator& measurement,
+                           Deconvolver& deconvolver, const CleanPlane& plane,
+                           const CleanSettings& settings, const Image* mask)
+    : CottonSchwab(backend, set_of(plane, measurement), deconvolver, settings, mask) {}
+
+bool CottonSchwab::step(const RunContext& context) {
+  if (stop_) return false;
+  if (history_.size() == 1) update_auto_mask(context);
+  std::optional<CleanStop> reason = reason_to_stop();
+  if (!reason) {
+    run_cycle(context);
+    if (diverged_ && retries_ < most_retries) recover(context);
+    update_auto_mask(context);
+    reason = reason_to_stop();
+  }
+  if (reason) finish(*reason, context);
+  return !stop_;
+}
+
+CleanStop CottonSchwab::run(const RunContext& context) {
+  while (step(context)) context.check_stop();
+  return *stop_;
+}
+
+void CottonSchwab::measure(int cycle, int components, const RunContext& context) {
+  CycleRecord& record = history_.emplace_back(search_->survey(context));
+  record.cycle = cycle;
+  record.components = components;
+  current_ = history_.size() - 1;
+}
+
+void CottonSchwab::keep_as_best() {
+  for (std::size_t i = 0; i < best_models_.size(); ++i)
+    backend_.copy(set_.planes[i].model, *best_models_[i]);
+  best_components_ = components_.size();
+}
+
+double CottonSchwab::final_threshold_jy() const {
+  const double noise_jy = std::min(current().noise_jy, settings_.most_noise_jy);
+  return std::max(settings_.threshold_jy, search_->final_sigma() * noise_jy);
+}
+
+void CottonSchwab::run_cycle(const RunContext& context) {
+  const CycleRecord before = current();
+  const double cycle_threshold_jy = (1 - mgain_) * std::abs(before.peak_jy);
+  const double final_jy = final_threshold_jy();
+  const MinorCycleResult minor = clean_down_to(std::max(cycle_threshold_jy, final_jy), context);
+  minor_cycle_went_all_the_way_ =
+      minor.stop == MinorCycleStop::threshold && final_jy >= cycle_threshold_jy;
+  met_negative_ = minor.stop == MinorCycleStop::negative;
+
+  measure(history_.back().cycle + 1, before.components + minor.components, context);
+  if (!search_->confined()) {
+    open_noise_jy_ = before.noise_jy;
+  } else if (before.noise_jy > 0) {
+    confined_noise_ratio_ *= current().noise_jy / before.noise_jy;
+  }
+  const bool is_best = best_cycle(history_) == current_;
+  if (is_best) keep_as_best();
+  // A minor cycle can go astray only because its PSF is cut off, and still have done good.
+  diverged_ = has_diverged(history_) || (minor.stop == MinorCycleStop::diverged && !is_best);
+  context.notice(fmt::format("Major cycle {}: {}", current().cycle, summary(current())));
+}
+
+/// A residual that the deconvolver asks for on the way does not end the cycle, so that the settings
+/// mean the same for every deconvolver.
+MinorCycleResult CottonSchwab::clean_down_to(double threshold_jy, const RunContext& context) {
+  // While more cycles are to come, a cycle takes only the pixels that start above its threshold, as
+  // in WSClean. Others that rise during it often owe that to the cut-off PSF, and can wait until
+  // the visibilities have confirmed them.
+  const bool only_above = threshold_jy > final_threshold_jy();
+  const int allowed = settings_.niter - current().components;
+  double peak_jy = std::abs(current().peak_jy);
+  MinorCycleResult total;
+  while (true) {
+    {
+      const StageTimer timer(context, "minor cycles");
+      MinorCycleResult part = deconvolver_.run(
+          set_.planes,
+          search_->minor_settings(threshold_jy, allowed - total.components, only_above), context);
+      total = {part.stop, total.components + part.components};
+      std::ranges::move(part.taken, std::back_inserter(components_));
+    }
+    set_.update_residuals(context);
+    if (total.stop != MinorCycleStop::needs_residual) return total;
+    const double new_peak_jy = std::abs(search_->peak_jy(context));
+    if (new_peak_jy <= threshold_jy) return {MinorCycleStop::threshold, total.components};
+    if (new_peak_jy >= peak_jy) return total;
+    peak_jy = new_peak_jy;
+  }
+}
+
+/// What passes for noise may be sidelobes. So whenever it has fallen, the mask is opened to the
+/// fainter sources that now stand out. If cleaning inside the mask made it fall, they were the
+/// sidelobes of what lies there, and the mask is widened about the brightest of them.
+void CottonSchwab::update_auto_mask(const RunContext& context) {
+  if (settings_.auto_mask_sigma == 0 || diverged_ || met_negative_) return;
+  CycleRecord& now = history_[current_];
+  if (search_->confined()) {
+    if (now.noise_jy * noise_threshold_slack >= open_noise_jy_) return;
+    now.peak_jy = search_->open(context);
+    minor_cycle_went_all_the_way_ = false;
+  }
+  const double level_jy = final_threshold_jy();
+  if (level_jy <= settings_.threshold_jy) return;
+  if (!minor_cycle_went_all_the_way_) open_noise_jy_ = now.noise_jy;
+  const bool nearly_there =
+      minor_cycle_went_all_the_way_ && std::abs(now.peak_jy) <= auto_mask_slack * level_jy;
+  if (!nearly_there && !threshold_reached()) return;
+  const bool widen = confined_noise_ratio_ < noise_ratio_to_widen;
+  now.peak_jy =
+      search_->confine(components_, widen ? std::optional(level_jy) : std::nullopt, context);
+  minor_cycle_went_all_the_way_ = false;
+}
+
+/// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle.
+/// Shallower cycles let the visibilities correct it in time.
+void CottonSchwab::recover(const RunContext& context) {
+  ++retries_;
+  mgain_ /= 2;
+  diverged_ = false;
+  met_negative_ = false;
+  minor_cycle_went_all_the_way_ = false;
+  context.notice(fmt::format("The residual grew; trying again with an mgain of {:g}", mgain_));
+  return_to_best(context);
+}
+
+/// Computing the residual again costs no memory, and leaves the operator's prediction right.
+void CottonSchwab::return_to_best(const RunContext& context) {
+  if (best_cycle(history_) == current_) return;
+  for (std::size_t i = 0; i < best_models_.size(); ++i)
+    backend_.copy(*best_models_[i], set_.planes[i].model);
+  components_.resize(best_components_);
+  set_.update_residuals(context);
+  current_ = best_cycle(history_);
+  history_[current_].peak_jy = search_->survey(context).peak_jy;
+  context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, summary(current())));
+}
+
+bool CottonSchwab::threshold_reached() const {
+  double enough_jy = final_threshold_jy();
+  if (minor_cycle_went_all_the_way_)
+    enough_jy *= enough_jy > settings_.threshold_jy ? noise_threshold_slack : threshold_slack;
+  return std::abs(current().peak_jy) <= enough_jy || (minor_cycle_went_all_the_way_ && mgain_ == 1);
+}
+
+std::optional<CleanStop> CottonSchwab::reason_to_stop() const {
+  if (diverged_) return CleanStop::diverged;
+  if (threshold_reached()) {
+    return final_threshold_jy() > settings_.threshold_jy ? CleanStop::noise_threshold
+                                                         : CleanStop::threshold;
+  }
+  if (met_negative_) return CleanStop::negative;
+  if (current().components >= settings_.niter) return CleanStop::iteration_limit;
+  if (has_stalled(history_)) return CleanStop::no_progress;
+  if (settings_.nmiter > 0 && history_.back().cycle >= settings_.nmiter)
+    return CleanStop::major_cycle_limit;
+  return {};
+}
+
+void CottonSchwab::finish(CleanStop reason, const RunContext& context) {
+  if (reason == CleanStop::diverged || reason == CleanStop::no_progress) return_to_best(context);
+  best_models_.clear();
+  search_.reset();
+  stop_ = reason;
+  const std::string message = fmt::format("Cleaning stopped. {}", describe(reason));
+  if (reason == CleanStop::diverged) {
+    context.warning(message);
+  } else {
+    context.notice(message);
+  }
+}
+
+}  // namespace uvsplat

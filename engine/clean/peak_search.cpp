@@ -1,0 +1,159 @@
+#include "engine/clean/peak_search.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "engine/clean/auto_mask.hpp"
+#include "engine/clean/beam_fit.hpp"
+
+namespace uvsplat {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+/// A weighted peak within this factor of the absolute threshold counts as having reached it.
+constexpr double near_threshold = 1.5;
+
+}  // namespace
+
+PeakSearch::PeakSearch(Backend& backend, const CleanSet& set, Deconvolver& deconvolver,
+                       const CleanSettings& settings, const Image* mask)
+    : backend_(backend),
+      set_(set),
+      deconvolver_(deconvolver),
+      settings_(settings),
+      mask_(mask),
+      residuals_(residuals_of(set.planes)),
+      joined_(backend, set.joining) {
+  if (settings.local_rms_beams > 0)
+    local_rms_.emplace(backend, residuals_[0]->geometry(),
+                       settings.local_rms_beams * beam_pixels());
+}
+
+CycleRecord PeakSearch::survey(const RunContext& context) {
+  const Image& joined = joined_.of(residuals_);
+  const ImageStatistics residual = backend_.statistics(joined, mask_);
+  if (local_rms_) {
+    local_rms_->measure(joined);
+    weight_ = &local_rms_->weight(0);
+  }
+  const bool finite = residual.non_finite_pixels == 0;
+  CycleRecord record{.peak_jy = peak_of(residual),
+                     .rms_jy = finite ? residual.rms : infinity,
+                     .noise_jy = joined_.noise(residuals_, weight_, set_.noise_region),
+                     .model_flux_jy = model_flux_jy()};
+  joined_.release();
+  if (finite && (weight_ || confined_ || settings_.multiscale.enabled))
+    record.peak_jy = reweighted_peak_jy(context);
+  return record;
+}
+
+double PeakSearch::peak_jy(const RunContext& context) {
+  const MinorCycleSettings minor = usual_settings();
+  if (const auto peak = deconvolver_.peak_over_scales(set_.planes, minor, context)) return *peak;
+  const double peak = peak_of(backend_.statistics(joined_.of(residuals_, weight_), minor.mask));
+  joined_.release();
+  return peak;
+}
+
+double PeakSearch::confine(std::span<const ScaleComponent> components,
+                           std::optional<double> widen_above_jy, const RunContext& context) {
+  const ImageGeometry& geometry = residuals_[0]->geometry();
+  const auto widen = [&](std::span<const ScaleComponent> places) {
+    surroundings_ = surroundings(places, widen_above_jy.value_or(0), geometry, beam_pixels());
+  };
+  const bool widen_now = widen_above_jy && !widened_;
+  widened_ = widened_ || widen_now;
+  if (settings_.multiscale.enabled) {
+    confining_places_ = merged_places(components);
+    if (widen_now) widen(confining_places_);
+    // The smallest scale in use comes first.
+    for (const PixelValue& pixel : surroundings_)
+      confining_places_.push_back({pixel.x, pixel.y, confining_places_.front().scale});
+  } else {
+    confining_mask_ = backend_.make_image(geometry);
+    const double share = 1 / std::sqrt(static_cast<double>(set_.planes.size()));
+    for (const CleanPlane& plane : set_.planes)
+      backend_.apply(PixelOperation::hypot, *confining_mask_, plane.model, share);
+    HostImage copy;
+    if (widen_now) widen(places_in(backend_.view(*confining_mask_, copy)));
+    backend_.add_points(*confining_mask_, surroundings_);
+    backend_.mark_above(*confining_mask_, 0, mask_, *confining_mask_);
+  }
+  confined_ = true;
+  return reweighted_peak_jy(context);
+}
+
+double PeakSearch::open(const RunContext& context) {
+  confining_mask_.reset();
+  confined_ = false;
+  return reweighted_peak_jy(context);
+}
+
+double PeakSearch::final_sigma() const {
+  return settings_.auto_mask_sigma > 0 && !confined_ ? settings_.auto_mask_sigma
+                                                     : settings_.auto_threshold_sigma;
+}
+
+MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int most_components,
+                                              bool only_above) {
+  MinorCycleSettings minor = usual_settings();
+  minor.threshold_jy = threshold_jy;
+  minor.max_components = most_components;
+  // A wide component's centre need not be above the threshold.
+  if (only_above && !settings_.multiscale.enabled) {
+    if (!area_) area_ = backend_.make_image(residuals_[0]->geometry());
+    backend_.mark_above(joined_.of(residuals_, weight_), threshold_jy, minor.mask, *area_);
+    joined_.release();
+    minor.mask = area_.get();
+  }
+  return minor;
+}
+
+MinorCycleSettings PeakSearch::usual_settings() const {
+  return {.gain = settings_.gain,
+          .mask = confining_mask_ ? confining_mask_.get() : mask_,
+          .search_weight = weight_,
+          .negatives = settings_.negatives,
+          .joining = set_.joining,
+          .multiscale = settings_.multiscale,
+          .only_at = confined_ && settings_.multiscale.enabled ? &confining_places_ : nullptr};
+}
+
+double PeakSearch::beam_pixels() {
+  if (!beam_pixels_) {
+    HostImage copy;
+    const HostImage& psf = backend_.view(set_.planes[0].psf, copy);
+    const Beam beam = fit_beam(psf, {});
+    beam_pixels_ = std::sqrt(beam.major_rad * beam.minor_rad) / psf.geometry.scale_rad;
+  }
+  return *beam_pixels_;
+}
+
+double PeakSearch::peak_of(const ImageStatistics& statistics) const {
+  return settings_.negatives == Negatives::skip ? std::max(statistics.maximum, 0.0F)
+                                                : statistics.peak;
+}
+
+/// A weighted peak understates the true one, so near an absolute threshold the weights are raised
+/// until each pixel's limit is the higher of that threshold and its own noise threshold.
+double PeakSearch::reweighted_peak_jy(const RunContext& context) {
+  if (local_rms_) weight_ = &local_rms_->weight(0);
+  const double peak = peak_jy(context);
+  if (!local_rms_ || std::abs(peak) >= near_threshold * settings_.threshold_jy) return peak;
+  const double sigma = final_sigma();
+  weight_ = &local_rms_->weight(sigma > 0 ? settings_.threshold_jy / sigma : infinity);
+  return peak_jy(context);
+}
+
+double PeakSearch::model_flux_jy() const {
+  const Joining& joining = set_.joining;
+  if (!joining.psf_moments.empty()) return backend_.statistics(set_.planes[0].model).sum;
+  double flux = 0;
+  for (std::size_t channel = 0; channel < joining.channel_weights.size(); ++channel) {
+    flux += joining.channel_weights[channel] *
+            backend_.statistics(set_.planes[channel * joining.products].model).sum;
+  }
+  return flux;
+}
+
+}  // namespace uvsplat

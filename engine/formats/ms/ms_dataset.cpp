@@ -1,0 +1,286 @@
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <casacore/casa/Arrays/Slicer.h>
+#include <casacore/casa/Arrays/Vector.h>
+#include <casacore/tables/Tables/ColumnDesc.h>
+#include <casacore/tables/Tables/ScalarColumn.h>
+#include <casacore/tables/Tables/TableDesc.h>
+#include <casacore/tables/Tables/TableRecord.h>
+#include <fmt/format.h>
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/text.hpp"
+#include "engine/formats/datasets/dataset.hpp"
+#include "engine/formats/input_file.hpp"
+#include "engine/formats/ms/cell_columns.hpp"
+#include "engine/formats/ms/feed_types.hpp"
+#include "engine/formats/ms/open_table.hpp"
+#include "engine/formats/ms/storage.hpp"
+#include "engine/formats/ms/subtables.hpp"
+#include "engine/formats/ms/unfinished_mark.hpp"
+
+namespace uvsplat {
+namespace {
+
+namespace fs = std::filesystem;
+using casacore::Table;
+
+/// Up to about 50 MB of row labels are read once as whole columns, which casacore does several
+/// times as fast as ranges.
+bool keeps_row_labels(std::uint64_t rows) {
+  constexpr double label_bytes = 25;
+  return rows <= 1 << 21 && label_bytes * static_cast<double>(rows) <= MemoryLimit::cache_bytes();
+}
+
+/// The storage manager that casacore complains of, or nothing.
+std::string_view missing_manager(std::string_view complaint) {
+  for (const std::string_view before : {"Data Manager class ", "Shared library "}) {
+    const std::size_t start = complaint.find(before);
+    if (start == std::string_view::npos) continue;
+    complaint.remove_prefix(start + before.size());
+    return complaint.substr(0, complaint.find(' '));
+  }
+  return {};
+}
+
+[[noreturn]] void reject_for(const fs::path& path, std::string_view complaint) {
+  if (const std::string_view name = missing_manager(complaint); !name.empty()) {
+    reject_input(path,
+                 fmt::format("it needs the storage manager {}, which is not installed; install "
+                             "its library, or rewrite the set with DP3 or CASA's split on a "
+                             "machine that has it",
+                             printable(name)));
+  }
+  if (complaint.find("must have same description") != complaint.npos) {
+    reject_input(path,
+                 "its parts do not all have the same columns; if only some have MODEL_DATA, "
+                 "predict into each of the others");
+  }
+  throw DamagedInput(
+      path, fmt::format("casacore cannot read it, so a file of it is missing, cut short or "
+                        "damaged ({}); copy the set again",
+                        printable(trimmed(complaint.substr(0, complaint.find('\n'))))));
+}
+
+/// Turns casacore's exceptions into InputError.
+template <class Action>
+auto guarded(const fs::path& path, Action&& action) {
+  try {
+    return action();
+  } catch (const casacore::AipsError& error) {
+    reject_for(path, error.what());
+  } catch (const casacore::ArrayError& error) {
+    reject_for(path, error.what());
+  }
+}
+
+Table open_main_table(const fs::path& path) {
+  Table main = open_table(path);
+  if (main.tableDesc().isColumn("UVW") && main.tableDesc().isColumn("DATA_DESC_ID")) return main;
+  const fs::path parent = fs::canonical(path).parent_path();
+  std::error_code ignored;
+  if (fs::exists(parent / "table.dat", ignored)) {
+    reject_input(
+        path, fmt::format("is a subtable; name the Measurement Set itself, {}", parent.string()));
+  }
+  reject_input(path,
+               "is a casacore table with no visibilities, such as an image or a calibration table; "
+               "name a Measurement Set");
+}
+
+template <class T>
+void read_range(const casacore::ScalarColumn<T>& column, std::uint64_t first, std::size_t count,
+                T* target) {
+  const casacore::IPosition length{static_cast<ssize_t>(count)};
+  casacore::Vector<T> view(length, target, casacore::SHARE);
+  column.getColumnRange(casacore::Slicer(casacore::IPosition{static_cast<ssize_t>(first)}, length),
+                        view);
+}
+
+class MsDataset final : public Dataset {
+ public:
+  explicit MsDataset(fs::path path)
+      : path_(std::move(path)),
+        main_(open_main_table(path_)),
+        subtables_(path_, main_),
+        field_(main_, "FIELD_ID"),
+        description_(main_, "DATA_DESC_ID"),
+        antenna1_(main_, "ANTENNA1"),
+        antenna2_(main_, "ANTENNA2"),
+        time_(main_, "TIME"),
+        flag_row_(main_, "FLAG_ROW") {
+    std::error_code ignored;
+    if (main_.nrow() == 0 && !fs::exists(path_ / "table.lock", ignored)) {
+      reject_input(path_, fmt::format("shows no rows; {}", explain_missing_rows(main_)));
+    }
+    tune_cache(main_, "ANTENNA1");
+  }
+
+  std::string format() const override { return "Measurement Set"; }
+  std::uint64_t rows() const override { return main_.nrow(); }
+  std::string telescope() const override {
+    return guarded(path_, [&] { return subtables_.telescope(); });
+  }
+  std::vector<std::string> antenna_names() override {
+    return guarded(path_, [&] { return subtables_.antenna_names(); });
+  }
+  std::vector<Station> stations() override {
+    return guarded(path_, [&] { return subtables_.stations(); });
+  }
+  Field field(int id) const override {
+    return guarded(path_, [&] { return subtables_.field(id); });
+  }
+  Setup setup(int id) const override {
+    Setup setup = guarded(path_, [&] { return subtables_.setup(id); });
+    relabel_mixed_correlations(setup.correlations);
+    return setup;
+  }
+  std::vector<std::optional<RecordedPointing>> recorded_pointings(
+      std::span<const double> times_s) override {
+    return guarded(path_, [&] { return subtables_.recorded_pointings(times_s); });
+  }
+
+  /// The format has no place for the convention, so pyuvdata adds a keyword.
+  bool sums_hands() const override {
+    const casacore::TableRecord& keywords = main_.keywordSet();
+    const int field = keywords.fieldNumber("pyuvdata_polconv");
+    return field >= 0 && keywords.type(field) == casacore::TpString &&
+           lower_case(trimmed(keywords.asString(field))) == "sum";
+  }
+  bool has_unlike_feeds() override {
+    return guarded(path_, [&] { return feed_types().has_unlike_feeds(); });
+  }
+  std::vector<BaselineFeeds> read_feeds(std::span<const std::uint64_t> rows) override {
+    return guarded(path_, [&] { return feed_types().read(rows); });
+  }
+
+  std::vector<std::string> data_columns() const override {
+    std::vector<std::string> names;
+    for (unsigned i = 0; i < main_.tableDesc().ncolumn(); ++i) {
+      const casacore::ColumnDesc& column = main_.tableDesc().columnDesc(i);
+      if (column.isArray() && column.dataType() == casacore::TpComplex) {
+        names.push_back(printable(column.name()));
+      }
+    }
+    return names;
+  }
+
+  void read_rows(std::uint64_t first, std::size_t count, RowBlock& block) override {
+    if (!keeps_row_labels(rows())) return load_rows(first, count, block);
+    if (!resident_) {
+      RowBlock all;
+      load_rows(0, rows(), all);
+      resident_ = std::move(all);
+    }
+    const auto copy = [&](auto column) {
+      const auto* start = ((*resident_).*column).data() + first;
+      (block.*column).assign(start, start + count);
+    };
+    copy(&RowBlock::field);
+    copy(&RowBlock::setup);
+    copy(&RowBlock::antenna1);
+    copy(&RowBlock::antenna2);
+    copy(&RowBlock::time_s);
+    copy(&RowBlock::flagged);
+  }
+
+  void choose_data_column(const std::string& name) override {
+    data_column_ = find_data_column(name);
+    guarded(path_, [&] {
+      if (data_column_ == model_column_name) check_model_finished(path_, main_);
+      cell_columns_.emplace(path_, main_, data_column_);
+    });
+  }
+
+  std::vector<std::string> notices(std::uint64_t row) const override {
+    const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
+    return {fmt::format("Reading the column {}, with weights from {}", data_column_,
+                        spectrum ? "WEIGHT_SPECTRUM" : "WEIGHT")};
+  }
+
+  std::string warning() const override {
+    return guarded(path_, [&] { return describe_unfinished_model(main_); });
+  }
+
+  void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
+                  Cells& cells) override {
+    guarded(path_, [&] { cell_columns_->read(rows, request, cells); });
+  }
+
+ private:
+  const FeedTypes& feed_types() {
+    if (!feed_types_) feed_types_.emplace(main_);
+    return *feed_types_;
+  }
+
+  void load_rows(std::uint64_t first, std::size_t count, RowBlock& block) const {
+    block.resize(count);
+    guarded(path_, [&] {
+      read_range(field_, first, count, block.field.data());
+      read_range(description_, first, count, block.setup.data());
+      read_range(antenna1_, first, count, block.antenna1.data());
+      read_range(antenna2_, first, count, block.antenna2.data());
+      read_range(time_, first, count, block.time_s.data());
+      read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
+    });
+    subtables_.check_ids(block);
+    guarded(path_, [&] { subtables_.number_beams(first, block); });
+  }
+
+  /// Passing over such a column would image uncalibrated data without a word.
+  void reject_double_precision(const std::string& name) const {
+    const casacore::TableDesc& columns = main_.tableDesc();
+    if (!columns.isColumn(name) || columns.columnDesc(name).dataType() != casacore::TpDComplex)
+      return;
+    reject_input(path_,
+                 fmt::format("its column {} is double complex, where the format has single; copy "
+                             "it to a complex column, or choose another with --data-column",
+                             printable(name)));
+  }
+
+  std::string find_data_column(const std::string& wanted) const {
+    const std::vector<std::string> names = data_columns();
+    reject_double_precision(wanted.empty() ? "CORRECTED_DATA" : wanted);
+    if (names.empty()) {
+      reject_double_precision("DATA");
+      reject_input(
+          path_,
+          main_.tableDesc().isColumn("FLOAT_DATA")
+              ? "has only FLOAT_DATA, which is single-dish data; name a set from an interferometer"
+              : "has no column of complex visibilities; name a set with a DATA column");
+    }
+    const auto has = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
+    const std::string name = !wanted.empty()         ? wanted
+                             : has("CORRECTED_DATA") ? "CORRECTED_DATA"
+                                                     : "DATA";
+    const auto found = has(name) ? std::ranges::find(names, name)
+                                 : std::ranges::find(names, lower_case(name), lower_case);
+    if (found != names.end()) return *found;
+    reject_input(path_, fmt::format("has no data column {}; choose --data-column from {}",
+                                    printable(name), fmt::join(names, ", ")));
+  }
+
+  fs::path path_;
+  Table main_;
+  Subtables subtables_;
+  casacore::ScalarColumn<int> field_;
+  casacore::ScalarColumn<int> description_;
+  casacore::ScalarColumn<int> antenna1_;
+  casacore::ScalarColumn<int> antenna2_;
+  casacore::ScalarColumn<double> time_;
+  casacore::ScalarColumn<bool> flag_row_;
+  std::optional<RowBlock> resident_;
+  std::string data_column_;
+  std::optional<CellColumns> cell_columns_;
+  std::optional<FeedTypes> feed_types_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dataset> open_measurement_set(const fs::path& path) {
+  return guarded(path, [&] { return std::make_unique<MsDataset>(path); });
+}
+
+}  // namespace uvsplat

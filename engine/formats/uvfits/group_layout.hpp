@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/formats/fits/fits_file.hpp"
+
+namespace uvsplat {
+
+struct GroupAxis {
+  int length = 1;
+  std::size_t stride = 0;  ///< In elements.
+  double reference_value = 0;
+  double reference_pixel = 1;
+  double step = 1;
+
+  /// `index` counts from 0.
+  double pixels_from_reference(int index) const { return index + 1 - reference_pixel; }
+  double value_at(int index) const { return reference_value + pixels_from_reference(index) * step; }
+};
+
+/// A random parameter: the sum of all of its name. It has no terms when the file lacks it.
+struct GroupParameter {
+  struct Term {
+    std::size_t index = 0;
+    double scale = 1;
+  };
+  std::vector<Term> terms;
+  double zero = 0;
+
+  bool present() const { return !terms.empty(); }
+};
+
+/// Where everything is in the random groups of a UVFITS file.
+struct GroupLayout {
+  int bitpix = 0;
+  std::uint64_t groups = 0;
+  bool rows_lost = false;  ///< A salvaged file had more.
+  std::uint64_t data_offset = 0;
+  std::size_t parameters = 0;
+  std::size_t elements = 0;  ///< Of a group's array.
+  double scale = 1;
+  double zero = 0;
+  std::optional<double> blank;  ///< The integer that stands for NaN.
+
+  GroupAxis complex, stokes, frequency, window;
+  std::optional<double> ra_deg, dec_deg;
+  GroupParameter date;  ///< It gives a Modified Julian Date.
+  GroupParameter u, v, w, baseline, antenna1, antenna2, subarray, source, tuning;
+  bool ncp_baselines = false;  ///< So says the suffix of their names.
+
+  std::size_t element_bytes() const { return std::abs(bitpix) / 8; }
+  std::size_t group_bytes() const { return (parameters + elements) * element_bytes(); }
+  std::vector<std::string> correlations() const;
+};
+
+/// Refuses a file that has more than `most` of some `things`.
+void check_limit(const FitsReader& file, double count, double most, std::string_view things);
+
+/// Reads the primary header, and names the other kinds of FITS file for what they are.
+GroupLayout read_group_layout(FitsReader& file);
+
+}  // namespace uvsplat

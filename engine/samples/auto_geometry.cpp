@@ -1,0 +1,45 @@
+#include "engine/samples/auto_geometry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+
+double round_angle_down(double radians) {
+  const double unit = radians >= degree_rad        ? degree_rad
+                      : radians >= 60 * arcsec_rad ? 60 * arcsec_rad
+                                                   : arcsec_rad;
+  const double decade = unit * std::pow(10, std::floor(std::log10(radians / unit)));
+  for (const double step : {8.0, 6.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.5}) {
+    if (step * decade <= radians) return step * decade;
+  }
+  return decade;
+}
+
+double suggest_scale_rad(double longest_uv) {
+  return round_angle_down(std::min(0.25 / longest_uv, degree_rad));
+}
+
+double suggest_field_rad(const SampleSet& samples, double longest_uv) {
+  const double same_site = std::pow(longest_uv / 1000, 2);
+  double shortest = longest_uv * longest_uv;
+  for (const SampleChunk& chunk : samples) {
+    for_each_sample(chunk, [&](std::size_t /*index*/, const Uvw& uvw) {
+      const double squared = uvw.u * uvw.u + uvw.v * uvw.v;
+      if (squared > same_site && squared < shortest) shortest = squared;
+    });
+  }
+  // Two radians of direction cosine span the whole sky.
+  return std::min(2 / std::sqrt(shortest), 2.0);
+}
+
+int suggest_size(double field_rad, double scale_rad) {
+  for (const int size : {256, 384, 512, 768, 1024, 1536}) {
+    if (size * scale_rad >= field_rad) return size;
+  }
+  return largest_suggested_size;
+}
+
+}  // namespace uvsplat

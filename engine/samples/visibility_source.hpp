@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/core/index_range.hpp"
+#include "engine/core/instrument.hpp"
+#include "engine/core/numbering.hpp"
+#include "engine/core/polarisation.hpp"
+#include "engine/samples/samples.hpp"
+
+namespace uvsplat {
+
+/// Which part of the input to read. What is not set selects everything.
+struct Selection {
+  std::string field;                   ///< Its number or its name.
+  std::vector<int> windows;            ///< Spectral windows or IFs, from 0.
+  std::optional<IndexRange> channels;  ///< As WSClean's -channel-range.
+  std::optional<IndexRange> interval;  ///< Time steps, as WSClean's -interval.
+  std::string data_column;             ///< Of a Measurement Set.
+  bool remainders = false;             ///< Fill in SampleChunk::remainder.
+  std::vector<Product> products{Product::i};
+  bool subtract_model = false;  ///< Take MODEL_DATA from the values.
+  /// `field` is "all" or a list with commas, and these are rephased to their mean position.
+  bool mosaic = false;
+  /// Read a UVFITS file that is cut short as far as its last whole integration.
+  bool salvage = false;
+  /// Read a multi-source UVFITS file although its SN, CL or BP tables were never applied.
+  bool ignore_calibration_tables = false;
+
+  bool operator==(const Selection&) const = default;
+};
+
+/// The same rows and channels for each of the selection's products.
+using ProductChunks = std::vector<SampleChunk>;
+
+/// Yields the selected samples in bounded chunks. Use a source from one thread only.
+class VisibilitySource {
+ public:
+  virtual ~VisibilitySource() = default;
+  virtual const Observation& observation() const = 0;
+  virtual const Numbering& numbering() const = 0;
+  /// Read when asked for, since plain imaging needs none of it.
+  virtual Instrument instrument() { return {.pointings = {observation().phase_centre}}; }
+  /// None at the end.
+  virtual ProductChunks next_products() = 0;
+  /// The next chunk of the first product, or nothing at the end.
+  std::optional<SampleChunk> next() {
+    ProductChunks chunks = next_products();
+    if (chunks.empty()) return {};
+    return std::move(chunks.front());
+  }
+  virtual void rewind() = 0;
+  /// Samples of the first product kept and dropped since the last rewind.
+  virtual SampleCounts counts() const = 0;
+  virtual double fraction_read() const = 0;
+  /// What all the chunks of one product will take.
+  virtual double product_bytes() const = 0;
+};
+
+}  // namespace uvsplat

@@ -1,1 +1,0 @@
-uvsplat_library(scratch SOURCES sample_cache.cpp scratch_file.cpp PUBLIC uvsplat_core)

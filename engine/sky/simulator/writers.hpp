@@ -1,0 +1,74 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+#include "engine/core/observation.hpp"
+#include "engine/sky/simulator/array.hpp"
+#include "engine/sky/simulator/direct_sum.hpp"
+
+namespace uvsplat {
+
+/// What a new file of visibilities holds: one field and one band, at evenly spaced times.
+struct TrackLayout {
+  std::string origin;  ///< The command that makes it.
+  Array array;
+  std::string field;
+  SkyDirection centre;
+  Band band;
+  double middle_time_s = 0;  ///< Modified Julian Date in seconds.
+  double interval_s = 0;
+  int times = 0;
+  std::uint64_t rows = 0;
+  bool circular_feeds = false;
+  int correlations = 2;  ///< Such as XX; or XX and YY; or XX, XY, YX and YY.
+
+  double time_s(int step) const { return middle_time_s + (step - (times - 1) / 2.0) * interval_s; }
+};
+
+struct TrackRows {
+  std::vector<Uvw> uvw_m;  ///< Antenna 1's position minus antenna 2's.
+  std::vector<double> time_s;
+  std::vector<std::int32_t> antenna1;
+  std::vector<std::int32_t> antenna2;
+  std::vector<bool> flagged;
+  BulkVector<Complex> value;  ///< [(row × channels + channel) × correlations + correlation]
+  BulkVector<float> weight;   ///< Likewise. A weight of zero flags its value.
+
+  std::size_t size() const { return uvw_m.size(); }
+};
+
+/// Gives all of a layout's rows in order, then nothing.
+using RowSupplier = std::function<std::optional<TrackRows>()>;
+
+/// A new Measurement Set or UVFITS file.
+class TrackFile {
+ public:
+  /// `format` is "ms" or "uvfits", or empty for the name to decide. Throws UsageError, also if the
+  /// path is taken.
+  TrackFile(std::filesystem::path path, const std::string& format, bool overwrite);
+
+  std::string_view format() const { return measurement_set_ ? "ms" : "uvfits"; }
+  /// The output appears whole or not at all, even if the supplier throws. `less` says how to ask
+  /// for fewer samples, should they not fit the disk.
+  void write(const TrackLayout& layout, const RowSupplier& next_rows, std::string_view less) const;
+
+ private:
+  std::filesystem::path path_;
+  bool measurement_set_;
+};
+
+/// Throws a UsageError if the path is taken, and may not be replaced.
+void check_replacement(const std::filesystem::path& path, bool overwrite);
+/// Throws a ResourceError, which offers `less` as a cure.
+void check_disk_space(const std::filesystem::path& path, double bytes, std::string_view less);
+
+void write_uvfits(const std::filesystem::path& path, const TrackLayout& layout,
+                  const RowSupplier& next_rows);
+
+/// Only in builds with UVSPLAT_MEASUREMENT_SETS.
+void write_measurement_set(const std::filesystem::path& path, const TrackLayout& layout,
+                           const RowSupplier& next_rows);
+
+}  // namespace uvsplat

@@ -1,0 +1,153 @@
+#include "jobs/correlate/correlated_source.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/formats/datasets/stokes.hpp"
+
+namespace uvsplat {
+namespace {
+
+IndexRange selected(const std::optional<IndexRange>& wanted, int count, std::string_view flag) {
+  const IndexRange range = overlap(wanted.value_or(IndexRange{0, count}), {0, count});
+  if (!range.empty()) return range;
+  throw UsageError(
+      fmt::format("{} selects nothing; the correlator makes numbers 0 to {}", flag, count - 1));
+}
+
+std::vector<Hands> hands_for(const TrackLayout& layout, std::span<const Product> products) {
+  std::vector<std::string> names{"XX", "XY", "YX", "YY"};
+  if (layout.circular_feeds) names = {"RR", "RL", "LR", "LL"};
+  names.resize(layout.correlations);
+  std::vector<Hands> all;
+  for (const Product product : products) {
+    const auto hands = find_hands(names, product);
+    if (!hands) {
+      throw UsageError(fmt::format("{} needs {}, which these feeds do not give; change --pol",
+                                   name_of(product), describe_needed(product)));
+    }
+    all.push_back(*hands);
+  }
+  return all;
+}
+
+class CorrelatedSource final : public VisibilitySource {
+ public:
+  CorrelatedSource(Correlator& correlator, const Selection& selection)
+      : correlator_(correlator),
+        layout_(correlator.plan().layout),
+        hands_(hands_for(layout_, selection.products)),
+        remainders_(selection.remainders),
+        channels_(selected(selection.channels, layout_.band.channels, "--channel-range")) {
+    const Band& band = layout_.band;
+    for (int channel = channels_.begin; channel < channels_.end; ++channel) {
+      const double hz = frequency_hz_.emplace_back(band.frequency_hz(channel));
+      numbering_.channels[channel] = {hz - band.step_hz() / 2, hz + band.step_hz() / 2};
+      numbering_.channel_at_hz[hz] = channel;
+    }
+    numbering_.steps = selected(selection.interval, layout_.times, "--interval");
+    std::map<double, int>& step_at_s = numbering_.step_at_s.emplace_back();
+    for (int step = 0; step < layout_.times; ++step) step_at_s[layout_.time_s(step)] = step;
+    observation_ = {.telescope = layout_.array.name,
+                    .object = layout_.field,
+                    .phase_centre = layout_.centre,
+                    .spectral_frame = "TOPOCENT",
+                    .start_time_s = layout_.time_s(numbering_.steps.begin),
+                    .centre_frequency_hz = (frequency_hz_.front() + frequency_hz_.back()) / 2,
+                    .bandwidth_hz = channels_.size() * band.step_hz()};
+  }
+
+  const Observation& observation() const override { return observation_; }
+  const Numbering& numbering() const override { return numbering_; }
+  SampleCounts counts() const override { return counts_; }
+  double fraction_read() const override {
+    return static_cast<double>(done_) / numbering_.steps.size();
+  }
+
+  Instrument instrument() override {
+    std::vector<Station> stations;
+    stations.reserve(layout_.array.antennas.size());
+    for (const Antenna& antenna : layout_.array.antennas)
+      stations.push_back({.name = antenna.name, .position_m = antenna.position_m});
+    return {layout_.array.name, {stations}, layout_.circular_feeds, {layout_.centre}};
+  }
+
+  double product_bytes() const override {
+    return static_cast<double>(correlator_.plan().shape.baselines()) * numbering_.steps.size() *
+           channels_.size() * (sizeof(Complex) + sizeof(float));
+  }
+
+  void rewind() override {
+    done_ = 0;
+    counts_ = {};
+  }
+
+  ProductChunks next_products() override {
+    if (done_ == numbering_.steps.size()) return {};
+    TrackRows rows = correlator_.integrate(numbering_.steps.begin + done_++);
+    Cells cells{.value = std::move(rows.value),
+                .weight = std::move(rows.weight),
+                .correlations = layout_.correlations};
+    cells.flag.resize(cells.weight.size());
+    for (std::size_t i = 0; i < cells.flag.size(); ++i) cells.flag[i] = cells.weight[i] == 0;
+    ProductChunks chunks;
+    SampleCounts uncounted;
+    for (const Hands hands : hands_)
+      chunks.push_back(form_chunk(rows, cells, hands, chunks.empty() ? counts_ : uncounted));
+    return chunks;
+  }
+
+ private:
+  SampleChunk form_chunk(const TrackRows& rows, const Cells& cells, Hands hands,
+                         SampleCounts& counts) const {
+    const std::size_t antennas = layout_.array.antennas.size();
+    const std::size_t channels = channels_.size();
+    SampleChunk chunk{.frequency_hz = frequency_hz_};
+    chunk.resize_rows(rows.size() - antennas);
+    if (remainders_) chunk.remainder.resize(chunk.size());
+    counts[DropReason::autocorrelation] += antennas * channels;
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.antenna1[row] == rows.antenna2[row]) continue;
+      chunk.uvw_m[kept] = rows.uvw_m[row];
+      chunk.time_s[kept] = rows.time_s[row];
+      chunk.antenna1[kept] = rows.antenna1[row];
+      chunk.antenna2[kept] = rows.antenna2[row];
+      const std::size_t from = row * layout_.band.channels + channels_.begin;
+      const std::size_t to = kept++ * channels;
+      form_product(cells, hands, from, channels, &chunk.value[to], &chunk.weight[to], counts);
+      if (!remainders_) continue;
+      find_remainders(cells, hands, from, channels, &chunk.value[to], &chunk.weight[to],
+                      &chunk.remainder[to]);
+    }
+    return chunk;
+  }
+
+  Correlator& correlator_;
+  const TrackLayout& layout_;
+  std::vector<Hands> hands_;
+  bool remainders_;
+  IndexRange channels_;
+  std::vector<double> frequency_hz_;
+  Numbering numbering_;
+  Observation observation_;
+  SampleCounts counts_;
+  int done_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<VisibilitySource> open_correlation(Correlator& correlator,
+                                                   const Selection& selection) {
+  if (!correlator.plan().geometry)
+    throw UsageError("--then needs the antennas' positions; give --antennas FILE");
+  if (!selection.field.empty() || !selection.windows.empty() || !selection.data_column.empty() ||
+      selection.subtract_model) {
+    throw UsageError(
+        "the correlator makes one field and one window, with no columns; leave out --field, "
+        "--spws, --data-column and --subtract-model");
+  }
+  return std::make_unique<CorrelatedSource>(correlator, selection);
+}
+
+}  // namespace uvsplat

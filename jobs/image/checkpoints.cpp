@@ -1,0 +1,85 @@
+#include "jobs/image/checkpoints.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// Writing takes no more than one part in so many of the time.
+constexpr int least_rest = 50;
+
+}  // namespace
+
+std::vector<PlaneId> modelled_planes(const ImagingOptions& options) {
+  std::vector<PlaneId> ids;
+  for (PlaneId id : OutputNames(options).planes()) {
+    for (; id.channel != mfs_channel && id.term < options.planes.nterms; ++id.term)
+      ids.push_back(id);
+  }
+  return ids;
+}
+
+FilesToContinue files_to_continue(const ImagingOptions& options) {
+  const OutputNames names(options);
+  FilesToContinue found;
+  std::map<std::filesystem::path, bool> from_zero;
+  for (const PlaneId id : modelled_planes(options)) {
+    for (const auto& path : {names.checkpoint(id), names.image(id, ImageRole::model)}) {
+      std::error_code ignored;
+      if (!std::filesystem::exists(path, ignored) || !found.paths.emplace(id, path).second ||
+          from_zero.contains(path))
+        continue;
+      from_zero[path] = read_provenance(path).value_or(Provenance()).from_zero;
+      found.from_zero |= from_zero[path];
+    }
+  }
+  std::erase_if(found.paths,
+                [&](const auto& plane) { return from_zero[plane.second] != found.from_zero; });
+  return found;
+}
+
+void Checkpoints::keep(const CleanGroup& group) {
+  for (SliceImager* slice : group.slices) {
+    const Imaging& imaging = slice->imaging();
+    for (int i = 0; i < group.products.size() * imaging.terms; ++i) {
+      const std::size_t product = group.products.begin + i / imaging.terms;
+      const PlaneId id{slice->slice().interval, slice->slice().channel, product, i % imaging.terms};
+      Model& model = unwritten_[id] = {slice->label(product, ImageRole::model), imaging.geometry};
+      model.label.id = id;
+      HostImage copy;
+      const HostImage& image = imaging.backend->view(slice->model(product, id.term), copy);
+      for (int y = 0; y < image.geometry.height; ++y) {
+        for (int x = 0; x < image.geometry.width; ++x) {
+          if (image.at(x, y) != 0) model.pixels.push_back({x, y, image.at(x, y)});
+        }
+      }
+    }
+  }
+  if (Clock::now() >= next_write_) write();
+}
+
+void Checkpoints::write() {
+  const Clock::time_point start = Clock::now();
+  for (; !unwritten_.empty(); unwritten_.erase(unwritten_.begin())) {
+    const auto& [label, geometry, pixels] = unwritten_.begin()->second;
+    HostImage image(geometry);
+    for (const auto& [x, y, value] : pixels) image.at(x, y) = value;
+    outputs_.write_checkpoint(label, image);
+    has_written_ = true;
+  }
+  next_write_ = Clock::now() + least_rest * (Clock::now() - start);
+}
+
+void Checkpoints::rescue(const RunContext& context) {
+  try {
+    write();
+    if (has_written_)
+      context.warning("the last finished major cycle's model is kept; add --continue to go on");
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is the news.
+  }
+}
+
+void Checkpoints::settle(bool have_them) {
+  if (!have_them) write();
+  unwritten_.clear();
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "compute/methods/method_plan.hpp"
+#include "compute/probe/sky_response.hpp"
+#include "engine/core/team.hpp"
+#include "engine/formats/fits/effect_cards.hpp"
+#include "engine/ops/flat_noise.hpp"
+#include "engine/sky/primary_beam.hpp"
+#include "jobs/options/imaging_options.hpp"
+
+namespace uvsplat {
+
+/// Σ weight · |response|² / Σ weight
+struct BeamPower {
+  HostImage image;
+  std::vector<double> at_pointings;  ///< The peak may lie between the pixels, or outside them.
+};
+
+/// How well a product's samples see each pixel.
+struct Sensitivity {
+  /// √(Σ weight · |response|² / Σ weight), over its peak.
+  HostImage beam;
+  double peak = 1;
+};
+
+/// From the sum of every member's power.
+Sensitivity sensitivity_of(BeamPower power, Team& team);
+
+/// A mosaic has an Airy beam unless another is named.
+EffectOptions effect_options(const ImagingOptions& options);
+
+/// About how many times as long a term of a direct sum takes with its response.
+inline constexpr int response_cost = 10;
+
+/// How the samples of one of a request's products see the sky of `sky`, at l and m.
+probe::SkyResponse response_of(const OperatorRequest& request, std::size_t product, Product sky,
+                               double l, double m);
+
+/// The direction-dependent effects of a run.
+class Effects {
+ public:
+  /// `observation` is about the image's centre.
+  Effects(const EffectOptions& options, const Instrument& instrument,
+          const Observation& observation, const std::vector<Product>& products,
+          const RunContext& context);
+
+  /// Null if there are none.
+  const JonesScreens* screens() const { return screens_.get(); }
+  /// Whether the samples of each Stokes parameter see the skies of the others.
+  bool mixes_stokes() const { return screens_ && !screens_->is_tec(); }
+  /// How far the beams spread these samples on the uv plane.
+  double reach_wavelengths(const SampleSet& samples) const;
+  /// How wide an image must be to hold the pointings; 0 for any width.
+  double field_rad() const { return primary_beam_ ? primary_beam_->field_rad() : 0; }
+
+  /// Gives a request its beams and screens. This must outlive them. `band_hz` is as in
+  /// PrimaryBeam::patterns_of.
+  void add_to(OperatorRequest& request, std::span<const double> band_hz = {}) const;
+  BeamPower no_power(const ImageGeometry& geometry) const;
+  /// Adds `share` times that of one of the products of a request that has them.
+  void add_power(const OperatorRequest& request, std::size_t product, double share,
+                 BeamPower& sum) const;
+  Flattening flattening(const Sensitivity& seen, Backend& backend) const;
+  /// A mask of where the beam is above the limit. Throws InputError if that is nowhere.
+  std::unique_ptr<Image> inside_limit(const HostImage& beam, Backend& backend) const;
+
+ private:
+  double beam_limit_;
+  std::optional<PrimaryBeam> primary_beam_;
+  std::shared_ptr<const JonesScreens> screens_;
+};
+
+}  // namespace uvsplat

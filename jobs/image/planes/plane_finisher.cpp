@@ -1,0 +1,198 @@
+#include "jobs/image/planes/plane_finisher.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "engine/clean/blend.hpp"
+#include "engine/clean/restore.hpp"
+#include "engine/clean/spectral_index.hpp"
+
+namespace uvsplat {
+namespace {
+
+HostImage blank_image(const ImageGeometry& geometry) {
+  HostImage image(geometry);
+  std::ranges::fill(image.pixels, std::numeric_limits<float>::quiet_NaN());
+  return image;
+}
+
+HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage residual,
+                   const RunContext& context) {
+  if (label.weight == 0 || !label.beam) return residual;
+  const StageTimer timer(context, "restore");
+  return restore(model, std::move(residual), *label.beam);
+}
+
+}  // namespace
+
+PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, BeamRule beam,
+                             PlaneSink sink, Finishing finishing)
+    : layout_(layout),
+      channels_(options.channels_out),
+      rule_(beam),
+      sink_(std::move(sink)),
+      finishing_(finishing) {}
+
+std::optional<Beam> PlaneFinisher::beam_of(PlaneId id) const {
+  const auto found = beams_.find({id.interval, id.channel});
+  return found == beams_.end() ? rule_.given : found->second;
+}
+
+PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product,
+                                   ImageRole role) const {
+  PlaneLabel label = slice.label(product, role);
+  label.beam = beam_of(label.id);
+  return label;
+}
+
+void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& context) {
+  if (rule_.given) return;
+  Beam& beam = beams_[{id.interval, id.channel}] = fit_beam(psf, context, rule_.window);
+  if (!rule_.circular) return;
+  const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
+  beam = {width_rad, width_rad, 0};
+}
+
+void PlaneFinisher::hand_over(const PlaneLabel& label, const HostImage& image) {
+  if (label.weight == 0) return sink_(label, blank_image(image.geometry));
+  sink_(label, image);
+}
+
+void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
+                          const HostImage& image) {
+  hand_over(label, image);
+  // These two are made from the other means, with the means' own beams.
+  if (channels_ == 1 || !finishing_.averages || label.role == ImageRole::image ||
+      label.role == ImageRole::image_pb)
+    return;
+  const MeanKey key{label.id.interval, label.role, label.id.product};
+  Mean& mean = means_[key];
+  if (mean.channels.contains(label.id.channel)) mean = {};
+  mean.channels[label.id.channel] = label.gridded;
+  const double before = std::exchange(mean.weight, mean.weight + label.weight);
+  if (before == 0) {
+    mean.image = image;
+  } else if (label.weight > 0) {
+    blend(mean.image, image, before / mean.weight, label.weight / mean.weight);
+  }
+  if (std::ssize(mean.channels) == channels_) finish_mean(key, context);
+}
+
+void PlaneFinisher::finish_mean(const MeanKey& key, const RunContext& context) {
+  const auto [interval, role, product] = key;
+  const PlaneId id{interval, mfs_channel, product};
+  const auto own = [&](ImageRole other) { return MeanKey{id.interval, other, id.product}; };
+  const auto take = [&](ImageRole other) {
+    return std::move(means_.extract(own(other)).mapped().image);
+  };
+  const double weight = means_.at(key).weight;
+  std::vector<GriddedBand> channels;
+  for (const auto& [channel, gridded] : means_.at(key).channels) channels.push_back(gridded);
+  HostImage image = take(role);
+  if (role == ImageRole::psf && weight > 0) fit(id, image, context);
+  PlaneLabel label = label_plane(layout_, id, role, gridded_band(channels));
+  label.beam = beam_of(id);
+  label.weight = weight;
+  hand_over(label, image);
+  if (role == ImageRole::residual) {
+    label.role = ImageRole::image;
+    image = restored(label, take(ImageRole::model), std::move(image), context);
+    hand_over(label, image);
+  }
+  const ImageRole last = finishing_.cleans ? ImageRole::image : ImageRole::dirty;
+  if (role == ImageRole::beam) {
+    label.role = ImageRole::image_pb;
+    hand_over(label, divided_by_beam(take(last), image));
+  } else if (role == ImageRole::model || (label.role == last && finishing_.beam_limit > 0)) {
+    means_[own(label.role)] = {std::move(image)};
+  }
+}
+
+void PlaneFinisher::add_psf(const SliceImager& slice, const RunContext& context) {
+  HostImage copy;
+  copy.geometry = slice.imaging().geometry;
+  const HostImage& psf = slice.plan() ? slice.imaging().backend->view(
+                                            *slice.psfs(slice.leading_product()).front(), copy)
+                                      : copy;
+  if (slice.plan()) fit({slice.slice().interval, slice.slice().channel}, psf, context);
+  adopt(context, label_of(slice, 0, ImageRole::psf), psf);
+}
+
+void PlaneFinisher::add_dirty(const SliceImager& slice, const RunContext& context) {
+  for (std::size_t product = 0; product < slice.products(); ++product) {
+    const PlaneLabel label = label_of(slice, product, ImageRole::dirty);
+    HostImage copy;
+    const HostImage& dirty = slice.imaging().backend->view(slice.residual(product), copy);
+    adopt(context, label, dirty);
+    if (!finishing_.cleans) add_corrected(label, slice, dirty, context);
+  }
+}
+
+HostImage PlaneFinisher::divided_by_beam(const HostImage& image, const HostImage& beam) const {
+  HostImage corrected = image;
+  for (std::size_t i = 0; i < corrected.pixels.size(); ++i) {
+    corrected.pixels[i] = beam.pixels[i] >= finishing_.beam_limit
+                              ? image.pixels[i] / beam.pixels[i]
+                              : std::numeric_limits<float>::quiet_NaN();
+  }
+  return corrected;
+}
+
+void PlaneFinisher::add_corrected(PlaneLabel label, const SliceImager& slice,
+                                  const HostImage& image, const RunContext& context) {
+  if (finishing_.beam_limit == 0) return;
+  const HostImage& beam = label.weight == 0 ? image : slice.beam(label.id.product);
+  if (label.id.term == 0) adopt(context, label_of(slice, label.id.product, ImageRole::beam), beam);
+  label.role = ImageRole::image_pb;
+  adopt(context, label, divided_by_beam(image, beam));
+}
+
+void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
+  Backend& backend = *slice.imaging().backend;
+  for (std::size_t product = 0; product < slice.products(); ++product) {
+    if (slice.imaging().terms > 1) {
+      add_terms(slice, product, context);
+      continue;
+    }
+    HostImage copy;
+    const HostImage& model = backend.view(slice.model(product), copy);
+    HostImage image = backend.download(slice.residual(product));
+    adopt(context, label_of(slice, product, ImageRole::model), model);
+    adopt(context, label_of(slice, product, ImageRole::residual), image);
+    const PlaneLabel label = label_of(slice, product, ImageRole::image);
+    image = restored(label, model, std::move(image), context);
+    adopt(context, label, image);
+    add_corrected(label, slice, image, context);
+  }
+}
+
+/// Residuals are written with their Taylor weights, as CASA writes them. The restored images need
+/// them as coefficients of a spectrum, which the inverse of the moments' matrix gives.
+void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const RunContext& context) {
+  Backend* backend = slice.imaging().backend;
+  const int terms = slice.imaging().terms;
+  PlaneLabel label = label_of(slice, product, ImageRole::image);
+  const auto emit_term = [&](ImageRole role, int term, const HostImage& image) {
+    std::tie(label.role, label.id.term) = std::tie(role, term);
+    adopt(context, label, image);
+  };
+  std::vector<HostImage> images(terms, HostImage(slice.imaging().geometry));
+  const std::vector<double>& inverse = slice.inverse_moments(product);
+  for (int term = 0; term < terms; ++term) {
+    const HostImage residual = backend->download(slice.residual(product, term));
+    emit_term(ImageRole::residual, term, residual);
+    for (int row = 0; label.weight > 0 && row < terms; ++row)
+      blend(images[row], residual, 1, inverse[row * terms + term]);
+  }
+  const double faintest_jy = faintest_with_index(images.front());
+  for (int term = 0; term < terms; ++term) {
+    const HostImage model = backend->download(slice.model(product, term));
+    emit_term(ImageRole::model, term, model);
+    images[term] = restored(label, model, std::move(images[term]), context);
+    emit_term(ImageRole::image, term, images[term]);
+    add_corrected(label, slice, images[term], context);
+  }
+  emit_term(ImageRole::alpha, 0, spectral_index(images[0], images[1], faintest_jy));
+}
+
+}  // namespace uvsplat

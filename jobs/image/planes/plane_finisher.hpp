@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+
+#include "engine/clean/beam_fit.hpp"
+#include "jobs/image/planes/plane_image.hpp"
+#include "jobs/image/planes/slice_imager.hpp"
+
+namespace uvsplat {
+
+/// How the restoring beam is found.
+struct BeamRule {
+  std::optional<Beam> given;
+  bool circular = false;  ///< Make a fitted beam round, with the same area.
+  BeamWindow window = BeamWindow::main_lobe;
+
+  bool operator==(const BeamRule&) const = default;
+};
+
+struct Finishing {
+  bool cleans = true;     ///< If not, it is the dirty images that a primary beam corrects.
+  double beam_limit = 0;  ///< Of the primary beam; 0 where there is none.
+  bool averages = true;   ///< Whether to make the means of the channels.
+};
+
+/// Turns slices into finished images: it fits beams, restores, and averages each interval's
+/// channels, in whatever order they come.
+class PlaneFinisher {
+ public:
+  /// The layout must outlive it.
+  PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, BeamRule beam,
+                PlaneSink sink, Finishing finishing = {});
+
+  /// Before the slice's other images, if it has a PSF.
+  void add_psf(const SliceImager& slice, const RunContext& context);
+  /// While its residuals are still the dirty images.
+  void add_dirty(const SliceImager& slice, const RunContext& context = {});
+  void add_cleaned(SliceImager& slice, const RunContext& context);
+  /// Hands over a plane, which another finisher may have made, and adds it to its mean.
+  void adopt(const RunContext& context, const PlaneLabel& label, const HostImage& image);
+
+ private:
+  struct Mean {
+    HostImage image;
+    double weight = 0;
+    std::map<int, GriddedBand> channels;
+  };
+  /// An interval, a role and a product.
+  using MeanKey = std::tuple<int, ImageRole, std::size_t>;
+
+  PlaneLabel label_of(const SliceImager& slice, std::size_t product, ImageRole role) const;
+  std::optional<Beam> beam_of(PlaneId id) const;
+  void fit(PlaneId id, const HostImage& psf, const RunContext& context);
+  void hand_over(const PlaneLabel& label, const HostImage& image);
+  void finish_mean(const MeanKey& key, const RunContext& context);
+  HostImage divided_by_beam(const HostImage& image, const HostImage& beam) const;
+  /// The beam, and the image divided by it, where there is one.
+  void add_corrected(PlaneLabel label, const SliceImager& slice, const HostImage& image,
+                     const RunContext& context);
+  void add_terms(SliceImager& slice, std::size_t product, const RunContext& context);
+
+  const PlaneLayout& layout_;
+  int channels_;
+  BeamRule rule_;
+  PlaneSink sink_;
+  Finishing finishing_;
+  std::map<std::pair<int, int>, Beam> beams_;  ///< By interval and channel.
+  std::map<MeanKey, Mean> means_;
+};
+
+}  // namespace uvsplat

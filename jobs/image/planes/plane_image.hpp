@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "engine/core/host_image.hpp"
+#include "jobs/image/planes/plane_layout.hpp"
+
+namespace uvsplat {
+
+enum class ImageRole { psf, dirty, model, residual, image, alpha, beam, image_pb };
+
+/// As in file names.
+constexpr std::string_view name_of(ImageRole role) {
+  constexpr std::array<std::string_view, 8> names{"psf",   "dirty", "model", "residual",
+                                                  "image", "alpha", "beam",  "image-pb"};
+  return names.at(static_cast<std::size_t>(role));
+}
+
+/// All about an image but its pixels. A PSF serves every product, and has the id of the first.
+struct PlaneLabel {
+  PlaneId id;
+  ImageRole role = ImageRole::image;
+  Observation observation;
+  std::optional<Beam> beam;
+  double weight = 0;  ///< The sum of the imaging weights. A blank plane has none, and NaN pixels.
+  GriddedBand gridded;
+  ChannelEdges band;  ///< Of its selected channels.
+};
+
+/// The label of an image of those samples, but for its beam and weight.
+inline PlaneLabel label_plane(const PlaneLayout& layout, PlaneId id, ImageRole role,
+                              const GriddedBand& gridded) {
+  return {.id = id,
+          .role = role,
+          .observation = layout.observation_of(id.interval, id.channel, gridded),
+          .gridded = gridded,
+          .band = layout.edges_of(id.channel)};
+}
+
+/// Takes each finished image, whose pixels are only lent.
+using PlaneSink = std::function<void(const PlaneLabel&, const HostImage&)>;
+
+}  // namespace uvsplat

@@ -1,0 +1,277 @@
+#include "jobs/image/planes/slice_imager.hpp"
+
+#include "engine/clean/taylor_terms.hpp"
+#include "jobs/image/effects.hpp"
+#include "jobs/image/ranks/shared_images.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// A major cycle that the leader calls for. With no products, there are no more.
+struct Order {
+  int channel = 0;
+  IndexRange products;
+};
+
+}  // namespace
+
+SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging, Team& team)
+    : slice_(std::move(slice)),
+      layout_(layout),
+      imaging_(std::move(imaging)),
+      team_(team),
+      products_(slice_.products.size()) {
+  for (std::size_t product = 0; product < products(); ++product) {
+    if (!is_blank(product)) imaged_.push_back(product);
+  }
+  observation_ = label(0, ImageRole::psf).observation;
+  for (const std::size_t product : imaged_) {
+    const ProductSummary& summary = slice_.summaries[product];
+    if (imaging_.terms > 1) {
+      check_terms(imaging_.terms, layout.count_channels(summary.weight_at_hz));
+      products_[product].inverse_moments = inverse_moment_matrix(
+          summary.weight_at_hz, observation_.centre_frequency_hz, imaging_.terms);
+    }
+    const std::uint64_t most = std::max(extent_.count, summary.extent.count);
+    (extent_ += summary.extent).count = most;
+  }
+  plan_parts();
+}
+
+PlaneLabel SliceImager::label(std::size_t product, ImageRole role) const {
+  const bool is_series = imaging_.terms > 1 && role != ImageRole::dirty && role != ImageRole::beam;
+  const bool is_shared = role == ImageRole::psf;
+  PlaneLabel made =
+      label_plane(layout_, {slice_.interval, slice_.channel, product}, role,
+                  slice_.gridded[is_shared || is_series ? leading_product() : product]);
+  made.weight = weight(is_shared ? leading_product() : product);
+  return made;
+}
+
+void SliceImager::plan_parts() {
+  if (imaged_.empty()) return;
+  const auto adopt = [&](const PartOperators& part, double bytes) {
+    method_ = part.method();
+    method_.make = nullptr;
+    part_bytes_ = bytes;
+    part_samples_ = part.request().extent.count;
+    return !part.is_empty();
+  };
+  imaging_.band_hz = slice_.cache ? slice_.cache->frequencies_hz() : std::vector<double>();
+  if (slice_.cache) {
+    Slice first;
+    for (const SampleCache::Part part : slice_.cache->parts(slice_.part_bytes)) {
+      slice_.cache->load(part, first.products);
+      if (adopt({first.products, extent_, imaging_, 0}, first.bytes())) break;
+    }
+  } else {
+    adopt(resident_.emplace(slice_.products, extent_, imaging_, observation_.centre_frequency_hz),
+          slice_.bytes());
+  }
+  if (part_samples_ == 0) {
+    // The leader reports a plan even if the others have all the samples.
+    const MethodPlan others = plan_stacking({.gridder = imaging_.gridder,
+                                             .backend = imaging_.backend,
+                                             .geometry = imaging_.geometry,
+                                             .epsilon = imaging_.epsilon,
+                                             .kernel = imaging_.kernel,
+                                             .extent = extent_});
+    std::tie(method_.grid, method_.description) = std::tie(others.grid, others.description);
+  }
+  plan_ = method_.grid;
+  // A method may grid some other image first.
+  std::tie(plan_->geometry, plan_->extent) = std::tie(imaging_.geometry, extent_);
+}
+
+void SliceImager::stream(const std::shared_ptr<ScratchFile>& file, double part_bytes) {
+  resident_.reset();
+  // Each part is prepared anew for one prediction and one image.
+  imaging_.workload.passes = std::min(imaging_.workload.passes, 2);
+  slice_.move_to_cache(file, part_bytes);
+  plan_parts();
+}
+
+void SliceImager::hold_in_memory() {
+  if (!slice_.cache) return;
+  slice_.move_to_memory();
+  plan_parts();
+}
+
+SliceImager::Images SliceImager::make_images(std::size_t count) const {
+  Images images(count);
+  for (auto& image : images) image = imaging_.backend->make_image(imaging_.geometry);
+  return images;
+}
+
+Image& SliceImager::model(std::size_t product, int term) {
+  Images& models = products_[product].models;
+  if (models.empty()) models = make_images(imaging_.terms);
+  return *models[term];
+}
+
+ProductImageLists SliceImager::list(Images ProductImages::* kind, IndexRange wanted) const {
+  ProductImageLists lists(products());
+  for (int product = wanted.begin; product < wanted.end; ++product) {
+    if (is_blank(product)) continue;
+    for (const auto& image : products_[product].*kind) lists[product].push_back(image.get());
+  }
+  return lists;
+}
+
+void SliceImager::for_each_part(const std::function<void(PartOperators&)>& visit,
+                                const RunContext& context) {
+  const auto take = [&](PartOperators& part) {
+    part.flatten_with(flattenings_);
+    if (!part.is_empty()) visit(part);
+  };
+  if (resident_) return take(*resident_);
+  slice_.work_on_parts(
+      [&](std::vector<SampleSet>& samples) {
+        PartOperators part(samples, extent_, imaging_, observation_.centre_frequency_hz);
+        take(part);
+      },
+      context, false);
+}
+
+void SliceImager::sum_parts(const ProductImageLists& targets, const PartWork& work,
+                            const RunContext& context) {
+  if (resident_ && team_.size() == 1)
+    return for_each_part([&](PartOperators& part) { work(part, targets); }, context);
+  Backend& backend = *imaging_.backend;
+  Images held;
+  ProductImageLists shares(products());
+  for (std::size_t product = 0; product < products(); ++product) {
+    for (Image* target : targets[product]) {
+      backend.clear(*target);
+      shares[product].push_back(held.emplace_back(backend.make_image(imaging_.geometry)).get());
+    }
+  }
+  for_each_part(
+      [&](PartOperators& part) {
+        work(part, shares);
+        for (const std::size_t product : imaged_) {
+          for (std::size_t i = 0; part.weight(product) > 0 && i < targets[product].size(); ++i) {
+            backend.apply(PixelOperation::add, *targets[product][i], *shares[product][i],
+                          part.weight(product) / weight(product));
+          }
+        }
+      },
+      context);
+  for (const std::vector<Image*>& images : targets) {
+    for (Image* image : images) sum_to_leader(team_, backend, *image);
+  }
+}
+
+void SliceImager::flatten(const RunContext& context) {
+  const StageTimer timer(context, "beam");
+  const Effects& effects = *imaging_.effects;
+  std::vector<BeamPower> powers(products(), effects.no_power(imaging_.geometry));
+  for_each_part(
+      [&](const PartOperators& part) {
+        for (const std::size_t product : imaged_) {
+          if (part.weight(product) == 0) continue;
+          effects.add_power(part.request(), part.place_of(product),
+                            part.weight(product) / weight(product), powers[product]);
+        }
+      },
+      context);
+  flattenings_.resize(products());
+  for (const std::size_t product : imaged_) {
+    Sensitivity seen = sensitivity_of(std::move(powers[product]), team_);
+    flattenings_[product] = effects.flattening(seen, *imaging_.backend);
+    if (auto& noise_jy = slice_.thermal_noise_jy[product]) *noise_jy /= seen.peak;
+    products_[product].beam = std::move(seen.beam);
+  }
+  inside_beam_ = effects.inside_limit(beam(leading_product()), *imaging_.backend);
+}
+
+void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
+  for (ProductImages& product : products_) product.residuals = make_images(imaging_.terms);
+  if (!plan_) return;
+  if (slice_.cache) imaging_.workload.planned = MethodOptions{method_.w, method_.beam};
+  const IndexRange all{0, static_cast<int>(products())};
+  for (const std::size_t product : imaged_) {
+    if (with_psfs && !slice_.summaries[product].shares_psf)
+      products_[product].psfs = make_images(2 * imaging_.terms - 1);
+  }
+  if (with_psfs && products() == 1 && imaging_.terms == 1 && !imaging_.effects) {
+    const auto both = [&](PartOperators& part, const ProductImageLists& images) {
+      part.make_dirty_and_psf(*images[0][0], *images[0][1], context);
+    };
+    return sum_parts({{&residual(0), psfs(0).front().get()}}, both, context);
+  }
+  if (with_psfs) {
+    sum_parts(
+        list(&ProductImages::psfs, all),
+        [&](PartOperators& part, const auto& images) { part.make_psfs(images, context); }, context);
+    for (ProductImages& product : products_) {
+      if (product.psfs.empty()) product.psfs = psfs(leading_product());
+    }
+  }
+  if (imaging_.effects) flatten(context);
+  sum_parts(
+      list(&ProductImages::residuals, all),
+      [&](PartOperators& part, const auto& images) { part.make_residuals({}, images, context); },
+      context);
+}
+
+void SliceImager::update_residuals(IndexRange products, const RunContext& context) {
+  Order order{slice_.channel, products};
+  team_.broadcast(bytes_of(order));
+  run_major_cycle(products, context);
+}
+
+void SliceImager::follow(std::span<const std::unique_ptr<SliceImager>> slices,
+                         const RunContext& context) {
+  Team& team = slices.front()->team_;
+  for (Order order; team.broadcast(bytes_of(order)), !order.products.empty();) {
+    SliceImager& slice = *slices[order.channel - slices.front()->slice_.channel];
+    slice.run_major_cycle(order.products, context);
+    if (slices.size() > 1) slice.rest();
+  }
+}
+
+void SliceImager::dismiss(Team& team) {
+  Order none;
+  team.broadcast(bytes_of(none));
+}
+
+void SliceImager::run_major_cycle(IndexRange wanted, const RunContext& context) {
+  for (int product = wanted.begin; product < wanted.end; ++product) {
+    for (int term = 0; term < imaging_.terms; ++term) {
+      // Joined cleaning has used a blank product's residuals as working space.
+      if (is_blank(product)) imaging_.backend->clear(residual(product, term));
+      if (!is_blank(product)) broadcast(team_, *imaging_.backend, model(product, term));
+    }
+  }
+  if (!plan_) return;
+  const ProductImageLists models = list(&ProductImages::models, wanted);
+  sum_parts(
+      list(&ProductImages::residuals, wanted),
+      [&](PartOperators& part, const auto& images) {
+        part.make_residuals(models, images, context);
+      },
+      context);
+}
+
+std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product, const Image& image,
+                                                      const RunContext& context) {
+  std::vector<BulkVector<Complex>> values;
+  for_each_part([&](PartOperators& part) { values = part.predict(product, image, context); },
+                context);
+  return values;
+}
+
+void SliceImager::rest() {
+  if (resident_) resident_->rest();
+}
+
+void SliceImager::finish() {
+  resident_.reset();
+  slice_.products.clear();
+  slice_.cache.reset();
+  flattenings_.clear();
+  for (ProductImages& product : products_) product.psfs.clear();
+}
+
+}  // namespace uvsplat

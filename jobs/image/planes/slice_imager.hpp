@@ -1,0 +1,122 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "jobs/image/planes/part_operators.hpp"
+#include "jobs/image/planes/plane_image.hpp"
+#include "jobs/image/planes/slices.hpp"
+
+namespace uvsplat {
+
+/// One slice's images, which are sums over the parts of its samples: those that a cache yields in
+/// turn, and those of the other members of its team. Only the leader's images are whole. A product
+/// without samples is blank, and its images stay zero.
+class SliceImager {
+ public:
+  /// Plans for a weighted slice, and grids nothing. The layout must outlive it.
+  SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging, Team& team = alone());
+  SliceImager(const SliceImager&) = delete;
+  SliceImager& operator=(const SliceImager&) = delete;
+
+  const Slice& slice() const { return slice_; }
+  /// At the frequency of the leading product's samples, which is the reference of all Taylor terms.
+  const Observation& observation() const { return observation_; }
+  /// All but the beam.
+  PlaneLabel label(std::size_t product, ImageRole role) const;
+  const Imaging& imaging() const { return imaging_; }
+  /// None where every product is blank. It counts all the samples.
+  const std::optional<ImagingPlan>& plan() const { return plan_; }
+  /// That of the samples in memory, or else of the first part. Where this process has none,
+  /// it needs no memory.
+  const ChosenMethod& method() const { return method_; }
+  /// The memory of the samples that method() is for, and how many of them one product keeps.
+  double part_bytes() const { return part_bytes_; }
+  std::uint64_t part_samples() const { return part_samples_; }
+  std::size_t products() const { return products_.size(); }
+  /// The sum of its imaging weights.
+  double weight(std::size_t product) const { return slice_.summaries[product].weight; }
+  bool is_blank(std::size_t product) const { return weight(product) == 0; }
+
+  /// With Taylor terms: the inverse of the matrix of the PSF moments' peaks, by rows.
+  const std::vector<double>& inverse_moments(std::size_t product) const {
+    return products_[product].inverse_moments;
+  }
+
+  // These two come before any gridding, and plan again.
+  void stream(const std::shared_ptr<ScratchFile>& file, double part_bytes);
+  void hold_in_memory();
+
+  /// The residuals become the dirty images. All the team calls it.
+  void make_first_images(bool with_psfs, const RunContext& context);
+  /// For some of the products, makes the residuals those of the models. The leader calls it, while
+  /// the others follow().
+  void update_residuals(IndexRange products, const RunContext& context);
+  /// Does its share of the leader's major cycles on these slices, until dismiss().
+  static void follow(std::span<const std::unique_ptr<SliceImager>> slices,
+                     const RunContext& context);
+  static void dismiss(Team& team);
+  /// The visibilities of any image at a product's samples, which must be in memory.
+  std::vector<BulkVector<Complex>> predict(std::size_t product, const Image& image,
+                                           const RunContext& context);
+  /// Frees working memory while other slices are imaged.
+  void rest();
+  /// Frees all but the residuals and the models.
+  void finish();
+
+  /// 2 · terms − 1 moments. Products share them unless their weights differ.
+  const std::vector<std::shared_ptr<Image>>& psfs(std::size_t product) const {
+    return products_[product].psfs;
+  }
+  /// The first product that is not blank, whose PSF is written; else 0.
+  std::size_t leading_product() const { return imaged_.empty() ? 0 : imaged_.front(); }
+  Image& residual(std::size_t product, int term = 0) const {
+    return *products_[product].residuals[term];
+  }
+  /// With effects, of a product that is not blank: the sensitivity, over its peak.
+  const HostImage& beam(std::size_t product) const { return products_[product].beam; }
+  /// With effects, of a product that is not blank, until finish().
+  const Flattening& flattening(std::size_t product) const { return flattenings_[product]; }
+  /// A mask of where the leading product's beam is above the limit; null without effects.
+  const Image* inside_beam() const { return inside_beam_.get(); }
+  /// It is made, as zeros, when first asked for.
+  Image& model(std::size_t product, int term = 0);
+
+ private:
+  using Images = std::vector<std::shared_ptr<Image>>;
+  struct ProductImages {
+    std::vector<double> inverse_moments;
+    HostImage beam;
+    Images psfs;
+    Images residuals;
+    Images models;
+  };
+  using PartWork = std::function<void(PartOperators&, const ProductImageLists&)>;
+
+  Images make_images(std::size_t count) const;
+  ProductImageLists list(Images ProductImages::* kind, IndexRange wanted) const;
+  void plan_parts();
+  void for_each_part(const std::function<void(PartOperators&)>& visit, const RunContext& context);
+  /// Makes each of `targets` the weighted mean of what `work` makes of it for each part.
+  void sum_parts(const ProductImageLists& targets, const PartWork& work, const RunContext& context);
+  void flatten(const RunContext& context);
+  void run_major_cycle(IndexRange wanted, const RunContext& context);
+
+  Slice slice_;
+  const PlaneLayout& layout_;
+  Observation observation_;
+  Imaging imaging_;
+  Team& team_;
+  SampleExtent extent_;
+  std::optional<ImagingPlan> plan_;
+  ChosenMethod method_;
+  double part_bytes_ = 0;
+  std::uint64_t part_samples_ = 0;
+  std::vector<ProductImages> products_;
+  std::vector<std::size_t> imaged_;  ///< The products that are not blank.
+  std::vector<Flattening> flattenings_;
+  std::unique_ptr<Image> inside_beam_;
+  std::optional<PartOperators> resident_;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,132 @@
+#include "jobs/image/planes/slice_reader.hpp"
+
+#include <cmath>
+#include <cstdlib>
+#include <future>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+#include "engine/samples/auto_geometry.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// The rest is for the operators and the images.
+constexpr double share_for_samples = 1.0 / 3;
+
+/// Each output channel has its own copy of a row's coordinates, which outweigh three samples.
+double growth_in_planes(const PlaneOptions& planes, const Numbering& numbering) {
+  constexpr double row_in_samples = 40.0 / 12;
+  return 1 + row_in_samples * (planes.channels_out - 1) /
+                 static_cast<double>(numbering.channels.size());
+}
+
+/// Not /tmp, which is often memory.
+std::filesystem::path scratch_folder(const ImagingOptions& options) {
+  if (!options.temp_dir.empty()) return options.temp_dir;
+  const char* named = std::getenv("TMPDIR");
+  if (named != nullptr && *named != '\0') return named;
+  const std::filesystem::path beside = std::filesystem::path(options.name).parent_path();
+  return beside.empty() ? "." : beside;
+}
+
+}  // namespace
+
+SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options,
+                         const Division& division, const MemoryBudget& budget,
+                         const RunContext& context)
+    : options_(options),
+      division_(division),
+      budget_(budget),
+      context_(context),
+      feed_(source, options.data, context, division.team()),
+      layout_(options.planes, source.numbering(), feed_.observation()) {
+  const PlaneOptions& planes = options.planes;
+  const int together = planes.join_channels || planes.shares_density() ? planes.channels_out : 1;
+  const int sets = layout_.slices() / together;
+  const int own_sets =
+      sets * division.channels_of(division.team().rank()).size() / planes.channels_out;
+  const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
+                       static_cast<double>(options.data.selection.products.size());
+  // Those who share rows must take the same batches.
+  const double fitting = std::ranges::min(
+      gather_all(division.crew(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
+                                                         own_sets / std::max(bytes, 1.0))}));
+  caches_ = fitting < 1;
+  if (caches_) scratch()->expect(bytes);
+  batch_slices_ = together * (caches_ || fitting >= own_sets ? sets : static_cast<int>(fitting));
+  if (batch_slices_ == layout_.slices()) return;
+  context.notice(fmt::format("Reading the data {} times, to stay within {}",
+                             (own_sets * together - 1) / batch_slices_ + 1,
+                             format_bytes(budget.host_bytes)));
+}
+
+const std::shared_ptr<ScratchFile>& SliceReader::scratch() {
+  if (!scratch_) scratch_ = std::make_shared<ScratchFile>(scratch_folder(options_));
+  return scratch_;
+}
+
+DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks) {
+  const IndexRange own = division_.channels_of(division_.team().rank());
+  const auto is_others = [&](int channel) { return channel < own.begin || channel >= own.end; };
+  const auto skip_others = [&] {
+    while (next_slice_ < layout_.slices() && is_others(layout_.channel_of(next_slice_)))
+      ++next_slice_;
+  };
+  skip_others();
+  const int first =
+      std::exchange(next_slice_, std::min(next_slice_ + batch_slices_, layout_.slices()));
+  SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection.products.size());
+  skip_others();
+  if (caches_) collector.use_cache(scratch(), light_part_bytes(budget_));
+  // One chunk goes to the disk while the next is read.
+  std::future<void> adding;
+  DataSummary summary = feed_.read_all([&](ProductChunks chunks) {
+    if (adding.valid()) adding.get();
+    if (caches_) {
+      adding = std::async(std::launch::async, &SliceCollector::add, &collector, std::move(chunks));
+    } else {
+      collector.add(std::move(chunks));
+    }
+    between_chunks();
+  });
+  if (adding.valid()) adding.get();
+  batch_ = collector.finish();
+  std::erase_if(batch_, [&](const Slice& slice) { return is_others(slice.channel); });
+  return summary;
+}
+
+ImageGeometry SliceReader::survey(const ImageGeometry& wanted, double field_rad,
+                                  const std::function<void()>& between_chunks) {
+  // A scale that is still to be chosen will keep every sample.
+  if (wanted.scale_rad > 0) feed_.keep_within(wanted);
+  summary_ = read_batch(between_chunks);
+  WantedField field{field_rad, field_rad > 0};
+  if (wanted.width == 0 && !field.of_beam) {
+    for (Slice& slice : batch_) {
+      slice.for_each_part(
+          [&](const std::vector<SampleSet>& products) {
+            field.radians =
+                std::max(field.radians, suggest_field_rad(products[0], summary_.extent.max_uv));
+          },
+          context_);
+    }
+    field.radians = std::ranges::max(gather_all(division_.team(), std::vector{field.radians}));
+  }
+  geometry_ = choose_geometry(wanted, summary_, field, context_);
+  log_samples(summary_, geometry_, options_.weighting, context_);
+  return geometry_;
+}
+
+std::vector<Slice> SliceReader::next_batch() {
+  if (batch_.empty() && next_slice_ < layout_.slices()) {
+    scratch_.reset();
+    read_batch([] {});
+  }
+  const StageTimer timer(context_, "weight");
+  weight_slices(options_.weighting, geometry_, options_.planes, batch_, context_, division_.crew());
+  return std::exchange(batch_, {});
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "jobs/image/memory_plan.hpp"
+#include "jobs/image/planes/slices.hpp"
+#include "jobs/image/ranks/division.hpp"
+
+namespace uvsplat {
+
+/// Reads and weights a rank's slices, as many at a time as the memory allows. Each batch takes a
+/// pass over the data. Where even one is too many, they go to a scratch file in one pass. The
+/// arguments must outlive it.
+class SliceReader {
+ public:
+  SliceReader(VisibilitySource& source, const ImagingOptions& options, const Division& division,
+              const MemoryBudget& budget, const RunContext& context);
+
+  const Observation& observation() const { return feed_.observation(); }
+  const PlaneLayout& layout() const { return layout_; }
+  /// The first pass. It fills in the size and the scale where they are zero, and refuses data that
+  /// leave nothing to image. `field_rad`, unless 0, is the width for the size to cover.
+  /// `between_chunks` is called as it goes.
+  ImageGeometry survey(const ImageGeometry& wanted, double field_rad,
+                       const std::function<void()>& between_chunks);
+  /// Of the whole team's samples.
+  const DataSummary& summary() const { return summary_; }
+
+  /// After the survey; empty at the end.
+  std::vector<Slice> next_batch();
+  /// It is made when first asked for.
+  const std::shared_ptr<ScratchFile>& scratch();
+
+ private:
+  DataSummary read_batch(const std::function<void()>& between_chunks);
+
+  const ImagingOptions& options_;
+  const Division& division_;
+  MemoryBudget budget_;
+  const RunContext& context_;
+  SampleFeed feed_;
+  PlaneLayout layout_;
+  bool caches_ = false;
+  std::shared_ptr<ScratchFile> scratch_;
+  int batch_slices_ = 0;
+  int next_slice_ = 0;
+  ImageGeometry geometry_;
+  DataSummary summary_;
+  std::vector<Slice> batch_;
+};
+
+}  // namespace uvsplat

@@ -1,0 +1,86 @@
+#include "jobs/image/ranks/division.hpp"
+
+#include "compute/registry.hpp"
+#include "engine/core/error.hpp"
+#include "engine/formats/datasets/open_source.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// Some of a source's channels, under the labels of them all.
+class ChannelBlock final : public VisibilitySource {
+ public:
+  ChannelBlock(std::unique_ptr<VisibilitySource> whole, std::unique_ptr<VisibilitySource> own)
+      : whole_(std::move(whole)), own_(std::move(own)) {}
+
+  const Observation& observation() const override { return whole_->observation(); }
+  const Numbering& numbering() const override { return whole_->numbering(); }
+  Instrument instrument() override { return own_->instrument(); }
+  ProductChunks next_products() override { return own_->next_products(); }
+  void rewind() override { own_->rewind(); }
+  SampleCounts counts() const override { return own_->counts(); }
+  double fraction_read() const override { return own_->fraction_read(); }
+  double product_bytes() const override { return own_->product_bytes(); }
+
+ private:
+  std::unique_ptr<VisibilitySource> whole_;
+  std::unique_ptr<VisibilitySource> own_;
+};
+
+}  // namespace
+
+Division::Division(const PlaneOptions& planes, Team& team)
+    : team_(team),
+      channels_(planes.channels_out),
+      by_channel_(team.size() > 1 && channels_ >= team.size() && !planes.join_channels &&
+                  !planes.shares_density()) {}
+
+IndexRange Division::channels_of(int rank) const {
+  if (!by_channel_) return {0, channels_};
+  return {channels_ * rank / team_.size(), channels_ * (rank + 1) / team_.size()};
+}
+
+std::unique_ptr<VisibilitySource> Division::open(const ImagingOptions& options,
+                                                 const SourceOpener& opener,
+                                                 const RunContext& context) const {
+  Selection selection = options.data.selection;
+  selection.remainders = options.epsilon < least_single_epsilon;
+  if (opener) return opener(selection);
+  auto source =
+      open_source(options.data.inputs, selection, context, {crew().rank(), crew().size()});
+  if (!by_channel_) return source;
+  const PlaneLayout layout(options.planes, source->numbering(), source->observation());
+  const IndexRange own = channels_of(team_.rank());
+  selection.channels = hull(layout.channels_of(own.begin), layout.channels_of(own.end - 1));
+  return std::make_unique<ChannelBlock>(std::move(source),
+                                        open_source(options.data.inputs, selection, {}));
+}
+
+std::string device_of_rank(const std::vector<gpu::DeviceInfo>& devices, int rank_on_host) {
+  const gpu::DeviceInfo& best = gpu::choose_device(devices, "");
+  std::vector<int> alike;
+  for (const gpu::DeviceInfo& device : devices) {
+    if (!device.software && device.kind == best.kind && device.obstacle.empty())
+      alike.push_back(device.index);
+  }
+  return alike.size() < 2 ? "" : std::to_string(alike[rank_on_host % alike.size()]);
+}
+
+ImagingOptions options_of_rank(ImagingOptions options, const Team& team) {
+  if (team.size() > 1 && options.epsilon < least_epsilon_in_floats)
+    throw UsageError("--mpi sums its images in floats, so it needs an --epsilon of 1e-6 or more");
+  if (team.size_on_host() == 1) return options;
+  if (options.memory_bytes == 0)
+    options.memory_bytes = options.memory_budget() / team.size_on_host();
+  const bool may_use_vulkan =
+      options.gridder == automatic_gridder || find_gridder(options.gridder).uses_vulkan();
+  if (!may_use_vulkan || !options.device.selector.empty() || !gpu::may_have_hardware())
+    return options;
+  try {
+    options.device.selector = device_of_rank(gpu::list_devices(), team.rank_on_host());
+  } catch (const ResourceError&) {  // NOLINT(bugprone-empty-catch): starting the gridder says more.
+  }
+  return options;
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <iterator>
+
+#include <fmt/core.h>
+
+#include "compute/registry.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+#include "jobs/options/imaging_flags.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::string with_default(std::string_view help, double value) {
+  return fmt::format("{} (default: {:g})", help, value);
+}
+
+double to_positive(std::string_view text) {
+  const double number = to_number(text);
+  if (number <= 0) throw UsageError("it must be above 0");
+  return number;
+}
+
+std::vector<double> to_scales(std::string_view text) {
+  std::vector<double> scales;
+  for (const std::string& word : to_words(text, 1, text.size())) scales.push_back(to_number(word));
+  return in_order(std::move(scales));
+}
+
+Beam to_beam(std::string_view text) {
+  const auto words = to_words(text, 3, 3);
+  const bool upright = parse_number(words[2]) == 0.0;
+  return {to_positive_angle(words[0]), to_positive_angle(words[1]),
+          upright ? 0 : parse_angle_rad(words[2])};
+}
+
+std::string beam_text(const Beam& beam) {
+  return fmt::format("{} {} {}", angle_text(beam.major_rad), angle_text(beam.minor_rad),
+                     angle_text(beam.position_angle_rad));
+}
+
+Beam to_round_beam(std::string_view text) {
+  const double width_rad = to_positive_angle(text);
+  return {width_rad, width_rad, 0};
+}
+
+}  // namespace
+
+FlagGroup ImagingFlags::cycle_group() {
+  CleanSettings& clean = options_.clean;
+  return {"Cleaning",
+          {{"niter", "N", with_default("The most components; 0 for a dirty image", clean.niter),
+            store(clean.niter, to_integer, number_text)},
+           {"nmiter", "N", with_default("The most major cycles; 0 for no limit", clean.nmiter),
+            store(clean.nmiter, to_integer, number_text)},
+           {"gain", "G", with_default("The share of the peak in each component", clean.gain),
+            store(clean.gain, to_number, number_text)},
+           {"mgain", "G", with_default("The share of the peak that a cycle removes", clean.mgain),
+            store(clean.mgain, to_number, number_text)},
+           {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
+            store(threshold_jy_, parse_flux_jy, flux_text)},
+           {"auto-threshold", "SIGMA",
+            fmt::format("Stop at this multiple of the residual's noise (default: {} times\nthat or "
+                        "the thermal noise, whichever is less)",
+                        clean.auto_threshold_sigma),
+            store(auto_threshold_sigma_, to_number, number_text)},
+           {"fits-mask", "FILE", "Clean only where this image is not zero, or in these DS9 regions",
+            store(options_.mask)},
+           {"auto-mask", "SIGMA",
+            "Below this multiple of the noise, clean only where components\nalready are (then the "
+            "default threshold is 1 sigma)",
+            store(clean.auto_mask_sigma, to_positive, number_text)},
+           {"local-rms",
+            "",
+            "Weigh peaks against the noise around them",
+            {[&clean](const std::string& /*text*/) {
+               if (clean.local_rms_beams == 0) clean.local_rms_beams = usual_local_rms_beams;
+             },
+             choose(clean.local_rms_beams, usual_local_rms_beams).print}},
+           {"local-rms-window", "BEAMS",
+            with_default("The width of that neighbourhood", usual_local_rms_beams),
+            printed_if([&clean] { return clean.local_rms_beams != usual_local_rms_beams; },
+                       store(clean.local_rms_beams, to_positive, number_text))},
+           {"no-negative",
+            "",
+            "Take no negative components",
+            {[&clean](const std::string& /*text*/) {
+               if (clean.negatives == Negatives::allow) clean.negatives = Negatives::skip;
+             },
+             choose(clean.negatives, Negatives::skip).print}},
+           {"stop-negative", "", "Stop at the first negative component",
+            choose(clean.negatives, Negatives::stop)},
+           {"deconvolver", "NAME", list_choices(deconvolvers()),
+            store(options_.deconvolver, lower_case, std::identity())}}};
+}
+
+FlagGroup ImagingFlags::clean_group() {
+  std::optional<Beam>& beam = options_.beam;
+  const auto is_round = [&beam] {
+    return beam && beam->major_rad == beam->minor_rad && beam->position_angle_rad == 0;
+  };
+  const auto width_text = [](const Beam& given) { return angle_text(given.major_rad); };
+  FlagGroup group = cycle_group();
+  group.flags.insert(
+      group.flags.end(),
+      {{"clean-steps", "FILE", "Clean in steps, each with its own mask and limits",
+        store(options_.clean_steps)},
+       {"beam-size", "ANGLE", "A round restoring beam of this width",
+        printed_if(is_round, store(beam, to_round_beam, width_text))},
+       {"beam-shape", "MAJOR MINOR PA", "Such as 3mas 1mas 160deg (default: fitted to the PSF)",
+        printed_if(std::not_fn(is_round), store(beam, to_beam, beam_text)), words_up_to(3)}});
+  return group;
+}
+
+FlagGroup ImagingFlags::scale_group() {
+  Multiscale& multiscale = options_.clean.multiscale;
+  const auto implying = [&multiscale](Access access) {
+    access.parse = [&multiscale, parse = std::move(access.parse)](const std::string& text) {
+      parse(text);
+      multiscale.enabled = true;
+    };
+    return access;
+  };
+  return {
+      "Multi-scale CLEAN (any of these turns it on)",
+      {{"multiscale", "", "Clean with components of several sizes", turn_on(multiscale.enabled)},
+       {"multiscale-scales", "N,N,...",
+        "The sizes in pixels, such as 0,5,12.5 (default: from the baselines)",
+        implying(store(multiscale.scales, to_scales, list_text<double>))},
+       {"multiscale-scale-bias", "B",
+        with_default("Lower values favour larger components", multiscale.bias),
+        implying(store(multiscale.bias, to_number, number_text))},
+       {"multiscale-max-scales", "N", "The most sizes to choose (default: no limit)",
+        implying(store(multiscale.most_scales, to_integer, number_text))},
+       {"multiscale-shape", "NAME", "tapered-quadratic (default) or gaussian",
+        implying(store(scale_shape_, parse_scale_shape, name_text<ScaleShape>))}}};
+}
+
+FlagGroup ImagingFlags::step_group() {
+  FlagGroup group = cycle_group();
+  FlagGroup scales = scale_group();
+  std::ranges::move(scales.flags, std::back_inserter(group.flags));
+  return group;
+}
+
+}  // namespace uvsplat

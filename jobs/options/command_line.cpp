@@ -1,0 +1,32 @@
+#include "jobs/options/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/core/text.hpp"
+#include "jobs/options/image_flags.hpp"
+
+namespace uvsplat {
+
+std::string image_command_line(const ImagingOptions& options) {
+  std::string line = "uvsplat image";
+  for (const std::filesystem::path& input : options.data.inputs) {
+    line += fmt::format(" {}{}", input.string().starts_with('-') ? "./" : "",
+                        shell_quoted(input.string()));
+  }
+  ImageFlags asked(options);
+  ImageFlags defaults;
+  const std::vector<FlagGroup> groups = asked.groups();
+  for (const auto& [flag, text] : changed_flags(groups, defaults.groups(), {"weight", "gridder"})) {
+    line += " --" + flag->name;
+    if (flag->takes) {
+      for (const std::string& word : to_words(text, 1, text.size()))
+        line += " " + shell_quoted(word);
+    } else if (!flag->value.empty()) {
+      // A value that starts with a dash would pass for an option.
+      line += (text.starts_with('-') ? "=" : " ") + shell_quoted(text);
+    }
+  }
+  return line;
+}
+
+}  // namespace uvsplat

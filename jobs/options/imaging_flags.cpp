@@ -1,0 +1,223 @@
+#include "jobs/options/imaging_flags.hpp"
+
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "compute/registry.hpp"
+#include "engine/core/celestial.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+IndexRange to_range(std::string_view text) {
+  const auto words = to_words(text, 2, 2);
+  return {to_integer(words[0]), to_integer(words[1])};
+}
+
+std::vector<int> to_integers(std::string_view text) {
+  std::vector<int> numbers;
+  for (const std::string& word : to_words(text, 1, text.size()))
+    numbers.push_back(to_integer(word));
+  return numbers;
+}
+
+std::string range_text(const IndexRange& range) {
+  return fmt::format("{} {}", range.begin, range.end);
+}
+
+Access size_access(ImagingOptions& options) {
+  const auto parse = [&options](const std::string& text) {
+    const auto words = to_words(text, 1, 2);
+    options.width = to_integer(words.front());
+    options.height = to_integer(words.back());
+    require(options.width >= 1 && options.height >= 1, "a side must be at least 1 pixel");
+  };
+  return {parse, [&options] { return fmt::format("{} {}", options.width, options.height); }};
+}
+
+void set_scheme(Weighting& weighting, std::string_view text) {
+  const auto words = to_words(text, 1, 2);
+  const std::string scheme = lower_case(words[0]);
+  if (scheme == "briggs" && words.size() == 2) {
+    weighting.scheme = WeightScheme::briggs;
+    weighting.robustness = to_number(words[1]);
+  } else if (words.size() == 1 && (scheme == "natural" || scheme == "uniform")) {
+    weighting.scheme = scheme == "natural" ? WeightScheme::natural : WeightScheme::uniform;
+  } else {
+    throw UsageError(
+        fmt::format("'{}' is not natural, uniform, or briggs and a robustness, such as briggs 0.5",
+                    printable(text)));
+  }
+}
+
+Access scheme_access(Weighting& weighting) {
+  return {[&weighting](const std::string& text) { set_scheme(weighting, text); },
+          [&weighting] {
+            return weighting.scheme == WeightScheme::briggs
+                       ? "briggs " + number_text(weighting.robustness)
+                       : describe_scheme(weighting);
+          }};
+}
+
+ScaleShape default_scale_shape(const ImagingOptions& options) {
+  // A source list can only name Gaussians.
+  return options.save_source_list && options.clean.multiscale.enabled ? ScaleShape::gaussian
+                                                                      : Multiscale().shape;
+}
+
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+}  // namespace
+
+Flag shift_flag(std::string help, std::optional<SkyDirection>& centre) {
+  const auto to_direction = [](std::string_view text) {
+    const auto words = to_words(text, 2, 2);
+    return SkyDirection{parse_right_ascension_rad(words[0]), parse_declination_rad(words[1])};
+  };
+  const auto direction_text = [](const SkyDirection& direction) {
+    return angle_text(direction.ra_rad) + " " + angle_text(direction.dec_rad);
+  };
+  return {"shift", "RA DEC", std::move(help), store(centre, to_direction, direction_text),
+          words_up_to(2)};
+}
+
+FlagGroup selection_flags(DataOptions& options) {
+  Selection& selection = options.selection;
+  return {
+      "Selection",
+      {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
+       {"spws", "N,N,...", "Spectral windows or IFs, from 0",
+        store(selection.windows, to_integers, list_text<int>)},
+       {"channel-range", "START END", "Channels from START up to, but without, END",
+        store(selection.channels, to_range, range_text), numbers_up_to(2)},
+       {"interval", "START END", "Time steps from START up to, but without, END",
+        store(selection.interval, to_range, range_text), numbers_up_to(2)},
+       {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
+        store(options.uv_range.min, to_number, number_text)},
+       {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
+        store(options.uv_range.max, to_number, number_text)},
+       {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
+        store(options.excluded_antennas, to_integers, list_text<int>)},
+       {"exclusions", "FILE", "Leave out the samples that this file describes",
+        store(options.exclusions)},
+       {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
+        store(selection.data_column)},
+       {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)},
+       {"ignore-calibration-tables", "", "Take UVFITS data without their SN, CL and BP tables",
+        turn_on(selection.ignore_calibration_tables)}}};
+}
+
+FlagGroup ImagingFlags::image_group() {
+  return {"Image",
+          {{"size", "W [H]", "Pixels (default: from the data)", size_access(options_),
+            numbers_up_to(2)},
+           {"scale", "ANGLE", "A pixel's size, such as 0.2mas (default: from the data)",
+            store(options_.scale_rad, to_positive_angle, angle_text)},
+           {"weight", "SCHEME", "natural, uniform or briggs R (default: briggs 0.5)",
+            scheme_access(options_.weighting), numbers_up_to(2)},
+           {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
+            store(options_.weighting.taper_rad, parse_angle_rad, angle_text)},
+           shift_flag("A new phase centre, such as 12h30m49.4s 12d23m28s", options_.data.shift),
+           {"circular-beam", "", "Restore with a round beam of the fitted one's area",
+            turn_on(options_.circular_beam)}}};
+}
+
+FlagGroup ImagingFlags::device_group() {
+  return {
+      "Gridding",
+      {{"gridder", "NAME",
+        list_choices(gridders(), "auto: raster on a GPU, and otherwise cpu (default)"),
+        store(options_.gridder, lower_case, std::identity())},
+       {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
+        store(options_.device.selector)},
+       {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
+        store(epsilon_, to_number, number_text)},
+       {"bin-cap", "N", "For gather: the most samples in a bin; the CPU grids the rest",
+        store(options_.kernel.bin_cap, to_count, number_text)},
+       {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
+       {.name = "threads",
+        .value = "N",
+        .help = "The most threads (default: one on each core)",
+        .access = store(options_.threads, to_integer, number_text),
+        .letter = 'j'}}};
+}
+
+FlagGroup kernel_flags(KernelRequest& request) {
+  const auto to_padding = [](std::string_view text) {
+    const double padding = to_number(text);
+    if (padding < 1) throw UsageError("it must be at least 1");
+    return padding;
+  };
+  const auto shape_text = [](KernelShape shape) { return name_of(shape).name; };
+  return {"Kernel (setting these replaces the epsilon with a predicted error)",
+          {{"kernel", "NAME", list_choices(kernel_names()),
+            store(request.shape, parse_kernel_shape, shape_text)},
+           {"support", "CELLS", fmt::format("The kernel's width, 1 to {}", most_support),
+            store(request.support, to_count, number_text)},
+           {"padding", "FACTOR",
+            fmt::format("The grid's size over the image's, 1 to {:g}", most_padding),
+            store(request.padding, to_padding, number_text)},
+           {"kernel-lookup", "HOW", "nearest or linear in a table, or analytic",
+            store(request.lookup, parse_kernel_lookup, name_text<KernelLookup>)},
+           {"oversampling", "N",
+            fmt::format("The table's entries a cell, 1 to {0} (default: {0})", most_oversampling),
+            store(request.oversampling, to_count, number_text)}}};
+}
+
+std::vector<FlagGroup> ImagingFlags::groups() {
+  return {image_group(),
+          clean_group(),
+          scale_group(),
+          plane_flags(options_.planes, options_.data.selection.products),
+          selection_flags(options_.data),
+          device_group(),
+          kernel_flags(options_.kernel)};
+}
+
+FlagGroup ImagingFlags::pick(std::string title, std::initializer_list<std::string_view> names) {
+  std::vector<FlagGroup> all = groups();
+  all.push_back(wide_field_flags(options_));
+  FlagGroup picked{std::move(title)};
+  for (const std::string_view name : names) picked.flags.push_back(*find_flag(all, name));
+  return picked;
+}
+
+ImagingFlags::ImagingFlags(const ImagingOptions& options) : options_(options) {
+  CleanSettings& clean = options_.clean;
+  // Any of the options for scales would turn them on.
+  if (!clean.multiscale.enabled) clean.multiscale = {};
+  if (options.epsilon != usual_epsilon(options.method.w)) epsilon_ = options.epsilon;
+  if (clean.multiscale.shape != default_scale_shape(options)) scale_shape_ = clean.multiscale.shape;
+  if (options.limit_to_thermal_noise) return;
+  threshold_jy_ = clean.threshold_jy;
+  auto_threshold_sigma_ = clean.auto_threshold_sigma;
+}
+
+ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
+  ImagingOptions options = options_;
+  options.data.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
+  options.command_line = invocation.command_line;
+  options.epsilon = epsilon_.value_or(usual_epsilon(options.method.w));
+  CleanSettings& clean = options.clean;
+  clean.multiscale.shape = scale_shape_.value_or(default_scale_shape(options));
+  clean.threshold_jy = threshold_jy_.value_or(0);
+  if (clean.auto_mask_sigma > 0)
+    clean.auto_threshold_sigma = usual_sigma_under(clean.auto_mask_sigma);
+  clean.auto_threshold_sigma =
+      auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
+  options.limit_to_thermal_noise =
+      !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
+  options.device.strict = is_set("UVSPLAT_STRICT");
+  options.device.as_gpu = is_set("UVSPLAT_AS_GPU");
+  options.device.validate = is_set("UVSPLAT_VALIDATE");
+  return options;
+}
+
+}  // namespace uvsplat

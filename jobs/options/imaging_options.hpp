@@ -1,0 +1,98 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compute/methods/method_options.hpp"
+#include "engine/clean/beam_fit.hpp"
+#include "engine/clean/clean_settings.hpp"
+#include "engine/gpu/device.hpp"
+#include "engine/ops/kernels/kernel_request.hpp"
+#include "engine/samples/uv_cut.hpp"
+#include "engine/samples/weighting.hpp"
+#include "engine/sky/beam_options.hpp"
+#include "jobs/image/planes/plane_layout.hpp"
+
+namespace uvsplat {
+
+/// Below this, rounding the pixels to floats would be a large part of the error.
+inline constexpr double least_epsilon_in_floats = 1e-6;
+
+/// What to read.
+struct DataOptions {
+  std::vector<std::filesystem::path> inputs;
+  Selection selection;
+  UvRange uv_range;
+  std::vector<int> excluded_antennas;
+  std::filesystem::path exclusions;
+  std::optional<SkyDirection> shift;  ///< A new phase centre, in the frame of the old.
+};
+
+/// All that `uvsplat image` takes.
+struct ImagingOptions {
+  DataOptions data;
+
+  int width = 0;  ///< With height and scale_rad: 0 to choose from the data.
+  int height = 0;
+  double scale_rad = 0;
+  Weighting weighting;
+  PlaneOptions planes;
+
+  std::string gridder = "auto";
+  gpu::DeviceOptions device;
+  double epsilon = 1e-4;
+  KernelRequest kernel;
+  MethodOptions method;
+  bool compress = false;
+  bool force = false;              ///< Run a direct sum however long it takes.
+  int threads = 0;                 ///< 0 for one on each core that the process may use.
+  double memory_bytes = 0;         ///< 0 for most of the machine's.
+  double device_memory_bytes = 0;  ///< 0 for all of the device's.
+  std::filesystem::path temp_dir;  ///< For samples that do not fit.
+
+  BeamOptions primary_beam;
+  std::filesystem::path aterms;  ///< A file of Jones screens.
+  double beam_limit = 0.1;       ///< Below it, the corrected image is blank.
+
+  std::string deconvolver = "clark";
+  CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
+  /// Take the noise to be no more than the scatter between neighbouring samples implies.
+  bool limit_to_thermal_noise = true;
+  std::filesystem::path mask;
+  /// A file whose steps take the place of the deconvolver, the settings and the mask.
+  std::filesystem::path clean_steps;
+  std::optional<Beam> beam;
+  bool circular_beam = false;
+  BeamWindow beam_window = BeamWindow::main_lobe;
+  bool continues = false;  ///< Start from the model files of an earlier run with these names.
+
+  std::string name;  ///< The outputs' prefix; by default the first input's name.
+  bool make_psf = false;
+  bool no_dirty = false;
+  bool cube = false;
+  bool save_source_list = false;
+  bool update_model = false;  ///< Write MODEL_DATA at the end.
+  /// Write what WSClean would: no previews, and without cleaning the dirty image as NAME-image.fits
+  /// too.
+  bool wsclean_files = false;
+  bool wsclean_model = false;  ///< MODEL_DATA keeps the Stokes parameters that WSClean keeps.
+  bool verify = false;
+  bool dry_run = false;
+  std::string command_line;  ///< For the images' headers.
+
+  double memory_budget() const;
+  bool is_mosaic() const { return data.selection.mosaic; }
+  /// Whether samples see the sky through beams or screens.
+  bool has_effects() const { return is_mosaic() || !primary_beam.model.empty() || !aterms.empty(); }
+  /// Whether the run has models, and so residuals and restored images.
+  bool deconvolves() const { return clean.niter > 0 || continues; }
+  bool makes_psf() const { return deconvolves() || make_psf || cube; }
+};
+
+/// Throws a UsageError that names the option which is out of range.
+void validate(const DataOptions& options);
+void validate(const ImagingOptions& options);
+
+}  // namespace uvsplat

@@ -1,0 +1,405 @@
+#include "jobs/predict/predict.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "compute/host_gridders.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
+#include "engine/core/parallel.hpp"
+#include "engine/core/units.hpp"
+#include "engine/formats/datasets/field_centres.hpp"
+#include "engine/formats/datasets/numbering.hpp"
+#include "engine/formats/input_file.hpp"
+#include "jobs/image/image_outputs.hpp"
+#include "jobs/image/memory_plan.hpp"
+#include "jobs/predict/patch_predictor.hpp"
+
+namespace uvsplat {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int images_while_predicting = 2;
+constexpr double survey_block_bytes = 64e6;
+constexpr double max_share_of_grids = 0.95;
+
+bool is_measurement_set(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+/// Imaging has the same limits on what they share, and the same care for the files that it reads.
+ImagingOptions as_imaging(const PredictOptions& options) {
+  ImagingOptions shared;
+  shared.data.inputs = options.inputs;
+  shared.gridder = options.gridder;
+  shared.epsilon = options.epsilon;
+  shared.threads = options.threads;
+  return shared;
+}
+
+void validate(const PredictOptions& options) {
+  validate(as_imaging(options));
+  std::vector ranges{options.selection.channels, options.selection.interval};
+  for (const ModelFile& model : options.models)
+    ranges.insert(ranges.end(), {model.channels, model.interval});
+  for (const std::optional<IndexRange>& range : ranges) {
+    if (range && (range->begin < 0 || range->empty()))
+      throw UsageError(
+          fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 "
+                      "is the first four",
+                      range->begin, range->end));
+  }
+  if (options.models.empty())
+    throw UsageError("no model was given; name one, like --model NAME-model.fits");
+  if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
+  if (options.output.empty()) return;
+  if (std::ranges::any_of(options.inputs, is_measurement_set)) {
+    throw UsageError(
+        "--output is for UVFITS, and a Measurement Set gets its own MODEL_DATA; leave --output "
+        "out, and copy the set first if it must stay as it is");
+  }
+  if (options.inputs.size() > 1) {
+    throw UsageError(
+        "--output names one file, but there are several inputs; leave it out, and each gets "
+        "PREFIX-model.uvfits");
+  }
+}
+
+class PredictJob {
+ public:
+  PredictJob(const PredictOptions& options, const MemoryBudget& budget, const RunContext& context)
+      : options_(options),
+        budget_(budget),
+        context_(context),
+        model_(list_model_planes(options.models)),
+        apparent_(model_, options),
+        shared_(as_imaging(options)) {
+    const EffectOptions& effects = apparent_.effects();
+    shared_.primary_beam = effects.primary_beam;
+    shared_.aterms = effects.aterms;
+    shared_.beam_limit = effects.beam_limit;
+    shared_.method = options.method;
+    validate(shared_);
+  }
+
+  PredictReport run() {
+    plan_targets();
+    check_targets();
+    images_ = std::make_unique<ModelImages>(
+        model_, apparent_, targets_.front().fields.front().field, options_, context_);
+    for (Target& target : targets_) {
+      for (Part& part : target.fields) part.rephasing = images_->rephasing_of(part.field);
+    }
+    read_effects();
+    choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
+    report_.gridder = choice_.gridder->name;
+    report_.device = choice_.backend->device_name();
+    report_.planes = model_.planes.size();
+    cost_model_ = choice_.gridder->cost_model(*choice_.backend, options_.epsilon);
+    for (const Target& target : targets_) {
+      if (is_measurement_set(target.input->path()))
+        columns_[&target] = open_model_column(*target.input, target.regions);
+    }
+    if (images_->has_points()) fit_grid();
+    for (const Target& target : targets_) survey(target);
+    predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
+                                                  choice_, targets_, options_);
+    // The other methods keep tables, and further copies of the samples.
+    const double bytes = block_bytes() / (predictor_->only_stacks() ? 1 : 2);
+    if (options_.memory_bytes > 0) predictor_->prefer_methods_within(fixed_bytes_ + bytes);
+    const std::string plan =
+        predictor_->only_stacks() ? describe(*choice_.gridder, largest_plan_) : rehearse(bytes);
+    context_.notice(
+        fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device, plan));
+    mark_columns();
+    for (const Target& target : targets_) predict(target, bytes);
+    unmark_columns();
+    return report_;
+  }
+
+ private:
+  void plan_targets() {
+    const StageTimer timer(context_, "read");
+    const Selection& given = options_.selection;
+    // The column says which stations' feeds were converted already.
+    Selection selection{given.field, given.windows, given.channels, given.interval,
+                        given.data_column};
+    selection.products.clear();
+    selection.mosaic = given.mosaic;
+    std::vector<Input> surveyed;
+    for (const fs::path& path : options_.inputs)
+      surveyed.emplace_back(path, selection, context_).close();
+    const ChannelFilter channels(surveyed, selection);
+    std::size_t pointings = 0;
+    for (std::size_t number = 0; number < surveyed.size(); ++number) {
+      const auto input = std::make_shared<Input>(std::move(surveyed[number]));
+      const KeptStokes kept = !is_measurement_set(input->path()) ? KeptStokes::none
+                              : options_.wsclean_model           ? KeptStokes::as_wsclean
+                                                                 : KeptStokes::all_unless_i_is_new;
+      Target target = plan_target(input, number, channels, model_, kept, context_);
+      input->close();
+      if (target.bands.empty()) continue;
+      target.first_pointing = std::exchange(pointings, pointings + target.fields.size());
+      targets_.push_back(std::move(target));
+    }
+    if (!targets_.empty()) return;
+    reject_input(options_.inputs.front(),
+                 "no row is in the selected field, windows, channels and time steps at once; "
+                 "widen the selection (uvsplat info shows what there is)");
+  }
+
+  fs::path output_of(const Target& target) const {
+    const fs::path& input = target.input->path();
+    if (is_measurement_set(input)) return input;
+    return options_.output.empty() ? fs::path(default_prefix(input) + "-model.uvfits")
+                                   : options_.output;
+  }
+
+  void check_targets() {
+    ImagingOptions read = shared_;
+    for (const auto& [file, path] : apparent_.beam_images()) read.data.inputs.push_back(path);
+    for (const FitsPlanes& file : model_.files) read.data.inputs.push_back(file.path);
+    std::vector<fs::path> copies;
+    for (const Target& target : targets_) {
+      for (const TargetBand& band : target.bands) check_spectral_frame(model_, *band.setup);
+      report_.outputs.push_back(output_of(target));
+      if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
+    }
+    check_outputs(copies, read);
+  }
+
+  void read_effects() {
+    const EffectOptions& wanted = apparent_.effects();
+    const bool has_beam = !wanted.primary_beam.model.empty();
+    if (options_.selection.mosaic && !has_beam)
+      context_.notice("Each field sees the whole model; --primary-beam would give it its own beam");
+    if (!wanted.any()) return;
+    std::vector<Part> parts;
+    for (const Target& target : targets_)
+      parts.insert(parts.end(), target.fields.begin(), target.fields.end());
+    parts.front().telescope = parts.front().input->dataset().telescope();
+    const Instrument instrument = read_instrument(parts, images_->view(), true);
+    Observation observation = observe(parts);
+    observation.phase_centre = images_->view().phase_centre;
+    for (std::size_t i = 0; has_beam && i < parts.size(); ++i) {
+      if (separation_rad(instrument.pointings[i], observation.phase_centre) < pi / 2) continue;
+      reject_input(parts[i].input->path(),
+                   fmt::format("field {} points to the far side of the sky from the model, where "
+                               "no beam reaches; leave it out with --field",
+                               parts[i].plan.field));
+    }
+    effects_.emplace(wanted, instrument, observation, products_of(model_, wanted), context_);
+    if (!wanted.aterms.empty()) context_.notice("Screens: " + wanted.aterms.string());
+  }
+
+  void fit_grid() {
+    SampleExtent extent;
+    double reach = 0;
+    for (const Target& target : targets_) {
+      extent += measure(target, [&](const SampleSet& samples) {
+        if (effects_) reach = std::max(reach, effects_->reach_wavelengths(samples));
+      });
+    }
+    // The grid must hold a fringe times a beam.
+    extent.max_u += reach;
+    extent.max_v += reach;
+    images_->fit(extent, effects_ ? response_cost : 1);
+  }
+
+  std::unique_ptr<ModelWriter> open_writer(const Target& target) {
+    return columns_.contains(&target) ? columns_.at(&target)->open_writer()
+                                      : open_model_copy(target.input->path(), output_of(target));
+  }
+
+  /// All are marked before any is written, or a fault could leave one new beside one old.
+  void mark_columns() {
+    const StageTimer timer(context_, "write");
+    for (const auto& [target, column] : columns_) {
+      context_.check_stop();
+      column->mark(context_);
+    }
+  }
+
+  void unmark_columns() {
+    const StageTimer timer(context_, "write");
+    for (const auto& [target, column] : columns_) column->unmark(context_);
+    // Only now, since two inputs may refer to the rows of one set.
+    for (const auto& [target, column] : columns_) {
+      if (const std::string problem = column->describe_unfinished(); !problem.empty()) {
+        context_.warning(fmt::format("{}: this run does not cover all of an earlier one, so {}",
+                                     target->input->path().string(), problem));
+      }
+    }
+  }
+
+  SampleExtent measure(const Target& target,
+                       const std::function<void(const SampleSet&)>& visit = {}) {
+    const StageTimer timer(context_, "plan");
+    SampleExtent extent;
+    const double bytes = std::min(budget_bytes(), survey_block_bytes);
+    for_each_block(target, *open_writer(target), bytes, [&](TargetBlock& block) {
+      for (const Patch& patch : target.patches) {
+        context_.check_stop();
+        const PatchSamples samples(target, patch, block, images_->geometry());
+        extent += measure_extent(samples.samples());
+        if (visit) visit(samples.samples());
+      }
+    });
+    target.input->close();
+    if (extent.count == 0) {
+      reject_input(target.input->path(),
+                   "no selected sample has both finite baselines and a model; check the selection");
+    }
+    return extent;
+  }
+
+  /// Plans for all the samples, so that whatever can be refused is refused before any writing.
+  void survey(const Target& target) {
+    const ImagingPlan plan = plan_for(*choice_.gridder, images_->geometry(), measure(target),
+                                      options_.epsilon, cost_model_);
+    if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan);
+    if (fixed_bytes(plan) > fixed_bytes_) {
+      fixed_bytes_ = fixed_bytes(plan);
+      largest_plan_ = plan;
+    }
+  }
+
+  /// The same for methods that look at the samples themselves. Describes the largest plan.
+  std::string rehearse(double bytes) {
+    const StageTimer timer(context_, "plan");
+    MethodPlan largest;
+    largest.description = "a direct sum";
+    double error = 0;
+    for (const Target& target : targets_) {
+      for_each_block(target, *open_writer(target), bytes, [&](TargetBlock& block) {
+        for (const Patch& patch : target.patches) {
+          context_.check_stop();
+          for (MethodPlan& plan : predictor_->rehearse(target, patch, block)) {
+            if (plan.grid.by_hand) error = std::max(error, plan.grid.predicted_error);
+            if (plan.bytes > largest.bytes) largest = std::move(plan);
+          }
+        }
+      });
+      target.input->close();
+    }
+    if (options_.memory_bytes > 0) room_beside(largest.fixed_bytes());
+    if (error > options_.epsilon) {
+      context_.warning(fmt::format("{}, so expect errors of up to {:.1g}",
+                                   options_.method.w == WMethod::none
+                                       ? "the w-term is left out"
+                                       : "the screens have finer detail than subgrids hold",
+                                   error));
+    }
+    return largest.description;
+  }
+
+  /// What the grids and the images take, however few the samples.
+  double fixed_bytes(ImagingPlan plan) const {
+    plan.extent.count = 1;
+    const std::string need =
+        memory_shortfall(plan, cost_model_, *choice_.backend, images_while_predicting);
+    if (need.empty()) return predicted_bytes(plan, cost_model_, images_while_predicting);
+    throw ResourceError(
+        fmt::format("a model of {} x {} pixels needs {}; cut it down, or use "
+                    "--gridder cpu",
+                    plan.geometry.width, plan.geometry.height, need));
+  }
+
+  double budget_bytes() const {
+    const double wanted = options_.memory_bytes > 0 ? budget_.spare_bytes()
+                                                    : static_cast<double>(host_memory_bytes()) / 4;
+    return std::min(wanted, choice_.backend->memory_bytes());
+  }
+
+  /// What --memory leaves beside so many bytes of grids and images. Throws if it is too little.
+  double room_beside(double bytes) const {
+    const ImageGeometry& geometry = images_->geometry();
+    const double fixed = fixed_bytes_on_host(*choice_.backend, geometry, bytes);
+    if (fixed < max_share_of_grids * budget_.spare_bytes()) return budget_.spare_bytes() - fixed;
+    throw ResourceError(fmt::format(
+        "a model of {} x {} pixels needs over {} of memory, and --memory allows {}; allow more",
+        geometry.width, geometry.height,
+        format_bytes(budget_.program_bytes + fixed / max_share_of_grids),
+        format_bytes(budget_.host_bytes)));
+  }
+
+  double block_bytes() const {
+    // Each block repeats every transform, so the samples need a fair part.
+    const double budget = budget_bytes();
+    if (options_.memory_bytes == 0) return std::max(budget - fixed_bytes_, budget / 4);
+    const double on_device = std::max(choice_.backend->memory_bytes() - fixed_bytes_, budget / 4);
+    return std::min(room_beside(fixed_bytes_), on_device);
+  }
+
+  void predict(const Target& target, double bytes) {
+    std::unique_ptr<ModelWriter> writer = open_writer(target);
+    context_.check_stop();
+    writer->begin(context_);
+    std::uint64_t rows_done = 0;
+    for_each_block(target, *writer, bytes, [&](TargetBlock& block) {
+      for (ModelCells& cells : block.cells) {
+        cells.value.assign(cells.rows.size() * cells.wanted.size(), Complex());
+        report_.samples += cells.rows.size() * cells.channels.size();
+      }
+      double done = static_cast<double>(rows_done);
+      for (const Patch& patch : target.patches) {
+        context_.progress("Predicting", done / static_cast<double>(target.rows));
+        predictor_->predict(target, patch, block, context_);
+        done += static_cast<double>(block.rows) / static_cast<double>(target.patches.size());
+      }
+      const StageTimer timer(context_, "write");
+      writer->write(block.cells);
+      rows_done += block.rows;
+    });
+    const StageTimer timer(context_, "write");
+    writer->finish(context_);
+    writer.reset();
+    target.input->close();
+  }
+
+  const PredictOptions& options_;
+  MemoryBudget budget_;  ///< If --memory is given.
+  const RunContext& context_;
+  ModelPlanes model_;
+  ApparentModels apparent_;
+  ImagingOptions shared_;
+  std::unique_ptr<ModelImages> images_;
+  std::vector<Target> targets_;
+  std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.
+  std::optional<Effects> effects_;
+  GridderChoice choice_;
+  CostModel cost_model_;
+  ImagingPlan largest_plan_;
+  double fixed_bytes_ = 0;
+  std::unique_ptr<PatchPredictor> predictor_;
+  PredictReport report_;
+};
+
+}  // namespace
+
+PredictReport run_predict(const PredictOptions& options, const RunContext& context) {
+  validate(options);
+  const ThreadLimit threads(options.threads);
+  if (options.memory_bytes == 0) return PredictJob(options, {}, context).run();
+  PredictOptions own = options;
+  const MemoryBudget budget = start_budget(own.memory_bytes, own.gridder, own.device, 1, context);
+  const MemoryLimit memory(budget.spare_bytes());
+  return PredictJob(own, budget, context).run();
+}
+
+void check_model_writable(const std::vector<fs::path>& inputs) {
+  for (const fs::path& path : inputs) {
+    open_dataset(path);  // Names whatever is not a data set at all.
+    if (!is_measurement_set(path)) {
+      reject_input(path,
+                   "is UVFITS, which has no MODEL_DATA to update; image it first, and then write "
+                   "the model's visibilities with uvsplat predict");
+    }
+    check_model_column(path);
+  }
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,141 @@
+#include "jobs/report/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "engine/core/units.hpp"
+#include "engine/formats/output_file.hpp"
+
+namespace uvsplat {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+
+Json names_of(const std::vector<std::filesystem::path>& paths) {
+  Json names = Json::array();
+  for (const std::filesystem::path& path : paths) names.push_back(path.string());
+  return names;
+}
+
+Json samples_json(const SampleCounts& counts) {
+  Json dropped;
+  for (std::size_t i = 0; i < drop_reason_count; ++i) {
+    dropped[std::string(key_of(static_cast<DropReason>(i)))] = counts.dropped[i];
+  }
+  return {{"kept", counts.kept}, {"dropped", dropped}};
+}
+
+Json plan_json(const ImagingReport& report) {
+  const ImagingPlan& plan = report.plan;
+  const MethodReport& method = report.method;
+  if (method.w.empty())
+    return {{"epsilon", plan.epsilon}, {"predicted_error", plan.predicted_error}};
+  return {{"epsilon", plan.epsilon},
+          {"predicted_error", plan.predicted_error},
+          {"support", plan.kernel.support},
+          {"grid_width", plan.grid_width},
+          {"grid_height", plan.grid_height},
+          {"w_planes", plan.planes.count()},
+          {"kernel", name_of(plan.kernel.shape).name},
+          {"kernel_lookup", name_of(plan.lookup)},
+          {"w_method", method.w},
+          {"beam_method", method.beam.empty() ? Json() : Json(method.beam)},
+          {"widest_kernel", method.widest_kernel},
+          {"kernel_bytes", std::llround(method.kernel_bytes)}};
+}
+
+void add_figures(const ImageStatistics& image, Json& json) {
+  json["peak_jy"] = image.peak;
+  json["peak_x"] = image.peak_x;
+  json["peak_y"] = image.peak_y;
+  json["rms_jy"] = image.rms;
+}
+
+Json beam_json(const Beam& beam) {
+  return {{"major_arcsec", beam.major_rad / arcsec_rad},
+          {"minor_arcsec", beam.minor_rad / arcsec_rad},
+          {"position_angle_deg", beam.position_angle_rad / degree_rad}};
+}
+
+Json clean_json(const CleanOutcome& clean, const PlaneReport& plane) {
+  return {{"deconvolver", clean.deconvolver},     {"stop_reason", report_key(clean.stop)},
+          {"components", clean.components},       {"major_cycles", clean.major_cycles},
+          {"model_flux_jy", plane.model_flux_jy}, {"residual_rms_jy", plane.residual_rms_jy}};
+}
+
+Json plane_json(const ImagingOptions& options, const PlaneReport& plane) {
+  const PlaneLabel& label = plane.label;
+  Json json{{"file", plane.file.string()},
+            {"interval", label.id.interval},
+            {"channel", label.id.channel == mfs_channel ? Json() : Json(label.id.channel)},
+            {"polarisation", name_of(options.data.selection.products[label.id.product])},
+            {"frequency_hz", label.observation.centre_frequency_hz},
+            {"bandwidth_hz", label.observation.bandwidth_hz},
+            {"weight", label.weight},
+            {"blank", label.weight == 0}};
+  if (label.weight == 0) return json;
+  add_figures(plane.image, json);
+  if (label.beam) json["beam"] = beam_json(*label.beam);
+  if (!options.deconvolves()) return json;
+  json["model_flux_jy"] = plane.model_flux_jy;
+  json["residual_rms_jy"] = plane.residual_rms_jy;
+  return json;
+}
+
+void add_results(const ImagingOptions& options, const ImagingReport& report, Json& json) {
+  const PlaneReport& headline = report.headline();
+  add_figures(headline.image, json["image"]);
+  if (headline.label.beam) json["beam"] = beam_json(*headline.label.beam);
+  if (report.clean) json["clean"] = clean_json(*report.clean, headline);
+  for (const auto& [id, plane] : report.planes)
+    json["planes"].push_back(plane_json(options, plane));
+}
+
+}  // namespace
+
+std::string report_json(const ImagingOptions& options, const ImagingReport& report,
+                        const StageLog& times) {
+  const ImageGeometry& geometry = report.plan.geometry;
+  Json json{{"format_version", format_version},
+            {"uvsplat_version", UVSPLAT_VERSION},
+            {"command", options.command_line},
+            {"inputs", names_of(options.data.inputs)},
+            {"outputs", options.dry_run ? Json::array() : names_of(report.outputs)},
+            {"device", report.device},
+            {"gridder", report.gridder},
+            {"ranks", report.ranks},
+            {"streamed_parts", report.parts},
+            {"weighting", describe_scheme(options.weighting)},
+            {"samples", samples_json(report.counts)},
+            {"plan", plan_json(report)},
+            {"image",
+             {{"width", geometry.width},
+              {"height", geometry.height},
+              {"scale_arcsec", geometry.scale_rad / arcsec_rad}}}};
+  if (const auto count = report.compressed_samples) {
+    json["compression"] = {
+        {"samples", *count},
+        {"ratio", static_cast<double>(report.counts.kept) / static_cast<double>(*count)}};
+  }
+  if (!options.dry_run) add_results(options, report, json);
+  if (const auto& check = report.verification) {
+    json["verify"] = {{"pixels", check->pixels}, {"error", check->error}};
+  }
+  json["seconds"]["total"] = times.elapsed_seconds();
+  for (const auto& [stage, seconds] : times.stage_seconds()) json["seconds"][stage] = seconds;
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+ImagingReport run_reported(const ImagingOptions& options, const std::filesystem::path& report_file,
+                           const RunContext& context, const StageLog& times,
+                           const Delivery& delivery, Team& team, const SourceOpener& opener) {
+  const bool reports = !report_file.empty() && team.leads();
+  Delivery with_report = delivery;
+  if (reports) with_report.other_files.push_back(report_file);
+  ImagingReport report = run_imaging(options, context, with_report, team, opener);
+  if (reports) write_text_file(report_file, report_json(options, report, times));
+  return report;
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,2 @@
+uvsplat_library(live PUBLIC uvsplat_jobs)
+uvsplat_shaders(uvsplat_live view)

@@ -1,0 +1,44 @@
+#include "viewer/live/plane.hpp"
+
+#include "compute/vulkan/vulkan_backend.hpp"
+#include "compute/vulkan/vulkan_image.hpp"
+#include "engine/gpu/commands.hpp"
+
+namespace uvsplat::live {
+namespace {
+
+SharedPlane finished(Plane plane) {
+  plane.levels = measure_levels(plane.host);
+  plane.buffer.hand_over();
+  return std::make_shared<const Plane>(std::move(plane));
+}
+
+}  // namespace
+
+SharedPlane plane_of(gpu::Device& device, Backend& backend, const Image& image) {
+  auto* vulkan = dynamic_cast<VulkanBackend*>(&backend);
+  if (vulkan == nullptr) return plane_of(device, backend.download(image));
+  const VulkanImage& source = on_device(image);
+  Plane plane{.buffer = {vulkan->device(), source.buffer().bytes()}, .pitch = source.pitch()};
+  vulkan->device().commands().copy(source.buffer().whole(), plane.buffer.whole());
+  plane.host = backend.download(image);
+  return finished(std::move(plane));
+}
+
+SharedPlane plane_of(gpu::Device& device, HostImage image) {
+  const std::size_t width = image.geometry.width;
+  const std::size_t row_bytes =
+      gpu::groups_for(width * sizeof(float), gpu::binding_alignment) * gpu::binding_alignment;
+  Plane plane{.buffer = {device, row_bytes * image.geometry.height},
+              .pitch = static_cast<int>(row_bytes / sizeof(float))};
+  plane.buffer.write_parts(plane.buffer.bytes(), row_bytes, [&](auto part, std::size_t offset) {
+    for (std::size_t at = 0; at < part.size(); at += row_bytes) {
+      std::memcpy(&part[at], &image.pixels[(offset + at) / row_bytes * width],
+                  width * sizeof(float));
+    }
+  });
+  plane.host = std::move(image);
+  return finished(std::move(plane));
+}
+
+}  // namespace uvsplat::live

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "viewer/live/open_data.hpp"
+
+namespace uvsplat::live {
+
+/// The spectral index comes after the Taylor terms, as if it were this one.
+inline constexpr int alpha_term = most_taylor_terms;
+
+struct NamedPlane {
+  PlaneId id;
+  std::string name;  ///< Such as "Q · channel 2 · 1.42 GHz".
+};
+
+using PlaneList = std::vector<NamedPlane>;
+
+/// By product, interval, channel and term, with the mean of the channels before them.
+PlaneList list_planes(const Settings& settings,
+                      const std::function<Observation(PlaneId)>& observation_of);
+/// A FITS cube's planes count as channels, in the file's order.
+PlaneList list_planes(std::span<const FitsPlane> cube);
+
+/// That plane if it is listed, and otherwise the first that is most like it.
+PlaneId nearest_plane(const PlaneList& planes, PlaneId wanted);
+
+}  // namespace uvsplat::live

@@ -1,0 +1,213 @@
+#include "viewer/live/session.hpp"
+
+namespace uvsplat::live {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t most_remembered_samples = 20'000'000;
+
+}  // namespace
+
+Session::Session(const gpu::DeviceOptions& device, std::function<void()> wake,
+                 std::uint64_t preview_samples)
+    : wake_(std::move(wake)),
+      workbench_(device, preview_samples, [this](const Snapshot& shown) { publish(shown); }),
+      reader_([this] { read_until_closed(); }),
+      worker_([this] { work_until_closed(); }) {}
+
+Session::~Session() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+    stop_reading_.request_stop();
+    if (to_save_.empty()) stop_working_.request_stop();
+  }
+  changed_.notify_all();
+  reader_.join();
+  worker_.join();
+}
+
+void Session::open(const ImagingOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  to_open_ = options;
+  stop_reading_.request_stop();
+  changed_.notify_all();
+}
+
+void Session::submit(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  if (request == request_) return;
+  request_ = request;
+  unseen_ = true;
+  news_.imaging_error = nullptr;
+  if (under_way_) {
+    const bool useless = request.settings != under_way_->settings ||
+                         request.resets_asked != under_way_->resets_asked;
+    // A steady drag would otherwise cancel every picture before it was seen.
+    const bool spared = first_picture_under_way_ && request.moving;
+    if (useless && !spared) stop_working_.request_stop();
+  }
+  changed_.notify_all();
+}
+
+void Session::save(const SaveRequest& request) {
+  const std::scoped_lock lock(mutex_);
+  to_save_.push_back(request);
+  unseen_ = true;
+  changed_.notify_all();
+}
+
+News Session::take_news() {
+  const std::scoped_lock lock(mutex_);
+  News news = news_;
+  news.busy = unseen_ || reading_ || to_open_;
+  news_.snapshot.reset();
+  news_.opened.reset();
+  news_.saved.clear();
+  news_.error = nullptr;
+  return news;
+}
+
+void Session::wait_for_snapshot(double seconds) {
+  std::unique_lock lock(mutex_);
+  published_.wait_for(lock, std::chrono::duration<double>(seconds),
+                      [&] { return news_.snapshot != nullptr; });
+}
+
+bool Session::busy() {
+  const std::scoped_lock lock(mutex_);
+  return unseen_ || reading_ || to_open_ || news_.snapshot || news_.opened || news_.error ||
+         !news_.saved.empty();
+}
+
+void Session::publish(const Snapshot& snapshot) {
+  auto copy = std::make_shared<const Snapshot>(snapshot);
+  {
+    const std::scoped_lock lock(mutex_);
+    news_.snapshot.swap(copy);
+  }
+  published_.notify_all();
+  wake_();
+}
+
+/// Each report costs a frame, so there are few, and none for a short task.
+WorkLog::Progress Session::progress_reporter() {
+  return [this, next = Clock::now() + 500ms](std::string_view task, double fraction) mutable {
+    if (Clock::now() < next) return;
+    next = Clock::now() + 500ms;
+    {
+      const std::scoped_lock lock(mutex_);
+      news_.task = task;
+      news_.fraction = fraction;
+    }
+    wake_();
+  };
+}
+
+void Session::read_until_closed() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return closing_ || to_open_; });
+    if (closing_) return;
+    const ImagingOptions options = *std::exchange(to_open_, std::nullopt);
+    const std::stop_token stop = (stop_reading_ = {}).get_token();
+    reading_ = true;
+    lock.unlock();
+    std::optional<Request> opened;
+    std::exception_ptr error;
+    try {
+      opened = read(options, stop);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    reading_ = false;
+    news_.task.clear();
+    if (stop.stop_requested()) continue;
+    if (opened) news_.opened = std::move(opened);
+    if (error) news_.error = error;
+    wake_();
+  }
+}
+
+Request Session::read(const ImagingOptions& options, const std::stop_token& stop) {
+  WorkLog log(progress_reporter(), [] { return 0.0; });
+  const RunContext context(log, stop);
+  DataOptions wanted = options.data;
+  wanted.selection.remainders = options.epsilon < least_single_epsilon;
+  std::erase_if(fields_read_, [&](const auto& data) {
+    return wanted.selection.field.empty() || data->source.inputs != wanted.inputs;
+  });
+  std::uint64_t remembered = 0;
+  for (const auto& data : fields_read_) {
+    if (data->source.selection == wanted.selection) return first_request(data, options, context);
+    remembered += data->samples.data.counts.kept;
+  }
+  if (remembered > most_remembered_samples) fields_read_.clear();
+  const std::shared_ptr<OpenData> data = open_data(wanted, context);
+  data->warnings = log.warnings;
+  fields_read_.push_back(data);
+  {
+    const std::scoped_lock lock(mutex_);
+    ++news_.effort.reads;
+  }
+  return first_request(data, options, context);
+}
+
+void Session::work_until_closed() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return closing_ || unseen_; });
+    if (closing_ && to_save_.empty()) return;
+    if (work_once(lock)) continue;
+    unseen_ = false;
+    wake_();
+  }
+}
+
+/// Returns whether there was anything to do.
+bool Session::work_once(std::unique_lock<std::mutex>& lock) {
+  const Request request = request_;
+  const Task task = news_.imaging_error ? Task::none : workbench_.next_task(request);
+  const bool saving = !to_save_.empty() && (task == Task::none || task > Task::reset);
+  if (task == Task::none && !saving) return false;
+  const SaveRequest wanted = saving ? to_save_.front() : SaveRequest();
+  const std::stop_token stop = (stop_working_ = {}).get_token();
+  if (!saving) under_way_ = request;
+  first_picture_under_way_ = workbench_.comes_first(task);
+  lock.unlock();
+
+  WorkLog log(progress_reporter(), [this] { return workbench_.device_seconds(); });
+  std::optional<Saved> saved;
+  std::exception_ptr error;
+  try {
+    if (saving) {
+      saved = workbench_.save(wanted, request, log, stop);
+    } else {
+      workbench_.run(task, request, log, stop);
+    }
+  } catch (...) {
+    error = std::current_exception();
+  }
+
+  lock.lock();
+  under_way_.reset();
+  news_.task.clear();
+  news_.effort.plans += log.plans;
+  if (saving) {
+    to_save_.pop_front();
+    if (saved) news_.saved.push_back(*saved);
+    if (error) news_.error = error;
+    wake_();
+  } else if (!error) {
+    news_.effort.previews += task == Task::preview ? 1 : 0;
+  } else if (stop.stop_requested()) {
+    ++news_.effort.cancelled;
+  } else if (request == request_) {
+    news_.imaging_error = error;
+  }
+  return true;
+}
+
+}  // namespace uvsplat::live
