@@ -6,8 +6,6 @@
 
 #include "bindings/arguments.hpp"
 #include "bindings/monitor_observer.hpp"
-#include "compute/cpu/cpu_backend.hpp"
-#include "compute/cpu/minor_primitives.hpp"
 #include "compute/gridder_choice.hpp"
 #include "engine/clean/cotton_schwab.hpp"
 #include "engine/clean/minor/convolver.hpp"
@@ -92,17 +90,19 @@ CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const
   const auto model = backend.make_image(geometry);
   const auto allowed = mask.pixels.empty() ? nullptr : uploaded(mask);
 
-  CpuImage whole_psf(psf.geometry);
-  CpuImage padded(psf.geometry);
-  whole_psf.host = std::move(psf);
-  const auto primitives = cpu::make_minor_primitives();
-  minor::Convolver convolver(*primitives, {&whole_psf}, context);
+  const auto host = find_gridder("cpu").start({});
+  const auto whole_psf = host->make_image(psf.geometry);
+  const auto padded = host->make_image(psf.geometry);
+  *whole_psf->host_pixels() = std::move(psf);
+  const auto primitives = make_primitives(*host);
+  minor::Convolver convolver(*primitives, {whole_psf.get()}, context);
   const auto major_cycle = [&](const RunContext& /*context*/) {
-    padded.host = resized(backend.download(*model), padded.geometry());
-    convolver.load(padded);
-    padded.host = resized(dirty, padded.geometry());
-    convolver.subtract_through_psf(0, padded);
-    backend.upload(resized(padded.host, geometry), *residual);
+    HostImage& pixels = *padded->host_pixels();
+    pixels = resized(backend.download(*model), padded->geometry());
+    convolver.load(*padded);
+    pixels = resized(dirty, padded->geometry());
+    convolver.subtract_through_psf(0, *padded);
+    backend.upload(resized(pixels, geometry), *residual);
   };
 
   const auto deconvolver = find_deconvolver(parsed.deconvolver).make(backend);

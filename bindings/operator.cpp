@@ -7,11 +7,10 @@
 
 #include "bindings/arguments.hpp"
 #include "bindings/pixel_frame.hpp"
-#include "compute/cpu/cpu_backend.hpp"
 #include "compute/cpu/cpu_operator.hpp"
 #include "compute/gridder_choice.hpp"
-#include "compute/host_gridders.hpp"
 #include "compute/methods/stacking/probed_operators.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
@@ -232,8 +231,8 @@ class Operator::State {
     const double scale = normaliser(largest_magnitude(
         "image", image.size(), [&](std::size_t i) { return std::abs(pixel(i)); }));
     HostImage staged;
-    HostImage& model =
-        choice_.gridder->uses_vulkan() ? (staged = HostImage(frame_.geometry())) : on_host(*image_);
+    HostImage* const own = image_->host_pixels();
+    HostImage& model = own ? *own : (staged = HostImage(frame_.geometry()));
     model.remainders.resize(precise_ ? image.size() : 0);
     parallel_blocks(image.size(), chunk_samples, [&](std::size_t first, std::size_t end) {
       for (std::size_t i = first; i < end; ++i) {
@@ -241,7 +240,7 @@ class Operator::State {
         if (precise_) model.remainders[i] = rounding_remainder(scale * pixel(i));
       }
     });
-    if (&model == &staged) choice_.backend->upload(staged, *image_);
+    if (!own) choice_.backend->upload(staged, *image_);
     return scale;
   }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat::cli {

@@ -8,7 +8,6 @@
 
 #include <fmt/core.h>
 
-#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
@@ -120,7 +119,7 @@ void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& s
   const auto backend_of = [&](const GridderEntry& gridder) -> Backend& {
     return gridder.uses_vulkan() ? *choice.backend : *cpu.backend;
   };
-  const gpu::DeviceInfo& device = dynamic_cast<VulkanBackend&>(*choice.backend).device().info();
+  const gpu::DeviceInfo& device = choice.backend->gpu_device()->info();
   std::vector<const GridderEntry*> rivals{choice.gridder};
   for (const GridderEntry& gridder : gridders()) {
     const bool runs =

@@ -10,8 +10,9 @@
 #include "compute/cpu/deconvolvers.hpp"
 #include "compute/cpu/minor_primitives.hpp"
 #include "compute/gridders/gridders.hpp"
-#include "compute/host_gridders.hpp"
+#include "compute/methods/direct/direct_operator.hpp"
 #include "compute/methods/stacking/w_stacking.hpp"
+#include "compute/opengl/gl_backend.hpp"
 #include "compute/vulkan/clean/clark.hpp"
 #include "compute/vulkan/clean/hogbom.hpp"
 #include "compute/vulkan/clean/minor_primitives.hpp"
@@ -25,8 +26,19 @@
 namespace uvsplat {
 namespace {
 
-VulkanBackend& vulkan(Backend& backend) {
-  return dynamic_cast<VulkanBackend&>(backend);
+constexpr double max_direct_seconds = 600;
+
+std::string rough_duration(double seconds) {
+  if (seconds < 1) return "under a second";
+  if (seconds < 120) return fmt::format("about {:.0f} s", seconds);
+  if (seconds < 7200) return fmt::format("about {:.0f} minutes", seconds / 60);
+  if (seconds < 172800) return fmt::format("about {:.0f} hours", seconds / 3600);
+  return fmt::format("about {:.0f} days", seconds / 86400);
+}
+
+std::unique_ptr<Backend> make_cpu_backend(const GridderEntry& /*gridder*/,
+                                          const gpu::DeviceOptions& /*options*/) {
+  return std::make_unique<CpuBackend>();
 }
 
 std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
@@ -44,7 +56,7 @@ std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
 
 template <auto cost, auto bytes>
 CostModel vulkan_cost_model(Backend& backend, double /*epsilon*/) {
-  const gpu::DeviceInfo device = vulkan(backend).device().info();
+  const gpu::DeviceInfo device = backend.gpu_device()->info();
   return {.least_epsilon = least_single_epsilon,
           .rounding_error = 1.5e-7,
           .lookup_error = 1e-6,
@@ -62,7 +74,7 @@ template <auto make_gridder>
 std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const ImagingPlan& plan,
                                                      const SampleSet& samples,
                                                      const RunContext& context) {
-  gpu::Device& device = vulkan(backend).device();
+  gpu::Device& device = *backend.gpu_device();
   return make_w_stacking(plan.planes.count(), make_gridder(device, plan, samples, context),
                          make_vulkan_transform(device, plan));
 }
@@ -70,7 +82,7 @@ std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const Ima
 std::unique_ptr<ProductOperators> share_sprites(Backend& backend, const ImagingPlan& plan,
                                                 std::span<const SampleSet* const> products,
                                                 const RunContext& context) {
-  gpu::Device& device = vulkan(backend).device();
+  gpu::Device& device = *backend.gpu_device();
   return make_shared_w_stacking(plan.planes.count(), static_cast<int>(products.size()),
                                 make_shared_raster_gridder(device, plan, products, context),
                                 make_vulkan_transform(device, plan));
@@ -81,20 +93,24 @@ constexpr GridderEntry cpu_gridder{
     "vector code on the processor's cores; needs no driver",
     cpu::least_epsilon,
     nullptr,
-    [](const GridderEntry&, const gpu::DeviceOptions&) -> std::unique_ptr<Backend> {
-      return std::make_unique<CpuBackend>();
-    },
+    make_cpu_backend,
     [](Backend&, double epsilon) { return cpu::cost_model(epsilon); },
     [](Backend&, const ImagingPlan& plan, const SampleSet& samples, const RunContext& context) {
       return cpu::make_operator(plan, samples, context);
     }};
 
+CostModel direct_cost_model(Backend& /*backend*/, double /*epsilon*/) {
+  return {.least_epsilon = least_direct_epsilon,
+          .good_length = [](int) { return true; },
+          .cost = direct_seconds,
+          .bytes = direct_bytes};
+}
+
 template <auto on_vulkan, auto on_cpu, minor::Round round>
 std::unique_ptr<Deconvolver> on_either(Backend& backend) {
-  if (auto* device = dynamic_cast<VulkanBackend*>(&backend))
-    return minor::make_general_clean(backend, make_minor_primitives(*device), round,
-                                     on_vulkan(*device));
-  return minor::make_general_clean(backend, cpu::make_minor_primitives(), round, on_cpu());
+  auto* vulkan = dynamic_cast<VulkanBackend*>(&backend);
+  return minor::make_general_clean(backend, make_primitives(backend), round,
+                                   vulkan ? on_vulkan(*vulkan) : on_cpu());
 }
 
 constexpr bool not_repeatable = false;
@@ -120,9 +136,23 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
     {"romein", "compute shader: follow each baseline, and sum in registers", least_single_epsilon,
      team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_romein_gridder>, not_repeatable},
-    raster_gl_gridder,
+    {.name = "raster-gl",
+     .description = "the same point sprites on OpenGL, with the CPU's transforms",
+     .least_epsilon = least_single_epsilon,
+     .make_backend = [](const GridderEntry&,
+                        const gpu::DeviceOptions& options) { return make_gl_backend(options); },
+     .cost_model = gl_cost_model,
+     .make_operator = make_gl_operator,
+     .uses_opengl = true},
     cpu_gridder,
-    direct_gridder,
+    {.name = "direct",
+     .description = "the exact Fourier sum, as a reference; slow",
+     .least_epsilon = least_direct_epsilon,
+     .make_backend = make_cpu_backend,
+     .cost_model = direct_cost_model,
+     .make_operator = [](Backend&, const ImagingPlan& plan, const SampleSet& samples,
+                         const RunContext&) { return make_direct_operator(plan, samples); },
+     .has_kernel = false},
 });
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({
@@ -164,6 +194,51 @@ const DeconvolverEntry& find_deconvolver(std::string_view name) {
 double least_epsilon_of(std::string_view gridder) {
   if (lower_case(gridder) != automatic_gridder) return find_gridder(gridder).least_epsilon;
   return std::ranges::min(gridders(), {}, &GridderEntry::least_epsilon).least_epsilon;
+}
+
+std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options) {
+  try {
+    gridder.start(options);
+    return {};
+  } catch (const ResourceError& error) {
+    return error.what();
+  }
+}
+
+ImagingPlan plan_for(const GridderEntry& gridder, const ImageGeometry& geometry,
+                     const SampleExtent& extent, double epsilon, const CostModel& model,
+                     const KernelRequest& request) {
+  if (gridder.has_kernel) return make_plan(geometry, extent, epsilon, model, request);
+  if (request.by_hand()) {
+    throw UsageError(
+        fmt::format("the {} gridder has no kernel; leave out --kernel, --support, --padding, "
+                    "--kernel-lookup and --oversampling",
+                    gridder.name));
+  }
+  return make_direct_plan(geometry, extent, epsilon);
+}
+
+std::string describe(const GridderEntry& gridder, const ImagingPlan& plan) {
+  if (gridder.has_kernel) return describe(plan);
+  return fmt::format("{} samples at each of {} pixels, {} for each image", plan.extent.count,
+                     plan.geometry.pixels(), rough_duration(direct_seconds(plan)));
+}
+
+void refuse_if_absurdly_slow(const GridderEntry& gridder, const ImagingPlan& plan) {
+  if (gridder.has_kernel || direct_seconds(plan) <= max_direct_seconds) return;
+  throw UsageError(
+      fmt::format("the {} gridder would sum {}; use a smaller --size, less data or another "
+                  "--gridder, or add --force to run it anyway",
+                  gridder.name, describe(gridder, plan)));
+}
+
+std::unique_ptr<minor::Primitives> make_primitives(Backend& backend) {
+  auto* vulkan = dynamic_cast<VulkanBackend*>(&backend);
+  return vulkan ? make_minor_primitives(*vulkan) : cpu::make_minor_primitives();
+}
+
+ImageStatistics image_statistics(const HostImage& image) {
+  return host_statistics(image);
 }
 
 std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,

@@ -14,6 +14,10 @@
 
 namespace uvsplat {
 
+namespace minor {
+class Primitives;
+}  // namespace minor
+
 struct GridderEntry {
   std::string_view name;
   std::string_view description;
@@ -61,6 +65,27 @@ const DeconvolverEntry& find_deconvolver(std::string_view name);
 
 /// The least epsilon that the gridder of this name reaches, or for `auto` that any does.
 double least_epsilon_of(std::string_view gridder);
+
+/// Why a gridder will not start on this machine, with the cure; empty when it will.
+std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options = {});
+
+/// make_plan, or for a gridder without a kernel the plan that has none. That one is never refused
+/// for its w-planes, and any kernel set by hand is a UsageError.
+ImagingPlan plan_for(const GridderEntry& gridder, const ImageGeometry& geometry,
+                     const SampleExtent& extent, double epsilon, const CostModel& model,
+                     const KernelRequest& request = {});
+
+/// What the gridder will do, in a line.
+std::string describe(const GridderEntry& gridder, const ImagingPlan& plan);
+
+/// Throws a UsageError with the time that a direct sum would take, if that is more than ten minutes
+/// for each image. Other gridders pass.
+void refuse_if_absurdly_slow(const GridderEntry& gridder, const ImagingPlan& plan);
+
+/// The steps of a minor cycle, on this back end's images.
+std::unique_ptr<minor::Primitives> make_primitives(Backend& backend);
+/// As Backend::statistics, of pixels on the host.
+ImageStatistics image_statistics(const HostImage& image);
 
 /// The sets have the same rows and channels, and each keeps at least one sample. The plan covers
 /// every sample that any of them keeps.

@@ -2,7 +2,7 @@
 
 #include "compute/correlate/fx_engine.hpp"
 #include "compute/correlate/product_kernels.hpp"
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 

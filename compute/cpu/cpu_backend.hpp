@@ -7,6 +7,8 @@ namespace uvsplat {
 class CpuImage final : public Image {
  public:
   explicit CpuImage(const ImageGeometry& geometry);
+  HostImage* host_pixels() override { return &host; }
+
   HostImage host;
 };
 

@@ -4,9 +4,9 @@
 
 #include "compute/cpu/cpu_gridder.hpp"
 #include "compute/cpu/cpu_transform.hpp"
-#include "compute/cpu/fftw_plan.hpp"
 #include "compute/cpu/polynomials.hpp"
 #include "compute/cpu/tile_kernels.hpp"
+#include "compute/fftw_plan.hpp"
 #include "compute/methods/stacking/w_stacking.hpp"
 
 namespace uvsplat::cpu {

@@ -5,9 +5,9 @@
 
 #include "compute/cpu/cpu_backend.hpp"
 #include "compute/cpu/cpu_grid.hpp"
-#include "compute/cpu/fftw_plan.hpp"
 #include "compute/cpu/pixel_kernels.hpp"
 #include "compute/cpu/screen_kernels.hpp"
+#include "compute/fftw_plan.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/ops/kernels/correction.hpp"

@@ -3,9 +3,9 @@
 #include "compute/cpu/bright_pixels.hpp"
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/cpu_transform.hpp"
-#include "compute/cpu/fftw_plan.hpp"
 #include "compute/cpu/list_clean.hpp"
 #include "compute/cpu/pixel_rows.hpp"
+#include "compute/fftw_plan.hpp"
 
 namespace uvsplat::cpu {
 namespace {

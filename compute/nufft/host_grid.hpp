@@ -3,7 +3,7 @@
 #include <complex>
 #include <vector>
 
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 #include "compute/nufft/tiled_points.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/samples/samples.hpp"

@@ -16,13 +16,14 @@ namespace {
 /// The CPU's back end, with a context to grid in.
 class GlBackend final : public CpuBackend {
  public:
-  explicit GlBackend(const gpu::DeviceOptions& options)
-      : gl(options), status{.software = gl.info().software} {}
+  explicit GlBackend(const gpu::DeviceOptions& options) : gl(options) {}
 
   std::string device_name() const override { return gl.info().name + " through OpenGL"; }
+  bool is_software() const override { return gl.info().software; }
+  double device_seconds() override { return seconds; }
 
   gl::Context gl;
-  GlStatus status;
+  double seconds = 0;  ///< Without copying tiles to and from the host.
 };
 
 /// What is left of the CPU's costs is then the transform's.
@@ -63,13 +64,8 @@ std::unique_ptr<MeasurementOperator> make_gl_operator(Backend& backend, const Im
                                                       const RunContext& context) {
   auto& own = dynamic_cast<GlBackend&>(backend);
   return make_w_stacking(plan.planes.count(),
-                         make_gl_gridder(own.gl, own.status, plan, samples, context),
+                         make_gl_gridder(own.gl, own.seconds, plan, samples, context),
                          cpu::make_transform<float>(plan));
-}
-
-std::optional<GlStatus> gl_status(const Backend& backend) {
-  const auto* own = dynamic_cast<const GlBackend*>(&backend);
-  return own ? std::optional(own->status) : std::nullopt;
 }
 
 }  // namespace uvsplat

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "engine/gpu/device.hpp"
 #include "engine/ops/kernels/plan.hpp"
@@ -19,16 +18,5 @@ CostModel gl_cost_model(Backend& backend, double epsilon);
 std::unique_ptr<MeasurementOperator> make_gl_operator(Backend& backend, const ImagingPlan& plan,
                                                       const SampleSet& samples,
                                                       const RunContext& context);
-
-struct GlStatus {
-  bool software = false;
-  /// By the device's timestamps, over all the planes of the last adjoint and the last forward.
-  /// They leave out copying tiles to and from the host.
-  double grid_seconds = 0;
-  double degrid_seconds = 0;
-};
-
-/// None for any other back end.
-std::optional<GlStatus> gl_status(const Backend& backend);
 
 }  // namespace uvsplat

@@ -124,9 +124,9 @@ class Pipeline {
 /// Takes the context for the length of each call, so that any thread can make the next.
 class GlGridder final : public Gridder {
  public:
-  GlGridder(gl::Context& gl, GlStatus& status, const ImagingPlan& plan, const SampleSet& samples,
+  GlGridder(gl::Context& gl, double& seconds, const ImagingPlan& plan, const SampleSet& samples,
             const RunContext& context)
-      : gl_(gl), status_(status), layout_(plan, gl.info()) {
+      : gl_(gl), seconds_(seconds), layout_(plan, gl.info()) {
     in_context([&] {
       auto pipeline = std::make_unique<Pipeline>(gl, plan, layout_, samples, context);
       gl::check_errors();
@@ -151,23 +151,21 @@ class GlGridder final : public Gridder {
   }
 
   void select(Visibilities which) override {
-    status_.grid_seconds = 0;
     in_context([&] { pipeline_->samples().select(which); });
   }
 
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override {
     auto& cells = dynamic_cast<HostGrid&>(grid);
-    in_context([&] { status_.grid_seconds += pipeline_->grid(planes, cells, context); });
+    in_context([&] { seconds_ += pipeline_->grid(planes, cells, context); });
   }
 
   void clear_prediction() override {
-    status_.degrid_seconds = 0;
     in_context([&] { pipeline_->samples().clear_prediction(); });
   }
 
   void degrid(IndexRange planes, const Grid& grid, const RunContext& context) override {
     const auto& cells = dynamic_cast<const HostGrid&>(grid);
-    in_context([&] { status_.degrid_seconds += pipeline_->degrid(planes, cells, context); });
+    in_context([&] { seconds_ += pipeline_->degrid(planes, cells, context); });
   }
 
   void free_prediction() override {
@@ -189,16 +187,16 @@ class GlGridder final : public Gridder {
   }
 
   gl::Context& gl_;
-  GlStatus& status_;
+  double& seconds_;
   SpriteLayout layout_;
   std::unique_ptr<Pipeline> pipeline_;
 };
 
 }  // namespace
 
-std::unique_ptr<Gridder> make_gl_gridder(gl::Context& gl, GlStatus& status, const ImagingPlan& plan,
+std::unique_ptr<Gridder> make_gl_gridder(gl::Context& gl, double& seconds, const ImagingPlan& plan,
                                          const SampleSet& samples, const RunContext& context) {
-  return std::make_unique<GlGridder>(gl, status, plan, samples, context);
+  return std::make_unique<GlGridder>(gl, seconds, plan, samples, context);
 }
 
 }  // namespace uvsplat

@@ -28,8 +28,4 @@ std::unique_ptr<MeasurementOperator> make_gl_operator(Backend& /*backend*/,
   refuse();
 }
 
-std::optional<GlStatus> gl_status(const Backend& /*backend*/) {
-  return {};
-}
-
 }  // namespace uvsplat

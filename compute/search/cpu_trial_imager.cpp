@@ -2,7 +2,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 #include "compute/search/trial_imagers.hpp"
 #include "engine/core/parallel.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/gpu/commands.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/ops/backend.hpp"
 
@@ -13,6 +14,9 @@ class VulkanBackend final : public Backend {
 
   std::string device_name() const override { return device_.info().name; }
   double memory_bytes() const override { return static_cast<double>(device_.info().memory_bytes); }
+  gpu::Device* gpu_device() override { return &device_; }
+  bool is_software() const override { return device_.info().software; }
+  double device_seconds() override { return device_.commands().device_seconds(); }
   std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override;
   void upload(const HostImage& source, Image& target) override;
   HostImage download(const Image& image) override;

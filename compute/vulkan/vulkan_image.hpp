@@ -14,6 +14,7 @@ class VulkanImage final : public Image {
  public:
   VulkanImage(gpu::Device& device, const ImageGeometry& geometry);
 
+  DeviceRows device_rows() const override { return {&buffer_, pitch_}; }
   /// Floats from one row to the next: a multiple of 64.
   int pitch() const { return pitch_; }
   gpu::BufferRange rows(IndexRange rows) const;

@@ -10,6 +10,17 @@
 
 namespace uvsplat {
 
+namespace gpu {
+class Buffer;
+class Device;
+}  // namespace gpu
+
+/// Rows of floats in a device's memory, `pitch` apart.
+struct DeviceRows {
+  const gpu::Buffer* buffer = nullptr;
+  int pitch = 0;
+};
+
 /// A plane of floats wherever its back end computes. Pixels off the sky are zero.
 class Image {
  public:
@@ -19,6 +30,9 @@ class Image {
   virtual ~Image() = default;
 
   const ImageGeometry& geometry() const { return geometry_; }
+  // Its pixels where they lie. One of the two is null.
+  virtual HostImage* host_pixels() { return nullptr; }
+  virtual DeviceRows device_rows() const { return {}; }
 
  private:
   ImageGeometry geometry_;
@@ -77,6 +91,13 @@ class Backend {
 
   virtual std::string device_name() const = 0;
   virtual double memory_bytes() const = 0;
+  /// The Vulkan device that holds its images; null where they lie on the host.
+  virtual gpu::Device* gpu_device() { return nullptr; }
+  /// Whether its device is a driver that runs on the host's cores.
+  virtual bool is_software() const { return false; }
+  /// The device's time on the work that has been waited for; 0 where it keeps no timestamps.
+  virtual double device_seconds() { return 0; }
+
   /// An image of zeros.
   virtual std::unique_ptr<Image> make_image(const ImageGeometry& geometry) = 0;
   virtual void upload(const HostImage& source, Image& target) = 0;

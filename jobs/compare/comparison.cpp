@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "compute/methods/projection/projection_method.hpp"
-#include "compute/opengl/gl_backend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
@@ -49,9 +48,9 @@ class Race {
       Entrant& entrant = entrants_.emplace_back(Entrant{&gridder});
       try {
         entrant.backend = gridder.start(device);
-        if (const auto gl = gl_status(*entrant.backend)) {
+        if (gridder.uses_opengl) {
           result_.opengl_device = entrant.backend->device_name();
-          result_.opengl_software = gl->software;
+          result_.opengl_software = entrant.backend->is_software();
         }
       } catch (const ResourceError& error) {
         entrant.obstacle = error.what();

@@ -9,10 +9,10 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
+#include "compute/methods/direct/direct_operator.hpp"
 #include "compute/methods/method_choice.hpp"
 #include "compute/methods/projection/projection_method.hpp"
-#include "compute/vulkan/vulkan_backend.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/gpu/commands.hpp"
 
@@ -31,7 +31,7 @@ using Lap = std::array<Seconds, stage_names.size()>;
 /// Adds up an operator's stages. Each ends with the device idle, so its timestamps are all in.
 class Stopwatch final : public Observer {
  public:
-  explicit Stopwatch(Backend& backend) : vulkan_(dynamic_cast<VulkanBackend*>(&backend)) {}
+  explicit Stopwatch(Backend& backend) : backend_(backend) {}
 
   void stage_finished(std::string_view stage, double seconds) override {
     Seconds& sum = stages_[std::string(stage)];
@@ -59,13 +59,12 @@ class Stopwatch final : public Observer {
 
  private:
   double device_lap() {
-    if (!vulkan_) return 0;
-    gpu::Commands& commands = vulkan_->device().commands();
-    commands.finish();
-    return commands.device_seconds() - std::exchange(device_seconds_, commands.device_seconds());
+    if (gpu::Device* device = backend_.gpu_device()) device->commands().finish();
+    const double before = std::exchange(device_seconds_, backend_.device_seconds());
+    return device_seconds_ - before;
   }
 
-  VulkanBackend* vulkan_;
+  Backend& backend_;
   double device_seconds_ = 0;
   std::exception_ptr failure_;
   std::map<std::string, Seconds> stages_;
@@ -187,10 +186,6 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
         std::min(watch.time([&] { measurement->reload(timed); })[""].clock, making);
     auto adjoint = watch.time([&] { measurement->adjoint(Visibilities::data, *dirty, timed); });
     auto forward = watch.time([&] { measurement->forward(*model, timed); });
-    if (const auto gl = gl_status(backend)) {
-      adjoint["grid"].device = gl->grid_seconds;
-      forward["degrid"].device = gl->degrid_seconds;
-    }
     // The device's timestamps would miss the CPU's share of the work.
     if (setting.kernel.bin_cap > 0 && gridder.name == "gather") adjoint["grid"].device = 0;
     if (run > 0) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 #include "engine/formats/voltages/voltage_writer.hpp"
 #include "engine/sky/simulator/simulation.hpp"
 #include "jobs/correlate/tracking.hpp"

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
 #include "compute/probe/probe.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"

@@ -1,6 +1,6 @@
 #include "jobs/image/imaging_report.hpp"
 
-#include "compute/cpu/cpu_backend.hpp"
+#include "compute/registry.hpp"
 
 namespace uvsplat {
 
@@ -21,7 +21,7 @@ void ImagingReport::add(const PlaneLabel& label, const HostImage& image,
                         std::filesystem::path file) {
   if (label.id.term > 0 || label.role == ImageRole::psf || label.role > ImageRole::image) return;
   PlaneReport& plane = planes[label.id];
-  const ImageStatistics statistics = host_statistics(image);
+  const ImageStatistics statistics = image_statistics(image);
   if (label.role == ImageRole::model) {
     plane.model_flux_jy = statistics.sum;
   } else if (label.role == ImageRole::residual) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -58,10 +57,10 @@ double bytes_of_image(const ImageGeometry& geometry) {
 /// What a back end's operators and images take from the host and from the device.
 Needs needs_on(Backend& backend, Need operators, int images, double image_bytes) {
   Needs needs{.device = {operators.fixed + images * image_bytes, operators.for_samples}};
-  if (auto* vulkan = dynamic_cast<VulkanBackend*>(&backend)) {
+  if (backend.gpu_device()) {
     needs.device.fixed -= std::min(operators.fixed, canvas_bytes);
     needs.host.fixed = travelling_images * image_bytes;
-    if (!vulkan->device().info().software) return needs;
+    if (!backend.is_software()) return needs;
   }
   needs.host = {needs.host.fixed + needs.device.fixed, needs.device.for_samples};
   return needs;

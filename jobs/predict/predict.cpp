@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"

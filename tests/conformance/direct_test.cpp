@@ -2,8 +2,8 @@
 #include <hwy/targets.h>
 
 #include "compute/cpu/cpu_backend.hpp"
-#include "compute/host_gridders.hpp"
 #include "compute/methods/direct/direct_operator.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "tests/support/synthetic.hpp"

@@ -6,7 +6,7 @@
 
 #include <hwy/targets.h>
 
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 
 namespace uvsplat::test {
 std::vector<Subject> subjects() {

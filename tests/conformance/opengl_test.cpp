@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/synthetic.hpp"
 
@@ -57,27 +57,27 @@ TEST_F(OpenGl, OperatorsShareAContextWithoutDisturbingEachOther) {
   EXPECT_LE(error_of(*first, samples), 1e-4);
 }
 
-TEST_F(OpenGl, TimesTheLastAdjointAndTheLastForward) {
+TEST_F(OpenGl, TimesEachAdjointAndEachForward) {
   const auto measurement = make_operator(samples);
   const auto image = backend->make_image(geometry);
-  std::chrono::duration<double> taken{};
   for (int run = 0; run < 3; ++run) {
     const auto start = std::chrono::steady_clock::now();
+    const double before = backend->device_seconds();
     measurement->adjoint(Visibilities::data, *image, {});
+    const double between = backend->device_seconds();
     measurement->forward(*image, {});
-    taken = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    EXPECT_GT(between, before);
+    EXPECT_GT(backend->device_seconds(), between);
+    EXPECT_LE(backend->device_seconds() - before, taken.count());
   }
-  const GlStatus status = gl_status(*backend).value();
-  EXPECT_GT(status.grid_seconds, 0);
-  EXPECT_GT(status.degrid_seconds, 0);
-  EXPECT_LE(status.grid_seconds + status.degrid_seconds, taken.count());
 }
 
 TEST_F(OpenGl, NamesItsRenderer) {
   EXPECT_EQ(why_unavailable(gridder), "");
   EXPECT_THAT(backend->device_name(), testing::EndsWith(" through OpenGL"));
-  EXPECT_EQ(gl_status(*backend).value().software, backend->device_name().starts_with("llvmpipe"));
-  EXPECT_FALSE(gl_status(*find_gridder("cpu").start({})));
+  EXPECT_EQ(backend->is_software(), backend->device_name().starts_with("llvmpipe"));
+  EXPECT_FALSE(find_gridder("cpu").start({})->is_software());
 }
 
 TEST_F(OpenGl, RefusesADeviceThatIsNotThere) {

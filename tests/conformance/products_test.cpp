@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 #include "compute/vulkan/fourier/row_transform.hpp"
 #include "compute/vulkan/vulkan_backend.hpp"
 #include "tests/conformance/gridder_test.hpp"

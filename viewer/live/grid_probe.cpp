@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/core/units.hpp"
 #include "engine/raster/lookup_tables.hpp"
 #include "engine/raster/raster_gridder.hpp"
@@ -39,7 +38,7 @@ SharedPlane read_back(Plane plane, int width, Shown&& shown) {
 
 GridProbe::GridProbe(Backend& backend, const Gridding& gridding, const SampleSet& samples,
                      const ImagingPlan* in_use, const RunContext& context)
-    : device_(dynamic_cast<VulkanBackend&>(backend).device()),
+    : device_(*backend.gpu_device()),
       plan_(in_use != nullptr && gridding.gridder == "raster"
                 ? *in_use
                 : raster_plan(backend, gridding, samples)),

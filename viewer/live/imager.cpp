@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
 #include "compute/methods/stacking/probed_operators.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/samples/thermal_noise.hpp"
 #include "viewer/live/cutting.hpp"

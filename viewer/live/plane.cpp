@@ -1,8 +1,7 @@
 #include "viewer/live/plane.hpp"
 
-#include "compute/vulkan/vulkan_backend.hpp"
-#include "compute/vulkan/vulkan_image.hpp"
 #include "engine/gpu/commands.hpp"
+#include "engine/gpu/device.hpp"
 
 namespace uvsplat::live {
 namespace {
@@ -16,11 +15,10 @@ SharedPlane finished(Plane plane) {
 }  // namespace
 
 SharedPlane plane_of(gpu::Device& device, Backend& backend, const Image& image) {
-  auto* vulkan = dynamic_cast<VulkanBackend*>(&backend);
-  if (vulkan == nullptr) return plane_of(device, backend.download(image));
-  const VulkanImage& source = on_device(image);
-  Plane plane{.buffer = {vulkan->device(), source.buffer().bytes()}, .pitch = source.pitch()};
-  vulkan->device().commands().copy(source.buffer().whole(), plane.buffer.whole());
+  const auto [source, pitch] = image.device_rows();
+  if (source == nullptr) return plane_of(device, backend.download(image));
+  Plane plane{.buffer = {*backend.gpu_device(), source->bytes()}, .pitch = pitch};
+  backend.gpu_device()->commands().copy(source->whole(), plane.buffer.whole());
   plane.host = backend.download(image);
   return finished(std::move(plane));
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/host_memory.hpp"
 #include "jobs/image/planes/slice_checks.hpp"
 #include "viewer/live/cutting.hpp"

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "compute/host_gridders.hpp"
-#include "compute/vulkan/vulkan_backend.hpp"
+#include "compute/registry.hpp"
 #include "engine/gpu/commands.hpp"
 
 namespace uvsplat::live {
@@ -29,8 +28,7 @@ Workbench::Workbench(const gpu::DeviceOptions& device, std::uint64_t preview_sam
 double Workbench::device_seconds() {
   double seconds = device_.commands().device_seconds();
   for (const auto& [name, backend] : backends_) {
-    if (auto* vulkan = dynamic_cast<VulkanBackend*>(backend.get()))
-      seconds += vulkan->device().commands().device_seconds();
+    if (backend->gpu_device()) seconds += backend->device_seconds();
   }
   return seconds;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 

@@ -6,11 +6,11 @@
 #include <fmt/core.h>
 
 #include "compute/cpu/tiles.hpp"
-#include "compute/host_gridders.hpp"
 #include "compute/methods/beams_in_image.hpp"
 #include "compute/methods/method_plan.hpp"
 #include "compute/methods/snapshots/snapshots.hpp"
 #include "compute/methods/stacking/probed_operators.hpp"
+#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"

@@ -1,16 +1,14 @@
 #include "jobs/image/ranks/shared_images.hpp"
 
-#include "compute/cpu/cpu_backend.hpp"
-
 namespace uvsplat {
 namespace {
 
 /// Calls change(pixels): in place on the host, or else on a copy that may go back.
 template <class Change>
 void on_pixels(Backend& backend, Image& image, bool keeps, Change&& change) {
-  if (auto* own = dynamic_cast<CpuImage*>(&image)) {
-    own->host.remainders.clear();
-    return change(std::span(own->host.pixels));
+  if (HostImage* own = image.host_pixels()) {
+    own->remainders.clear();
+    return change(std::span(own->pixels));
   }
   HostImage copy = backend.download(image);
   change(std::span(copy.pixels));

@@ -1,4 +1,4 @@
-#include "compute/cpu/fftw_plan.hpp"
+#include "compute/fftw_plan.hpp"
 
 #include <bit>
 #include <mutex>
