@@ -1,22 +1,17 @@
 #include <memory>
 
-#include <fmt/core.h>
-
+#include "cli/image.hpp"
 #include "cli/mri.hpp"
 #include "engine/core/error.hpp"
 #include "jobs/image/output_checks.hpp"
-#include "jobs/options/imaging_flags.hpp"
-#include "jobs/options/set_flags.hpp"
+#include "viewer/live/open_data.hpp"
 #include "viewer/viewer.hpp"
 
 namespace uvsplat::cli {
 namespace {
 
 struct ViewRequest {
-  ImagingFlags imaging;
-  std::string name;
-  std::vector<std::string> without_effect;
-  bool quiet = false;
+  ImageFlags imaging;
   mri::MriOptions scan;
   viewer::ViewerOptions viewer;
 };
@@ -54,19 +49,23 @@ mri::MriOptions scan_options(mri::MriOptions scan, const ImagingOptions& imaging
 void run_view(const ViewRequest& request, const Invocation& invocation, Console& console) {
   viewer::ViewerOptions options = request.viewer;
   options.imaging = request.imaging.options(invocation);
-  options.imaging.name = request.name;
+  options.report = request.imaging.report;
+  if (options.imaging.dry_run) {
+    ImagingOptions planned = live::Settings{.options = options.imaging}.as_imaged();
+    planned.gridder = live::gridder_for(planned);
+    return run_image(request.imaging, planned, console);
+  }
   ImagingOptions with_input = options.imaging;
   if (with_input.data.inputs.empty()) with_input.data.inputs.emplace_back();
-  // Here --niter 0 only pauses CLEAN, so Taylor terms can still come.
-  if (with_input.planes.nterms > 1 && with_input.clean.niter == 0) with_input.clean.niter = 1;
+  // Here --niter 0 only pauses CLEAN, so a model can still come.
+  if (with_input.clean.niter == 0) with_input.clean.niter = 1;
   validate(with_input);
   if (!request.scan.files.trajectory.empty())
     options.scan = scan_options(request.scan, options.imaging);
-  console.set_quiet(request.quiet);
-  for (const std::string& name : request.without_effect)
-    console.context().warning(
-        fmt::format("--{} is for 'uvsplat image', and does nothing here", name));
-  if (!options.screenshot.empty()) check_output(options.screenshot, options.imaging);
+  console.set_quiet(request.imaging.quiet);
+  std::vector<std::filesystem::path> outputs{options.screenshot, options.report};
+  std::erase(outputs, std::filesystem::path());
+  check_outputs(outputs, options.imaging);
   options.print_command = [&](const std::string& line) { console.result(line + "\n"); };
   viewer::run_viewer(options, console.context());
 }
@@ -84,31 +83,8 @@ Command view_command() {
         {"ui-scale", "FACTOR", "The size of text and controls (default: the display's own)",
          store(request->viewer.ui_scale, to_ui_scale)},
         {"screenshot", "FILE", "Save the window as PNG once the image is finished, and exit",
-         store(request->viewer.screenshot)},
-        {"name", "PREFIX", "Save as PREFIX-image.fits and so on (default: the input's name)",
-         store(request->name)},
-        {"cube", "", "Save channels and products as one file, with a table of beams",
-         turn_on(request->imaging.settable().cube)},
-        config_flag()}});
+         store(request->viewer.screenshot)}}});
   groups.push_back(mri_flags("MRI k-space, as in 'uvsplat mri'", request->scan));
-  const auto idle = [request](const std::string& name, const std::string& value = {}) {
-    return Flag{name, value, "Has no effect",
-                [request, name](const std::string&) { request->without_effect.push_back(name); }};
-  };
-  groups.push_back({"As in 'uvsplat image', so that its commands and files serve here too",
-                    {{"quiet", "", "Show no notices", turn_on(request->quiet)},
-                     {"make-psf", "", "The PSF is always made", [](const std::string&) {}},
-                     idle("compress"),
-                     idle("continue"),
-                     idle("memory", "SIZE"),
-                     idle("device-memory", "SIZE"),
-                     idle("temp-dir", "FOLDER"),
-                     idle("no-dirty"),
-                     idle("save-source-list"),
-                     idle("update-model-required"),
-                     idle("verify"),
-                     idle("dry-run"),
-                     idle("report", "FILE")}});
   return {
       .name = "view",
       .summary = "Open a window that images as you change the weights, cuts and masks",
@@ -116,7 +92,8 @@ Command view_command() {
       .arguments_help = "Measurement Sets, UVFITS files or a FITS image (default: a simulation)",
       .groups = groups,
       .examples =
-          "Here '--gridder auto' is raster on any device. F1 in the window lists the keys.\n\n"
+          "Here '--gridder auto' is raster on any device, and the options under Output say what\n"
+          "Save writes. F1 in the window lists the keys.\n\n"
           "Examples:\n"
           "  uvsplat view\n"
           "  uvsplat view disc.ms --size 256 --scale 0.04asec",

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/formats/datasets/field_choice.hpp"
 #include "jobs/image/output_checks.hpp"
 
 namespace uvsplat::viewer {
@@ -10,35 +11,25 @@ namespace {
 constexpr double play_seconds = 10;
 
 Edits edits_of(const live::Request& request) {
-  return {request.settings.cuts.exclusions, request.recipe.mask};
+  return {request.options.data.drawn_exclusions, request.mask};
 }
 
 void travel(State& state, std::vector<Edits>& from, std::vector<Edits>& to) {
   if (from.empty()) return;
   to.push_back(edits_of(state.request));
-  state.request.settings.cuts.exclusions = from.back().exclusions;
-  state.request.recipe.mask = from.back().mask;
+  state.request.options.data.drawn_exclusions = from.back().exclusions;
+  state.request.mask = from.back().mask;
   from.pop_back();
 }
 
-ImagingOptions lasting_options(const State& state) {
-  ImagingOptions options;
-  options.gridder = state.options.gridder;
-  options.epsilon = state.options.epsilon;
-  options.kernel = state.options.kernel;
-  if (state.options.clean.niter == 0) options.clean.niter = 0;
-  options.weighting = state.samples() ? state.request.settings.weighting : state.options.weighting;
-  options.weighting.taper_rad = 0;
-  return options;
-}
-
 void read_again(State& state, const Selection& selection, Rereading why) {
-  ImagingOptions options = lasting_options(state);
+  ImagingOptions options = state.request.options;
+  // A mosaic needs another field of view than one of its pointings.
+  if (selection.mosaic != options.is_mosaic()) options.width = options.height = 0;
   options.data = state.samples()->source;
   options.data.selection = selection;
-  const ImageGeometry& geometry = state.request.settings.gridding.geometry;
-  std::tie(options.width, options.height, options.scale_rad) =
-      std::tuple(geometry.width, geometry.height, geometry.scale_rad);
+  options.planes = {};
+  options.continues = false;
   state.rereading = why;
   state.error.clear();
   state.session.open(options);
@@ -55,16 +46,25 @@ void keep_valid(PlaneOptions& planes, std::size_t products) {
 }  // namespace
 
 void open_files(State& state, const std::vector<std::filesystem::path>& paths) {
-  ImagingOptions options = lasting_options(state);
+  const ImagingOptions& given = state.options;
+  ImagingOptions options;
   options.data.inputs = paths;
+  std::tie(options.gridder, options.device, options.epsilon, options.kernel, options.method.w) =
+      std::tie(given.gridder, given.device, given.epsilon, given.kernel, given.method.w);
+  std::tie(options.memory_bytes, options.device_memory_bytes, options.temp_dir) =
+      std::tie(given.memory_bytes, given.device_memory_bytes, given.temp_dir);
+  if (given.clean.niter == 0) options.clean.niter = 0;
+  options.weighting = state.samples() ? state.request.options.weighting : given.weighting;
+  options.weighting.taper_rad = 0;
   state.rereading = Rereading::none;
   state.error.clear();
   state.session.open(options);
 }
 
-void open_field(State& state, int number) {
+void open_field(State& state, const std::string& field) {
   Selection selection = state.samples()->source.selection;
-  selection.field = std::to_string(number);
+  selection.field = field;
+  selection.mosaic = names_several_fields(field);
   read_again(state, selection, Rereading::field);
 }
 
@@ -82,36 +82,36 @@ void adopt(State& state, live::Request opened) {
   state.gesture = {};
   state.message.clear();
   const Rereading why = std::exchange(state.rereading, Rereading::none);
-  if (why == Rereading::products) {
-    live::Settings& settings = request.settings;
-    // These were drawn on the first product's amplitudes.
-    if (opened.settings.data->source.selection.products.front() !=
-        settings.data->source.selection.products.front())
-      settings.cuts.exclusions.amplitude.clear();
-    settings.data = opened.settings.data;
-    keep_valid(settings.planes, settings.data->products());
+  if (why != Rereading::none) {
+    ImagingOptions& options = request.options;
+    const Selection& read = opened.data->source.selection;
+    Selection& selection = options.data.selection;
+    if (why == Rereading::field) {
+      // Masks, exclusions and earlier models belong to the field that they were made for.
+      selection = read;
+      options.data.drawn_exclusions = {};
+      request.mask = {};
+      std::tie(options.width, options.height) =
+          std::tie(opened.options.width, opened.options.height);
+    } else if (read.products.front() != selection.products.front()) {
+      // These were drawn on the first product's amplitudes.
+      options.data.drawn_exclusions.amplitude.clear();
+    }
+    selection.products = read.products;
+    options.continues = false;
+    request.data = opened.data;
+    keep_valid(options.planes, read.products.size());
     request.ripple.reset();
     return;
   }
-  if (why == Rereading::field) {
-    // Masks and exclusions belong to the field that they were drawn on.
-    live::Cuts& cuts = request.settings.cuts;
-    request.settings.data = opened.settings.data;
-    cuts.steps = opened.settings.cuts.steps;
-    cuts.channels = opened.settings.cuts.channels;
-    cuts.exclusions = {};
-    request.recipe.mask = {};
-    request.ripple.reset();
-    return;
-  }
-  const bool first = !request.settings.data;
+  const bool first = !request.data;
   opened.steps_asked = request.steps_asked;
   opened.resets_asked = request.resets_asked;
   if (request.colouring != live::Colouring::ripple) opened.colouring = request.colouring;
   request = std::move(opened);
   state.prefix = first ? state.options.name : "";
   if (state.prefix.empty() || state.prefix.ends_with('/'))
-    state.prefix += live::default_prefix(*request.settings.data);
+    state.prefix += live::default_prefix(*request.data);
   state.statistics_box.reset();
   if (!state.samples()) state.tool = Tool::pan;
   reset_views(state);
@@ -119,10 +119,8 @@ void adopt(State& state, live::Request opened) {
 
 void save(State& state, live::SaveKind kind) {
   if (!state.samples()) return;
-  std::vector<std::filesystem::path> inputs = files_read(state.options);
-  for (const CleanStep& step : state.request.recipe.script) inputs.push_back(step.mask);
-  state.session.save(
-      {kind, state.prefix, state.options.device.selector, state.options.cube, std::move(inputs)});
+  state.session.save({kind, state.prefix, state.options.cube, files_read(state.options),
+                      state.report, state.clock});
 }
 
 void remember_edits(State& state) {
@@ -139,7 +137,7 @@ void redo(State& state) {
 }
 
 void choose_gridder(State& state, const std::string& name) {
-  live::Gridding& gridding = state.request.settings.gridding;
+  GriddingOptions& gridding = state.request.options;
   const GridderEntry& gridder = find_gridder(name);
   gridding.gridder = name;
   gridding.epsilon = std::max(state.options.epsilon, gridder.least_epsilon);
@@ -204,8 +202,9 @@ void toggle_playing(State& state) {
     state.playing.reset();
     return;
   }
-  IndexRange& steps = state.request.settings.cuts.steps;
+  IndexRange steps = state.request.steps();
   if (steps.end >= state.samples()->steps.end) steps.end = steps.begin + 1;
+  state.request.set_steps(steps);
   state.playing = {steps.end, Clock::now()};
 }
 
@@ -213,8 +212,8 @@ void advance_playing(State& state) {
   if (!state.playing) return;
   auto& [place, then] = *state.playing;
   const IndexRange all = state.samples()->steps;
-  IndexRange& steps = state.request.settings.cuts.steps;
-  const bool seen = state.shown->settings == state.request.settings || state.news.imaging_error;
+  const IndexRange steps = state.request.steps();
+  const bool seen = state.shown->same_dirty_images(state.request) || state.news.imaging_error;
   if (!seen) return;
   if (steps.end >= all.end) {
     state.playing.reset();
@@ -223,27 +222,29 @@ void advance_playing(State& state) {
   // On a slow device it takes longer, so that it still shows some dozens of pictures.
   const std::chrono::duration<double> waited = Clock::now() - std::exchange(then, Clock::now());
   place += all.size() * std::min(waited.count() / play_seconds, 1.0 / 30);
-  steps.end = std::clamp(static_cast<int>(place), steps.begin + 1, all.end);
+  state.request.set_steps(
+      {steps.begin, std::clamp(static_cast<int>(place), steps.begin + 1, all.end)});
 }
 
 void settle_request(State& state, const live::Request& before, bool sliding) {
   live::Request& request = state.request;
   request.moving = sliding || state.playing;
-  if (state.samples()) keep_valid(request.settings.planes, state.samples()->products());
+  if (state.samples()) keep_valid(request.options.planes, state.samples()->products());
   const bool grid_shown = state.display.detail == Detail::grid && !state.display.sky_only;
   request.grid = grid_shown ? std::optional(state.display.grid) : std::nullopt;
-  if (request.settings != before.settings) {
+  if (!request.same_dirty_images(before)) {
     request.ripple.reset();
     state.message.clear();
   }
   if (!request.ripple && request.colouring == live::Colouring::ripple)
     request.colouring = live::Colouring::amplitude;
-  if (request.settings.data != before.settings.data) return;
-  if (request.recipe != before.recipe ||
-      request.settings.gridding.geometry != before.settings.gridding.geometry)
-    request.recipe.script.clear();
+  if (request.data != before.data) return;
+  const bool cleans_otherwise =
+      request.options.cleaning() != before.options.cleaning() || request.mask != before.mask;
+  if (cleans_otherwise || request.options.geometry() != before.options.geometry())
+    request.options.clean_steps.clear();
   // While CLEAN runs, the image is what one run with the present settings makes.
-  if (request.recipe != before.recipe && request.cleaning) ++request.resets_asked;
+  if (cleans_otherwise && request.cleaning) ++request.resets_asked;
 }
 
 }  // namespace uvsplat::viewer

@@ -8,7 +8,7 @@ namespace uvsplat::viewer {
 
 /// Other data keep the weighting scheme and the gridder, and choose the rest afresh.
 void open_files(State& state, const std::vector<std::filesystem::path>& paths);
-void open_field(State& state, int number);
+void open_field(State& state, const std::string& field);
 void open_products(State& state, std::vector<Product> products);
 /// Starts on data that the session has read.
 void adopt(State& state, live::Request opened);

@@ -64,6 +64,8 @@ struct State {
   Painter& painter;
   live::Session& session;
   ImagingOptions options;  ///< As the command line gave them, but for `cube`.
+  std::filesystem::path report;
+  StageLog clock;  ///< It has run since the start.
 
   live::Request request;
   std::shared_ptr<const live::Snapshot> shown = std::make_shared<live::Snapshot>();
@@ -97,7 +99,7 @@ struct State {
 
   /// Null while there are no samples: at the start, and for a plain image.
   const live::OpenData* samples() const {
-    const auto& data = request.settings.data;
+    const auto& data = request.data;
     return data && !data->picture ? data.get() : nullptr;
   }
 };

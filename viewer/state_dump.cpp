@@ -46,14 +46,14 @@ class Object {
 };
 
 Object describe(const live::Snapshot& shown) {
-  const live::Settings& settings = shown.settings;
+  const IndexRange steps = shown.data ? shown.steps() : IndexRange();
   const live::SharedPlane& image = shown[live::ImageKind::restored];
   return Object()
-      .add("data", settings.data ? settings.data->name : "")
-      .add("field", settings.data ? settings.data->source.selection.field : "")
-      .add("gridder", settings.gridding.gridder)
-      .add("weighting", describe_scheme(settings.weighting))
-      .add("steps", std::array{settings.cuts.steps.begin, settings.cuts.steps.end})
+      .add("data", shown.data ? shown.data->name : "")
+      .add("field", shown.data ? shown.data->source.selection.field : "")
+      .add("gridder", shown.options.gridder)
+      .add("weighting", describe_scheme(shown.options.weighting))
+      .add("steps", std::array{steps.begin, steps.end})
       .add("samples", shown.counts.kept)
       .add("share", shown.share)
       .add("planes", shown.planes ? shown.planes->size() : 1)

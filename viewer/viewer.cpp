@@ -37,7 +37,7 @@ class Viewer {
         device_(for_window(options.imaging.device)),
         painter_(able_to_draw(device_), window_.make_surface(device_.native().instance)),
         session_(device_.share(), Window::wake),
-        state_{window_, painter_, session_, options.imaging} {
+        state_{window_, painter_, session_, options.imaging, options.report} {
     if (!scan) {
       session_.open(options.imaging);
       return;
@@ -47,7 +47,7 @@ class Viewer {
     state_.display.stretch = StretchKind::linear;
     state_.display.percentile = 100;
     live::Request request = live::first_request(std::move(scan), options.imaging, {});
-    request.plane.channel = request.settings.data->scan->made.size[2] / 2;
+    request.plane.channel = request.data->scan->made.size[2] / 2;
     start_on(request);
   }
 
@@ -99,7 +99,7 @@ class Viewer {
 
   void start_on(const live::Request& opened) {
     adopt(state_, opened);
-    window_.set_title(state_.request.settings.data->name + " – uvsplat");
+    window_.set_title(state_.request.data->name + " – uvsplat");
     submit();
   }
 
@@ -184,7 +184,7 @@ class Viewer {
     if (widget_notes().tooltip != last.tooltip) frames_to_settle_ = settling_frames;
     window_.update_cursor();
     settle_request(state_, before, widget_notes().sliding);
-    if (state_.request.settings != before.settings) {
+    if (!state_.request.same_dirty_images(before)) {
       just_asked_ = true;
       if (!state_.playing) awaited_since_ = window_.last_input_time();
     }
@@ -209,7 +209,7 @@ class Viewer {
       frames_to_settle_ = settling_frames;
       return;
     }
-    if (awaited_since_ && state_.shown->settings == state_.request.settings) {
+    if (awaited_since_ && state_.shown->same_dirty_images(state_.request)) {
       state_.response_seconds =
           std::chrono::duration<double>(Clock::now() - *awaited_since_).count();
       awaited_since_.reset();
@@ -221,17 +221,24 @@ class Viewer {
     const bool settled =
         still && !state_.race.status().running && !state_.news.busy && !state_.playing;
     dump_.write(state_, still, settled);
-    if (settled && !options_.screenshot.empty()) {
-      write_text_file(options_.screenshot, painter_.screenshot());
-      window_.close();
-    }
+    if (settled && !options_.screenshot.empty()) take_screenshot();
+  }
+
+  /// Nobody is there to press Save, so the outputs that options ask for follow the picture.
+  void take_screenshot() {
+    if (std::exchange(screenshot_taken_, true)) return window_.close();
+    write_text_file(options_.screenshot, painter_.screenshot());
+    const ImagingOptions& imaging = options_.imaging;
+    const bool needs_images = imaging.save_source_list || imaging.update_model;
+    if (!state_.samples() || (!needs_images && options_.report.empty())) return window_.close();
+    save(state_, needs_images ? live::SaveKind::images : live::SaveKind::report);
+    state_.news.busy = true;
   }
 
   void save_window() {
     const std::filesystem::path path = std::exchange(state_.window_png, {});
     report_trouble([&] {
-      const auto& data = state_.request.settings.data;
-      check_output(path, {.data = data ? data->source : DataOptions()});
+      check_output(path, state_.request.options);
       write_text_file(path, painter_.screenshot());
       state_.message = "Saved " + path.string();
     });
@@ -247,6 +254,7 @@ class Viewer {
   StateDump dump_;
   float scale_ = 0;
   bool just_asked_ = false;
+  bool screenshot_taken_ = false;
   int frames_to_settle_ = settling_frames;
   std::optional<Clock::time_point> awaited_since_;  ///< The input whose picture is still to come.
 };

@@ -18,6 +18,8 @@ struct MethodOptions {
   WMethod w = WMethod::automatic;
   BeamMethod beam = BeamMethod::automatic;
   double kernel_memory_bytes = 0;  ///< 0 for a share of the device's memory.
+
+  bool operator==(const MethodOptions&) const = default;
 };
 
 struct WMethodName {

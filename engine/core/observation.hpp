@@ -12,6 +12,8 @@ struct SkyDirection {
   std::optional<double> equinox = 2000;  ///< In years; frames such as ICRS have none.
   /// When an apparent or FK4 position holds, as a Modified Julian Date in seconds; 0 if not said.
   double date_s = 0;
+
+  bool operator==(const SkyDirection&) const = default;
 };
 
 /// A planet, a comet or such, which stands still in an image.

@@ -27,6 +27,8 @@ struct DeviceOptions {
   std::vector<std::string> window_extensions;
   /// From Device::share(). It takes the place of all the above.
   std::shared_ptr<DeviceState> shared;
+
+  bool operator==(const DeviceOptions&) const = default;
 };
 
 /// The handles that other Vulkan libraries need. Hold `queue_lock` while they use the queue.

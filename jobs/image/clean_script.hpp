@@ -4,34 +4,32 @@
 
 #include "engine/clean/mask.hpp"
 #include "jobs/image/clean_steps.hpp"
-#include "jobs/image/imaging_report.hpp"
-#include "jobs/image/planes/clean_group.hpp"
+#include "jobs/options/imaging_options.hpp"
 
 namespace uvsplat {
 
-/// A run's steps of CLEAN, and their masks.
+/// The steps of CLEAN that some options ask for, and their masks.
 class CleanScript {
  public:
   /// Reads the files that the options name.
-  explicit CleanScript(const ImagingOptions& options);
+  explicit CleanScript(const CleanOptions& options);
 
+  const CleanOptions& options() const { return options_; }
   const std::vector<CleanStep>& steps() const { return steps_; }
-  bool needs_thermal_noise() const { return limit_to_thermal_noise_; }
+  bool is_from_file() const { return !options_.clean_steps.empty(); }
+  bool needs_thermal_noise() const {
+    return options_.clean.niter > 0 && options_.limit_to_thermal_noise && !is_from_file();
+  }
   /// As Mask::complete, for every mask.
-  ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre);
-  /// Throws InputError for a mask that holds no pixel of this image.
-  void check_masks(const ImageGeometry& geometry) const;
-
-  /// Adds to `outcome`. Returns the models as components if a list of sources is to be saved.
-  std::vector<ScaleComponent> run(const CleanGroup& group, CleanOutcome& outcome,
-                                  const RunContext& context,
-                                  const std::function<void()>& after_cycle) const;
+  ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
+  /// Null if the step has none. Throws InputError for a mask that holds no pixel of this image.
+  std::shared_ptr<const HostImage> mask_of(const CleanStep& step,
+                                           const ImageGeometry& geometry) const;
 
  private:
+  CleanOptions options_;
   std::vector<CleanStep> steps_;
   std::map<std::filesystem::path, Mask> masks_;
-  bool limit_to_thermal_noise_;
-  bool lists_components_;
 };
 
 }  // namespace uvsplat

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/clean/clean_history.hpp"
 #include "engine/clean/clean_settings.hpp"
+#include "engine/core/host_image.hpp"
 
 namespace uvsplat {
 
@@ -14,7 +16,8 @@ namespace uvsplat {
 struct CleanStep {
   std::string deconvolver;
   CleanSettings settings;
-  std::filesystem::path mask;  ///< Empty for none.
+  std::filesystem::path mask;                   ///< Empty for none.
+  std::shared_ptr<const HostImage> drawn_mask;  ///< Where no file is named.
 
   bool operator==(const CleanStep&) const = default;
 };

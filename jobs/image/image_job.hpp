@@ -12,4 +12,12 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
                           const Delivery& delivery = {}, Team& team = alone(),
                           const SourceOpener& opener = {});
 
+class ImagingSession;
+
+/// Writes what a session for exploring now holds, as a run with these options would. It spares
+/// `inputs` beside the files that they name.
+ImagingReport write_session(ImagingSession& session, const ImagingOptions& options,
+                            const std::vector<std::filesystem::path>& inputs,
+                            const Delivery& delivery, const RunContext& context);
+
 }  // namespace uvsplat

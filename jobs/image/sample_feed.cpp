@@ -26,7 +26,8 @@ SampleFeed::SampleFeed(VisibilitySource& source, const DataOptions& options,
   for (const std::filesystem::path& input : options.inputs) {
     summary_.origin += (summary_.origin.empty() ? "" : ", ") + input.string();
   }
-  if (!options.exclusions.empty()) exclusions_ = read_exclusions(options.exclusions);
+  exclusions_ =
+      options.exclusions.empty() ? options.drawn_exclusions : read_exclusions(options.exclusions);
   if (!options.shift) return;
   SkyDirection& centre = summary_.observation.phase_centre;
   const double distance_rad = separation_rad(*options.shift, centre);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,8 +9,10 @@
 #include "compute/methods/method_options.hpp"
 #include "engine/clean/beam_fit.hpp"
 #include "engine/clean/clean_settings.hpp"
+#include "engine/core/host_image.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/ops/kernels/kernel_request.hpp"
+#include "engine/samples/exclusions.hpp"
 #include "engine/samples/uv_cut.hpp"
 #include "engine/samples/weighting.hpp"
 #include "engine/sky/beam_options.hpp"
@@ -27,17 +30,17 @@ struct DataOptions {
   UvRange uv_range;
   std::vector<int> excluded_antennas;
   std::filesystem::path exclusions;
+  Exclusions drawn_exclusions;        ///< Where no file is named.
   std::optional<SkyDirection> shift;  ///< A new phase centre, in the frame of the old.
+
+  bool operator==(const DataOptions&) const = default;
 };
 
-/// All that `uvsplat image` takes.
-struct ImagingOptions {
-  DataOptions data;
-
+/// What the operators are planned for, whatever the samples' weights.
+struct GriddingOptions {
   int width = 0;  ///< With height and scale_rad: 0 to choose from the data.
   int height = 0;
   double scale_rad = 0;
-  Weighting weighting;
   PlaneOptions planes;
 
   std::string gridder = "auto";
@@ -56,18 +59,41 @@ struct ImagingOptions {
   std::filesystem::path aterms;  ///< A file of Jones screens.
   double beam_limit = 0.1;       ///< Below it, the corrected image is blank.
 
+  bool continues = false;  ///< Start from the model files of an earlier run with these names.
+  bool verify = false;
+  bool dry_run = false;
+
+  ImageGeometry geometry() const { return {width, height, scale_rad}; }
+  bool operator==(const GriddingOptions&) const = default;
+};
+
+/// How the next steps of CLEAN go.
+struct CleanOptions {
   std::string deconvolver = "clark";
+  /// Its niter counts the components of earlier steps too.
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
   /// Take the noise to be no more than the scatter between neighbouring samples implies.
   bool limit_to_thermal_noise = true;
   std::filesystem::path mask;
-  /// A file whose steps take the place of the deconvolver, the settings and the mask.
+  std::shared_ptr<const HostImage> drawn_mask;  ///< Where no file is named.
+  /// A file whose steps take the place of all the above.
   std::filesystem::path clean_steps;
-  std::optional<Beam> beam;
-  bool circular_beam = false;
-  BeamWindow beam_window = BeamWindow::main_lobe;
-  bool continues = false;  ///< Start from the model files of an earlier run with these names.
+  int components_per_step = 0;  ///< 0 for a major cycle.
 
+  bool operator==(const CleanOptions&) const = default;
+};
+
+/// How the restoring beam is found.
+struct RestoreOptions {
+  std::optional<Beam> beam;    ///< None to fit one to the PSF.
+  bool circular_beam = false;  ///< Make a fitted beam round, with the same area.
+  BeamWindow beam_window = BeamWindow::main_lobe;
+
+  bool operator==(const RestoreOptions&) const = default;
+};
+
+/// What to write.
+struct OutputOptions {
   std::string name;  ///< The outputs' prefix; by default the first input's name.
   bool make_psf = false;
   bool no_dirty = false;
@@ -78,10 +104,29 @@ struct ImagingOptions {
   /// too.
   bool wsclean_files = false;
   bool wsclean_model = false;  ///< MODEL_DATA keeps the Stokes parameters that WSClean keeps.
-  bool verify = false;
-  bool dry_run = false;
-  std::string command_line;  ///< For the images' headers.
+  std::string command_line;    ///< For the images' headers.
 
+  bool operator==(const OutputOptions&) const = default;
+};
+
+/// All that `uvsplat image` takes. The part that an option is in says what a change to it discards.
+struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOptions {
+  DataOptions data;
+  Weighting weighting;
+
+  const GriddingOptions& gridding() const { return *this; }
+  const CleanOptions& cleaning() const { return *this; }
+  const RestoreOptions& restoring() const { return *this; }
+  bool same_dirty_images(const ImagingOptions& other) const {
+    return data == other.data && weighting == other.weighting && gridding() == other.gridding();
+  }
+  bool operator==(const ImagingOptions&) const = default;
+
+  /// Whether there are several planes or terms.
+  bool has_planes() const {
+    return data.selection.products.size() > 1 || planes.channels_out > 1 ||
+           planes.intervals_out > 1 || planes.nterms > 1;
+  }
   double memory_budget() const;
   bool is_mosaic() const { return data.selection.mosaic; }
   /// Whether samples see the sky through beams or screens.

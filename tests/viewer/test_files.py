@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -59,7 +60,7 @@ def test_opening_by_drop_and_by_name(view, desktop, two, tmp_path):
     assert state["shown"]["samples"] == 16848
 
 
-def write_two_fields(source, target):
+def write_two_fields(source, target, second_ra=151):
     """Gives every third row to a second field."""
     with fits.open(source) as file:
         old = file[0].data
@@ -70,7 +71,7 @@ def write_two_fields(source, target):
         groups.header.extend(card for card in file[0].header.cards
                              if card.keyword[:2] in ("CT", "CR", "CD"))
         columns = [("ID. NO.", "1J", [1, 2]), ("SOURCE", "8A", ["a", "b"]),
-                   ("RAEPO", "1D", [150, 151]), ("DECEPO", "1D", [40, 40]),
+                   ("RAEPO", "1D", [150, second_ra]), ("DECEPO", "1D", [40, 40]),
                    ("EPOCH", "1D", [2000, 2000])]
         sources = fits.BinTableHDU.from_columns(
             [fits.Column(name, form, array=cells) for name, form, cells in columns], name="AIPS SU")
@@ -97,13 +98,48 @@ def test_the_simulation_can_be_repeated(view, repeat):
     viewer.log.write_text(viewer.log.read_text().replace("uvsplat: error: interrupted\n", ""))
 
 
-def test_an_image_in_an_extension_and_the_options_of_image(desktop, tmp_path):
+def test_an_image_in_an_extension(desktop, tmp_path):
     fits.HDUList([fits.PrimaryHDU(), fits.ImageHDU(np.eye(24))]).writeto(tmp_path / "late.fits")
     dumping = {**desktop.environment, "UVSPLAT_VIEW_STATE": "state.json"}
-    result = run(dumping, tmp_path, "view", "late.fits", "--make-psf", "--verify", "--screenshot",
-                 "shot.png")
-    assert (result.returncode, result.stderr.count("does nothing here")) == (0, 1)
+    result = run(dumping, tmp_path, "view", "late.fits", "--screenshot", "shot.png")
+    assert (result.returncode, result.stderr) == (0, "")
     assert json.loads((tmp_path / "state.json").read_text())["shown"]["width"] == 24
+
+
+def test_it_takes_every_option_of_image(tmp_path):
+    image, view = (set(re.findall(r"^ +(?:-\w, ?)?(--[a-z-]+)",
+                                  run(os.environ, tmp_path, command, "--help").stdout, re.M))
+                   for command in ("image", "view"))
+    assert len(image) > 60 and image - view == {"--mpi"}
+
+
+def test_a_mosaic_is_that_of_the_command(view, two, repeat, tmp_path):
+    write_two_fields(two, tmp_path / "fields.uvfits", second_ra=150.01)
+    viewer = view("fields.uvfits", "--size 64 --scale 1asec --niter 20 --gridder cpu")
+    viewer.settle()
+    viewer.choose("field", "mosaic of all")
+    assert viewer.settle(lambda state: state["shown"]["field"] == "all")["shown"]["width"] > 64
+    assert viewer.state["shown"]["samples"] == 16848
+    assert "--field all" in repeat(viewer, ["dirty", "image", "beam"])
+
+
+def test_a_screenshot_comes_with_the_outputs_that_options_ask_for(desktop, two, tmp_path):
+    words = ["view", two, "--size", 64, "--scale", "1asec", "--gridder", "cpu", "--name", "out"]
+    result = run(desktop.environment, tmp_path, *words, "--dry-run")
+    assert (result.returncode, "64" in result.stdout, os.listdir(tmp_path)) == (0, True, [])
+
+    words += ["--screenshot", "shot.png", "--report", "report.json"]
+    assert run(desktop.environment, tmp_path, *words, "--verify").returncode == 0
+    assert sorted(os.listdir(tmp_path)) == ["report.json", "shot.png"]
+    assert json.loads((tmp_path / "report.json").read_text())["verify"]["error"] < 1e-4
+
+    result = run(desktop.environment, tmp_path, *words, "--save-source-list", "--no-dirty")
+    assert result.returncode == 0, result.stderr
+    sources = (tmp_path / "out-sources.txt").read_text().splitlines()[1:]
+    assert sum(float(line.split(",")[4]) for line in sources) == pytest.approx(1.5, abs=0.02)
+    assert not (tmp_path / "out-dirty.fits").exists()
+    result = run(desktop.environment, tmp_path, *words, "--memory", "20MB")
+    assert (result.returncode, "--memory" in result.stderr) == (4, True)
 
 
 def test_screenshot(desktop, two, tmp_path):

@@ -9,15 +9,15 @@ namespace uvsplat::live {
 
 void BackgroundRace::start(const ImagingOptions& options, const Settings& settings) {
   compare::Options race{.imaging = options, .sweeps = std::vector<std::string>()};
-  race.imaging.epsilon = settings.gridding.epsilon;
+  race.imaging.epsilon = settings.options.epsilon;
   publish({.running = true});
   thread_ = std::jthread([this, race, settings](const std::stop_token& stop) {
     const RunContext context(*this, stop);
     try {
-      LoadedData data = settings.data->samples.data;
-      fit_to_image(data, settings.gridding.geometry, settings.weighting, context);
+      LoadedData data = *settings.data;
+      fit_to_image(data, settings.options.geometry(), settings.options.weighting, context);
       publish({.result = run_comparison(race, settings.data->name, data.samples,
-                                        settings.gridding.geometry, context)});
+                                        settings.options.geometry(), context)});
     } catch (const Interrupted&) {
       publish({});
     } catch (const std::exception&) {

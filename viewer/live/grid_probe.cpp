@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compute/registry.hpp"
 #include "engine/core/units.hpp"
 #include "engine/raster/lookup_tables.hpp"
 #include "engine/raster/raster_gridder.hpp"
@@ -10,10 +11,11 @@
 namespace uvsplat::live {
 namespace {
 
-ImagingPlan raster_plan(Backend& backend, const Gridding& gridding, const SampleSet& samples) {
+ImagingPlan raster_plan(Backend& backend, const GriddingOptions& gridding,
+                        const SampleSet& samples) {
   const GridderEntry& raster = find_gridder("raster");
   const double epsilon = std::max(gridding.epsilon, raster.least_epsilon);
-  return make_plan(gridding.geometry, measure_extent(samples), epsilon,
+  return make_plan(gridding.geometry(), measure_extent(samples), epsilon,
                    raster.cost_model(backend, epsilon), gridding.kernel);
 }
 
@@ -36,12 +38,10 @@ SharedPlane read_back(Plane plane, int width, Shown&& shown) {
 
 }  // namespace
 
-GridProbe::GridProbe(Backend& backend, const Gridding& gridding, const SampleSet& samples,
+GridProbe::GridProbe(Backend& backend, const GriddingOptions& gridding, const SampleSet& samples,
                      const ImagingPlan* in_use, const RunContext& context)
     : device_(*backend.gpu_device()),
-      plan_(in_use != nullptr && gridding.gridder == "raster"
-                ? *in_use
-                : raster_plan(backend, gridding, samples)),
+      plan_(in_use != nullptr ? *in_use : raster_plan(backend, gridding, samples)),
       gridder_(make_raster_gridder(device_, plan_, samples, context)) {}
 
 std::shared_ptr<const GridPicture> GridProbe::picture(GridRequest request,

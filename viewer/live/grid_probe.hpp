@@ -1,8 +1,9 @@
 #pragma once
 
 #include "engine/gpu/device_grid.hpp"
-#include "viewer/live/imager.hpp"
+#include "engine/ops/kernels/plan.hpp"
 #include "viewer/live/plane.hpp"
+#include "viewer/live/request.hpp"
 
 namespace uvsplat::live {
 
@@ -27,8 +28,8 @@ struct GridPicture {
 class GridProbe {
  public:
   /// `backend` is the rasterizer's. It and the samples must outlive the probe, unchanged. `in_use`
-  /// is the plan that images just these samples, if there is one.
-  GridProbe(Backend& backend, const Gridding& gridding, const SampleSet& samples,
+  /// is its plan that images these samples, if there is one.
+  GridProbe(Backend& backend, const GriddingOptions& gridding, const SampleSet& samples,
             const ImagingPlan* in_use, const RunContext& context);
 
   std::shared_ptr<const GridPicture> picture(GridRequest request, const RunContext& context);

@@ -4,24 +4,6 @@
 #include "engine/gpu/device.hpp"
 
 namespace uvsplat::live {
-namespace {
-
-SharedPlane finished(Plane plane) {
-  plane.levels = measure_levels(plane.host);
-  plane.buffer.hand_over();
-  return std::make_shared<const Plane>(std::move(plane));
-}
-
-}  // namespace
-
-SharedPlane plane_of(gpu::Device& device, Backend& backend, const Image& image) {
-  const auto [source, pitch] = image.device_rows();
-  if (source == nullptr) return plane_of(device, backend.download(image));
-  Plane plane{.buffer = {*backend.gpu_device(), source->bytes()}, .pitch = pitch};
-  backend.gpu_device()->commands().copy(source->whole(), plane.buffer.whole());
-  plane.host = backend.download(image);
-  return finished(std::move(plane));
-}
 
 SharedPlane plane_of(gpu::Device& device, HostImage image) {
   const std::size_t width = image.geometry.width;
@@ -36,7 +18,9 @@ SharedPlane plane_of(gpu::Device& device, HostImage image) {
     }
   });
   plane.host = std::move(image);
-  return finished(std::move(plane));
+  plane.levels = measure_levels(plane.host);
+  plane.buffer.hand_over();
+  return std::make_shared<const Plane>(std::move(plane));
 }
 
 }  // namespace uvsplat::live

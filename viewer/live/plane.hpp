@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "engine/gpu/buffer.hpp"
-#include "engine/ops/backend.hpp"
 #include "engine/plot/image_levels.hpp"
 
 namespace uvsplat::live {
@@ -22,9 +21,6 @@ struct Plane {
 
 using SharedPlane = std::shared_ptr<const Plane>;
 
-/// An image of a Vulkan back end must be in `device`'s memory, and is copied within it. Any other
-/// is uploaded.
-SharedPlane plane_of(gpu::Device& device, Backend& backend, const Image& image);
 SharedPlane plane_of(gpu::Device& device, HostImage image);
 
 }  // namespace uvsplat::live

@@ -11,14 +11,14 @@
 namespace uvsplat::live {
 namespace {
 
-std::string name_plane(PlaneId id, const Settings& settings, const Observation& part) {
-  const PlaneOptions& options = settings.planes;
+std::string name_plane(PlaneId id, const ImagingOptions& imaging, const Observation& part) {
+  const PlaneOptions& options = imaging.planes;
   std::string band;
   if (options.nterms > 1) band = id.term == alpha_term ? "alpha" : fmt::format("tt{}", id.term);
   if (options.channels_out > 1)
     band = id.channel == mfs_channel ? "MFS" : fmt::format("channel {}", id.channel);
   return join_captions(
-      {std::string(name_of(settings.data->source.selection.products[id.product])), band,
+      {std::string(name_of(imaging.data.selection.products[id.product])), band,
        format_frequency(part.centre_frequency_hz),
        options.intervals_out == 1
            ? ""
@@ -27,14 +27,14 @@ std::string name_plane(PlaneId id, const Settings& settings, const Observation& 
 
 }  // namespace
 
-PlaneList list_planes(const Settings& settings,
+PlaneList list_planes(const ImagingOptions& imaging,
                       const std::function<Observation(PlaneId)>& observation_of) {
-  const PlaneOptions& options = settings.planes;
+  const PlaneOptions& options = imaging.planes;
   PlaneList planes;
   const auto add = [&](PlaneId id) {
-    planes.push_back({id, name_plane(id, settings, observation_of(id))});
+    planes.push_back({id, name_plane(id, imaging, observation_of(id))});
   };
-  for (std::size_t product = 0; product < settings.data->products(); ++product) {
+  for (std::size_t product = 0; product < imaging.data.selection.products.size(); ++product) {
     for (int interval = 0; interval < options.intervals_out; ++interval) {
       if (options.channels_out > 1) add({interval, mfs_channel, product});
       for (int channel = 0; channel < options.channels_out; ++channel) {

@@ -15,7 +15,7 @@ struct NamedPlane {
 using PlaneList = std::vector<NamedPlane>;
 
 /// By product, interval, channel and term, with the mean of the channels before them.
-PlaneList list_planes(const Settings& settings,
+PlaneList list_planes(const ImagingOptions& imaging,
                       const std::function<Observation(PlaneId)>& observation_of);
 /// A FITS cube's planes count as channels, in the file's order.
 PlaneList list_planes(std::span<const FitsPlane> cube);

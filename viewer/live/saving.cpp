@@ -4,67 +4,59 @@
 
 #include "engine/core/text.hpp"
 #include "engine/formats/output_file.hpp"
-#include "jobs/image/image_outputs.hpp"
 #include "jobs/options/command_line.hpp"
+#include "jobs/report/json_report.hpp"
 
 namespace uvsplat::live {
 namespace {
-
-ImagingOptions reading(const DataOptions& source) {
-  ImagingOptions options;
-  options.data = source;
-  return options;
-}
 
 namespace fs = std::filesystem;
 
 class Saver {
  public:
-  Saver(const SaveRequest& request, const Snapshot& shown, const std::vector<StepTaken>& steps)
-      : shown_(shown),
-        steps_(steps),
-        data_(*shown.settings.data),
-        cuts_(shown.settings.cuts),
-        inputs_(request.inputs) {
-    const Settings& settings = shown.settings;
-    options_.data = data_.source;
-    if (cuts_.steps != data_.steps) options_.data.selection.interval = cuts_.steps;
-    if (cuts_.channels != data_.channels) options_.data.selection.channels = cuts_.channels;
-    options_.data.uv_range = cuts_.uv_range;
-    options_.data.excluded_antennas = cuts_.excluded_antennas;
-    options_.width = settings.gridding.geometry.width;
-    options_.height = settings.gridding.geometry.height;
-    options_.scale_rad = settings.gridding.geometry.scale_rad;
-    options_.weighting = settings.weighting;
-    options_.gridder = settings.gridding.gridder;
-    options_.epsilon = settings.gridding.epsilon;
-    options_.kernel = settings.gridding.kernel;
-    options_.force = settings.gridding.force;
-    options_.device.selector = request.device;
-    options_.beam = shown.beam_asked.given;
-    options_.circular_beam = shown.beam_asked.circular;
-    options_.planes = settings.planes;
-    options_.name = request.prefix;
+  Saver(const SaveRequest& request, const Snapshot& shown, ImagingSession& session)
+      : request_(request),
+        shown_(shown),
+        session_(session),
+        data_(*shown.data),
+        options_(shown.as_imaged()) {
+    if (session.cleaner() != nullptr) steps_ = session.cleaner()->steps();
+    // The command's name says where --continue looks for the models.
+    if (request.kind != SaveKind::command || !options_.continues) options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
       options_.name += default_prefix(data_);
-    options_.method.w = WMethod::stacking;
-    options_.make_psf = true;
-    if (steps.empty()) {
-      options_.clean.niter = 0;
+    static_cast<CleanOptions&>(options_) = {};
+    if (steps_.empty()) options_.clean.niter = 0;
+    options_.make_psf = !options_.deconvolves();
+    if (!options_.deconvolves()) {
       options_.planes.nterms = 1;
+      options_.save_source_list = options_.update_model = false;
     }
-    options_.cube = request.cube && settings.planes.nterms == 1;
+    options_.cube = request.cube && shown.options.planes.nterms == 1;
   }
 
-  Saved images(const ImageSource& source, const RunContext& context) {
-    options_.command_line = command().command;
-    ImageOutputs outputs(options_);
-    outputs.begin(inputs_);
-    source([&](const PlaneLabel& label, const HostImage& image) {
-      outputs.write(label, image, context);
-    });
-    outputs.finish(context);
-    return {outputs.planned()};
+  /// The report alone tells of the images, and writes none.
+  Saved images(const RunContext& context) {
+    Delivery delivery{.writes_files = request_.kind == SaveKind::images};
+    if (!request_.report.empty()) delivery.other_files = {request_.report};
+    if (delivery.writes_files) {
+      options_.command_line = command().command;
+    } else {
+      options_.save_source_list = options_.update_model = false;
+    }
+    std::vector<fs::path> inputs = request_.inputs;
+    for (const CleanStep& step : session_.script().steps()) inputs.push_back(step.mask);
+    for (const StepTaken& taken : steps_) inputs.push_back(taken.step.mask);
+    const ImagingReport report = write_session(session_, options_, inputs, delivery, context);
+    Saved saved{report.outputs};
+    if (request_.report.empty()) return saved;
+    StageLog times = request_.clock;
+    for (const auto* stages : {&shown_.imaging_times, &shown_.clean_times}) {
+      for (const StageTime& time : *stages) times.stage_finished(time.stage, time.seconds);
+    }
+    write_text_file(request_.report, report_json(options_, report, times));
+    saved.files.push_back(request_.report);
+    return saved;
   }
 
   Saved mask() {
@@ -74,17 +66,18 @@ class Saver {
   }
 
   Saved exclusions() {
-    if (cuts_.exclusions.size() == 0)
+    if (options_.data.drawn_exclusions.size() == 0)
       throw UsageError("there are no exclusions to save; lasso some points in a uv plot first");
-    write_text(options_.name + "-exclusions.txt", format_exclusions(cuts_.exclusions));
+    write_text(options_.name + "-exclusions.txt",
+               format_exclusions(options_.data.drawn_exclusions));
     return {written_};
   }
 
   Saved command() {
-    if (cuts_.exclusions.size() > 0)
-      options_.data.exclusions = keep_text("exclusions", format_exclusions(cuts_.exclusions));
+    if (options_.data.drawn_exclusions.size() > 0)
+      options_.data.exclusions =
+          keep_text("exclusions", format_exclusions(options_.data.drawn_exclusions));
     if (!steps_.empty()) describe_cleaning();
-    options_.make_psf = !options_.deconvolves();
     std::string line = image_command_line(options_);
     if (data_.simulated) {
       line = fmt::format("uvsplat simulate {} --overwrite && {}",
@@ -104,13 +97,13 @@ class Saver {
     const bool usual_threshold =
         first.settings.threshold_jy == 0 &&
         first.settings.auto_threshold_sigma == options_.clean.auto_threshold_sigma;
-    const bool all_read = cuts_.steps == data_.steps && cuts_.channels == data_.channels;
+    const bool all_read = shown_.steps() == data_.steps && shown_.channels() == data_.channels;
     if (steps_.size() == 1 && (!thermal || ((all_read || steps_.front().own_bounds) &&
-                                            usual_threshold && !steps_.front().scripted))) {
+                                            usual_threshold && !steps_.front().from_file))) {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
       options_.limit_to_thermal_noise = thermal;
-      if (steps_.front().mask) options_.mask = keep_mask(*steps_.front().mask, options_.name);
+      if (const auto mask = mask_of(first)) options_.mask = keep_mask(*mask, options_.name);
       return;
     }
     // A steps file quotes its masks' names, so they must be plain.
@@ -118,13 +111,21 @@ class Saver {
     std::string stem = printable(name.filename().string());
     std::erase(stem, '"');
     std::vector<CleanStep> script;
-    std::map<const HostImage*, fs::path> masks{{nullptr, {}}};
-    for (const auto& [step, mask, scripted, own_bounds] : steps_) {
-      if (!masks.contains(mask.get()))
-        masks[mask.get()] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
-      script.push_back({step.deconvolver, step.settings, masks[mask.get()]});
+    std::map<std::shared_ptr<const HostImage>, fs::path> masks{{nullptr, {}}};
+    for (const StepTaken& taken : steps_) {
+      const auto mask = mask_of(taken.step);
+      if (!masks.contains(mask))
+        masks[mask] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
+      script.push_back({taken.step.deconvolver, taken.step.settings, masks[mask]});
     }
     options_.clean_steps = keep_text("steps", format_clean_steps(script));
+  }
+
+  std::shared_ptr<const HostImage> mask_of(const CleanStep& step) const {
+    if (step.mask.empty()) return step.drawn_mask;
+    const Mask file(step.mask);
+    return std::make_shared<HostImage>(
+        file.pixels(file.complete(options_.geometry(), data_.observation.phase_centre)));
   }
 
   static std::string tag(std::string_view contents) {
@@ -139,7 +140,7 @@ class Saver {
   fs::path keep_mask(const HostImage& mask, const std::string& prefix) {
     const std::string_view pixels(reinterpret_cast<const char*>(mask.pixels.data()),
                                   mask.pixels.size() * sizeof(float));
-    const SkyDirection& centre = data_.observation().phase_centre;
+    const SkyDirection& centre = data_.observation.phase_centre;
     const std::string contents =
         fmt::format("{} {} {} {} {}", tag(pixels), mask.geometry.width, mask.geometry.scale_rad,
                     centre.ra_rad, centre.dec_rad);
@@ -148,23 +149,23 @@ class Saver {
   }
 
   void write_text(const fs::path& path, const std::string& text) {
-    check_output(path, reading(data_.source));
+    check_output(path, shown_.options);
     write_text_file(path, text);
     written_.push_back(path);
   }
 
   void write_mask(const fs::path& path, const HostImage& mask) {
-    check_output(path, reading(data_.source));
-    write_fits_image(path, mask, {.observation = data_.observation(), .unit = ""});
+    check_output(path, shown_.options);
+    write_fits_image(path, mask, {.observation = data_.observation, .unit = ""});
     written_.push_back(path);
   }
 
+  const SaveRequest& request_;
   const Snapshot& shown_;
-  const std::vector<StepTaken>& steps_;
+  ImagingSession& session_;
   const OpenData& data_;
-  const Cuts& cuts_;
-  const std::vector<fs::path>& inputs_;
   ImagingOptions options_;
+  std::vector<StepTaken> steps_;
   std::vector<fs::path> written_;
 };
 
@@ -174,13 +175,13 @@ std::string default_prefix(const OpenData& data) {
   return uvsplat::default_prefix(data.source.inputs.front());
 }
 
-Saved save_work(const SaveRequest& request, const Snapshot& shown,
-                const std::vector<StepTaken>& steps, const ImageSource& images,
+Saved save_work(const SaveRequest& request, const Snapshot& shown, ImagingSession& session,
                 const RunContext& context) {
-  Saver saver(request, shown, steps);
+  Saver saver(request, shown, session);
   switch (request.kind) {
     case SaveKind::images:
-      return saver.images(images, context);
+    case SaveKind::report:
+      return saver.images(context);
     case SaveKind::mask:
       return saver.mask();
     case SaveKind::exclusions:

@@ -1,17 +1,20 @@
 #pragma once
 
+#include "jobs/image/imaging_session.hpp"
+#include "jobs/report/stage_log.hpp"
 #include "viewer/live/snapshot.hpp"
 
 namespace uvsplat::live {
 
-enum class SaveKind { images, mask, exclusions, command };
+enum class SaveKind { images, report, mask, exclusions, command };
 
 struct SaveRequest {
   SaveKind kind = SaveKind::images;
   std::string prefix;                         ///< As --name.
-  std::string device;                         ///< As --device, for the command.
   bool cube = false;                          ///< As --cube, which Taylor terms go without.
   std::vector<std::filesystem::path> inputs;  ///< Masks and the like, which saving must not remove.
+  std::filesystem::path report;  ///< As --report, which is written with the images too.
+  StageLog clock;                ///< For the report's total time.
 };
 
 struct Saved {
@@ -19,13 +22,9 @@ struct Saved {
   std::string command;  ///< For SaveKind::command.
 };
 
-/// Hands over every finished image.
-using ImageSource = std::function<void(const PlaneSink&)>;
-
 /// Writes the files of one kind. A command comes with the files that it reads, named by their
 /// contents so that a later command cannot change what an earlier one means.
-Saved save_work(const SaveRequest& request, const Snapshot& shown,
-                const std::vector<StepTaken>& steps, const ImageSource& images,
+Saved save_work(const SaveRequest& request, const Snapshot& shown, ImagingSession& session,
                 const RunContext& context);
 
 /// The start of an output's name where the user gives none: as for `uvsplat image`.

@@ -42,8 +42,8 @@ void Session::submit(const Request& request) {
   unseen_ = true;
   news_.imaging_error = nullptr;
   if (under_way_) {
-    const bool useless = request.settings != under_way_->settings ||
-                         request.resets_asked != under_way_->resets_asked;
+    const bool useless =
+        !request.same_dirty_images(*under_way_) || request.resets_asked != under_way_->resets_asked;
     // A steady drag would otherwise cancel every picture before it was seen.
     const bool spared = first_picture_under_way_ && request.moving;
     if (useless && !spared) stop_working_.request_stop();
@@ -142,10 +142,12 @@ Request Session::read(const ImagingOptions& options, const std::stop_token& stop
   std::uint64_t remembered = 0;
   for (const auto& data : fields_read_) {
     if (data->source.selection == wanted.selection) return first_request(data, options, context);
-    remembered += data->samples.data.counts.kept;
+    remembered += data->counts.kept;
   }
   if (remembered > most_remembered_samples) fields_read_.clear();
-  const std::shared_ptr<OpenData> data = open_data(wanted, context);
+  std::unique_lock files(casacore_);
+  const std::shared_ptr<OpenData> data = open_data(options, context);
+  files.unlock();
   data->warnings = log.warnings;
   fields_read_.push_back(data);
   {
@@ -183,6 +185,8 @@ bool Session::work_once(std::unique_lock<std::mutex>& lock) {
   std::exception_ptr error;
   try {
     if (saving) {
+      std::unique_lock files(casacore_, std::defer_lock);
+      if (request.options.update_model) files.lock();
       saved = workbench_.save(wanted, request, log, stop);
     } else {
       workbench_.run(task, request, log, stop);

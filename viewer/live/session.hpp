@@ -85,7 +85,8 @@ class Session {
   std::stop_source stop_working_;
 
   Workbench workbench_;
-  std::thread reader_;  ///< The only one that calls casacore.
+  std::mutex casacore_;  ///< Only one thread at a time may call it.
+  std::thread reader_;
   std::thread worker_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "viewer/live/cleaner.hpp"
+#include "jobs/image/cleaner.hpp"
 #include "viewer/live/grid_probe.hpp"
 #include "viewer/live/plane_names.hpp"
 #include "viewer/live/point_cloud.hpp"
@@ -20,17 +20,16 @@ struct StageTime {
 };
 
 /// All that there is to show at one moment. It never changes once it is published.
-struct Snapshot {
-  Settings settings;                        ///< Those of the images.
+struct Snapshot : Settings {
   std::shared_ptr<const PlaneList> planes;  ///< Null unless there are several.
   PlaneId plane;                            ///< Which of them all the rest is about.
   bool blank = false;
+  bool corrected = false;  ///< Whether the restored image is divided by the primary beam.
   /// Before CLEAN the model is null, and the residual and restored images are the dirty one. A
   /// plain image has the place of the restored one, and the rest are null.
   std::array<SharedPlane, image_kinds.size()> images;
   SharedPlane mask;
   std::optional<Beam> beam;
-  BeamRule beam_asked;
   /// The images' share of the samples: below 1 in a preview.
   double share = 1;
   SampleCounts counts;

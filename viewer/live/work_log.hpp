@@ -25,8 +25,9 @@ class WorkLog final : public Observer {
     if (known == times.end()) known = times.insert(known, {std::string(stage)});
     const double before = std::exchange(device_seconds_, device_clock_());
     known->seconds += seconds;
-    known->device_seconds += device_seconds_ - before;
-    if (stage == "plan") ++plans;
+    known->device_seconds += std::max(device_seconds_ - before, 0.0);  // A new device starts at 0.
+    // One plan may be timed in several pieces.
+    if (!std::exchange(planning_, stage == "plan") && planning_) ++plans;
   }
 
   std::vector<std::string> warnings;
@@ -34,6 +35,7 @@ class WorkLog final : public Observer {
   int plans = 0;
 
  private:
+  bool planning_ = false;
   Progress progress_;
   std::function<double()> device_clock_;
   double device_seconds_ = device_clock_();

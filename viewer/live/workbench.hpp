@@ -1,7 +1,7 @@
 #pragma once
 
-#include "viewer/live/plane_stack.hpp"
 #include "viewer/live/saving.hpp"
+#include "viewer/live/session_planes.hpp"
 #include "viewer/live/work_log.hpp"
 
 namespace uvsplat::live {
@@ -12,8 +12,8 @@ enum class Task {
   preview,
   image,
   plane,
-  beam,
   mask,
+  options,
   reset,
   points,
   grid,
@@ -22,11 +22,8 @@ enum class Task {
   model_points
 };
 
-/// The given beam, or else one fitted to the PSF.
-Beam beam_for(const BeamRule& rule, const HostImage& psf, const RunContext& context);
-
-/// Holds the engine's state, and brings it towards a request one task at a time. Use it from one
-/// thread.
+/// Brings its sessions, and what is shown of them, towards a request one task at a time. Use it
+/// from one thread.
 class Workbench {
  public:
   /// Sets of more than `preview_samples` get a preview from a third as many; 0 suits the device.
@@ -44,28 +41,19 @@ class Workbench {
   double device_seconds();
 
  private:
-  Backend& backend_for(const std::string& gridder);
+  ImagingOptions session_options(const Settings& settings) const;
   void take_up(const Settings& settings);
   bool keeps_points(const Settings& settings) const;
-  void show_picture(const Settings& settings);
   void make_preview(const Request& request, WorkLog& log, const RunContext& context);
   void make_image(const Request& request, WorkLog& log, const RunContext& context);
-  void show_dirty(const Imager& imager, const Settings& settings, const BeamRule& beam,
-                  const RunContext& context);
-  void begin_showing(const Settings& settings, const ImagingPlan& plan, const std::string& gridder);
-  void make_planes(const Request& request, const RunContext& context);
-  void choose_plane(PlaneId wanted);
-  void show_plane();
-  /// Those of the plane on show.
-  const SampleSet& samples() const;
-  ChunkValues predict(const Image& image, const RunContext& context);
-  ChunkValues predict_model(const RunContext& context);
-  void emit_images(const PlaneSink& sink) const;
+  void begin_showing(const SessionPlanes& planes, const Settings& settings);
+  void show_images(SessionPlanes& planes);
+  void show_picture(const Request& request);
+  void choose_plane(const Request& request, const RunContext& context);
+  void forget_views();
   void make_exact(const RunContext& context);
-  void change_beam(const BeamRule& beam, const RunContext& context);
-  void restore_image();
+  void take_options(const Settings& settings, const RunContext& context);
   void make_mask(const MaskDrawing& drawing);
-  void forget_cleaning();
   void clean(const Request& request, WorkLog& log, const RunContext& context);
   void make_points(const SampleSet& points, Colouring colouring);
   void make_model_points(const RunContext& context);
@@ -74,26 +62,24 @@ class Workbench {
   void dispatch(Task task, const Request& request, WorkLog& log, const RunContext& context);
 
   gpu::Device device_;
-  gpu::DeviceOptions shared_device_;
   std::uint64_t preview_samples_;
   std::function<void(const Snapshot&)> publish_;
-  std::map<std::string, std::unique_ptr<Backend>> backends_;
+  std::unique_ptr<Backend> raster_;  ///< For the picture of the grid.
 
   std::shared_ptr<const OpenData> data_;
-  std::optional<NumberedSamples> subset_;
-  std::optional<Imager> previewer_;
-  std::optional<Imager> imager_;
-  std::optional<PlaneStack> stack_;  ///< In its place, for several planes.
-  SampleSet plane_samples_;
-  std::optional<Cleaner> cleaner_;
+  std::optional<StoredSamples> subset_;
+  std::optional<SessionPlanes> preview_;
+  std::optional<SessionPlanes> full_;
+  const SampleSet* samples_ = nullptr;  ///< Those of the plane on show.
   std::optional<GridProbe> probe_;
   ChunkShares ripple_shares_;
   Snapshot shown_;
 
   // What the above were last made for.
   std::optional<Settings> previewed_;
-  std::optional<Settings> imaged_;
-  PlaneId chosen_;
+  bool imaged_ = false;  ///< Whether the full images are on show.
+  std::pair<PlaneId, bool> chosen_;
+  std::optional<ImagingOptions> updated_;
   std::optional<MaskDrawing> masked_;
   std::optional<Colouring> coloured_;
   std::optional<GridRequest> gridded_;

@@ -1,9 +1,8 @@
-// The workbench's tasks that start from a finished dirty image.
+// The workbench's tasks that start from a finished dirty image, or from a plain one.
 
 #include <cmath>
 
-#include "engine/clean/beam_fit.hpp"
-#include "engine/clean/restore.hpp"
+#include "viewer/live/scan.hpp"
 #include "viewer/live/workbench.hpp"
 
 namespace uvsplat::live {
@@ -13,76 +12,77 @@ constexpr std::size_t baselines_listed = 12;
 
 }  // namespace
 
-Beam beam_for(const BeamRule& rule, const HostImage& psf, const RunContext& context) {
-  if (rule.given) return *rule.given;
-  const Beam fitted = fit_beam(psf, context);
-  const double width_rad = std::sqrt(fitted.major_rad * fitted.minor_rad);
-  return rule.circular ? Beam{width_rad, width_rad, 0} : fitted;
-}
-
-void Workbench::change_beam(const BeamRule& beam, const RunContext& context) {
-  if (stack_) {
-    stack_->change_beam(beam, context);
-    shown_.beam_asked = beam;
-    show_plane();
-    return;
+void Workbench::show_picture(const Request& request) {
+  shown_ = {request};
+  shown_.beam = data_->picture->beam;
+  shown_[ImageKind::restored] = plane_of(device_, data_->picture->image);
+  if (!data_->cube.empty()) shown_.planes = std::make_shared<PlaneList>(list_planes(data_->cube));
+  if (data_->scan) {
+    shown_.points = make_kspace_cloud(device_, *data_->scan);
+    if (PlaneList planes = data_->scan->planes(); planes.size() > 1)
+      shown_.planes = std::make_shared<PlaneList>(std::move(planes));
   }
-  shown_.beam = beam_for(beam, shown_[ImageKind::psf]->host, context);
-  shown_.beam_asked = beam;
-  if (shown_[ImageKind::model]) restore_image();
+  choose_plane(request, {});
+  imaged_ = true;
 }
 
-void Workbench::restore_image() {
-  shown_[ImageKind::restored] = plane_of(
-      device_,
-      restore(shown_[ImageKind::model]->host, shown_[ImageKind::residual]->host, *shown_.beam));
+void Workbench::choose_plane(const Request& request, const RunContext& context) {
+  chosen_ = {request.plane, request.corrected};
+  if (shown_.planes) shown_.plane = nearest_plane(*shown_.planes, request.plane);
+  if (!data_->picture) {
+    forget_views();
+    coloured_.reset();
+    shown_.ripple.reset();
+    shown_.model_points.reset();
+    shown_[ImageKind::model].reset();
+    shown_.corrected = request.corrected && request.options.has_effects();
+    samples_ = &full_->samples(shown_.plane, context);
+    shown_.blank = samples_->empty();
+    show_images(*full_);
+  } else if (shown_.planes && data_->scan) {
+    shown_[ImageKind::restored] = plane_of(device_, data_->scan->slice(shown_.plane));
+  } else if (shown_.planes) {
+    FitsImage plane =
+        read_fits_image(data_->source.inputs.front(), data_->cube[shown_.plane.channel]);
+    shown_.blank =
+        std::ranges::all_of(plane.image.pixels, [](float pixel) { return std::isnan(pixel); });
+    shown_[ImageKind::restored] = plane_of(device_, std::move(plane.image));
+  }
+}
+
+/// Those that were made from the samples on show.
+void Workbench::forget_views() {
+  probe_.reset();
+  gridded_.reset();
+  traced_.reset();
+  ripple_shares_.clear();
+  model_points_stale_ = false;
+}
+
+void Workbench::take_options(const Settings& settings, const RunContext& context) {
+  full_->session().update(session_options(settings));
+  full_->session().catch_up(context);
+  updated_ = shown_.options = settings.options;
+  show_images(*full_);
 }
 
 void Workbench::make_mask(const MaskDrawing& drawing) {
+  if (shown_.mask || !drawing.empty()) updated_.reset();
   shown_.mask.reset();
   if (!drawing.empty())
-    shown_.mask = plane_of(device_, rasterize(drawing, imaged_->gridding.geometry));
+    shown_.mask = plane_of(device_, rasterize(drawing, shown_.options.geometry()));
   masked_ = drawing;
-}
-
-void Workbench::forget_cleaning() {
-  cleaner_.reset();
-  if (stack_) stack_->forget_cleaning();
-  shown_[ImageKind::model].reset();
-  shown_[ImageKind::residual] = shown_[ImageKind::restored] = shown_[ImageKind::dirty];
-  shown_.clean = {};
-  shown_.clean_times.clear();
-  shown_.model_points.reset();
-  model_points_stale_ = false;
 }
 
 void Workbench::clean(const Request& request, WorkLog& log, const RunContext& context) {
   if (steps_done_ != request.steps_asked) ++steps_done_;
-  if (cleaner_ && cleaner_->finished(request.recipe)) return;
   log.times = shown_.clean_times;
-  if (!cleaner_) {
-    make_exact(context);
-    cleaner_.emplace(backend_for(imaged_->gridding.gridder),
-                     stack_ ? stack_->start_cleaning() : std::vector{imager_->start_cleaning()},
-                     data_->observation().phase_centre);
-  }
-  std::shared_ptr<const HostImage> mask;
-  if (shown_.mask) mask = {shown_.mask, &shown_.mask->host};
-  cleaner_->step(request.recipe, mask, context);
-  if (stack_) {
-    stack_->restore(context);
-    show_plane();
-  } else {
-    const StageTimer timer(context, "restore");
-    shown_[ImageKind::model] = plane_of(device_, imager_->backend(), imager_->model());
-    shown_[ImageKind::residual] = plane_of(device_, imager_->backend(), imager_->residual());
-    restore_image();
-    shown_.clean = cleaner_->progress({});
-    shown_.model_flux_jy = shown_.clean.current.model_flux_jy;
-    model_points_stale_ = true;
-  }
+  make_exact(context);
+  full_->session().step(context);
+  full_->session().catch_up(context);
+  show_images(*full_);
   shown_.clean_times = log.times;
-  if (model_points_stale_ && !subset_ && request.recipe.components_per_step > 0)
+  if (model_points_stale_ && !subset_ && request.options.components_per_step > 0)
     make_model_points(context);
 }
 
@@ -94,7 +94,8 @@ void Workbench::make_points(const SampleSet& points, Colouring colouring) {
 
 void Workbench::make_model_points(const RunContext& context) {
   model_points_stale_ = false;
-  shown_.model_points = make_model_cloud(device_, samples(), predict_model(context));
+  shown_.model_points =
+      make_model_cloud(device_, *samples_, full_->predict_model(shown_.plane, context));
 }
 
 void Workbench::make_grid(const GridRequest& request, const RunContext& context) {
@@ -103,9 +104,14 @@ void Workbench::make_grid(const GridRequest& request, const RunContext& context)
     shown_.grid = std::make_shared<GridPicture>(GridPicture{.plane_count = 1});
     return;
   }
-  if (!probe_)
-    probe_.emplace(backend_for("raster"), shown_.settings.gridding, samples(),
-                   stack_ ? nullptr : &imager_->plan(), context);
+  if (!raster_) raster_ = find_gridder("raster").start(device_.share());
+  if (!probe_) {
+    const ImagingOptions& options = full_->session().options();
+    const bool in_use = options.gridder == "raster" && options.method.w == WMethod::stacking &&
+                        !options.has_planes() && !options.has_effects();
+    probe_.emplace(*raster_, options, *samples_,
+                   in_use ? &*full_->session().slices().front()->plan() : nullptr, context);
+  }
   shown_.grid = probe_->picture(request, context);
 }
 
@@ -116,14 +122,13 @@ void Workbench::trace_ripple(const std::optional<Bounds>& box, const RunContext&
   if (coloured_ == Colouring::ripple) coloured_.reset();
   if (!box || shown_.blank) return;
 
-  const ChunkValues model = cleaner_ ? predict_model(context) : ChunkValues();
-  const ImageGeometry& geometry = imaged_->gridding.geometry;
+  const ChunkValues model =
+      shown_[ImageKind::model] ? full_->predict_model(shown_.plane, context) : ChunkValues();
+  const ImageGeometry geometry = shown_.options.geometry();
   const std::array corners{pixel_of(geometry, box->low), pixel_of(geometry, box->high)};
-  Backend& backend = backend_for(imaged_->gridding.gridder);
-  const auto pattern = backend.make_image(geometry);
-  backend.upload(ripple_pattern(shown_[ImageKind::residual]->host, Bounds::of(corners)), *pattern);
-  ripple_shares_ = ripple_shares(samples(), model, predict(*pattern, context));
-  shown_.ripple = rank_baselines(samples(), ripple_shares_, baselines_listed);
+  const HostImage pattern = ripple_pattern(shown_[ImageKind::residual]->host, Bounds::of(corners));
+  ripple_shares_ = ripple_shares(*samples_, model, full_->predict(shown_.plane, pattern, context));
+  shown_.ripple = rank_baselines(*samples_, ripple_shares_, baselines_listed);
 }
 
 }  // namespace uvsplat::live

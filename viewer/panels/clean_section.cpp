@@ -26,16 +26,16 @@ void run_buttons(State& state) {
     reset_cleaning(state);
 }
 
-void pace_row(live::Recipe& recipe) {
+void pace_row(CleanOptions& options) {
   constexpr std::array paces{0, 100, 10, 1};
   const std::vector<std::string> names{"a major cycle", "100 components", "10 components",
                                        "1 component"};
   int chosen =
-      static_cast<int>(std::ranges::find(paces, recipe.components_per_step) - paces.begin());
+      static_cast<int>(std::ranges::find(paces, options.components_per_step) - paces.begin());
   row("Each step");
   if (choice("clean.pace", "Take small steps to watch the components appear", std::span(names),
              chosen))
-    recipe.components_per_step = paces.at(chosen);
+    options.components_per_step = paces.at(chosen);
 }
 
 void count_row(const char* label, const std::string& name, const std::string& tip, double most,
@@ -46,24 +46,24 @@ void count_row(const char* label, const std::string& name, const std::string& ti
     count = static_cast<int>(std::lround(value));
 }
 
-void noise_row(live::Recipe& recipe) {
-  double& sigma = recipe.settings.auto_threshold_sigma;
+void noise_row(CleanOptions& options) {
+  double& sigma = options.clean.auto_threshold_sigma;
   row("Stop at");
-  const std::string text = recipe.limit_to_thermal_noise ? "the noise"
-                           : sigma > 0                   ? fmt::format("{:g} σ", sigma)
-                                                         : "the flux below";
+  const std::string text = options.limit_to_thermal_noise ? "the noise"
+                           : sigma > 0                    ? fmt::format("{:g} σ", sigma)
+                                                          : "the flux below";
   if (slider("clean.sigma",
              "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 "
              "times "
              "the lower of it and the thermal noise.",
              {.high = 10, .step = 0.1}, text, sigma)) {
-    recipe.limit_to_thermal_noise = false;
-    if (sigma >= recipe.settings.auto_mask_sigma) recipe.settings.auto_mask_sigma = 0;
+    options.limit_to_thermal_noise = false;
+    if (sigma >= options.clean.auto_mask_sigma) options.clean.auto_mask_sigma = 0;
   }
 }
 
-void auto_mask_row(live::Recipe& recipe) {
-  double& sigma = recipe.settings.auto_mask_sigma;
+void auto_mask_row(CleanOptions& options) {
+  double& sigma = options.clean.auto_mask_sigma;
   row("Auto-mask");
   if (!slider("clean.auto_mask",
               "Below this multiple of the noise, clean only where components already are",
@@ -71,13 +71,14 @@ void auto_mask_row(live::Recipe& recipe) {
               sigma) ||
       sigma == 0)
     return;
-  double& final_sigma = recipe.settings.auto_threshold_sigma;
-  if (recipe.limit_to_thermal_noise || final_sigma >= sigma) final_sigma = usual_sigma_under(sigma);
-  recipe.limit_to_thermal_noise = false;
+  double& final_sigma = options.clean.auto_threshold_sigma;
+  if (options.limit_to_thermal_noise || final_sigma >= sigma)
+    final_sigma = usual_sigma_under(sigma);
+  options.limit_to_thermal_noise = false;
 }
 
-void method_rows(live::Recipe& recipe) {
-  CleanSettings& settings = recipe.settings;
+void method_rows(CleanOptions& options) {
+  CleanSettings& settings = options.clean;
   Multiscale& multiscale = settings.multiscale;
   row("Scales");
   checkbox("clean.multiscale", "Multi-scale", "Clean with components of several sizes",
@@ -90,7 +91,7 @@ void method_rows(live::Recipe& recipe) {
     choice("clean.scale_shape", "The profile of a wide component",
            {"tapered quadratic", "Gaussian"}, multiscale.shape);
   }
-  auto_mask_row(recipe);
+  auto_mask_row(options);
   double& beams = settings.local_rms_beams;
   row("Local rms");
   slider("clean.local_rms", "Weigh peaks against the noise in a window this wide",
@@ -115,8 +116,8 @@ void beam_row(std::optional<Beam>& beam, double longest_uv) {
 }
 
 void more_rows(State& state) {
-  live::Recipe& recipe = state.request.recipe;
-  CleanSettings& settings = recipe.settings;
+  CleanOptions& options = state.request.options;
+  CleanSettings& settings = options.clean;
   const live::SharedPlane& dirty = (*state.shown)[live::ImageKind::dirty];
   const double peak_jy = dirty && dirty->levels.maximum > 0 ? dirty->levels.maximum : 1;
   row("Threshold");
@@ -124,7 +125,7 @@ void more_rows(State& state) {
              {0, peak_jy / 2, Curve::square},
              settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none",
              settings.threshold_jy))
-    recipe.limit_to_thermal_noise = false;
+    options.limit_to_thermal_noise = false;
   row("Gain");
   slider("clean.gain", "The share of the peak in each component", {0.01, 1, Curve::log, 0.01},
          tick_label(settings.gain), settings.gain);
@@ -135,38 +136,39 @@ void more_rows(State& state) {
             "The most major cycles, unless each step is a number of components", 1000,
             settings.nmiter);
 
-  beam_row(state.request.beam, state.samples()->samples.data.extent.max_uv);
-  if (!state.request.beam) {
+  beam_row(state.request.options.beam, state.samples()->extent.max_uv);
+  if (!state.request.options.beam) {
     row("");
     checkbox("clean.circular_beam", "Circular",
-             "Restore with a round beam of the fitted one's area", state.request.circular_beam);
+             "Restore with a round beam of the fitted one's area",
+             state.request.options.circular_beam);
   }
 
   std::vector<std::string> names;
   for (const DeconvolverEntry& entry : deconvolvers()) names.emplace_back(entry.name);
-  int chosen = static_cast<int>(std::ranges::find(names, recipe.deconvolver) - names.begin());
+  int chosen = static_cast<int>(std::ranges::find(names, options.deconvolver) - names.begin());
   row("Method");
   if (choice("clean.deconvolver", "The minor cycle's algorithm", std::span(names), chosen))
-    recipe.deconvolver = names[chosen];
-  method_rows(recipe);
+    options.deconvolver = names[chosen];
+  method_rows(options);
 }
 
 }  // namespace
 
 void clean_section(State& state) {
-  live::Recipe& recipe = state.request.recipe;
+  CleanOptions& options = state.request.options;
   if (section("CLEAN")) {
     run_buttons(state);
-    if (!recipe.script.empty())
+    if (!options.clean_steps.empty())
       note("Following the steps file, until a setting or the mask changes.");
-    pace_row(recipe);
-    noise_row(recipe);
-    count_row("At most", "clean.niter", "The most components", 1e6, recipe.settings.niter);
-    if (!recipe.mask.empty()) {
+    pace_row(options);
+    noise_row(options);
+    count_row("At most", "clean.niter", "The most components", 1e6, options.clean.niter);
+    if (!state.request.mask.empty()) {
       row("Mask");
       if (button("mask.clear", "Clear", "Let CLEAN use the whole image", false, share_of_row(1))) {
         remember_edits(state);
-        recipe.mask = {};
+        state.request.mask = {};
       }
     }
   }

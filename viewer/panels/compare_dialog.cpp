@@ -10,7 +10,7 @@ namespace {
 using compare::Heat;
 
 void result_row(State& state, const Heat& heat, double longest_seconds) {
-  const bool in_use = state.request.settings.gridding.gridder == heat.gridder;
+  const bool in_use = state.request.options.gridder == heat.gridder;
   ImGui::TableNextRow();
   ImGui::TableNextColumn();
   if (button("compare." + heat.gridder, heat.gridder, "Image with this gridder", in_use, em(5.5F)))
@@ -76,7 +76,7 @@ void compare_dialog(State& state) {
   ImGui::BeginDisabled(!state.samples());
   if (button("compare.run", "Run", "One run to warm up, and three that are timed", false,
              em(5.5F))) {
-    state.race.start(state.options, state.request.settings);
+    state.race.start(state.options, state.request);
   }
   ImGui::EndDisabled();
   if (status.error) note(message_of(status.error), colours::error);

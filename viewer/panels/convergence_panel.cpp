@@ -19,7 +19,7 @@ constexpr std::array<Series, 3> all_series{{{"model", &CycleRecord::model_flux_j
                                             {"rms", &CycleRecord::rms_jy, colours::accent}}};
 
 /// The cycles that led to the present model, without those that were undone.
-std::vector<CycleRecord> kept_cycles(const live::CleanProgress& clean) {
+std::vector<CycleRecord> kept_cycles(const CleanProgress& clean) {
   std::vector<CycleRecord> kept;
   for (const CycleRecord& record : clean.history) {
     while (!kept.empty() && kept.back().components >= record.components) kept.pop_back();
@@ -61,7 +61,7 @@ const char* outcome(const State& state) {
 }  // namespace
 
 void convergence_panel(State& state, const Area& area) {
-  const live::CleanProgress& clean = state.shown->clean;
+  const CleanProgress& clean = state.shown->clean;
   const std::vector<CycleRecord> history = kept_cycles(clean);
   std::vector<Point> all;
   for (const Series& series : all_series)

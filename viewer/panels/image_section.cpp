@@ -8,30 +8,30 @@
 namespace uvsplat::viewer {
 namespace {
 
-void size_row(ImageGeometry& geometry) {
-  double width = geometry.width;
+void size_row(GriddingOptions& image) {
+  double width = image.width;
   row("Size");
   if (!slider("size", "Pixels across the image", {32, 8192, SliderScale::Curve::log, 32},
-              fmt::format("{} × {}", geometry.width, geometry.height), width))
+              fmt::format("{} × {}", image.width, image.height), width))
     return;
-  geometry.height = static_cast<int>(
-      std::clamp(std::round(width * geometry.height / geometry.width), 1.0, 1.0 * most_image_side));
-  geometry.width = static_cast<int>(std::lround(width));
+  image.height = static_cast<int>(
+      std::clamp(std::round(width * image.height / image.width), 1.0, 1.0 * most_image_side));
+  image.width = static_cast<int>(std::lround(width));
 }
 
-void scale_row(ImageGeometry& geometry, double longest_uv) {
+void scale_row(GriddingOptions& image, double longest_uv) {
   const double fringe_rad = std::min(1 / longest_uv, 4 * degree_rad);
   const DisplayUnit unit = angle_unit_for(4 * fringe_rad);
-  double scale = geometry.scale_rad / unit.size;
+  double scale = image.scale_rad / unit.size;
   row("Scale");
   if (slider(
           "scale",
           fmt::format("A pixel's side. There are now {:.3g} across the finest fringe; with fewer "
                       "than 2, the longest baselines are dropped.",
-                      1 / (longest_uv * geometry.scale_rad)),
+                      1 / (longest_uv * image.scale_rad)),
           {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log},
           fmt::format("{:.4g} {}", scale, unit.name), scale))
-    geometry.scale_rad = live::typable_angle(scale * unit.size);
+    image.scale_rad = live::typable_angle(scale * unit.size);
 }
 
 void gridder_row(State& state) {
@@ -39,8 +39,7 @@ void gridder_row(State& state) {
   std::string tip = "How the samples reach the grid";
   int chosen = 0;
   for (const GridderEntry& entry : gridders()) {
-    if (entry.name == state.request.settings.gridding.gridder)
-      chosen = static_cast<int>(names.size());
+    if (entry.name == state.request.options.gridder) chosen = static_cast<int>(names.size());
     names.emplace_back(entry.name);
     tip += fmt::format("\n{}: {}", entry.name, entry.description);
   }
@@ -52,10 +51,14 @@ void gridder_row(State& state) {
 
 void image_section(State& state) {
   if (!section("Image")) return;
-  live::Gridding& gridding = state.request.settings.gridding;
-  size_row(gridding.geometry);
-  scale_row(gridding.geometry, state.samples()->samples.data.extent.max_uv);
+  size_row(state.request.options);
+  scale_row(state.request.options, state.samples()->extent.max_uv);
   gridder_row(state);
+  if (state.request.options.has_effects()) {
+    row("Beam");
+    checkbox("corrected", "Correct for it", "Show the restored image divided by the primary beam",
+             state.request.corrected);
+  }
   row("");
   if (button("compare", "Compare gridders", "Race them all on these data", false, share_of_row(1)))
     state.dialog = Dialog::compare;

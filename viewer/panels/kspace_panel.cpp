@@ -8,7 +8,7 @@
 namespace uvsplat::viewer {
 
 void kspace_panel(State& state, const Area& area) {
-  const live::Scan& scan = *state.shown->settings.data->scan;
+  const live::Scan& scan = *state.shown->data->scan;
   const live::SharedCloud& cloud = state.shown->points;
   const double reach = 0.52 * std::max(scan.made.size[0], scan.made.size[1]);
   const Plot plot("plot.kspace", below_heading(area),

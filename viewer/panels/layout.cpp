@@ -28,9 +28,8 @@ void sky_panels(State& state, const Area& whole) {
   const Area area = plane_slider(state, whole);
   std::vector<live::ImageKind> kinds;
   for (const live::ImageKind kind : live::image_kinds) {
-    const bool wanted = state.shown->settings.data->picture
-                            ? kind == live::ImageKind::restored
-                            : state.display.images[static_cast<int>(kind)];
+    const bool wanted = state.shown->data->picture ? kind == live::ImageKind::restored
+                                                   : state.display.images[static_cast<int>(kind)];
     if (wanted) kinds.push_back(kind);
   }
   const auto cell = [&](std::size_t columns) {
@@ -86,14 +85,14 @@ void rule(ImVec2 from, ImVec2 to) {
 
 void plots(State& state, const Area& area) {
   const float pad = em(0.4F);
-  if (!state.shown->settings.data) {
+  if (!state.shown->data) {
     placeholder(area, state.news.busy ? "Working…"
                                       : "Drop a Measurement Set, a UVFITS file or a FITS image "
                                         "here, or press Ctrl-O to choose one.");
     return;
   }
   const float left = area.low.x + pad;
-  if (state.shown->settings.data->scan && !state.display.sky_only) {
+  if (state.shown->data->scan && !state.display.sky_only) {
     const float middle = std::floor(area.centre().x);
     const float top = area.low.y + pad;
     sky_panels(state, {{left, top}, {middle, area.high.y}});
@@ -101,7 +100,7 @@ void plots(State& state, const Area& area) {
     kspace_panel(state, state.shown->planes ? below_heading(right) : right);
     return;
   }
-  if (state.shown->settings.data->picture || state.display.sky_only) {
+  if (state.shown->data->picture || state.display.sky_only) {
     sky_panels(state, {{left, area.low.y + pad}, area.high});
     return;
   }

@@ -51,21 +51,21 @@ void join_rows(PlaneOptions& planes, std::size_t products) {
 
 void planes_section(State& state) {
   const live::OpenData& data = *state.samples();
-  const live::Cuts& cuts = state.request.settings.cuts;
-  PlaneOptions& planes = state.request.settings.planes;
-  if (!section("Planes", state.request.settings.has_planes())) return;
+  const int channels = state.request.channels().size();
+  PlaneOptions& planes = state.request.options.planes;
+  if (!section("Planes", state.request.options.has_planes())) return;
   // It stays open when the planes come back to one.
   ImGui::GetStateStorage()->SetBool(ImGui::GetItemID(), true);
   product_row(state, data);
   if (plane_count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
-                      std::min(cuts.channels.size(), most_parts_out), "one image",
-                      planes.channels_out))
+                      std::min(channels, most_parts_out), "one image", planes.channels_out))
     planes.nterms = 1;
   plane_count_row("Intervals", "planes.intervals", "Images across the time steps", 1,
-                  std::min(cuts.steps.size(), most_parts_out), "one image", planes.intervals_out);
+                  std::min(state.request.steps().size(), most_parts_out), "one image",
+                  planes.intervals_out);
   if (plane_count_row("Taylor", "planes.nterms",
                       "Clean the whole band as so many Taylor terms, for a spectral index", 1,
-                      std::min(cuts.channels.size(), most_taylor_terms), "one term", planes.nterms))
+                      std::min(channels, most_taylor_terms), "one term", planes.nterms))
     planes.channels_out = 1;
   join_rows(planes, data.products());
 }

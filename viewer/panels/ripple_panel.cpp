@@ -6,7 +6,7 @@ namespace uvsplat::viewer {
 namespace {
 
 void source_row(State& state, std::size_t rank, const RippleSource& source) {
-  const live::OpenData& data = *state.shown->settings.data;
+  const live::OpenData& data = *state.shown->data;
   const BaselineSpan& span = source.span;
   const std::string name = fmt::format("ripple.{}", rank);
   const std::string baseline =
@@ -17,7 +17,7 @@ void source_row(State& state, std::size_t rank, const RippleSource& source) {
   ImGui::TableNextColumn();
   if (button(name, "×", "Leave out " + baseline + ", from " + times)) {
     remember_edits(state);
-    state.request.settings.cuts.exclusions.baselines.push_back(span);
+    state.request.options.data.drawn_exclusions.baselines.push_back(span);
   }
   ImGui::TableNextColumn();
   ImGui::TextColored(ImColor(colours::warning), "%.1f %%", 100 * source.share);

@@ -6,8 +6,8 @@ void save_dialog(State& state) {
   row("Prefix");
   text_field("save.prefix", state.prefix);
   note("The prefix may include a folder. Files of the same name are replaced, but never the data.");
-  if (state.samples() && state.request.settings.has_planes() &&
-      state.request.settings.planes.nterms == 1)
+  if (state.samples() && state.request.options.has_planes() &&
+      state.request.options.planes.nterms == 1)
     checkbox("save.cube", "As cubes",
              "Write channels and products as one file, with a table of beams", state.options.cube);
   ImGui::Spacing();
@@ -26,10 +26,10 @@ void save_dialog(State& state) {
     save(state, live::SaveKind::images);
   if (offer("Window", "PREFIX-window.png, as it looks now", true))
     state.window_png = state.prefix + "-window.png";
-  if (offer("Mask", "PREFIX-mask.fits, for --fits-mask", !request.recipe.mask.empty()))
+  if (offer("Mask", "PREFIX-mask.fits, for --fits-mask", !request.mask.empty()))
     save(state, live::SaveKind::mask);
   if (offer("Exclusions", "PREFIX-exclusions.txt, for --exclusions",
-            request.settings.cuts.exclusions.size() > 0))
+            request.options.data.drawn_exclusions.size() > 0))
     save(state, live::SaveKind::exclusions);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/calendar.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "viewer/panels/panels.hpp"
 
@@ -16,18 +17,24 @@ void field_row(State& state, const live::OpenData& data) {
   for (const FieldSummary& field : data.fields) {
     const std::string& asked = data.source.selection.field;
     if (asked == std::to_string(field.number) ||
-        (chosen < 0 && field.name == data.observation().object))
+        (chosen < 0 && field.name == data.observation.object))
       chosen = static_cast<int>(names.size());
     names.push_back(fmt::format("{} {}", field.number, field.name));
   }
+  const int fields = static_cast<int>(names.size());
+  const Selection& selection = data.source.selection;
+  names.push_back("mosaic of " + (selection.mosaic ? printable(selection.field) : "all"));
+  if (selection.mosaic) chosen = fields;
   row("Field");
   if (choice("field", "Each field is read the first time that it is chosen", std::span(names),
              chosen))
-    open_field(state, data.fields[chosen].number);
+    open_field(state, chosen < fields    ? std::to_string(data.fields[chosen].number)
+                      : selection.mosaic ? selection.field
+                                         : "all");
 }
 
 void uv_range_row(UvRange& range, const live::OpenData& data) {
-  const double longest = data.samples.data.extent.max_uv;
+  const double longest = data.extent.max_uv;
   const DisplayUnit unit = wavelength_unit(longest);
   double low = range.min;
   double high = std::min(range.max, longest);
@@ -51,7 +58,7 @@ bool index_slider(const std::string& name, const std::string& tip, IndexRange al
 }
 
 void time_row(State& state, const live::OpenData& data) {
-  IndexRange& steps = state.request.settings.cuts.steps;
+  IndexRange steps = state.request.steps();
   const double first_s = std::prev(data.step_times_s.upper_bound(steps.begin))->second;
   const double last_s = std::prev(data.step_times_s.upper_bound(steps.end - 1))->second;
   const double days = std::floor(last_s / day_s) - std::floor(first_s / day_s);
@@ -63,8 +70,10 @@ void time_row(State& state, const live::OpenData& data) {
   if (index_slider("time",
                    fmt::format("Time steps {} up to {}, from {:.19} to {:.19} UTC", steps.begin,
                                steps.end, iso_time(first_s), iso_time(last_s)),
-                   data.steps, text, steps))
+                   data.steps, text, steps)) {
     state.playing.reset();
+    state.request.set_steps(steps);
+  }
   ImGui::SameLine(0, em(0.15F));
   if (button("play", state.playing ? "■" : "▶",
              "Play the observation, and watch the earth's rotation fill the uv plane (Y)",
@@ -72,13 +81,15 @@ void time_row(State& state, const live::OpenData& data) {
     toggle_playing(state);
 }
 
-void channel_row(IndexRange& channels, const live::OpenData& data) {
+void channel_row(live::Settings& settings, const live::OpenData& data) {
+  IndexRange channels = settings.channels();
   const auto band = [&](int channel) { return std::prev(data.bands.upper_bound(channel))->second; };
   row("Channels");
   index_slider("channels",
                fmt::format("From {} to {}", format_frequency(band(channels.begin).low_hz),
                            format_frequency(band(channels.end - 1).high_hz)),
                data.channels, fmt::format("{} – {}", channels.begin, channels.end - 1), channels);
+  settings.set_channels(channels);
 }
 
 void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
@@ -112,7 +123,7 @@ void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
 }
 
 void exclusion_row(State& state) {
-  Exclusions& exclusions = state.request.settings.cuts.exclusions;
+  Exclusions& exclusions = state.request.options.data.drawn_exclusions;
   if (exclusions.size() == 0) return;
   row("Exclusions");
   if (button("exclusions.clear", fmt::format("Clear {}", exclusions.size()),
@@ -127,11 +138,11 @@ void exclusion_row(State& state) {
 void selection_section(State& state) {
   if (!section("Samples")) return;
   const live::OpenData& data = *state.samples();
-  live::Cuts& cuts = state.request.settings.cuts;
+  DataOptions& cuts = state.request.options.data;
   field_row(state, data);
   uv_range_row(cuts.uv_range, data);
   time_row(state, data);
-  channel_row(cuts.channels, data);
+  channel_row(state.request, data);
   antenna_row(cuts.excluded_antennas, data);
   exclusion_row(state);
 }

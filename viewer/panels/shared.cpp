@@ -33,7 +33,7 @@ const char* title_of(live::ImageKind kind) {
 }
 
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind) {
-  if (const auto& picture = shown.settings.data->picture) return printable(picture->unit);
+  if (const auto& picture = shown.data->picture) return printable(picture->unit);
   const bool index = kind == live::ImageKind::restored && shown.shows_index();
   return kind == live::ImageKind::psf || index ? ""
          : kind == live::ImageKind::model      ? "Jy/pixel"

@@ -18,7 +18,7 @@ struct SkyFrame {
   std::optional<SkyDirection> centre;
   Point centre_offset;  ///< A plain image's reference pixel need not be its middle one.
 
-  explicit SkyFrame(const live::OpenData& data) : centre(data.observation().phase_centre) {
+  explicit SkyFrame(const live::OpenData& data) : centre(data.observation.phase_centre) {
     if (!data.picture) return;
     const FitsImage& file = *data.picture;
     centre = file.image.geometry.scale_rad > 0 ? file.direction : std::nullopt;
@@ -107,7 +107,7 @@ std::string caption_for(const live::Snapshot& shown, ImageKind kind, const Displ
   if (kind == ImageKind::model) return flux_text(shown.model_flux_jy);
   if (kind == ImageKind::restored && shown.shows_index())
     return fmt::format("median {:.3g}", levels.median);
-  if (kind != ImageKind::dirty && !shown[ImageKind::model] && !shown.settings.data->picture)
+  if (kind != ImageKind::dirty && !shown[ImageKind::model] && !shown.data->picture)
     return "not cleaned yet";
   const double peak = -levels.minimum > levels.maximum ? levels.minimum : levels.maximum;
   return fmt::format("peak {:.4g}, noise {:.3g}", peak / unit.size, levels.noise / unit.size);
@@ -152,7 +152,7 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
   const Display& display = state.display;
   const ImageGeometry& geometry = shown[ImageKind::restored]->host.geometry;
   const PlanePlacement placement = PlanePlacement::on_sky(geometry);
-  const SkyFrame frame(*shown.settings.data);
+  const SkyFrame frame(*shown.data);
   const bool coordinates = display.sky_coordinates && frame.centre;
   const Plot plot(
       std::string("plot.") + title_of(kind), below_heading(area),
@@ -165,9 +165,10 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
   if (!plot.usable()) return;
   draw_axes(plot, frame, geometry.scale_rad, coordinates);
   const bool index = kind == ImageKind::restored && shown.shows_index();
-  const std::string title = shown.settings.data->picture ? shown.settings.data->name
-                            : index                      ? "Spectral index"
-                                                         : title_of(kind);
+  const std::string title = shown.data->picture                              ? shown.data->name
+                            : index                                          ? "Spectral index"
+                            : kind == ImageKind::restored && shown.corrected ? "Corrected"
+                                                                             : title_of(kind);
   const live::SharedPlane& plane = shown[kind];
   if (!plane || shown.blank) {
     plot.fill_background();
@@ -201,7 +202,7 @@ void sky_panel(State& state, ImageKind kind, const Area& area) {
   if (shown.share < 1) {
     const std::string text =
         fmt::format("Preview from {:.2g} % of the samples{}", 100 * shown.share,
-                    shown.settings.has_planes() ? ", as one plane" : "");
+                    shown.options.has_planes() ? ", as one plane" : "");
     plot.label(widget_notes().texts["preview"] = text, {0.5, 0}, colours::warning);
   } else if (kind == ImageKind::restored && shown.beam && plot.area().width() > em(22)) {
     plot.label(beam_caption(*shown.beam), {1, 1}, colours::quiet);

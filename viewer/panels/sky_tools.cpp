@@ -56,7 +56,7 @@ std::string box_statistics(const live::Snapshot& shown, ImageKind kind, const Bo
 
 void add_shape(State& state, Polygon outline) {
   remember_edits(state);
-  state.request.recipe.mask.shapes.push_back({std::move(outline), ImGui::GetIO().KeyShift});
+  state.request.mask.shapes.push_back({std::move(outline), ImGui::GetIO().KeyShift});
 }
 
 void click_polygon(State& state, const Plot& plot) {

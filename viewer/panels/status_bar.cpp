@@ -8,12 +8,12 @@ namespace uvsplat::viewer {
 namespace {
 
 std::string describe_data(const live::Snapshot& shown) {
-  const live::OpenData* data = shown.settings.data.get();
+  const live::OpenData* data = shown.data.get();
   if (data == nullptr) return {};
   if (data->picture) return data->name;
   const std::string samples = shown.share < 1 ? "" : with_commas(shown.counts.kept) + " samples";
-  return join_captions({data->name, printable(trimmed(data->observation().object)),
-                        observation_caption(data->observation()), samples});
+  return join_captions({data->name, printable(trimmed(data->observation.object)),
+                        observation_caption(data->observation), samples});
 }
 
 }  // namespace

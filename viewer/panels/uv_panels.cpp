@@ -40,7 +40,7 @@ DisplayUnit colour_unit(const live::PointCloud& cloud) {
 }
 
 double reach_of(const live::OpenData& data) {
-  const double longest = data.samples.data.extent.max_uv;
+  const double longest = data.extent.max_uv;
   return longest > 0 ? 1.04 * longest : 1;
 }
 
@@ -62,7 +62,7 @@ void lasso(State& state, const Plot& plot, std::vector<Polygon>& regions, bool m
 
 bool hurried(const State& state) {
   return state.request.moving || state.shown->share < 1 ||
-         state.shown->settings != state.request.settings;
+         !state.shown->same_dirty_images(state.request);
 }
 
 void colouring_choice(State& state, const Area& area) {
@@ -83,7 +83,7 @@ void colouring_choice(State& state, const Area& area) {
 void coverage_panel(State& state, const Area& area) {
   const Area body = below_heading(area);
   colouring_choice(state, area);
-  const double reach = reach_of(*state.shown->settings.data);
+  const double reach = reach_of(*state.shown->data);
   const Plot plot("plot.uv", body,
                   {.home = {{-reach, -reach}, {reach, reach}}, .flipped = true, .square = true},
                   state.uv_view, state.tool != Tool::lasso);
@@ -97,7 +97,7 @@ void coverage_panel(State& state, const Area& area) {
     plot.fill_background();
   }
   plot.draw_axes({"u (" + unit.name + ")", unit.size}, {"v (" + unit.name + ")", unit.size});
-  lasso(state, plot, state.request.settings.cuts.exclusions.uv, true);
+  lasso(state, plot, state.request.options.data.drawn_exclusions.uv, true);
   if (const auto at = plot.pointer()) {
     const double distance = std::max(std::hypot(at->x, at->y), 1.0);
     state.readout = fmt::format(
@@ -109,7 +109,7 @@ void coverage_panel(State& state, const Area& area) {
 
 void amplitude_panel(State& state, const Area& area) {
   const live::Snapshot& shown = *state.shown;
-  const live::OpenData& data = *shown.settings.data;
+  const live::OpenData& data = *shown.data;
   const Area body = below_heading(area);
   ImGui::SetCursorScreenPos({area.low.x + em(plot_margin), area.low.y});
   ImGui::AlignTextToFramePadding();
@@ -139,7 +139,7 @@ void amplitude_panel(State& state, const Area& area) {
   plot.draw_axes({"uv distance (" + length.name + ")", length.size}, {flux.name, flux.size});
   // The first product's amplitudes decide for all.
   if (shown.plane.product == 0)
-    lasso(state, plot, state.request.settings.cuts.exclusions.amplitude, false);
+    lasso(state, plot, state.request.options.data.drawn_exclusions.amplitude, false);
   if (const auto at = plot.pointer()) {
     state.readout = fmt::format("{:.4g} {} at {:.4g} {}", at->y / flux.size, flux.name,
                                 at->x / length.size, length.name);

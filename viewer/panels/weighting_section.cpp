@@ -6,7 +6,7 @@ namespace uvsplat::viewer {
 
 void weighting_section(State& state) {
   if (!section("Weighting")) return;
-  Weighting& weighting = state.request.settings.weighting;
+  Weighting& weighting = state.request.options.weighting;
   const float width = share_of_row(3);
   const auto scheme_button = [&](WeightScheme scheme, const std::string& title, const char* tip) {
     if (button("weight." + title, title, tip, weighting.scheme == scheme, width))
@@ -26,7 +26,7 @@ void weighting_section(State& state) {
     weighting.scheme = WeightScheme::briggs;
 
   row("Taper");
-  const double widest_rad = 20 / state.samples()->samples.data.extent.max_uv;
+  const double widest_rad = 20 / state.samples()->extent.max_uv;
   const DisplayUnit unit = angle_unit_for(widest_rad / 4);
   double taper = weighting.taper_rad / unit.size;
   if (slider("taper", "Weigh long baselines down, to smooth the image with a Gaussian this wide",

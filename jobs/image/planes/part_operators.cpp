@@ -113,11 +113,28 @@ void PartOperators::make_residuals(const ProductImageLists& models,
   operators.adjoint(which, all_residuals, context);
 }
 
-std::vector<BulkVector<Complex>> PartOperators::predict(std::size_t product, const Image& image,
+std::vector<BulkVector<Complex>> PartOperators::predict(std::size_t product,
+                                                        std::span<Image* const> terms,
                                                         const RunContext& context) {
   MeasurementOperator& measurement = prepared(context).of(place_of(product));
-  measurement.forward(image, context);
-  return measurement.prediction();
+  // Horner's rule, from the highest Taylor term down.
+  std::vector<BulkVector<Complex>> sum;
+  for (std::size_t term = terms.size(); term-- > 0;) {
+    measurement.forward(*terms[term], context);
+    std::vector<BulkVector<Complex>> values = measurement.prediction();
+    for (std::size_t c = 0; c < sum.size(); ++c) {
+      const std::vector<double>& hz = samples_[product][c].frequency_hz;
+      for (std::size_t i = 0; i < sum[c].size(); ++i)
+        values[c][i] += static_cast<float>(hz[i % hz.size()] / reference_hz_ - 1) * sum[c][i];
+    }
+    sum = std::move(values);
+  }
+  return sum;
+}
+
+void PartOperators::reload(const RunContext& context) {
+  weights_.front() = total_weight(samples_.front());
+  prepared(context).of(0).reload(context);
 }
 
 void PartOperators::rest() {

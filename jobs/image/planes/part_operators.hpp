@@ -52,8 +52,13 @@ class PartOperators {
   /// Without any `models`, these are the dirty images.
   void make_residuals(const ProductImageLists& models, const ProductImageLists& residuals,
                       const RunContext& context);
-  std::vector<BulkVector<Complex>> predict(std::size_t product, const Image& image,
+  /// The visibilities of an image, or of a series of Taylor terms.
+  std::vector<BulkVector<Complex>> predict(std::size_t product, std::span<Image* const> terms,
                                            const RunContext& context);
+  /// Makes the operators now, for the samples that are kept now.
+  void prepare(const RunContext& context) { prepared(context); }
+  /// Takes up changed values and weights of the one product.
+  void reload(const RunContext& context);
   void rest();
 
  private:

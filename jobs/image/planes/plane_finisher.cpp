@@ -25,17 +25,17 @@ HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage re
 
 }  // namespace
 
-PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, BeamRule beam,
-                             PlaneSink sink, Finishing finishing)
+PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options,
+                             RestoreOptions restoring, PlaneSink sink, Finishing finishing)
     : layout_(layout),
       channels_(options.channels_out),
-      rule_(beam),
+      restoring_(restoring),
       sink_(std::move(sink)),
       finishing_(finishing) {}
 
 std::optional<Beam> PlaneFinisher::beam_of(PlaneId id) const {
   const auto found = beams_.find({id.interval, id.channel});
-  return found == beams_.end() ? rule_.given : found->second;
+  return found == beams_.end() ? restoring_.beam : found->second;
 }
 
 PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product,
@@ -46,9 +46,9 @@ PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product
 }
 
 void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& context) {
-  if (rule_.given) return;
-  Beam& beam = beams_[{id.interval, id.channel}] = fit_beam(psf, context, rule_.window);
-  if (!rule_.circular) return;
+  if (restoring_.beam) return;
+  Beam& beam = beams_[{id.interval, id.channel}] = fit_beam(psf, context, restoring_.beam_window);
+  if (!restoring_.circular_beam) return;
   const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
   beam = {width_rad, width_rad, 0};
 }
@@ -120,11 +120,14 @@ void PlaneFinisher::add_psf(const SliceImager& slice, const RunContext& context)
 
 void PlaneFinisher::add_dirty(const SliceImager& slice, const RunContext& context) {
   for (std::size_t product = 0; product < slice.products(); ++product) {
-    const PlaneLabel label = label_of(slice, product, ImageRole::dirty);
-    HostImage copy;
-    const HostImage& dirty = slice.imaging().backend->view(slice.residual(product), copy);
-    adopt(context, label, dirty);
-    if (!finishing_.cleans) add_corrected(label, slice, dirty, context);
+    PlaneLabel label = label_of(slice, product, ImageRole::dirty);
+    for (; label.id.term < (finishing_.dirty_terms ? slice.imaging().terms : 1); ++label.id.term) {
+      HostImage copy;
+      const HostImage& dirty =
+          slice.imaging().backend->view(slice.dirty(product, label.id.term), copy);
+      adopt(context, label, dirty);
+      if (!finishing_.cleans) add_corrected(label, slice, dirty, context);
+    }
   }
 }
 

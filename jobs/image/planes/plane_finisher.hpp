@@ -8,19 +8,11 @@
 
 namespace uvsplat {
 
-/// How the restoring beam is found.
-struct BeamRule {
-  std::optional<Beam> given;
-  bool circular = false;  ///< Make a fitted beam round, with the same area.
-  BeamWindow window = BeamWindow::main_lobe;
-
-  bool operator==(const BeamRule&) const = default;
-};
-
 struct Finishing {
-  bool cleans = true;     ///< If not, it is the dirty images that a primary beam corrects.
-  double beam_limit = 0;  ///< Of the primary beam; 0 where there is none.
-  bool averages = true;   ///< Whether to make the means of the channels.
+  bool cleans = true;        ///< If not, it is the dirty images that a primary beam corrects.
+  double beam_limit = 0;     ///< Of the primary beam; 0 where there is none.
+  bool averages = true;      ///< Whether to make the means of the channels.
+  bool dirty_terms = false;  ///< Whether the higher Taylor terms give dirty images too.
 };
 
 /// Turns slices into finished images: it fits beams, restores, and averages each interval's
@@ -28,13 +20,12 @@ struct Finishing {
 class PlaneFinisher {
  public:
   /// The layout must outlive it.
-  PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, BeamRule beam,
+  PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options, RestoreOptions restoring,
                 PlaneSink sink, Finishing finishing = {});
 
   /// Before the slice's other images, if it has a PSF.
   void add_psf(const SliceImager& slice, const RunContext& context);
-  /// While its residuals are still the dirty images.
-  void add_dirty(const SliceImager& slice, const RunContext& context = {});
+  void add_dirty(const SliceImager& slice, const RunContext& context);
   void add_cleaned(SliceImager& slice, const RunContext& context);
   /// Hands over a plane, which another finisher may have made, and adds it to its mean.
   void adopt(const RunContext& context, const PlaneLabel& label, const HostImage& image);
@@ -61,7 +52,7 @@ class PlaneFinisher {
 
   const PlaneLayout& layout_;
   int channels_;
-  BeamRule rule_;
+  RestoreOptions restoring_;
   PlaneSink sink_;
   Finishing finishing_;
   std::map<std::pair<int, int>, Beam> beams_;  ///< By interval and channel.

@@ -46,6 +46,8 @@ Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double
   return members;
 }
 
+}  // namespace
+
 SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& rows,
                     const std::vector<std::size_t>& channels) {
   SampleChunk part{.input = chunk.input, .pointing = chunk.pointing};
@@ -69,8 +71,6 @@ SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& ro
   }
   return part;
 }
-
-}  // namespace
 
 void validate(const PlaneOptions& options, std::size_t products) {
   for (const auto& [name, count] : {std::pair("channels", options.channels_out),

@@ -1,6 +1,7 @@
 #include "jobs/image/planes/slice_imager.hpp"
 
 #include "engine/clean/taylor_terms.hpp"
+#include "engine/core/parallel.hpp"
 #include "jobs/image/effects.hpp"
 #include "jobs/image/ranks/shared_images.hpp"
 
@@ -17,7 +18,7 @@ struct Order {
 
 SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging, Team& team)
     : slice_(std::move(slice)),
-      layout_(layout),
+      layout_(&layout),
       imaging_(std::move(imaging)),
       team_(team),
       products_(slice_.products.size()) {
@@ -42,7 +43,7 @@ PlaneLabel SliceImager::label(std::size_t product, ImageRole role) const {
   const bool is_series = imaging_.terms > 1 && role != ImageRole::dirty && role != ImageRole::beam;
   const bool is_shared = role == ImageRole::psf;
   PlaneLabel made =
-      label_plane(layout_, {slice_.interval, slice_.channel, product}, role,
+      label_plane(*layout_, {slice_.interval, slice_.channel, product}, role,
                   slice_.gridded[is_shared || is_series ? leading_product() : product]);
   made.weight = weight(is_shared ? leading_product() : product);
   return made;
@@ -95,6 +96,56 @@ void SliceImager::hold_in_memory() {
   if (!slice_.cache) return;
   slice_.move_to_memory();
   plan_parts();
+}
+
+bool SliceImager::reload(const Slice& fresh, const PlaneLayout& layout, const RunContext& context) {
+  if (!resident_ || fresh.cache) return false;
+  SampleSet& own = slice_.products.front();
+  const SampleSet& wanted = fresh.products.front();
+  const auto is_kept = [](float weight) -> char { return weight > 0 ? 1 : 0; };
+  if (prepared_.empty()) {
+    resident_->prepare(context);
+    prepared_.resize(own.size());
+    parallel_for(own.size(), [&](std::size_t i) {
+      prepared_[i].resize(own[i].size());
+      std::ranges::transform(own[i].weight, prepared_[i].begin(), is_kept);
+    });
+  }
+  std::vector<char> covered(own.size());
+  parallel_for(own.size(), [&](std::size_t i) {
+    covered[i] = std::ranges::equal(wanted[i].weight, prepared_[i], std::less_equal(), is_kept);
+  });
+  if (std::ranges::count(covered, 0) > 0) return false;
+
+  parallel_for(own.size(), [&](std::size_t i) {
+    std::ranges::copy(wanted[i].value, own[i].value.begin());
+    std::ranges::copy(wanted[i].remainder, own[i].remainder.begin());
+    std::ranges::copy(wanted[i].weight, own[i].weight.begin());
+  });
+  slice_.summaries = fresh.summaries;
+  slice_.gridded = fresh.gridded;
+  slice_.thermal_noise_jy = fresh.thermal_noise_jy;
+  layout_ = &layout;
+  observation_ = label(0, ImageRole::psf).observation;
+  plan_->extent = extent_ = fresh.summaries.front().extent;
+  forget_models();
+  resident_->reload(context);
+  return true;
+}
+
+void SliceImager::keep_dirty_images() {
+  for (ProductImages& product : products_) {
+    product.dirty = make_images(imaging_.terms);
+    for (int term = 0; term < imaging_.terms; ++term)
+      imaging_.backend->copy(*product.residuals[term], *product.dirty[term]);
+  }
+}
+
+void SliceImager::forget_models() {
+  for (ProductImages& product : products_) {
+    product.models.clear();
+    if (!product.dirty.empty()) product.residuals = std::exchange(product.dirty, {});
+  }
 }
 
 SliceImager::Images SliceImager::make_images(std::size_t count) const {
@@ -186,12 +237,14 @@ void SliceImager::flatten(const RunContext& context) {
 }
 
 void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
-  for (ProductImages& product : products_) product.residuals = make_images(imaging_.terms);
+  for (ProductImages& product : products_) {
+    if (product.residuals.empty()) product.residuals = make_images(imaging_.terms);
+  }
   if (!plan_) return;
   if (slice_.cache) imaging_.workload.planned = MethodOptions{method_.w, method_.beam};
   const IndexRange all{0, static_cast<int>(products())};
   for (const std::size_t product : imaged_) {
-    if (with_psfs && !slice_.summaries[product].shares_psf)
+    if (with_psfs && !slice_.summaries[product].shares_psf && psfs(product).empty())
       products_[product].psfs = make_images(2 * imaging_.terms - 1);
   }
   if (with_psfs && products() == 1 && imaging_.terms == 1 && !imaging_.effects) {
@@ -254,11 +307,16 @@ void SliceImager::run_major_cycle(IndexRange wanted, const RunContext& context) 
       context);
 }
 
-std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product, const Image& image,
+std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product,
+                                                      const std::vector<Image*>& terms,
                                                       const RunContext& context) {
   std::vector<BulkVector<Complex>> values;
-  for_each_part([&](PartOperators& part) { values = part.predict(product, image, context); },
-                context);
+  for_each_part(
+      [&](PartOperators& part) {
+        if (part.weight(product) > 0)
+          std::ranges::move(part.predict(product, terms, context), std::back_inserter(values));
+      },
+      context);
   return values;
 }
 

@@ -47,8 +47,19 @@ class SliceImager {
   void stream(const std::shared_ptr<ScratchFile>& file, double part_bytes);
   void hold_in_memory();
 
+  /// Takes the values and weights of another reading of the same rows, and keeps the operator. It
+  /// is for one product and term without effects. Returns false, and changes nothing, unless the
+  /// operator was prepared for every sample that `fresh` keeps.
+  bool reload(const Slice& fresh, const PlaneLayout& layout, const RunContext& context);
+  /// False while the plan is for more samples than are kept. The images then agree with those of a
+  /// new plan within the epsilon, and not bit for bit.
+  bool is_exact() const { return prepared_.empty() || extent_.count == part_samples_; }
+
   /// The residuals become the dirty images. All the team calls it.
   void make_first_images(bool with_psfs, const RunContext& context);
+  /// Sets the dirty images aside, so that forget_models() can go back to them.
+  void keep_dirty_images();
+  void forget_models();
   /// For some of the products, makes the residuals those of the models. The leader calls it, while
   /// the others follow().
   void update_residuals(IndexRange products, const RunContext& context);
@@ -56,8 +67,8 @@ class SliceImager {
   static void follow(std::span<const std::unique_ptr<SliceImager>> slices,
                      const RunContext& context);
   static void dismiss(Team& team);
-  /// The visibilities of any image at a product's samples, which must be in memory.
-  std::vector<BulkVector<Complex>> predict(std::size_t product, const Image& image,
+  /// The visibilities of an image, or of Taylor terms, in each part where the product has samples.
+  std::vector<BulkVector<Complex>> predict(std::size_t product, const std::vector<Image*>& terms,
                                            const RunContext& context);
   /// Frees working memory while other slices are imaged.
   void rest();
@@ -72,6 +83,11 @@ class SliceImager {
   std::size_t leading_product() const { return imaged_.empty() ? 0 : imaged_.front(); }
   Image& residual(std::size_t product, int term = 0) const {
     return *products_[product].residuals[term];
+  }
+  /// Once cleaning has begun, only if they are kept.
+  const Image& dirty(std::size_t product, int term) const {
+    const Images& kept = products_[product].dirty;
+    return kept.empty() ? residual(product, term) : *kept[term];
   }
   /// With effects, of a product that is not blank: the sensitivity, over its peak.
   const HostImage& beam(std::size_t product) const { return products_[product].beam; }
@@ -88,6 +104,7 @@ class SliceImager {
     std::vector<double> inverse_moments;
     HostImage beam;
     Images psfs;
+    Images dirty;
     Images residuals;
     Images models;
   };
@@ -103,7 +120,7 @@ class SliceImager {
   void run_major_cycle(IndexRange wanted, const RunContext& context);
 
   Slice slice_;
-  const PlaneLayout& layout_;
+  const PlaneLayout* layout_;
   Observation observation_;
   Imaging imaging_;
   Team& team_;
@@ -117,6 +134,7 @@ class SliceImager {
   std::vector<Flattening> flattenings_;
   std::unique_ptr<Image> inside_beam_;
   std::optional<PartOperators> resident_;
+  std::vector<std::vector<char>> prepared_;  ///< After a reload: the samples that the operator has.
 };
 
 }  // namespace uvsplat

@@ -35,7 +35,7 @@ std::filesystem::path scratch_folder(const ImagingOptions& options) {
 
 SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options,
                          const Division& division, const MemoryBudget& budget,
-                         const RunContext& context)
+                         const RunContext& context, bool one_batch)
     : options_(options),
       division_(division),
       budget_(budget),
@@ -43,7 +43,8 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
       feed_(source, options.data, context, division.team()),
       layout_(options.planes, source.numbering(), feed_.observation()) {
   const PlaneOptions& planes = options.planes;
-  const int together = planes.join_channels || planes.shares_density() ? planes.channels_out : 1;
+  const int joined = planes.join_channels || planes.shares_density() ? planes.channels_out : 1;
+  const int together = one_batch ? layout_.slices() : joined;
   const int sets = layout_.slices() / together;
   const int own_sets =
       sets * division.channels_of(division.team().rank()).size() / planes.channels_out;

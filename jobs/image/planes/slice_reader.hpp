@@ -11,8 +11,9 @@ namespace uvsplat {
 /// arguments must outlive it.
 class SliceReader {
  public:
+  /// With `one_batch`, all the slices come together.
   SliceReader(VisibilitySource& source, const ImagingOptions& options, const Division& division,
-              const MemoryBudget& budget, const RunContext& context);
+              const MemoryBudget& budget, const RunContext& context, bool one_batch);
 
   const Observation& observation() const { return feed_.observation(); }
   const PlaneLayout& layout() const { return layout_; }

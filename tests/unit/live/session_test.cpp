@@ -24,6 +24,12 @@ constexpr std::uint64_t all_samples = 351 * 6 * 2;
 
 class SessionTest : public testing::Test {
  protected:
+  SessionTest() {
+    options.width = options.height = 32;
+    options.scale_rad = 0.25 * arcsec_rad;
+    options.clean = {};
+  }
+
   void start(std::uint64_t preview_samples = 0) {
     options.data.inputs = {folder / "sky.uvfits"};
     write_simulation(options.data.inputs.front(), simulation, {});
@@ -64,7 +70,7 @@ class SessionTest : public testing::Test {
 
   test::ScratchFolder folder;
   SimulationOptions simulation{.sky = "point", .times = 6, .channels = 2};
-  ImagingOptions options{.width = 32, .height = 32, .scale_rad = 0.25 * arcsec_rad, .clean = {}};
+  ImagingOptions options;
   Request request;
   Request interruption;  ///< Submitted from the worker's next report, in the middle of a task.
   std::atomic<bool> interrupting = false;
@@ -81,15 +87,15 @@ std::string message_of(const std::exception_ptr& error) {
 
 TEST_F(SessionTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
   start();
-  request.settings.weighting = {WeightScheme::uniform};
-  request.settings.cuts.excluded_antennas = {2};
+  request.options.weighting = {WeightScheme::uniform};
+  request.options.data.excluded_antennas = {2};
   const News news = apply();
   EXPECT_EQ(news.effort.plans, 1);
   EXPECT_EQ(news.effort.reads, 1);
 
-  LoadedData expected = request.settings.data->samples.data;
-  drop_antennas(request.settings.cuts.excluded_antennas, expected.samples, expected.counts);
-  apply_weighting(request.settings.weighting, request.settings.gridding.geometry, expected.samples);
+  LoadedData expected = *request.data;
+  drop_antennas(request.options.data.excluded_antennas, expected.samples, expected.counts);
+  apply_weighting(request.options.weighting, request.options.geometry(), expected.samples);
   EXPECT_EQ(shown().counts.kept, all_samples * 25 / 27);
   EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);
 }
@@ -98,13 +104,13 @@ TEST_F(SessionTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
   start(all_samples / 2);
   EXPECT_EQ(shown().share, 1);
   for (const bool moving : {true, false}) {
-    request.settings.weighting.robustness = moving ? 1 : -1;
+    request.options.weighting.robustness = moving ? 1 : -1;
     interruption = request;
-    interruption.settings.weighting.robustness = 2;
+    interruption.options.weighting.robustness = 2;
     interruption.moving = moving;
     interrupting = true;
     EXPECT_EQ(apply().effort.cancelled, moving ? 0 : 1);
-    EXPECT_EQ(shown().settings, interruption.settings);
+    EXPECT_TRUE(shown().same_dirty_images(interruption));
     EXPECT_EQ(shown().share, 1);
     EXPECT_EQ(shown().counts.kept, all_samples);
   }
@@ -112,7 +118,7 @@ TEST_F(SessionTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
 
 TEST_F(SessionTest, NoPressOfStepIsLost) {
   start();
-  request.recipe.components_per_step = 1;
+  request.options.components_per_step = 1;
   request.steps_asked = 3;
   apply();
   EXPECT_EQ(shown().clean.current.components, 3);
@@ -128,21 +134,22 @@ TEST_F(SessionTest, NoPressOfStepIsLost) {
 TEST_F(SessionTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
   start();
   const SharedPlane dirty = shown()[ImageKind::dirty];
-  session->open({.data = {{folder / "none.ms"}}});
+  options.data.inputs = {folder / "none.ms"};
+  session->open(options);
   EXPECT_THAT(message_of(finish().error), HasSubstr("none.ms"));
 
-  request.settings.cuts.uv_range = {1e9, 2e9};
+  request.options.data.uv_range = {1e9, 2e9};
   EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("no sample is left"));
   session->save({SaveKind::images, folder / "out"});
   EXPECT_THAT(message_of(finish().error), HasSubstr("made no image"));
   EXPECT_EQ(shown()[ImageKind::dirty], dirty);
 
-  request.settings.cuts.uv_range = {};
+  request.options.data.uv_range = {};
   request.cleaning = true;
-  request.recipe.settings.niter = 5;
-  request.recipe.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
+  request.options.clean.niter = 5;
+  request.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
   EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("the mask holds no pixel"));
-  request.recipe.mask = {};
+  request.mask = {};
   EXPECT_FALSE(apply().imaging_error);
   EXPECT_EQ(shown()[ImageKind::dirty]->host.pixels, dirty->host.pixels);
   EXPECT_NEAR(shown().clean.current.model_flux_jy, 1 - std::pow(0.9, 5), 0.005);
@@ -150,12 +157,12 @@ TEST_F(SessionTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
 
 TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
   start();
-  request.recipe.components_per_step = 1;
+  request.options.components_per_step = 1;
   request.steps_asked = 2;
   apply();
   const SharedPlane model = shown()[ImageKind::model];
 
-  request.beam = Beam{arcsec_rad, arcsec_rad};
+  request.options.beam = Beam{arcsec_rad, arcsec_rad};
   apply();
   EXPECT_EQ(shown()[ImageKind::model], model);
   // Two pixels from the centre, this beam is at half its height.
@@ -163,10 +170,10 @@ TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
       shown()[ImageKind::restored]->host.at(18, 16) - shown()[ImageKind::residual]->host.at(18, 16),
       model->host.at(16, 16) / 2, 1e-6);
 
-  request.recipe.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
+  request.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
   ++request.steps_asked;
   EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("the mask holds no pixel"));
-  request.recipe.mask = {};
+  request.mask = {};
   ++request.steps_asked;
   apply();
   EXPECT_EQ(shown().clean.current.components, 3);
@@ -175,14 +182,14 @@ TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
 TEST_F(SessionTest, EachInputCountsItsOwnTimeSteps) {
   start();
   // These steps are the middle two of the first file's six.
-  const SampleSet& first = request.settings.data->samples.data.samples;
+  const SampleSet& first = request.data->samples;
   const double step_s = (first.back().time_s.back() - first.front().time_s.front()) / 5;
   options.data.inputs.push_back(folder / "short.uvfits");
   write_simulation(options.data.inputs.back(),
                    {.sky = "point", .duration_s = 2 * step_s, .times = 2, .channels = 2}, {});
   session->open(options);
   request = finish().opened.value();
-  request.settings.cuts.steps = {0, 2};
+  request.set_steps({0, 2});
   apply();
   EXPECT_EQ(shown().counts.kept, 2 * all_samples / 3);
 }
@@ -204,7 +211,7 @@ TEST_F(SessionTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   const std::div_t place = std::div(static_cast<int>(peak), cells.geometry.width);
   const Point vu{grid.origin.x + place.rem * grid.step.x, grid.origin.y + place.quot * grid.step.y};
   double nearest = 1e9;
-  for_each_sample(request.settings.data->samples.data.samples.front(), [&](auto, const Uvw& uvw) {
+  for_each_sample(request.data->samples.front(), [&](auto, const Uvw& uvw) {
     const double sign = uvw.w < 0 ? -1 : 1;
     nearest = std::min(nearest, std::hypot(sign * uvw.v - vu.x, sign * uvw.u - vu.y));
   });
@@ -261,12 +268,12 @@ TEST_F(PlanesTest, JoinedChannelsAreThoseOfTheJobAndTheSliderOnlyShowsThem) {
   options.planes = {.channels_out = 2, .intervals_out = 2, .join_channels = true};
   start();
   // New cuts, a new beam and a second run of CLEAN must leave no trace of the first.
-  request.settings.cuts.channels = {1, 4};
+  request.set_channels({1, 4});
   options.data.selection.channels = {1, 4};
-  request.settings.cuts.excluded_antennas = options.data.excluded_antennas = {2};
+  request.options.data.excluded_antennas = options.data.excluded_antennas = {2};
   apply();
   ++request.resets_asked;
-  request.circular_beam = options.circular_beam = true;
+  request.options.circular_beam = options.circular_beam = true;
   const int plans = apply().effort.plans;
   // For each interval: three PSFs, and for each product a figure and three planes of four images.
   expect_files_of_job(2 * (3 + 2 * (1 + 3 * 4)));
@@ -304,7 +311,7 @@ TEST_F(PlanesTest, ACutMovesTheFrequencyAndSavingReplacesTheEarlierImage) {
   start();
   expect_files_of_job(6);
   // Only the highest channel reaches so far.
-  request.settings.cuts.uv_range.min = 0.95 * request.settings.data->samples.data.extent.max_uv;
+  request.options.data.uv_range.min = 0.95 * request.data->extent.max_uv;
   request.cleaning = false;
   ++request.resets_asked;
   apply();
@@ -319,7 +326,7 @@ TEST_F(PlanesTest, APlaneWithoutSamplesIsBlank) {
   options.planes.channels_out = 4;
   start();
   // Only the highest channel reaches so far.
-  request.settings.cuts.uv_range.min = 0.95 * request.settings.data->samples.data.extent.max_uv;
+  request.options.data.uv_range.min = 0.95 * request.data->extent.max_uv;
   request.plane = {.channel = 0};
   request.grid = GridRequest();
   EXPECT_FALSE(apply().imaging_error);
@@ -331,6 +338,73 @@ TEST_F(PlanesTest, APlaneWithoutSamplesIsBlank) {
   EXPECT_FALSE(shown().blank);
   EXPECT_EQ(shown().points->count, shown().counts.kept);
   EXPECT_FALSE(shown().ripple.value().empty());
+}
+
+TEST_F(PlanesTest, EachOptionOfTheGriddingGivesTheImagesOfTheJob) {
+  const ImagingOptions plain = options;
+  const std::vector<std::pair<std::size_t, std::function<void()>>> cases{
+      {6, [&] { options.method.w = WMethod::idg; }},
+      {6, [&] { options.method.w = WMethod::snapshots; }},
+      {6, [&] { options.compress = options.verify = true; }},
+      {6, [&] { options.data.shift = SkyDirection{1e-6 + 150 * degree_rad, 40 * degree_rad}; }},
+      {8, [&] { options.primary_beam = {.model = "gaussian", .diameter_m = 3000}; }},
+      {6, [&] { options.no_dirty = options.save_source_list = true; }}};
+  start();
+  for (const auto& [files, change] : cases) {
+    options = plain;
+    options.data.inputs = {folder / "sky.uvfits"};
+    change();
+    session->open(options);
+    request = finish().opened.value();
+    ASSERT_FALSE(apply().imaging_error);
+    expect_files_of_job(files);
+  }
+  EXPECT_EQ(test::read_file(folder / "live-sources.txt"),
+            test::read_file(folder / "job-sources.txt"));
+}
+
+TEST_F(PlanesTest, TheCorrectedImageIsTheRestoredOneOverTheBeam) {
+  options.primary_beam = {.model = "gaussian", .diameter_m = 4000};
+  start();
+  expect_files_of_job(8);
+  const float apparent = shown()[ImageKind::restored]->host.at(12, 24);
+  request.corrected = true;
+  apply();
+  expect_shown(ImageKind::restored, "job-image-pb.fits");
+  const float beam = read_fits_image(folder / "job-beam.fits").image.at(12, 24);
+  EXPECT_LT(beam, 0.97);
+  EXPECT_FLOAT_EQ(shown()[ImageKind::restored]->host.at(12, 24), apparent / beam);
+}
+
+TEST_F(PlanesTest, ItContinuesFromAnEarlierModelAndResetsToIt) {
+  options.data.inputs = {folder / "sky.uvfits"};
+  write_simulation(options.data.inputs.front(), simulation, {});
+  options.name = folder / "job";
+  options.clean.niter = 10;
+  const double earlier_jy = run_imaging(options, {}).headline().model_flux_jy;
+  std::filesystem::remove(options.data.inputs.front());
+  options.continues = true;
+  start();
+  EXPECT_GT(shown().model_flux_jy, earlier_jy + 0.1);
+  request.cleaning = false;
+  ++request.resets_asked;
+  apply();
+  EXPECT_NEAR(shown().model_flux_jy, earlier_jy, 1e-6);
+}
+
+TEST_F(SessionTest, WideningACutAfterCleaningBringsItsSamplesBack) {
+  options.data.excluded_antennas = {2, 3};
+  options.clean.niter = 5;
+  start();
+  request.cleaning = false;
+  request.options.data.excluded_antennas = {2};
+  const int plans = apply().effort.plans;
+  request.options.data.excluded_antennas = {};
+  EXPECT_EQ(apply().effort.plans, plans);
+  LoadedData expected = *request.data;
+  apply_weighting(options.weighting, options.geometry(), expected.samples);
+  EXPECT_EQ(shown().counts.kept, all_samples);
+  EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);
 }
 
 TEST(MaskDrawing, ShapesAddAndEraseInOrder) {

@@ -1,0 +1,200 @@
+#include "jobs/image/cleaner.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/units.hpp"
+
+namespace uvsplat {
+namespace {
+
+std::string describe_limits(std::string_view deconvolver, const CleanSettings& clean) {
+  std::string text =
+      fmt::format("Cleaning ({}{}, gain {:g}, mgain {:g}) to ", deconvolver,
+                  clean.multiscale.enabled ? ", multi-scale" : "", clean.gain, clean.mgain);
+  if (clean.auto_threshold_sigma > 0)
+    text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
+  if (clean.threshold_jy > 0) text += format_flux(clean.threshold_jy) + " or ";
+  return text + fmt::format("{} components", clean.niter);
+}
+
+bool has_part_in(const CleanGroup& group, PlaneId plane) {
+  return std::cmp_greater_equal(plane.product, group.products.begin) &&
+         std::cmp_less(plane.product, group.products.end) &&
+         std::ranges::any_of(group.slices, [&](const SliceImager* imager) {
+           return imager->slice().interval == plane.interval &&
+                  (plane.channel == mfs_channel || imager->slice().channel == plane.channel);
+         });
+}
+
+template <class Tally>
+void add_components(Tally& tally, std::span<const ScaleComponent> components) {
+  for (const auto& [x, y, scale, flux] : components) {
+    std::vector<double>& sum = tally[{scale, y, x}];
+    sum.resize(flux.size());
+    std::ranges::transform(sum, flux, sum.begin(), std::plus());
+  }
+}
+
+}  // namespace
+
+Cleaner::Cleaner(std::vector<CleanGroup> groups, bool lists_components)
+    : lists_components_(lists_components) {
+  for (CleanGroup& group : groups) {
+    Run& run = runs_.emplace_back(Run{std::move(group)});
+    if (lists_components_) add_components(run.tally, model_pixels(run.group, 1));
+  }
+}
+
+bool Cleaner::between_steps() const {
+  return std::ranges::all_of(runs_,
+                             [](const Run& run) { return !run.cycles || run.cycles->stop(); });
+}
+
+int Cleaner::max_components() const {
+  int count = 0;
+  for (const Run& run : runs_) count = std::max(count, run.progress.current.components);
+  return count;
+}
+
+CleanProgress Cleaner::progress(PlaneId plane) const {
+  const auto run = std::ranges::find_if(
+      runs_, [&](const Run& one) { return runs_.size() == 1 || has_part_in(one.group, plane); });
+  CleanProgress progress =
+      run == runs_.end() ? CleanProgress{.stop = runs_.front().progress.stop} : run->progress;
+  if (!finished_) progress.stop.reset();
+  return progress;
+}
+
+void Cleaner::step(const CleanScript& script, const RunContext& context) {
+  if (finished(script)) return;
+  const CleanOptions& options = script.options();
+  if (options != options_ || between_steps()) {
+    if (options.clean_steps != options_.clean_steps) file_steps_begun_ = 0;
+    options_ = options;
+    if (script.is_from_file() && file_steps_begun_ == script.steps().size()) return;
+    if (!script.is_from_file() && !steps_.empty() && max_components() >= options.clean.niter) {
+      for (Run& run : runs_) run.progress.stop = CleanStop::iteration_limit;
+      finished_ = true;
+      return;
+    }
+    start(next_step(script), script, context);
+  }
+  const bool paced = !script.is_from_file() && options.components_per_step > 0;
+  bool cut_short = false;
+  for (const Run& run : runs_) {
+    if (paced) {
+      cut_short |= run.cycles->run(context) == CleanStop::iteration_limit;
+    } else {
+      run.cycles->step(context);
+    }
+  }
+  take_note();
+
+  const bool more_steps = script.is_from_file()
+                              ? file_steps_begun_ < script.steps().size()
+                              : cut_short && max_components() < options.clean.niter;
+  finished_ = !more_steps && between_steps();
+}
+
+StepTaken Cleaner::next_step(const CleanScript& script) const {
+  if (script.is_from_file()) return {.step = script.steps()[file_steps_begun_], .from_file = true};
+  StepTaken next{script.steps().front()};
+  CleanSettings& settings = next.step.settings;
+  settings.niter -= max_components();
+  if (options_.components_per_step > 0)
+    settings.niter = std::min(settings.niter, options_.components_per_step);
+  std::optional<double> bound_jy;
+  for (const Run& run : runs_) {
+    if (script.needs_thermal_noise()) bound_jy = std::max(bound_jy, run.group.thermal_noise_jy);
+  }
+  if (bound_jy) settings.most_noise_jy = *bound_jy;
+  next.own_bounds = bound_jy && runs_.size() > 1;
+  return next;
+}
+
+void Cleaner::start(StepTaken next, const CleanScript& script, const RunContext& context) {
+  const Imaging& imaging = runs_.front().group.slices.front()->imaging();
+  Backend& backend = *imaging.backend;
+  for (Run& run : runs_) {
+    run.tally = tally_so_far(run);
+    run.cycles.reset();
+    run.deconvolver.reset();
+  }
+  mask_.reset();
+  if (const auto pixels = script.mask_of(next.step, imaging.geometry)) {
+    mask_ = backend.make_image(imaging.geometry);
+    backend.upload(*pixels, *mask_);
+  }
+  for (Run& run : runs_) {
+    CleanSettings settings = next.step.settings;
+    settings.multiscale.beam_pixels = run.group.beam_pixels;
+    if (script.needs_thermal_noise()) {
+      settings.most_noise_jy = run.group.thermal_noise_jy.value_or(options_.clean.most_noise_jy);
+      if (run.group.thermal_noise_jy) {
+        context.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
+                                   format_flux(settings.most_noise_jy)));
+      }
+    }
+    context.notice(describe_limits(next.step.deconvolver, settings));
+    // A step of points shows in the models alone, as what it has added to them.
+    if (lists_components_ && !settings.multiscale.enabled)
+      add_components(run.tally, model_pixels(run.group, -1));
+    run.deconvolver = find_deconvolver(next.step.deconvolver).make(backend);
+    run.cycles = std::make_unique<CottonSchwab>(backend, run.group.set, *run.deconvolver, settings,
+                                                mask_.get());
+    run.start = run.progress.current;
+    // A later step's first record repeats the last of the step before.
+    run.records_noted = run.progress.history.empty() ? 0 : 1;
+  }
+  cycle_limit_ = next.step.settings.nmiter;
+  if (next.from_file) ++file_steps_begun_;
+  steps_.push_back(std::move(next));
+}
+
+void Cleaner::take_note() {
+  int cycles = 0;
+  for (Run& run : runs_) {
+    const std::vector<CycleRecord>& records = run.cycles->history();
+    for (; run.records_noted < records.size(); ++run.records_noted)
+      run.progress.history.push_back(counted_from(run.start, records[run.records_noted]));
+    run.progress.current = counted_from(run.start, run.cycles->current());
+    run.progress.stop = run.cycles->stop();
+    cycles = std::max(cycles, records.back().cycle);
+  }
+  steps_.back().step.settings.nmiter = between_steps() ? cycle_limit_ : cycles;
+}
+
+void Cleaner::add_to(CleanOutcome& outcome) const {
+  if (!steps_.empty()) outcome.deconvolver = steps_.back().step.deconvolver;
+  for (const Run& run : runs_) {
+    const auto& [history, current, stop] = run.progress;
+    outcome.add(stop.value_or(CleanStop::iteration_limit), current.components, current.cycle);
+  }
+}
+
+Cleaner::Tally Cleaner::tally_so_far(const Run& run) const {
+  Tally tally = run.tally;
+  if (!lists_components_ || !run.cycles) return tally;
+  if (!steps_.back().step.settings.multiscale.enabled)
+    add_components(tally, model_pixels(run.group, 1));
+  add_components(tally, run.cycles->components());
+  return tally;
+}
+
+void Cleaner::list_components(
+    const std::function<void(const CleanGroup&, std::span<const ScaleComponent>)>& take) const {
+  for (const Run& run : runs_) {
+    if (!lists_components_ || run.group.products.begin > 0) continue;
+    std::vector<ScaleComponent> components;
+    for (const auto& [place, sum] : tally_so_far(run)) {
+      const auto [scale, y, x] = place;
+      if (std::ranges::count(sum, 0) < std::ssize(sum))
+        components.push_back({x, y, scale, {sum.begin(), sum.end()}});
+    }
+    take(run.group, components);
+  }
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "jobs/image/clean_script.hpp"
+#include "jobs/image/imaging_report.hpp"
+#include "jobs/image/planes/clean_group.hpp"
+
+namespace uvsplat {
+
+/// A step as a steps file must give it to make the same model.
+struct StepTaken {
+  CleanStep step;
+  bool from_file = false;  ///< Then its bound on the noise is the file's, not an estimate.
+  /// Several groups each had a bound of their own, and the step's is the largest.
+  bool own_bounds = false;
+};
+
+struct CleanProgress {
+  std::vector<CycleRecord> history;  ///< Over all steps; empty before the first.
+  CycleRecord current;
+  std::optional<CleanStop> stop;
+};
+
+/// Cleans groups of planes side by side, a major cycle at a time, and remembers how.
+class Cleaner {
+ public:
+  /// There is at least one group, and their residuals are those of their models.
+  Cleaner(std::vector<CleanGroup> groups, bool lists_components);
+
+  /// Whether another step of this script would do nothing.
+  bool finished(const CleanScript& script) const {
+    return finished_ && script.options() == options_;
+  }
+  /// Another script goes on from the present models. After an exception, nothing here can be used.
+  void step(const CleanScript& script, const RunContext& context);
+
+  /// That of the first group with a part in this plane. It has no stop until all have stopped.
+  CleanProgress progress(PlaneId plane) const;
+  const std::vector<StepTaken>& steps() const { return steps_; }
+  void add_to(CleanOutcome& outcome) const;
+  /// If they are listed: calls `take` with the models, as components, of each group that has the
+  /// first product.
+  void list_components(
+      const std::function<void(const CleanGroup&, std::span<const ScaleComponent>)>& take) const;
+
+ private:
+  /// The flux in each plane, by scale, row and column.
+  using Tally = std::map<std::tuple<double, int, int>, std::vector<double>>;
+  struct Run {
+    CleanGroup group;
+    std::unique_ptr<Deconvolver> deconvolver;
+    std::unique_ptr<CottonSchwab> cycles;
+    CycleRecord start;
+    std::size_t records_noted = 0;
+    CleanProgress progress;
+    Tally tally;  ///< Without the present step.
+  };
+
+  bool between_steps() const;
+  int max_components() const;
+  StepTaken next_step(const CleanScript& script) const;
+  void start(StepTaken next, const CleanScript& script, const RunContext& context);
+  Tally tally_so_far(const Run& run) const;
+  void take_note();
+
+  bool lists_components_;
+  std::unique_ptr<Image> mask_;
+  std::vector<Run> runs_;
+
+  CleanOptions options_;
+  std::size_t file_steps_begun_ = 0;
+  std::vector<StepTaken> steps_;
+  int cycle_limit_ = 0;  ///< Of the present step, which may be left before it gets there.
+  bool finished_ = false;
+};
+
+}  // namespace uvsplat

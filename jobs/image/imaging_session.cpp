@@ -1,0 +1,348 @@
+#include "jobs/image/imaging_session.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/core/text.hpp"
+#include "jobs/image/planes/slice_checks.hpp"
+
+namespace uvsplat {
+
+ImagingSession::ImagingSession(SessionSinks sinks, Team& team, SourceOpener opener)
+    : sinks_(std::move(sinks)), team_(team), opener_(std::move(opener)) {}
+
+ImagingSession::ImagingSession(const StoredSamples& samples, PlaneSink take_image)
+    : sinks_{std::move(take_image)},
+      team_(alone()),
+      opener_(std::bind_front(&StoredSamples::replay, &samples)),
+      stored_(&samples),
+      // A copy is for whoever plots them.
+      reserved_bytes_(2 * samples.bytes()) {}
+
+void ImagingSession::update(ImagingOptions options) {
+  validate(options);
+  if (stored_) options.data.shift.reset();  // They are stored shifted.
+  if (options == options_) return;
+  if (!stored_ || !options.same_dirty_images(options_) || stage_ <= Stage::image) {
+    start_again();
+    wants_exact_ = false;
+    if (options.gridding() != options_.gridding()) slices_.clear();
+    if (options.gridder != options_.gridder || options.device != options_.device || !stored_) {
+      starting_ = {};
+      choice_ = {};
+    }
+  } else {
+    if (options.cleaning() != options_.cleaning()) {
+      CleanScript script(options);
+      script.complete(geometry_, reader_->observation().phase_centre);
+      script_ = std::move(script);
+      if (stage_ == Stage::done) stage_ = Stage::clean;
+    }
+    if (options.restoring() != options_.restoring()) {
+      finisher_.reset();
+      stage_ = Stage::restore;
+    }
+  }
+  options_ = std::move(options);
+}
+
+/// Only a lone slice stays, whose operator may take new weights.
+void ImagingSession::start_again() {
+  stage_ = Stage::open;
+  post_.reset();
+  finisher_.reset();
+  cleaner_.reset();
+  waiting_groups_.clear();
+  batch_.clear();
+  if (!stored_ || options_.has_planes() || options_.has_effects()) slices_.clear();
+}
+
+bool ImagingSession::step(const RunContext& context) {
+  using Work = void (ImagingSession::*)();
+  using Self = ImagingSession;
+  constexpr std::array<Work, static_cast<int>(Stage::done)> work{
+      &Self::open,  &Self::read,  &Self::weight, &Self::plan,
+      &Self::image, &Self::clean, &Self::restore};
+  if (stage_ == Stage::done) return false;
+  context_ = context;
+  try {
+    (this->*work.at(static_cast<int>(stage_)))();
+  } catch (...) {
+    // Work that breaks off can leave the models and the residuals at odds.
+    start_again();
+    throw;
+  }
+  return stage_ != Stage::done;
+}
+
+void ImagingSession::catch_up(const RunContext& context) {
+  while (stage_ != Stage::clean && step(context)) context.check_stop();
+}
+
+void ImagingSession::reserve(double bytes) {
+  reserved_bytes_ += bytes;
+  budget_.program_bytes += bytes;
+}
+
+void ImagingSession::open() {
+  reader_.reset();
+  effects_.reset();
+  earlier_.reset();
+  report_ = {};
+  gridder_chosen_ = false;
+  budget_ = start_budget(options_.memory_budget(), options_.gridder, options_.device, team_.size(),
+                         context_);
+  budget_.device_bytes = options_.device_memory_bytes;
+  budget_.program_bytes += reserved_bytes_;
+  // Loading the driver takes as long as reading a million samples, so that starts first.
+  if (!choice_.backend && !starting_.valid()) {
+    starting_ = std::async(std::launch::async, start_gridder, options_.gridder, options_.device,
+                           options_.epsilon);
+  }
+  source_ = division_.emplace(options_.planes, team_).open(options_, opener_, context_);
+  script_.emplace(options_);
+  reader_.emplace(*source_, options_, *division_, budget_, context_, stored_ != nullptr);
+  stage_ = Stage::read;
+  if (stored_) return;
+  const auto take = [this](const PlaneLabel& label, const HostImage& image) {
+    if (post_ && !team_.leads()) return post_->hold(label, image);
+    sinks_.take_image(label, image);
+  };
+  finisher_.emplace(layout(), options_.planes, options_, take, finishing(options_.deconvolves()));
+  if (!division_->by_channel() || options_.dry_run) return;
+  post_.emplace(*division_, layout(),
+                std::bind_front(&PlaneFinisher::adopt, &*finisher_, std::cref(context_)), report_);
+}
+
+Finishing ImagingSession::finishing(bool cleans) const {
+  return {cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
+}
+
+void ImagingSession::read() {
+  const SkyDirection& centre = reader_->observation().phase_centre;
+  geometry_ = options_.geometry();
+  if (options_.continues) {
+    geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
+    earlier_->check_planes(layout(), options_.planes);
+  }
+  geometry_ = script_->complete(geometry_, centre);
+  check_room_for_pixels(options_, geometry_, budget_);
+  if (options_.has_effects()) {
+    effects_.emplace(effect_options(options_), source_->instrument(), reader_->observation(),
+                     options_.data.selection.products, context_);
+  }
+  geometry_ = reader_->survey(geometry_, effects_ ? effects_->field_rad() : 0, [&] {
+    using namespace std::chrono_literals;
+    if (starting_.valid() && starting_.wait_for(0s) == std::future_status::ready)
+      choice_ = starting_.get();
+  });
+  if (starting_.valid()) choice_ = starting_.get();
+  check_room_for_pixels(options_, geometry_, budget_);
+  for (const CleanStep& step : script_->steps()) script_->mask_of(step, geometry_);
+  budget_.images = images_in_memory();
+  report_.counts = reader_->summary().counts;
+  report_.plan.geometry = geometry_;
+  report_.ranks = team_.size();
+  if (options_.deconvolves() && !options_.dry_run && !stored_)
+    report_.clean = {script_->steps().back().deconvolver};
+  if (report_.ranks > 1) {
+    context_.notice(fmt::format("{} ranks share the {}", report_.ranks,
+                                division_->by_channel() ? "channels" : "rows"));
+  }
+  if (division_->by_channel()) context_.rank_works_apart();
+  stage_ = Stage::weight;
+}
+
+void ImagingSession::weight() {
+  batch_.clear();
+  slices_planned_ = 0;
+  if (options_.dry_run && !report_.gridder.empty()) return conclude();
+  batch_ = reader_->next_batch();
+  if (batch_.empty()) return conclude();
+  // Whoever explores may ask for it later.
+  if (script_->needs_thermal_noise() || stored_)
+    estimate_thermal_noise(batch_, context_, division_->crew());
+  if (!std::exchange(gridder_chosen_, true)) choose_gridder();
+  stage_ = Stage::plan;
+}
+
+/// Goes by the first slice that has samples.
+void ImagingSession::choose_gridder() {
+  const auto first = std::ranges::find_if(batch_, &Slice::has_weight);
+  if (first == batch_.end() && std::ssize(batch_) == layout().slices())
+    reject_taper(reader_->summary(), options_.weighting);
+  const WMethod method = options_.method.w;
+  const bool stacks = method == WMethod::automatic || method == WMethod::stacking;
+  if (choice_.may_change && stacks && first != batch_.end() && !stored_ &&
+      total_weight(first->products.front()) > 0) {
+    reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, budget_.images},
+               first->products.front(), context_);
+  }
+  if (!choice_.reason.empty())
+    context_.notice(fmt::format("Chose --gridder {}: {}", choice_.gridder->name, choice_.reason));
+}
+
+void ImagingSession::image() {
+  Team& crew = division_->crew();
+  for (std::size_t i = 0; i < slices_.size(); ++i) {
+    SliceImager& slice = *slices_[i];
+    context_.check_stop();
+    slice.make_first_images(options_.makes_psf() || stored_, context_);
+    if (!options_.deconvolves() || slices_.size() > 1) slice.rest();
+    report_.blank_planes += check_dirty_images(slice, reader_->summary().origin);
+    if (options_.verify) {
+      verify_slice(slice, options_.compress ? uncompressed_[i] : slice.slice(), report_, context_,
+                   crew);
+    }
+    if (!crew.leads() || stored_) continue;
+    if (options_.makes_psf()) finisher_->add_psf(slice, context_);
+    finisher_->add_dirty(slice, context_);
+  }
+  uncompressed_.clear();
+  if (stored_) {
+    stage_ = Stage::restore;
+  } else if (options_.deconvolves() && crew.leads()) {
+    begin_cleaning();
+    stage_ = waiting_groups_.empty() ? Stage::restore : Stage::clean;
+  } else {
+    if (options_.deconvolves()) SliceImager::follow(slices_, context_);
+    next_slices();
+  }
+}
+
+void ImagingSession::begin_cleaning() {
+  for (const auto& slice : slices_) {
+    if (stored_) slice->keep_dirty_images();
+    if (!earlier_) continue;
+    earlier_->load(*slice);
+    slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
+    slice->rest();
+  }
+  std::vector<CleanGroup> groups = group_for_cleaning(slices_, options_.planes);
+  if (stored_) {
+    cleaner_.emplace(std::move(groups), options_.save_source_list);
+    finisher_.reset();
+  } else {
+    std::ranges::move(groups, std::back_inserter(waiting_groups_));
+    if (!report_.clean) report_.clean.emplace();
+  }
+}
+
+void ImagingSession::clean() {
+  if (stored_) {
+    if (make_exact()) return;
+    if (!cleaner_) begin_cleaning();
+    cleaner_->step(*script_, context_);
+    stage_ = Stage::restore;
+    return;
+  }
+  const CleanGroup& group = waiting_groups_.front();
+  if (!cleaner_) {
+    if (const std::string name = describe(group, options_); !name.empty())
+      context_.notice(fmt::format("Now {}", name));
+    cleaner_.emplace(std::vector{group}, options_.save_source_list);
+  }
+  cleaner_->step(*script_, context_);
+  if (sinks_.after_major_cycle) sinks_.after_major_cycle(group);
+  context_.check_stop();
+  if (!cleaner_->finished(*script_)) return;
+  cleaner_->add_to(*report_.clean);
+  hand_over_sources(sinks_);
+  cleaner_.reset();
+  waiting_groups_.pop_front();
+  if (waiting_groups_.empty()) stage_ = Stage::restore;
+}
+
+void ImagingSession::hand_over_sources(const SessionSinks& sinks) const {
+  if (!cleaner_ || !sinks.take_sources) return;
+  cleaner_->list_components([&](const CleanGroup& group, std::span<const ScaleComponent> found) {
+    sinks.take_sources(group.slices.front()->slice().interval,
+                       list_sources(group, found, layout(), options_));
+  });
+}
+
+void ImagingSession::restore() {
+  if (!stored_) {
+    SliceImager::dismiss(division_->crew());
+    for (const auto& slice : slices_) slice->finish();
+    for (const auto& slice : slices_) finisher_->add_cleaned(*slice, context_);
+    if (sinks_.after_cleaned_slices) sinks_.after_cleaned_slices();
+    return next_slices();
+  }
+  if (earlier_ && !cleaner_) begin_cleaning();
+  if (finisher_) {
+    for (const auto& slice : slices_) finisher_->add_cleaned(*slice, context_);
+  } else {
+    Finishing all = finishing(cleaner_.has_value());
+    all.dirty_terms = true;
+    finish_all(finisher_.emplace(layout(), options_.planes, options_, sinks_.take_image, all));
+  }
+  const bool finished = cleaner_ ? cleaner_->finished(*script_) : !options_.deconvolves();
+  stage_ = finished ? Stage::done : Stage::clean;
+}
+
+void ImagingSession::finish_all(PlaneFinisher& finisher) {
+  for (const auto& slice : slices_) {
+    finisher.add_psf(*slice, context_);
+    finisher.add_dirty(*slice, context_);
+  }
+  for (const auto& slice : slices_) {
+    if (cleaner_) finisher.add_cleaned(*slice, context_);
+  }
+}
+
+void ImagingSession::next_slices() {
+  if (post_) post_->exchange(geometry_);
+  slices_.clear();
+  stage_ = slices_planned_ < batch_.size() ? Stage::plan : Stage::weight;
+}
+
+void ImagingSession::conclude() {
+  stage_ = Stage::done;
+  if (!team_.leads()) return;
+  for (bool more = post_.has_value(); more;) more = post_->exchange(geometry_);
+  if (report_.gridder.empty()) {  // Only the other ranks' channels have samples.
+    report_.gridder = choice_.gridder->name;
+    report_.device = choice_.backend->device_name();
+    report_.plan.epsilon = options_.epsilon;
+  }
+  if (report_.blank_planes > 0) {
+    context_.warning(fmt::format("{} without samples: blank, and left out of every mean",
+                                 counted(report_.blank_planes, "plane")));
+  }
+}
+
+bool ImagingSession::make_exact() {
+  if (std::ranges::all_of(slices_, [](const auto& slice) { return slice->is_exact(); }))
+    return false;
+  start_again();
+  slices_.clear();
+  wants_exact_ = true;
+  return true;
+}
+
+void ImagingSession::restart_cleaning() {
+  if (!stored_ || !cleaner_) return;
+  cleaner_.reset();
+  finisher_.reset();
+  for (const auto& slice : slices_) slice->forget_models();
+  stage_ = Stage::restore;
+}
+
+void ImagingSession::hand_over(const SessionSinks& sinks, const RunContext& context) {
+  make_exact();
+  catch_up(context);
+  context_ = context;
+  hand_over_sources(sinks);
+  PlaneFinisher finisher(layout(), options_.planes, options_, sinks.take_image,
+                         finishing(cleaner_.has_value()));
+  finish_all(finisher);
+}
+
+ImagingReport ImagingSession::report() const {
+  ImagingReport report = report_;
+  if (stored_ && cleaner_)
+    cleaner_->add_to(report.clean.emplace(CleanOutcome{options_.deconvolver}));
+  return report;
+}
+
+}  // namespace uvsplat

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <deque>
+#include <future>
+
+#include "compute/gridder_choice.hpp"
+#include "jobs/image/cleaner.hpp"
+#include "jobs/image/effects.hpp"
+#include "jobs/image/model_files.hpp"
+#include "jobs/image/planes/plane_finisher.hpp"
+#include "jobs/image/planes/slice_reader.hpp"
+#include "jobs/image/ranks/plane_post.hpp"
+#include "jobs/image/stored_samples.hpp"
+
+namespace uvsplat {
+
+/// Where a session's results go. All but `take_image` may be empty.
+struct SessionSinks {
+  PlaneSink take_image;
+  /// It comes before the interval's models.
+  std::function<void(int interval, const SourceList&)> take_sources;
+  std::function<void(const CleanGroup&)> after_major_cycle;
+  std::function<void()> after_cleaned_slices;
+};
+
+/// The one driver of imaging. It holds each stage's result, and does one piece of work at a time.
+/// Use it from one thread.
+class ImagingSession {
+ public:
+  enum class Stage { open, read, weight, plan, image, clean, restore, done };
+
+  /// For a run to the end. It takes as many planes at a time as fit the memory, and frees each once
+  /// it is handed over. All the team steps it, and only the leader's sinks get images.
+  ImagingSession(SessionSinks sinks, Team& team, SourceOpener opener);
+  /// For exploring. It keeps all planes, cleans them side by side, and hands them over after each
+  /// step. The samples must outlive it.
+  ImagingSession(const StoredSamples& samples, PlaneSink take_image);
+  ImagingSession(const ImagingSession&) = delete;
+  ImagingSession& operator=(const ImagingSession&) = delete;
+
+  /// Discards the results from the first stage that these options change. New options for CLEAN go
+  /// on from the present models. Throws UsageError, and then changes nothing.
+  void update(ImagingOptions options);
+  /// Does the next stage, or one major cycle, and returns whether there is more to do. After an
+  /// exception it starts again from the samples.
+  bool step(const RunContext& context);
+  /// The one that step() will do.
+  Stage stage() const { return stage_; }
+  /// Takes so much from the memory that the options allow.
+  void reserve(double bytes);
+
+  // These are for exploring.
+
+  /// Steps until the images that were handed over are up to date, without cleaning.
+  void catch_up(const RunContext& context);
+  /// New weights and cuts keep the operator, which may then be planned for more samples than are
+  /// left. If so this has the next steps plan again, as a run to the end would, and returns true.
+  bool make_exact();
+  /// Goes back to the dirty images, or to the models that it continued from.
+  void restart_cleaning();
+  /// Hands over, once it has caught up, what a run that ended here would have.
+  void hand_over(const SessionSinks& sinks, const RunContext& context);
+  /// Null before there are models.
+  const Cleaner* cleaner() const { return cleaner_ ? &*cleaner_ : nullptr; }
+  const SliceImagers& slices() const { return slices_; }
+  double device_seconds() const { return choice_.backend ? choice_.backend->device_seconds() : 0; }
+
+  // Each of these holds once the stage that makes it is done.
+
+  const ImagingOptions& options() const { return options_; }
+  const PlaneLayout& layout() const { return reader_->layout(); }
+  const CleanScript& script() const { return *script_; }
+  const ImageGeometry& geometry() const { return geometry_; }
+  /// Without the outputs and their statistics.
+  ImagingReport report() const;
+
+ private:
+  void start_again();
+  void open();
+  void read();
+  void weight();
+  void choose_gridder();
+  void conclude();
+  void image();
+  void begin_cleaning();
+  void clean();
+  void restore();
+  void next_slices();
+  Finishing finishing(bool cleans) const;
+  void finish_all(PlaneFinisher& finisher);
+  void hand_over_sources(const SessionSinks& sinks) const;
+
+  // In session_planning.cpp.
+  void plan();
+  std::size_t slices_together() const;
+  int images_in_memory() const;
+  Imaging imaging() const;
+  SliceImagers plan_slices(std::span<Slice> together, const PlaneLayout& layout);
+  void fit_memory(const SliceImagers& slices, std::span<Slice> waiting);
+  void stream(const SliceImagers& slices, const MemoryBudget& budget);
+  bool reload();
+
+  SessionSinks sinks_;
+  Team& team_;
+  SourceOpener opener_;
+  const StoredSamples* stored_ = nullptr;  ///< Set for exploring.
+  ImagingOptions options_;
+  RunContext context_;  ///< That of the present step.
+  Stage stage_ = Stage::done;
+  double reserved_bytes_ = 0;
+  bool wants_exact_ = false;
+
+  // What each stage has made.
+  MemoryBudget budget_;
+  std::future<GridderChoice> starting_;
+  GridderChoice choice_;
+  bool gridder_chosen_ = false;
+  std::optional<Division> division_;
+  std::unique_ptr<VisibilitySource> source_;
+  std::optional<CleanScript> script_;
+  std::optional<SliceReader> reader_;
+  std::optional<Effects> effects_;
+  std::optional<EarlierModels> earlier_;
+  ImageGeometry geometry_;
+  std::vector<Slice> batch_;
+  std::size_t slices_planned_ = 0;   ///< Of the batch.
+  std::vector<Slice> uncompressed_;  ///< Kept only to verify against.
+  double compression_error_ = 0;
+  SliceImagers slices_;
+  std::deque<CleanGroup> waiting_groups_;
+  std::optional<Cleaner> cleaner_;
+  std::optional<PlaneFinisher> finisher_;
+  ImagingReport report_;
+  std::optional<PlanePost> post_;
+};
+
+}  // namespace uvsplat

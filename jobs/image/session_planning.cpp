@@ -1,0 +1,164 @@
+// The session's stage that plans the operators, and fits them to the memory.
+
+#include <fmt/core.h>
+
+#include "engine/core/host_memory.hpp"
+#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+#include "jobs/image/imaging_session.hpp"
+#include "jobs/image/run_plan.hpp"
+
+namespace uvsplat {
+namespace {
+
+/// Of the room that --memory leaves beside the images. The rest is for a part of the samples.
+constexpr double share_for_grids = 0.7;
+/// Each slice leaves holes in the heap that aligned arrays cannot use again.
+constexpr std::size_t slices_between_trims = 32;
+/// For each plane that is explored: the dirty image that is kept, and five that are handed over.
+constexpr int explored_images = 6;
+
+}  // namespace
+
+void ImagingSession::plan() {
+  if (slices_planned_ % slices_between_trims == 0) MemoryLimit::trim_heap();
+  if (!reload()) {
+    slices_.clear();
+    const std::size_t count = stored_ ? batch_.size() : slices_together();
+    const std::span<Slice> left = std::span(batch_).subspan(slices_planned_);
+    SliceImagers slices = plan_slices(left.first(count), layout());
+    fit_memory(slices, left.subspan(count));
+    slices_ = std::move(slices);
+    slices_planned_ += count;
+  }
+  if (stored_) batch_.clear();
+  for (const auto& slice : slices_) {
+    if (slice->plan() && report_.gridder.empty())
+      report_plan(*slice, options_.epsilon, compression_error_, report_, context_);
+  }
+  stage_ = Stage::image;
+  if (options_.dry_run && !stored_) next_slices();
+}
+
+/// Gives the batch to an operator that is planned already, or to one for the samples without any
+/// cut, which later cuts can then keep. Returns false where the batch needs a plan of its own.
+bool ImagingSession::reload() {
+  if (!stored_ || wants_exact_ || options_.has_planes() || options_.has_effects() ||
+      options_.compress || options_.continues || options_.method.w != WMethod::stacking)
+    return false;
+  const Slice& fresh = batch_.front();
+  if (!slices_.empty() && slices_.front()->reload(fresh, layout(), context_)) return true;
+  slices_.clear();
+  const std::uint64_t kept = fresh.summaries.front().extent.count;
+  if (fresh.cache || kept + report_.counts[DropReason::beyond_grid] == stored_->counts.kept)
+    return false;
+
+  ImagingOptions uncut = options_;
+  uncut.data = {.inputs = options_.data.inputs, .selection = stored_->source.selection};
+  uncut.weighting = {.scheme = WeightScheme::natural};
+  Observer silent;
+  const RunContext quietly = context_.observed_by(silent);
+  const auto source = opener_(uncut.data.selection);
+  SliceReader reader(*source, uncut, *division_, budget_, quietly, true);
+  reader.survey(geometry_, 0, [] {});
+  std::vector<Slice> all = reader.next_batch();
+  SliceImagers slices = plan_slices(all, reader.layout());
+  if (!fits_whole(slices, budget_) || !slices.front()->reload(fresh, layout(), context_))
+    return false;
+  slices_ = std::move(slices);
+  return true;
+}
+
+std::size_t ImagingSession::slices_together() const {
+  return options_.planes.join_channels && options_.deconvolves() ? options_.planes.channels_out : 1;
+}
+
+int ImagingSession::images_in_memory() const {
+  const std::size_t together = slices_together();
+  if (!stored_) {
+    return images_held(options_, together,
+                       std::ranges::any_of(script_->steps(), [](const CleanStep& step) {
+                         return step.settings.multiscale.enabled;
+                       }));
+  }
+  // Each group holds its working images from one step to the next, and may turn to several scales.
+  ImagingOptions group = options_;
+  std::vector<Product>& products = group.data.selection.products;
+  const int planes = layout().slices() * static_cast<int>(products.size());
+  if (!options_.planes.join_polarizations) products.resize(1);
+  const int groups = planes / static_cast<int>(together * products.size());
+  return groups * images_held(group, together, true) +
+         explored_images * planes * options_.planes.nterms;
+}
+
+Imaging ImagingSession::imaging() const {
+  constexpr int passes_while_cleaning = 12;
+  const bool is_bound = options_.memory_bytes > 0;
+  MethodOptions method = options_.method;
+  if (method.kernel_memory_bytes == 0 && is_bound)
+    method.kernel_memory_bytes =
+        std::min(kernel_budget(method, *choice_.backend), budget_.spare_bytes() / 4);
+  const double room = room_for_grids(*choice_.backend, geometry_, budget_);
+  return {choice_.gridder,
+          choice_.backend.get(),
+          geometry_,
+          gridding_epsilon(options_.epsilon, compression_error_),
+          options_.kernel,
+          options_.planes.nterms,
+          method,
+          {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty(),
+           is_bound ? share_for_grids * room : room},
+          options_.data.selection.products,
+          effects_ ? &*effects_ : nullptr};
+}
+
+SliceImagers ImagingSession::plan_slices(std::span<Slice> together, const PlaneLayout& layout) {
+  Team& crew = division_->crew();
+  SliceImagers slices;
+  uncompressed_.clear();
+  for (Slice& slice : together) {
+    if (options_.compress && options_.verify) uncompressed_.push_back(slice);
+    compression_error_ =
+        options_.compress && slice.has_weight()
+            ? compress_slice(slice, geometry_, options_.epsilon, report_, context_, crew)
+            : 0;
+    const StageTimer timer(context_, "plan");
+    const SliceImager& imager = *slices.emplace_back(
+        std::make_unique<SliceImager>(std::move(slice), layout, imaging(), crew));
+    if (imager.plan() && !options_.force && !options_.dry_run)
+      refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
+  }
+  return slices;
+}
+
+void ImagingSession::fit_memory(const SliceImagers& slices, std::span<Slice> waiting) {
+  const StageTimer timer(context_, "plan");
+  MemoryBudget budget = budget_;
+  for (const Slice& slice : waiting) budget.waiting_bytes += slice.cache ? 0 : slice.bytes();
+  if (!fits_whole(slices, budget)) {
+    // What no part would cure is refused before anything goes to the disk.
+    check_memory_without_samples(slices, budget);
+    for (Slice& slice : waiting) slice.move_to_cache(reader_->scratch(), light_part_bytes(budget));
+    budget.waiting_bytes = 0;
+  }
+  if (fits_whole(slices, budget)) {
+    for (const auto& slice : slices) slice->hold_in_memory();
+  }
+  // With all its samples a slice may take another plan.
+  if (!fits_whole(slices, budget)) stream(slices, budget);
+  report_.memory_bytes = std::max(report_.memory_bytes, check_memory(slices, budget));
+}
+
+void ImagingSession::stream(const SliceImagers& slices, const MemoryBudget& budget) {
+  if (options_.epsilon < least_epsilon_in_floats) {
+    throw ResourceError(
+        "the samples do not fit the memory, and their parts would be summed in floats; allow "
+        "more --memory, select less data, or use an --epsilon of 1e-6 or more");
+  }
+  const std::size_t parts = stream_to_fit(slices, budget, reader_->scratch());
+  if (std::exchange(report_.parts, std::max(report_.parts, parts)) > 0) return;
+  context_.notice(fmt::format("Streaming the samples from a scratch file in {}, to stay within {}",
+                              counted(parts, "part"), format_bytes(budget.host_bytes)));
+}
+
+}  // namespace uvsplat
