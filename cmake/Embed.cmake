@@ -21,25 +21,36 @@ function(uvsplat_embed target symbol file)
   endif()
 endfunction()
 
-# uvsplat_shaders(TARGET clean ...) embeds the SPIR-V of the shaders in these folders. For
-# clean/peak.comp it writes "spirv/clean/peak.comp.hpp", which declares embedded::clean_peak_comp.
+# uvsplat_declare_embedded(HEADER SYMBOL...) writes a header that declares these symbols.
+function(uvsplat_declare_embedded header)
+  list(JOIN ARGN ", " symbols)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/${header}" CONTENT
+    "#pragma once\n#include <string_view>\nnamespace uvsplat::embedded {\nextern const std::string_view ${symbols};\n}\n")
+endfunction()
+
+# uvsplat_shaders(TARGET FOLDER...) embeds the SPIR-V of the shaders in these folders. For the
+# folder clean it writes "spirv/clean.hpp", which declares peak.comp as embedded::clean_peak_comp.
 function(uvsplat_shaders target)
-  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/shaders/\\0/*" OUTPUT_VARIABLE patterns)
-  file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/shaders" ${patterns})
-  list(FILTER shaders INCLUDE REGEX "\\.(comp|frag|vert)$")
-  foreach(shader IN LISTS shaders)
-    string(MAKE_C_IDENTIFIER "${shader}" symbol)
-    set(binary "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.spv")
-    file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.hpp" CONTENT
-      "#pragma once\n#include <string_view>\nnamespace uvsplat::embedded {\nextern const std::string_view ${symbol};\n}\n")
-    add_custom_command(
-      OUTPUT "${binary}"
-      COMMAND Vulkan::glslc -O -Werror --target-env=vulkan1.1 -I "${PROJECT_SOURCE_DIR}"
-              -MD -MF "${binary}.d" "${PROJECT_SOURCE_DIR}/shaders/${shader}" -o "${binary}"
-      DEPENDS "${PROJECT_SOURCE_DIR}/shaders/${shader}"
-      DEPFILE "${binary}.d"
-      VERBATIM)
-    uvsplat_embed(${target} ${symbol} "${binary}")
+  foreach(folder IN LISTS ARGN)
+    file(GLOB shaders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/shaders"
+         "${PROJECT_SOURCE_DIR}/shaders/${folder}/*")
+    list(FILTER shaders INCLUDE REGEX "\\.(comp|frag|vert)$")
+    file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated/spirv/${folder}")
+    set(symbols "")
+    foreach(shader IN LISTS shaders)
+      string(MAKE_C_IDENTIFIER "${shader}" symbol)
+      list(APPEND symbols ${symbol})
+      set(binary "${PROJECT_BINARY_DIR}/generated/spirv/${shader}.spv")
+      add_custom_command(
+        OUTPUT "${binary}"
+        COMMAND Vulkan::glslc -O -Werror --target-env=vulkan1.1 -I "${PROJECT_SOURCE_DIR}"
+                -MD -MF "${binary}.d" "${PROJECT_SOURCE_DIR}/shaders/${shader}" -o "${binary}"
+        DEPENDS "${PROJECT_SOURCE_DIR}/shaders/${shader}"
+        DEPFILE "${binary}.d"
+        VERBATIM)
+      uvsplat_embed(${target} ${symbol} "${binary}")
+    endforeach()
+    uvsplat_declare_embedded(spirv/${folder}.hpp ${symbols})
   endforeach()
   target_include_directories(${target} SYSTEM PUBLIC "${PROJECT_BINARY_DIR}/generated")
 endfunction()

@@ -1,15 +1,17 @@
-# uvsplat_gl_shaders(TARGET raster/splat.vert ...) embeds each Vulkan shader as OpenGL source, and
-# writes "glsl/raster/splat.vert.hpp", which declares it as uvsplat::embedded::gl_raster_splat_vert.
+# uvsplat_gl_shaders(TARGET raster splat.vert ...) embeds these Vulkan shaders of one folder as OpenGL
+# source, and writes "glsl/raster.hpp", which declares embedded::gl_raster_splat_vert and the rest.
 # The macro OPENGL is defined, for the lines that have to differ.
-function(uvsplat_gl_shaders target)
+function(uvsplat_gl_shaders target folder)
   set(script "${PROJECT_SOURCE_DIR}/cmake/WriteGlShader.cmake")
-  foreach(shader IN LISTS ARGN)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/generated/glsl/${folder}")
+  set(symbols "")
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE shaders)
+  foreach(shader IN LISTS shaders)
     string(MAKE_C_IDENTIFIER "gl_${shader}" symbol)
+    list(APPEND symbols ${symbol})
     set(source "${PROJECT_SOURCE_DIR}/shaders/${shader}")
     set(text "${PROJECT_BINARY_DIR}/generated/glsl/${shader}")
     set(glslc Vulkan::glslc -DOPENGL -I "${PROJECT_SOURCE_DIR}")
-    file(CONFIGURE OUTPUT "${text}.hpp" CONTENT
-      "#pragma once\n#include <string_view>\nnamespace uvsplat::embedded {\nextern const std::string_view ${symbol};\n}\n")
     add_custom_command(
       OUTPUT "${text}"
       COMMAND ${glslc} -M -MT "${text}" "${source}" -o "${text}.d"
@@ -20,5 +22,6 @@ function(uvsplat_gl_shaders target)
       VERBATIM)
     uvsplat_embed(${target} ${symbol} "${text}")
   endforeach()
+  uvsplat_declare_embedded(glsl/${folder}.hpp ${symbols})
   target_include_directories(${target} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/generated")
 endfunction()

@@ -43,7 +43,6 @@ if(UVSPLAT_OPENGL)
   pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
   target_link_libraries(uvsplat_engine PUBLIC PkgConfig::EPOXY PRIVATE ${CMAKE_DL_LIBS})
   target_compile_definitions(uvsplat_engine PRIVATE EGL_NO_X11)
-  uvsplat_gl_shaders(uvsplat_engine
-    raster/degrid.comp raster/resolve.comp raster/select.comp raster/splat.vert
-    raster/splat1.frag raster/splat2.frag raster/splat3.frag raster/splat4.frag)
+  uvsplat_gl_shaders(uvsplat_engine raster
+    degrid.comp resolve.comp select.comp splat.vert splat1.frag splat2.frag splat3.frag splat4.frag)
 endif()

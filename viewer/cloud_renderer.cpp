@@ -4,9 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "spirv/view/density.frag.hpp"
-#include "spirv/view/points.frag.hpp"
-#include "spirv/view/points.vert.hpp"
+#include "spirv/view.hpp"
 
 namespace uvsplat::viewer {
 namespace {

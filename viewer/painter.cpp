@@ -5,8 +5,7 @@
 
 #include "engine/plot/rgb_png.hpp"
 #include "shaders/view/view.h"
-#include "spirv/view/interface.frag.hpp"
-#include "spirv/view/triangles.vert.hpp"
+#include "spirv/view.hpp"
 #include "viewer/theme.hpp"
 
 namespace uvsplat::viewer {

@@ -5,8 +5,7 @@
 #include <cmath>
 
 #include "shaders/view/view.h"
-#include "spirv/view/mask.frag.hpp"
-#include "spirv/view/plane.frag.hpp"
+#include "spirv/view.hpp"
 
 namespace uvsplat::viewer {
 namespace {

@@ -9,9 +9,7 @@
 #include "engine/core/units.hpp"
 #include "engine/gpu/commands.hpp"
 #include "shaders/correlate/correlate.h"
-#include "spirv/correlate/arrange.comp.hpp"
-#include "spirv/correlate/multiply_shared.comp.hpp"
-#include "spirv/correlate/multiply_subgroup.comp.hpp"
+#include "spirv/correlate.hpp"
 
 namespace uvsplat {
 namespace {

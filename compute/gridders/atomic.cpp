@@ -1,6 +1,5 @@
 #include "compute/gridders/compute_gridder.hpp"
-#include "spirv/gridders/atomic_add.comp.hpp"
-#include "spirv/gridders/atomic_swap.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat {
 namespace {

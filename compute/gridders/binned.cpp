@@ -1,8 +1,7 @@
 #include <map>
 
 #include "compute/gridders/compute_gridder.hpp"
-#include "spirv/gridders/binned_add.comp.hpp"
-#include "spirv/gridders/binned_swap.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "engine/core/parallel.hpp"
-#include "spirv/gridders/resolve.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat {
 namespace compute {

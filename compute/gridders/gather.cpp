@@ -3,7 +3,7 @@
 
 #include "compute/gridders/compute_gridder.hpp"
 #include "compute/gridders/overflow.hpp"
-#include "spirv/gridders/gather.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat {
 namespace {

@@ -6,7 +6,7 @@
 #include "compute/cpu/cpu_gridder.hpp"
 #include "engine/gpu/commands.hpp"
 #include "shaders/raster/raster.h"
-#include "spirv/gridders/add_cells.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat::compute {
 namespace {

@@ -1,6 +1,5 @@
 #include "compute/gridders/compute_gridder.hpp"
-#include "spirv/gridders/romein_add.comp.hpp"
-#include "spirv/gridders/romein_swap.comp.hpp"
+#include "spirv/gridders.hpp"
 
 namespace uvsplat {
 namespace {

@@ -10,12 +10,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/gpu/commands.hpp"
 #include "shaders/search/search.h"
-#include "spirv/search/column_peaks.comp.hpp"
-#include "spirv/search/image_peaks.comp.hpp"
-#include "spirv/search/transpose.comp.hpp"
-#include "spirv/search/trials.frag.hpp"
-#include "spirv/search/trials.vert.hpp"
-#include "spirv/search/unpack.comp.hpp"
+#include "spirv/search.hpp"
 
 namespace uvsplat::search {
 namespace {

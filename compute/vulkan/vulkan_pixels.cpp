@@ -5,10 +5,7 @@
 #include "compute/vulkan/pixel_scan.hpp"
 #include "compute/vulkan/vulkan_backend.hpp"
 #include "shaders/backend/pixel_operations.h"
-#include "spirv/backend/add_points.comp.hpp"
-#include "spirv/backend/apply.comp.hpp"
-#include "spirv/backend/interpolate.comp.hpp"
-#include "spirv/backend/row_squares.comp.hpp"
+#include "spirv/backend.hpp"
 
 namespace uvsplat {
 namespace {

@@ -7,9 +7,7 @@
 #include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/core/robust.hpp"
 #include "shaders/backend/statistics.h"
-#include "spirv/backend/mark_above.comp.hpp"
-#include "spirv/backend/sample_pixels.comp.hpp"
-#include "spirv/backend/statistics.comp.hpp"
+#include "spirv/backend.hpp"
 
 namespace uvsplat {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/gpu/device.hpp"
-#include "spirv/raster/degrid.comp.hpp"
+#include "spirv/raster.hpp"
 
 namespace uvsplat::raster {
 

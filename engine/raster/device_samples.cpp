@@ -6,7 +6,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/raster/sprites.hpp"
-#include "spirv/raster/select.comp.hpp"
+#include "spirv/raster.hpp"
 
 namespace uvsplat::raster {
 namespace {

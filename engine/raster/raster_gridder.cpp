@@ -4,15 +4,7 @@
 
 #include "engine/raster/canvas_gridder.hpp"
 #include "engine/raster/sprites.hpp"
-#include "spirv/raster/products2.frag.hpp"
-#include "spirv/raster/products3.frag.hpp"
-#include "spirv/raster/products4.frag.hpp"
-#include "spirv/raster/resolve.comp.hpp"
-#include "spirv/raster/splat.vert.hpp"
-#include "spirv/raster/splat1.frag.hpp"
-#include "spirv/raster/splat2.frag.hpp"
-#include "spirv/raster/splat3.frag.hpp"
-#include "spirv/raster/splat4.frag.hpp"
+#include "spirv/raster.hpp"
 
 namespace uvsplat {
 namespace {

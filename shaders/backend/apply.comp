@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 #include "shaders/backend/pixel_operations.h"
 #include "shaders/backend/pixel_scan.glsl"

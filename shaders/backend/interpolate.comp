@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 #define SCAN_WRITES_IMAGE
 #include "shaders/backend/pixel_operations.h"

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Draws an even sample of the finite pixels. Their order varies between runs; the set does not.
 

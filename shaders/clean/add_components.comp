@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Adds components, each on a pixel of its own, to a band of the model.
 

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Adds shifted, scaled copies of one image to another. Each pixel sums its own, in order.
 

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Starts a round: judges the list's peak, and makes the brightest listed pixels active.
 

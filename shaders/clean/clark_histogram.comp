@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Counts the pixels between the floor and the peak, by magnitude.
 

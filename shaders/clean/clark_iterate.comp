@@ -1,6 +1,5 @@
 #version 450
 #extension GL_EXT_control_flow_attributes : require
-#extension GL_GOOGLE_include_directive : require
 
 // Cleans the active pixels, which one workgroup holds in registers for the whole round. A pixel
 // that is hit many times makes one entry in the log, and entries are in order of first hit, so that

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Lists the pixels at or above the floor, which the histogram has shown to fit. Their order varies
 // between runs, and nothing depends on it.

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Finds the PSF's largest magnitude outside the patch.
 

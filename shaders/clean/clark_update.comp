@@ -1,6 +1,5 @@
 #version 450
 #extension GL_EXT_control_flow_attributes : require
-#extension GL_GOOGLE_include_directive : require
 
 // Ends a round: subtracts its components from every listed pixel.
 

@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Reads the listed pixels that lie in a band of an image.
 

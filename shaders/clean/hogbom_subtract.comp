@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Subtracts the newest component from the residual, and finds each workgroup's peak as it goes.
 // Before the first component it only finds the peaks.

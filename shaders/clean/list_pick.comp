@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Takes the highest of the workgroups' peaks as the next component, or stops.
 

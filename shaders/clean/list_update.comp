@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Subtracts the newest component from every plane of the list, and finds each workgroup's peak.
 

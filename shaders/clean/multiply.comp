@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Multiplies spectra and a radial filter, two cells at a time.
 

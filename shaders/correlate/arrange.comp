@@ -1,5 +1,4 @@
 #version 450
-#extension GL_GOOGLE_include_directive : require
 
 // Turns each input's spectra into each channel's run of terms, and takes out the delay.
 

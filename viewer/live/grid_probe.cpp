@@ -6,7 +6,7 @@
 #include "engine/core/units.hpp"
 #include "engine/raster/lookup_tables.hpp"
 #include "engine/raster/raster_gridder.hpp"
-#include "spirv/view/unfold_kernel.comp.hpp"
+#include "spirv/view.hpp"
 
 namespace uvsplat::live {
 namespace {

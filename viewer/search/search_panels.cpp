@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/units.hpp"
-#include "spirv/view/chart.frag.hpp"
+#include "spirv/view.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace uvsplat::viewer {

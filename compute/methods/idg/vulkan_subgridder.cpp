@@ -6,11 +6,7 @@
 #include "compute/methods/idg/subgridders.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device_grid.hpp"
-#include "spirv/idg/deal.comp.hpp"
-#include "spirv/idg/merge.comp.hpp"
-#include "spirv/idg/predict.comp.hpp"
-#include "spirv/idg/sum.comp.hpp"
-#include "spirv/idg/transform.comp.hpp"
+#include "spirv/idg.hpp"
 
 namespace uvsplat::idg {
 namespace {

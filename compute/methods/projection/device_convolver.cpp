@@ -5,17 +5,7 @@
 #include "compute/methods/projection/convolvers.hpp"
 #include "compute/methods/projection/device_table.hpp"
 #include "engine/gpu/device_grid.hpp"
-#include "spirv/projection/atomic_add.comp.hpp"
-#include "spirv/projection/atomic_swap.comp.hpp"
-#include "spirv/projection/degrid.comp.hpp"
-#include "spirv/projection/find_bins.comp.hpp"
-#include "spirv/projection/flush_buffer.comp.hpp"
-#include "spirv/projection/flush_texture.comp.hpp"
-#include "spirv/projection/gather.comp.hpp"
-#include "spirv/projection/romein_add.comp.hpp"
-#include "spirv/projection/romein_swap.comp.hpp"
-#include "spirv/projection/sprite.frag.hpp"
-#include "spirv/projection/sprite.vert.hpp"
+#include "spirv/projection.hpp"
 
 namespace uvsplat::projection {
 namespace {

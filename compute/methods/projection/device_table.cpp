@@ -4,9 +4,7 @@
 #include <cmath>
 
 #include "compute/vulkan/fourier/row_transform.hpp"
-#include "spirv/projection/table_collect.comp.hpp"
-#include "spirv/projection/table_screens.comp.hpp"
-#include "spirv/projection/table_spread.comp.hpp"
+#include "spirv/projection.hpp"
 
 namespace uvsplat::projection {
 namespace {

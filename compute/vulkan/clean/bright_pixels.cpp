@@ -5,8 +5,7 @@
 
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "shaders/clean/clark.h"
-#include "spirv/clean/clark_histogram.comp.hpp"
-#include "spirv/clean/clark_list.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 

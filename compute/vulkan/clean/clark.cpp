@@ -7,11 +7,7 @@
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "compute/vulkan/clean/psf_lookup.hpp"
 #include "shaders/clean/clark.h"
-#include "spirv/clean/clark_activate.comp.hpp"
-#include "spirv/clean/clark_iterate.comp.hpp"
-#include "spirv/clean/clark_sidelobe.comp.hpp"
-#include "spirv/clean/clark_subtract.comp.hpp"
-#include "spirv/clean/clark_update.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 namespace {

@@ -5,8 +5,7 @@
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "compute/vulkan/clean/psf_lookup.hpp"
 #include "compute/vulkan/pixel_scan.hpp"
-#include "spirv/clean/hogbom_pick.comp.hpp"
-#include "spirv/clean/hogbom_subtract.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 namespace {

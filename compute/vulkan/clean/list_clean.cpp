@@ -6,8 +6,7 @@
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "compute/vulkan/vulkan_image.hpp"
 #include "shaders/clean/list.h"
-#include "spirv/clean/list_pick.comp.hpp"
-#include "spirv/clean/list_update.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "compute/vulkan/vulkan_image.hpp"
-#include "spirv/clean/add_components.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 namespace {

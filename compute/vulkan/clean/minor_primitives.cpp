@@ -10,9 +10,7 @@
 #include "compute/vulkan/fourier/vulkan_transform.hpp"
 #include "engine/gpu/device_grid.hpp"
 #include "shaders/clean/list.h"
-#include "spirv/clean/add_copies.comp.hpp"
-#include "spirv/clean/gather.comp.hpp"
-#include "spirv/clean/multiply.comp.hpp"
+#include "spirv/clean.hpp"
 
 namespace uvsplat {
 namespace {

@@ -10,8 +10,7 @@
 #include "engine/core/units.hpp"
 #include "engine/samples/samples.hpp"
 #include "shaders/fourier/fourier.h"
-#include "spirv/fourier/collect_rows.comp.hpp"
-#include "spirv/fourier/split_rows.comp.hpp"
+#include "spirv/fourier.hpp"
 
 namespace uvsplat {
 namespace {

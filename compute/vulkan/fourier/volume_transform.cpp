@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "shaders/fourier/fourier.h"
-#include "spirv/fourier/collect_columns.comp.hpp"
+#include "spirv/fourier.hpp"
 
 namespace uvsplat {
 namespace {

@@ -9,9 +9,7 @@
 #include "compute/vulkan/vulkan_image.hpp"
 #include "engine/gpu/device_grid.hpp"
 #include "shaders/fourier/fourier.h"
-#include "spirv/fourier/collect_columns.comp.hpp"
-#include "spirv/fourier/collect_image.comp.hpp"
-#include "spirv/fourier/split_image.comp.hpp"
+#include "spirv/fourier.hpp"
 
 namespace uvsplat {
 namespace {

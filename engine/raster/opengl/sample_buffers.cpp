@@ -6,7 +6,7 @@
 #include "engine/core/parallel.hpp"
 #include "engine/raster/sample_packing.hpp"
 #include "engine/raster/sprites.hpp"
-#include "glsl/raster/select.comp.hpp"
+#include "glsl/raster.hpp"
 
 namespace uvsplat::gl {
 namespace {

@@ -2,13 +2,7 @@
 
 #include <array>
 
-#include "glsl/raster/degrid.comp.hpp"
-#include "glsl/raster/resolve.comp.hpp"
-#include "glsl/raster/splat.vert.hpp"
-#include "glsl/raster/splat1.frag.hpp"
-#include "glsl/raster/splat2.frag.hpp"
-#include "glsl/raster/splat3.frag.hpp"
-#include "glsl/raster/splat4.frag.hpp"
+#include "glsl/raster.hpp"
 
 namespace uvsplat::gl {
 namespace {
