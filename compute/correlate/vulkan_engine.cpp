@@ -5,8 +5,6 @@
 
 #include "compute/correlate/fx_engine.hpp"
 #include "compute/vulkan/fourier/vkfft_plan.hpp"
-#include "engine/core/error.hpp"
-#include "engine/core/units.hpp"
 #include "engine/gpu/commands.hpp"
 #include "shaders/correlate/correlate.h"
 #include "spirv/correlate.hpp"
@@ -59,15 +57,14 @@ class VulkanEngine final : public FxEngine {
         sums_(device, shape.channels() * channel_bytes(shape)) {
     device.commands().fill(sums_.whole());
     if (shape.fft_length() == 1) return;
-    scratch_ = gpu::Buffer(device, samples_.bytes());
-    fft_.emplace(device, shape.fft_length(), samples_.whole(), scratch_.whole());
-    check_with_impulse();
+    fft_.emplace(device, shape.fft_length(), samples_);
+    fft_->check_with_impulse(1e-5, "use --backend cpu");
   }
 
   void add(const VoltageBlock& block) override {
     samples_.write<Complex>(block.samples);
     factors_.write<Complex>(block.factors);
-    if (fft_) transform();
+    if (fft_) fft_->transform();
     arrange();
     multiply();
   }
@@ -83,27 +80,6 @@ class VulkanEngine final : public FxEngine {
   }
 
  private:
-  void transform() {
-    device_.commands().record([&](VkCommandBuffer commands) { fft_->record(commands); });
-  }
-
-  void check_with_impulse() {
-    const int length = shape_.fft_length();
-    std::vector<Complex> row(length);
-    row[1] = 1;
-    device_.commands().fill(samples_.whole());
-    samples_.write<Complex>(row);
-    transform();
-    samples_.read<Complex>(row);
-    for (int k = 0; k < length; ++k) {
-      if (std::abs(std::complex<double>(row[k]) - std::polar(1.0, -2 * pi * k / length)) < 1e-5)
-        continue;
-      throw ResourceError(
-          fmt::format("Fourier transforms of length {} come out wrong on {}; use --backend cpu",
-                      length, device_.info().name));
-    }
-  }
-
   void arrange() {
     const glsl::ArrangeParameters parameters{
         shape_.antennas,      shape_.pols,
@@ -159,10 +135,8 @@ class VulkanEngine final : public FxEngine {
 
   gpu::Device& device_;
   FxShape shape_;
-  // Declared before the buffers, whose destructors wait for the commands that use it.
-  std::optional<VkFftPlan> fft_;
   gpu::Buffer samples_;
-  gpu::Buffer scratch_;
+  std::optional<VkFftPlan> fft_;
   gpu::Buffer factors_;
   gpu::Buffer terms_;
   gpu::Buffer pairs_;

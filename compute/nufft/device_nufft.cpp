@@ -69,7 +69,7 @@ CellBox touched_cells(const Gridder& gridder, IndexRange planes) {
 }
 
 VolumeAxes volume_axes(const Plan& plan, CellBox touched) {
-  touched.u.end = touched.u.begin + round_up(touched.u.size(), VolumeTransform::row_grain);
+  touched.u.end = touched.u.begin + round_up(touched.u.size(), RowTransform::row_grain);
   const Triple shape = as_triple(plan.request.shape);
   const Triple grid = as_triple(plan.grid);
   const auto axis = [&](int index, IndexRange cells) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
 #include <fmt/core.h>
 
@@ -56,10 +55,9 @@ class RasterTrialImager final : public TrialImager {
                           .height = grid.side(),
                           .layers = glsl::search_layers}),
         slab_(device_, slab_planes_ * side_ * side_ * sizeof(Complex)),
-        scratch_(device_, slab_.bytes()),
+        plan_(device_, grid.side(), slab_),
         correction_(gpu::upload<float>(device_, grid.correction())),
         columns_(device_, images_per_draw * side_ * 4 * sizeof(float)) {
-    plan_.emplace(device_, grid.side(), slab_.whole(), scratch_.whole());
     device_.commands().fill(columns_.whole());
   }
 
@@ -121,19 +119,16 @@ class RasterTrialImager final : public TrialImager {
                    .clear = true,
                    .points = sprites_.whole()},
                   {values_.whole()}, given);
-    const auto transform = [&] {
-      commands.record([&](VkCommandBuffer buffer) { plan_->record(buffer); });
-    };
     const std::size_t across = gpu::groups_for(side_, glsl::search_workgroup);
     const std::size_t tiles = side_ / glsl::search_tile;
     for (std::size_t plane = 0; 2 * plane < images; plane += slab_planes_) {
       given.first_plane = static_cast<int>(plane);
       commands.dispatch({embedded::search_unpack_comp}, {&canvas_, slab_.whole()}, given,
                         {across, side_, slab_planes_});
-      transform();
+      plan_.transform();
       commands.dispatch({embedded::search_transpose_comp}, {slab_.whole()}, given,
                         {tiles, tiles, slab_planes_});
-      transform();
+      plan_.transform();
       commands.dispatch({embedded::search_column_peaks_comp},
                         {slab_.whole(), correction_.whole(), columns_.whole()}, given,
                         {across, slab_planes_});
@@ -146,11 +141,9 @@ class RasterTrialImager final : public TrialImager {
   std::size_t side_;
   gpu::Device device_;
   std::size_t slab_planes_;
-  // Declared before the buffers, whose destructors wait for the commands that use it.
-  std::optional<VkFftPlan> plan_;
   gpu::Texture canvas_;
   gpu::Buffer slab_;
-  gpu::Buffer scratch_;
+  VkFftPlan plan_;
   gpu::Buffer correction_;
   gpu::Buffer columns_;
   gpu::Buffer sprites_;

@@ -1,13 +1,8 @@
 #include "compute/vulkan/fourier/row_transform.hpp"
 
 #include <algorithm>
-#include <complex>
 #include <vector>
 
-#include <fmt/core.h>
-
-#include "engine/core/error.hpp"
-#include "engine/core/units.hpp"
 #include "engine/samples/samples.hpp"
 #include "shaders/fourier/fourier.h"
 #include "spirv/fourier.hpp"
@@ -20,6 +15,8 @@ constexpr int shortest_part = 64;
 /// VkFFT is at its best on three passes of radix 8.
 constexpr int best_part = 512;
 constexpr int least_slab_rows = 16;
+/// Every device launches this many workgroups along an axis.
+constexpr int most_slab_rows = 65535;
 constexpr std::size_t most_kept_plans = 4;
 
 /// In rows. The last slab of a pass is transformed whole, and each costs a few commands.
@@ -61,9 +58,8 @@ RowTransform::RowTransform(gpu::Device& device, LengthSplit split, const PassRow
       split_(split),
       rows_(best_slab_rows(device, split.length(), passes)),
       slab_(device, sizeof(Complex) * split.length() * rows_),
-      scratch_(device, slab_.bytes()) {
-  plan_.emplace(device, split.part_length, slab_.whole(), scratch_.whole());
-  check_with_impulse();
+      plan_(device, split.part_length, slab_) {
+  plan_.check_with_impulse(2e-6, "update its driver, or choose another device with --device");
 }
 
 std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSplit split,
@@ -83,8 +79,14 @@ std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSp
   return kept.emplace_back(std::make_shared<RowTransform>(device, split, passes));
 }
 
-void RowTransform::transform() {
-  device_.commands().record([&](VkCommandBuffer commands) { plan_->record(commands); });
+void RowTransform::for_each_slab(IndexRange rows, int grain, const RunContext& context,
+                                 const std::function<void(IndexRange)>& work) const {
+  const int step = std::min(rows_, most_slab_rows) / grain * grain;
+  for (int first = rows.begin; first < rows.end; first += step) {
+    context.check_stop();
+    work(overlap({first, first + step}, rows));
+    device_.commands().submit();
+  }
 }
 
 void RowTransform::transform_rows(const gpu::BufferRange& source, int rows, IndexRange inputs,
@@ -106,21 +108,18 @@ void RowTransform::collect_rows(const gpu::DeviceGrid& grid, int slot, IndexRang
                               along_rows(outputs.size() / 2, rows.size()));
 }
 
-void RowTransform::check_with_impulse() {
-  constexpr int place = 3;
-  std::vector<Complex> row(split_.part_length);
-  row[place] = 1;
-  device_.commands().fill(slab_.whole());
-  slab_.write<Complex>(row);
-  transform();
-  slab_.read<Complex>(row);
-  for (int k = 0; k < split_.part_length; ++k) {
-    const auto expected = std::polar(1.0, -2 * pi * place * k / split_.part_length);
-    if (std::abs(std::complex<double>(row[k]) - expected) < 2e-6) continue;
-    throw ResourceError(
-        fmt::format("Fourier transforms of length {} come out wrong on {}; update its driver, or "
-                    "choose another device with --device",
-                    split_.part_length, device_.info().name));
+void RowTransform::collect_columns(const gpu::Buffer& target, std::size_t row_bytes,
+                                   IndexRange outputs, IndexRange filled) const {
+  const auto band = static_cast<int>(std::min<std::size_t>(
+      device_.limits().storage_buffer_bytes / row_bytes / row_grain * row_grain, outputs.size()));
+  const auto pitch = static_cast<int>(row_bytes / (2 * sizeof(Complex)));
+  for (int first = 0; first < outputs.size(); first += band) {
+    const int count = std::min(band, outputs.size() - first);
+    device_.commands().dispatch(
+        shader(embedded::fourier_collect_columns_comp),
+        {slab(), target.range(first * row_bytes, count * row_bytes)},
+        glsl::FourierParameters{outputs.begin + first, count, filled.begin, pitch, filled.size()},
+        {gpu::groups_for(count, 8), gpu::groups_for(filled.size(), 16)});
   }
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "compute/vulkan/fourier/vkfft_plan.hpp"
+#include "engine/core/run_context.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device_grid.hpp"
 
@@ -30,6 +32,9 @@ gpu::Workgroups along_rows(int invocations, int rows);
 /// A slab of device memory, and the VkFFT plan that transforms all of it in parts of one length.
 class RowTransform {
  public:
+  /// A binding can start at any multiple of this many rows, of any even length.
+  static constexpr int row_grain = 16;
+
   /// The plan is checked against an impulse before it is trusted.
   RowTransform(gpu::Device& device, LengthSplit split, const PassRows& passes);
   /// One of the device's last few, if it suits, since planning takes long. Its users take turns.
@@ -48,24 +53,26 @@ class RowTransform {
   gpu::Shader split_shader(std::string_view spirv, int inputs) const {
     return {spirv, {split_.parts, split_.part_length, (inputs - 1) / split_.part_length + 1}};
   }
-  void transform();
+  /// Cuts `rows` into slabs of a multiple of `grain` rows, and submits the work on each.
+  void for_each_slab(IndexRange rows, int grain, const RunContext& context,
+                     const std::function<void(IndexRange)>& work) const;
+  void transform() { plan_.transform(); }
   /// Fills the slab from `rows` rows, in which `column` is the first of `inputs`, and transforms
   /// it.
   void transform_rows(const gpu::BufferRange& source, int rows, IndexRange inputs, int column);
   /// Stores the slab's `outputs` in some rows of a grid.
   void collect_rows(const gpu::DeviceGrid& grid, int slot, IndexRange rows,
                     IndexRange outputs) const;
+  /// Stores them as the columns `filled` of `target`, which has a row for each output.
+  void collect_columns(const gpu::Buffer& target, std::size_t row_bytes, IndexRange outputs,
+                       IndexRange filled) const;
 
  private:
-  void check_with_impulse();
-
   gpu::Device& device_;
   LengthSplit split_;
   int rows_;
-  // Declared before the buffers, whose destructors wait for the commands that use it.
-  std::optional<VkFftPlan> plan_;
   gpu::Buffer slab_;
-  gpu::Buffer scratch_;
+  VkFftPlan plan_;
 };
 
 }  // namespace uvsplat

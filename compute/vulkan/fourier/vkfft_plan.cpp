@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <clocale>
+#include <complex>
 #include <mutex>
 
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
+#include "engine/gpu/commands.hpp"
 
 namespace {
 
@@ -81,9 +84,13 @@ struct VkFftPlan::State {
   }
 };
 
-VkFftPlan::VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRange& rows,
-                     const gpu::BufferRange& scratch)
-    : state_(new State{device.native(), rows.buffer, scratch.buffer, rows.bytes}) {
+VkFftPlan::VkFftPlan(gpu::Device& device, int length, gpu::Buffer& rows)
+    : device_(device),
+      length_(length),
+      rows_(rows),
+      scratch_(device, rows.bytes()),
+      state_(
+          new State{device.native(), rows.whole().buffer, scratch_.whole().buffer, rows.bytes()}) {
   State& state = *state_;
   const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .queueFamilyIndex = state.native.queue_family};
@@ -96,7 +103,7 @@ VkFftPlan::VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRan
   VkFFTConfiguration configuration{};
   configuration.FFTdim = 1;
   configuration.size[0] = length;
-  configuration.numberBatches = rows.bytes / (2 * sizeof(float) * length);
+  configuration.numberBatches = rows.bytes() / (2 * sizeof(float) * length);
   configuration.physicalDevice = &state.native.physical_device;
   configuration.device = &state.native.device;
   configuration.queue = &state.native.queue;
@@ -123,13 +130,32 @@ VkFftPlan::VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRan
 }
 
 VkFftPlan::~VkFftPlan() {
+  device_.commands().drain();
   deleteVkFFT(&state_->application);
 }
 
-void VkFftPlan::record(VkCommandBuffer commands) {
-  VkFFTLaunchParams launch{};
-  launch.commandBuffer = &commands;
-  check(VkFFTAppend(&state_->application, -1, &launch));
+void VkFftPlan::transform() {
+  device_.commands().record([&](VkCommandBuffer commands) {
+    VkFFTLaunchParams launch{};
+    launch.commandBuffer = &commands;
+    check(VkFFTAppend(&state_->application, -1, &launch));
+  });
+}
+
+void VkFftPlan::check_with_impulse(double tolerance, std::string_view cure) {
+  const int place = 3 % length_;
+  std::vector<std::complex<float>> row(length_);
+  row[place] = 1;
+  device_.commands().fill(rows_.whole());
+  rows_.write<std::complex<float>>(row);
+  transform();
+  rows_.read(std::span(row));
+  for (int k = 0; k < length_; ++k) {
+    const auto expected = std::polar(1.0, -2 * pi * place * k / length_);
+    if (std::abs(std::complex<double>(row[k]) - expected) < tolerance) continue;
+    throw ResourceError(fmt::format("Fourier transforms of length {} come out wrong on {}; {}",
+                                    length_, device_.info().name, cure));
+  }
 }
 
 }  // namespace uvsplat

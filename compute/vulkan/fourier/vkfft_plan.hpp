@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "engine/gpu/buffer.hpp"
 #include "engine/gpu/device.hpp"
@@ -11,17 +12,23 @@ namespace uvsplat {
 /// of contiguous rows of complex floats.
 class VkFftPlan {
  public:
-  /// `rows` and `scratch` are whole buffers of the same size.
-  VkFftPlan(const gpu::Device& device, int length, const gpu::BufferRange& rows,
-            const gpu::BufferRange& scratch);
+  /// `rows` must outlive it.
+  VkFftPlan(gpu::Device& device, int length, gpu::Buffer& rows);
   VkFftPlan(const VkFftPlan&) = delete;
   VkFftPlan& operator=(const VkFftPlan&) = delete;
   ~VkFftPlan();
 
-  void record(VkCommandBuffer commands);
+  void transform();
+  /// Transforms an impulse in the rows. If it comes out wrong, the ResourceError ends with `cure`.
+  void check_with_impulse(double tolerance, std::string_view cure);
 
  private:
   struct State;
+
+  gpu::Device& device_;
+  int length_;
+  gpu::Buffer& rows_;
+  gpu::Buffer scratch_;
   std::unique_ptr<State> state_;
 };
 

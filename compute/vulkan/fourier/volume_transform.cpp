@@ -3,30 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "shaders/fourier/fourier.h"
-#include "spirv/fourier.hpp"
-
 namespace uvsplat {
 namespace {
 
-using glsl::FourierParameters;
-constexpr int grain = VolumeTransform::row_grain;
-/// Every device launches this many workgroups along an axis.
-constexpr int most_slab_rows = 65535;
+constexpr int grain = RowTransform::row_grain;
 
 double longer(const VolumeAxis& axis) {
   return std::max(axis.cells.size(), axis.pixels.size());
-}
-
-template <class Work>
-void for_each_slab(gpu::Device& device, const RowTransform& transform, IndexRange rows,
-                   const RunContext& context, Work work) {
-  const int step = std::min(transform.rows(), most_slab_rows) / grain * grain;
-  for (int first = rows.begin; first < rows.end; first += step) {
-    context.check_stop();
-    work(overlap({first, first + step}, rows));
-    device.commands().submit();
-  }
 }
 
 }  // namespace
@@ -62,11 +45,11 @@ void VolumeTransform::add_plane(int plane, const gpu::DeviceGrid& grid, int slot
                                 const CellBox& footprint, const RunContext& context) {
   const IndexRange u = axes_.u.cells;
   const int origin = plane * u.size() - u.begin;
-  for_each_slab(device_, *along_v_, footprint.u, context, [&](IndexRange rows) {
+  along_v_->for_each_slab(footprint.u, grain, context, [&](IndexRange rows) {
     along_v_->transform_rows(grid.rows(slot, rows), rows.size(), footprint.v,
                              grid.column(footprint.v.begin));
-    collect_columns(*along_v_, axes_.v.pixels, axes_.w.cells.size() * u.size(),
-                    {origin + rows.begin, origin + rows.end});
+    along_v_->collect_columns(next_, sizeof(Complex) * axes_.w.cells.size() * u.size(),
+                              axes_.v.pixels, {origin + rows.begin, origin + rows.end});
   });
 }
 
@@ -91,34 +74,18 @@ void VolumeTransform::take_plane(int plane, const gpu::DeviceGrid& grid, int slo
   const int origin = plane * u.size() - u.begin;
   const IndexRange aligned{footprint.u.begin - (footprint.u.begin - u.begin) % grain,
                            footprint.u.end};
-  for_each_slab(device_, *along_v_, aligned, context, [&](IndexRange rows) {
+  along_v_->for_each_slab(aligned, grain, context, [&](IndexRange rows) {
     along_v_->transform_rows(current_rows({origin + rows.begin, origin + rows.end}, axes_.v.pixels),
                              rows.size(), axes_.v.pixels, 0);
     along_v_->collect_rows(grid, slot, rows, footprint.v);
   });
 }
 
-/// Stores the slab's `outputs` as the columns `filled` of `next_`, whose rows have `columns`.
-void VolumeTransform::collect_columns(const RowTransform& transform, IndexRange outputs,
-                                      int columns, IndexRange filled) {
-  const std::size_t row_bytes = sizeof(Complex) * columns;
-  const auto band = static_cast<int>(std::min<std::size_t>(
-      device_.limits().storage_buffer_bytes / row_bytes / grain * grain, outputs.size()));
-  for (int first = 0; first < outputs.size(); first += band) {
-    const int count = std::min(band, outputs.size() - first);
-    device_.commands().dispatch(
-        transform.shader(embedded::fourier_collect_columns_comp),
-        {transform.slab(), next_.range(first * row_bytes, count * row_bytes)},
-        FourierParameters{outputs.begin + first, count, filled.begin, columns / 2, filled.size()},
-        {gpu::groups_for(count, 8), gpu::groups_for(filled.size(), 16)});
-  }
-}
-
 void VolumeTransform::turn(RowTransform& transform, int rows, IndexRange inputs, IndexRange outputs,
                            const RunContext& context) {
-  for_each_slab(device_, transform, {0, rows}, context, [&](IndexRange slab) {
+  transform.for_each_slab({0, rows}, grain, context, [&](IndexRange slab) {
     transform.transform_rows(current_rows(slab, inputs), slab.size(), inputs, 0);
-    collect_columns(transform, outputs, rows, slab);
+    transform.collect_columns(next_, sizeof(Complex) * rows, outputs, slab);
   });
   std::swap(current_, next_);
 }

@@ -34,9 +34,7 @@ struct VolumeAxes {
 /// axis to the end. So the planes [w][u][v] become [v][w][u], [u][v][w] and the image [w][u][v].
 class VolumeTransform {
  public:
-  /// A binding can start at any multiple of this many rows. The cells along u are such a multiple.
-  static constexpr int row_grain = 16;
-
+  /// The cells along u are a multiple of RowTransform::row_grain.
   VolumeTransform(gpu::Device& device, const VolumeAxes& axes);
 
   /// To an image: clear(), add_plane() for each plane that is not empty, and to_image().
@@ -52,8 +50,6 @@ class VolumeTransform {
                   const RunContext& context);
 
  private:
-  void collect_columns(const RowTransform& transform, IndexRange outputs, int columns,
-                       IndexRange filled);
   /// One pass over all the rows of `current_`.
   void turn(RowTransform& transform, int rows, IndexRange inputs, IndexRange outputs,
             const RunContext& context);

@@ -16,6 +16,9 @@ namespace {
 
 using glsl::FourierParameters;
 
+/// Shaders take rows and columns two at a time.
+constexpr int paired = 2;
+
 /// An image axis, counted from its centre and widened to even ends, since shaders work on pairs.
 IndexRange paired_span(int pixels) {
   return {-(pixels / 2 + 1) / 2 * 2, (pixels - pixels / 2 + 1) / 2 * 2};
@@ -58,11 +61,12 @@ class VulkanTransform final : public GridTransform {
     const auto [u, v] = plane.footprint;
     const IndexRange y{-geometry.centre_y(), geometry.height - geometry.centre_y()};
 
-    for_each_slab(*along_v_, u, context, [&](IndexRange rows) {
+    along_v_->for_each_slab(u, paired, context, [&](IndexRange rows) {
       along_v_->transform_rows(grid.rows(plane.slot, rows), rows.size(), v, grid.column(v.begin));
-      collect_columns(*along_v_, y, u, rows);
+      along_v_->collect_columns(between_, gpu::padded_row_bytes(u.size()), y,
+                                {rows.begin - u.begin, rows.end - u.begin});
     });
-    for_each_slab(*along_u_, {0, geometry.height}, context, [&](IndexRange rows) {
+    along_u_->for_each_slab({0, geometry.height}, paired, context, [&](IndexRange rows) {
       along_u_->transform_rows(between(rows, u), rows.size(), u, 0);
       FourierParameters parameters = screened(plane, rows);
       parameters.first = -geometry.centre_x();
@@ -83,7 +87,7 @@ class VulkanTransform final : public GridTransform {
     const IndexRange x = paired_span(geometry.width);
     const IndexRange y = paired_span(geometry.height);
 
-    for_each_slab(*along_u_, y, context, [&](IndexRange centred) {
+    along_u_->for_each_slab(y, paired, context, [&](IndexRange centred) {
       const IndexRange rows{centred.begin + geometry.centre_y(), centred.end + geometry.centre_y()};
       const IndexRange inside = overlap(rows, {0, geometry.height});
       if (inside != rows) commands_.fill(along_u_->slab());
@@ -100,9 +104,10 @@ class VulkanTransform final : public GridTransform {
                          {slab, image.rows(inside), screen_rows(inside)}, parameters,
                          along_rows(along_u_->split().part_length / 2, inside.size()));
       along_u_->transform();
-      collect_columns(*along_u_, cells.u, y, centred);
+      along_u_->collect_columns(between_, gpu::padded_row_bytes(y.size()), cells.u,
+                                {centred.begin - y.begin, centred.end - y.begin});
     });
-    for_each_slab(*along_v_, cells.u, context, [&](IndexRange rows) {
+    along_v_->for_each_slab(cells.u, paired, context, [&](IndexRange rows) {
       along_v_->transform_rows(between({rows.begin - cells.u.begin, rows.end - cells.u.begin}, y),
                                rows.size(), y, 0);
       along_v_->collect_rows(grid, plane.slot, rows, cells.v);
@@ -110,16 +115,6 @@ class VulkanTransform final : public GridTransform {
   }
 
  private:
-  template <class Work>
-  void for_each_slab(const RowTransform& transform, IndexRange rows, const RunContext& context,
-                     Work&& work) {
-    for (int first = rows.begin; first < rows.end; first += transform.rows()) {
-      context.check_stop();
-      work(IndexRange{first, std::min(first + transform.rows(), rows.end)});
-      commands_.submit();
-    }
-  }
-
   /// Some rows of the half-transformed plane, when its rows span `columns`.
   gpu::BufferRange between(IndexRange rows, IndexRange columns) const {
     const std::size_t row_bytes = gpu::padded_row_bytes(columns.size());
@@ -135,23 +130,6 @@ class VulkanTransform final : public GridTransform {
             .first_screen_row = screens_->distances(rows).begin,
             .screen_pitch = screens_->pitch(),
             .plane_steps = static_cast<std::uint32_t>(plan_.planes.steps[plane.index])};
-  }
-
-  /// Stores the slab's `outputs` as the columns `filled` of a plane whose rows span `columns`.
-  void collect_columns(const RowTransform& transform, IndexRange outputs, IndexRange columns,
-                       IndexRange filled) {
-    const std::size_t row_bytes = gpu::padded_row_bytes(columns.size());
-    const auto band = static_cast<int>(
-        std::min<std::size_t>(device_.limits().storage_buffer_bytes / row_bytes, outputs.size()));
-    for (int first = 0; first < outputs.size(); first += band) {
-      const IndexRange rows{first, std::min(first + band, outputs.size())};
-      commands_.dispatch(
-          transform.shader(embedded::fourier_collect_columns_comp),
-          {transform.slab(), between(rows, columns)},
-          FourierParameters{outputs.begin + first, rows.size(), filled.begin - columns.begin,
-                            static_cast<int>(row_bytes / (2 * sizeof(Complex))), filled.size()},
-          {gpu::groups_for(rows.size(), 8), gpu::groups_for(filled.size(), 16)});
-    }
   }
 
   gpu::Device& device_;
