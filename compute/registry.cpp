@@ -13,8 +13,7 @@
 #include "compute/methods/direct/direct_operator.hpp"
 #include "compute/methods/stacking/w_stacking.hpp"
 #include "compute/opengl/gl_backend.hpp"
-#include "compute/vulkan/clean/clark.hpp"
-#include "compute/vulkan/clean/hogbom.hpp"
+#include "compute/vulkan/clean/deconvolvers.hpp"
 #include "compute/vulkan/clean/minor_primitives.hpp"
 #include "compute/vulkan/fourier/vulkan_transform.hpp"
 #include "engine/clean/minor/general_clean.hpp"
@@ -108,9 +107,10 @@ CostModel direct_cost_model(Backend& /*backend*/, double /*epsilon*/) {
 
 template <auto on_vulkan, auto on_cpu, minor::Round round>
 std::unique_ptr<Deconvolver> on_either(Backend& backend) {
-  auto* vulkan = dynamic_cast<VulkanBackend*>(&backend);
-  return minor::make_general_clean(backend, make_primitives(backend), round,
-                                   vulkan ? on_vulkan(*vulkan) : on_cpu());
+  minor::PlainCycle plain = on_cpu;
+  if (auto* vulkan = dynamic_cast<VulkanBackend*>(&backend))
+    plain = std::bind_front(on_vulkan, std::ref(*vulkan));
+  return minor::make_general_clean(backend, make_primitives(backend), round, std::move(plain));
 }
 
 constexpr bool not_repeatable = false;
@@ -157,9 +157,9 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
 
 constexpr auto deconvolver_entries = std::to_array<DeconvolverEntry>({
     {"clark", "bright pixels and a patch of the PSF; fast",
-     on_either<make_clark, cpu::make_clark, minor::Round::bright_pixels>},
+     on_either<run_clark, cpu::run_clark, minor::Round::bright_pixels>},
     {"hogbom", "the whole PSF for every component",
-     on_either<make_hogbom, cpu::make_hogbom, minor::Round::one_component>},
+     on_either<run_hogbom, cpu::run_hogbom, minor::Round::one_component>},
 });
 
 template <class Entry>

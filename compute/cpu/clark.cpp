@@ -85,18 +85,11 @@ class ClarkCycle {
   std::map<std::pair<int, int>, double> taken_;  ///< By row and column, since the last subtraction.
 };
 
-class Clark final : public Deconvolver {
- public:
-  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
-                       const RunContext& context) override {
-    return ClarkCycle(only_plane(planes), settings, context).run();
-  }
-};
-
 }  // namespace
 
-std::unique_ptr<Deconvolver> make_clark() {
-  return std::make_unique<Clark>();
+MinorCycleResult run_clark(const CleanPlane& plane, const MinorCycleSettings& settings,
+                           const RunContext& context) {
+  return ClarkCycle(plane, settings, context).run();
 }
 
 }  // namespace uvsplat::cpu

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <memory>
-
 #include "engine/ops/deconvolver.hpp"
 
-// The deconvolvers for a CpuBackend's images.
+// The plain minor cycles for a CpuBackend's images.
 
 namespace uvsplat::cpu {
 
-std::unique_ptr<Deconvolver> make_hogbom();
+MinorCycleResult run_hogbom(const CleanPlane& plane, const MinorCycleSettings& settings,
+                            const RunContext& context);
 
 /// Clark's CLEAN with the whole PSF as its patch, which on a processor costs no more than a part.
-std::unique_ptr<Deconvolver> make_clark();
+MinorCycleResult run_clark(const CleanPlane& plane, const MinorCycleSettings& settings,
+                           const RunContext& context);
 
 }  // namespace uvsplat::cpu

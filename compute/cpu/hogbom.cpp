@@ -9,37 +9,28 @@ struct BrightestRow {
   PixelRow row{};
 };
 
-class Hogbom final : public Deconvolver {
- public:
-  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
-                       const RunContext& context) override {
-    const CleanPlane& plane = only_plane(planes);
-    HostImage& residual = on_host(plane.residual);
-    const HostImage& psf = on_host(plane.psf);
-    MinorCycle cycle(settings, on_host(plane.model), context);
-    std::optional<Component> last;
-    // A row is searched while subtracting has it in the cache.
-    const auto subtract_and_search = [&](const PixelRow& row, BrightestRow& best) {
-      if (last) subtract_from_row(residual, row, psf, *last);
-      const float magnitude =
-          pixel_kernels().magnitude(&residual.pixels[row.start], row.mask, row.x);
-      if (magnitude > best.magnitude) best = {magnitude, row};
-    };
-    while (true) {
-      const auto bands = scan_rows<BrightestRow>(psf.geometry, settings.mask, subtract_and_search);
-      const auto& [magnitude, row] = *std::ranges::max_element(bands, {}, &BrightestRow::magnitude);
-      if (const auto result = cycle.end_at(magnitude)) return *result;
-      int x = row.x.begin;
-      while (std::abs(residual.at(x, row.y)) != magnitude || !row.admits(x)) ++x;
-      last = cycle.take(x, row.y, residual.at(x, row.y));
-    }
-  }
-};
-
 }  // namespace
 
-std::unique_ptr<Deconvolver> make_hogbom() {
-  return std::make_unique<Hogbom>();
+MinorCycleResult run_hogbom(const CleanPlane& plane, const MinorCycleSettings& settings,
+                            const RunContext& context) {
+  HostImage& residual = on_host(plane.residual);
+  const HostImage& psf = on_host(plane.psf);
+  MinorCycle cycle(settings, on_host(plane.model), context);
+  std::optional<Component> last;
+  // A row is searched while subtracting has it in the cache.
+  const auto subtract_and_search = [&](const PixelRow& row, BrightestRow& best) {
+    if (last) subtract_from_row(residual, row, psf, *last);
+    const float magnitude = pixel_kernels().magnitude(&residual.pixels[row.start], row.mask, row.x);
+    if (magnitude > best.magnitude) best = {magnitude, row};
+  };
+  while (true) {
+    const auto bands = scan_rows<BrightestRow>(psf.geometry, settings.mask, subtract_and_search);
+    const auto& [magnitude, row] = *std::ranges::max_element(bands, {}, &BrightestRow::magnitude);
+    if (const auto result = cycle.end_at(magnitude)) return *result;
+    int x = row.x.begin;
+    while (std::abs(residual.at(x, row.y)) != magnitude || !row.admits(x)) ++x;
+    last = cycle.take(x, row.y, residual.at(x, row.y));
+  }
 }
 
 }  // namespace uvsplat::cpu

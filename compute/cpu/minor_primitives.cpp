@@ -4,7 +4,7 @@
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/cpu_transform.hpp"
 #include "compute/cpu/list_clean.hpp"
-#include "compute/cpu/pixel_rows.hpp"
+#include "compute/cpu/minor_cycle.hpp"
 #include "compute/fftw_plan.hpp"
 
 namespace uvsplat::cpu {
@@ -105,18 +105,14 @@ class CpuPrimitives final : public minor::Primitives {
 
   void add_copies(const Image& source, std::span<const Place> places,
                   std::span<const float> factors, Image& target) override {
-    const ImageGeometry& shape = source.geometry();
-    const float* from = on_host(source).pixels.data();
-    float* to = on_host(target).pixels.data();
-    const auto subtract = pixel_kernels().subtract;
+    const HostImage& from = on_host(source);
+    HostImage& to = on_host(target);
+    const ImageGeometry& shape = from.geometry;
     scan_rows<int>(target.geometry(), nullptr, [&](const PixelRow& row, int& /*unused*/) {
       const int last_y = row.y + shape.centre_y();
       for (auto place = std::ranges::upper_bound(places, last_y - shape.height, {}, &Place::y);
            place != places.end() && place->y <= last_y; ++place) {
-        const int shift = shape.centre_x() - place->x;
-        subtract(to + row.start, from + static_cast<std::size_t>(last_y - place->y) * shape.width,
-                 shift, overlap(row.x, {-shift, shape.width - shift}),
-                 -factors[place - places.begin()]);
+        subtract_from_row(to, row, from, {place->x, place->y, -factors[place - places.begin()]});
       }
     });
   }

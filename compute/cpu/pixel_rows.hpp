@@ -23,13 +23,15 @@ struct PixelRow {
   bool admits(int column) const { return mask == nullptr || mask[column] != 0; }
 };
 
+/// Settled by on_sky itself, so that every back end agrees with it about the horizon.
 inline IndexRange sky_columns(const ImageGeometry& geometry, int y) {
   if (geometry.on_sky(0, y)) return {0, geometry.width};
   const int centre = geometry.centre_x();
   const double half_chord = std::sqrt(std::max(1 - std::pow(geometry.m(y), 2), 0.0));
   int reach = static_cast<int>(std::min<double>(half_chord / geometry.scale_rad + 1, centre));
   while (reach >= 0 && !geometry.on_sky(centre - reach, y)) --reach;
-  return {centre - reach, std::max(std::min(centre + reach + 1, geometry.width), centre - reach)};
+  if (reach < 0) return {};
+  return {centre - reach, std::min(centre + reach + 1, geometry.width)};
 }
 
 /// Calls visit(row, result) for every row, with one Result for each band of rows. The bands are

@@ -1,24 +1,10 @@
 #include "compute/vulkan/pixel_scan.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 
+#include "compute/cpu/pixel_rows.hpp"
+
 namespace uvsplat {
-namespace {
-
-/// Found by bisection on on_sky itself, so that shaders agree with the host about the horizon.
-IndexRange sky_span(const ImageGeometry& geometry, int y) {
-  const int centre = geometry.centre_x();
-  if (!geometry.on_sky(centre, y)) return {};
-  int reach = 0;
-  for (int beyond = centre + 1; beyond - reach > 1;) {
-    const int middle = (reach + beyond) / 2;
-    (geometry.on_sky(centre - middle, y) ? reach : beyond) = middle;
-  }
-  return {centre - reach, std::min(centre + reach + 1, geometry.width)};
-}
-
-}  // namespace
 
 PixelScan::PixelScan(gpu::Device& device, const Image& image, const Image* mask)
     : device_(device), image_(on_device(image)), mask_(mask ? &on_device(*mask) : nullptr) {
@@ -32,7 +18,7 @@ PixelScan::PixelScan(gpu::Device& device, const Image& image, const Image* mask)
   }
   std::vector<float> ends;
   for (int y = 0; y < geometry.height; ++y) {
-    const IndexRange span = sky_span(geometry, y);
+    const IndexRange span = cpu::sky_columns(geometry, y);
     ends.insert(ends.end(), {static_cast<float>(span.begin), static_cast<float>(span.end)});
     sky_pixels_ += span.size();
   }

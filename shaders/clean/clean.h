@@ -63,13 +63,6 @@ struct PsfWindow {
   int tiles_across;
 };
 
-struct AddParameters {
-  int first_row;
-  int rows;
-  int pitch;
-  int count;
-};
-
 struct HogbomSubtractParameters {
   ScanBand band;
   PsfWindow psf;

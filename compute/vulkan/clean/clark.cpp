@@ -1,12 +1,12 @@
-#include "compute/vulkan/clean/clark.hpp"
+#include "shaders/clean/clark.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "compute/vulkan/clean/bright_pixels.hpp"
+#include "compute/vulkan/clean/deconvolvers.hpp"
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "compute/vulkan/clean/psf_lookup.hpp"
-#include "shaders/clean/clark.h"
 #include "spirv/clean.hpp"
 
 namespace uvsplat {
@@ -56,7 +56,7 @@ class ClarkCycle {
         tuning_(tuning),
         plane_(plane),
         settings_(settings),
-        cycle_(device_, settings),
+        cycle_(backend, settings),
         list_(device_, plane.residual, settings.mask, tuning.listed_pixels),
         small_patch_(device_, plane.psf, tuning.small_patch_side),
         large_patch_(device_, plane.psf, tuning.large_patch_side),
@@ -157,28 +157,17 @@ class ClarkCycle {
   gpu::Buffer round_;  ///< The round's state, then its active pixels.
 };
 
-class Clark final : public Deconvolver {
- public:
-  Clark(VulkanBackend& backend, const ClarkTuning& tuning) : backend_(backend), tuning_(tuning) {}
-
-  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
-                       const RunContext& context) override {
-    return ClarkCycle(backend_, tuning_, only_plane(planes), settings).run(context);
-  }
-
- private:
-  VulkanBackend& backend_;
-  ClarkTuning tuning_;
-};
-
 }  // namespace
 
-std::unique_ptr<Deconvolver> make_clark(VulkanBackend& backend) {
-  return make_tuned_clark(backend, {});
+MinorCycleResult run_clark(VulkanBackend& backend, const CleanPlane& plane,
+                           const MinorCycleSettings& settings, const RunContext& context) {
+  return run_tuned_clark(backend, {}, plane, settings, context);
 }
 
-std::unique_ptr<Deconvolver> make_tuned_clark(VulkanBackend& backend, const ClarkTuning& tuning) {
-  return std::make_unique<Clark>(backend, tuning);
+MinorCycleResult run_tuned_clark(VulkanBackend& backend, const ClarkTuning& tuning,
+                                 const CleanPlane& plane, const MinorCycleSettings& settings,
+                                 const RunContext& context) {
+  return ClarkCycle(backend, tuning, plane, settings).run(context);
 }
 
 }  // namespace uvsplat

@@ -7,9 +7,6 @@
 #include <map>
 #include <utility>
 
-#include "compute/vulkan/vulkan_image.hpp"
-#include "spirv/clean.hpp"
-
 namespace uvsplat {
 namespace {
 
@@ -38,12 +35,12 @@ std::uint32_t magnitude_above(double threshold) {
   return std::max(magnitude_of(threshold) + 1, magnitude_of(std::numeric_limits<float>::min()));
 }
 
-MinorCycle::MinorCycle(gpu::Device& device, const MinorCycleSettings& settings)
-    : device_(device),
+MinorCycle::MinorCycle(VulkanBackend& backend, const MinorCycleSettings& settings)
+    : backend_(backend),
       max_components_(settings.max_components),
       state_{.lowest_peak = std::numeric_limits<float>::max()},
-      state_buffer_(device, sizeof state_),
-      log_(device, sizeof(glsl::PixelValue) * glsl::most_listed) {
+      state_buffer_(backend.device(), sizeof state_),
+      log_(backend.device(), sizeof(glsl::PixelValue) * glsl::most_listed) {
   resume();
 }
 
@@ -71,15 +68,11 @@ int MinorCycle::add_log_to(Image& model) {
   components = merge_by_pixel(components);
   log_.write<glsl::PixelValue>(components);
 
-  const VulkanImage& image = on_device(model);
-  const auto count = static_cast<int>(components.size());
-  for (const IndexRange& rows : image.bands()) {
-    device_.commands().dispatch({embedded::clean_add_components_comp},
-                                {image.rows(rows), log_.whole()},
-                                glsl::AddParameters{rows.begin, rows.size(), image.pitch(), count},
-                                {gpu::groups_for(count, glsl::list_invocations)});
-  }
-  return count;
+  std::vector<PixelValue> points;
+  points.reserve(components.size());
+  for (const glsl::PixelValue& one : components) points.push_back({one.x, one.y, one.value});
+  backend_.add_points(model, points);
+  return static_cast<int>(points.size());
 }
 
 void MinorCycle::resume() {

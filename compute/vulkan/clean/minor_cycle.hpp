@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "compute/vulkan/vulkan_backend.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/ops/deconvolver.hpp"
 #include "shaders/clean/clean.h"
@@ -17,7 +18,7 @@ std::uint32_t magnitude_above(double threshold);
 /// What a minor cycle keeps on the device: its progress, and a log of its recent components.
 class MinorCycle {
  public:
-  MinorCycle(gpu::Device& device, const MinorCycleSettings& settings);
+  MinorCycle(VulkanBackend& backend, const MinorCycleSettings& settings);
 
   gpu::BufferRange state_binding() const { return state_buffer_.whole(); }
   gpu::BufferRange log_binding() const { return log_.whole(); }
@@ -36,7 +37,7 @@ class MinorCycle {
   void resume();
 
  private:
-  gpu::Device& device_;
+  VulkanBackend& backend_;
   int max_components_;
   glsl::MinorState state_;
   gpu::Buffer state_buffer_;

@@ -23,7 +23,7 @@ void check_layout(std::span<const CleanPlane> planes, const Joining& joining) {
 class GeneralClean final : public Deconvolver {
  public:
   GeneralClean(Backend& backend, std::unique_ptr<Primitives> primitives, Round round,
-               std::unique_ptr<Deconvolver> plain)
+               PlainCycle plain)
       : backend_(backend),
         primitives_(std::move(primitives)),
         round_(round),
@@ -31,7 +31,7 @@ class GeneralClean final : public Deconvolver {
 
   MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
                        const RunContext& context) override {
-    if (is_plain(planes, settings)) return plain_->run(planes, settings, context);
+    if (is_plain(planes, settings)) return plain_(only_plane(planes), settings, context);
     std::vector<Scale>& scales = scales_for(planes, settings, context);
     // Peaks that were just measured in these residuals say which scale to search first.
     if (std::exchange(measured_, {}) != fingerprint(backend_, residuals_of(planes))) {
@@ -59,7 +59,7 @@ class GeneralClean final : public Deconvolver {
   Backend& backend_;
   std::unique_ptr<Primitives> primitives_;
   Round round_;
-  std::unique_ptr<Deconvolver> plain_;
+  PlainCycle plain_;
   ScaleCache cache_;
   std::vector<double> measured_;
 };
@@ -68,7 +68,7 @@ class GeneralClean final : public Deconvolver {
 
 std::unique_ptr<Deconvolver> make_general_clean(Backend& backend,
                                                 std::unique_ptr<Primitives> primitives, Round round,
-                                                std::unique_ptr<Deconvolver> plain) {
+                                                PlainCycle plain) {
   return std::make_unique<GeneralClean>(backend, std::move(primitives), round, std::move(plain));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "engine/clean/minor/primitives.hpp"
@@ -9,10 +10,14 @@ namespace uvsplat::minor {
 /// What is cleaned between two searches of the whole residual.
 enum class Round { bright_pixels, one_component };
 
-/// A deconvolver for any MinorCycleSettings. It leaves to `plain` the point components of a single
-/// plane whose peaks are neither weighted nor chosen by sign.
+/// A minor cycle for the point components of a single plane, whose peaks are neither weighted nor
+/// chosen by sign.
+using PlainCycle = std::function<MinorCycleResult(const CleanPlane&, const MinorCycleSettings&,
+                                                  const RunContext&)>;
+
+/// A deconvolver for any MinorCycleSettings. It leaves to `plain` what that can do.
 std::unique_ptr<Deconvolver> make_general_clean(Backend& backend,
                                                 std::unique_ptr<Primitives> primitives, Round round,
-                                                std::unique_ptr<Deconvolver> plain);
+                                                PlainCycle plain);
 
 }  // namespace uvsplat::minor

@@ -1,5 +1,6 @@
-#include "compute/vulkan/clean/clark.hpp"
-
+#include "compute/vulkan/clean/deconvolvers.hpp"
+#include "compute/vulkan/clean/minor_primitives.hpp"
+#include "engine/clean/minor/general_clean.hpp"
 #include "tests/support/cleaning.hpp"
 #include "tests/support/pixels.hpp"
 #include "tests/unit/clean/reference.hpp"
@@ -11,7 +12,10 @@ namespace {
 class Clark : public testing::TestWithParam<Profile> {
  protected:
   Cleaned run(const ClarkTuning& tuning, double threshold_jy) {
-    return clean(backend, *make_tuned_clark(backend, tuning), problem,
+    const auto clark = minor::make_general_clean(
+        backend, make_minor_primitives(backend), minor::Round::bright_pixels,
+        std::bind_front(run_tuned_clark, std::ref(backend), tuning));
+    return clean(backend, *clark, problem,
                  {.threshold_jy = threshold_jy, .max_components = 100000});
   }
 
