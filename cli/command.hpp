@@ -19,6 +19,8 @@ struct Command {
   std::string examples;
   std::function<void(const Invocation&, Console&)> run;
   bool parses_itself = false;  ///< Then every word after its name is an argument.
+  std::string
+      last_option;  ///< It and the words after it, which are another command's, are arguments.
 };
 
 Command image_command();
@@ -32,5 +34,11 @@ Command devices_command();
 Command wsclean_command();
 Command correlate_command();
 Command mri_command();
+
+inline std::vector<Command> all_commands() {
+  return {image_command(), predict_command(),   view_command(),    compare_command(),
+          info_command(),  simulate_command(),  devices_command(), wsclean_command(),
+          mri_command(),   correlate_command(), search_command()};
+}
 
 }  // namespace uvsplat::cli

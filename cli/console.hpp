@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "jobs/report/stage_log.hpp"
 
 namespace uvsplat::cli {
@@ -41,5 +43,12 @@ class Console final : public StageLog {
 
 /// A line of a two-column summary.
 std::string summary_line(std::string_view label, std::string_view text);
+
+template <class... Values>
+  requires(sizeof...(Values) > 0)
+std::string summary_line(std::string_view label, fmt::format_string<Values...> format,
+                         Values&&... values) {
+  return summary_line(label, fmt::format(format, std::forward<Values>(values)...));
+}
 
 }  // namespace uvsplat::cli

@@ -5,7 +5,7 @@
 
 #include "cli/image.hpp"
 #include "cli/parser.hpp"
-#include "cli/search_display.hpp"
+#include "cli/search.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
@@ -93,13 +93,8 @@ std::vector<FlagGroup> groups_of(CorrelateRequest& request) {
          store(set.integration_s, parse_duration_s)},
         {"backend", "auto|cpu|vulkan", "Default: a GPU if there is one, or else the CPU",
          store(set.backend)},
-        {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
-         store(set.device.selector)},
-        {.name = "threads",
-         .value = "N",
-         .help = "The most threads (default: one on each core)",
-         .access = store(request.threads, to_integer),
-         .letter = 'j'}}},
+        device_flag(set.device.selector),
+        threads_flag(request.threads)}},
       {"Output",
        {{"output", "FILE", "NAME.ms or NAME.uvfits (default: the input's name, as UVFITS)",
          store(request.output)},
@@ -173,10 +168,9 @@ void write_file(const CorrelateRequest& request, Console& console) {
   };
   file.write(layout, next_rows, "raise --integration or --average-channels");
   const double seconds = console.elapsed_seconds();
-  console.result(
-      summary_of(correlator) + summary_line("Wrote", path.string()) +
-      summary_line("Time", fmt::format("{}, {:.3g} times real time", format_duration(seconds),
-                                       layout.times * layout.interval_s / seconds)));
+  console.result(summary_of(correlator) + summary_line("Wrote", path.string()) +
+                 summary_line("Time", "{}, {:.3g} times real time", format_duration(seconds),
+                              layout.times * layout.interval_s / seconds));
 }
 
 void announce(const Correlator& correlator, Console& console) {
@@ -196,22 +190,19 @@ void feed_image(const CorrelateOptions& correlating, const ImageFlags& image,
             [&](const Selection& selection) { return open_correlation(correlator, selection); });
 }
 
-void feed_search(CorrelateOptions correlating, SearchRequest& search, const SearchDisplay& display,
-                 const Invocation& invocation, Console& console) {
-  search.options.command_line = invocation.command_line;
-  if (search.options.prefix.empty())
-    search.options.prefix = default_prefix(correlating.inputs.front());
-  search.check();
+void feed_search(CorrelateOptions correlating, SearchRequest& search, const Invocation& invocation,
+                 Console& console) {
+  search.settle(invocation);
   refuse_an_input(search.report, correlating);
-  refuse_an_input(display.screenshot, correlating);
-  if (!display.screenshot.empty()) check_writable(display.screenshot);
+  refuse_an_input(search.screenshot, correlating);
+  if (!search.screenshot.empty()) check_writable(search.screenshot);
   if (!correlating.integration_s) correlating.integration_s = search_integration_s;
   Correlator correlator(correlating, console.context());
   const auto open = [&] {
     announce(correlator, console);
     return open_correlation(correlator, {});
   };
-  display.run(search, open, console);
+  search.run(open, console);
 }
 
 /// Parses what follows --then, whose first word names the command.
@@ -221,50 +212,27 @@ void feed(const CorrelateRequest& request, const Invocation& invocation,
     throw UsageError("--then writes no visibilities; leave out either it or --output");
   ImageFlags image;
   SearchRequest search;
-  std::vector<FlagGroup> search_groups = search.groups();
-  search_groups.push_back(search.device_group());
-  SearchDisplay display;
-  search_groups.push_back(display.group());
   const std::array commands{
       Command{
           .name = "image", .summary = "Image the correlator's output", .groups = image.groups()},
       Command{.name = "search",
               .summary = "Search the correlator's output for dispersed bursts",
-              .groups = search_groups}};
+              .groups = search.groups()}};
   const auto parsed = parse(commands, words);
   if (!parsed) return;
   if (parsed->command->name == "image")
     return feed_image(request.options, image, invocation, console);
-  feed_search(request.options, search, display, invocation, console);
-}
-
-Command describe_command(CorrelateRequest& request) {
-  return {.name = "correlate",
-          .summary = "Correlate voltages into visibilities, an image or a search",
-          .arguments = "VOLTAGES",
-          .arguments_help = "VDIF, DADA or MWA files; each holds further antennas",
-          .groups = groups_of(request),
-          .examples =
-              "Examples:\n"
-              "  uvsplat simulate sky.vdif\n"
-              "  uvsplat correlate sky.vdif --config sky.cfg --integration 10ms --output sky.ms\n"
-              "  uvsplat correlate sky.vdif --config sky.cfg --then image --size 256"};
+  feed_search(request.options, search, invocation, console);
 }
 
 void run_correlate(CorrelateRequest& request, const Invocation& whole, Console& console) {
   const auto then = std::ranges::find(whole.arguments, "--then");
-  std::vector<std::string> own{"correlate"};
-  own.insert(own.end(), whole.arguments.begin(), then);
-  const std::array commands{describe_command(request)};
-  // With the settings that the environment gives any device.
-  request.options.device = ImagingFlags().options({}).device;
-  const auto parsed = parse(commands, own);
-  if (!parsed) return;
-  const Invocation invocation{parsed->invocation.arguments, whole.command_line};
+  const Invocation invocation{{whole.arguments.begin(), then}, whole.command_line};
   if (invocation.arguments.empty())
     throw UsageError("no input was given; name a VDIF, DADA or MWA file");
   if (request.threads < 0) throw UsageError("--threads must not be negative");
   request.options.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
+  request.options.device = with_environment(request.options.device);
   console.set_quiet(request.quiet);
   const ThreadLimit limit(request.threads);
 
@@ -281,13 +249,19 @@ void run_correlate(CorrelateRequest& request, const Invocation& whole, Console& 
 
 Command correlate_command() {
   const auto request = std::make_shared<CorrelateRequest>();
-  Command command = describe_command(*request);
-  // The words after --then are another command's.
-  command.parses_itself = true;
-  command.run = [request](const Invocation& invocation, Console& console) {
-    run_correlate(*request, invocation, console);
-  };
-  return command;
+  return {.name = "correlate",
+          .summary = "Correlate voltages into visibilities, an image or a search",
+          .arguments = "VOLTAGES",
+          .arguments_help = "VDIF, DADA or MWA files; each holds further antennas",
+          .groups = groups_of(*request),
+          .examples =
+              "Examples:\n"
+              "  uvsplat simulate sky.vdif\n"
+              "  uvsplat correlate sky.vdif --config sky.cfg --integration 10ms --output sky.ms\n"
+              "  uvsplat correlate sky.vdif --config sky.cfg --then image --size 256",
+          .run = [request](const Invocation& invocation,
+                           Console& console) { run_correlate(*request, invocation, console); },
+          .last_option = "--then"};
 }
 
 }  // namespace uvsplat::cli

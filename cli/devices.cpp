@@ -17,24 +17,19 @@ std::string describe(const gpu::DeviceInfo& device, bool is_default) {
       fmt::format("Device {}: {}{}\n", device.index, device.name, is_default ? " (default)" : "");
   text +=
       summary_line("  Kind", device.software ? "software driver, running on the CPU" : device.kind);
-  text +=
-      summary_line("  Driver", fmt::format("{}, Vulkan {}", device.driver, device.vulkan_version));
+  text += summary_line("  Driver", "{}, Vulkan {}", device.driver, device.vulkan_version);
   if (device.obstacle.empty()) {
-    text +=
-        summary_line("  Memory", fmt::format("{}; {} in one binding", bytes(device.memory_bytes),
-                                             bytes(limits.storage_buffer_bytes)));
-    text += summary_line(
-        "  Graphics",
-        fmt::format("framebuffer {0} x {0}, {1} attachments, points up to {2} pixels",
-                    limits.framebuffer_side, limits.colour_attachments, limits.point_size));
-    text +=
-        summary_line("  Compute", fmt::format("{} invocations, subgroups of {}, {} shared",
-                                              limits.workgroup_invocations, device.subgroup_size,
-                                              bytes(limits.shared_memory_bytes)));
-    text += summary_line(
-        "  Floats",
-        fmt::format("blending {}, filtering {}, atomics {}, float64 {}", yes(device.float_blending),
-                    yes(device.float_filtering), yes(limits.float_atomics), yes(limits.float64)));
+    text += summary_line("  Memory", "{}; {} in one binding", bytes(device.memory_bytes),
+                         bytes(limits.storage_buffer_bytes));
+    text += summary_line("  Graphics",
+                         "framebuffer {0} x {0}, {1} attachments, points up to {2} pixels",
+                         limits.framebuffer_side, limits.colour_attachments, limits.point_size);
+    text += summary_line("  Compute", "{} invocations, subgroups of {}, {} shared",
+                         limits.workgroup_invocations, device.subgroup_size,
+                         bytes(limits.shared_memory_bytes));
+    text += summary_line("  Floats", "blending {}, filtering {}, atomics {}, float64 {}",
+                         yes(device.float_blending), yes(device.float_filtering),
+                         yes(limits.float_atomics), yes(limits.float64));
   }
   for (const GridderEntry& gridder : gridders()) {
     if (!gridder.uses_vulkan()) continue;

@@ -47,18 +47,17 @@ std::string list_lines(std::string_view label, const Items& items) {
 }
 
 std::string describe(const DatasetSummary& set) {
-  std::string text = summary_line("Format", fmt::format("{}, {} rows", set.format, set.rows));
+  std::string text = summary_line("Format", "{}, {} rows", set.format, set.rows);
   const auto unnamed = std::ranges::count(set.antenna_names, "");
   const auto antennas = std::ssize(set.antenna_names);
-  text +=
-      summary_line("Telescope", fmt::format("{}, {} antennas", set.telescope,
-                                            unnamed < antennas ? antennas - unnamed : antennas));
+  text += summary_line("Telescope", "{}, {} antennas", set.telescope,
+                       unnamed < antennas ? antennas - unnamed : antennas);
   if (set.time_steps > 0)
-    text += summary_line(
-        "Time", fmt::format("{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
-                            format_duration(set.end_time_s - set.start_time_s), set.time_steps));
+    text +=
+        summary_line("Time", "{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
+                     format_duration(set.end_time_s - set.start_time_s), set.time_steps);
   if (!set.data_columns.empty())
-    text += summary_line("Columns", fmt::format("{}", fmt::join(set.data_columns, ", ")));
+    text += summary_line("Columns", "{}", fmt::join(set.data_columns, ", "));
   if (!set.unapplied_calibration.empty())
     text += summary_line("Calibration", set.unapplied_calibration + ", never applied");
   return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);
@@ -75,11 +74,11 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
   if (product != Product::i) choices += fmt::format("--pol {} ", name_of(product));
   return summary_line("Samples",
                       data.counts.describe() + (field.empty() ? "" : ", in field " + field)) +
-         summary_line("Baselines", fmt::format("{:.4g} to {:.4g} wavelengths; finest fringe {}",
-                                               data.extent.min_uv, data.extent.max_uv,
-                                               format_angle(1 / data.extent.max_uv))) +
-         summary_line("Suggested", fmt::format("{}--size {} --scale {}", choices, geometry.width,
-                                               as_typed(format_angle(geometry.scale_rad))));
+         summary_line("Baselines", "{:.4g} to {:.4g} wavelengths; finest fringe {}",
+                      data.extent.min_uv, data.extent.max_uv,
+                      format_angle(1 / data.extent.max_uv)) +
+         summary_line("Suggested", "{}--size {} --scale {}", choices, geometry.width,
+                      as_typed(format_angle(geometry.scale_rad)));
 }
 
 /// Fills in what the user left open, so that there are samples to describe.

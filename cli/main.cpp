@@ -2,7 +2,6 @@
 #include <new>
 #include <thread>
 
-#include "cli/commands.hpp"
 #include "cli/parser.hpp"
 #include "engine/core/error.hpp"
 

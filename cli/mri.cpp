@@ -58,19 +58,14 @@ FlagGroup transform_flags(NufftOptions& options) {
   return {"Gridding",
           {{"gridder", "NAME", "auto, raster, binned, gather, atomic or cpu (default: auto)",
             store(options.gridder, lower_case)},
-           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
-            store(options.device)},
+           device_flag(options.device),
            {"epsilon", "E", "The most relative error of each transform (default: 1e-4)",
             store(options.epsilon, to_number)},
            {"kernel", "NAME", list_choices(kernel_names()), store(options.kernel, lower_case)},
            {"padding", "FACTOR",
             fmt::format("The grid's size over the image's, 1 to {:g}", most_padding),
             store(options.padding, number_within(1, most_padding))},
-           {.name = "threads",
-            .value = "N",
-            .help = "The most threads (default: one on each core)",
-            .access = store(options.threads, to_integer),
-            .letter = 'j'}}};
+           threads_flag(options.threads)}};
 }
 
 std::string describe_method(const mri::MriOptions& options) {
@@ -96,13 +91,12 @@ void run(const MriRequest& request, const Invocation& invocation, Console& conso
   const mri::Reconstruction made = mri::reconstruct(kspace, options, console.context());
   console.context().check_stop();
   mri::write_image_file(request.output, made);
-  console.result(
-      summary_line("Samples", fmt::format("{}, from {}", kspace.trajectory.samples(),
-                                          counted(kspace.coils(), "coil"))) +
-      summary_line("Image", fmt::format("{} pixels", fmt::join(kspace.trajectory.shape, " x "))) +
-      summary_line("Method", describe_method(options)) + summary_line("Gridder", made.plan) +
-      summary_line("Wrote", request.output) +
-      summary_line("Time", format_duration(console.elapsed_seconds())));
+  console.result(summary_line("Samples", "{}, from {}", kspace.trajectory.samples(),
+                              counted(kspace.coils(), "coil")) +
+                 summary_line("Image", "{} pixels", fmt::join(kspace.trajectory.shape, " x ")) +
+                 summary_line("Method", describe_method(options)) +
+                 summary_line("Gridder", made.plan) + summary_line("Wrote", request.output) +
+                 summary_line("Time", format_duration(console.elapsed_seconds())));
 }
 
 }  // namespace

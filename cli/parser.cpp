@@ -25,21 +25,24 @@ std::string spelt_out(const Command& command, const std::string& word) {
   return word;
 }
 
-/// Joins each option with its words. CLI11 cannot tell that the input after "--size 512" is not a
-/// height, or that the "-1" after "--weight briggs" is not an option. It would also read a file
-/// named
-/// "[a,b]" as a list, so the command's `arguments` are set aside here.
-std::vector<std::string> join_values(const Command& command, std::span<const std::string> words,
-                                     std::vector<std::string>& arguments) {
-  std::vector<std::string> joined{words.front()};
-  for (auto word = words.begin() + 1; word != words.end();) {
+/// Pairs each option with its words, and sets the command's `arguments` aside. CLI11 cannot tell
+/// that the input after "--size 512" is not a height, or that the "-1" after "--weight briggs" is
+/// not an option, and it would read a file named "[a,b]" as a list.
+FlagTexts read_options(const Command& command, std::span<const std::string> words,
+                       std::vector<std::string>& arguments) {
+  FlagTexts given;
+  for (auto word = words.begin(); word != words.end();) {
     const std::string typed = spelt_out(command, *word++);
-    if (typed == "--") {
-      arguments.insert(arguments.end(), word, words.end());
+    if (typed == "--" || (!typed.empty() && typed == command.last_option)) {
+      arguments.insert(arguments.end(), typed == "--" ? word : word - 1, words.end());
       break;
     }
-    if (!typed.starts_with('-') || typed == "-h" || typed == "--help") {
-      (typed.starts_with('-') ? joined : arguments).push_back(typed);
+    if (!typed.starts_with('-')) {
+      arguments.push_back(typed);
+      continue;
+    }
+    if (typed == "-h" || typed == "--help") {
+      given["help"] = "";
       continue;
     }
     const std::size_t equals = typed.find('=');
@@ -49,7 +52,7 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
     if (!flag) throw UsageError(unknown_option(command.groups, command.name, option));
     if (flag->value.empty()) {
       if (option != typed) throw UsageError(fmt::format("{} takes no value", option));
-      joined.push_back(option);
+      given[flag->name] = "";
       continue;
     }
     std::vector<std::string> values;
@@ -61,16 +64,16 @@ std::vector<std::string> join_values(const Command& command, std::span<const std
     const std::string text = CLI::detail::join(values, " ");
     if (text.empty())
       throw UsageError(fmt::format("{0} needs a value: {0} {1}", option, flag->value));
-    joined.push_back(fmt::format("{}={}", option, text));
+    given[flag->name] = text;
   }
   if (command.arguments.empty() && !arguments.empty()) {
     throw UsageError(fmt::format("the argument '{}' was not expected; see 'uvsplat {} --help'",
                                  printable(arguments.front()), command.name));
   }
-  return joined;
+  return given;
 }
 
-CLI::App* add_command(CLI::App& program, const Command& command) {
+void add_command(CLI::App& program, const Command& command) {
   CLI::App* app = program.add_subcommand(command.name, command.summary);
   app->footer(command.examples);
   if (!command.arguments.empty()) {
@@ -88,55 +91,51 @@ CLI::App* add_command(CLI::App& program, const Command& command) {
       option->description(flag.help)->group(group.title)->take_last();
     }
   }
-  return app;
+}
+
+/// Prints what the --help or --version among these words asks for.
+void print_help(std::span<const Command> commands, const std::vector<std::string>& words) {
+  CLI::App program("uvsplat: a radio imager that grids with the graphics pipeline", "uvsplat");
+  program.set_version_flag("--version", "uvsplat " UVSPLAT_VERSION);
+  program.get_formatter()->column_width(34);
+  for (const Command& command : commands) add_command(program, command);
+  program.require_subcommand(0, 1);
+  try {
+    program.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}; see 'uvsplat {} --help'", printable(error.what()), words[0]));
+  }
 }
 
 }  // namespace
 
 std::optional<ParsedCommand> parse(std::span<const Command> commands,
                                    const std::vector<std::string>& arguments) {
-  CLI::App program("uvsplat: a radio imager that grids with the graphics pipeline", "uvsplat");
-  program.set_version_flag("--version", "uvsplat " UVSPLAT_VERSION);
-  program.get_formatter()->column_width(34);
-  Invocation invocation{.command_line = "uvsplat"};
-  for (const std::string& word : arguments) invocation.command_line += " " + shell_quoted(word);
-  std::string names;
-  for (const Command& command : commands) {
-    add_command(program, command);
-    names += (names.empty() ? "" : ", ") + command.name;
-  }
-
   const std::string first = arguments.empty() ? "" : arguments.front();
+  if (first == "-h" || first == "--help" || first == "--version") {
+    print_help(commands, arguments);
+    return {};
+  }
   const auto chosen = std::ranges::find(commands, first, &Command::name);
-  if (chosen != commands.end() && chosen->parses_itself) {
-    invocation.arguments.assign(arguments.begin() + 1, arguments.end());
+  if (chosen == commands.end()) {
+    throw UsageError(fmt::format(
+        "{}; choose from {}, or see 'uvsplat --help'",
+        arguments.empty() ? "no command was given" : "unknown command '" + printable(first) + "'",
+        CLI::detail::join(commands, std::mem_fn(&Command::name), ", ")));
+  }
+  Invocation invocation{.command_line =
+                            "uvsplat " + CLI::detail::join(arguments, shell_quoted, " ")};
+  const auto words = std::span(arguments).subspan(1);
+  if (chosen->parses_itself) {
+    invocation.arguments.assign(words.begin(), words.end());
     return ParsedCommand{&*chosen, invocation};
   }
-  std::vector<std::string> words = arguments;
-  if (chosen != commands.end()) {
-    words = join_values(*chosen, arguments, invocation.arguments);
-  } else if (first != "-h" && first != "--help" && first != "--version") {
-    throw UsageError(fmt::format("{}; choose from {}, or see 'uvsplat --help'",
-                                 arguments.empty()
-                                     ? "no command was given"
-                                     : fmt::format("unknown command '{}'", printable(first)),
-                                 names));
-  }
-  program.require_subcommand(0, 1);
-  try {
-    std::ranges::reverse(words);
-    program.parse(words);
-  } catch (const CLI::Success& request) {
-    program.exit(request);
+  const FlagTexts given = read_options(*chosen, words, invocation.arguments);
+  if (given.contains("help")) {
+    print_help(commands, {first, "--help"});
     return {};
-  } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}; see 'uvsplat {} --help'", printable(error.what()), first));
-  }
-
-  const CLI::App& app = *program.get_subcommand(first);
-  FlagTexts given;
-  for (const CLI::Option* option : app.get_options()) {
-    if (option->count() > 0) given[option->get_lnames().front()] = option->results().back();
   }
   set_flags(chosen->groups, chosen->name, given);
   return ParsedCommand{&*chosen, invocation};

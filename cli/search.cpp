@@ -7,6 +7,7 @@
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/output_file.hpp"
+#include "jobs/image/output_checks.hpp"
 #include "jobs/options/imaging_flags.hpp"
 
 namespace uvsplat::cli {
@@ -56,18 +57,16 @@ std::string summary_of(const SearchReport& report) {
     return 100 * static_cast<double>(count) / static_cast<double>(report.samples);
   };
   return std::string(trimmed(
-      summary_line("Stream", fmt::format("{} in {} integrations, {} of them missing or flagged",
-                                         format_duration(report.stream_s()), report.integrations,
-                                         report.missing_integrations)) +
-      summary_line("Rejected",
-                   fmt::format("{:.2g} % in channels, {:.2g} % in baselines, {} narrow-band events",
-                               percent(report.in_rejected_channels),
-                               percent(report.in_rejected_baselines), report.narrow_band_events)) +
+      summary_line("Stream", "{} in {} integrations, {} of them missing or flagged",
+                   format_duration(report.stream_s()), report.integrations,
+                   report.missing_integrations) +
+      summary_line("Rejected", "{:.2g} % in channels, {:.2g} % in baselines, {} narrow-band events",
+                   percent(report.in_rejected_channels), percent(report.in_rejected_baselines),
+                   report.narrow_band_events) +
       summary_line("Candidates", std::to_string(report.candidates)) +
-      summary_line("Speed",
-                   fmt::format("{:.3g} times real time; {} images, at {:.0f} a second",
-                               report.real_time_factor(), report.images,
-                               static_cast<double>(report.images) / report.imaging_seconds))));
+      summary_line("Speed", "{:.3g} times real time; {} images, at {:.0f} a second",
+                   report.real_time_factor(), report.images,
+                   static_cast<double>(report.images) / report.imaging_seconds)));
 }
 
 std::string json_of(const SearchReport& report) {
@@ -97,15 +96,6 @@ std::string json_of(const SearchReport& report) {
   return fmt::format("{{\n{}\n}}\n", fmt::join(lines, ",\n"));
 }
 
-SearchOptions settled(const SearchRequest& request) {
-  SearchOptions options = request.options;
-  if (request.no_save) options.prefix.clear();
-  const gpu::DeviceOptions usual = ImagingFlags().options({}).device;
-  options.device.strict = usual.strict;
-  options.device.validate = usual.validate;
-  return options;
-}
-
 }  // namespace
 
 std::vector<FlagGroup> SearchRequest::groups() {
@@ -125,31 +115,33 @@ std::vector<FlagGroup> SearchRequest::groups() {
        {{"name", "PREFIX", "Of each candidate's files (default: the input's name)",
          store(options.prefix)},
         {"no-save", "", "Print the candidates, and save no files for them", turn_on(no_save)},
-        {"report", "FILE", "Write the trials, the counts and the speed as JSON", store(report)}}}};
+        {"report", "FILE", "Write the trials, the counts and the speed as JSON", store(report)}}},
+      {"Gridding",
+       {{"gridder", "NAME", "cpu, raster, or auto: raster on a GPU, and otherwise cpu (default)",
+         store(options.gridder, lower_case)},
+        device_flag(options.device.selector),
+        threads_flag(options.threads)}},
+      {"Display",
+       {{"quiet", "", "Show no notices and no progress", turn_on(quiet)},
+        {"view", "", "Show the stream, the DM-time plane and the candidates", turn_on(view)},
+        {"screenshot", "FILE", "Save that window as PNG once the search ends, and exit",
+         store(screenshot)}}}};
 }
 
-FlagGroup SearchRequest::device_group() {
-  return {"Gridding",
-          {{"gridder", "NAME", "cpu, raster, or auto: raster on a GPU, and otherwise cpu (default)",
-            store(options.gridder, lower_case)},
-           {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
-            store(options.device.selector)},
-           {.name = "threads",
-            .value = "N",
-            .help = "The most threads (default: one on each core)",
-            .access = store(options.threads, to_integer),
-            .letter = 'j'}}};
-}
-
-void SearchRequest::check() const {
-  check_search_options(settled(*this));
+void SearchRequest::settle(const Invocation& invocation) {
+  options.command_line = invocation.command_line;
+  options.device = with_environment(options.device);
+  if (options.prefix.empty() && !invocation.arguments.empty())
+    options.prefix = default_prefix(invocation.arguments.front());
+  if (no_save) options.prefix.clear();
+  check_search_options(options);
   if (!report.empty()) check_writable(report);
 }
 
-void SearchRequest::run(VisibilitySource& source, Console& console, SearchListener* also) const {
-  check();
+void SearchRequest::print_search(VisibilitySource& source, Console& console,
+                                 SearchListener* also) const {
   Printer printer(console, also);
-  const SearchReport result = run_search(source, settled(*this), printer, console.context());
+  const SearchReport result = run_search(source, options, printer, console.context());
   if (!report.empty()) write_text_file(report, json_of(result));
   console.notice(summary_of(result));
 }

@@ -1,9 +1,10 @@
 #include <memory>
 
-#include "cli/search_display.hpp"
+#include "cli/search.hpp"
 #include "engine/formats/datasets/open_source.hpp"
 #include "jobs/image/output_checks.hpp"
 #include "jobs/options/imaging_flags.hpp"
+#include "viewer/search/search_viewer.hpp"
 
 namespace uvsplat::cli {
 namespace {
@@ -11,27 +12,32 @@ namespace {
 struct FileSearch {
   SearchRequest search;
   DataOptions data;
-  SearchDisplay display;
 };
 
-void search_file(const FileSearch& request, const Invocation& invocation, Console& console) {
-  const ImagingOptions usual = ImagingFlags().options(invocation);
-  const auto& inputs = usual.data.inputs;
-  SearchRequest search = request.search;
-  search.options.command_line = invocation.command_line;
-  if (search.options.prefix.empty() && !inputs.empty())
-    search.options.prefix = default_prefix(inputs.front());
-  search.check();
-  for (const std::filesystem::path& output : {search.report, request.display.screenshot}) {
-    if (!output.empty()) check_output(output, usual);
+void search_file(FileSearch& request, const Invocation& invocation, Console& console) {
+  auto& [search, data] = request;
+  search.settle(invocation);
+  const ImagingOptions read = ImagingFlags().options(invocation);
+  for (const std::filesystem::path& output : {search.report, search.screenshot}) {
+    if (!output.empty()) check_output(output, read);
   }
-  Selection selection = request.data.selection;
+  Selection selection = data.selection;
   selection.salvage = true;
-  request.display.run(
-      search, [&] { return open_source(inputs, selection, console.context()); }, console);
+  search.run([&] { return open_source(read.data.inputs, selection, console.context()); }, console);
 }
 
 }  // namespace
+
+// Here, since it needs the viewer, and the rest of the request does not.
+void SearchRequest::run(const std::function<std::unique_ptr<VisibilitySource>()>& open,
+                        Console& console) const {
+  if (quiet) console.set_quiet(true);
+  if (!view && screenshot.empty()) return print_search(*open(), console);
+  viewer::view_search(
+      {options.device, options.sigma, screenshot},
+      [&](SearchListener& listener) { print_search(*open(), console, &listener); },
+      console.context());
+}
 
 Command search_command() {
   const auto request = std::make_shared<FileSearch>();
@@ -40,9 +46,7 @@ Command search_command() {
     return flag.name.ends_with("uv-l") || flag.name.starts_with("exclu");
   });
   std::vector<FlagGroup> groups = request->search.groups();
-  groups.push_back(selection);
-  groups.push_back(request->search.device_group());
-  groups.push_back(request->display.group());
+  groups.insert(std::ranges::find(groups, "Gridding", &FlagGroup::title), selection);
   return {.name = "search",
           .summary = "Search a stream of short integrations for dispersed bursts",
           .arguments = "DATA",

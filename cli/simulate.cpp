@@ -74,14 +74,14 @@ std::string voltage_summary(const std::string& output, const VoltageSimulationSu
   const RecordingHeader& header = made.header;
   std::string written = output;
   for (const auto& path : made.side_files) written += ", " + path.string();
-  return summary_line("Voltages", fmt::format("{}, {}, from {} antennas", header.format,
-                                              header.coding.describe(), header.shape.antennas)) +
-         summary_line("Samples", fmt::format("{} in each band, at {}", header.samples,
-                                             format_frequency(header.sample_rate_hz()))) +
+  return summary_line("Voltages", "{}, {}, from {} antennas", header.format,
+                      header.coding.describe(), header.shape.antennas) +
+         summary_line("Samples", "{} in each band, at {}", header.samples,
+                      format_frequency(header.sample_rate_hz())) +
          summary_line("Image noise", format_flux(made.image_noise_jy) + "/beam before quantising") +
          summary_line("Wrote", written) +
-         summary_line("Next", fmt::format("uvsplat correlate {} --config {}", shell_quoted(output),
-                                          shell_quoted(made.side_files.back().string())));
+         summary_line("Next", "uvsplat correlate {} --config {}", shell_quoted(output),
+                      shell_quoted(made.side_files.back().string()));
 }
 
 void run_simulate(const SimulationOptions& options, const VoltageSimulationOptions& voltages,
@@ -101,14 +101,13 @@ void run_simulate(const SimulationOptions& options, const VoltageSimulationOptio
         "NAME.dat");
   const SimulationSummary made = write_simulation(output, options, console.context());
   console.result(
-      summary_line("Array", fmt::format("{} antennas, baselines up to {:.4g} km", made.antennas,
-                                        made.longest_baseline_m / 1000)) +
-      summary_line("Sky", fmt::format("{}, {} in all", counted(made.components, "component"),
-                                      format_flux(made.total_flux_jy))) +
-      summary_line("Samples",
-                   fmt::format("{}, from {} and {} about {}", made.samples,
-                               counted(made.times, "time"), counted(made.channels, "channel"),
-                               format_frequency(made.observation.centre_frequency_hz))) +
+      summary_line("Array", "{} antennas, baselines up to {:.4g} km", made.antennas,
+                   made.longest_baseline_m / 1000) +
+      summary_line("Sky", "{}, {} in all", counted(made.components, "component"),
+                   format_flux(made.total_flux_jy)) +
+      summary_line("Samples", "{}, from {} and {} about {}", made.samples,
+                   counted(made.times, "time"), counted(made.channels, "channel"),
+                   format_frequency(made.observation.centre_frequency_hz)) +
       summary_line("Image noise", format_flux(made.image_noise_jy) + "/beam with natural weights") +
       summary_line("Wrote", output));
 }

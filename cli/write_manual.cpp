@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/commands.hpp"
+#include "cli/command.hpp"
 #include "engine/formats/output_file.hpp"
 
 namespace uvsplat::cli {

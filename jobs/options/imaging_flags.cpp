@@ -88,6 +88,25 @@ Flag shift_flag(std::string help, std::optional<SkyDirection>& centre) {
           words_up_to(2)};
 }
 
+Flag device_flag(std::string& selector) {
+  return {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)", store(selector)};
+}
+
+Flag threads_flag(int& threads) {
+  return {.name = "threads",
+          .value = "N",
+          .help = "The most threads (default: one on each core)",
+          .access = store(threads, to_integer, number_text),
+          .letter = 'j'};
+}
+
+gpu::DeviceOptions with_environment(gpu::DeviceOptions device) {
+  device.strict = is_set("UVSPLAT_STRICT");
+  device.as_gpu = is_set("UVSPLAT_AS_GPU");
+  device.validate = is_set("UVSPLAT_VALIDATE");
+  return device;
+}
+
 FlagGroup selection_flags(DataOptions& options) {
   Selection& selection = options.selection;
   return {
@@ -135,18 +154,13 @@ FlagGroup ImagingFlags::device_group() {
       {{"gridder", "NAME",
         list_choices(gridders(), "auto: raster on a GPU, and otherwise cpu (default)"),
         store(options_.gridder, lower_case, std::identity())},
-       {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)",
-        store(options_.device.selector)},
+       device_flag(options_.device.selector),
        {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
         store(epsilon_, to_number, number_text)},
        {"bin-cap", "N", "For gather: the most samples in a bin; the CPU grids the rest",
         store(options_.kernel.bin_cap, to_count, number_text)},
        {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
-       {.name = "threads",
-        .value = "N",
-        .help = "The most threads (default: one on each core)",
-        .access = store(options_.threads, to_integer, number_text),
-        .letter = 'j'}}};
+       threads_flag(options_.threads)}};
 }
 
 FlagGroup kernel_flags(KernelRequest& request) {
@@ -214,9 +228,7 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
   options.limit_to_thermal_noise =
       !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
-  options.device.strict = is_set("UVSPLAT_STRICT");
-  options.device.as_gpu = is_set("UVSPLAT_AS_GPU");
-  options.device.validate = is_set("UVSPLAT_VALIDATE");
+  options.device = with_environment(options.device);
   return options;
 }
 

@@ -37,6 +37,11 @@ FlagGroup kernel_flags(KernelRequest& request);
 FlagGroup plane_flags(PlaneOptions& planes, std::vector<Product>& products);
 FlagGroup wide_field_flags(ImagingOptions& options);
 Flag shift_flag(std::string help, std::optional<SkyDirection>& centre);
+Flag device_flag(std::string& selector);
+Flag threads_flag(int& threads);
+
+/// With the settings that the environment gives any device.
+gpu::DeviceOptions with_environment(gpu::DeviceOptions device);
 
 /// The flags that say how to image, for every command that does.
 class ImagingFlags {
