@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/core/dispersion.hpp"
+#include "engine/core/geometry.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/sky/simulator/noise.hpp"
@@ -17,8 +18,7 @@ constexpr int bins = 1024;
 constexpr double half_root = std::numbers::sqrt2 / 2;
 
 std::array<double, 3> offset_of(double l, double m) {
-  const double squared = std::min(l * l + m * m, 1.0);
-  return {l, m, -squared / (1 + std::sqrt(1 - squared))};
+  return {l, m, n_minus_1(std::min(l * l + m * m, 1.0))};
 }
 
 /// As a fraction of the flux. The second feed lacks as much.

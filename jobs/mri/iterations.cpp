@@ -29,63 +29,6 @@ double power(std::complex<float> value) {
   return std::norm(std::complex<double>(value));
 }
 
-/// Conjugate gradients on the normal equations, with the residual kept at the samples.
-class Solver {
- public:
-  Solver(Nufft& transform, std::span<const float> weights,
-         std::span<const std::complex<float>> values, std::span<std::complex<float>> image)
-      : transform_(transform),
-        weights_(weights),
-        image_(image),
-        residual_(values.begin(), values.end()),
-        scratch_(values.size()),
-        gradient_(image.size()),
-        direction_(image.size()) {}
-
-  /// Returns the share of the misfit that it took away.
-  double step() {
-    double misfit = 0;
-    for (std::size_t i = 0; i < scratch_.size(); ++i) {
-      scratch_[i] = weights_[i] * residual_[i];
-      misfit += weights_[i] * power(residual_[i]);
-    }
-    transform_.adjoint(scratch_, gradient_);
-    double slope = 0;
-    for (const std::complex<float> value : gradient_) slope += power(value);
-    if (first_slope_ == 0) first_slope_ = slope;
-    if (slope <= converged * converged * first_slope_) return 0;
-    const auto kept = static_cast<float>(last_slope_ > 0 ? slope / last_slope_ : 0);
-    last_slope_ = slope;
-    // But for rounding this equals the slope; taken afresh, it never lets the residual grow.
-    double descent = 0;
-    for (std::size_t i = 0; i < image_.size(); ++i) {
-      direction_[i] = gradient_[i] + kept * direction_[i];
-      descent += 1.0 * direction_[i].real() * gradient_[i].real() +
-                 1.0 * direction_[i].imag() * gradient_[i].imag();
-    }
-
-    transform_.forward(direction_, scratch_);
-    double curvature = 0;
-    for (std::size_t i = 0; i < scratch_.size(); ++i) curvature += weights_[i] * power(scratch_[i]);
-    const auto length = static_cast<float>(descent / curvature);
-    for (std::size_t i = 0; i < scratch_.size(); ++i) residual_[i] -= length * scratch_[i];
-
-    for (std::size_t i = 0; i < image_.size(); ++i) image_[i] += length * direction_[i];
-    return length * descent / misfit;
-  }
-
- private:
-  Nufft& transform_;
-  std::span<const float> weights_;
-  std::span<std::complex<float>> image_;
-  Values residual_;
-  Values scratch_;
-  Values gradient_;
-  Values direction_;
-  double first_slope_ = 0;
-  double last_slope_ = 0;
-};
-
 }  // namespace
 
 Nufft make_transform(const Trajectory& trajectory, const NufftOptions& options, int fields) {
@@ -118,13 +61,47 @@ std::vector<float> pipe_menon_weights(const Trajectory& trajectory, int iteratio
   return weights;
 }
 
+/// On the normal equations, with the residual kept at the samples.
 Values least_squares(Nufft& transform, std::span<const std::complex<float>> values,
                      std::span<const float> weights, const Stopping& stopping,
                      const std::function<void(double)>& progress) {
   Values image(Trajectory{transform.shape()}.pixels());
-  Solver solver(transform, weights, values, image);
-  for (int done = 0; done < stopping.iterations && solver.step() > stopping.least_gain; ++done)
+  Values residual(values.begin(), values.end());
+  Values scratch(values.size());
+  Values gradient(image.size());
+  Values direction(image.size());
+  double first_slope = 0;
+  double last_slope = 0;
+  for (int done = 0; done < stopping.iterations; ++done) {
+    double misfit = 0;
+    for (std::size_t i = 0; i < scratch.size(); ++i) {
+      scratch[i] = weights[i] * residual[i];
+      misfit += weights[i] * power(residual[i]);
+    }
+    transform.adjoint(scratch, gradient);
+    double slope = 0;
+    for (const std::complex<float> value : gradient) slope += power(value);
+    if (first_slope == 0) first_slope = slope;
+    if (slope <= converged * converged * first_slope) break;
+    const auto kept = static_cast<float>(last_slope > 0 ? slope / last_slope : 0);
+    last_slope = slope;
+    // But for rounding this equals the slope; taken afresh, it never lets the residual grow.
+    double descent = 0;
+    for (std::size_t i = 0; i < image.size(); ++i) {
+      direction[i] = gradient[i] + kept * direction[i];
+      descent += 1.0 * direction[i].real() * gradient[i].real() +
+                 1.0 * direction[i].imag() * gradient[i].imag();
+    }
+
+    transform.forward(direction, scratch);
+    double curvature = 0;
+    for (std::size_t i = 0; i < scratch.size(); ++i) curvature += weights[i] * power(scratch[i]);
+    const auto length = static_cast<float>(descent / curvature);
+    for (std::size_t i = 0; i < scratch.size(); ++i) residual[i] -= length * scratch[i];
+    for (std::size_t i = 0; i < image.size(); ++i) image[i] += length * direction[i];
+    if (!(length * descent / misfit > stopping.least_gain)) break;
     progress((done + 1.0) / stopping.iterations);
+  }
   return image;
 }
 

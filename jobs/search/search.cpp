@@ -43,9 +43,6 @@ void stream(VisibilitySource& source, search::Pipeline& pipeline, const RunConte
 }  // namespace
 
 void check_search_options(const SearchOptions& options) {
-  const auto require = [](bool holds, const std::string& message) {
-    if (!holds) throw UsageError(message);
-  };
   require(options.size >= least_size && options.size <= most_size,
           fmt::format("--size must be from {} to {}", least_size, most_size));
   require(options.least_dm >= 0 && options.most_dm >= options.least_dm,
