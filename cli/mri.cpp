@@ -36,11 +36,11 @@ auto one_of(const Names& names) {
   };
 }
 
-auto number_within(double least, double most) {
+auto number_within(double min, double max) {
   return [=](std::string_view text) {
     const double number = to_number(text);
-    if (number < least || number > most)
-      throw UsageError(fmt::format("it must be from {:g} to {:g}", least, most));
+    if (number < min || number > max)
+      throw UsageError(fmt::format("it must be from {:g} to {:g}", min, max));
     return number;
   };
 }
@@ -102,7 +102,7 @@ void run(const MriRequest& request, const Invocation& invocation, Console& conso
 }  // namespace
 
 FlagGroup mri_flags(std::string title, mri::MriOptions& options) {
-  const mri::MriOptions usual;
+  const mri::MriOptions defaults;
   return {
       std::move(title),
       {{"trajectory", "FILE", "BART's 3 x samples x spokes, or NumPy's (..., axes)",
@@ -122,23 +122,24 @@ FlagGroup mri_flags(std::string title, mri::MriOptions& options) {
         "none: equal weights",
         store(options.density, one_of<mri::Density>(density_names))},
        {"iterations", "N",
-        fmt::format("For cg: the most steps (default: {})", usual.stopping.iterations),
+        fmt::format("For cg: the most steps (default: {})", defaults.stopping.iterations),
         store(options.stopping.iterations, to_count)},
        {"least-gain", "SHARE",
         fmt::format("For cg: stop once a step takes less off the misfit (default: {:g})",
-                    usual.stopping.least_gain),
+                    defaults.stopping.least_gain),
         store(options.stopping.least_gain, number_within(0, 1))},
-       {"density-iterations", "N", fmt::format("For pipe (default: {})", usual.density_iterations),
+       {"density-iterations", "N",
+        fmt::format("For pipe (default: {})", defaults.density_iterations),
         store(options.density_iterations, to_count)},
        {"sample-radius", "CYCLES",
-        fmt::format("For burs: a block's samples (default: {:g})", usual.burs.sample_radius),
+        fmt::format("For burs: a block's samples (default: {:g})", defaults.burs.sample_radius),
         store(options.burs.sample_radius, number_within(0.5, 4))},
        {"grid-radius", "CYCLES",
-        fmt::format("For burs: a block's grid points (default: {:g})", usual.burs.grid_radius),
+        fmt::format("For burs: a block's grid points (default: {:g})", defaults.burs.grid_radius),
         store(options.burs.grid_radius, number_within(1, 8))},
        {"svd-cutoff", "SHARE",
         fmt::format("For burs: the least singular value, of the largest (default: {:g})",
-                    usual.burs.cutoff),
+                    defaults.burs.cutoff),
         store(options.burs.cutoff, number_within(1e-6, 1))},
        {"keep-coils", "", "An image for each coil, not their root sum of squares",
         turn_on(options.keep_coils)}}};

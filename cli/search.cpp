@@ -47,9 +47,9 @@ class Printer final : public SearchListener {
 
 void set_dms(SearchOptions& options, std::string_view text) {
   const std::size_t colon = text.find(':');
-  options.least_dm = to_number(text.substr(0, colon));
-  options.most_dm =
-      colon == std::string_view::npos ? options.least_dm : to_number(text.substr(colon + 1));
+  options.min_dm = to_number(text.substr(0, colon));
+  options.max_dm =
+      colon == std::string_view::npos ? options.min_dm : to_number(text.substr(colon + 1));
 }
 
 std::string summary_of(const SearchReport& report) {
@@ -79,7 +79,7 @@ std::string json_of(const SearchReport& report) {
   add("size", plan.size);
   add("scale_rad", plan.scale_rad);
   add("dm_trials", fmt::format("[{}]", fmt::join(plan.dms, ", ")));
-  add("max_width", plan.most_width);
+  add("max_width", plan.max_width);
   add("integration_s", plan.step_s);
   add("ring_integrations", plan.ring_integrations);
   add("integrations", report.integrations);
@@ -110,7 +110,7 @@ std::vector<FlagGroup> SearchRequest::groups() {
         {"sigma", "RATIO", "The least signal-to-noise ratio of a candidate (default: 8)",
          store(options.sigma, to_number)},
         {"max-width", "N", "Try pulses of 1, 2, 4, ... up to N integrations (default: 8)",
-         store(options.most_width, to_integer)}}},
+         store(options.max_width, to_integer)}}},
       {"Triggers",
        {{"name", "PREFIX", "Of each candidate's files (default: the input's name)",
          store(options.prefix)},

@@ -27,7 +27,7 @@ std::vector<Result> scan_above(const HostImage& image, const Image* mask, float 
 }  // namespace
 
 float listing_level(const HostImage& image, const Image* mask, float lowest, float peak,
-                    std::size_t most_listed) {
+                    std::size_t max_listed) {
   constexpr std::uint32_t bins = 1024;
   const auto low = std::bit_cast<std::uint32_t>(lowest);
   const std::uint32_t width = (std::bit_cast<std::uint32_t>(peak) - low) / bins + 1;
@@ -40,7 +40,7 @@ float listing_level(const HostImage& image, const Image* mask, float lowest, flo
   for (std::uint32_t bin = bins; bin-- > 0;) {
     std::size_t count = 0;
     for (const Histogram& band : bands) count += band[bin];
-    if (above > 0 && above + count > most_listed)
+    if (above > 0 && above + count > max_listed)
       return std::bit_cast<float>(low + (bin + 1) * width);
     above += count;
   }

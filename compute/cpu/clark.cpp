@@ -7,11 +7,11 @@
 namespace uvsplat::cpu {
 namespace {
 
-constexpr std::size_t most_listed = 65536;
+constexpr std::size_t max_listed = 65536;
 /// The list reaches below the threshold, to catch the pixels that cleaning others lifts above it.
 constexpr float list_depth = 0.75F;
 /// Components times pixels beyond which the major cycle is left to update the residual.
-constexpr double most_subtractions = 1e9;
+constexpr double max_subtractions = 1e9;
 /// Each block of the list keeps its largest magnitude, so that finding the peak's place is quick.
 constexpr int block_entries = 512;
 constexpr int blocks_a_task = 16;
@@ -32,10 +32,10 @@ class ClarkCycle {
       const float peak = found.non_finite_pixels > 0 ? INFINITY : std::abs(found.peak);
       if (const auto result = cycle_.end_at(peak)) return *result;
       const float level =
-          listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak, most_listed);
+          listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak, max_listed);
       if (const auto result = clean_list(list_above(residual_, mask_, level), level))
         return *result;
-      if (static_cast<double>(taken_.size() * psf_.pixels.size()) > most_subtractions) {
+      if (static_cast<double>(taken_.size() * psf_.pixels.size()) > max_subtractions) {
         return {MinorCycleStop::needs_residual, cycle_.components()};
       }
       subtract_taken();

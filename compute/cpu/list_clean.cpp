@@ -109,9 +109,9 @@ class ListClean {
       for (int i = 0; i < count; ++i)
         peaks[i] = std::copysign(std::sqrt(peaks[i] * peaks[i] + squares[i]), peaks[i]);
     }
-    const float least = problem_.negatives == Negatives::skip ? 0 : -INFINITY;
+    const float min_peak = problem_.negatives == Negatives::skip ? 0 : -INFINITY;
     const float* weights = &problem_.weights[entries.begin];
-    for (int i = 0; i < count; ++i) peaks[i] = std::max(peaks[i] * weights[i], least);
+    for (int i = 0; i < count; ++i) peaks[i] = std::max(peaks[i] * weights[i], min_peak);
     return kernels_.magnitude(peaks_.data(), nullptr, entries);
   }
 

@@ -8,9 +8,9 @@ using namespace compute;
 
 constexpr int scatter_workgroup = 128;
 /// Keeps a dispatch within the workgroups that every device allows, for the widest kernel.
-constexpr std::size_t most_launch_samples = 1 << 18;
+constexpr std::size_t max_launch_samples = 1 << 18;
 /// A pixel that would take more rounds than this has its samples summed in groups of as many.
-constexpr int most_single_rounds = 64;
+constexpr int max_single_rounds = 64;
 constexpr std::uint32_t whole_address = ~0U;
 
 class Scatter {
@@ -24,11 +24,11 @@ class Scatter {
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
     std::vector<Launch> launches;
     for (Runs slab : split_by_slab(runs)) {
-      const int crowd = additions_ * most_single_rounds;
+      const int crowd = additions_ * max_single_rounds;
       for (const std::uint32_t address : pixels_with_more_than(crowd, slab)) {
         const Runs pixel = slab.take_if([&](const auto& run) { return run.address == address; });
         for (const Runs& round : deal_rounds(pixel, whole_address, crowd, samples_in)) {
-          add_launches(round, most_single_rounds, launches);
+          add_launches(round, max_single_rounds, launches);
         }
       }
       for (const Runs& round : deal_rounds(slab, whole_address, additions_, samples_in)) {
@@ -56,8 +56,8 @@ class Scatter {
     launch.variant = samples_each;
     const int columns = samples_each == 1 ? support_ : 2 * layout_.kernel_pixels;
     const IndexRange all = launch.samples;
-    for (int first = all.begin; first < all.end; first += most_launch_samples) {
-      launch.samples = {first, std::min<int>(first + most_launch_samples, all.end)};
+    for (int first = all.begin; first < all.end; first += max_launch_samples) {
+      launch.samples = {first, std::min<int>(first + max_launch_samples, all.end)};
       const std::size_t groups = gpu::groups_for(launch.samples.size(), samples_each);
       launch.workgroups = gpu::groups_for(groups * columns, scatter_workgroup);
       launches.push_back(launch);

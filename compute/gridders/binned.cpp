@@ -9,11 +9,11 @@ namespace {
 using namespace compute;
 
 /// A stretch is summed in registers, and a round adds so many stretches of a pixel to a tile.
-constexpr int most_stretch_samples = 64;
+constexpr int max_stretch_samples = 64;
 constexpr int stretches_per_round = 32;
 constexpr int small_tile = 4;
 constexpr int large_tile = 8;
-constexpr std::size_t most_launch_workgroups = 1 << 12;
+constexpr std::size_t max_launch_workgroups = 1 << 12;
 
 int planes_that_fit(int tile, const ImagingPlan& plan, const gpu::DeviceInfo& device) {
   const std::size_t side = 2 * (tile + plan.kernel.support / 2);
@@ -33,7 +33,7 @@ class Tiling {
                                                                                   : large_tile) {
     // Mesa 22 ends an invocation's loops after 65,535 turns in all.
     const int blocks = static_cast<int>(gpu::groups_for(layout_.kernel_pixels, 4));
-    most_steps_ = 1024 / (blocks * blocks);
+    max_steps_ = 1024 / (blocks * blocks);
   }
 
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
@@ -42,9 +42,9 @@ class Tiling {
     const int slots = layout_.planes_per_pass;
     for (const Runs& slab : split_by_slab(runs)) {
       for (const Runs& round :
-           deal_rounds(slab, ~0U, stretches_per_round * most_stretch_samples, samples_in)) {
+           deal_rounds(slab, ~0U, stretches_per_round * max_stretch_samples, samples_in)) {
         const Launch launch = launch_for(round, layout_, touched_);
-        const std::vector<Stretch> stretches = join_runs(round, most_stretch_samples);
+        const std::vector<Stretch> stretches = join_runs(round, max_stretch_samples);
         for (int i = launch.planes.begin / slots; i * slots < launch.planes.end; ++i) {
           Pass& pass = passes[{round.round, i * slots}];
           pass.cells = hull(pass.cells, launch.cells);
@@ -97,9 +97,9 @@ class Tiling {
       std::size_t end = 0;
       int samples = 0;
       for (int steps = 0; end < stretches.size(); ++end) {
-        if (end == 0 || steps >= most_steps_ ||
+        if (end == 0 || steps >= max_steps_ ||
             tile_of(stretches[end]) != tile_of(stretches[end - 1])) {
-          if (starts.size() == most_launch_workgroups) break;
+          if (starts.size() == max_launch_workgroups) break;
           starts.push_back(end);
           steps = 0;
         }
@@ -118,7 +118,7 @@ class Tiling {
   raster::SpriteLayout layout_;
   int touched_;
   int tile_;  ///< Its side, in pixels.
-  int most_steps_ = 0;
+  int max_steps_ = 0;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ constexpr std::uint32_t bin_mask = ~std::uint32_t{subgrid_pixels - 1};
 constexpr int bin_samples_per_round = 8192;
 /// A sub-grid is subdivided when one of its rows has more samples to visit than this.
 constexpr std::uint32_t crowded_row = 1024;
-constexpr std::size_t most_launch_subgrids = 4096;
+constexpr std::size_t max_launch_subgrids = 4096;
 
 int strip_of(const ChannelRun& run) {
   return canvas_x(run.address) / subgrid_pixels;
@@ -114,7 +114,7 @@ void add_launches(const Runs& round, const Launch& blank, int kernel_pixels,
       Launch& launch = open[crowded ? glsl::subdivided_subgrids : glsl::whole_subgrids];
       list_subgrid(sums, strip, row, kernel_pixels, launch.work);
       launch.workgroups += crowded ? glsl::team_size : 1;
-      if (launch.workgroups >= most_launch_subgrids) close(launch);
+      if (launch.workgroups >= max_launch_subgrids) close(launch);
     }
   }
   for (Launch& launch : open) close(launch);

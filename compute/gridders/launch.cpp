@@ -78,13 +78,13 @@ Launch launch_for(const Runs& runs, const raster::SpriteLayout& layout, int touc
   return launch;
 }
 
-std::vector<Stretch> join_runs(const Runs& runs, int most_samples) {
+std::vector<Stretch> join_runs(const Runs& runs, int max_samples) {
   std::vector<Stretch> stretches;
   std::uint32_t next = runs.first_sample;
   for (const ChannelRun& run : runs.runs) {
     const std::uint32_t first = std::exchange(next, next + run.count);
     if (stretches.empty() || stretches.back().address != run.address ||
-        std::cmp_greater(next - stretches.back().first, most_samples)) {
+        std::cmp_greater(next - stretches.back().first, max_samples)) {
       stretches.push_back({run.address, first});
     }
     stretches.back().end = next;

@@ -64,8 +64,8 @@ struct Stretch {
   std::uint32_t end;
 };
 
-/// Joins runs into stretches of up to `most_samples`, which is at least a run's most.
-std::vector<Stretch> join_runs(const Runs& runs, int most_samples);
+/// Joins runs into stretches of up to `max_samples`, which is at least a run's most.
+std::vector<Stretch> join_runs(const Runs& runs, int max_samples);
 
 /// A work list of stretches in groups: each group's offset, the last one's end, and the stretches.
 /// `starts` has the index of each group's first stretch.

@@ -6,7 +6,7 @@ namespace {
 
 using namespace compute;
 
-constexpr std::size_t most_launch_pieces = 1 << 13;
+constexpr std::size_t max_launch_pieces = 1 << 13;
 
 bool is_small(const raster::SpriteLayout& layout) {
   return 2 * layout.kernel_pixels <= glsl::team_size;
@@ -92,7 +92,7 @@ class Tracks {
       std::size_t end = 0;
       for (; end < rest.size(); ++end) {
         if (static_cast<int>(rest[end].end - rest[starts.back()].first) <= piece_samples_) continue;
-        if (starts.size() == most_launch_pieces) break;
+        if (starts.size() == max_launch_pieces) break;
         starts.push_back(end);
       }
       launch.samples = {static_cast<int>(rest.front().first), static_cast<int>(rest[end - 1].end)};

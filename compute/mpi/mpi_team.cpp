@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// MPI counts in 32 bits, and reduces through buffers as large as the message.
-constexpr std::size_t most_at_once = std::size_t{1} << 20;
+constexpr std::size_t max_at_once = std::size_t{1} << 20;
 
 class MpiTeam final : public Team {
  public:
@@ -105,8 +105,8 @@ class MpiTeam final : public Team {
  private:
   template <class T, class Start>
   void in_pieces(std::span<T> values, Start&& start) {
-    for (std::size_t first = 0; first < values.size(); first += most_at_once) {
-      start(&values[first], static_cast<int>(std::min(values.size() - first, most_at_once)));
+    for (std::size_t first = 0; first < values.size(); first += max_at_once) {
+      start(&values[first], static_cast<int>(std::min(values.size() - first, max_at_once)));
       wait();
     }
   }

@@ -9,7 +9,7 @@
 namespace uvsplat::nufft {
 
 /// Results are rounded to floats, whatever computes them.
-inline constexpr double least_cpu_epsilon = 1e-7;
+inline constexpr double min_cpu_epsilon = 1e-7;
 
 struct CpuPlan : Plan {
   bool in_doubles = false;  ///< Where floats cannot reach the epsilon.

@@ -38,15 +38,15 @@ const LayeredGridder* find_layered(std::string_view name) {
 void check_shape(const std::vector<int>& shape) {
   if (shape.size() != 2 && shape.size() != 3)
     throw UsageError(fmt::format("shape must have 2 or 3 sides, not {}", shape.size()));
-  const auto [least, most] = std::ranges::minmax(shape);
+  const auto [min, max] = std::ranges::minmax(shape);
   const double bytes = sizeof(Complex) * nufft::volume(shape);
   const auto memory = static_cast<double>(host_memory_bytes());
-  if (least > 0 && bytes > memory) {
+  if (min > 0 && bytes > memory) {
     throw ResourceError(
         fmt::format("an image of shape {} needs {}, and this machine has {}; use a smaller shape",
                     nufft::describe(shape), format_bytes(bytes), format_bytes(memory)));
   }
-  if (least < 1 || most > most_image_side) {
+  if (min < 1 || max > most_image_side) {
     throw UsageError(fmt::format("shape is {}, but each side must be from 1 to {}",
                                  nufft::describe(shape), most_image_side));
   }
@@ -57,10 +57,10 @@ void check_points(std::span<const double> points, std::size_t axes) {
     throw UsageError(fmt::format("points has {} numbers, but needs {} for each point, as shape has",
                                  points.size(), axes));
   }
-  constexpr std::size_t most_points = std::numeric_limits<std::uint32_t>::max();
-  if (points.size() / axes > most_points) {
+  constexpr std::size_t max_points = std::numeric_limits<std::uint32_t>::max();
+  if (points.size() / axes > max_points) {
     throw ResourceError(fmt::format("points has {} points, and one transform takes {}; split them",
-                                    points.size() / axes, most_points));
+                                    points.size() / axes, max_points));
   }
   constexpr std::size_t block = 1 << 18;
   std::vector<std::size_t> first_bad(points.size() / block + 1, points.size());
@@ -84,13 +84,13 @@ void check_options(const NufftOptions& options) {
     throw UsageError(
         fmt::format("gridder must be {}cpu or auto, not '{}'", names, printable(options.gridder)));
   }
-  const double least = layered ? least_single_epsilon : nufft::least_cpu_epsilon;
+  const double min = layered ? least_single_epsilon : nufft::min_cpu_epsilon;
   const auto within = [](double value, double low, double high) {
     return value >= low && value <= high;
   };
-  if (!within(options.epsilon, least, greatest_epsilon)) {
-    throw UsageError(fmt::format("epsilon must be from {:g} to {:g} with gridder {}, not {:g}",
-                                 least, greatest_epsilon, options.gridder, options.epsilon));
+  if (!within(options.epsilon, min, greatest_epsilon)) {
+    throw UsageError(fmt::format("epsilon must be from {:g} to {:g} with gridder {}, not {:g}", min,
+                                 greatest_epsilon, options.gridder, options.epsilon));
   }
   if (options.padding != 0 && !within(options.padding, 1, most_padding)) {
     throw UsageError(

@@ -28,7 +28,7 @@ std::vector<int> padded_grid(const std::vector<int>& shape, double padding, cons
   return grid;
 }
 
-double least_padding(const Plan& plan) {
+double min_padding(const Plan& plan) {
   double least = most_padding;
   for (int axis = 0; axis < plan.axes(); ++axis)
     least = std::min(least, 1.0 * plan.grid[axis] / plan.request.shape[axis]);
@@ -78,7 +78,7 @@ Plan make_plan(const Request& request, const Prices& prices) {
     const std::vector<int> grid = padded_grid(request.shape, wanted, prices);
     if (grid == trial.grid) continue;
     trial.grid = grid;
-    const double padding = least_padding(trial);
+    const double padding = min_padding(trial);
     for (int support = 2; support <= most_support; ++support) {
       const TunedKernel tuned = tune_kernel(support, padding, request.kernel);
       if (!std::isfinite(tuned.rms_error)) continue;

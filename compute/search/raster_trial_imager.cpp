@@ -17,10 +17,10 @@ namespace {
 constexpr std::size_t images_per_draw = std::size_t{2} * glsl::search_planes;
 
 std::uint32_t packed(const Taps& taps) {
-  constexpr float most = (1 << glsl::search_tap_bits) - 1;
+  constexpr float max_tap = (1 << glsl::search_tap_bits) - 1;
   std::uint32_t word = 0;
   for (int i = 0; i < support; ++i)
-    word |= std::lround(taps.weights[i] * most) << (i * glsl::search_tap_bits);
+    word |= std::lround(taps.weights[i] * max_tap) << (i * glsl::search_tap_bits);
   return word;
 }
 
@@ -37,9 +37,9 @@ int slab_planes(const gpu::Device& device, std::size_t side) {
     refuse(device, "it cannot blend large points into 32-bit float attachments");
   if (side > limits.framebuffer_side || plane_bytes > limits.storage_buffer_bytes)
     refuse(device, fmt::format("a grid of {} cells a side is too large for it", side));
-  const std::size_t most_bytes = device.info().software ? 8 << 20 : 128 << 20;
+  const std::size_t max_bytes = device.info().software ? 8 << 20 : 128 << 20;
   int planes = glsl::search_planes;
-  while (planes > 1 && planes * plane_bytes > most_bytes) planes /= 2;
+  while (planes > 1 && planes * plane_bytes > max_bytes) planes /= 2;
   return planes;
 }
 

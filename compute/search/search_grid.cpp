@@ -7,7 +7,7 @@
 namespace uvsplat::search {
 namespace {
 
-constexpr double least_padding = 1.2;
+constexpr double min_padding = 1.2;
 constexpr double kernel_beta = 5.4;
 constexpr int steps_per_cell = 256;
 
@@ -15,7 +15,7 @@ constexpr int steps_per_cell = 256;
 int padded_side(int size) {
   for (int unit = 16;; unit *= 2) {
     for (const int factor : {4, 5, 6}) {
-      if (factor * unit >= least_padding * size) return factor * unit;
+      if (factor * unit >= min_padding * size) return factor * unit;
     }
   }
 }

@@ -13,7 +13,7 @@ namespace {
 static_assert(static_cast<int>(PixelOperation::positive) == glsl::operation_positive);
 
 /// Every device takes 65,535 workgroups in a dispatch.
-constexpr int most_points_at_once = 65535 * glsl::point_invocations;
+constexpr int max_points_at_once = 65535 * glsl::point_invocations;
 
 glsl::BlockParameters parameters_of(const BlockImage& blocks) {
   return {.side = blocks.side, .columns = blocks.columns, .rows = blocks.rows};
@@ -60,8 +60,8 @@ void VulkanBackend::add_points(Image& image, std::span<const PixelValue> points)
     for (const auto& [index, value] : sums) distinct.push_back({index, value});
     const gpu::Buffer list = gpu::upload<glsl::PointToAdd>(device_, distinct);
     const auto total = static_cast<int>(distinct.size());
-    for (int first = 0; first < total; first += most_points_at_once) {
-      const glsl::PointParameters part{first, std::min(total - first, most_points_at_once)};
+    for (int first = 0; first < total; first += max_points_at_once) {
+      const glsl::PointParameters part{first, std::min(total - first, max_points_at_once)};
       device_.commands().dispatch({embedded::backend_add_points_comp},
                                   {target.rows(rows), list.whole()}, part,
                                   {gpu::groups_for(part.count, glsl::point_invocations)});

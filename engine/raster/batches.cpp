@@ -6,13 +6,13 @@ namespace uvsplat::raster {
 namespace {
 
 std::vector<Batch> cut_into_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
-                                    int most_samples) {
+                                    int max_samples) {
   std::vector<Batch> batches;
   for (std::size_t first = 0, end = 0; first < runs.size(); first = end) {
     const ChannelRun& head = runs[first];
     int samples = 0;
     while (end < runs.size() && runs[end].tile() == head.tile() &&
-           samples + runs[end].count <= most_samples) {
+           samples + runs[end].count <= max_samples) {
       samples += runs[end++].count;
     }
     batches.push_back({head.tile(), layout.cell(head.tile_y * tile_pixels),
@@ -52,8 +52,8 @@ CellBox Batch::cells_in(IndexRange planes, int touched) const {
 }
 
 std::vector<Batch> make_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
-                                int most_samples) {
-  std::vector<Batch> batches = cut_into_batches(runs, layout, most_samples);
+                                int max_samples) {
+  std::vector<Batch> batches = cut_into_batches(runs, layout, max_samples);
   parallel_for(batches.size(), [&](std::size_t i) { split_by_slab(batches[i], layout); });
   return batches;
 }

@@ -62,7 +62,7 @@ struct Batch {
 };
 
 std::vector<Batch> make_batches(std::span<const ChannelRun> runs, const SpriteLayout& layout,
-                                int most_samples);
+                                int max_samples);
 
 /// The cells that the batches touch in each plane.
 std::vector<CellBox> plane_footprints(std::span<const Batch> batches, const WPlanes& planes);

@@ -8,7 +8,7 @@
 namespace uvsplat::raster {
 namespace {
 
-constexpr std::uint32_t most_samples_per_sprite = 64;
+constexpr std::uint32_t max_samples_per_sprite = 64;
 constexpr std::uint32_t sprites_per_round = 32;
 
 /// A device shades whole blocks of pixels, so a sprite that straddles blocks wastes fragments.
@@ -35,7 +35,7 @@ std::vector<Sprite> cut_into_sprites(std::span<const ChannelRun> runs) {
     std::uint32_t left = 0;
     for (; run != runs.end() && run->address == address; ++run) left += run->count;
     for (std::uint32_t i = 0; left > 0; ++i) {
-      const std::uint32_t count = std::min<std::uint32_t>(left, most_samples_per_sprite);
+      const std::uint32_t count = std::min<std::uint32_t>(left, max_samples_per_sprite);
       const Sprite sprite{address, next_sample, count, i / sprites_per_round};
       (sprite.round == 0 ? sprites : later).push_back(sprite);
       next_sample += count;

@@ -14,11 +14,11 @@
 namespace uvsplat {
 namespace {
 
-constexpr int usual_channels = 64;
-constexpr int most_channels = 1 << 20;
+constexpr int default_channels = 64;
+constexpr int max_channels = 1 << 20;
 /// A Modified Julian Date in a double could not tell shorter ones apart.
 constexpr double shortest_integration_s = 2e-6;
-constexpr double most_integrations = 1e8;
+constexpr double max_integrations = 1e8;
 /// Delays of less than so many samples cost under half a percent, if only their phase is taken out.
 constexpr double negligible_delay = 0.05;
 
@@ -66,12 +66,12 @@ void plan_channels(const CorrelateOptions& options, CorrelationPlan& plan,
   shape = {.antennas = header.shape.antennas,
            .pols = header.shape.pols,
            .bands = header.shape.bands,
-           .band_channels = options.channels.value_or(channelised ? 1 : usual_channels),
+           .band_channels = options.channels.value_or(channelised ? 1 : default_channels),
            .complex = header.coding.complex,
            .averaged = options.averaged};
-  const int most = std::max(most_channels / shape.bands, 1);
-  if (shape.band_channels < 1 || shape.band_channels > most)
-    throw UsageError(fmt::format("--channels must be from 1 to {}", most));
+  const int max = std::max(max_channels / shape.bands, 1);
+  if (shape.band_channels < 1 || shape.band_channels > max)
+    throw UsageError(fmt::format("--channels must be from 1 to {}", max));
   const int fine = shape.bands * shape.band_channels;
   if (shape.averaged < 1 || shape.averaged > fine)
     throw UsageError(fmt::format("--average-channels must be from 1 to {}", fine));
@@ -92,16 +92,16 @@ void plan_channels(const CorrelateOptions& options, CorrelationPlan& plan,
 }
 
 /// As many as fit the memory of a block, and as keep its delays steady.
-double most_block_spectra(const CorrelationPlan& plan) {
+double max_block_spectra(const CorrelationPlan& plan) {
   constexpr double block_samples = 1 << 22;
   const FxShape& shape = plan.shape;
   double samples = block_samples / shape.inputs() / shape.bands;
   if (plan.tracks) {
-    constexpr double most_drift = 0.02;
+    constexpr double max_drift = 0.02;
     constexpr double longest_s = 0.1;
     const double delay_rate = earth_spin() * plan.geometry->reach_m() / light_speed_m_s;
     samples = std::min(
-        {samples, most_drift / delay_rate, longest_s * plan.voltages.header().sample_rate_hz()});
+        {samples, max_drift / delay_rate, longest_s * plan.voltages.header().sample_rate_hz()});
   }
   return std::max(std::floor(samples / shape.fft_length()), 1.0);
 }
@@ -123,13 +123,13 @@ void plan_times(const CorrelateOptions& options, CorrelationPlan& plan, const Ru
                     format_duration(static_cast<double>(header.samples) / header.sample_rate_hz()),
                     format_duration(interval_s), each > 1 ? "--integration" : "--channels"));
   }
-  if (interval_s < shortest_integration_s || recorded / each > most_integrations) {
+  if (interval_s < shortest_integration_s || recorded / each > max_integrations) {
     throw UsageError(fmt::format("integrations of {} are too short; raise --integration",
                                  format_duration(interval_s)));
   }
   plan.integration_spectra = std::llround(each);
   plan.shape.spectra =
-      static_cast<int>(std::ceil(each / std::ceil(each / most_block_spectra(plan))));
+      static_cast<int>(std::ceil(each / std::ceil(each / max_block_spectra(plan))));
   TrackLayout& layout = plan.layout;
   layout.interval_s = interval_s;
   layout.times = static_cast<int>(spectra / plan.integration_spectra);

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_sources = 1000;
+constexpr std::size_t max_sources = 1000;
 
 /// Voltages are many, so the defaults are a small observation and not the preset's.
 SimulationOptions with_defaults(SimulationOptions options, bool mwa) {
@@ -36,18 +36,19 @@ SimulationOptions with_defaults(SimulationOptions options, bool mwa) {
 }
 
 SampleCoding choose_coding(const std::string& format, const VoltageSimulationOptions& options) {
-  const int usual = format == "VDIF" ? 2 : format == "MWA" ? 4 : 8;
-  const int bits = options.bits.value_or(usual);
-  require(format == "VDIF" ? bits == 1 || bits == 2 || bits == 4 || bits == 8 : bits == usual,
-          "--bits must be 1, 2, 4 or 8 for VDIF, 8 for DADA, and 4 for the MWA's format");
+  const int default_bits = format == "VDIF" ? 2 : format == "MWA" ? 4 : 8;
+  const int bits = options.bits.value_or(default_bits);
+  require(
+      format == "VDIF" ? bits == 1 || bits == 2 || bits == 4 || bits == 8 : bits == default_bits,
+      "--bits must be 1, 2, 4 or 8 for VDIF, 8 for DADA, and 4 for the MWA's format");
   require(format != "MWA" || !options.real, "the MWA's samples are complex; leave out --real");
   return {.bits = bits, .complex = !options.real, .twos_complement = format != "VDIF"};
 }
 
 void check_sky(const Sky& sky) {
-  if (sky.components.size() > most_sources) {
+  if (sky.components.size() > max_sources) {
     throw InputError(fmt::format("the sky {} has {} components; voltages take at most {}", sky.name,
-                                 sky.components.size(), most_sources));
+                                 sky.components.size(), max_sources));
   }
   for (const SkyComponent& source : sky.components) {
     if (std::hypot(source.q_jy, source.u_jy, source.v_jy) <= source.flux_jy * (1 + 1e-9)) continue;

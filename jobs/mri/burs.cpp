@@ -112,10 +112,10 @@ Eigen::VectorXd centre_row(const Eigen::MatrixXd& transposed, double cutoff) {
       Eigen::MatrixXd(tall.transpose().lazyProduct(tall)));
   const Eigen::VectorXd& squares = solver.eigenvalues();
   // Far from every sample even the largest is rounding, so the cutoff is never of less than 1.
-  const double least = cutoff * cutoff * std::max(squares.maxCoeff(), 1.0);
+  const double min_square = cutoff * cutoff * std::max(squares.maxCoeff(), 1.0);
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(squares.size());
   for (Eigen::Index i = 0; i < squares.size(); ++i) {
-    if (squares[i] < least) continue;
+    if (squares[i] < min_square) continue;
     const auto vector = solver.eigenvectors().col(i);
     sum += vector * ((few_samples ? tall.row(0).dot(vector) : vector[0]) / squares[i]);
   }

@@ -12,8 +12,8 @@ namespace uvsplat::search {
 namespace {
 
 /// How far one spectral window may run ahead of another: several of a reader's chunks.
-constexpr std::size_t most_lead_samples = std::size_t{1} << 20;
-constexpr std::size_t least_lead_steps = 4;
+constexpr std::size_t max_lead_samples = std::size_t{1} << 20;
+constexpr std::size_t min_lead_steps = 4;
 
 }  // namespace
 
@@ -90,10 +90,10 @@ void Assembler::add(const SampleChunk& chunk) {
 bool Assembler::hand_on(Ring& ring) {
   if (waiting_.empty()) return false;
   const auto oldest = waiting_.begin();
-  const std::size_t most_waiting =
-      least_lead_steps + most_lead_samples / (fewest_channels_ * (baselines_.size() + 1));
+  const std::size_t max_waiting =
+      min_lead_steps + max_lead_samples / (fewest_channels_ * (baselines_.size() + 1));
   const bool whole = std::ranges::min(latest_s_) > oldest->first + band_.step_s / 2;
-  if (!whole && !closed_ && waiting_.size() <= most_waiting) return false;
+  if (!whole && !closed_ && waiting_.size() <= max_waiting) return false;
 
   if (handed_s_ && oldest->first > *handed_s_ + 1.5 * band_.step_s && gap_ < longest_gap_) {
     ++gap_;

@@ -12,7 +12,7 @@
 namespace uvsplat::search {
 namespace {
 
-constexpr double least_width_steps = 0.25;
+constexpr double min_width_steps = 0.25;
 
 /// A pulse's place in each channel, from its DM and width.
 struct Track {
@@ -69,7 +69,7 @@ Rescaling rescale(const Integration& data, int channel, float beam_sum) {
   const float power = data.channel_power[channel];
   const auto baselines = static_cast<float>(data.baselines.size());
   if (power <= outlying_ratio(baselines)) return {};
-  const float limited = std::min(power, most_power);
+  const float limited = std::min(power, max_power);
   const float noise = 2 * baselines * data.channel_weight[channel];
   if (beam_sum > std::sqrt(noise * (limited - 1) / 4)) return {1 / limiter_for(power), 1};
   return {1 / limited, 1 / limited};
@@ -154,7 +154,7 @@ void BurstFit::fit_pulse(double span_steps) {
   burst_.snr = 0;
   for (const double factor : {1.0, 0.7, 1.4, 0.5, 2.0, 0.25}) {
     const double width =
-        std::clamp(start.width_steps * factor, least_width_steps, 2.0 * limits_.most_width);
+        std::clamp(start.width_steps * factor, min_width_steps, 2.0 * limits_.max_width);
     for (int i = -points; i <= points; ++i) {
       const double dm = std::max(start.dm + dm_span * i / points, 0.0);
       const Track track(band_, dm, width);
@@ -202,12 +202,12 @@ std::vector<double> BurstFit::amplitudes_at(double l, double m) const {
 
 void BurstFit::fit_place() {
   constexpr int halvings = 5;
-  constexpr int most_moves = 8;
+  constexpr int max_moves = 8;
   double best = total(amplitudes_at(burst_.l, burst_.m));
   for (int halving = 1; halving <= halvings; ++halving) {
     const double stride = std::ldexp(limits_.scale_rad, -halving);
     for (const auto& [east, north] : {std::pair{1, 0}, {-1, 0}, {0, 1}, {0, -1}}) {
-      for (int move = 0; move < most_moves; ++move) {
+      for (int move = 0; move < max_moves; ++move) {
         const double l = burst_.l + east * stride;
         const double m = burst_.m + north * stride;
         const double amplitude = total(amplitudes_at(l, m));
@@ -219,8 +219,8 @@ void BurstFit::fit_place() {
 }
 
 bool BurstFit::narrow_band() const {
-  constexpr int least_channels = 8;
-  if (band_.channels() < least_channels) return false;
+  constexpr int min_channels = 8;
+  if (band_.channels() < min_channels) return false;
   std::vector<double> amplitudes = amplitudes_at(burst_.l, burst_.m);
   std::ranges::sort(amplitudes, std::greater());
   // In a faint burst the brightest channels are mostly noise, so only a few may be counted.

@@ -15,7 +15,7 @@ double matched_snr(const DynamicSpectrum& spectrum, const SearchBand& band, cons
 
 struct FitLimits {
   double scale_rad = 0;
-  int most_width = 1;
+  int max_width = 1;
   int margin = 0;        ///< The steps to look at, before and after the sweep.
   int steady_steps = 0;  ///< How many the steady sky was fitted to.
 };

@@ -10,7 +10,7 @@ namespace uvsplat::search {
 namespace {
 
 constexpr int cut_out_side = 48;
-constexpr int most_sub_bands = 16;
+constexpr int max_sub_bands = 16;
 
 /// How many integrations the charts show on each side of the pulse.
 int steps_shown(const Detection& burst) {
@@ -77,7 +77,7 @@ Candidate describe(const BurstFit& fit, const SearchBand& band, const SkyDirecti
           .m = burst.m,
           .direction = direction,
           .cut_out = fit.cut_out(cut_out_side, phase_centre, direction),
-          .spectrum = dedispersed(fit, band, std::min(band.channels(), most_sub_bands)),
+          .spectrum = dedispersed(fit, band, std::min(band.channels(), max_sub_bands)),
           .profile = dedispersed(fit, band, 1),
           .dm_time = dm_time(fit, band)};
 }

@@ -28,7 +28,7 @@ double leakage(std::span<const Baseline> baselines, const SearchBand& band, cons
 }  // namespace
 
 void Clusters::add(const Detection& detection) {
-  if (detection.snr >= least_snr_) recent_.push_back(detection);
+  if (detection.snr >= min_snr_) recent_.push_back(detection);
 }
 
 bool Clusters::cross(const Detection& a, const Detection& b) const {
@@ -39,7 +39,7 @@ bool Clusters::cross(const Detection& a, const Detection& b) const {
 
 bool Clusters::accounts_for(const Detection& strong, const Detection& weak) const {
   const double spare =
-      (weak.snr * weak.noise_excess - least_snr_) / (strong.snr * strong.noise_excess);
+      (weak.snr * weak.noise_excess - min_snr_) / (strong.snr * strong.noise_excess);
   return spare < sidelobe_margin ||
          spare < sidelobe_margin +
                      leakage(ring_.baselines_near(std::llround(weak.step)), band_, strong, weak);
@@ -58,7 +58,7 @@ bool Clusters::is_ghost_of(const Detection& strong, const Detection& weak) const
       apart > steady_steps_ + horizon_)
     return false;
   const double share = 3 * std::sqrt(strong.width_steps * weak.width_steps) / steady_steps_;
-  return weak.snr < least_snr_ + share * strong.snr * strong.noise_excess &&
+  return weak.snr < min_snr_ + share * strong.snr * strong.noise_excess &&
          leakage(ring_.baselines_near(std::llround(weak.step)), band_, strong, weak) > 0.5;
 }
 

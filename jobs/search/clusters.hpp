@@ -14,13 +14,12 @@ class Clusters {
  public:
   /// Tracks that are more than `horizon` steps apart never cross. The steady sky is fitted to
   /// `steady_steps`.
-  Clusters(const Ring& ring, const SearchBand& band, int horizon, int steady_steps,
-           double least_snr)
+  Clusters(const Ring& ring, const SearchBand& band, int horizon, int steady_steps, double min_snr)
       : ring_(ring),
         band_(band),
         horizon_(horizon),
         steady_steps_(steady_steps),
-        least_snr_(least_snr) {}
+        min_snr_(min_snr) {}
 
   /// Ignores one below the least signal-to-noise ratio.
   void add(const Detection& detection);
@@ -38,7 +37,7 @@ class Clusters {
   const SearchBand& band_;
   int horizon_;
   int steady_steps_;
-  double least_snr_;
+  double min_snr_;
   std::deque<Detection> recent_;
   std::size_t settled_ = 0;  ///< The first of those.
 };

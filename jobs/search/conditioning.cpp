@@ -65,13 +65,13 @@ Noise measure_noise(const Ring& ring, std::size_t channels, StepRange block,
     levels[c] = median_of_positive(history);
   }
   const auto count = static_cast<float>(std::max<std::size_t>(baselines, 1));
-  const float most =
+  const float max_level =
       median_of_positive(levels) * outlying_ratio(count * static_cast<float>(block.size()) / 2);
   Noise noise{.outlying_channels = std::vector<char>(channels)};
   MeanPower kept;
   for (std::size_t c = 0; c < channels; ++c) {
-    noise.outlying_channels[c] = static_cast<char>(levels[c] > most);
-    if (levels[c] > 0 && levels[c] <= most) kept.add(levels[c]);
+    noise.outlying_channels[c] = static_cast<char>(levels[c] > max_level);
+    if (levels[c] > 0 && levels[c] <= max_level) kept.add(levels[c]);
   }
   // The median of a mean of squares lies a little below its mean.
   if (kept.count > 0) noise.power = kept.mean() / (1 - 1 / (3 * count));

@@ -84,16 +84,16 @@ Level middle_of(std::span<const Level> levels) {
 
 /// Tukey's line through the medians of two halves, which another pulse nearby does not move.
 Pedestal measure_pedestal(std::span<const Level> levels, double noise_excess) {
-  constexpr std::size_t least_levels = 8;
-  if (levels.size() < least_levels) return {};
+  constexpr std::size_t min_levels = 8;
+  if (levels.size() < min_levels) return {};
   const Level early = middle_of(levels.first(levels.size() / 2));
   const Level late = middle_of(levels.subspan(levels.size() / 2));
   const double share = late.offset / (late.offset - early.offset);
   const double flux_jy = share * early.flux_jy + (1 - share) * late.flux_jy;
   const double error_jy =
       std::sqrt(share * share / early.weight + (1 - share) * (1 - share) / late.weight);
-  constexpr double least_sigmas = 2.5;
-  if (flux_jy <= least_sigmas * noise_excess * error_jy) return {};
+  constexpr double min_sigmas = 2.5;
+  if (flux_jy <= min_sigmas * noise_excess * error_jy) return {};
   return {flux_jy, error_jy};
 }
 

@@ -18,12 +18,12 @@ namespace {
 
 /// The steady sky's fit then takes 3 % of the widest pulse's signal-to-noise ratio at most.
 constexpr int steady_steps_per_width = 16;
-constexpr int least_steady_steps = 128;
+constexpr int min_steady_steps = 128;
 constexpr int blocks_per_window = 4;
 
 /// An image shows a burst with less than its whole ratio, so fainter peaks are fitted too, unless
 /// noise would often reach them.
-double least_snr_to_fit(const SearchOptions& options) {
+double min_snr_to_fit(const SearchOptions& options) {
   const double noise_peak = std::sqrt(4 * std::log(options.size)) + 0.8;
   return std::max(0.7 * options.sigma, std::min(options.sigma, noise_peak));
 }
@@ -49,20 +49,20 @@ Pipeline::Pipeline(VisibilitySource& source, const SearchOptions& options, Searc
       listener_(listener),
       context_(context),
       band_(band_of(source.numbering())),
-      trials_(band_, options.least_dm, options.most_dm,
-              std::min(options.most_width, band_.steps / least_integrations)),
-      steady_steps_(std::max(least_steady_steps, steady_steps_per_width * trials_.most_width())),
-      margin_(4 * trials_.most_width() + 8 +
-              static_cast<int>(3 * band_.smear_steps(options.most_dm, 0))),
+      trials_(band_, options.min_dm, options.max_dm,
+              std::min(options.max_width, band_.steps / min_integrations)),
+      steady_steps_(std::max(min_steady_steps, steady_steps_per_width * trials_.max_width())),
+      margin_(4 * trials_.max_width() + 8 +
+              static_cast<int>(3 * band_.smear_steps(options.max_dm, 0))),
       // A detection waits for every track that can cross it, and then needs all of its own.
-      ring_(3 * trials_.reach() + 2 * (margin_ + trials_.most_width() + 1) + steady_steps_ +
+      ring_(3 * trials_.reach() + 2 * (margin_ + trials_.max_width() + 1) + steady_steps_ +
             steady_steps_ / blocks_per_window),
-      clusters_(ring_, band_, trials_.reach() + margin_, steady_steps_, least_snr_to_fit(options)),
+      clusters_(ring_, band_, trials_.reach() + margin_, steady_steps_, min_snr_to_fit(options)),
       observation_(source.observation()) {
   if (!options.prefix.empty()) files_.emplace(source, band_, options, context);
   report_.plan = {.size = options.size,
                   .dms = trials_.dms(),
-                  .most_width = trials_.most_width(),
+                  .max_width = trials_.max_width(),
                   .step_s = band_.step_s,
                   .frequency_hz = band_.frequency_hz,
                   .ring_integrations = ring_.capacity()};
@@ -98,7 +98,7 @@ void Pipeline::start(std::span<const Baseline> baselines) {
       "Searching {} DMs from {:g} to {:.4g}, and widths up to {}, in images of {} pixels of {} on "
       "{}; the ring buffer holds {} in {}",
       plan.dms.size(), plan.dms.front(), plan.dms.back(),
-      format_duration(plan.most_width * plan.step_s), plan.size, format_angle(plan.scale_rad),
+      format_duration(plan.max_width * plan.step_s), plan.size, format_angle(plan.scale_rad),
       plan.device, format_duration(ring_.capacity() * plan.step_s), format_bytes(plan.ring_bytes)));
 }
 
@@ -113,7 +113,7 @@ void Pipeline::advance() {
   const int block = steady_steps_ / blocks_per_window;
   while (ring_.end() >= std::max<Step>(conditioned_ + (block + steady_steps_) / 2, steady_steps_))
     condition_until(conditioned_ + block);
-  while (searched_ + trials_.reach() + trials_.most_width() <= conditioned_) search_next();
+  while (searched_ + trials_.reach() + trials_.max_width() <= conditioned_) search_next();
 }
 
 void Pipeline::finish() {
@@ -143,8 +143,8 @@ void Pipeline::condition_until(Step end) {
 }
 
 void Pipeline::warn_of_geometry(const UvPoints& points) {
-  constexpr double most_w_error_rad = 0.5;
-  constexpr double most_fringe_turns = 0.2;
+  constexpr double max_w_error_rad = 0.5;
+  constexpr double max_fringe_turns = 0.2;
   warned_ = true;
   if (points.fraction_on_grid() < 0.99) {
     context_.warning(fmt::format(
@@ -155,13 +155,13 @@ void Pipeline::warn_of_geometry(const UvPoints& points) {
   // The Earth turns the image's edge across fringes that are two pixels apart or more.
   const double window_s =
       static_cast<double>(std::min<Step>(steady_steps_, ring_.end())) * band_.step_s;
-  if (2 * pi * window_s / day_s * options_.size / 4 > most_fringe_turns) {
+  if (2 * pi * window_s / day_s * options_.size / 4 > max_fringe_turns) {
     context_.warning(
         fmt::format("integrations of {} are too long for the steady sky to be subtracted, so it "
                     "may trigger; search shorter ones, or use a smaller --size",
                     format_duration(band_.step_s)));
   }
-  if (points.w_error_rad() > most_w_error_rad) {
+  if (points.w_error_rad() > max_w_error_rad) {
     context_.warning(
         "the array is not flat enough for this field, so bursts near its edge may be "
         "missed; use a smaller --size");
@@ -197,7 +197,7 @@ void Pipeline::trigger(const Detection& detection) {
   const BurstFit fit(
       ring_, band_, detection,
       {.scale_rad = report_.plan.scale_rad,
-       .most_width = trials_.most_width(),
+       .max_width = trials_.max_width(),
        .margin = margin_,
        .steady_steps = static_cast<int>(std::min<Step>(steady_steps_, ring_.end()))});
   const Detection& burst = fit.burst();

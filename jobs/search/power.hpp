@@ -15,11 +15,11 @@ inline float power_of(Complex value, float weight) {
 
 /// A channel's power in one integration is cut to this many times the noise's. Rejecting it would
 /// also lose the brightest bursts.
-inline constexpr float most_power = 16;
+inline constexpr float max_power = 16;
 
 /// What that cut multiplies the samples by.
 inline float limiter_for(float power) {
-  return power > most_power ? std::sqrt(most_power / power) : 1;
+  return power > max_power ? std::sqrt(max_power / power) : 1;
 }
 
 inline float median_of_positive(std::vector<float> values) {
@@ -32,8 +32,8 @@ inline float median_of_positive(std::vector<float> values) {
 
 /// The ratio to the typical power that the mean power of `count` samples of noise does not reach.
 inline float outlying_ratio(double count) {
-  constexpr double least = 2;
-  return static_cast<float>(std::max(least, 1 + 6 / std::sqrt(count) + 12 / count));
+  constexpr double min_ratio = 2;
+  return static_cast<float>(std::max(min_ratio, 1 + 6 / std::sqrt(count) + 12 / count));
 }
 
 struct MeanPower {

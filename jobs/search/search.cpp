@@ -15,10 +15,10 @@
 namespace uvsplat {
 namespace {
 
-constexpr int least_size = 16;
-constexpr int most_size = 8192;
+constexpr int min_size = 16;
+constexpr int max_size = 8192;
 constexpr int widest = 256;
-constexpr double least_sigma = 4;
+constexpr double min_sigma = 4;
 
 void stream(VisibilitySource& source, search::Pipeline& pipeline, const RunContext& context) {
   search::Assembler assembler(pipeline.band(), pipeline.ring().capacity());
@@ -43,13 +43,13 @@ void stream(VisibilitySource& source, search::Pipeline& pipeline, const RunConte
 }  // namespace
 
 void check_search_options(const SearchOptions& options) {
-  require(options.size >= least_size && options.size <= most_size,
-          fmt::format("--size must be from {} to {}", least_size, most_size));
-  require(options.least_dm >= 0 && options.most_dm >= options.least_dm,
+  require(options.size >= min_size && options.size <= max_size,
+          fmt::format("--size must be from {} to {}", min_size, max_size));
+  require(options.min_dm >= 0 && options.max_dm >= options.min_dm,
           "--dm must run upwards from 0 or more, like --dm 0:500");
-  require(options.sigma >= least_sigma,
-          fmt::format("--sigma must be {} or more, or every image would trigger", least_sigma));
-  require(options.most_width >= 1 && options.most_width <= widest,
+  require(options.sigma >= min_sigma,
+          fmt::format("--sigma must be {} or more, or every image would trigger", min_sigma));
+  require(options.max_width >= 1 && options.max_width <= widest,
           fmt::format("--max-width must be from 1 to {} integrations", widest));
   require(options.threads >= 0, "--threads must not be negative");
   require(options.gridder == "auto" || options.gridder == "cpu" || options.gridder == "raster",

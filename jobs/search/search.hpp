@@ -16,10 +16,10 @@ namespace uvsplat {
 struct SearchOptions {
   int size = 1024;
   std::optional<double> scale_rad;  ///< By default from the longest baseline.
-  double least_dm = 0;
-  double most_dm = 500;
+  double min_dm = 0;
+  double max_dm = 500;
   double sigma = 8;
-  int most_width = 8;            ///< In integrations.
+  int max_width = 8;             ///< In integrations.
   std::string gridder = "auto";  ///< Or "cpu" or "raster".
   gpu::DeviceOptions device;
   int threads = 0;
@@ -59,7 +59,7 @@ struct SearchPlan {
   int size = 0;
   double scale_rad = 0;
   std::vector<double> dms;
-  int most_width = 0;
+  int max_width = 0;
   double step_s = 0;
   std::vector<double> frequency_hz;
   int ring_integrations = 0;

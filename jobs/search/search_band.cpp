@@ -16,9 +16,9 @@ namespace {
 
 /// The mean of the usual gaps, since a date's last digit is a microsecond or more.
 double usual_gap_s(const std::map<double, int>& times) {
-  constexpr std::size_t most_gaps = 4096;
+  constexpr std::size_t max_gaps = 4096;
   std::vector<double> gaps;
-  for (auto at = std::next(times.begin()); at != times.end() && gaps.size() < most_gaps; ++at)
+  for (auto at = std::next(times.begin()); at != times.end() && gaps.size() < max_gaps; ++at)
     gaps.push_back(at->first - std::prev(at)->first);
   std::ranges::sort(gaps);
   const double median = gaps[gaps.size() / 2];
@@ -61,11 +61,11 @@ double SearchBand::smear_steps(double dm, int channel) const {
 
 SearchBand band_of(const Numbering& numbering) {
   const std::map<double, int> times = distinct_times(numbering);
-  if (std::ssize(times) < least_integrations) {
+  if (std::ssize(times) < min_integrations) {
     throw InputError(fmt::format(
         "the data have {} time steps, and a search needs {} or more to "
         "tell a burst from the steady sky; give it a longer stream, or shorter integrations",
-        times.size(), least_integrations));
+        times.size(), min_integrations));
   }
   SearchBand band{.step_s = usual_gap_s(times), .steps = static_cast<int>(times.size())};
   std::optional<int> previous;

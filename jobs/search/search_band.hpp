@@ -25,7 +25,7 @@ struct SearchBand {
   double smear_steps(double dm, int channel) const;
 };
 
-inline constexpr int least_integrations = 8;
+inline constexpr int min_integrations = 8;
 
 /// Throws InputError for a stream too short to search.
 SearchBand band_of(const Numbering& numbering);

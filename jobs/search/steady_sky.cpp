@@ -128,11 +128,11 @@ class SteadyChannels {
 void subtract_steady_sky(Ring& ring, int channels, StepRange block, StepRange window) {
   constexpr std::size_t channels_per_task = 16;
   // A great outlier bends the lines so far that it hides lesser ones.
-  constexpr int most_refits = 3;
+  constexpr int max_refits = 3;
   parallel_blocks(channels, channels_per_task, [&](std::size_t first, std::size_t end) {
     SteadyChannels steady(ring, channels, first, end, window);
     steady.fit();
-    for (int refit = 0; refit < most_refits && steady.leave_out_outliers(); ++refit) steady.fit();
+    for (int refit = 0; refit < max_refits && steady.leave_out_outliers(); ++refit) steady.fit();
     steady.subtract(block);
   });
 }

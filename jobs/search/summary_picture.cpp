@@ -60,24 +60,23 @@ void draw_axes(Canvas& canvas, const Box& box, const Bounds& bounds, const Label
 }
 
 void draw_chart(Canvas& canvas, const Box& box, const Chart2d& chart, const Labels& labels) {
-  const auto [least, most] = std::ranges::minmax(chart.values);
-  const float scale = most > least ? (Canvas::colour_count - 1) / (most - least) : 0;
+  const auto [min, max] = std::ranges::minmax(chart.values);
+  const float scale = max > min ? (Canvas::colour_count - 1) / (max - min) : 0;
   for (int y = 0; y < box.height; ++y) {
     for (int x = 0; x < box.width; ++x) {
       const float value =
           chart.values[y * chart.rows / box.height * chart.columns + x * chart.columns / box.width];
       canvas.set(box.left + x, box.bottom() - 1 - y,
-                 static_cast<Canvas::Ink>((value - least) * scale));
+                 static_cast<Canvas::Ink>((value - min) * scale));
     }
   }
   draw_axes(canvas, box, chart.bounds, labels);
 }
 
 void draw_profile(Canvas& canvas, const Box& box, const Chart2d& profile, const Labels& labels) {
-  const auto [least, most] = std::ranges::minmax(profile.values);
-  const double margin = 0.05 * (most - least) + 0.5;
-  const Bounds bounds{{profile.bounds.low.x, least - margin},
-                      {profile.bounds.high.x, most + margin}};
+  const auto [min, max] = std::ranges::minmax(profile.values);
+  const double margin = 0.05 * (max - min) + 0.5;
+  const Bounds bounds{{profile.bounds.low.x, min - margin}, {profile.bounds.high.x, max + margin}};
   const auto height_at = [&](int x) {
     return box.bottom() - 1 -
            pixel_at(profile.values[x * profile.columns / box.width], bounds.low.y, bounds.high.y,

@@ -16,11 +16,11 @@ struct Trial {
 /// The DMs and widths to try.
 class Trials {
  public:
-  /// Widths double from 1 up to `most_width`. Throws UsageError if the sweep is absurdly long.
-  Trials(const SearchBand& band, double least_dm, double most_dm, int most_width);
+  /// Widths double from 1 up to `max_width`. Throws UsageError if the sweep is absurdly long.
+  Trials(const SearchBand& band, double min_dm, double max_dm, int max_width);
 
   const std::vector<double>& dms() const { return dms_; }
-  int most_width() const { return most_width_; }
+  int max_width() const { return max_width_; }
   /// In whole steps, for each channel.
   const std::vector<int>& delays(int dm_index) const { return delays_[dm_index]; }
   /// The largest delay, early or late.
@@ -32,7 +32,7 @@ class Trials {
   std::vector<double> dms_;
   std::vector<std::vector<int>> delays_;
   std::vector<double> smears_;  ///< In steps, for each DM.
-  int most_width_;
+  int max_width_;
 };
 
 /// The distance between trials at this DM. A burst halfway between two is smeared by as much as an

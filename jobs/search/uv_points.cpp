@@ -12,15 +12,15 @@ namespace {
 
 /// In |Δu| + |Δv|. It costs a source in the image's corner 4 % at most.
 constexpr double longest_run_cells = 0.4;
-constexpr double most_drift_cells = 0.05;
+constexpr double max_drift_cells = 0.05;
 
 }  // namespace
 
 UvPoints::UvPoints(std::span<const Baseline> baselines, const SearchBand& band,
                    const SearchGrid& grid)
     : baselines_(baselines.begin(), baselines.end()),
-      most_drift_m_(most_drift_cells * light_speed_m_s /
-                    (grid.cells_per_wavelength() * band.frequency_hz.back())),
+      max_drift_m_(max_drift_cells * light_speed_m_s /
+                   (grid.cells_per_wavelength() * band.frequency_hz.back())),
       point_of_(baselines.size() * band.channels(), std::numeric_limits<std::uint32_t>::max()) {
   const std::vector<double>& hz = band.frequency_hz;
   const double cells_per_m_hz = grid.cells_per_wavelength() / light_speed_m_s;
@@ -70,7 +70,7 @@ void UvPoints::fit_plane(const SearchGrid& grid, double per_metre) {
 
 bool UvPoints::suit(std::span<const Baseline> baselines) const {
   return std::ranges::equal(baselines, baselines_, [&](const Baseline& a, const Baseline& b) {
-    return std::abs(a.uvw_m.u - b.uvw_m.u) + std::abs(a.uvw_m.v - b.uvw_m.v) <= most_drift_m_;
+    return std::abs(a.uvw_m.u - b.uvw_m.u) + std::abs(a.uvw_m.v - b.uvw_m.v) <= max_drift_m_;
   });
 }
 

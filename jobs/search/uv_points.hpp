@@ -34,7 +34,7 @@ class UvPoints {
   void fit_plane(const SearchGrid& grid, double per_metre);
 
   std::vector<Baseline> baselines_;
-  double most_drift_m_;
+  double max_drift_m_;
   std::vector<GridPoint> points_;
   std::vector<std::uint32_t> point_of_;  ///< [channel × baselines + baseline]
   double fraction_on_grid_ = 0;

@@ -12,9 +12,9 @@ const int list_bins = 2048;
 
 const int active_invocations = 64;
 const int active_per_invocation = 8;
-const int most_active = active_invocations * active_per_invocation;
+const int max_active = active_invocations * active_per_invocation;
 /// Bounds the time and the loop count of one dispatch.
-const int most_iterations_a_round = 4096;
+const int max_iterations_a_round = 4096;
 const int updated_per_invocation = 8;
 
 /// For the histogram of an image, and for listing its pixels.

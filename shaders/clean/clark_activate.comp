@@ -41,10 +41,10 @@ int count_bins_that_fit(int listed, Peak peak) {
   }
   barrier();
   if (first == 0) {
-    int bins = listed <= most_active ? list_bins : 0;
+    int bins = listed <= max_active ? list_bins : 0;
     for (int total = 0; bins < list_bins; ++bins) {
       total += counts[bins];
-      if (total > most_active) break;
+      if (total > max_active) break;
     }
     bins_that_fit = bins;
     active_pixels = 0;
@@ -58,7 +58,7 @@ void main() {
   int listed = now.status == status_running ? parameters.listed : 0;
   Peak peak = peak_of_list(listed);
   if (now.status == status_running) now.status = status_at(peak, now, parameters.limits);
-  if (now.status == status_running && now.logged + most_active > most_listed) {
+  if (now.status == status_running && now.logged + max_active > max_listed) {
     now.status = status_log_full;
   }
   if (now.status != status_running) listed = 0;

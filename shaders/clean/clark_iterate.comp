@@ -68,7 +68,7 @@ void main() {
   prepare_workgroup_peak();
 
   // Whatever ends the round, the next one judges the whole list and sets the status.
-  int iterations = now.status == status_running ? most_iterations_a_round : 0;
+  int iterations = now.status == status_running ? max_iterations_a_round : 0;
   for (int i = 0; i < iterations; ++i) {
     Peak peak = workgroup_peak(own_peak(), i);
     if (status_at(peak, now, limits) != status_running) break;

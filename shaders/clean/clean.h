@@ -10,7 +10,7 @@ SHARED_BEGIN
 /// Peaks carry both coordinates in one word.
 const int coordinate_bits = 15;
 /// The most elements that every device allows in a texel buffer.
-const int most_listed = 65536;
+const int max_listed = 65536;
 const int list_invocations = 64;
 /// A peak this many times the lowest so far means divergence.
 const float divergent_growth = 2.0F;

@@ -15,7 +15,7 @@ layout(constant_id = 4) const int negatives = negatives_allow;
 layout(binding = 0) buffer State {
   MinorState state;
   int newest_entry;
-  Peak peaks[most_list_groups];
+  Peak peaks[max_list_groups];
   float newest_fluxes[];
 };
 layout(binding = 1) buffer Values { float values[]; };

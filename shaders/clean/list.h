@@ -6,7 +6,7 @@
 
 SHARED_BEGIN
 
-const int most_list_groups = 256;
+const int max_list_groups = 256;
 
 const int negatives_allow = 0;
 const int negatives_skip = 1;

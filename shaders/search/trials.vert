@@ -10,8 +10,8 @@ layout(location = 1) flat out vec4 along_u;
 layout(location = 2) flat out vec4 layers[search_layers];
 
 vec3 taps(uint word) {
-  const uint most = (1u << search_tap_bits) - 1;
-  return vec3(uvec3(word, word >> search_tap_bits, word >> 2 * search_tap_bits) & most) / most;
+  const uint max_tap = (1u << search_tap_bits) - 1;
+  return vec3(uvec3(word, word >> search_tap_bits, word >> 2 * search_tap_bits) & max_tap) / max_tap;
 }
 
 vec2 plane(int number) {

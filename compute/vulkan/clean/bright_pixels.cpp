@@ -12,7 +12,7 @@ namespace uvsplat {
 BrightPixels::BrightPixels(gpu::Device& device, const Image& image, const Image* mask, int capacity)
     : commands_(device.commands()),
       scan_(device, image, mask),
-      capacity_(std::clamp(capacity, 1, glsl::most_listed)),
+      capacity_(std::clamp(capacity, 1, glsl::max_listed)),
       counts_(device, sizeof(int) * glsl::image_bins),
       list_(device, sizeof(glsl::PixelValue) * capacity_) {}
 

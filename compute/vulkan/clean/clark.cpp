@@ -21,7 +21,7 @@ constexpr double small_patch_margin = 20;
 constexpr float highest_exterior_sidelobe = 0.9F;
 constexpr std::size_t subtractions_a_submission = std::size_t{1} << 26;
 /// Mesa 22 ends an invocation's loops after 65,535 iterations in all.
-constexpr std::size_t most_loop_iterations = 60000;
+constexpr std::size_t max_loop_iterations = 60000;
 
 /// The largest magnitude of the PSF outside the patch.
 float exterior_sidelobe(gpu::Device& device, const Image& psf, int patch_side) {
@@ -60,7 +60,7 @@ class ClarkCycle {
         list_(device_, plane.residual, settings.mask, tuning.listed_pixels),
         small_patch_(device_, plane.psf, tuning.small_patch_side),
         large_patch_(device_, plane.psf, tuning.large_patch_side),
-        round_(device_, sizeof(glsl::RoundState) + sizeof(glsl::PixelValue) * glsl::most_active) {}
+        round_(device_, sizeof(glsl::RoundState) + sizeof(glsl::PixelValue) * glsl::max_active) {}
 
   MinorCycleResult run(const RunContext& context) {
     const std::uint32_t threshold = magnitude_above(settings_.threshold_jy);
@@ -82,7 +82,7 @@ class ClarkCycle {
       if (cycle_.state().components >= settings_.max_components) {
         return stopped(MinorCycleStop::component_limit);
       }
-      if (components * pixels > tuning_.most_subtractions) {
+      if (components * pixels > tuning_.max_subtractions) {
         return stopped(MinorCycleStop::needs_residual);
       }
       subtract_from_residual(components, context);
@@ -134,7 +134,7 @@ class ClarkCycle {
     const std::size_t steps = gpu::groups_for(geometry.width, glsl::scan_step) + 1;
     const auto run =
         static_cast<int>(std::min(gpu::groups_for(subtractions_a_submission, geometry.pixels()),
-                                  most_loop_iterations / steps - 2));
+                                  max_loop_iterations / steps - 2));
     const PixelScan scan(device_, plane_.residual, nullptr);
     for (int first = 0; first < components; first += run) {
       scan.dispatch(

@@ -23,7 +23,7 @@ struct ClarkTuning {
   int large_patch_side = 2048;
   int listed_pixels = 65536;  ///< Also the most that is allowed.
   /// Components times pixels beyond which the major cycle is left to update the residual.
-  double most_subtractions = 1e8;
+  double max_subtractions = 1e8;
 };
 
 MinorCycleResult run_tuned_clark(VulkanBackend& backend, const ClarkTuning& tuning,

@@ -15,7 +15,7 @@ namespace {
 constexpr int first_list_batch = 16;
 constexpr int largest_list_batch = 128;
 
-static_assert(minor::most_listed <= glsl::most_list_groups * glsl::list_invocations);
+static_assert(minor::most_listed <= glsl::max_list_groups * glsl::list_invocations);
 static_assert(static_cast<int>(Negatives::skip) == glsl::negatives_skip &&
               static_cast<int>(Negatives::stop) == glsl::negatives_stop);
 
@@ -45,7 +45,7 @@ minor::ListResult clean_list(gpu::Device& device, const minor::ListProblem& prob
   gpu::Commands& commands = device.commands();
   glsl::MinorState state{.lowest_peak = std::numeric_limits<float>::max()};
   gpu::Buffer progress(device, sizeof state + sizeof(int) +
-                                   sizeof(glsl::Peak) * glsl::most_list_groups +
+                                   sizeof(glsl::Peak) * glsl::max_list_groups +
                                    sizeof(float) * problem.planes());
   progress.write<glsl::MinorState>(std::span(&state, 1));
   std::vector<float> elements = problem.to_peak;

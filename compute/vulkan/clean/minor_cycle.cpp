@@ -40,7 +40,7 @@ MinorCycle::MinorCycle(VulkanBackend& backend, const MinorCycleSettings& setting
       max_components_(settings.max_components),
       state_{.lowest_peak = std::numeric_limits<float>::max()},
       state_buffer_(backend.device(), sizeof state_),
-      log_(backend.device(), sizeof(glsl::PixelValue) * glsl::most_listed) {
+      log_(backend.device(), sizeof(glsl::PixelValue) * glsl::max_listed) {
   resume();
 }
 

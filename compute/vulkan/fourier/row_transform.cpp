@@ -10,14 +10,14 @@
 namespace uvsplat {
 namespace {
 
-constexpr int most_parts = 16;
+constexpr int max_parts = 16;
 constexpr int shortest_part = 64;
 /// VkFFT is at its best on three passes of radix 8.
 constexpr int best_part = 512;
-constexpr int least_slab_rows = 16;
+constexpr int min_slab_rows = 16;
 /// Every device launches this many workgroups along an axis.
-constexpr int most_slab_rows = 65535;
-constexpr std::size_t most_kept_plans = 4;
+constexpr int max_slab_rows = 65535;
+constexpr std::size_t max_kept_plans = 4;
 
 /// In rows. The last slab of a pass is transformed whole, and each costs a few commands.
 std::size_t work_of(const PassRows& passes, int slab_rows) {
@@ -29,8 +29,8 @@ std::size_t work_of(const PassRows& passes, int slab_rows) {
 int best_slab_rows(const gpu::Device& device, int length, const PassRows& passes) {
   // A software driver is fastest within the processor's cache, and a GPU with much work at once.
   const std::size_t aim = device.info().software ? 8 << 20 : 32 << 20;
-  const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), least_slab_rows);
-  int best = least_slab_rows;
+  const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), min_slab_rows);
+  int best = min_slab_rows;
   for (int rows = best; rows <= fitting; rows += 2) {
     if (work_of(passes, rows) < work_of(passes, best)) best = rows;
   }
@@ -40,11 +40,11 @@ int best_slab_rows(const gpu::Device& device, int length, const PassRows& passes
 }  // namespace
 
 std::optional<LengthSplit> LengthSplit::of(int length) {
-  if (length % best_part == 0 && length <= most_parts * best_part) {
+  if (length % best_part == 0 && length <= max_parts * best_part) {
     return LengthSplit{length / best_part, best_part};
   }
   int part = shortest_part;
-  while (length > most_parts * part) part *= 2;
+  while (length > max_parts * part) part *= 2;
   if (length % part != 0) return {};
   return LengthSplit{length / part, part};
 }
@@ -67,21 +67,21 @@ std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSp
   using Plans = std::vector<std::shared_ptr<RowTransform>>;
   if (!device.transform_plans()) device.transform_plans() = std::make_shared<Plans>();
   Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
-  const std::size_t least_work = work_of(passes, best_slab_rows(device, split.length(), passes));
+  const std::size_t min_work = work_of(passes, best_slab_rows(device, split.length(), passes));
   for (const auto& transform : kept) {
     if (transform->split().parts == split.parts &&
         transform->split().part_length == split.part_length &&
-        4 * work_of(passes, transform->rows()) <= 5 * least_work) {
+        4 * work_of(passes, transform->rows()) <= 5 * min_work) {
       return transform;
     }
   }
-  if (kept.size() == most_kept_plans) kept.erase(kept.begin());
+  if (kept.size() == max_kept_plans) kept.erase(kept.begin());
   return kept.emplace_back(std::make_shared<RowTransform>(device, split, passes));
 }
 
 void RowTransform::for_each_slab(IndexRange rows, int grain, const RunContext& context,
                                  const std::function<void(IndexRange)>& work) const {
-  const int step = std::min(rows_, most_slab_rows) / grain * grain;
+  const int step = std::min(rows_, max_slab_rows) / grain * grain;
   for (int first = rows.begin; first < rows.end; first += step) {
     context.check_stop();
     work(overlap({first, first + step}, rows));

@@ -42,12 +42,12 @@ TEST_P(Clark, AsksForAResidualAtTheExteriorSidelobe) {
   problem.psf.at(50, 35) = -0.3F;
   problem.dirty.at(10, 10) = 1;
   const Cleaned cleaned =
-      run({.small_patch_side = 3, .large_patch_side = 9, .most_subtractions = 0}, 0.01);
+      run({.small_patch_side = 3, .large_patch_side = 9, .max_subtractions = 0}, 0.01);
   EXPECT_EQ(cleaned.result.stop, MinorCycleStop::needs_residual);
   EXPECT_EQ(cleaned.result.components, std::ceil(std::log(0.3) / std::log(0.9)));
 
   const Cleaned covered =
-      run({.small_patch_side = 3, .large_patch_side = 11, .most_subtractions = 0}, 0.01);
+      run({.small_patch_side = 3, .large_patch_side = 11, .max_subtractions = 0}, 0.01);
   EXPECT_EQ(covered.result.stop, MinorCycleStop::threshold);
 }
 
