@@ -4,8 +4,6 @@ find_file(UVSPLAT_FONT DejaVuSans.ttf REQUIRED
   PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF
   DOC "The font of the plots (Debian: fonts-dejavu-core)")
 
-# The headers of casacore 3.5 use parts of std::allocator that C++20 removed.
-uvsplat_compile_with(-std=c++17 formats/ms/ms_tables.cpp)
 # Apart, so that only a program that simulates loads more of casacore than its tables.
 set_source_files_properties(formats/ms/ms_writer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(UVSPLAT_SANITIZER STREQUAL "thread")
