@@ -9,6 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/sky/simulator/builtins.hpp"
 #include "jobs/correlate/voltage_simulation.hpp"
 
 namespace uvsplat::cli {

@@ -77,7 +77,7 @@ RecordingHeader plan_header(const std::string& format, const Simulation& simulat
       .shape = {static_cast<int>(simulation.array.antennas.size()), 2, simulation.band.channels},
       .frequency_hz = simulation.band.centre_hz,
       .bandwidth_hz = simulation.band.width_hz,
-      .start = {std::llround(simulation.transit_s)},
+      .start = {std::llround(simulation.middle_time_s)},
       .pointing = {simulation.array.name, simulation.sky.name, simulation.centre}};
   const double samples = std::round(simulation.interval_s * header.sample_rate_hz());
   require(samples >= 1 && samples < 1e15 && header.band_hz() >= 1,

@@ -1,13 +1,13 @@
 #include "engine/sky/simulator/builtins.hpp"
 
 #include <array>
+#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/sky/simulator/simulate.hpp"
 
 namespace uvsplat {
 namespace embedded {
@@ -21,7 +21,7 @@ constexpr Site new_mexico{34.08 * degree_rad, -107.62 * degree_rad};
 constexpr Site karoo{-30.71 * degree_rad, 21.44 * degree_rad};
 constexpr Site murchison{-26.70 * degree_rad, 116.67 * degree_rad};
 
-constexpr auto arrays = std::to_array<BuiltinArray>({
+constexpr auto arrays = std::to_array<Builtin>({
     {"y27-a", "27 dishes in a Y, 36 km across, like the VLA in A", &embedded::arrays_y27_a,
      new_mexico, 25},
     {"y27-d", "27 dishes in a Y, 1 km across, like the VLA in D", &embedded::arrays_y27_d,
@@ -33,22 +33,14 @@ constexpr auto arrays = std::to_array<BuiltinArray>({
     {"vlbi12", "12 dishes across a continent", &embedded::arrays_vlbi12, {}, 25},
 });
 
-constexpr auto skies = std::to_array<BuiltinSky>({
+constexpr auto skies = std::to_array<Builtin>({
     {"radio-galaxy", "a core, jets and lobes 100 arcsec long", &embedded::skies_radio_galaxy},
     {"narrow-field", "40 points of 1 mJy to 1 Jy across 131 arcsec", &embedded::skies_narrow_field},
     {"wide-field", "100 points of 1 mJy to 1 Jy across 82 arcmin", &embedded::skies_wide_field},
     {"point", "1 Jy at the phase centre", &embedded::skies_point},
 });
 
-std::vector<NamedChoice> choices_of(const auto& builtins) {
-  std::vector<NamedChoice> choices;
-  choices.reserve(builtins.size());
-  for (const auto& builtin : builtins) choices.push_back({builtin.name, builtin.description});
-  return choices;
-}
-
-template <class Builtin, std::size_t Count>
-const Builtin* find_builtin(const std::array<Builtin, Count>& builtins, std::string_view name,
+const Builtin* find_builtin(std::span<const Builtin> builtins, std::string_view name,
                             std::string_view flag) {
   std::string names;
   for (const Builtin& builtin : builtins) {
@@ -64,20 +56,20 @@ const Builtin* find_builtin(const std::array<Builtin, Count>& builtins, std::str
 
 }  // namespace
 
-const BuiltinArray* find_builtin_array(std::string_view name) {
+const Builtin* find_builtin_array(std::string_view name) {
   return find_builtin(arrays, name, "--array");
 }
 
-const BuiltinSky* find_builtin_sky(std::string_view name) {
+const Builtin* find_builtin_sky(std::string_view name) {
   return find_builtin(skies, name, "--sky");
 }
 
-std::vector<NamedChoice> builtin_arrays() {
-  return choices_of(arrays);
+std::span<const Builtin> builtin_arrays() {
+  return arrays;
 }
 
-std::vector<NamedChoice> builtin_skies() {
-  return choices_of(skies);
+std::span<const Builtin> builtin_skies() {
+  return skies;
 }
 
 }  // namespace uvsplat

@@ -1,9 +1,8 @@
-#include "engine/sky/simulator/burst_sum.hpp"
-
 #include <algorithm>
 
 #include "engine/core/dispersion.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/sky/simulator/direct_sum.hpp"
 
 namespace uvsplat {
 namespace {
@@ -30,7 +29,7 @@ std::vector<double> spectrum_at(const Simulation& simulation, const Burst& burst
 
 }  // namespace
 
-void add_bursts(const Simulation& simulation, const SimulatedRows& rows,
+void add_bursts(const Simulation& simulation, const TrackRows& rows,
                 std::span<std::complex<double>> stokes_i) {
   const Band& band = simulation.band;
   for (const Burst& burst : simulation.bursts) {

@@ -1,7 +1,6 @@
-#include "engine/sky/simulator/screened_sum.hpp"
-
 #include "engine/core/parallel.hpp"
 #include "engine/sky/mueller.hpp"
+#include "engine/sky/simulator/direct_sum.hpp"
 
 namespace uvsplat {
 namespace {
@@ -26,7 +25,7 @@ std::array<MuellerElement, 4> responses_to(const SkyComponent& source, bool circ
 }
 
 /// Where each time step's rows begin, and the last one's end.
-std::vector<std::size_t> step_starts(const SimulatedRows& rows) {
+std::vector<std::size_t> step_starts(const TrackRows& rows) {
   std::vector<std::size_t> starts;
   for (std::size_t row = 0; row <= rows.size(); ++row) {
     if (row == 0 || row == rows.size() || rows.time_s[row] != rows.time_s[row - 1])
@@ -37,7 +36,7 @@ std::vector<std::size_t> step_starts(const SimulatedRows& rows) {
 
 }  // namespace
 
-StokesSums sum_through_screens(const Simulation& simulation, const SimulatedRows& rows) {
+StokesSums sum_through_screens(const Simulation& simulation, const TrackRows& rows) {
   const JonesScreens& screens = *simulation.screens;
   const std::size_t channels = simulation.band.channels;
   const std::vector<std::size_t> starts = step_starts(rows);

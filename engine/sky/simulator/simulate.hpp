@@ -12,9 +12,18 @@
 #include "engine/core/observation.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/samples/visibility_source.hpp"
-#include "engine/sky/simulator/burst.hpp"
 
 namespace uvsplat {
+
+/// A dispersed square pulse from a point, with a flat spectrum.
+struct Burst {
+  double time_s = 0;  ///< Its middle's arrival in the highest channel, from the first time step.
+  double dm = 0;      ///< In pc/cm³.
+  double width_s = 0;
+  double flux_jy = 0;
+  double l = 0;  ///< Direction cosines, east and north of the phase centre.
+  double m = 0;
+};
 
 /// What to observe, and how. Whatever is not set comes from the preset.
 struct SimulationOptions {
@@ -61,23 +70,13 @@ std::span<const SimulationPreset> simulation_presets();
 /// Throws a UsageError that lists the presets if none has this name, in any letter case.
 const SimulationPreset& find_simulation_preset(std::string_view name);
 
-struct NamedChoice {
-  std::string_view name;
-  std::string_view description;
-};
-
-std::vector<NamedChoice> builtin_arrays();
-std::vector<NamedChoice> builtin_skies();
-
 struct SimulationSummary {
-  std::string format;  ///< "ms" or "uvfits".
   Observation observation;
   std::size_t antennas = 0;
   std::size_t components = 0;
   double total_flux_jy = 0;
   int times = 0;
   int channels = 0;
-  std::uint64_t rows = 0;
   std::uint64_t flagged_rows = 0;  ///< With the phase centre below an antenna's horizon.
   std::uint64_t samples = 0;       ///< Of Stokes I, not flagged.
   double longest_baseline_m = 0;   ///< Projected on the uv plane.

@@ -26,7 +26,7 @@ class SimulatedSource final : public VisibilitySource {
   double fraction_read() const override { return synthesis_.fraction_done(); }
 
   double product_bytes() const override {
-    return static_cast<double>(simulation_.rows()) * simulation_.band.channels *
+    return static_cast<double>(simulation_.rows) * simulation_.band.channels *
            (sizeof(Complex) + sizeof(float));
   }
 
@@ -36,7 +36,7 @@ class SimulatedSource final : public VisibilitySource {
   }
 
   ProductChunks next_products() override {
-    std::optional<SimulatedRows> rows = synthesis_.next();
+    std::optional<TrackRows> rows = synthesis_.next();
     if (!rows) return {};
     SampleChunk chunk{.frequency_hz = simulation_.band.frequencies_hz(),
                       .uvw_m = std::move(rows->uvw_m),
@@ -45,14 +45,15 @@ class SimulatedSource final : public VisibilitySource {
                       .antenna2 = std::move(rows->antenna2)};
     chunk.resize_rows(chunk.rows());
     const std::size_t channels = chunk.channels();
+    const std::size_t correlations = simulation_.correlations;
     // Stokes I as the readers form it: the mean of the hands, with four times their weight.
     const float weight = 4 * simulation_.weight();
     for (std::size_t row = 0; row < chunk.rows(); ++row) {
       const bool flagged = rows->flagged[row];
       (flagged ? counts_[DropReason::flagged] : counts_.kept) += channels;
       for (std::size_t i = row * channels; i < (row + 1) * channels; ++i) {
-        const Complex* hands = &rows->value[i * hand_count];
-        chunk.value[i] = flagged ? Complex() : 0.5F * (hands[0] + hands[1]);
+        const auto hands = std::span(rows->value).subspan(i * correlations, correlations);
+        chunk.value[i] = flagged ? Complex() : 0.5F * (hands.front() + hands.back());
         chunk.weight[i] = flagged ? 0 : weight;
       }
     }

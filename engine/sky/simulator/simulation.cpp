@@ -59,8 +59,8 @@ Band plan_band(const SimulationOptions& options, const SimulationPreset& preset)
 Array plan_array(const SimulationOptions& options, const SimulationPreset& preset,
                  const RunContext& context) {
   const std::string name = options.array.empty() ? std::string(preset.array) : options.array;
-  const BuiltinArray* builtin = find_builtin_array(name);
-  const BuiltinArray& model = builtin ? *builtin : *find_builtin_array(preset.array);
+  const Builtin* builtin = find_builtin_array(name);
+  const Builtin& model = builtin ? *builtin : *find_builtin_array(preset.array);
   Site site = model.site;
   site.latitude_rad =
       checked_latitude(options.latitude_rad.value_or(site.latitude_rad), "--latitude");
@@ -171,11 +171,12 @@ Observation Simulation::observation() const {
 
 Simulation plan_simulation(const SimulationOptions& options, const RunContext& context) {
   const SimulationPreset& preset = find_simulation_preset(options.preset);
-  Simulation simulation{
-      .band = plan_band(options, preset),
-      .times = checked_count(options.times.value_or(preset.times), "--times", most_times),
-      .noise_jy = options.noise_jy.value_or(preset.noise_jy),
-      .seed = options.seed};
+  Simulation simulation;
+  simulation.origin = "uvsplat simulate";
+  simulation.band = plan_band(options, preset);
+  simulation.times = checked_count(options.times.value_or(preset.times), "--times", most_times);
+  simulation.noise_jy = options.noise_jy.value_or(preset.noise_jy);
+  simulation.seed = options.seed;
   const double duration = options.duration_s.value_or(preset.duration_s);
   require(within(duration, 1e-3, 8760 * 3600), "--duration", format_duration(duration),
           "from 1ms to 8760h");
@@ -184,12 +185,14 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
           format_flux(simulation.noise_jy), "0, or from 1e-9Jy to 1e9Jy");
 
   simulation.array = plan_array(options, preset, context);
+  simulation.rows = simulation.baselines() * simulation.times;
   simulation.sky = load_sky(options.sky.empty() ? std::string(preset.sky) : options.sky, context);
+  simulation.field = simulation.sky.name;
   check_brightness(simulation.sky, simulation.band);
   simulation.bursts = plan_bursts(options, preset);
   plan_feeds(options.feeds, simulation);
   simulation.centre = plan_centre(options, preset, simulation);
-  simulation.transit_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);
+  simulation.middle_time_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);
   check_horizon(simulation);
   if (!options.aterms.empty()) plan_screens(options.aterms, simulation);
   return simulation;

@@ -122,7 +122,7 @@ Sky read_image_sky(const std::string& path, const RunContext& context) {
 }  // namespace
 
 Sky load_sky(const std::string& name, const RunContext& context) {
-  if (const BuiltinSky* builtin = find_builtin_sky(name)) {
+  if (const Builtin* builtin = find_builtin_sky(name)) {
     return {std::string(builtin->name), parse_components(*builtin->text, name, context)};
   }
   Sky sky = is_fits(name)

@@ -6,9 +6,8 @@
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
-#include "engine/sky/simulator/burst_sum.hpp"
+#include "engine/sky/simulator/direct_sum.hpp"
 #include "engine/sky/simulator/noise.hpp"
-#include "engine/sky/simulator/screened_sum.hpp"
 
 namespace uvsplat {
 namespace {
@@ -42,25 +41,25 @@ std::vector<Exact> sum_polarised(const Simulation& simulation, std::span<const U
   return sky.empty() ? std::vector<Exact>() : sum_sky(sky, uvw_m, simulation.band);
 }
 
-/// The two hands `mean` ± `factor` · `difference`, with noise. An empty term is zero.
-BulkVector<Complex> make_hands(const Simulation& simulation, std::size_t samples,
-                               std::span<const Exact> mean, std::span<const Exact> difference,
-                               Exact factor, std::uint64_t first_draw) {
-  BulkVector<Complex> hands(samples * hand_count);
-  parallel_blocks(hands.size(), 16384, [&](std::size_t begin, std::size_t end) {
+/// Sets two of each sample's correlations to `mean` ± `factor` · `difference`, with noise. An empty
+/// term is zero.
+void set_hands(const Simulation& simulation, std::array<int, hand_count> hands,
+               std::span<const Exact> mean, std::span<const Exact> difference, Exact factor,
+               std::uint64_t first_draw, TrackRows& rows) {
+  const std::size_t count = rows.size() * simulation.band.channels * hand_count;
+  parallel_blocks(count, 16384, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       Exact value = mean.empty() ? 0 : mean[i / hand_count];
       if (!difference.empty())
         value += product(i % hand_count == 0 ? factor : -factor, difference[i / hand_count]);
       if (simulation.noise_jy > 0)
         value += simulation.noise_jy * normal_pair(simulation.seed, first_draw + i);
-      hands[i] = Complex(value);
+      rows.value[i / hand_count * simulation.correlations + hands[i % hand_count]] = Complex(value);
     }
   });
-  return hands;
 }
 
-void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRows& rows) {
+void observe(const Simulation& simulation, std::uint64_t first_row, TrackRows& rows) {
   // Far from the draws of the parallel hands, whose noise is the same with any feeds.
   constexpr std::uint64_t cross_draws = std::uint64_t{1} << 63;
   auto [i, q, u, v] =
@@ -73,10 +72,11 @@ void observe(const Simulation& simulation, std::uint64_t first_row, SimulatedRow
   add_bursts(simulation, rows, i);
   const std::uint64_t first = first_row * simulation.band.channels * hand_count;
   const bool circular = simulation.circular_feeds;
-  rows.value = make_hands(simulation, i.size(), i, circular ? v : q, 1, first);
+  rows.value.resize(i.size() * simulation.correlations);
+  set_hands(simulation, {0, simulation.correlations - 1}, i, circular ? v : q, 1, first, rows);
   if (simulation.correlations == hand_count) return;
-  rows.cross = make_hands(simulation, i.size(), circular ? q : u, circular ? u : v, {0, 1},
-                          cross_draws + first);
+  set_hands(simulation, {1, 2}, circular ? q : u, circular ? u : v, {0, 1}, cross_draws + first,
+            rows);
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ double transit_time_s(double ra_rad, const Site& site) {
 std::vector<AntennaView> view_from_antennas(const Simulation& simulation, int step) {
   // The phase centre stands over this longitude.
   const double longitude =
-      simulation.array.site.longitude_rad - simulation.since_transit_s(step) * rotation_rad_per_s;
+      simulation.array.site.longitude_rad - simulation.since_middle_s(step) * rotation_rad_per_s;
   const double x = std::cos(longitude);
   const double y = std::sin(longitude);
   const double sine = std::sin(simulation.centre.dec_rad);
@@ -111,17 +111,17 @@ std::vector<AntennaView> view_from_antennas(const Simulation& simulation, int st
   return views;
 }
 
-std::optional<SimulatedRows> Synthesis::next() {
+std::optional<TrackRows> Synthesis::next() {
   const std::uint64_t first_row = row_;
-  const std::uint64_t end = std::min(simulation_->rows(), row_ + rows_per_chunk(*simulation_));
+  const std::uint64_t end = std::min(simulation_->rows, row_ + rows_per_chunk(*simulation_));
   if (first_row == end) return {};
-  SimulatedRows rows;
+  TrackRows rows;
   while (row_ < end) append_row(rows);
   observe(*simulation_, first_row, rows);
   return rows;
 }
 
-void Synthesis::append_row(SimulatedRows& rows) {
+void Synthesis::append_row(TrackRows& rows) {
   const auto step = static_cast<int>(row_ / simulation_->baselines());
   if (row_ % simulation_->baselines() == 0) {
     views_ = view_from_antennas(*simulation_, step);
@@ -140,7 +140,7 @@ void Synthesis::append_row(SimulatedRows& rows) {
 }
 
 double Synthesis::fraction_done() const {
-  return static_cast<double>(row_) / static_cast<double>(simulation_->rows());
+  return static_cast<double>(row_) / static_cast<double>(simulation_->rows);
 }
 
 }  // namespace uvsplat

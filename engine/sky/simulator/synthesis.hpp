@@ -25,29 +25,18 @@ std::vector<AntennaView> view_from_antennas(const Simulation& simulation, int st
 /// independent.
 inline constexpr int hand_count = 2;
 
-struct SimulatedRows {
-  std::vector<Uvw> uvw_m;  ///< Antenna 1's position minus antenna 2's.
-  std::vector<double> time_s;
-  std::vector<std::int32_t> antenna1;
-  std::vector<std::int32_t> antenna2;
-  std::vector<bool> flagged;  ///< The phase centre is below either antenna's horizon.
-  BulkVector<Complex> value;  ///< [(row × channels + channel) × hand_count + hand]
-  BulkVector<Complex> cross;  ///< Likewise XY and YX, or RL and LR; empty without them.
-
-  std::size_t size() const { return uvw_m.size(); }
-};
-
 /// Observes a simulation, which must outlive it, a bounded number of rows at a time.
 class Synthesis {
  public:
   explicit Synthesis(const Simulation& simulation) : simulation_(&simulation) {}
 
-  /// Nothing at the end.
-  std::optional<SimulatedRows> next();
+  /// Nothing at the end. A row is flagged where the phase centre is below either antenna's horizon.
+  /// Its weights are left empty, as all are the simulation's weight().
+  std::optional<TrackRows> next();
   double fraction_done() const;
 
  private:
-  void append_row(SimulatedRows& rows);
+  void append_row(TrackRows& rows);
 
   const Simulation* simulation_;
   std::vector<AntennaView> views_;

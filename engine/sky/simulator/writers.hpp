@@ -5,10 +5,27 @@
 #include <optional>
 
 #include "engine/core/observation.hpp"
+#include "engine/samples/samples.hpp"
 #include "engine/sky/simulator/array.hpp"
-#include "engine/sky/simulator/direct_sum.hpp"
 
 namespace uvsplat {
+
+/// Channels of equal width, side by side.
+struct Band {
+  double centre_hz = 0;
+  double width_hz = 0;
+  int channels = 0;
+
+  double step_hz() const { return width_hz / channels; }
+  double frequency_hz(int channel) const {
+    return centre_hz + (channel - (channels - 1) / 2.0) * step_hz();
+  }
+  std::vector<double> frequencies_hz() const {
+    std::vector<double> all(channels);
+    for (int channel = 0; channel < channels; ++channel) all[channel] = frequency_hz(channel);
+    return all;
+  }
+};
 
 /// What a new file of visibilities holds: one field and one band, at evenly spaced times.
 struct TrackLayout {
@@ -24,7 +41,8 @@ struct TrackLayout {
   bool circular_feeds = false;
   int correlations = 2;  ///< Such as XX; or XX and YY; or XX, XY, YX and YY.
 
-  double time_s(int step) const { return middle_time_s + (step - (times - 1) / 2.0) * interval_s; }
+  double since_middle_s(int step) const { return (step - (times - 1) / 2.0) * interval_s; }
+  double time_s(int step) const { return middle_time_s + since_middle_s(step); }
 };
 
 struct TrackRows {
@@ -49,7 +67,6 @@ class TrackFile {
   /// path is taken.
   TrackFile(std::filesystem::path path, const std::string& format, bool overwrite);
 
-  std::string_view format() const { return measurement_set_ ? "ms" : "uvfits"; }
   /// The output appears whole or not at all, even if the supplier throws. `less` says how to ask
   /// for fewer samples, should they not fit the disk.
   void write(const TrackLayout& layout, const RowSupplier& next_rows, std::string_view less) const;

@@ -6,6 +6,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/input_file.hpp"
 #include "engine/sky/simulator/simulate.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
@@ -119,9 +120,9 @@ INSTANTIATE_TEST_SUITE_P(Formats, SimulatedFile, testing::Values("uvfits"));
 
 TEST(SimulatedFormat, ComesFromTheOptionOrTheName) {
   const test::ScratchFolder folder;
-  EXPECT_EQ(write_simulation(folder / "a.UVF", {.times = 1}, {}).format, "uvfits");
-  EXPECT_EQ(write_simulation(folder / "b.ms", {.times = 1, .format = "UVFITS"}, {}).format,
-            "uvfits");
+  write_simulation(folder / "a.UVF", {.times = 1}, {});
+  write_simulation(folder / "b.ms", {.times = 1, .format = "UVFITS"}, {});
+  for (const char* name : {"a.UVF", "b.ms"}) EXPECT_EQ(leading_bytes(folder / name, 6), "SIMPLE");
   EXPECT_THAT(message_of<UsageError>([&] { write_simulation(folder / "c", {}, {}); }),
               HasSubstr("--format"));
   EXPECT_THAT(

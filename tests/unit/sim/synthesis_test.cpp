@@ -7,6 +7,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/fits/fits_image.hpp"
+#include "engine/sky/simulator/builtins.hpp"
+#include "engine/sky/simulator/direct_sum.hpp"
 #include "engine/sky/simulator/simulation.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
@@ -185,8 +187,8 @@ TEST(Presets, FitTheirImagesAndTheBenchmarksKeepTheirSize) {
 }
 
 TEST(Presets, EveryBuiltInArraySeesEveryBuiltInSky) {
-  for (const NamedChoice& array : builtin_arrays()) {
-    for (const NamedChoice& sky : builtin_skies()) {
+  for (const Builtin& array : builtin_arrays()) {
+    for (const Builtin& sky : builtin_skies()) {
       EXPECT_GE(observe({.array = std::string(array.name),
                          .sky = std::string(sky.name),
                          .times = 1,
