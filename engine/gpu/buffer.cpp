@@ -38,7 +38,7 @@ Buffer::Buffer(Device& device, std::size_t bytes, Placement placement)
     state_->buffer = device.state().device.createBuffer(
         {.size = std::max(bytes, binding_alignment),
          .usage = Usage::eStorageBuffer | Usage::eUniformTexelBuffer | Usage::eVertexBuffer |
-                  Usage::eIndirectBuffer | Usage::eTransferSrc | Usage::eTransferDst});
+                  Usage::eTransferSrc | Usage::eTransferDst});
     state_->allocation = device.state().allocate(state_->buffer.getMemoryRequirements(), placement);
     state_->buffer.bindMemory(*state_->allocation.memory, 0);
   } catch (const vk::SystemError& error) {

@@ -9,6 +9,14 @@
 #include "engine/gpu/submission.hpp"
 
 namespace uvsplat::gpu {
+namespace {
+
+vk::Rect2D rect_of(Rectangle area) {
+  return {{area.x, area.y},
+          {static_cast<std::uint32_t>(area.width), static_cast<std::uint32_t>(area.height)}};
+}
+
+}  // namespace
 
 struct Commands::State {
   Device& device;
@@ -74,36 +82,19 @@ void Commands::dispatch(const Shader& shader, const Bindings& bindings, Paramete
   });
 }
 
-void Commands::dispatch_indirect(const Shader& shader, const Bindings& bindings,
-                                 Parameters parameters, const BufferRange& groups) {
-  state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
-    submission.bind(state_->pipelines.compute(shader, bindings), bindings, parameters);
-    buffer.dispatchIndirect(groups.buffer, groups.offset);
-  });
-}
-
 void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters parameters) {
   if (draw.layers > static_cast<int>(state_->device.limits().colour_attachments)) {
     throw std::logic_error("a draw has more attachments than the device allows");
   }
   state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
-    const vk::RenderPass pass = state_->pipelines.render_pass(
-        vulkan_format(draw.target->shape().format), draw.layers, draw.clear);
-    const vk::Rect2D area{{draw.area.x, draw.area.y},
-                          {static_cast<std::uint32_t>(draw.area.width),
-                           static_cast<std::uint32_t>(draw.area.height)}};
-    const std::vector<vk::ClearValue> zeros(draw.layers);
     const TextureShape& shape = draw.target->shape();
+    std::vector<vk::ImageView> layers(draw.layers);
+    for (int i = 0; i < draw.layers; ++i) layers[i] = *draw.target->state().layer_views.at(i);
     submission.bind(state_->pipelines.points(draw, bindings), bindings, parameters);
-    buffer.beginRenderPass({.renderPass = pass,
-                            .framebuffer = submission.framebuffer(pass, *draw.target, draw.layers),
-                            .renderArea = area,
-                            .clearValueCount = static_cast<std::uint32_t>(zeros.size()),
-                            .pClearValues = zeros.data()},
-                           vk::SubpassContents::eInline);
-    buffer.setViewport(0, vk::Viewport{0, 0, static_cast<float>(shape.width),
-                                       static_cast<float>(shape.height), 0, 1});
-    buffer.setScissor(0, area);
+    submission.begin_pass(
+        state_->pipelines.render_pass(vulkan_format(shape.format), draw.layers, draw.clear), layers,
+        rect_of({0, 0, shape.width, shape.height}).extent, rect_of(draw.area));
+    buffer.setScissor(0, rect_of(draw.area));
     buffer.bindVertexBuffers(0, vk::Buffer(draw.points.buffer), draw.points.offset);
     const std::size_t count = draw.points.bytes / 16;
     buffer.draw(draw.quads ? 4 : count, draw.quads ? count : 1, 0, 0);
@@ -112,24 +103,15 @@ void Commands::draw(const PointDraw& draw, const Bindings& bindings, Parameters 
 }
 
 void Commands::paint(const Picture& picture, const PictureTarget& target) {
-  const vk::Extent2D extent{static_cast<std::uint32_t>(target.width),
-                            static_cast<std::uint32_t>(target.height)};
+  const vk::Rect2D whole = rect_of({0, 0, target.width, target.height});
   const auto format = static_cast<vk::Format>(target.format);
   const vk::ClearValue background(vk::ClearColorValue(picture.background));
   std::size_t next = 0;
   // A submission has only so many descriptor sets, so a long picture takes several passes.
   do {
     state_->command([&](Submission& submission, const vk::raii::CommandBuffer& buffer) {
-      const vk::RenderPass pass = state_->pipelines.render_pass(format, 1, next == 0);
-      buffer.beginRenderPass(
-          {.renderPass = pass,
-           .framebuffer = submission.framebuffer(pass, {vk::ImageView(target.view)}, extent),
-           .renderArea = {{}, extent},
-           .clearValueCount = 1,
-           .pClearValues = &background},
-          vk::SubpassContents::eInline);
-      buffer.setViewport(0, vk::Viewport{0, 0, static_cast<float>(target.width),
-                                         static_cast<float>(target.height), 0, 1});
+      submission.begin_pass(state_->pipelines.render_pass(format, 1, next == 0),
+                            {vk::ImageView(target.view)}, whole.extent, whole, background);
       buffer.bindVertexBuffers(0, vk::Buffer(picture.vertices.buffer), picture.vertices.offset);
       for (; next < picture.strokes.size() && !submission.full(); ++next) {
         const auto& [brush, clip, first, count] = picture.strokes[next];
@@ -137,9 +119,7 @@ void Commands::paint(const Picture& picture, const PictureTarget& target) {
         parameters.bytes = brush->parameters;
         submission.bind(state_->pipelines.triangles(picture.vertex, *brush, format),
                         brush->bindings, parameters);
-        buffer.setScissor(0, vk::Rect2D{{clip.x, clip.y},
-                                        {static_cast<std::uint32_t>(clip.width),
-                                         static_cast<std::uint32_t>(clip.height)}});
+        buffer.setScissor(0, rect_of(clip));
         buffer.draw(count, 1, first, 0);
       }
       buffer.endRenderPass();

@@ -79,9 +79,6 @@ class Commands {
 
   void dispatch(const Shader& shader, const Bindings& bindings, Parameters parameters,
                 Workgroups groups);
-  /// Takes the three workgroup counts from device memory.
-  void dispatch_indirect(const Shader& shader, const Bindings& bindings, Parameters parameters,
-                         const BufferRange& groups);
   void draw(const PointDraw& draw, const Bindings& bindings, Parameters parameters);
   void paint(const Picture& picture, const PictureTarget& target);
   void fill(const BufferRange& range, std::uint32_t word = 0);

@@ -23,23 +23,16 @@ std::uint32_t find_queue_family(const vk::raii::PhysicalDevice& device, const De
       fmt::format("{} has no graphics queue; choose another device with --device", info.name));
 }
 
-std::optional<std::uint32_t> find_memory_type(const vk::PhysicalDeviceMemoryProperties& memory,
-                                              std::uint32_t allowed,
-                                              vk::MemoryPropertyFlags wanted) {
-  for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
-    if ((allowed >> i & 1) != 0 && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) {
-      return i;
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement placement) const {
   const vk::PhysicalDeviceMemoryProperties memory = physical_device->getMemoryProperties();
-  const auto find = [&](vk::MemoryPropertyFlags wanted) {
-    return find_memory_type(memory, needs.memoryTypeBits, wanted);
+  const auto find = [&](vk::MemoryPropertyFlags wanted) -> std::optional<std::uint32_t> {
+    for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
+      const bool allowed = (needs.memoryTypeBits >> i & 1) != 0;
+      if (allowed && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) return i;
+    }
+    return {};
   };
   const vk::MemoryPropertyFlags visible = Property::eHostVisible | Property::eHostCoherent;
   std::optional<std::uint32_t> type;

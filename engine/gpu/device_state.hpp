@@ -52,5 +52,6 @@ struct TextureState {
 };
 
 vk::Format vulkan_format(TexelFormat format);
+void change_layout(Commands& commands, vk::Image image, vk::ImageLayout from, vk::ImageLayout to);
 
 }  // namespace uvsplat::gpu

@@ -113,17 +113,8 @@ void Submission::bind(const Pipeline& pipeline, const Bindings& bindings, Parame
       {static_cast<std::uint32_t>(parameters.bytes.size()), parameters.bytes.data()});
 }
 
-vk::Framebuffer Submission::framebuffer(vk::RenderPass pass, const Texture& target, int layers) {
-  std::vector<vk::ImageView> attachments(layers);
-  for (int i = 0; i < layers; ++i) attachments[i] = *target.state().layer_views.at(i);
-  return framebuffer(pass, attachments,
-                     {static_cast<std::uint32_t>(target.shape().width),
-                      static_cast<std::uint32_t>(target.shape().height)});
-}
-
-vk::Framebuffer Submission::framebuffer(vk::RenderPass pass,
-                                        const std::vector<vk::ImageView>& attachments,
-                                        vk::Extent2D extent) {
+void Submission::begin_pass(vk::RenderPass pass, const std::vector<vk::ImageView>& attachments,
+                            vk::Extent2D extent, vk::Rect2D area, vk::ClearValue background) {
   framebuffers_.push_back(device_.state().device.createFramebuffer(
       {.renderPass = pass,
        .attachmentCount = static_cast<std::uint32_t>(attachments.size()),
@@ -131,7 +122,15 @@ vk::Framebuffer Submission::framebuffer(vk::RenderPass pass,
        .width = extent.width,
        .height = extent.height,
        .layers = 1}));
-  return *framebuffers_.back();
+  const std::vector clear_values(attachments.size(), background);
+  buffer_.beginRenderPass({.renderPass = pass,
+                           .framebuffer = *framebuffers_.back(),
+                           .renderArea = area,
+                           .clearValueCount = static_cast<std::uint32_t>(clear_values.size()),
+                           .pClearValues = clear_values.data()},
+                          vk::SubpassContents::eInline);
+  buffer_.setViewport(0, vk::Viewport{0, 0, static_cast<float>(extent.width),
+                                      static_cast<float>(extent.height), 0, 1});
 }
 
 void Submission::submit(VkSemaphore done) {

@@ -17,9 +17,9 @@ class Submission {
   /// The command buffer. The first call waits for this submission's last use, and recycles it.
   const vk::raii::CommandBuffer& open();
   void bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters);
-  vk::Framebuffer framebuffer(vk::RenderPass pass, const Texture& target, int layers);
-  vk::Framebuffer framebuffer(vk::RenderPass pass, const std::vector<vk::ImageView>& attachments,
-                              vk::Extent2D extent);
+  /// The viewport is the attachments' whole `extent`, of which only `area` changes.
+  void begin_pass(vk::RenderPass pass, const std::vector<vk::ImageView>& attachments,
+                  vk::Extent2D extent, vk::Rect2D area, vk::ClearValue background = {});
   /// `done` may be null.
   void submit(VkSemaphore done);
   void wait();

@@ -23,23 +23,6 @@ vk::SurfaceFormatKHR choose_format(const std::vector<vk::SurfaceFormatKHR>& form
   return plain == formats.end() ? formats.front() : *plain;
 }
 
-void change_layout(Commands& commands, vk::Image image, vk::ImageLayout from, vk::ImageLayout to) {
-  commands.record([&](VkCommandBuffer buffer) {
-    const VkImageMemoryBarrier transition = vk::ImageMemoryBarrier{
-        .srcAccessMask = vk::AccessFlagBits::eMemoryWrite,
-        .dstAccessMask = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite,
-        .oldLayout = from,
-        .newLayout = to,
-        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .image = image,
-        .subresourceRange = whole_image};
-    vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
-                         &transition);
-  });
-}
-
 }  // namespace
 
 struct Swapchain::State {

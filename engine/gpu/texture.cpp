@@ -11,9 +11,8 @@
 namespace uvsplat::gpu {
 namespace {
 
-vk::ImageSubresourceRange layer_range(int first, int count) {
-  return {vk::ImageAspectFlagBits::eColor, 0, 1, static_cast<std::uint32_t>(first),
-          static_cast<std::uint32_t>(count)};
+vk::ImageSubresourceRange layer_range(std::uint32_t first, std::uint32_t count) {
+  return {vk::ImageAspectFlagBits::eColor, 0, 1, first, count};
 }
 
 int array_layers(const TextureShape& shape) {
@@ -72,6 +71,23 @@ vk::Format vulkan_format(TexelFormat format) {
   return formats.at(static_cast<int>(format));
 }
 
+void change_layout(Commands& commands, vk::Image image, vk::ImageLayout from, vk::ImageLayout to) {
+  commands.record([&](VkCommandBuffer buffer) {
+    const VkImageMemoryBarrier transition = vk::ImageMemoryBarrier{
+        .srcAccessMask = vk::AccessFlagBits::eMemoryWrite,
+        .dstAccessMask = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite,
+        .oldLayout = from,
+        .newLayout = to,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = image,
+        .subresourceRange = layer_range(0, VK_REMAINING_ARRAY_LAYERS)};
+    vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
+                         &transition);
+  });
+}
+
 std::size_t texel_bytes(TexelFormat format) {
   return std::array<std::size_t, 6>{4, 8, 16, 4, 16, 4}.at(static_cast<int>(format));
 }
@@ -97,18 +113,8 @@ Texture::Texture(Device& device, const TextureShape& shape)
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "allocating a texture");
   }
-  device.commands().record([&](VkCommandBuffer buffer) {
-    const VkImageMemoryBarrier transition = vk::ImageMemoryBarrier{
-        .dstAccessMask = vk::AccessFlagBits::eMemoryRead | vk::AccessFlagBits::eMemoryWrite,
-        .newLayout = vk::ImageLayout::eGeneral,
-        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .image = *state_->image,
-        .subresourceRange = layer_range(0, array_layers(shape))};
-    vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
-                         &transition);
-  });
+  change_layout(device.commands(), *state_->image, vk::ImageLayout::eUndefined,
+                vk::ImageLayout::eGeneral);
 }
 
 Texture::Texture(Device& device, const TextureShape& shape, std::span<const float> texels)
