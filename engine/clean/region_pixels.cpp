@@ -3,33 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
-#include "engine/core/celestial.hpp"
-#include "engine/core/error.hpp"
 #include "engine/core/frames.hpp"
 #include "engine/core/polygon.hpp"
 #include "engine/core/units.hpp"
+#include "engine/formats/fits/sky_regrid.hpp"
+#include "engine/formats/input_file.hpp"
 
 namespace uvsplat {
 namespace {
 
 /// In pixels. It keeps those that lie exactly on an outline from being lost to rounding.
 constexpr double margin = 1e-6;
-
-/// As in DS9, what an outline crosses over twice is outside.
-bool is_inside(std::span<const Point> corners, Point point) {
-  bool inside = false;
-  Point from = corners.back();
-  for (const Point& to : corners) {
-    if ((from.y > point.y) != (to.y > point.y) &&
-        point.x < from.x + (point.y - from.y) / (to.y - from.y) * (to.x - from.x)) {
-      inside = !inside;
-    }
-    from = to;
-  }
-  return inside;
-}
 
 class Painter {
  public:
@@ -43,14 +27,15 @@ class Painter {
     }
     if (points.empty()) return;
     if (points.size() < region.positions.size()) {
-      throw InputError(fmt::format(
-          "{}: a corner is over 90 degrees from the phase centre; keep the polygon on the near "
-          "side of the sky",
-          region.place));
+      reject_input(region.place,
+                   "a corner is over 90 degrees from the phase centre; keep the polygon on the "
+                   "near side of the sky");
     }
     const float value = region.excludes ? 0 : 1;
     if (region.shape == Region::Shape::polygon) {
-      fill(Bounds::of(points), value, [&](Point pixel) { return is_inside(points, pixel); });
+      // As in DS9, what an outline crosses over twice is outside.
+      fill(Bounds::of(points), value,
+           [&](Point pixel) { return winding_number(points, pixel) % 2 != 0; });
     } else if (region.shape == Region::Shape::point) {
       const Point nearest{std::floor(points[0].x + 0.5), std::floor(points[0].y + 0.5)};
       fill({nearest, nearest}, value, [](Point /*pixel*/) { return true; });
@@ -67,11 +52,7 @@ class Painter {
                                 const FrameConversion& to_image) const {
     const auto& [first, second] = position;
     if (first.in_pixels) return Point{first.number - 1, second.number - 1};
-    const auto [l, m, n] = cosines_of(to_image({first.number, second.number}), centre_);
-    if (n < 0) return {};
-    const ImageGeometry& geometry = image_.geometry;
-    return Point{geometry.centre_x() - l / geometry.scale_rad,
-                 geometry.centre_y() + m / geometry.scale_rad};
+    return UprightGrid{image_.geometry, centre_}.pixel_at(to_image({first.number, second.number}));
   }
 
   Point in_pixels(const Region::Radii& radii, double more) const {

@@ -81,16 +81,6 @@ void restore_directly(const HostImage& model, const std::vector<std::vector<int>
   });
 }
 
-void clear_beyond_horizon(HostImage& image) {
-  const ImageGeometry& geometry = image.geometry;
-  for (int y = 0; y < geometry.height; ++y) {
-    if (geometry.on_sky(0, y)) continue;
-    for (int x = 0; x < geometry.width; ++x) {
-      if (!geometry.on_sky(x, y)) image.at(x, y) = 0;
-    }
-  }
-}
-
 }  // namespace
 
 HostImage restore(const HostImage& model, HostImage residual, const Beam& beam) {
@@ -115,7 +105,7 @@ HostImage restore(const HostImage& model, HostImage residual, const Beam& beam) 
   } else {
     restore_by_fft(model, shape, residual);
   }
-  clear_beyond_horizon(residual);
+  zero_beyond_horizon(residual);
   return residual;
 }
 

@@ -7,7 +7,7 @@
 #include <unsupported/Eigen/FFT>
 
 #include "engine/core/parallel.hpp"
-#include "engine/core/units.hpp"
+#include "engine/core/phasor.hpp"
 
 namespace uvsplat {
 namespace {
@@ -78,12 +78,8 @@ std::vector<Spectrum> spectra_of_rows(const Plan& plan, int rows, const Fill& fi
   return spectra;
 }
 
-/// Spelled out, as std::complex's own product checks for infinities and does not vectorise.
 void add_product(const Spectrum& a, const Spectrum& b, Spectrum& sum) {
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    sum[i] += std::complex(a[i].real() * b[i].real() - a[i].imag() * b[i].imag(),
-                           a[i].real() * b[i].imag() + a[i].imag() * b[i].real());
-  }
+  for (std::size_t i = 0; i < a.size(); ++i) sum[i] += product(a[i], b[i]);
 }
 
 }  // namespace

@@ -2,37 +2,67 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 namespace uvsplat {
 
+PolynomialFit::PolynomialFit(const std::valarray<double>& places, std::vector<double> weights,
+                             int terms)
+    : weights_(std::move(weights)) {
+  std::set<double> distinct;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (weights_[i] > 0) distinct.insert(places[i]);
+  }
+  const std::size_t count = std::min<std::size_t>(terms, distinct.size());
+  if (count == 0) return;
+  Polynomial next{std::valarray(1.0, places.size()), std::valarray(0.0, count)};
+  next.coefficients[0] = 1;
+  while (basis_.size() < count) {
+    for (const Polynomial& known : basis_) {
+      const double along = dot(next.values, known.values);
+      next.values -= along * known.values;
+      next.coefficients -= along * known.coefficients;
+    }
+    const double norm = std::sqrt(dot(next.values, next.values));
+    next.values /= norm;
+    next.coefficients /= norm;
+    basis_.push_back(next);
+    next = {next.values * places, next.coefficients.shift(-1)};
+  }
+}
+
+double PolynomialFit::dot(std::span<const double> a, std::span<const double> b) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    if (weights_[i] > 0) sum += weights_[i] * a[i] * b[i];
+  }
+  return sum;
+}
+
+std::vector<double> PolynomialFit::coefficients(const std::vector<double>& values) const {
+  std::valarray<double> sum(basis_.size());
+  for (const Polynomial& known : basis_) sum += dot(values, known.values) * known.coefficients;
+  return {std::begin(sum), std::end(sum)};
+}
+
+std::vector<double> PolynomialFit::projection() const {
+  const std::size_t count = weights_.size();
+  std::vector<double> matrix(count * count);
+  for (const Polynomial& known : basis_) {
+    for (std::size_t i = 0; i < matrix.size(); ++i)
+      matrix[i] += known.values[i / count] * known.values[i % count] * weights_[i % count];
+  }
+  return matrix;
+}
+
 std::vector<double> polynomial_projection(std::span<const double> frequencies_hz,
                                           std::span<const double> weights, int terms) {
-  const std::size_t count = frequencies_hz.size();
-  if (terms == 0 || std::cmp_greater_equal(terms, count)) return {};
-  const auto dot = [&](const std::vector<double>& a, const std::vector<double>& b) {
-    double sum = 0;
-    for (std::size_t i = 0; i < count; ++i) sum += weights[i] * a[i] * b[i];
-    return sum;
-  };
-  // Polynomials that are orthonormal under the weights, as plain powers are nearly dependent.
-  const auto [lowest, highest] = std::ranges::minmax(frequencies_hz);
-  std::vector<std::vector<double>> basis;
-  std::vector<double> projection(count * count);
-  for (std::vector next(count, 1.0); std::cmp_less(basis.size(), terms);) {
-    for (const std::vector<double>& earlier : basis) {
-      const double shared = dot(next, earlier);
-      for (std::size_t i = 0; i < count; ++i) next[i] -= shared * earlier[i];
-    }
-    const double length = std::sqrt(dot(next, next));
-    for (double& value : next) value /= length;
-    for (std::size_t i = 0; i < projection.size(); ++i)
-      projection[i] += next[i / count] * next[i % count] * weights[i % count];
-    basis.push_back(next);
-    for (std::size_t i = 0; i < count; ++i)
-      next[i] *= (frequencies_hz[i] - lowest) / (highest - lowest);
-  }
-  return projection;
+  if (terms == 0 || std::cmp_greater_equal(terms, frequencies_hz.size())) return {};
+  const std::valarray<double> hz(frequencies_hz.data(), frequencies_hz.size());
+  return PolynomialFit((hz - hz.min()) / (hz.max() - hz.min()), {weights.begin(), weights.end()},
+                       terms)
+      .projection();
 }
 
 }  // namespace uvsplat

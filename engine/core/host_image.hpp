@@ -24,4 +24,17 @@ struct HostImage {
   float at(int x, int y) const { return pixels[static_cast<std::size_t>(y) * geometry.width + x]; }
 };
 
+/// Sets those pixels of row y that are not on the sky.
+template <class Real>
+void fill_beyond_horizon(const ImageGeometry& geometry, int y, Real* row, Real value) {
+  int left = 0;
+  for (; left < geometry.width && !geometry.on_sky(left, y); ++left) row[left] = value;
+  for (int x = geometry.width - 1; x > left && !geometry.on_sky(x, y); --x) row[x] = value;
+}
+
+inline void zero_beyond_horizon(HostImage& image) {
+  for (int y = 0; y < image.geometry.height; ++y)
+    fill_beyond_horizon(image.geometry, y, &image.at(0, y), 0.0F);
+}
+
 }  // namespace uvsplat

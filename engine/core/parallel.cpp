@@ -6,8 +6,6 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_group.h>
 
-#include "engine/core/alongside.hpp"
-
 #ifdef UVSPLAT_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #endif

@@ -29,6 +29,10 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& tas
 void parallel_blocks(std::size_t count, std::size_t block,
                      const std::function<void(std::size_t, std::size_t)>& task);
 
+/// Runs `here` on this thread while a worker, if one is free, runs `elsewhere`. It waits for both,
+/// and rethrows what either throws.
+void run_alongside(const std::function<void()>& here, const std::function<void()>& elsewhere);
+
 /// Fills with several threads, which also share the cost of first touching the memory.
 template <class T>
 void parallel_fill(std::span<T> values, const T& value) {

@@ -37,6 +37,20 @@ struct Bounds {
   bool operator==(const Bounds&) const = default;
 };
 
+/// How many times a closed outline goes round a point, anticlockwise.
+inline int winding_number(std::span<const Point> corners, Point point) {
+  int winding = 0;
+  Point from = corners.back();
+  for (const Point& to : corners) {
+    if ((from.y > point.y) != (to.y > point.y) &&
+        point.x < from.x + (point.y - from.y) / (to.y - from.y) * (to.x - from.x)) {
+      winding += to.y > from.y ? 1 : -1;
+    }
+    from = to;
+  }
+  return winding;
+}
+
 /// A closed outline. Whatever it winds around is inside, so a lasso may overshoot its start.
 class Polygon {
  public:
@@ -47,17 +61,7 @@ class Polygon {
   const Bounds& bounds() const { return bounds_; }
 
   bool contains(Point point) const {
-    if (!bounds_.contains(point)) return false;
-    int winding = 0;
-    Point from = corners_.back();
-    for (const Point& to : corners_) {
-      if ((from.y > point.y) != (to.y > point.y) &&
-          point.x < from.x + (point.y - from.y) / (to.y - from.y) * (to.x - from.x)) {
-        winding += to.y > from.y ? 1 : -1;
-      }
-      from = to;
-    }
-    return winding != 0;
+    return bounds_.contains(point) && winding_number(corners_, point) != 0;
   }
   bool operator==(const Polygon&) const = default;
 

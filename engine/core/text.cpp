@@ -18,11 +18,29 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+std::string upper_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return result;
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const std::size_t first = text.find_first_not_of(blanks);
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::vector<std::string> split_words(std::string_view text, std::string_view gaps) {
+  std::vector<std::string> words;
+  for (std::size_t start = text.find_first_not_of(gaps); start != text.npos;) {
+    const std::size_t end = text.find_first_of(gaps, start);
+    words.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(gaps, end);
+  }
+  return words;
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -4,11 +4,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace uvsplat {
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// What lies between runs of the characters in `gaps`.
+std::vector<std::string> split_words(std::string_view text, std::string_view gaps);
 
 /// The finite number that is the whole of `text`, whatever the locale.
 std::optional<double> parse_number(std::string_view text);

@@ -124,6 +124,16 @@ std::string format_duration(double seconds) {
   return format_quantity(seconds, duration_units);
 }
 
+std::string format_sexagesimal(std::string_view pattern, double seconds, int decimals, int period) {
+  // Rounds before it splits, so that 59.9996 seconds carries into the minutes.
+  const long long per_second = std::llround(std::pow(10.0, decimals));
+  const long long steps = std::llround(seconds * static_cast<double>(per_second));
+  const long long whole = steps / per_second;
+  std::string rest = fmt::format("{:02}", whole % 60);
+  if (decimals > 0) rest += fmt::format(".{:0{}}", steps % per_second, decimals);
+  return fmt::format(fmt::runtime(pattern), whole / 3600 % period, whole / 60 % 60, rest);
+}
+
 std::string as_typed(std::string quantity) {
   std::erase(quantity, ' ');
   return quantity;

@@ -29,6 +29,11 @@ std::string format_frequency(double hertz);
 std::string format_duration(double seconds);
 std::string format_bytes(double bytes);
 
+/// Seconds, which are not negative, in a `pattern` that takes the hours or degrees modulo `period`,
+/// the minutes, and the seconds with so many decimals.
+std::string format_sexagesimal(std::string_view pattern, double seconds, int decimals,
+                               int period = 360);
+
 /// A formatted quantity as one word, for a command line.
 std::string as_typed(std::string quantity);
 

@@ -3,10 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include <png.h>
-
-#include "engine/core/error.hpp"
 #include "engine/plot/font.hpp"
+#include "engine/plot/rgb_png.hpp"
 
 namespace uvsplat {
 namespace {
@@ -69,21 +67,7 @@ void Canvas::write(int x, int y, std::string_view text, const TextStyle& style) 
 }
 
 std::string Canvas::encode_png() const {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width_;
-  image.height = height_;
-  image.format = PNG_FORMAT_RGB_COLORMAP;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  image.colormap_entries = palette_size;
-  const auto palette = palette_of(map_);
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (!png_image_write_to_memory(&image, bytes.data(), &size, 0, inks_.data(), 0, palette.data())) {
-    throw ResourceError(std::string("cannot encode the picture: ") + image.message);
-  }
-  bytes.resize(size);
-  return bytes;
+  return encode_png_bytes(inks_, width_, height_, palette_of(map_));
 }
 
 }  // namespace uvsplat

@@ -36,8 +36,7 @@ void copy_visible_row(const HostImage& image, int y, std::span<float> row) {
   for (std::size_t x = 0; x < row.size(); ++x) {
     row[x] = std::abs(pixels[x]) < infinity ? pixels[x] : blank_pixel;
   }
-  for (int x = 0; x < geometry.width && !geometry.on_sky(x, y); ++x) row[x] = blank_pixel;
-  for (int x = geometry.width - 1; x >= 0 && !geometry.on_sky(x, y); --x) row[x] = blank_pixel;
+  fill_beyond_horizon(geometry, y, row.data(), blank_pixel);
 }
 
 ImageLevels measure_levels(const HostImage& image) {

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/clean/clean_settings.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 
@@ -100,7 +101,7 @@ double psf_width(Primitives& primitives, const Image& psf) {
 std::vector<double> choose_scales(const Multiscale& multiscale, double beam_pixels,
                                   const ImageGeometry& geometry) {
   const int side = std::min(geometry.width, geometry.height);
-  std::vector<double> scales = multiscale.scales;
+  std::vector<double> scales = in_order(multiscale.scales);
   if (scales.empty()) {
     scales.push_back(0);
     for (int octave = 0; multiscale.most_scales == 0 || octave + 1 < multiscale.most_scales;
@@ -110,8 +111,6 @@ std::vector<double> choose_scales(const Multiscale& multiscale, double beam_pixe
       scales.push_back(scale);
     }
   }
-  std::ranges::sort(scales);
-  scales.erase(std::unique(scales.begin(), scales.end()), scales.end());
   if (scales.front() > side) {
     throw UsageError(fmt::format(
         "no scale fits an image of {} pixels; give --multiscale-scales a smaller one", side));

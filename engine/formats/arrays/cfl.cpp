@@ -1,7 +1,6 @@
 #include "engine/formats/arrays/cfl.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include <fmt/format.h>
 
@@ -22,8 +21,8 @@ ArrayShape parse_cfl_header(std::string_view bytes, std::string_view name) {
         reject_input(name, "it keeps its numbers in another file; copy it with 'bart copy'");
       within = section == "dimensions" || (within && dimensions.empty());
     } else if (within && dimensions.empty()) {
-      std::istringstream words{std::string(line)};
-      for (std::string word; words >> word;) dimensions.push_back(parse_side(word, name));
+      for (const std::string& word : split_words(line, " \t\v\f"))
+        dimensions.push_back(parse_side(word, name));
     }
   }
   if (dimensions.empty()) {

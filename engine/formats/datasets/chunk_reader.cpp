@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "engine/core/alongside.hpp"
 #include "engine/core/host_memory.hpp"
+#include "engine/core/parallel.hpp"
 #include "engine/formats/datasets/conventions.hpp"
 #include "engine/samples/row_labels.hpp"
 

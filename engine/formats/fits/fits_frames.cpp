@@ -1,5 +1,6 @@
 #include "engine/formats/fits/fits_frames.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 
@@ -11,10 +12,8 @@ namespace {
 
 std::string standard_name(const std::optional<std::string>& text,
                           std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (text && lower_case(*text) == lower_case(name)) return std::string(name);
-  }
-  return {};
+  const std::string name = upper_case(text.value_or(""));
+  return std::ranges::count(names, name) > 0 ? name : "";
 }
 
 /// A number, or a string such as 'J2000'.

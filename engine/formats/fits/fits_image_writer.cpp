@@ -101,14 +101,6 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   if (header.provenance) write_provenance(file, *header.provenance);
 }
 
-template <class Real>
-void blank_beyond_horizon(const ImageGeometry& geometry, int y, Real* row) {
-  constexpr Real blank = std::numeric_limits<Real>::quiet_NaN();
-  int left = 0;
-  for (; left < geometry.width && !geometry.on_sky(left, y); ++left) row[left] = blank;
-  for (int x = geometry.width - 1; x > left && !geometry.on_sky(x, y); --x) row[x] = blank;
-}
-
 /// Through a copy that fits the cache, as cfitsio swaps bytes in place.
 template <class Real>
 void write_pixels(FitsWriter& file, std::size_t plane, const HostImage& image) {
@@ -117,6 +109,7 @@ void write_pixels(FitsWriter& file, std::size_t plane, const HostImage& image) {
   const std::size_t width = geometry.width;
   const int band_rows = std::max(1, band_pixels / std::max(1, geometry.width));
   constexpr bool is_double = std::is_same_v<Real, double>;
+  constexpr Real blank = std::numeric_limits<Real>::quiet_NaN();
   std::vector<Real> band;
   for (int first = 0; first < geometry.height; first += band_rows) {
     const int rows = std::min(band_rows, geometry.height - first);
@@ -126,7 +119,7 @@ void write_pixels(FitsWriter& file, std::size_t plane, const HostImage& image) {
       for (std::size_t i = 0; i < band.size(); ++i) band[i] = image.exact(first * width + i);
     }
     for (int y = 0; y < rows; ++y)
-      blank_beyond_horizon(geometry, first + y, band.data() + y * width);
+      fill_beyond_horizon(geometry, first + y, band.data() + y * width, blank);
     int status = 0;
     file.check(fits_write_img(file.get(), is_double ? TDOUBLE : TFLOAT,
                               static_cast<LONGLONG>(plane * geometry.pixels() + first * width) + 1,

@@ -1,18 +1,12 @@
 #include "engine/formats/fits/fits_units.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include <wcsunits.h>
 
-namespace uvsplat {
+#include "engine/core/text.hpp"
 
-std::string upper_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](char letter) {
-    return letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
-  });
-  return text;
-}
+namespace uvsplat {
 
 std::string standard_unit(const std::string& given) {
   constexpr std::size_t max_length = 71;

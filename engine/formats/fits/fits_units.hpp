@@ -5,9 +5,6 @@
 
 namespace uvsplat {
 
-/// As FITS spells its keywords.
-std::string upper_case(std::string text);
-
 /// The standard spelling of a unit such as "DEGREES" or "mhz". One that has none stays as it is.
 std::string standard_unit(const std::string& given);
 

@@ -145,7 +145,7 @@ void FitsWcs::fill_in_defaults() {
   if (wcs.lonpole == UNDEFINED && file_.text("ORIGIN") == "WSClean" && type(0) == "RA---SIN")
     wcs.lonpole = 180;
   for (int axis = 0; axis < wcs.naxis; ++axis) {
-    const std::string name = upper_case(std::string(trimmed(wcs.ctype[axis])));
+    const std::string name = upper_case(trimmed(wcs.ctype[axis]));
     set_text(wcs.ctype[axis], name == "FREQUENCY" ? "FREQ" : name);
     set_text(wcs.cunit[axis], standard_unit(std::string(trimmed(wcs.cunit[axis]))));
     if (axis < 2) {

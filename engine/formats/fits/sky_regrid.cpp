@@ -178,13 +178,4 @@ HostImage regrid(const SkyMap& sky, const UprightGrid& grid, float outside,
   return image;
 }
 
-void zero_beyond_horizon(HostImage& image) {
-  const ImageGeometry& geometry = image.geometry;
-  for (int y = 0; y < geometry.height; ++y) {
-    int left = 0;
-    for (; left < geometry.width && !geometry.on_sky(left, y); ++left) image.at(left, y) = 0;
-    for (int x = geometry.width - 1; x > left && !geometry.on_sky(x, y); --x) image.at(x, y) = 0;
-  }
-}
-
 }  // namespace uvsplat

@@ -44,6 +44,4 @@ UprightGrid grid_around(const SkyMap& sky, const ImageGeometry& geometry,
 HostImage regrid(const SkyMap& sky, const UprightGrid& grid, float outside,
                  const std::function<float(Point)>& value_at);
 
-void zero_beyond_horizon(HostImage& image);
-
 }  // namespace uvsplat

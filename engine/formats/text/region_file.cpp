@@ -33,14 +33,7 @@ bool is_among(std::string_view word, std::string_view list) {
 }
 
 std::vector<std::string> words_of(std::string_view text) {
-  constexpr std::string_view gaps = " \t,;()|";
-  std::vector<std::string> words;
-  for (std::size_t start = text.find_first_not_of(gaps); start != text.npos;) {
-    const std::size_t end = text.find_first_of(gaps, start);
-    words.emplace_back(text.substr(start, end - start));
-    start = text.find_first_not_of(gaps, end);
-  }
-  return words;
+  return split_words(text, " \t,;()|");
 }
 
 bool starts_with_digits(std::string_view text) {

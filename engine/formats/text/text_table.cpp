@@ -90,13 +90,9 @@ bool is_annotation(std::string_view title) {
   constexpr Heading words{"annotation",
                           "err error errors sigma rms snr unc uncertainty note notes comment "
                           "comments remark remarks row no nr num number # id date year"};
-  const std::string name = lower_case(title);
-  for (std::size_t start = 0; start < name.size();) {
-    const std::size_t end = std::min(name.find_first_of(" _-([/", start), name.size());
-    if (!key_for(name.substr(start, end - start), {&words, 1}).empty()) return true;
-    start = end + 1;
-  }
-  return false;
+  return std::ranges::any_of(
+      split_words(lower_case(title), " _-([/"),
+      [&](const std::string& word) { return !key_for(word, {&words, 1}).empty(); });
 }
 
 TextTable::Column read_heading(std::string_view cell, std::span<const Heading> headings) {

@@ -119,10 +119,7 @@ std::optional<double> scaled(std::optional<double> value, double unit) {
 
 /// Such as -12:03:04.000000.
 std::string sexagesimal(double value) {
-  const std::int64_t micro = std::llround(std::abs(value) * 3600e6);
-  const std::int64_t seconds = micro / 1'000'000;
-  return fmt::format("{}{:02}:{:02}:{:02}.{:06}", value < 0 ? "-" : "", seconds / 3600,
-                     seconds / 60 % 60, seconds % 60, micro % 1'000'000);
+  return (value < 0 ? "-" : "") + format_sexagesimal("{:02}:{:02}:{}", std::abs(value) * 3600, 6);
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include <gmock/gmock.h>
 
-#include "engine/core/alongside.hpp"
 #include "engine/core/error.hpp"
 
 namespace uvsplat {
