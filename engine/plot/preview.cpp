@@ -71,9 +71,9 @@ Axis offset_axis(std::string_view name, double first, double last, int length,
   return axis;
 }
 
-Axis brightness_axis(const Stretch& stretch, std::string_view unit_name, int length) {
+Axis brightness_axis(const Stretch& stretch, int length) {
   const DisplayUnit unit =
-      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)), unit_name);
+      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)), "Jy/beam");
   Axis axis{unit.name};
   for (const double value : stretch_ticks(stretch, 40.0 / length)) {
     axis.ticks.push_back({stretch.fraction(value), tick_label(value / unit.size)});
@@ -90,7 +90,7 @@ struct Layout {
   Axis brightness;
 };
 
-Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch, std::string_view unit_name) {
+Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch) {
   const int longest = std::max(geometry.width, geometry.height);
   const auto side = [&](double pixels) {
     return std::max(shortest_side, static_cast<int>(std::lround(pixels * longest_side / longest)));
@@ -106,7 +106,7 @@ Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch, std::strin
                             geometry.l(geometry.width) + half, panel.width, unit);
   layout.north = offset_axis("Declination", geometry.m(0) - half,
                              geometry.m(geometry.height) - half, panel.height, unit);
-  layout.brightness = brightness_axis(stretch, unit_name, bar.height);
+  layout.brightness = brightness_axis(stretch, bar.height);
 
   constexpr int bar_gap = 22;
   const int left = layout.north.title_offset() + 8;
@@ -231,11 +231,11 @@ std::string encode_preview_png(const HostImage& image, const PreviewOptions& opt
   const bool drawable = !image.pixels.empty() && geometry.scale_rad > 0;
   if (!drawable) throw std::invalid_argument("a preview needs pixels and a positive scale");
   const ImageLevels levels = measure_levels(image);
-  const Stretch stretch = automatic_stretch(levels, options.stretch);
-  const Layout layout = lay_out(geometry, stretch, options.unit);
+  const Stretch stretch = automatic_stretch(levels);
+  const Layout layout = lay_out(geometry, stretch);
   const Box& panel = layout.panel;
 
-  Canvas canvas(layout.page.width, layout.page.height, options.colour_map);
+  Canvas canvas(layout.page.width, layout.page.height, ColourMap::inferno);
   draw_pixels(canvas, panel, resample_for_display(image, levels, panel.width, panel.height),
               stretch);
   draw_bar(canvas, layout.bar);

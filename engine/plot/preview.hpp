@@ -5,22 +5,18 @@
 
 #include "engine/core/host_image.hpp"
 #include "engine/core/observation.hpp"
-#include "engine/plot/colour_map.hpp"
-#include "engine/plot/stretch.hpp"
 
 namespace uvsplat {
 
 struct PreviewOptions {
   Observation observation;
   std::string title;  ///< Follows the object's name, such as "restored image". UTF-8.
-  std::string unit = "Jy/beam";
   std::optional<Beam> beam;
-  ColourMap colour_map = ColourMap::inferno;
-  StretchKind stretch = StretchKind::asinh;
 };
 
-/// The bytes of a PNG figure about 1000 pixels across: the image with east to the left and north
-/// up, its axes, a colour bar and the beam. Pixels that are off the sky or not finite are grey.
+/// The bytes of a PNG figure about 1000 pixels across: the image in Jy/beam with east to the left
+/// and north up, its axes, a colour bar and the beam. Pixels that are off the sky or not finite are
+/// grey.
 std::string encode_preview_png(const HostImage& image, const PreviewOptions& options);
 
 }  // namespace uvsplat

@@ -13,7 +13,6 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t longest_text_value = 68;
 constexpr std::size_t longest_history = 72;
 
 std::string describe_status(int status) {
@@ -259,7 +258,7 @@ void FitsWriter::write_text(const std::string& key, std::string_view value,
   std::string escaped;
   for (const char letter : printable(value)) {
     const std::size_t copies = letter == '\'' ? 2 : 1;
-    if (escaped.size() + copies > longest_text_value) break;
+    if (escaped.size() + copies > max_text_length) break;
     escaped.append(copies, letter);
   }
   write_card(key, fmt::format("'{:<8}'", escaped), comment);

@@ -18,6 +18,7 @@
 namespace uvsplat {
 
 inline constexpr std::size_t card_length = 80;
+inline constexpr std::size_t max_text_length = 68;  ///< Of a value on one card.
 
 struct FitsCloser {
   void operator()(fitsfile* file) const;

@@ -60,9 +60,8 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const Im
 void write_other_card(FitsWriter& file, const HeaderCard& card) {
   const auto* text = std::get_if<std::string>(&card.value);
   if (!text) return file.write_number(card.key, std::get<double>(card.value), card.comment);
-  constexpr std::size_t fits_one_card = 68;
   int status = 0;
-  if (text->size() > fits_one_card) fits_write_key_longwarn(file.get(), &status);
+  if (text->size() > max_text_length) fits_write_key_longwarn(file.get(), &status);
   file.check(fits_write_key_longstr(file.get(), card.key.c_str(), text->c_str(), "", &status));
 }
 

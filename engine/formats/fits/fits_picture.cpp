@@ -18,7 +18,12 @@ bool reaches_far_side(const SkyMap& sky, const UprightGrid& grid, const ImageGeo
   return false;
 }
 
-FitsImage read_picture(const FitsPlaneReader& file, const FitsPlane& plane) {
+}  // namespace
+
+FitsImage read_fits_image(const std::filesystem::path& path,
+                          const std::optional<FitsPlane>& listed) {
+  const FitsPlaneReader file(path);
+  const FitsPlane plane = listed ? *listed : file.only_plane();
   const FitsGrid& own = file.grid();
   FitsImage picture{.image = file.read_as_stored(plane),
                     .reference_x = own.reference.x,
@@ -43,17 +48,6 @@ FitsImage read_picture(const FitsPlaneReader& file, const FitsPlane& plane) {
   }
   if (is_equatorial(grid.centre)) picture.direction = grid.centre;
   return picture;
-}
-
-}  // namespace
-
-FitsImage read_fits_image(const std::filesystem::path& path) {
-  const FitsPlaneReader file(path);
-  return read_picture(file, file.only_plane());
-}
-
-FitsImage read_fits_image(const std::filesystem::path& path, const FitsPlane& plane) {
-  return read_picture(FitsPlaneReader(path), plane);
 }
 
 }  // namespace uvsplat

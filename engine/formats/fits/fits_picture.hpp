@@ -18,9 +18,8 @@ struct FitsImage {
   std::optional<double> frequency_hz;
 };
 
-/// A cube is an InputError.
-FitsImage read_fits_image(const std::filesystem::path& path);
-/// One of the planes that read_fits_planes lists.
-FitsImage read_fits_image(const std::filesystem::path& path, const FitsPlane& plane);
+/// Of a cube, name one of the planes that read_fits_planes lists, or it is an InputError.
+FitsImage read_fits_image(const std::filesystem::path& path,
+                          const std::optional<FitsPlane>& listed = {});
 
 }  // namespace uvsplat

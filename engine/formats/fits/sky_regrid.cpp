@@ -28,19 +28,20 @@ Point between(Point a, Point b, double share) {
   return {a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share};
 }
 
-using PixelMapping = std::function<std::optional<Point>(Point)>;
-
-/// Halves a square of pixels until the mapping is bilinear across it.
+/// Fills a square of the image, halving it until the mapping to the file is bilinear across it.
 class TileMapper {
  public:
-  const ImageGeometry& geometry;
-  const PixelMapping& mapping;
-  const std::function<void(int, int, Point)>& visit;
+  const SkyMap& sky;
+  const UprightGrid& grid;
+  const std::function<float(Point)>& value_at;
+  HostImage& image;
+  const ImageGeometry& geometry = grid.geometry;
 
   void map(int left, int bottom, int side) const {  // NOLINT(misc-no-recursion)
     if (left >= geometry.width || bottom >= geometry.height) return;
     if (side == 1) {
-      if (const auto place = mapping({1.0 * left, 1.0 * bottom})) visit(left, bottom, *place);
+      if (const auto place = mapping({1.0 * left, 1.0 * bottom}))
+        image.at(left, bottom) = value_at(*place);
       return;
     }
     constexpr int min_probed_side = 8;
@@ -52,6 +53,11 @@ class TileMapper {
   }
 
  private:
+  std::optional<Point> mapping(Point pixel) const {
+    const auto direction = grid.direction_at(pixel);
+    return direction ? sky.pixel_at(*direction) : std::nullopt;
+  }
+
   bool interpolate(int left, int bottom, int side) const {
     std::array<Point, 9> probes;
     int missing = 0;
@@ -76,21 +82,11 @@ class TileMapper {
     const double step = 1.0 / side;
     for (int y = 0; y < std::min(side, geometry.height - bottom); ++y) {
       for (int x = 0; x < std::min(side, geometry.width - left); ++x)
-        visit(left + x, bottom + y, at(x * step, y * step));
+        image.at(left + x, bottom + y) = value_at(at(x * step, y * step));
     }
     return true;
   }
 };
-
-/// Calls `visit` with each pixel that `mapping` takes anywhere, and with that place.
-void for_each_mapped_pixel(const ImageGeometry& geometry, const PixelMapping& mapping,
-                           const std::function<void(int x, int y, Point place)>& visit) {
-  constexpr int side = 64;
-  const TileMapper mapper{geometry, mapping, visit};
-  for (int y = 0; y < geometry.height; y += side) {
-    for (int x = 0; x < geometry.width; x += side) mapper.map(x, y, side);
-  }
-}
 
 }  // namespace
 
@@ -168,13 +164,11 @@ HostImage regrid(const SkyMap& sky, const UprightGrid& grid, float outside,
                  const std::function<float(Point)>& value_at) {
   HostImage image(grid.geometry);
   std::ranges::fill(image.pixels, outside);
-  for_each_mapped_pixel(
-      grid.geometry,
-      [&](Point pixel) {
-        const auto direction = grid.direction_at(pixel);
-        return direction ? sky.pixel_at(*direction) : std::nullopt;
-      },
-      [&](int x, int y, Point place) { image.at(x, y) = value_at(place); });
+  constexpr int side = 64;
+  const TileMapper mapper{sky, grid, value_at, image};
+  for (int y = 0; y < grid.geometry.height; y += side) {
+    for (int x = 0; x < grid.geometry.width; x += side) mapper.map(x, y, side);
+  }
   return image;
 }
 

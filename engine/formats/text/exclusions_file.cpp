@@ -2,24 +2,21 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/formats/input_file.hpp"
 #include "engine/formats/text/text_file.hpp"
 #include "engine/samples/exclusions.hpp"
 
 namespace uvsplat {
 namespace {
 
-[[noreturn]] void reject(const Statement& line, std::string_view problem) {
-  throw InputError(fmt::format("{}: {}", line.place, problem));
-}
-
 std::vector<double> numbers_of(const Statement& line) {
   std::vector<double> numbers;
   for (const std::string& word : std::span(line.words).subspan(1)) {
     const auto number = parse_number(word);
     if (!number) {
-      reject(line, fmt::format("'{}' is not a number; write one such as 1.5e6, with no unit",
+      reject_input(line.place,
+                   fmt::format("'{}' is not a number; write one such as 1.5e6, with no unit",
                                printable(word)));
     }
     numbers.push_back(*number);
@@ -30,7 +27,8 @@ std::vector<double> numbers_of(const Statement& line) {
 Polygon to_polygon(const Statement& line) {
   const std::vector<double> numbers = numbers_of(line);
   if (numbers.size() < 6 || numbers.size() % 2 != 0) {
-    reject(line, fmt::format("a region has {} numbers; give two for each of at least three corners",
+    reject_input(line.place,
+                 fmt::format("a region has {} numbers; give two for each of at least three corners",
                              numbers.size()));
   }
   std::vector<Point> corners;
@@ -46,9 +44,10 @@ BaselineSpan to_span(const Statement& line) {
   };
   if ((numbers.size() != 2 && numbers.size() != 4) || !is_antenna(numbers[0]) ||
       !is_antenna(numbers[1]) || (numbers.size() == 4 && numbers[3] < numbers[2])) {
-    reject(line,
-           "this is not a baseline; give two antenna numbers from 0, and then either nothing or a "
-           "start and a later end, as Modified Julian Dates in seconds");
+    reject_input(
+        line.place,
+        "this is not a baseline; give two antenna numbers from 0, and then either nothing or a "
+        "start and a later end, as Modified Julian Dates in seconds");
   }
   BaselineSpan span{static_cast<int>(numbers[0]), static_cast<int>(numbers[1])};
   if (numbers.size() == 4) std::tie(span.start_s, span.end_s) = std::pair(numbers[2], numbers[3]);
@@ -78,7 +77,8 @@ Exclusions read_exclusions(const std::filesystem::path& path) {
     } else if (kind == "baseline") {
       exclusions.baselines.push_back(to_span(line));
     } else {
-      reject(line, fmt::format("'{}' is unknown; start a line with uv, amplitude or baseline",
+      reject_input(line.place,
+                   fmt::format("'{}' is unknown; start a line with uv, amplitude or baseline",
                                printable(line.words.front())));
     }
   }

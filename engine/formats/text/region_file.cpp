@@ -13,6 +13,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/formats/input_file.hpp"
 #include "engine/formats/text/text_file.hpp"
 
 namespace uvsplat {
@@ -405,19 +406,16 @@ std::vector<Region> read_regions(const std::filesystem::path& path) {
   for (const std::string& line : utf8_lines(read_text_file(path), path.string())) {
     const std::string place = fmt::format("{}, line {}", path.string(), ++number);
     if (line.starts_with("#CRTF"))
-      throw InputError(
-          fmt::format("{}: these are CASA's regions; export them in DS9's format", place));
+      reject_input(place, "these are CASA's regions; export them in DS9's format");
     refuse_typography(line.substr(0, line.find_first_of("#{")), path.string(), number);
     try {
       reader.read_line(line, place);
     } catch (const UsageError& error) {
-      throw InputError(fmt::format("{}: {}", place, error.what()));
+      reject_input(place, error.what());
     }
   }
-  if (reader.regions.empty()) {
-    throw InputError(fmt::format(
-        "{}: it has no region; add a line such as 'image; circle(128, 128, 10)'", path.string()));
-  }
+  if (reader.regions.empty())
+    reject_input(path, "it has no region; add a line such as 'image; circle(128, 128, 10)'");
   return std::move(reader.regions);
 }
 

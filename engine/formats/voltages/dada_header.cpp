@@ -152,35 +152,33 @@ DadaHeader parse_dada_header(std::string_view bytes, const std::string& origin) 
                        read_direction(cards)}};
 }
 
-std::string format_dada_header(const DadaHeader& header) {
+std::string format_dada_header(const RecordingHeader& header) {
   std::string text;
   const auto add = [&](std::string_view key, const auto& value) {
     text += fmt::format("{:<12} {}\n", key, value);
   };
-  std::string start = iso_time(header.start->mjd_s());
+  std::string start = iso_time(header.start.mjd_s());
   std::ranges::replace(start, 'T', '-');
-  std::string order = "t" + header.shape.order;
-  for (char& axis : order) axis = static_cast<char>(axis - 'a' + 'A');
   add("HEADER", "DADA");
   add("HDR_VERSION", "1.0");
-  add("HDR_SIZE", header.header_bytes);
-  add("FILE_SIZE", header.file_bytes);
-  add("OBS_OFFSET", header.offset_bytes);
+  add("HDR_SIZE", usual_dada_header_bytes);
+  add("FILE_SIZE", header.samples * header.shape.signals() * header.coding.parts());
+  add("OBS_OFFSET", 0);
   add("UTC_START", start);
   add("TELESCOPE", printable(header.pointing.telescope));
   add("SOURCE", printable(header.pointing.source));
   add("RA", sexagesimal(header.pointing.direction->ra_rad / degree_rad / 15));
   add("DEC", sexagesimal(header.pointing.direction->dec_rad / degree_rad));
-  add("FREQ", *header.frequency_hz / 1e6);
-  add("BW", *header.bandwidth_hz / 1e6);
-  add("TSAMP", *header.sample_s * 1e6);
+  add("FREQ", header.frequency_hz / 1e6);
+  add("BW", header.bandwidth_hz / 1e6);
+  add("TSAMP", 1 / header.sample_rate_hz() * 1e6);
   add("NBIT", header.coding.bits);
   add("NDIM", header.coding.parts());
   add("NPOL", header.shape.pols);
   add("NCHAN", header.shape.bands);
   add("NANT", header.shape.antennas);
-  add("ORDER", order);
-  text.resize(header.header_bytes);
+  add("ORDER", "T" + upper_case(header.shape.order));
+  text.resize(usual_dada_header_bytes);
   return text;
 }
 

@@ -30,7 +30,7 @@ bool looks_like_dada(std::string_view bytes);
 /// Reads the first bytes of a file; `origin` names it in messages. Throws InputError.
 DadaHeader parse_dada_header(std::string_view bytes, const std::string& origin);
 
-/// Padded to its size. Every optional value must be set.
-std::string format_dada_header(const DadaHeader& header);
+/// Of a whole recording of bytes, whose direction must be set. It is padded to its size.
+std::string format_dada_header(const RecordingHeader& header);
 
 }  // namespace uvsplat

@@ -36,18 +36,6 @@ VdifShape choose_frames(const RecordingHeader& header) {
       "4MHz");
 }
 
-std::string dada_text(const RecordingHeader& header) {
-  return format_dada_header({.file_bytes = static_cast<std::uint64_t>(
-                                 header.samples * header.shape.signals() * header.coding.parts()),
-                             .coding = header.coding,
-                             .shape = header.shape,
-                             .frequency_hz = header.frequency_hz,
-                             .bandwidth_hz = header.bandwidth_hz,
-                             .sample_s = 1 / header.sample_rate_hz(),
-                             .start = header.start,
-                             .pointing = header.pointing});
-}
-
 }  // namespace
 
 VoltageWriter::VoltageWriter(const std::filesystem::path& path, RecordingHeader header)
@@ -58,7 +46,7 @@ VoltageWriter::VoltageWriter(const std::filesystem::path& path, RecordingHeader 
     header_.samples = (header_.samples + each - 1) / each * each;
   }
   stream_.open(output_.temporary_path(), std::ios::binary);
-  if (header_.format == "DADA") stream_ << dada_text(header_);
+  if (header_.format == "DADA") stream_ << format_dada_header(header_);
 }
 
 double VoltageWriter::fraction_written() const {

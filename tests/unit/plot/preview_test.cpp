@@ -10,6 +10,7 @@
 #include <png.h>
 
 #include "engine/core/units.hpp"
+#include "engine/plot/colour_map.hpp"
 #include "engine/plot/resample.hpp"
 
 namespace uvsplat {
