@@ -56,16 +56,16 @@ std::vector<ScaleComponent> places_in(const HostImage& model) {
   return places;
 }
 
-std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, double least_jy,
+std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, double min_jy,
                                      const ImageGeometry& geometry, double beam_pixels) {
-  const auto most =
+  const auto max_pixels =
       static_cast<std::size_t>(largest_share * static_cast<double>(geometry.pixels()));
   for (int beams = beams_a_decade; beams > 0; --beams) {
     std::vector<PixelValue> pixels;
     std::vector<bool> listed(geometry.pixels());
     for (const ScaleComponent& place : places) {
-      const double decades = std::log10(std::abs(place.flux[0]) / least_jy);
-      if (!(decades > 0) || pixels.size() > most) continue;
+      const double decades = std::log10(std::abs(place.flux[0]) / min_jy);
+      if (!(decades > 0) || pixels.size() > max_pixels) continue;
       const auto reach =
           static_cast<int>(std::min<double>(beams * decades * beam_pixels, most_image_side));
       visit_disc(geometry, place.x, place.y, reach, [&](int x, int y) {
@@ -74,7 +74,7 @@ std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, dou
         listed[index] = true;
       });
     }
-    if (pixels.size() <= most) return pixels;
+    if (pixels.size() <= max_pixels) return pixels;
   }
   return {};
 }

@@ -14,8 +14,8 @@ std::vector<ScaleComponent> merged_places(std::span<const ScaleComponent> compon
 std::vector<ScaleComponent> places_in(const HostImage& model);
 
 /// The pixels near the places: within some beams for each factor of ten by which a flux passes
-/// `least_jy`, or fewer where that would take in much of the image. Their values are 1.
-std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, double least_jy,
+/// `min_jy`, or fewer where that would take in much of the image. Their values are 1.
+std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, double min_jy,
                                      const ImageGeometry& geometry, double beam_pixels);
 
 }  // namespace uvsplat

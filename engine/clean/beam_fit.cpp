@@ -21,7 +21,7 @@ namespace {
 /// down to a fifth, before sidelobes or the shoulder of a dense core can widen the fit.
 constexpr double lobe_radius = 1.5;
 constexpr double wide_radius = 8;
-constexpr double most_fitted_pixels = 40000;
+constexpr double max_fitted_pixels = 40000;
 constexpr double narrowest_pixels = 1;
 constexpr double widest_in_image_sides = 2;
 
@@ -68,7 +68,7 @@ std::vector<LobePixel> pixels_within(const HostImage& psf, float peak, const Bea
   const double level = std::numbers::ln2 * radius * radius;
   const double area =
       std::min(pi * level / std::sqrt(lobe.determinant()), static_cast<double>(geometry.pixels()));
-  const int stride = 1 + static_cast<int>(std::sqrt(area / most_fitted_pixels));
+  const int stride = 1 + static_cast<int>(std::sqrt(area / max_fitted_pixels));
   const auto steps = [&](double reach, int centre) {
     return static_cast<int>(std::min<double>(reach + 1, centre)) / stride * stride;
   };

@@ -17,10 +17,10 @@ void require_not_negative(std::string_view option, double value) {
   throw UsageError(fmt::format("{} is {:g}; it must be 0 or more", option, value));
 }
 
-void require_fraction(std::string_view option, double value, double usual) {
+void require_fraction(std::string_view option, double value, double example) {
   if (value > 0 && value <= 1) return;
   throw UsageError(fmt::format("{} is {:g}; it must be above 0 and at most 1, such as {:g}", option,
-                               value, usual));
+                               value, example));
 }
 
 void validate(const Multiscale& multiscale) {

@@ -16,7 +16,7 @@ namespace {
 // it. So small an excess is not worth another pass over the visibilities.
 constexpr double threshold_slack = 1.01;
 constexpr double noise_threshold_slack = 1.05;
-constexpr int most_retries = 3;
+constexpr int max_retries = 3;
 /// Chasing a falling noise takes many cycles, and the automatic mask will be opened again anyway.
 constexpr double auto_mask_slack = 1.5;
 constexpr double noise_ratio_to_widen = 0.9;
@@ -65,7 +65,7 @@ bool CottonSchwab::step(const RunContext& context) {
   std::optional<CleanStop> reason = reason_to_stop();
   if (!reason) {
     run_cycle(context);
-    if (diverged_ && retries_ < most_retries) recover(context);
+    if (diverged_ && retries_ < max_retries) recover(context);
     update_auto_mask(context);
     reason = reason_to_stop();
   }

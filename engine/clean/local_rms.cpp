@@ -8,12 +8,12 @@ namespace uvsplat {
 namespace {
 
 constexpr double blocks_in_window = 8;
-constexpr int most_blocks_across = 256;
+constexpr int max_blocks_across = 256;
 
 int block_side(const ImageGeometry& geometry, double window_pixels) {
   const int longest = std::max(geometry.width, geometry.height);
-  const int least = (longest + most_blocks_across - 1) / most_blocks_across;
-  return static_cast<int>(std::clamp<double>(window_pixels / blocks_in_window, least, longest));
+  const int min_side = (longest + max_blocks_across - 1) / max_blocks_across;
+  return static_cast<int>(std::clamp<double>(window_pixels / blocks_in_window, min_side, longest));
 }
 
 /// The Gaussian mean along one axis. Blocks of zero are off the sky, and take no part.

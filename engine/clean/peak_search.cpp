@@ -48,7 +48,7 @@ CycleRecord PeakSearch::survey(const RunContext& context) {
 }
 
 double PeakSearch::peak_jy(const RunContext& context) {
-  const MinorCycleSettings minor = usual_settings();
+  const MinorCycleSettings minor = default_settings();
   if (const auto peak = deconvolver_.peak_over_scales(set_.planes, minor, context)) return *peak;
   const double peak = peak_of(backend_.statistics(joined_.of(residuals_, weight_), minor.mask));
   joined_.release();
@@ -94,11 +94,11 @@ double PeakSearch::final_sigma() const {
                                                      : settings_.auto_threshold_sigma;
 }
 
-MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int most_components,
+MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int max_components,
                                               bool only_above) {
-  MinorCycleSettings minor = usual_settings();
+  MinorCycleSettings minor = default_settings();
   minor.threshold_jy = threshold_jy;
-  minor.max_components = most_components;
+  minor.max_components = max_components;
   // A wide component's centre need not be above the threshold.
   if (only_above && !settings_.multiscale.enabled) {
     if (!area_) area_ = backend_.make_image(residuals_[0]->geometry());
@@ -109,7 +109,7 @@ MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int most_comp
   return minor;
 }
 
-MinorCycleSettings PeakSearch::usual_settings() const {
+MinorCycleSettings PeakSearch::default_settings() const {
   return {.gain = settings_.gain,
           .mask = confining_mask_ ? confining_mask_.get() : mask_,
           .search_weight = weight_,

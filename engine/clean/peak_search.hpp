@@ -36,10 +36,10 @@ class PeakSearch {
   double final_sigma() const;
 
   /// For a minor cycle. With `only_above`, it takes only the pixels that start above its threshold.
-  MinorCycleSettings minor_settings(double threshold_jy, int most_components, bool only_above);
+  MinorCycleSettings minor_settings(double threshold_jy, int max_components, bool only_above);
 
  private:
-  MinorCycleSettings usual_settings() const;
+  MinorCycleSettings default_settings() const;
   double reweighted_peak_jy(const RunContext& context);
   double beam_pixels();
   double peak_of(const ImageStatistics& statistics) const;

@@ -18,9 +18,9 @@ constexpr std::size_t fft_rows_a_task = 64;
 using Spectrum = std::vector<std::complex<float>>;
 
 /// The next length that is 5, 6 or 8 times a power of two, and a multiple of 4.
-double fast_length(double least) {
-  const double eighth = std::max(std::exp2(std::ceil(std::log2(least))) / 8, 4.0);
-  return eighth * (least <= 5 * eighth ? 5 : least <= 6 * eighth ? 6 : 8);
+double fast_length(double min_length) {
+  const double eighth = std::max(std::exp2(std::ceil(std::log2(min_length))) / 8, 4.0);
+  return eighth * (min_length <= 5 * eighth ? 5 : min_length <= 6 * eighth ? 6 : 8);
 }
 
 /// Sizes are doubles, as a beam far larger than the image must be costed before it is turned down.

@@ -18,8 +18,8 @@ std::size_t harmless_length(std::string_view text) {
   if (!std::ranges::all_of(text.substr(1, length - 1), continues)) return 0;
   // Codes up to U+009F are controls too, and a short character has no longer spelling.
   const auto second = static_cast<unsigned char>(text[1]);
-  const int least_second = first == 0xc2 || first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0;
-  return second < least_second ? 0 : length;
+  const int min_second = first == 0xc2 || first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0;
+  return second < min_second ? 0 : length;
 }
 
 }  // namespace

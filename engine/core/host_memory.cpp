@@ -17,7 +17,7 @@ thread_local double limit_bytes = std::numeric_limits<double>::infinity();
 }  // namespace
 
 std::uint64_t cgroup_memory_bytes(const std::filesystem::path& root) {
-  std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t min_bytes = std::numeric_limits<std::uint64_t>::max();
   std::ifstream groups(root / "proc/self/cgroup");
   // Each line is number:controllers:path, and version 2 names no controller.
   for (std::string line; std::getline(groups, line);) {
@@ -31,11 +31,11 @@ std::uint64_t cgroup_memory_bytes(const std::filesystem::path& root) {
       folder /= name;
       for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
         if (std::uint64_t bytes = 0; std::ifstream(folder / file) >> bytes)
-          least = std::min(least, bytes);
+          min_bytes = std::min(min_bytes, bytes);
       }
     }
   }
-  return least;
+  return min_bytes;
 }
 
 std::uint64_t host_memory_bytes() {

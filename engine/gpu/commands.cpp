@@ -70,9 +70,9 @@ Commands::~Commands() {
 
 void Commands::dispatch(const Shader& shader, const Bindings& bindings, Parameters parameters,
                         Workgroups groups) {
-  const std::size_t most_along_y = DeviceLimits().workgroup_count;
+  const std::size_t max_along_y = DeviceLimits().workgroup_count;
   if (groups.x > state_->device.limits().workgroup_count ||
-      std::max(groups.y, groups.z) > most_along_y) {
+      std::max(groups.y, groups.z) > max_along_y) {
     throw std::logic_error("a dispatch has more workgroups than the device allows");
   }
   if (groups.x * groups.y * groups.z == 0) return;

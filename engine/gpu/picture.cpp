@@ -9,11 +9,11 @@ namespace uvsplat::gpu {
 
 std::vector<std::uint32_t> paint_to_host(Device& device, const Picture& picture, int width,
                                          int height) {
-  const std::uint32_t most = device.limits().framebuffer_side;
-  if (static_cast<std::uint32_t>(std::max(width, height)) > most) {
+  const std::uint32_t max_side = device.limits().framebuffer_side;
+  if (static_cast<std::uint32_t>(std::max(width, height)) > max_side) {
     throw ResourceError(
         fmt::format("{} cannot save a picture over {} pixels a side; make it smaller",
-                    device.info().name, most));
+                    device.info().name, max_side));
   }
   const Texture canvas(device, {TextureKind::canvas, TexelFormat::rgba8, width, height});
   std::vector<std::uint32_t> pixels(static_cast<std::size_t>(width) * height);

@@ -7,24 +7,23 @@
 namespace uvsplat::gpu {
 namespace {
 
-constexpr std::uint32_t most_sets = 512;
-constexpr std::uint32_t most_bindings = 8;
+constexpr std::uint32_t max_sets = 512;
+constexpr std::uint32_t max_bindings = 8;
 
 vk::raii::DescriptorPool make_descriptor_pool(const vk::raii::Device& device) {
-  constexpr std::uint32_t count = most_sets * most_bindings;
+  constexpr std::uint32_t count = max_sets * max_bindings;
   const std::array<vk::DescriptorPoolSize, 3> sizes{
       {{vk::DescriptorType::eStorageBuffer, count},
        {vk::DescriptorType::eUniformTexelBuffer, count},
        {vk::DescriptorType::eCombinedImageSampler, count}}};
   return device.createDescriptorPool(
-      {.maxSets = most_sets, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()});
+      {.maxSets = max_sets, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()});
 }
 
 /// Software drivers forgive what GPUs do not, so the limits are checked here.
-void check_range(const BufferRange& range, std::size_t most_bytes) {
+void check_range(const BufferRange& range, std::size_t max_bytes) {
   if (range.offset % binding_alignment != 0) throw std::logic_error("a binding is misaligned");
-  if (range.bytes > most_bytes)
-    throw std::logic_error("a binding is larger than the device allows");
+  if (range.bytes > max_bytes) throw std::logic_error("a binding is larger than the device allows");
 }
 
 }  // namespace
@@ -43,7 +42,7 @@ Submission::Submission(const Device& device)
 }
 
 bool Submission::full() const {
-  return recording_ && sets_ == most_sets;
+  return recording_ && sets_ == max_sets;
 }
 
 const vk::raii::CommandBuffer& Submission::open() {
@@ -90,7 +89,7 @@ void Submission::write_descriptor(vk::DescriptorSet set, std::uint32_t slot,
 
 void Submission::bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters) {
   const auto storage_buffers = std::ranges::count(bindings, 0U, &Binding::index);
-  if (bindings.size() > most_bindings || storage_buffers > 4) {
+  if (bindings.size() > max_bindings || storage_buffers > 4) {
     throw std::logic_error("a shader has more bindings than every device allows");
   }
   const vk::DescriptorSet set = device_.state()

@@ -102,10 +102,10 @@ int most_volume_side(const Device& device) {
 Texture::Texture(Device& device, const TextureShape& shape)
     : device_(device), shape_(shape), state_(std::make_unique<TextureState>()) {
   const bool volume = shape.kind == TextureKind::volume;
-  const int most_side =
+  const int max_side =
       volume ? most_volume_side(device) : static_cast<int>(device.limits().framebuffer_side);
-  if (std::max(shape.width, shape.height) > most_side ||
-      shape.layers > (volume ? most_side : most_layers)) {
+  if (std::max(shape.width, shape.height) > max_side ||
+      shape.layers > (volume ? max_side : max_layers)) {
     throw std::logic_error("a texture is larger than the device allows");
   }
   try {

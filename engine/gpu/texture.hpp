@@ -22,7 +22,7 @@ enum class TextureKind {
 
 /// The most texels along any side of a volume, and the most layers of any other texture.
 int most_volume_side(const Device& device);
-inline constexpr int most_layers = 256;
+inline constexpr int max_layers = 256;
 
 struct TextureShape {
   TextureKind kind = TextureKind::layers;

@@ -11,11 +11,11 @@ namespace uvsplat {
 namespace {
 
 /// In seconds, of time or of arc.
-double sexagesimal_step(double span, double most) {
-  if (span / most <= 10) return round_step(span, most);
+double sexagesimal_step(double span, double max_ticks) {
+  if (span / max_ticks <= 10) return round_step(span, max_ticks);
   for (const double unit : {1, 60, 3600}) {
     for (const double count : {1, 2, 5, 10, 15, 30}) {
-      if (unit * count >= span / most) return unit * count;
+      if (unit * count >= span / max_ticks) return unit * count;
     }
   }
   return 30 * 3600;
@@ -36,7 +36,7 @@ std::optional<SkyDirection> direction_at(const SkyDirection& centre, Point offse
 }
 
 std::vector<AxisTick> sky_ticks(const SkyDirection& centre, SkyAxis axis, Point from, Point to,
-                                double most) {
+                                double max_ticks) {
   if (!direction_at(centre, from) || !direction_at(centre, to)) return {};
   const bool is_ra = axis == SkyAxis::right_ascension;
   const double second_rad = is_ra ? 15 * arcsec_rad : arcsec_rad;
@@ -51,7 +51,7 @@ std::vector<AxisTick> sky_ticks(const SkyDirection& centre, SkyAxis axis, Point 
   const double evenness = (middle - first) / (last - first);
   if (first == last || std::abs(evenness - 0.5) >= 0.25) return {};
 
-  const double step = sexagesimal_step(std::abs(last - first), most);
+  const double step = sexagesimal_step(std::abs(last - first), max_ticks);
   const int decimals = static_cast<int>(std::max(0.0, std::ceil(-std::log10(step) - 1e-9)));
   if (decimals > 9) return {};
   std::vector<AxisTick> ticks;

@@ -20,9 +20,9 @@ struct AxisTick {
 
 enum class SkyAxis { right_ascension, declination };
 
-/// Round coordinates on the line between two offsets, no more than about `most`. Their places run
-/// from 0 to 1 along it. There are none if the line leaves the sky, or passes near a pole.
+/// Round coordinates on the line between two offsets, no more than about `max_ticks`. Their places
+/// run from 0 to 1 along it. There are none if the line leaves the sky, or passes near a pole.
 std::vector<AxisTick> sky_ticks(const SkyDirection& centre, SkyAxis axis, Point from, Point to,
-                                double most);
+                                double max_ticks);
 
 }  // namespace uvsplat

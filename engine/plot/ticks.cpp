@@ -42,10 +42,10 @@ std::vector<double> keep_spaced(const std::vector<double>& candidates, const Str
 }  // namespace
 
 double round_step(double span, double intervals) {
-  const double least = span / intervals;
-  const double decade = std::pow(10.0, std::floor(std::log10(least)));
+  const double min_step = span / intervals;
+  const double decade = std::pow(10.0, std::floor(std::log10(min_step)));
   for (const double mantissa : {1, 2, 5}) {
-    if (mantissa * decade >= least * (1 - 1e-9)) return mantissa * decade;
+    if (mantissa * decade >= min_step * (1 - 1e-9)) return mantissa * decade;
   }
   return 10 * decade;
 }

@@ -46,7 +46,7 @@ struct Optics {
 };
 
 /// ALMA's are those of CASA's model.
-Optics usual_optics(std::string_view telescope) {
+Optics default_optics(std::string_view telescope) {
   const std::string name = lower_case(telescope);
   if (name == "alma" || name == "aca") return {10.7 / 12, 0.75};
   if (name == "vla" || name == "evla" || name == "jvla") return {1, 2.35};
@@ -190,7 +190,7 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
       turning_at_(instrument_.stations.size()) {
   find_aims();
   if (gaussian_ || lower_case(options.model) == "airy") {
-    const Optics optics = usual_optics(instrument_.telescope);
+    const Optics optics = default_optics(instrument_.telescope);
     if (!options_.blockage_m) options_.blockage_m = optics.blockage_m;
     for (std::vector<Station>& stations : instrument_.stations) {
       for (Station& station : stations) station.diameter_m *= optics.lit_share;

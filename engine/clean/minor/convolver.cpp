@@ -10,7 +10,7 @@ namespace {
 constexpr int loaded_slot = 0;
 constexpr int product_slot = 1;
 constexpr int first_psf_slot = 2;
-constexpr std::size_t most_kept_bytes = std::size_t{96} << 20;
+constexpr std::size_t max_kept_bytes = std::size_t{96} << 20;
 
 /// A PSF reaches half the image beyond its edge.
 int padded(const Primitives& primitives, int pixels) {
@@ -42,7 +42,7 @@ Convolver::Convolver(Primitives& primitives, std::vector<const Image*> psfs,
       plan_(plain_plan(primitives, psfs_.front()->geometry())),
       transform_(primitives.make_transform(plan_)) {
   const CellBox cells = cells_within({});
-  if (psfs_.size() * sizeof(Complex) * cells.u.size() * cells.v.size() <= most_kept_bytes)
+  if (psfs_.size() * sizeof(Complex) * cells.u.size() * cells.v.size() <= max_kept_bytes)
     kept_.resize(psfs_.size());
   grid_ = transform_->make_grid(cells, first_psf_slot + static_cast<int>(kept_.size()));
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr double round_gain = 0.2;
 /// At an extended scale it takes at most this share, since a list knows nothing of how the image's
 /// edges cut off a convolution.
-constexpr double most_extended_gain = 0.9;
+constexpr double max_extended_gain = 0.9;
 /// A list reaches below its floor, to catch the pixels that cleaning others lifts above it.
 constexpr float list_depth = 0.9F;
 /// A large scale's components lie on a lattice with this many steps across the scale.
@@ -174,7 +174,7 @@ MinorCycleStop Cycle::clean(Round round) {
 /// Without the bias.
 double Cycle::round_floor(const Candidate& chosen) const {
   const Scale& scale = *chosen.scale;
-  double rival = scale.is_point() ? 0 : (1 - most_extended_gain) * scale.peak;
+  double rival = scale.is_point() ? 0 : (1 - max_extended_gain) * scale.peak;
   for (const Candidate& other : candidates_) {
     if (&other != &chosen) rival = std::max(rival, other.scale->peak);
   }
@@ -184,7 +184,7 @@ double Cycle::round_floor(const Candidate& chosen) const {
 BrightPlaces Cycle::list_pixels(const Candidate& chosen, float floor) {
   // The residuals of a list must fit one binding too.
   const auto capacity = static_cast<int>(
-      std::min<std::size_t>(most_listed, most_patch_bytes / sizeof(float) / planes_));
+      std::min<std::size_t>(most_listed, max_patch_bytes / sizeof(float) / planes_));
   Image& image = workspace_.search_image(*chosen.scale);
   if (!chosen.only_at.empty()) {
     return brightest_among(chosen.only_at, primitives_.values_at(image, chosen.only_at), floor,

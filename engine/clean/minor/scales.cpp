@@ -12,17 +12,17 @@ namespace {
 
 /// A convolved PSF is highest at its centre. Where that is less than this share of its peak, the
 /// data hold next to nothing of the scale, and what remains comes from the PSF's cut-off edges.
-constexpr double least_centre_share = 0.9;
+constexpr double min_centre_share = 0.9;
 
 double centre_of(Backend& backend, const Image& psf) {
   return backend.pixel(psf, psf.geometry().centre_x(), psf.geometry().centre_y());
 }
 
 bool peaks_at_centre(Backend& backend, const Image& psf) {
-  return centre_of(backend, psf) > least_centre_share * std::abs(backend.statistics(psf).peak);
+  return centre_of(backend, psf) > min_centre_share * std::abs(backend.statistics(psf).peak);
 }
 
-double least_psf_width(Primitives& primitives, std::span<const Image* const> psfs) {
+double min_psf_width(Primitives& primitives, std::span<const Image* const> psfs) {
   double width = most_image_side;
   for (const Image* psf : psfs) width = std::min(width, psf_width(primitives, *psf));
   return width;
@@ -94,8 +94,8 @@ std::vector<Scale>& ScaleCache::scales_for(Backend& backend, Primitives& primiti
     width =
         multiscale.beam_pixels > 0
             ? std::max(multiscale.beam_pixels, 1.0)
-            : least_psf_width(primitives,
-                              std::span(psfs).first(joining.psf_moments.empty() ? psfs.size() : 1));
+            : min_psf_width(primitives,
+                            std::span(psfs).first(joining.psf_moments.empty() ? psfs.size() : 1));
     sizes = choose_scales(multiscale, width, key.geometry);
     context.notice(fmt::format("Scales of {:g} pixels", fmt::join(sizes, ", ")));
   }

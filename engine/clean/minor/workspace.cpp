@@ -10,7 +10,7 @@ namespace uvsplat::minor {
 namespace {
 
 /// So many shifted PSFs take about as long to subtract as one convolution.
-constexpr std::size_t most_direct_points = 200;
+constexpr std::size_t max_direct_points = 200;
 
 /// Allows for the padding of a device's rows.
 std::size_t stack_bytes(const ImageGeometry& patch, std::size_t count) {
@@ -93,10 +93,10 @@ std::vector<float> Workspace::residuals_at(const Scale& scale, std::span<const P
 }
 
 Workspace::Patches Workspace::patches(const Scale& scale, Place reach) {
-  if (scale.is_point() && stack_bytes(geometry_, psfs_.size()) <= most_patch_bytes) return {psfs_};
+  if (scale.is_point() && stack_bytes(geometry_, psfs_.size()) <= max_patch_bytes) return {psfs_};
   ImageGeometry shape{2 * std::min(reach.x, geometry_.centre_x()) + 1,
                       2 * std::min(reach.y, geometry_.centre_y()) + 1, geometry_.scale_rad};
-  while (stack_bytes(shape, psfs_.size()) > most_patch_bytes)
+  while (stack_bytes(shape, psfs_.size()) > max_patch_bytes)
     (shape.width > shape.height ? shape.width : shape.height) -= 2;
   const RadialFilter twice = squared(scale.spectrum);
   Patches patches;
@@ -134,7 +134,7 @@ void Workspace::move_to_models(const Scale& scale, std::span<const Place> places
     context_.check_stop();
     const auto own = fluxes.subspan(plane * places.size(), places.size());
     Image& model = planes_[plane].model;
-    if (!kernel && places.size() <= most_direct_points) {
+    if (!kernel && places.size() <= max_direct_points) {
       backend_.add_points(model, points_of(places, own));
       std::vector<float> negated(own.size());
       std::ranges::transform(own, negated.begin(), std::negate());

@@ -16,7 +16,7 @@ namespace uvsplat {
 namespace {
 
 /// How far beyond its planes' frequencies a file is trusted to scale.
-constexpr double most_scaling = 1.25;
+constexpr double max_scaling = 1.25;
 
 /// That of a circle as large as all that is above half the peak.
 double half_power_width_rad(const HostImage& image) {
@@ -94,15 +94,14 @@ void BeamFile::check_covers(double lowest_hz, double highest_hz) const {
   const std::vector<Plane>& planes = planes_.begin()->second;
   const double first_hz = planes.front().hz;
   const double last_hz = planes.back().hz;
-  if (last_hz <= 0 ||
-      (lowest_hz * most_scaling >= first_hz && highest_hz <= last_hz * most_scaling))
+  if (last_hz <= 0 || (lowest_hz * max_scaling >= first_hz && highest_hz <= last_hz * max_scaling))
     return;
   reject_input(path_, fmt::format("its beams, from {} to {}, do not cover the data's frequencies, "
                                   "{} to {}; give planes within {:g} % of them, or select fewer "
                                   "channels",
                                   format_frequency(first_hz), format_frequency(last_hz),
                                   format_frequency(lowest_hz), format_frequency(highest_hz),
-                                  100 * (most_scaling - 1)));
+                                  100 * (max_scaling - 1)));
 }
 
 double BeamFile::power_in(const Plane& plane, double hz, double east, double north) const {

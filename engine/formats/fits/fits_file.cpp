@@ -46,9 +46,9 @@ bool is_broken_table(const InputFile& file, std::uint64_t offset) {
     const std::string card = cards.substr((i + 1) * card_length, card_length);
     if (!card.starts_with(fmt::format("{:<8}=", keys.at(i)))) return true;
     const std::string value = card.substr(9, card.find('/') - 9);
-    const double most = i + 1 == keys.size() ? 999 : 1e15;
+    const double max_value = i + 1 == keys.size() ? 999 : 1e15;
     if (value.find_first_not_of(" +0123456789") != value.npos ||
-        parse_number(value).value_or(2 * most) > most)
+        parse_number(value).value_or(2 * max_value) > max_value)
       return true;
   }
   return false;

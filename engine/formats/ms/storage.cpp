@@ -49,11 +49,11 @@ void cache_tiles_of_a_cell(const casacore::Table& main, const std::string& colum
 /// The standard manager keeps many columns in each bucket, and would read every bucket again for
 /// each column.
 void cache_all_buckets(const casacore::Table& main, const std::string& column) {
-  constexpr std::uintmax_t most_bytes = 32 << 20;
+  constexpr std::uintmax_t max_bytes = 32 << 20;
   std::error_code ignored;
   const casacore::DataManager& manager = *main.findDataManager(column, true);
   const std::uintmax_t bytes = std::filesystem::file_size(manager.fileName().c_str(), ignored);
-  if (bytes > most_bytes || static_cast<double>(bytes) > MemoryLimit::cache_bytes()) return;
+  if (bytes > max_bytes || static_cast<double>(bytes) > MemoryLimit::cache_bytes()) return;
   const int bucket_bytes = std::max(manager.dataManagerSpec().asInt("BUCKETSIZE"), 128);
   casacore::ROStandardStManAccessor(main, column, true).setCacheSize(bytes / bucket_bytes + 2);
 }

@@ -100,12 +100,12 @@ bool means_no_links(std::error_code error) {
 }
 
 void copy_whole_file(const fs::path& source, const fs::path& target) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 30;
+  constexpr std::size_t max_bytes = std::size_t{1} << 30;
   const int from = open(source.c_str(), O_RDONLY | O_CLOEXEC);
   const int to =
       from < 0 ? -1 : open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   ssize_t count = to < 0 ? -1 : 1;
-  while (count > 0) count = sendfile(to, from, nullptr, most_bytes);
+  while (count > 0) count = sendfile(to, from, nullptr, max_bytes);
   int error = count < 0 ? errno : 0;
   if (from >= 0) close(from);
   if (to >= 0 && close(to) != 0 && error == 0) error = errno;

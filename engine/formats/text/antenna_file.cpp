@@ -11,7 +11,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_antennas = 16384;
+constexpr std::size_t max_antennas = 16384;
 constexpr double lowest_ground_m = 6.3e6;
 constexpr double highest_ground_m = 6.4e6;
 
@@ -113,10 +113,10 @@ AntennaList parse_antennas(std::string_view bytes, const std::string& origin,
   if (!table.has_header()) guess_columns(table);
   const auto axes = find_axes(table);
   const std::size_t count = table.rows().size();
-  if (count < 2 || count > most_antennas) {
+  if (count < 2 || count > max_antennas) {
     table.fail(table.rows().back().number,
                fmt::format("an array needs 2 to {} antennas, and the file ends after {}",
-                           most_antennas, count));
+                           max_antennas, count));
   }
 
   AntennaList list;

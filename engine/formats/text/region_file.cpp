@@ -197,9 +197,9 @@ class RegionReader {
               "and part the values with commas");
         }
         refuse_bracketed_number(text);
-        const bool usually = signs == 0 && composite_excluded_.value_or(all_excluded_);
+        const bool by_default = signs == 0 && composite_excluded_.value_or(all_excluded_);
         const bool excludes =
-            text.find_first_of("-!") == 0 || excluded_by(command.substr(hash)).value_or(usually);
+            text.find_first_of("-!") == 0 || excluded_by(command.substr(hash)).value_or(by_default);
         read_command(words, {.place = place, .excludes = excludes});
       }
       in_comment = in_comment || hash < command.size();

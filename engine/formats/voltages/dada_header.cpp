@@ -47,12 +47,12 @@ class Cards {
   }
 
   /// Without a fallback, the card must be there.
-  std::int64_t whole(std::string_view key, double least, double most,
+  std::int64_t whole(std::string_view key, double min, double max,
                      std::optional<double> fallback = {}) const {
     const auto value = number(key) ? number(key) : fallback;
     if (!value) reject_input(origin_, fmt::format("the DADA header has no {}; add it", key));
-    if (*value < least || *value > most || *value != std::floor(*value))
-      fail(key, fmt::format("a whole number from {:.0f} to {:.0f}", least, most));
+    if (*value < min || *value > max || *value != std::floor(*value))
+      fail(key, fmt::format("a whole number from {:.0f} to {:.0f}", min, max));
     return static_cast<std::int64_t>(*value);
   }
 
@@ -125,14 +125,14 @@ std::string sexagesimal(double value) {
 }  // namespace
 
 bool looks_like_dada(std::string_view bytes) {
-  const std::string text = lower_case(bytes.substr(0, usual_dada_header_bytes));
+  const std::string text = lower_case(bytes.substr(0, default_dada_header_bytes));
   return text.find("hdr_size") != text.npos || text.find("utc_start") != text.npos;
 }
 
 DadaHeader parse_dada_header(std::string_view bytes, const std::string& origin) {
-  constexpr double most_bytes = 0x1p62;
-  const std::size_t size = Cards(bytes.substr(0, usual_dada_header_bytes), origin)
-                               .whole("HDR_SIZE", 64, most_dada_header_bytes, 4096);
+  constexpr double max_bytes = 0x1p62;
+  const std::size_t size = Cards(bytes.substr(0, default_dada_header_bytes), origin)
+                               .whole("HDR_SIZE", 64, max_dada_header_bytes, 4096);
   if (bytes.size() < size) {
     reject_input(origin,
                  fmt::format("it ends within its DADA header of {} bytes; copy it again", size));
@@ -140,8 +140,8 @@ DadaHeader parse_dada_header(std::string_view bytes, const std::string& origin) 
   const Cards cards(bytes.substr(0, size), origin);
   if (cards.whole("NBIT", -64, 64) != 8) cards.fail("NBIT", "8; convert the samples to bytes");
   return {.header_bytes = size,
-          .file_bytes = static_cast<std::uint64_t>(cards.whole("FILE_SIZE", 0, most_bytes, 0)),
-          .offset_bytes = static_cast<std::uint64_t>(cards.whole("OBS_OFFSET", 0, most_bytes, 0)),
+          .file_bytes = static_cast<std::uint64_t>(cards.whole("FILE_SIZE", 0, max_bytes, 0)),
+          .offset_bytes = static_cast<std::uint64_t>(cards.whole("OBS_OFFSET", 0, max_bytes, 0)),
           .coding = {.complex = cards.whole("NDIM", 1, 2) == 2},
           .shape = read_shape(cards),
           .frequency_hz = scaled(cards.number("FREQ"), 1e6),
@@ -161,7 +161,7 @@ std::string format_dada_header(const RecordingHeader& header) {
   std::ranges::replace(start, 'T', '-');
   add("HEADER", "DADA");
   add("HDR_VERSION", "1.0");
-  add("HDR_SIZE", usual_dada_header_bytes);
+  add("HDR_SIZE", default_dada_header_bytes);
   add("FILE_SIZE", header.samples * header.shape.signals() * header.coding.parts());
   add("OBS_OFFSET", 0);
   add("UTC_START", start);
@@ -178,7 +178,7 @@ std::string format_dada_header(const RecordingHeader& header) {
   add("NCHAN", header.shape.bands);
   add("NANT", header.shape.antennas);
   add("ORDER", "T" + upper_case(header.shape.order));
-  text.resize(usual_dada_header_bytes);
+  text.resize(default_dada_header_bytes);
   return text;
 }
 

@@ -9,11 +9,11 @@
 
 namespace uvsplat {
 
-inline constexpr std::size_t usual_dada_header_bytes = 4096;
-inline constexpr std::size_t most_dada_header_bytes = 1 << 20;
+inline constexpr std::size_t default_dada_header_bytes = 4096;
+inline constexpr std::size_t max_dada_header_bytes = 1 << 20;
 
 struct DadaHeader {
-  std::size_t header_bytes = usual_dada_header_bytes;
+  std::size_t header_bytes = default_dada_header_bytes;
   std::uint64_t file_bytes = 0;    ///< What the recorder meant to write; 0 if not given.
   std::uint64_t offset_bytes = 0;  ///< Samples that earlier files hold, from `start` on.
   SampleCoding coding;

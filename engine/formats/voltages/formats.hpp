@@ -24,8 +24,8 @@ Recording open_vdif(InputFile file, const VoltageOptions& options, const RunCont
 Recording open_dada(InputFile file, const VoltageOptions& options);
 Recording open_mwa(InputFile file, const VoltageOptions& options);
 
-/// Deals a file's signals to antennas, with the options taking the place of what is `usual`.
-SignalShape shape_of(const InputFile& file, std::int64_t signals, SignalShape usual,
+/// Deals a file's signals to antennas, with the options taking the place of the `defaults`.
+SignalShape shape_of(const InputFile& file, std::int64_t signals, SignalShape defaults,
                      const VoltageOptions& options);
 /// Sets the frequency and the bandwidth from the options or else the file, and checks them.
 void set_band(RecordingHeader& header, const InputFile& file, const VoltageOptions& options,

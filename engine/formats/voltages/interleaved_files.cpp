@@ -64,7 +64,7 @@ MwaName read_mwa_name(const std::string& stem) {
 }  // namespace
 
 Recording open_dada(InputFile file, const VoltageOptions& options) {
-  std::string bytes(std::min<std::uint64_t>(file.size(), most_dada_header_bytes), '\0');
+  std::string bytes(std::min<std::uint64_t>(file.size(), max_dada_header_bytes), '\0');
   file.read(0, std::as_writable_bytes(std::span(bytes)));
   const DadaHeader dada = parse_dada_header(bytes, file.path().string());
   RecordingHeader header{.format = "DADA",
@@ -91,15 +91,15 @@ Recording open_dada(InputFile file, const VoltageOptions& options) {
 
 Recording open_mwa(InputFile file, const VoltageOptions& options) {
   const MwaName name = read_mwa_name(file.path().stem().string());
-  const SignalShape usual{
+  const SignalShape defaults{
       .antennas = options.antennas_per_file > 0 ? options.antennas_per_file : mwa_antennas,
       .pols = options.pols.value_or(2),
       .bands = options.bands.value_or(mwa_bands)};
   RecordingHeader header{.format = "MWA",
                          .coding = {.bits = 4},
-                         .shape = shape_of(file, usual.signals(), usual, options),
+                         .shape = shape_of(file, defaults.signals(), defaults, options),
                          .start = start_of(file, options, name.start)};
-  set_band(header, file, options, name.frequency_hz, mwa_coarse_hz / mwa_bands * usual.bands);
+  set_band(header, file, options, name.frequency_hz, mwa_coarse_hz / mwa_bands * defaults.bands);
   return interleaved(std::move(file), std::move(header), 0);
 }
 

@@ -35,11 +35,11 @@ std::int64_t utc_of_gps(std::int64_t gps_s) {
 Instant parse_utc(std::string_view text) {
   std::string_view rest = trimmed(text);
   if (rest.ends_with('Z')) rest.remove_suffix(1);
-  const auto take = [&](std::string_view marks, int most) {
+  const auto take = [&](std::string_view marks, int max) {
     int number = -1;
     const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr;
     rest.remove_prefix(end - rest.data());
-    if (rest.empty() || marks.find(rest.front()) == marks.npos || number > most) return -1;
+    if (rest.empty() || marks.find(rest.front()) == marks.npos || number > max) return -1;
     rest.remove_prefix(1);
     return number;
   };

@@ -37,20 +37,20 @@ std::int64_t frames_per_second(const InputFile& file, const RecordingHeader& hea
 std::pair<std::int64_t, std::int64_t> span_of(const InputFile& file,
                                               std::vector<std::int64_t> ticks,
                                               std::size_t threads) {
-  constexpr int least_run = 8;
-  constexpr std::size_t most_gap_frames = std::size_t{1} << 24;
+  constexpr int min_run = 8;
+  constexpr std::size_t max_gap_frames = std::size_t{1} << 24;
   std::ranges::sort(ticks);
   const std::int64_t middle = ticks[ticks.size() / 2];
   const auto reach = static_cast<std::int64_t>(16 * ticks.size() / threads + 16);
   std::int64_t first = *std::ranges::lower_bound(ticks, middle - reach);
   std::int64_t last = *(std::ranges::upper_bound(ticks, middle + reach) - 1);
   ticks.erase(std::ranges::unique(ticks).begin(), ticks.end());
-  for (std::size_t end = least_run; end <= ticks.size(); ++end) {
-    if (ticks[end - 1] - ticks[end - least_run] > 2 * std::int64_t{least_run}) continue;
-    first = std::min(first, ticks[end - least_run]);
+  for (std::size_t end = min_run; end <= ticks.size(); ++end) {
+    if (ticks[end - 1] - ticks[end - min_run] > 2 * std::int64_t{min_run}) continue;
+    first = std::min(first, ticks[end - min_run]);
     last = std::max(last, ticks[end - 1]);
   }
-  if (last - first > 2 * reach + static_cast<std::int64_t>(most_gap_frames / threads)) {
+  if (last - first > 2 * reach + static_cast<std::int64_t>(max_gap_frames / threads)) {
     reject_input(file.path(), fmt::format("its scans span {} frames, mostly of gaps; split it "
                                           "into a file for each scan",
                                           last - first + 1));

@@ -24,8 +24,8 @@ std::optional<VdifHeader> header_at(const InputFile& file, std::uint64_t offset)
 }
 
 std::optional<std::uint64_t> find_confirmed_header(const InputFile& file) {
-  constexpr std::uint64_t most_bytes = 1 << 22;
-  const std::vector<std::byte> bytes = bytes_at(file, 0, most_bytes);
+  constexpr std::uint64_t max_bytes = 1 << 22;
+  const std::vector<std::byte> bytes = bytes_at(file, 0, max_bytes);
   for (std::size_t at = 0; at < bytes.size(); at += 8) {
     const auto header = parse_vdif_header(std::span(bytes).subspan(at));
     if (!header || header->invalid || at % header->shape.frame_bytes != 0) continue;

@@ -15,14 +15,15 @@ namespace {
 
 /// The longest frames that fit a network's packets, and of which a second has a whole number.
 VdifShape choose_frames(const RecordingHeader& header) {
-  constexpr std::uint64_t usual_payload_bits = 8 * 8000;
+  constexpr std::uint64_t default_payload_bits = 8 * 8000;
   VdifShape shape{.channels = static_cast<std::uint32_t>(header.shape.bands),
                   .bits = header.coding.bits,
                   .complex = header.coding.complex};
   if (!std::has_single_bit(shape.channels))
     throw UsageError("in VDIF --channels must be a power of two; change it, or write NAME.dada");
   const double rate_hz = header.sample_rate_hz();
-  for (std::uint64_t samples = std::max<std::uint64_t>(usual_payload_bits / shape.sample_bits(), 1);
+  for (std::uint64_t samples =
+           std::max<std::uint64_t>(default_payload_bits / shape.sample_bits(), 1);
        samples > 0; --samples) {
     const double frames = rate_hz / static_cast<double>(samples);
     if (samples * shape.sample_bits() % 64 != 0 || frames > 0x1p24 ||

@@ -25,7 +25,7 @@ Recording open_recording(const std::filesystem::path& path, const VoltageOptions
   if (format.empty()) {
     const std::string extension = lower_case(path.extension().string());
     if (extension == ".dat") format = "mwa";
-    if (extension == ".dada" || looks_like_dada(leading_bytes(path, usual_dada_header_bytes)))
+    if (extension == ".dada" || looks_like_dada(leading_bytes(path, default_dada_header_bytes)))
       format = "dada";
   }
   if (format == "dada") return open_dada(std::move(file), options);
@@ -41,9 +41,9 @@ bool same_bands(const RecordingHeader& a, const RecordingHeader& b) {
 
 }  // namespace
 
-SignalShape shape_of(const InputFile& file, std::int64_t signals, SignalShape usual,
+SignalShape shape_of(const InputFile& file, std::int64_t signals, SignalShape defaults,
                      const VoltageOptions& options) {
-  SignalShape shape = std::move(usual);
+  SignalShape shape = std::move(defaults);
   shape.pols = options.pols.value_or(shape.pols);
   shape.bands = options.bands.value_or(shape.bands);
   if (!options.order.empty()) shape.order = lower_case(options.order);
@@ -145,8 +145,8 @@ double Voltages::zero_hz(int band) const {
 void Voltages::load(std::span<const std::int64_t> firsts, std::int64_t count) {
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const SignalShape& shape = files_[i].header().shape;
-    const auto [least, most] = std::ranges::minmax(firsts.first(shape.antennas * shape.pols));
-    files_[i].load(least - starts_[i], most + count - starts_[i]);
+    const auto [min, max] = std::ranges::minmax(firsts.first(shape.antennas * shape.pols));
+    files_[i].load(min - starts_[i], max + count - starts_[i]);
     firsts = firsts.subspan(shape.antennas * shape.pols);
   }
 }

@@ -17,8 +17,8 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::int64_t most_times = 100'000'000;
-constexpr std::int64_t most_channels = 262'144;
+constexpr std::int64_t max_times = 100'000'000;
+constexpr std::int64_t max_channels = 262'144;
 constexpr double right_angle_rad = pi / 2 * (1 + 1e-15);
 /// Keeps every sum of a sky within float32.
 constexpr double brightest_sky_jy = 1e30;
@@ -32,8 +32,8 @@ void require(bool holds, std::string_view flag, const auto& value, std::string_v
   if (!holds) throw UsageError(fmt::format("{} is {}, but must be {}", flag, value, rule));
 }
 
-int checked_count(std::int64_t count, std::string_view flag, std::int64_t most) {
-  require(count >= 1 && count <= most, flag, count, fmt::format("from 1 to {}", most));
+int checked_count(std::int64_t count, std::string_view flag, std::int64_t max) {
+  require(count >= 1 && count <= max, flag, count, fmt::format("from 1 to {}", max));
   return static_cast<int>(count);
 }
 
@@ -53,7 +53,7 @@ Band plan_band(const SimulationOptions& options, const SimulationPreset& preset)
   require(width > 0 && width < 2 * centre, "--bandwidth", format_frequency(width),
           fmt::format("positive, and under twice --frequency ({})", format_frequency(centre)));
   return {centre, width,
-          checked_count(options.channels.value_or(preset.channels), "--channels", most_channels)};
+          checked_count(options.channels.value_or(preset.channels), "--channels", max_channels)};
 }
 
 Array plan_array(const SimulationOptions& options, const SimulationPreset& preset,
@@ -86,12 +86,12 @@ Array plan_array(const SimulationOptions& options, const SimulationPreset& prese
 SkyDirection plan_centre(const SimulationOptions& options, const SimulationPreset& preset,
                          const Simulation& simulation) {
   // The preset's field follows the array into either hemisphere.
-  const SkyDirection usual = simulation.sky.centre.value_or(SkyDirection{
+  const SkyDirection default_centre = simulation.sky.centre.value_or(SkyDirection{
       preset.ra_rad, std::copysign(preset.dec_rad, simulation.array.site.latitude_rad)});
-  const double ra = options.ra_rad.value_or(usual.ra_rad);
+  const double ra = options.ra_rad.value_or(default_centre.ra_rad);
   require(std::abs(ra) <= 4 * right_angle_rad, "--ra", format_angle(ra), "from -360deg to 360deg");
   return {ra - 2 * pi * std::floor(ra / (2 * pi)),
-          checked_latitude(options.dec_rad.value_or(usual.dec_rad), "--dec")};
+          checked_latitude(options.dec_rad.value_or(default_centre.dec_rad), "--dec")};
 }
 
 void plan_feeds(const std::string& asked, Simulation& simulation) {
@@ -174,7 +174,7 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   Simulation simulation;
   simulation.origin = "uvsplat simulate";
   simulation.band = plan_band(options, preset);
-  simulation.times = checked_count(options.times.value_or(preset.times), "--times", most_times);
+  simulation.times = checked_count(options.times.value_or(preset.times), "--times", max_times);
   simulation.noise_jy = options.noise_jy.value_or(preset.noise_jy);
   simulation.seed = options.seed;
   const double duration = options.duration_s.value_or(preset.duration_s);

@@ -16,16 +16,16 @@ constexpr double rotation_rad_per_s = 2 * pi * earth_turns_per_day / day_s;
 
 /// Few enough to bound the memory, and to notice a stop soon however large the sky is.
 std::uint64_t rows_per_chunk(const Simulation& simulation) {
-  constexpr std::uint64_t most_samples = 1 << 18;
-  constexpr std::uint64_t most_terms = 1 << 28;
+  constexpr std::uint64_t max_samples = 1 << 18;
+  constexpr std::uint64_t max_terms = 1 << 28;
   constexpr std::uint64_t terms_per_start = 16;
   const std::uint64_t channels = simulation.band.channels;
   constexpr std::uint64_t terms_per_screen = 32;
   const std::uint64_t terms =
       (simulation.sky.components.size() + 1) *
       (channels * (simulation.screens ? terms_per_screen : 1) + terms_per_start);
-  const std::uint64_t for_time = std::max<std::uint64_t>(most_terms / terms, 256);
-  return std::max<std::uint64_t>(std::min(most_samples / channels, for_time), 32);
+  const std::uint64_t for_time = std::max<std::uint64_t>(max_terms / terms, 256);
+  return std::max<std::uint64_t>(std::min(max_samples / channels, for_time), 32);
 }
 
 using Exact = std::complex<double>;
