@@ -13,7 +13,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_merged_at_once = 4096;
+constexpr std::size_t max_merged_at_once = 4096;
 constexpr std::size_t merged_chunk_rows = std::size_t{1} << 16;
 
 struct Row {
@@ -84,8 +84,8 @@ class TrackCompressor {
   /// The ratio to expect of a straight path with even steps.
   double expected_ratio(std::size_t count, double step) const {
     double best = 1;
-    for (int means = 1; means <= RunMerger::most_means; ++means) {
-      const double run = step > 0 ? merger_.longest_run(means) / step + 1 : most_merged_at_once;
+    for (int means = 1; means <= RunMerger::max_means; ++means) {
+      const double run = step > 0 ? merger_.longest_run(means) / step + 1 : max_merged_at_once;
       best = std::max(best, std::min(run, static_cast<double>(count)) / means);
     }
     return best;
@@ -124,16 +124,16 @@ class TrackCompressor {
   /// The longest run from `first`, of up to `count` samples, that is worth trying.
   std::size_t promising_run(std::size_t first, std::size_t count) const {
     for (; count > 1; --count) {
-      const auto means = static_cast<int>(std::min<std::size_t>(count / 2, RunMerger::most_means));
+      const auto means = static_cast<int>(std::min<std::size_t>(count / 2, RunMerger::max_means));
       if (distance_[first + count - 1] - distance_[first] <= merger_.longest_run(means)) break;
     }
     return count;
   }
 
   void merge_path() {
-    const double longest = merger_.longest_run(RunMerger::most_means);
+    const double longest = merger_.longest_run(RunMerger::max_means);
     for (std::size_t first = 0, end = 0; first < path_.size();) {
-      const std::size_t limit = std::min(path_.size(), first + most_merged_at_once);
+      const std::size_t limit = std::min(path_.size(), first + max_merged_at_once);
       while (end < limit && distance_[end] - distance_[first] <= longest) ++end;
       const std::size_t hoped = promising_run(first, end - first);
       std::size_t count = hoped;

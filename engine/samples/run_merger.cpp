@@ -12,7 +12,7 @@ namespace {
 /// The means' values and weights are stored as floats.
 constexpr double rounding_error = 2e-7;
 /// Below this, the weights are too uneven or the times too few to carry another order.
-constexpr double least_relative_norm = 1e-12;
+constexpr double min_relative_norm = 1e-12;
 
 void add_scaled(Uvw& sum, double factor, const Uvw& term) {
   sum = {sum.u + factor * term.u, sum.v + factor * term.v, sum.w + factor * term.w};
@@ -46,7 +46,7 @@ double next_root(std::span<const double> polynomial, int degree, std::span<const
 /// The coefficient of hⁿ in exp(scale · Σ bounds[j] hʲ), over j ≥ 1. Where those bound a phase's
 /// Taylor coefficients, it bounds the nth of its fringe.
 double fringe_coefficient(std::span<const double> bounds, double scale, int n) {
-  std::array<double, 2 * RunMerger::most_means + 1> series{1};
+  std::array<double, 2 * RunMerger::max_means + 1> series{1};
   for (int i = 1; i <= n; ++i) {
     for (int j = 1; j <= i && j < std::ssize(bounds); ++j)
       series[i] += j * scale * bounds[j] * series[i - j];
@@ -65,7 +65,7 @@ RunMerger::RunMerger(const ImageGeometry& geometry, double error)
       error_(error) {
   // With even weights the error is (half the length)ᵏ / (2k − 1)!!.
   double scaled_error = std::max(error - rounding_error, 0.0);
-  for (int means = 1; means <= most_means; ++means) {
+  for (int means = 1; means <= max_means; ++means) {
     scaled_error *= 2 * means - 1;
     longest_runs_[means] = (means == 1 ? 1 : 1.9) * std::pow(scaled_error, 1.0 / means);
   }
@@ -88,7 +88,7 @@ bool RunMerger::merge(std::span<const PathSample> run, std::vector<PathSample>& 
     add_scaled(nodes_[i].misfit, -1, run.front().uvw);
   }
   orders_[0].polynomial = {1};
-  for (int means = 1; means <= most_means && 2 * means <= std::ssize(run); ++means) {
+  for (int means = 1; means <= max_means && 2 * means <= std::ssize(run); ++means) {
     const double bound = fit_order(means - 1);
     if (std::isinf(bound)) return false;
     if (!(bound <= error_)) continue;
@@ -110,7 +110,7 @@ double RunMerger::fit_order(int order) {
     add_scaled(sums.uvw, weighted, node.misfit);
     sums.value += weighted * node.value;
   }
-  if (order > 0 && !(sums.norm > least_relative_norm * orders_[0].norm))
+  if (order > 0 && !(sums.norm > min_relative_norm * orders_[0].norm))
     return std::numeric_limits<double>::infinity();
   Order& fit = orders_[order] = {sums.polynomial, sums.norm, {}, sums.value / sums.norm};
   add_scaled(fit.uvw, 1 / fit.norm, sums.uvw);
@@ -141,7 +141,7 @@ double RunMerger::fit_order(int order) {
 /// interpolated between the means'. A model's image sums fringes that reach twice as far, since its
 /// source and the pixel may be at opposite edges.
 double RunMerger::error_bound(int means, double misfit, double node_polynomial) const {
-  std::array<double, most_means> storage{};
+  std::array<double, max_means> storage{};
   const std::span bounds(storage.data(), means);
   for (int power = 1; power < means; ++power) {
     Uvw coefficient;
@@ -161,8 +161,8 @@ double RunMerger::error_bound(int means, double misfit, double node_polynomial) 
 
 bool RunMerger::append_means(int means, std::span<const PathSample> run,
                              std::vector<PathSample>& merged) const {
-  std::array<double, most_means> roots{};
-  std::array<PathSample, most_means> result;
+  std::array<double, max_means> roots{};
+  std::array<PathSample, max_means> result;
   double total_weight = 0;
   for (int i = 0; i < means; ++i) {
     const double t = next_root(orders_[means].polynomial, means, std::span(roots).first(i));

@@ -26,7 +26,7 @@ struct PathSample {
 /// order 2k for the PSF and a model, and the new weights are still positive.
 class RunMerger {
  public:
-  static constexpr int most_means = 8;
+  static constexpr int max_means = 8;
 
   RunMerger(const ImageGeometry& geometry, double error);
 
@@ -43,7 +43,7 @@ class RunMerger {
 
  private:
   /// Coefficients from the constant up.
-  using Polynomial = std::array<double, most_means + 1>;
+  using Polynomial = std::array<double, max_means + 1>;
   /// One of the run's monic orthogonal polynomials, and how much of it each quantity holds.
   struct Order {
     Polynomial polynomial{};
@@ -70,9 +70,9 @@ class RunMerger {
   Uvw radians_per_wavelength_;
   double uv_limit_;
   double error_;
-  std::array<double, most_means + 1> longest_runs_{};
+  std::array<double, max_means + 1> longest_runs_{};
   double worst_error_ = 0;
-  std::array<Order, most_means + 1> orders_;
+  std::array<Order, max_means + 1> orders_;
   std::vector<Node> nodes_;
 };
 

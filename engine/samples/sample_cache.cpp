@@ -44,17 +44,17 @@ std::vector<double> SampleCache::frequencies_hz() const {
   return all;
 }
 
-std::vector<SampleCache::Part> SampleCache::parts(double most_bytes) const {
+std::vector<SampleCache::Part> SampleCache::parts(double max_bytes) const {
   std::vector<Part> parts;
   double left = bytes_;
   for (Part part; part.end < entries_.size(); parts.push_back(part)) {
-    const double even_bytes = left / std::max(std::ceil(left / most_bytes), 1.0);
+    const double even_bytes = left / std::max(std::ceil(left / max_bytes), 1.0);
     double bytes = 0;
     part.first = part.end;
     do {
       bytes += entries_[part.end++].bytes;
     } while (part.end < entries_.size() && bytes < even_bytes &&
-             bytes + entries_[part.end].bytes <= most_bytes);
+             bytes + entries_[part.end].bytes <= max_bytes);
     left -= bytes;
   }
   return parts;

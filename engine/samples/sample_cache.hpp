@@ -30,7 +30,7 @@ class SampleCache {
   /// Takes a set for each product, with the same rows and channels.
   void append(const std::vector<SampleSet>& products);
   /// As few parts as hold no more than this each, of about one size; but at least a chunk each.
-  std::vector<Part> parts(double most_bytes) const;
+  std::vector<Part> parts(double max_bytes) const;
   /// Reuses the memory of `products`.
   void load(Part part, std::vector<SampleSet>& products) const;
   /// Keeps the changed values and weights of a part.

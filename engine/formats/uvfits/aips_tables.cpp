@@ -15,7 +15,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr double most_source_windows = 1 << 24;
+constexpr double max_source_windows = 1 << 24;
 constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 double first_or(const std::vector<double>& values, double fallback) {
@@ -150,7 +150,7 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
                  "has a SOURCE parameter but no SU table with the positions, so it may be cut "
                  "short; copy or export it again");
   }
-  check_limit(file, static_cast<double>(file.rows()) * layout.window.length, most_source_windows,
+  check_limit(file, static_cast<double>(file.rows()) * layout.window.length, max_source_windows,
               "pairs of a source and an IF");
   std::vector<Source> sources;
   sources.reserve(file.rows());

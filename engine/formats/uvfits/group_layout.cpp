@@ -12,10 +12,10 @@
 namespace uvsplat {
 namespace {
 
-constexpr double most_group_elements = 1 << 28;
+constexpr double max_group_elements = 1 << 28;
 constexpr double modified_julian_origin = 2400000.5;
-constexpr int most_channels = 1 << 22;
-constexpr int most_correlations = 12;
+constexpr int max_channels = 1 << 22;
+constexpr int max_correlations = 12;
 
 [[noreturn]] void reject_header(const FitsReader& file, std::string_view cause) {
   reject_input(file.path(), fmt::format("{}; export the data as standard UVFITS again", cause));
@@ -56,7 +56,7 @@ void read_axes(const FitsReader& file, GroupLayout& layout) {
     const double length = card("NAXIS").value_or(0);
     if (length < 1)
       reject_header(file, fmt::format("axis {} has the impossible length {}", i, length));
-    check_limit(file, length * static_cast<double>(layout.elements), most_group_elements,
+    check_limit(file, length * static_cast<double>(layout.elements), max_group_elements,
                 "numbers in a row");
     const GroupAxis axis{static_cast<int>(length), layout.elements, card("CRVAL").value_or(0),
                          card("CRPIX").value_or(1), card("CDELT").value_or(1)};
@@ -83,8 +83,8 @@ void read_axes(const FitsReader& file, GroupLayout& layout) {
   }
   if (layout.stokes.stride == 0) reject_header(file, "it has no STOKES axis");
   if (layout.frequency.stride == 0) reject_header(file, "it has no FREQ axis");
-  check_limit(file, layout.stokes.length, most_correlations, "correlations");
-  check_limit(file, 1.0 * layout.frequency.length * layout.window.length, most_channels,
+  check_limit(file, layout.stokes.length, max_correlations, "correlations");
+  check_limit(file, 1.0 * layout.frequency.length * layout.window.length, max_channels,
               "channels in all its IFs");
 }
 
@@ -104,10 +104,10 @@ GroupParameter* parameter_named(GroupLayout& layout, std::string_view stem) {
 }
 
 void read_parameters(const FitsReader& file, GroupLayout& layout) {
-  constexpr double most_parameters = 999;
+  constexpr double max_parameters = 999;
   const double count = file.number("PCOUNT").value_or(0);
   if (count < 0) reject_header(file, "its PCOUNT is impossible");
-  check_limit(file, count, most_parameters, "random parameters");
+  check_limit(file, count, max_parameters, "random parameters");
   layout.parameters = static_cast<std::size_t>(count);
   for (std::size_t i = 0; i < layout.parameters; ++i) {
     const std::string name = file.text(fmt::format("PTYPE{}", i + 1)).value_or("");

@@ -11,10 +11,10 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_read_bytes = std::size_t{1} << 19;
-constexpr double most_setups = 1 << 24;
+constexpr std::size_t max_read_bytes = std::size_t{1} << 19;
+constexpr double max_setups = 1 << 24;
 /// Reading past this much that is not wanted is cheaper than another system call.
-constexpr std::size_t most_gap_bytes = 8192;
+constexpr std::size_t max_gap_bytes = 8192;
 
 std::string list_names(const std::vector<CalibrationTable>& tables) {
   std::vector<std::string> names(tables.size());
@@ -38,7 +38,7 @@ UvfitsDataset::UvfitsDataset(const std::filesystem::path& path, bool salvage)
       is_multi_source_(layout_.source.present() && file_.move_to("AIPS SU")) {
   check_limit(file_,
               static_cast<double>(sources_.size() * tunings_.size()) * subarrays_.all().size(),
-              most_setups, "combinations of a source, an FQ entry and a subarray");
+              max_setups, "combinations of a source, an FQ entry and a subarray");
   for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
   for (std::size_t i = 0; i < sources_.size(); ++i) source_rows_.emplace(sources_[i].id, i);
   first_source_id_ = std::min(1, source_rows_.begin()->first);
@@ -54,8 +54,8 @@ void UvfitsDataset::for_each_group(std::size_t count, std::size_t bytes, RowOf&&
     return (row_of(to) - row_of(from)) * group_bytes;
   };
   for (std::size_t first = 0, last = 0; first < count; first = ++last) {
-    while (last + 1 < count && distance(last, last + 1) <= bytes + most_gap_bytes &&
-           distance(first, last + 1) < most_read_bytes) {
+    while (last + 1 < count && distance(last, last + 1) <= bytes + max_gap_bytes &&
+           distance(first, last + 1) < max_read_bytes) {
       ++last;
     }
     buffer_.resize(distance(first, last) + bytes);

@@ -20,7 +20,7 @@ constexpr std::array parameter_names{"UU", "VV", "WW",   "DATE",     "UU",
 constexpr int split_parameters = 4;
 constexpr int floats_per_value = 3;
 constexpr std::size_t max_baseline_antennas = 2047;
-constexpr std::size_t most_antennas_in_short_code = 255;
+constexpr std::size_t max_antennas_in_short_code = 255;
 constexpr double julian_date_of_mjd_0 = 2400000.5;
 
 /// The midnight before the first sample, from which dates count.
@@ -84,7 +84,7 @@ void append_group(std::vector<float>& groups, const TrackLayout& layout, const T
   }
   const int first = rows.antenna1[row] + 1;
   const int second = rows.antenna2[row] + 1;
-  const bool short_code = layout.array.antennas.size() <= most_antennas_in_short_code;
+  const bool short_code = layout.array.antennas.size() <= max_antennas_in_short_code;
   groups.push_back(
       static_cast<float>(short_code ? 256 * first + second : 2048 * first + second + 65536));
   groups.push_back(static_cast<float>(layout.interval_s));
