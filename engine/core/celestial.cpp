@@ -7,8 +7,6 @@
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/phasor.hpp"
-#include "engine/core/rounding.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 
@@ -43,13 +41,13 @@ std::optional<double> parse_sexagesimal(std::string_view typed, char letter) {
   return sign * (*whole + *minutes / 60 + *seconds / 3600);
 }
 
-double parse_coordinate_rad(std::string_view text, char letter, double most_rad,
+double parse_coordinate_rad(std::string_view text, char letter, double max_rad,
                             std::string_view kind) {
   try {
     const auto sexagesimal = parse_sexagesimal(text, letter);
     const double radians =
         sexagesimal ? *sexagesimal * (letter == 'h' ? 15 : 1) * degree_rad : parse_angle_rad(text);
-    if (std::abs(radians) <= most_rad * (1 + 1e-15)) return radians;
+    if (std::abs(radians) <= max_rad * (1 + 1e-15)) return radians;
   } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): the message below says more.
   }
   throw UsageError(fmt::format("'{}' is not a {}", printable(text), kind));
@@ -127,22 +125,6 @@ Uvw Rephasing::turned(const Uvw& baseline) const {
 
 double Rephasing::path_m(const Uvw& baseline_m) const {
   return along({axes_[2].l, axes_[2].m, n_less_1_}, baseline_m);
-}
-
-void Rephasing::apply(SampleChunk& chunk) const {
-  const std::vector<double> scales = chunk.inverse_wavelengths();
-  std::size_t index = 0;
-  for (Uvw& baseline : chunk.uvw_m) {
-    const double path = path_m(baseline);
-    baseline = turned(baseline);
-    for (const double scale : scales) {
-      const std::complex<double> value =
-          product(chunk.exact_value(index), phasor<double>(-path * scale));
-      chunk.value[index] = Complex(value);
-      if (!chunk.remainder.empty()) chunk.remainder[index] = rounding_remainder(value);
-      ++index;
-    }
-  }
 }
 
 }  // namespace uvsplat

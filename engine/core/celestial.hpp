@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/core/geometry.hpp"
 #include "engine/core/observation.hpp"
-#include "engine/samples/samples.hpp"
 
 namespace uvsplat {
 
@@ -42,7 +42,6 @@ class Rephasing {
   Uvw turned(const Uvw& baseline) const;
   /// A visibility of this baseline, as it was, gains exp(−2πi · this / wavelength).
   double path_m(const Uvw& baseline_m) const;
-  void apply(SampleChunk& chunk) const;
 
  private:
   std::array<DirectionCosines, 3> axes_;  ///< The new u, v and w, along the old.

@@ -5,6 +5,12 @@
 
 namespace uvsplat {
 
+struct Uvw {
+  double u = 0;
+  double v = 0;
+  double w = 0;
+};
+
 /// n − 1 at r² = l² + m² ≤ 1, in a form that keeps its digits in microarcsecond fields.
 inline double n_minus_1(double r_squared) {
   return -r_squared / (1 + std::sqrt(1 - r_squared));

@@ -192,20 +192,9 @@ void remove_empty_rows(SampleChunk& chunk) {
     if (std::ranges::any_of(weights, [](float weight) { return weight > 0; })) kept.push_back(row);
   }
   if (kept.size() == chunk.rows()) return;
-  const auto keep = [&]<class Array>(Array& array, std::size_t per_row) {
-    if (array.empty()) return;
-    Array smaller(kept.size() * per_row);
-    for (std::size_t i = 0; i < kept.size(); ++i)
-      std::copy_n(&array[kept[i] * per_row], per_row, &smaller[i * per_row]);
-    array = std::move(smaller);
-  };
-  keep(chunk.uvw_m, 1);
-  keep(chunk.time_s, 1);
-  keep(chunk.antenna1, 1);
-  keep(chunk.antenna2, 1);
-  keep(chunk.value, channels);
-  keep(chunk.weight, channels);
-  keep(chunk.remainder, channels);
+  std::vector<std::size_t> all(channels);
+  std::iota(all.begin(), all.end(), 0);
+  chunk = part_of(chunk, kept, all);
 }
 
 }  // namespace

@@ -2,12 +2,10 @@
 
 #include <filesystem>
 #include <limits>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/core/polygon.hpp"
-#include "engine/samples/samples.hpp"
 
 namespace uvsplat {
 
@@ -32,14 +30,6 @@ struct Exclusions {
   std::size_t size() const { return uv.size() + amplitude.size() + baselines.size(); }
   bool operator==(const Exclusions&) const = default;
 };
-
-// Each drops samples, and moves them from counts.kept to DropReason::excluded.
-
-void drop_excluded(const Exclusions& exclusions, SampleSet& samples, SampleCounts& counts);
-void drop_antennas(std::span<const int> antennas, SampleSet& samples, SampleCounts& counts);
-
-/// The antennas of all rows, ascending.
-std::vector<int> antennas_in(const SampleSet& samples);
 
 /// Throws an InputError that names the line.
 Exclusions read_exclusions(const std::filesystem::path& path);

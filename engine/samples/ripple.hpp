@@ -5,6 +5,7 @@
 #include "engine/core/host_image.hpp"
 #include "engine/core/polygon.hpp"
 #include "engine/samples/exclusions.hpp"
+#include "engine/samples/samples.hpp"
 
 // Which samples make a pattern in the residual image? Multiply the residual by a window, and call
 // that the pattern. The residual is a sum over samples, so its product with the pattern is one too:

@@ -17,7 +17,7 @@ std::uint64_t for_each_array(Sets& products, std::size_t index, Visitor&& visit)
     ((visit(offset, std::span(arrays)), offset += std::span(arrays).size_bytes()), ...);
   };
   auto& first = products.front()[index];
-  each(first.uvw_m, first.time_s, first.antenna1, first.antenna2);
+  each(first.uvw_m, first.time_s, first.antenna1, first.antenna2, first.source_row);
   for (auto& samples : products)
     each(samples[index].value, samples[index].weight, samples[index].remainder);
   return offset;
@@ -30,7 +30,7 @@ void SampleCache::append(const std::vector<SampleSet>& products) {
   for (std::size_t i = 0; i < products.front().size(); ++i) {
     const SampleChunk& chunk = products.front()[i];
     entries_.push_back({&*bands_.insert(chunk.frequency_hz).first, chunk.input, chunk.pointing,
-                        chunk.rows(), !chunk.remainder.empty(),
+                        chunk.rows(), chunk.extras(),
                         file_->extend(for_each_array(products, i, [](auto, auto) {})),
                         static_cast<double>(chunk.bytes() * products_)});
     bytes_ += entries_.back().bytes;
@@ -71,8 +71,7 @@ void SampleCache::load(Part part, std::vector<SampleSet>& products) const {
       if (entry.rows != chunk.rows() || entry.frequency_hz->size() != chunk.channels()) chunk = {};
       std::tie(chunk.frequency_hz, chunk.input, chunk.pointing) =
           std::tie(*entry.frequency_hz, entry.input, entry.pointing);
-      chunk.resize_rows(entry.rows);
-      chunk.remainder.resize(entry.has_remainders ? chunk.size() : 0);
+      chunk.resize_rows(entry.rows, entry.extras);
     }
     for_each_array(products, i, [&](std::uint64_t offset, auto array) {
       file_->read(entry.offset + offset, std::as_writable_bytes(array));

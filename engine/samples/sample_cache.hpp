@@ -42,7 +42,7 @@ class SampleCache {
     std::size_t input = 0;
     std::size_t pointing = 0;
     std::size_t rows = 0;
-    bool has_remainders = false;
+    ChunkExtras extras;
     std::uint64_t offset = 0;
     double bytes = 0;  ///< In memory.
   };

@@ -6,6 +6,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
+#include "engine/samples/row_labels.hpp"
 
 namespace uvsplat {
 namespace {
@@ -28,19 +29,44 @@ constexpr std::array<ReasonNames, drop_reason_count> reason_names{{
 
 }  // namespace
 
-void SampleChunk::resize_rows(std::size_t rows) {
-  uvw_m.resize(rows);
-  time_s.resize(rows);
-  antenna1.resize(rows);
-  antenna2.resize(rows);
+std::size_t SampleChunk::row_bytes(std::size_t channel_count, ChunkExtras optional) {
+  const std::size_t labels = sizeof(Uvw) + sizeof(double) + 2 * sizeof(std::int32_t);
+  const std::size_t sample = sizeof(float) + sizeof(Complex) * (optional.remainders ? 2 : 1);
+  return labels + (optional.source_rows ? sizeof(std::uint64_t) : 0) + channel_count * sample;
+}
+
+void SampleChunk::resize_rows(std::size_t rows, ChunkExtras optional) {
+  resize_row_labels(*this, rows);
   value.resize(size());
   weight.resize(size());
+  remainder.resize(optional.remainders ? size() : 0);
+  source_row.resize(optional.source_rows ? rows : 0);
 }
 
 std::vector<double> SampleChunk::inverse_wavelengths() const {
   std::vector<double> scales = frequency_hz;
   for (double& scale : scales) scale /= light_speed_m_s;
   return scales;
+}
+
+SampleChunk part_of(const SampleChunk& chunk, std::span<const std::size_t> rows,
+                    std::span<const std::size_t> channels) {
+  SampleChunk part{.input = chunk.input, .pointing = chunk.pointing};
+  for (const std::size_t channel : channels)
+    part.frequency_hz.push_back(chunk.frequency_hz[channel]);
+  part.resize_rows(rows.size(), chunk.extras());
+  std::size_t target = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    copy_row_label(chunk, rows[i], part, i);
+    for (const std::size_t channel : channels) {
+      const std::size_t source = rows[i] * chunk.channels() + channel;
+      part.value[target] = chunk.value[source];
+      part.weight[target] = chunk.weight[source];
+      if (!part.remainder.empty()) part.remainder[target] = chunk.remainder[source];
+      ++target;
+    }
+  }
+  return part;
 }
 
 double total_weight(const SampleSet& samples) {

@@ -3,23 +3,25 @@
 #include <array>
 #include <complex>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/core/bulk_vector.hpp"
+#include "engine/core/geometry.hpp"
 
 namespace uvsplat {
 
 using Complex = std::complex<float>;
 
-struct Uvw {
-  double u = 0;
-  double v = 0;
-  double w = 0;
+/// Which of a SampleChunk's optional arrays are filled in.
+struct ChunkExtras {
+  bool remainders = false;
+  bool source_rows = false;
 };
 
-/// Stokes I samples of some rows that share their channels. A weight of zero marks a dropped
+/// One product's samples of some rows that share their channels. A weight of zero marks a dropped
 /// sample, whose value is zero too. Every number in a chunk is finite.
 struct SampleChunk {
   std::vector<double> frequency_hz;  ///< For each channel, in any order.
@@ -35,25 +37,32 @@ struct SampleChunk {
   BulkVector<float> weight;
   /// What rounding the mean of two hands took from each value, if asked for; otherwise empty.
   BulkVector<Complex> remainder;
+  /// Each row's number in its input, from 0, if asked for; otherwise empty.
+  std::vector<std::uint64_t> source_row;
 
   std::size_t rows() const { return uvw_m.size(); }
   std::size_t channels() const { return frequency_hz.size(); }
   std::size_t size() const { return rows() * channels(); }
-  std::size_t bytes() const {
-    return rows() * (sizeof(Uvw) + 16) + (value.size() + remainder.size()) * sizeof(Complex) +
-           weight.size() * sizeof(float);
-  }
+  ChunkExtras extras() const { return {!remainder.empty(), !source_row.empty()}; }
+  static std::size_t row_bytes(std::size_t channel_count, ChunkExtras optional);
+  std::size_t bytes() const { return rows() * row_bytes(channels(), extras()); }
   std::complex<double> exact_value(std::size_t index) const {
     const std::complex<double> rounded = value[index];
     return remainder.empty() ? rounded : rounded + std::complex<double>(remainder[index]);
   }
   /// Sizes every per-row and per-sample array for the present channels.
-  void resize_rows(std::size_t rows);
+  void resize_rows(std::size_t rows, ChunkExtras optional = {});
   /// Wavelengths per metre, for each channel.
   std::vector<double> inverse_wavelengths() const;
 };
 
 using SampleSet = std::vector<SampleChunk>;
+/// The same rows and channels for each of a selection's products.
+using ProductChunks = std::vector<SampleChunk>;
+
+/// A copy of some rows and channels.
+SampleChunk part_of(const SampleChunk& chunk, std::span<const std::size_t> rows,
+                    std::span<const std::size_t> channels);
 
 /// The sum of the weights. It does not depend on the number of threads.
 double total_weight(const SampleSet& samples);

@@ -55,8 +55,4 @@ Scatter measure_scatter(const SampleSet& samples) {
   return all;
 }
 
-std::optional<double> estimate_thermal_noise_jy(const SampleSet& samples) {
-  return measure_scatter(samples).noise_jy(total_weight(samples));
-}
-
 }  // namespace uvsplat

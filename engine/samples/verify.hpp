@@ -44,11 +44,6 @@ class DirectPixels {
   std::vector<double> sums_;
 };
 
-inline Verification verify_dirty_image(const HostImage& dirty, const SampleSet& samples,
-                                       const RunContext& context) {
-  return DirectPixels(dirty, samples, context).check(dirty);
-}
-
 /// The relative L2 error of the visibilities predicted from a model of a few pixels.
 double sparse_prediction_error(const std::vector<BulkVector<Complex>>& prediction,
                                const HostImage& model, const SampleSet& samples);

@@ -28,12 +28,10 @@ struct Selection {
   bool salvage = false;
   /// Read a multi-source UVFITS file although its SN, CL or BP tables were never applied.
   bool ignore_calibration_tables = false;
+  bool source_rows = false;  ///< Fill in SampleChunk::source_row.
 
   bool operator==(const Selection&) const = default;
 };
-
-/// The same rows and channels for each of the selection's products.
-using ProductChunks = std::vector<SampleChunk>;
 
 /// Yields the selected samples in bounded chunks. Use a source from one thread only.
 class VisibilitySource {

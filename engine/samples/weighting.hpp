@@ -5,8 +5,8 @@
 #include <string>
 
 #include "engine/core/geometry.hpp"
+#include "engine/samples/cuts.hpp"
 #include "engine/samples/samples.hpp"
-#include "engine/samples/uv_cut.hpp"
 
 namespace uvsplat {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
-#include "engine/formats/datasets/stokes.hpp"
+#include "engine/samples/product_former.hpp"
 
 namespace uvsplat {
 namespace {
@@ -15,18 +15,22 @@ IndexRange selected(const std::optional<IndexRange>& wanted, int count, std::str
       fmt::format("{} selects nothing; the correlator makes numbers 0 to {}", flag, count - 1));
 }
 
-std::vector<Hands> hands_for(const TrackLayout& layout, std::span<const Product> products) {
+std::vector<std::string> correlations_of(const TrackLayout& layout) {
   std::vector<std::string> names{"XX", "XY", "YX", "YY"};
   if (layout.circular_feeds) names = {"RR", "RL", "LR", "LL"};
   names.resize(layout.correlations);
-  std::vector<Hands> all;
+  return names;
+}
+
+std::vector<ProductHands> hands_for(const TrackLayout& layout, std::span<const Product> products) {
+  std::vector<ProductHands> all;
   for (const Product product : products) {
-    const auto hands = find_hands(names, product);
+    const auto hands = find_hands(correlations_of(layout), product);
     if (!hands) {
       throw UsageError(fmt::format("{} needs {}, which these feeds do not give; change --pol",
                                    name_of(product), describe_needed(product)));
     }
-    all.push_back(*hands);
+    all.push_back({*hands});
   }
   return all;
 }
@@ -41,20 +45,22 @@ class CorrelatedSource final : public VisibilitySource {
         channels_(selected(selection.channels, layout_.band.channels, "--channel-range")) {
     const Band& band = layout_.band;
     for (int channel = channels_.begin; channel < channels_.end; ++channel) {
-      const double hz = frequency_hz_.emplace_back(band.frequency_hz(channel));
+      const double hz = band.frequency_hz(channel);
+      selected_.push_back({.nominal_hz = hz, .width_hz = band.step_hz()});
       numbering_.channels[channel] = {hz - band.step_hz() / 2, hz + band.step_hz() / 2};
       numbering_.channel_at_hz[hz] = channel;
     }
     numbering_.steps = selected(selection.interval, layout_.times, "--interval");
     std::map<double, int>& step_at_s = numbering_.step_at_s.emplace_back();
     for (int step = 0; step < layout_.times; ++step) step_at_s[layout_.time_s(step)] = step;
-    observation_ = {.telescope = layout_.array.name,
-                    .object = layout_.field,
-                    .phase_centre = layout_.centre,
-                    .spectral_frame = "TOPOCENT",
-                    .start_time_s = layout_.time_s(numbering_.steps.begin),
-                    .centre_frequency_hz = (frequency_hz_.front() + frequency_hz_.back()) / 2,
-                    .bandwidth_hz = channels_.size() * band.step_hz()};
+    observation_ = {
+        .telescope = layout_.array.name,
+        .object = layout_.field,
+        .phase_centre = layout_.centre,
+        .spectral_frame = "TOPOCENT",
+        .start_time_s = layout_.time_s(numbering_.steps.begin),
+        .centre_frequency_hz = (selected_.front().nominal_hz + selected_.back().nominal_hz) / 2,
+        .bandwidth_hz = channels_.size() * band.step_hz()};
   }
 
   const Observation& observation() const override { return observation_; }
@@ -85,50 +91,34 @@ class CorrelatedSource final : public VisibilitySource {
   ProductChunks next_products() override {
     if (done_ == numbering_.steps.size()) return {};
     TrackRows rows = correlator_.integrate(numbering_.steps.begin + done_++);
-    Cells cells{.value = std::move(rows.value),
-                .weight = std::move(rows.weight),
-                .correlations = layout_.correlations};
-    cells.flag.resize(cells.weight.size());
-    for (std::size_t i = 0; i < cells.flag.size(); ++i) cells.flag[i] = cells.weight[i] == 0;
-    ProductChunks chunks;
-    SampleCounts uncounted;
-    for (const Hands hands : hands_)
-      chunks.push_back(form_chunk(rows, cells, hands, chunks.empty() ? counts_ : uncounted));
-    return chunks;
+    VisBlock block{.correlations = correlations_of(layout_),
+                   .uvw_m = std::move(rows.uvw_m),
+                   .time_s = std::move(rows.time_s),
+                   .antenna1 = std::move(rows.antenna1),
+                   .antenna2 = std::move(rows.antenna2),
+                   .value = std::move(rows.value),
+                   .weight = std::move(rows.weight)};
+    block.flag.resize(block.weight.size());
+    for (std::size_t i = 0; i < block.flag.size(); ++i) block.flag[i] = block.weight[i] == 0;
+    const std::size_t antennas = layout_.array.antennas.size();
+    FormedChunks formed;
+    ProductFormer former(hands_, {.remainders = remainders_}, {block.rows() - antennas}, formed);
+    former.choose_channels(selected_, {&channels_, 1});
+    for (int row = 0; row < std::ssize(block.uvw_m); ++row) {
+      if (block.antenna1[row] != block.antenna2[row]) former.add_rows(block, {row, row + 1});
+    }
+    counts_ += formed.counts;
+    counts_[DropReason::autocorrelation] += antennas * selected_.size();
+    return formed.finished.empty() ? ProductChunks() : std::move(formed.finished.front());
   }
 
  private:
-  SampleChunk form_chunk(const TrackRows& rows, const Cells& cells, Hands hands,
-                         SampleCounts& counts) const {
-    const std::size_t antennas = layout_.array.antennas.size();
-    const std::size_t channels = channels_.size();
-    SampleChunk chunk{.frequency_hz = frequency_hz_};
-    chunk.resize_rows(rows.size() - antennas);
-    if (remainders_) chunk.remainder.resize(chunk.size());
-    counts[DropReason::autocorrelation] += antennas * channels;
-    std::size_t kept = 0;
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (rows.antenna1[row] == rows.antenna2[row]) continue;
-      chunk.uvw_m[kept] = rows.uvw_m[row];
-      chunk.time_s[kept] = rows.time_s[row];
-      chunk.antenna1[kept] = rows.antenna1[row];
-      chunk.antenna2[kept] = rows.antenna2[row];
-      const std::size_t from = row * layout_.band.channels + channels_.begin;
-      const std::size_t to = kept++ * channels;
-      form_product(cells, hands, from, channels, &chunk.value[to], &chunk.weight[to], counts);
-      if (!remainders_) continue;
-      find_remainders(cells, hands, from, channels, &chunk.value[to], &chunk.weight[to],
-                      &chunk.remainder[to]);
-    }
-    return chunk;
-  }
-
   Correlator& correlator_;
   const TrackLayout& layout_;
-  std::vector<Hands> hands_;
+  std::vector<ProductHands> hands_;
   bool remainders_;
   IndexRange channels_;
-  std::vector<double> frequency_hz_;
+  std::vector<Channel> selected_;
   Numbering numbering_;
   Observation observation_;
   SampleCounts counts_;

@@ -92,7 +92,9 @@ void reject_taper(const DataSummary& data, const Weighting& weighting) {
 void fit_to_image(LoadedData& data, const ImageGeometry& geometry, const Weighting& weighting,
                   const RunContext& context) {
   const StageTimer timer(context, "weight");
-  if (data.passes_grid(geometry)) drop_beyond_grid(geometry, data.samples, data.counts);
+  if (data.passes_grid(geometry)) {
+    for (SampleChunk& chunk : data.samples) grid_stage(geometry).apply({&chunk, 1}, data.counts);
+  }
   log_samples(data, geometry, weighting, context);
   apply_weighting(weighting, geometry, data.samples);
   if (weighting.taper_rad > 0 || data.counts.kept != data.extent.count)

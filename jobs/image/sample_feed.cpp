@@ -4,9 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
-#include "engine/samples/drop_if.hpp"
 
 namespace uvsplat {
 
@@ -26,8 +24,8 @@ SampleFeed::SampleFeed(VisibilitySource& source, const DataOptions& options,
   for (const std::filesystem::path& input : options.inputs) {
     summary_.origin += (summary_.origin.empty() ? "" : ", ") + input.string();
   }
-  exclusions_ =
-      options.exclusions.empty() ? options.drawn_exclusions : read_exclusions(options.exclusions);
+  exclusions_ = exclusion_stage(options.exclusions.empty() ? options.drawn_exclusions
+                                                           : read_exclusions(options.exclusions));
   if (!options.shift) return;
   SkyDirection& centre = summary_.observation.phase_centre;
   const double distance_rad = separation_rad(*options.shift, centre);
@@ -38,7 +36,7 @@ SampleFeed::SampleFeed(VisibilitySource& source, const DataOptions& options,
                     summary_.origin, format_angle(distance_rad)));
   }
   context.notice(fmt::format("Shifting the phase centre by {}", format_angle(distance_rad)));
-  rephasing_.emplace(centre, *options.shift);
+  shift_ = rephasing_stage(Rephasing(centre, *options.shift));
   std::tie(centre.ra_rad, centre.dec_rad) = std::tie(options.shift->ra_rad, options.shift->dec_rad);
 }
 
@@ -47,8 +45,9 @@ DataSummary SampleFeed::read_all(const std::function<void(ProductChunks)>& take)
   if (passes_++ > 0) source_.rewind();
   summary_.counts = {};
   summary_.extent = {};
+  const ChunkStage chain = stages();
   for (ProductChunks chunks; !(chunks = source_.next_products()).empty();) {
-    edit(chunks);
+    chain.apply(chunks, summary_.counts);
     take(std::move(chunks));
     context_.progress("reading", source_.fraction_read());
   }
@@ -68,8 +67,20 @@ SampleCounts SampleFeed::join_team() {
   return add_up(team_, source_.counts());
 }
 
-void SampleFeed::edit(ProductChunks& chunks) {
-  if (rephasing_) parallel_for(chunks.size(), [&](std::size_t i) { rephasing_->apply(chunks[i]); });
+ChunkStage SampleFeed::stages() {
+  const auto fit_grid = [this](std::span<SampleChunk> chunks, SampleCounts& counts) {
+    for (const SampleChunk& chunk : chunks) summary_.extent += measure_extent(chunk);
+    if (grid_ && summary_.passes_grid(*grid_)) grid_stage(*grid_).apply(chunks, counts);
+  };
+  return shift_
+      .then([this](std::span<SampleChunk> chunks, SampleCounts& /*counts*/) { survey(chunks); })
+      .then(uv_range_stage(options_.uv_range))
+      .then(antenna_stage(options_.excluded_antennas))
+      .then(exclusions_)
+      .then(fit_grid);
+}
+
+void SampleFeed::survey(std::span<const SampleChunk> chunks) {
   all_zero_ =
       all_zero_ && std::ranges::all_of(chunks, [](const SampleChunk& chunk) {
         return std::ranges::all_of(chunk.value, [](Complex value) { return value == Complex{}; });
@@ -78,39 +89,6 @@ void SampleFeed::edit(ProductChunks& chunks) {
     for (const int antenna : antennas_in(chunks)) antennas_.insert(antenna);
   }
   if (options_.uv_range != UvRange()) uncut_extent_ += measure_extent(chunks.front());
-  cut(chunks);
-  for (const SampleChunk& chunk : chunks) summary_.extent += measure_extent(chunk);
-  if (!grid_ || !summary_.passes_grid(*grid_)) return;
-  const std::uint64_t before = measure_extent(chunks.front()).count;
-  SampleCounts uncounted;
-  drop_beyond_grid(*grid_, chunks, uncounted);
-  const std::uint64_t dropped = before - measure_extent(chunks.front()).count;
-  summary_.counts.kept -= dropped;
-  summary_.counts[DropReason::beyond_grid] += dropped;
-}
-
-void SampleFeed::cut(ProductChunks& chunks) {
-  const auto drop = [&](SampleSet& samples, const Exclusions& exclusions, SampleCounts& counts) {
-    drop_outside(options_.uv_range, samples, counts);
-    drop_antennas(options_.excluded_antennas, samples, counts);
-    drop_excluded(exclusions, samples, counts);
-  };
-  SampleSet others(std::make_move_iterator(chunks.begin() + 1),
-                   std::make_move_iterator(chunks.end()));
-  chunks.resize(1);
-  // The first product's amplitudes decide for all.
-  const bool by_amplitude = !others.empty() && !exclusions_.amplitude.empty();
-  const BulkVector<float> before = by_amplitude ? chunks.front().weight : BulkVector<float>();
-  drop(chunks, exclusions_, summary_.counts);
-  if (others.empty()) return;
-  SampleCounts uncounted;
-  drop(others, {.uv = exclusions_.uv, .baselines = exclusions_.baselines}, uncounted);
-  if (by_amplitude) {
-    drop_if(others, uncounted, DropReason::excluded, [&](const SampleAt& sample) {
-      return before[sample.index] > 0 && chunks.front().weight[sample.index] == 0;
-    });
-  }
-  std::ranges::move(others, std::back_inserter(chunks));
 }
 
 void SampleFeed::check_whole(const SampleCounts& read) const {

@@ -3,12 +3,11 @@
 #include <functional>
 #include <set>
 
-#include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/run_context.hpp"
 #include "engine/core/team.hpp"
 #include "engine/ops/kernels/sample_extent.hpp"
-#include "engine/samples/exclusions.hpp"
+#include "engine/samples/cuts.hpp"
 #include "jobs/options/imaging_options.hpp"
 
 namespace uvsplat {
@@ -49,8 +48,10 @@ class SampleFeed {
   DataSummary read_all(const std::function<void(ProductChunks)>& take);
 
  private:
-  void edit(ProductChunks& chunks);
-  void cut(ProductChunks& chunks);
+  /// The chain from the source's chunks to those that are handed over.
+  ChunkStage stages();
+  /// Notes what check_whole() needs to know of the samples before any is cut.
+  void survey(std::span<const SampleChunk> chunks);
   /// Returns the counts of all that the team has read, before any cut.
   SampleCounts join_team();
   void check_whole(const SampleCounts& read) const;
@@ -59,8 +60,8 @@ class SampleFeed {
   const DataOptions& options_;
   const RunContext& context_;
   Team& team_;
-  Exclusions exclusions_;
-  std::optional<Rephasing> rephasing_;
+  ChunkStage shift_;
+  ChunkStage exclusions_;
   std::optional<ImageGeometry> grid_;
   int passes_ = 0;
 

@@ -118,9 +118,7 @@ Target plan_target(const std::shared_ptr<Input>& input, std::size_t number,
   const IndexRange all_steps{0, static_cast<int>(input->time_steps())};
   const IndexRange steps = overlap(all_steps, selection.interval.value_or(all_steps));
   Target target{.input = input.get()};
-  for (const ReadPlan& plan :
-       selection.mosaic ? plan_mosaic(*input, selection.field, channels, context)
-                        : std::vector{plan_input(*input, selection.field, channels, context)}) {
+  for (const ReadPlan& plan : plan_fields(*input, channels, context)) {
     if (plan.bands.empty()) continue;
     Field located = located_field(*input, plan.field);
     target.fields.push_back({number, input, plan, std::move(located)});

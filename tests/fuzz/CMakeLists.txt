@@ -13,7 +13,9 @@ set(parsers
   engine/core/units engine/core/calendar engine/core/frames engine/formats/datasets/field_centres
   engine/formats/arrays/cfl engine/formats/arrays/npy engine/formats/arrays/number_array
   engine/formats/datasets/census engine/formats/datasets/chunk_reader engine/formats/datasets/describe engine/formats/fits/fits_file
-  engine/formats/fits/fits_frames engine/formats/datasets/open_source engine/formats/datasets/read_plan engine/formats/datasets/stokes
+  engine/formats/fits/fits_frames engine/formats/datasets/open_source engine/formats/datasets/read_plan
+  engine/formats/datasets/block_reader engine/samples/product_former engine/samples/stages
+  engine/samples/stokes
   engine/formats/uvfits/aips_tables engine/formats/uvfits/group_decoder engine/formats/uvfits/group_layout
   engine/formats/uvfits/baseline_geometry engine/formats/uvfits/calibration_tables engine/formats/uvfits/flag_table
   engine/formats/uvfits/subarrays engine/formats/uvfits/table_columns engine/formats/uvfits/uvfits_dataset

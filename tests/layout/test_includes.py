@@ -37,6 +37,13 @@ def test_includes_follow_the_arrows() -> None:
     assert [line for folder in BELOW for line in wrong_includes(ROOT, folder)] == []
 
 
+def test_the_core_knows_no_samples() -> None:
+    sources = sorted((ROOT / "engine/core").iterdir())
+    assert sources
+    assert [source.name for source in sources
+            if "engine/samples/" in source.read_text(encoding="utf-8")] == []
+
+
 def test_an_include_against_an_arrow_is_found(tmp_path: Path) -> None:
     wrong = ["jobs/job.hpp", "../jobs/job.hpp", "uvsplat/image.hpp"]
     files: dict[str, list[str]] = {

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
-#include "engine/formats/datasets/stokes.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/samples/stokes.hpp"
 #include "engine/sky/simulator/simulate.hpp"
 
 namespace uvsplat::live {

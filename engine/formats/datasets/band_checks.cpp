@@ -34,23 +34,18 @@ void note_single_hands(const ReadBand& band, const Selection& selection,
                        std::vector<std::string>& notices) {
   for (std::size_t i = 0; i < selection.products.size(); ++i) {
     const Product product = selection.products[i];
-    const Hands hands = band.request.products[i];
+    const auto& [hands, lone] = band.products[i];
     const std::string& hand = band.request.labels[hands.first];
     if (product == Product::i && hands.single() && hand != "I")
       notices.push_back(fmt::format("{} is the only parallel hand, and stands for Stokes I", hand));
     if (product == Product::xy && hands.single())
       notices.push_back(fmt::format("{} is the only cross hand, and is imaged alone", hand));
-  }
-  for (const auto& [index, runs] : band.hand_runs) {
-    const Product product = selection.products[index];
+    if (is_imaginary(product)) continue;
     std::map<std::string, std::set<int>> windows;
-    for (const HandRun& run : runs) {
-      if (run.hands.single() && !is_imaginary(product))
-        windows[band.request.labels[run.hands.first]].insert(run.window);
-    }
-    for (const auto& [hand, numbers] : windows) {
+    for (const auto& [window, own] : lone) windows[band.request.labels[own.first]].insert(window);
+    for (const auto& [observed, numbers] : windows) {
       notices.push_back(
-          fmt::format("Only {} was observed in window{} {}, and {}", hand,
+          fmt::format("Only {} was observed in window{} {}, and {}", observed,
                       numbers.size() > 1 ? "s" : "", fmt::join(numbers, ", "),
                       product == Product::i ? "stands for Stokes I" : "is imaged alone"));
     }
@@ -87,11 +82,12 @@ std::string why_nothing_is_selected(const Input& input, const ReadPlan& plan,
 std::vector<std::string> inspect_bands(Input& input, const ReadPlan& plan,
                                        const Selection& selection) {
   std::vector<std::string> notices = check_calibration(input, selection);
-  Cells cells;
+  VisBlock cells;
   for (const ReadBand& band : plan.bands) {
     if (band.rows.live_rows == 0) continue;
     for (const std::uint64_t row : {band.rows.first_live_row, band.rows.last_live_row}) {
       input.dataset().read_cells({&row, 1}, band.request, cells);
+      if (band.request.subtract_model) input.dataset().subtract_model(band.request, cells);
       std::ranges::move(input.dataset().notices(row), std::back_inserter(notices));
     }
     note_single_hands(band, selection, notices);

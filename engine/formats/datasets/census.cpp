@@ -75,8 +75,7 @@ Census take_census(Dataset& dataset, const TimeFilter& times, const RunContext& 
       const std::pair ids(block.field[i], block.setup[i]);
       if (group == nullptr || ids != group_ids) group = &census.groups[ids.first][ids.second];
       group_ids = ids;
-      const bool live = block.antenna1[i] != block.antenna2[i] && block.flagged[i] == 0;
-      add_row(*group, first + i, live, block.time_s[i]);
+      add_row(*group, first + i, block.is_live(i), block.time_s[i]);
     }
   }
   census.step_times_s = steps.finish();

@@ -1,44 +1,15 @@
 #include "engine/formats/datasets/conventions.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
 namespace uvsplat {
 namespace {
 
-/// Converts the correlations of one channel, which start at `start`.
-void mix_sample(const FeedMixing& mixing, const LabelledBasis& basis, std::size_t start,
-                Cells& cells) {
-  std::array<Complex, 4> values{};
-  std::array<double, 4> variances{};
-  std::array<bool, 4> flags{};
-  for (int to = 0; to < 4; ++to) {
-    for (int from = 0; from < 4; ++from) {
-      const Complex share = mixing[to][from];
-      if (share == Complex()) continue;
-      const std::size_t at = start + basis.place[from];
-      if (basis.place[from] < 0 || cells.flag[at] != 0) {
-        flags[to] = true;
-        continue;
-      }
-      const float weight = cells.weight[at];
-      values[to] += share * cells.value[at];
-      variances[to] +=
-          weight > 0 && std::isfinite(weight) ? std::norm(share) / double{weight} : NAN;
-    }
-  }
-  for (int to = 0; to < 4; ++to) {
-    if (basis.place[to] < 0) continue;
-    const std::size_t at = start + basis.place[to];
-    cells.value[at] = values[to];
-    cells.weight[at] = flags[to] ? 0 : static_cast<float>(1 / variances[to]);
-    cells.flag[at] = flags[to] ? 1 : 0;
-  }
-}
-
-void mix_model(const FeedMixing& mixing, const LabelledBasis& basis, bool inverse,
-               Complex* sample) {
+void mix_values(const FeedMixing& mixing, const LabelledBasis& basis, bool inverse,
+                Complex* sample) {
   std::array<Complex, 4> values{};
   for (int to = 0; to < 4; ++to) {
     for (int from = 0; from < 4; ++from) {
@@ -50,6 +21,37 @@ void mix_model(const FeedMixing& mixing, const LabelledBasis& basis, bool invers
   for (int to = 0; to < 4; ++to) {
     if (basis.place[to] >= 0) sample[basis.place[to]] = values[to];
   }
+}
+
+/// Converts the correlations of one channel, which start at `start`.
+void mix_sample(const FeedMixing& mixing, const LabelledBasis& basis, std::size_t start,
+                VisBlock& block) {
+  mix_values(mixing, basis, false, &block.value[start]);
+  std::array<double, 4> variances{};
+  std::array<bool, 4> flags{};
+  for (int to = 0; to < 4; ++to) {
+    for (int from = 0; from < 4; ++from) {
+      const Complex share = mixing[to][from];
+      if (share == Complex()) continue;
+      const std::size_t at = start + basis.place[from];
+      flags[to] = flags[to] || basis.place[from] < 0 || block.flag[at] != 0;
+      if (flags[to]) continue;
+      const float weight = block.weight[at];
+      variances[to] +=
+          weight > 0 && std::isfinite(weight) ? std::norm(share) / double{weight} : NAN;
+    }
+  }
+  for (int to = 0; to < 4; ++to) {
+    if (basis.place[to] < 0) continue;
+    const std::size_t at = start + basis.place[to];
+    block.weight[at] = flags[to] ? 0 : static_cast<float>(1 / variances[to]);
+    block.flag[at] = flags[to] ? 1 : 0;
+  }
+}
+
+void sum_to_mean(VisBlock& block) {
+  for (Complex& value : block.value) value *= 2;
+  for (float& weight : block.weight) weight /= 4;
 }
 
 }  // namespace
@@ -67,12 +69,13 @@ std::vector<std::string> Conventions::notices() const {
         "the data give Stokes I as the sum of the parallel hands, not their mean, and are read so");
   }
   if (verdicts_.empty()) return notices;
-  const std::vector<std::string> names = dataset_.antenna_names();
+  const std::vector<Station> all = dataset_.stations();
   std::map<std::pair<Feeds, FeedVerdict>, std::vector<std::string>> groups;
   for (const auto& [station, verdict] : verdicts_) {
     const auto [antenna, feeds] = station;
-    const bool named = antenna >= 0 && antenna < std::ssize(names) && !names[antenna].empty();
-    groups[{feeds, verdict}].push_back(named ? names[antenna] : fmt::format("antenna {}", antenna));
+    const bool named = antenna >= 0 && antenna < std::ssize(all) && !all[antenna].name.empty();
+    groups[{feeds, verdict}].push_back(named ? all[antenna].name
+                                             : fmt::format("antenna {}", antenna));
   }
   constexpr auto outcomes = std::to_array<std::string_view>(
       {"are converted to the labelled ones; if the data were converted before, correct that list",
@@ -102,26 +105,22 @@ void Conventions::for_each_mixed_row(const LabelledBasis& basis,
   }
 }
 
-void Conventions::read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
-                             Cells& cells) {
-  const std::optional<LabelledBasis> basis =
-      changes_values() ? basis_of(request.labels) : std::nullopt;
-  if (!basis) return dataset_.read_cells(rows, request, cells);
+BlockStage Conventions::stage(const std::vector<std::string>& correlations) {
+  const std::optional<LabelledBasis> basis = basis_of(correlations);
+  if (!basis) return {};
+  const BlockStage scaling = sums_hands_ ? BlockStage(sum_to_mean) : BlockStage();
+  if (!converts_feeds_) return scaling;
+  return scaling.then(std::bind_front(&Conventions::convert_feeds, this, *basis));
+}
 
-  CellRequest widened = request;
-  widened.all_correlations = true;
-  dataset_.read_cells(rows, widened, cells);
-  if (sums_hands_) {
-    for (Complex& value : cells.value) value *= 2;
-    for (float& weight : cells.weight) weight /= 4;
-  }
-  if (!converts_feeds_) return;
-  const std::size_t cell_size = cells.value.size() / rows.size();
-  for_each_mixed_row(*basis, rows, [&](std::size_t row, const std::optional<FeedMixing>& mixing) {
-    if (!mixing) std::fill_n(&cells.flag[row * cell_size], cell_size, 1);
-    for (std::size_t at = 0; mixing && at < cell_size; at += cells.correlations)
-      mix_sample(*mixing, *basis, row * cell_size + at, cells);
-  });
+void Conventions::convert_feeds(const LabelledBasis& basis, VisBlock& block) {
+  const std::size_t size = block.row_size();
+  const auto convert = [&](std::size_t row, const std::optional<FeedMixing>& mixing) {
+    if (!mixing) std::fill_n(&block.flag[row * size], size, 1);
+    for (std::size_t at = 0; mixing && at < size; at += block.correlations.size())
+      mix_sample(*mixing, basis, row * size + at, block);
+  };
+  for_each_mixed_row(basis, block.source_row, convert);
 }
 
 void Conventions::to_stored(const std::vector<std::string>& correlations,
@@ -146,7 +145,7 @@ void Conventions::convert_model(const std::vector<std::string>& correlations,
   const std::size_t cell_size = values.size() / rows.size();
   for_each_mixed_row(*basis, rows, [&](std::size_t row, const std::optional<FeedMixing>& mixing) {
     for (std::size_t at = 0; mixing && at < cell_size; at += correlations.size())
-      mix_model(*mixing, *basis, to_stored, &values[row * cell_size + at]);
+      mix_values(*mixing, *basis, to_stored, &values[row * cell_size + at]);
   });
 }
 

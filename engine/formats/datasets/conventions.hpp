@@ -18,8 +18,9 @@ class Conventions {
   /// To follow the name of the data set.
   std::vector<std::string> notices() const;
 
-  /// As Dataset::read_cells, but ideal. What the stored ones do not determine is flagged.
-  void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request, Cells& cells);
+  /// Makes blocks with all these correlations ideal, and flags what the stored ones do not
+  /// determine. It is empty if they are ideal already.
+  BlockStage stage(const std::vector<std::string>& correlations);
 
   // These two change the values of a model, which are [row][channel][each of `correlations`].
   // Correlations that the cells lack count as zero.
@@ -34,6 +35,7 @@ class Conventions {
   template <class Visitor>
   void for_each_mixed_row(const LabelledBasis& basis, std::span<const std::uint64_t> rows,
                           Visitor&& visit);
+  void convert_feeds(const LabelledBasis& basis, VisBlock& block);
   void convert_model(const std::vector<std::string>& correlations,
                      std::span<const std::uint64_t> rows, std::span<Complex> values,
                      bool to_stored);

@@ -1,5 +1,6 @@
 #include "engine/formats/datasets/dataset.hpp"
 
+#include <functional>
 #include <string_view>
 #include <system_error>
 
@@ -51,13 +52,18 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
 
 }  // namespace
 
-IndexRange CellRequest::correlations() const {
-  if (all_correlations) return {0, cell_correlations};
-  IndexRange range;
-  for (const Hands& hands : products) {
-    for (const int hand : {hands.first, hands.second}) range = hull(range, {hand, hand + 1});
-  }
-  return range;
+CellRequest::CellRequest(const Setup& setup)
+    : cell_channels(static_cast<int>(setup.channels.size())),
+      cell_correlations(static_cast<int>(setup.correlations.size())),
+      labels(setup.correlations),
+      channels{0, cell_channels},
+      needed_correlations(cell_correlations) {}
+
+void CellRequest::prepare(VisBlock& block, std::span<const std::uint64_t> rows,
+                          int correlations) const {
+  block.source_row.assign(rows.begin(), rows.end());
+  block.correlations.assign(labels.begin(), labels.begin() + correlations);
+  block.resize(rows.size(), channels.size());
 }
 
 void RowBlock::resize(std::size_t rows) {
@@ -71,6 +77,15 @@ void RowBlock::resize(std::size_t rows) {
 
 Dataset::Dataset() = default;
 Dataset::~Dataset() = default;
+
+BlockStage Dataset::corrections(CellRequest& request) {
+  const BlockStage conversion = conventions().stage(request.labels);
+  if (!conversion.empty()) request.needed_correlations = request.cell_correlations;
+  if (!request.subtract_model) return conversion;
+  // The model is stored as the data are, so it goes first.
+  const BlockStage subtraction = std::bind_front(&Dataset::subtract_model, this, request);
+  return subtraction.then(conversion);
+}
 
 Conventions& Dataset::conventions() {
   if (!conventions_) conventions_ = std::make_unique<Conventions>(*this);

@@ -12,7 +12,8 @@
 #include "engine/core/error.hpp"
 #include "engine/formats/datasets/feeds.hpp"
 #include "engine/formats/datasets/field.hpp"
-#include "engine/formats/datasets/stokes.hpp"
+#include "engine/samples/stages.hpp"
+#include "engine/samples/stokes.hpp"
 #include "engine/samples/visibility_source.hpp"
 
 // What a file format provides. Selection, polarisation products and chunking are written once, on
@@ -26,15 +27,6 @@ class Conventions;
 struct DamagedInput : InputError {
   DamagedInput(const std::filesystem::path& path, const std::string& problem)
       : InputError(path.string() + ": " + problem) {}
-};
-
-struct Channel {
-  int window = 0;
-  double nominal_hz = 0;        ///< The same for every field.
-  double source_offset_hz = 0;  ///< Doppler tracking of one field.
-  double width_hz = 0;          ///< Not negative.
-
-  double frequency_hz() const { return nominal_hz + source_offset_hz; }
 };
 
 /// The channels and correlations of a row: a data description, or every IF of a UVFITS group.
@@ -65,18 +57,19 @@ inline constexpr std::uint64_t rows_per_block = 16384;
 
 /// The part of a cell to read. Rows with equal requests are read together, whatever their setup.
 struct CellRequest {
-  int cell_channels = 0;
-  int cell_correlations = 0;
+  /// For the whole cell.
+  explicit CellRequest(const Setup& setup);
+
+  /// Gives a block these rows, and room for so many of the first correlations of each channel.
+  void prepare(VisBlock& block, std::span<const std::uint64_t> rows, int correlations) const;
+  bool operator==(const CellRequest&) const = default;
+
+  int cell_channels;
+  int cell_correlations;
   std::vector<std::string> labels;  ///< Of the correlations.
   IndexRange channels;
-  std::vector<Hands> products;
-  bool all_correlations = false;  ///< Not only the products' hands.
+  int needed_correlations;  ///< Those after so many need not be read.
   bool subtract_model = false;
-
-  /// The smallest range that holds all that are wanted.
-  IndexRange correlations() const;
-
-  bool operator==(const CellRequest&) const = default;
 };
 
 /// An open Measurement Set or UVFITS file. Every failure is an InputError that names it.
@@ -87,8 +80,7 @@ class Dataset {
 
   virtual std::string format() const = 0;
   virtual std::string telescope() const = 0;
-  /// These two go by the numbers that rows use.
-  virtual std::vector<std::string> antenna_names() = 0;
+  /// By the numbers that rows use.
   virtual std::vector<Station> stations() = 0;
   virtual std::vector<std::string> data_columns() const = 0;
   virtual std::uint64_t rows() const = 0;
@@ -116,10 +108,16 @@ class Dataset {
   virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
   /// What is amiss in a part that is not read; often empty.
   virtual std::string warning() const { return {}; }
-  /// `rows` ascend. The cells hold the requested channels, and at least the requested correlations,
-  /// as they are stored. Images are made of those that conventions() reads.
+  /// Prepares the block, and fills in its baselines, and its values, weights and flags as they are
+  /// stored. `rows` ascend.
   virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
-                          Cells& cells) = 0;
+                          VisBlock& block) = 0;
+  /// Takes MODEL_DATA from a block that was read with this request.
+  virtual void subtract_model(const CellRequest& request, VisBlock& block) = 0;
+
+  /// The stages that turn the stored values of a request into those that are imaged. If they need
+  /// more correlations, the request is widened.
+  BlockStage corrections(CellRequest& request);
   Conventions& conventions();
 
  private:

@@ -44,10 +44,10 @@ DatasetSummary describe_dataset(const std::filesystem::path& path) {
   DatasetSummary summary{.format = dataset->format(),
                          .telescope = dataset->telescope(),
                          .rows = dataset->rows(),
-                         .antenna_names = dataset->antenna_names(),
                          .time_steps = static_cast<int>(census.step_times_s.size()),
                          .data_columns = dataset->data_columns(),
                          .unapplied_calibration = dataset->unapplied_calibration()};
+  for (const Station& station : dataset->stations()) summary.antenna_names.push_back(station.name);
   if (!census.step_times_s.empty()) {
     summary.start_time_s = std::ranges::min(census.step_times_s);
     summary.end_time_s = std::ranges::max(census.step_times_s);

@@ -14,9 +14,9 @@ class Evidence {
  public:
   bool is_enough() const { return rows_ >= max_rows; }
 
-  void add(const Cells& cell, const LabelledBasis& basis, bool conjugate) {
+  void add(const VisBlock& cell, const LabelledBasis& basis, bool conjugate) {
     const std::size_t before = samples_;
-    for (std::size_t start = 0; start < cell.value.size(); start += cell.correlations) {
+    for (std::size_t start = 0; start < cell.value.size(); start += cell.correlations.size()) {
       const auto parallel = product(cell, start, basis.place[0], basis.place[3]);
       if (!parallel) continue;
       ++samples_;
@@ -42,7 +42,7 @@ class Evidence {
   using Sum = std::complex<double>;
   static constexpr int max_rows = 4096;
 
-  static std::optional<Sum> product(const Cells& cell, std::size_t start, int a, int b) {
+  static std::optional<Sum> product(const VisBlock& cell, std::size_t start, int a, int b) {
     if (a < 0 || b < 0) return {};
     const std::size_t p = start + a;
     const std::size_t q = start + b;
@@ -97,23 +97,14 @@ class FeedSurvey {
   };
 
   const CellRequest& whole_cell(int id) {
-    const auto [entry, is_new] = requests_.try_emplace(id);
-    if (is_new) {
-      const Setup setup = dataset_.setup(id);
-      const auto channels = static_cast<int>(setup.channels.size());
-      entry->second = {.cell_channels = channels,
-                       .cell_correlations = static_cast<int>(setup.correlations.size()),
-                       .labels = setup.correlations,
-                       .channels = {0, channels},
-                       .all_correlations = true};
-    }
-    return entry->second;
+    if (!requests_.contains(id)) requests_.emplace(id, dataset_.setup(id));
+    return requests_.at(id);
   }
 
   Dataset& dataset_;
   std::map<int, CellRequest> requests_;
   std::map<FeedVerdicts::key_type, Suspect> suspects_;
-  Cells cell_;
+  VisBlock cell_;
 };
 
 }  // namespace

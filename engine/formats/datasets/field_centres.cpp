@@ -5,7 +5,6 @@
 #include <cmath>
 #include <functional>
 #include <iterator>
-#include <limits>
 
 #include <fmt/core.h>
 
@@ -49,12 +48,6 @@ SkyDirection place_in(const Observation& image, const Field& field, const SkyDir
   const FrameConversion convert(direction, image.phase_centre);
   if (!field.body) return convert(direction);
   return carried(convert(direction), convert(field.body->direction), body_in(image, field));
-}
-
-double start_time_s(const Part& part) {
-  double start_s = std::numeric_limits<double>::infinity();
-  for (const ReadBand& band : part.plan.bands) start_s = std::min(start_s, band.rows.start_time_s);
-  return start_s;
 }
 
 void check_same_body(const Part& first, const Part& other) {
@@ -144,7 +137,8 @@ void choose_centre(std::span<const Part> parts, bool mosaic, Observation& observ
   if (frame.frame == "GAPPT") frame.date_s = observation.start_time_s;
   observation.phase_centre = frame;
   if (first.field.body) {
-    const Field& earliest = std::ranges::min_element(parts, {}, start_time_s)->field;
+    const auto start_s = [](const Part& part) { return part.plan.start_time_s(); };
+    const Field& earliest = std::ranges::min_element(parts, {}, start_s)->field;
     const SkyDirection body =
         earliest.track(observation.start_time_s).value_or(earliest.body->direction);
     observation.body = {first.field.body->name, in_frame_of(body, frame)};

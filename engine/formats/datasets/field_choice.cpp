@@ -18,14 +18,14 @@ namespace uvsplat {
 namespace {
 
 std::string list_fields(Input& input, const std::vector<int>& fields) {
-  constexpr std::size_t most_listed = 40;
+  constexpr std::size_t max_listed = 40;
   std::string text;
-  for (std::size_t i = 0; i < std::min(fields.size(), most_listed); ++i) {
+  for (std::size_t i = 0; i < std::min(fields.size(), max_listed); ++i) {
     const std::string name = input.dataset().field(fields[i]).name;
     text += fmt::format("{}{}", i == 0 ? "" : ", ", fields[i]);
     if (!name.empty()) text += fmt::format(" ({})", name);
   }
-  if (fields.size() > most_listed) text += " and more, which uvsplat info lists";
+  if (fields.size() > max_listed) text += " and more, which uvsplat info lists";
   return text;
 }
 
@@ -49,7 +49,7 @@ std::vector<int> matching_fields(Input& input, const std::string& wanted) {
 
 bool has_usable_sample(Input& input, const ReadPlan& plan, const RunContext& context) {
   constexpr std::size_t probe_samples = 4096;
-  ChunkReader reader(input, plan, probe_samples);
+  ChunkReader reader(input, plan, {}, probe_samples);
   while (reader.counts().kept == 0 && !reader.next().empty()) context.check_stop();
   return reader.counts().kept > 0;
 }
@@ -92,17 +92,8 @@ std::optional<std::pair<double, double>> as_range(std::string_view text) {
   return std::pair(*first, *last);
 }
 
-}  // namespace
-
-bool names_several_fields(std::string_view wanted) {
-  return lower_case(trimmed(wanted)) == "all" || wanted.find(',') != wanted.npos ||
-         as_range(wanted);
-}
-
-std::vector<ReadPlan> plan_mosaic(Input& input, const std::string& wanted,
-                                  const ChannelFilter& channels, const RunContext& context) {
-  if (lower_case(trimmed(wanted)) == "all")
-    return plan_usable(input, input.fields(), channels, context);
+std::vector<int> listed_fields(Input& input, const std::string& wanted) {
+  if (lower_case(trimmed(wanted)) == "all") return input.fields();
   std::set<int> fields;
   std::istringstream list(wanted);
   for (std::string item; std::getline(list, item, ',');) {
@@ -118,14 +109,24 @@ std::vector<ReadPlan> plan_mosaic(Input& input, const std::string& wanted,
     reject_input(input.path(), fmt::format("no row is in the fields '{}'; choose --field from {}",
                                            printable(wanted), list_fields(input, input.fields())));
   }
-  return plan_usable(input, {fields.begin(), fields.end()}, channels, context);
+  return {fields.begin(), fields.end()};
 }
 
-ReadPlan plan_input(Input& input, const std::string& wanted, const ChannelFilter& channels,
-                    const RunContext& context) {
+}  // namespace
+
+bool names_several_fields(std::string_view wanted) {
+  return lower_case(trimmed(wanted)) == "all" || wanted.find(',') != wanted.npos ||
+         as_range(wanted);
+}
+
+std::vector<ReadPlan> plan_fields(Input& input, const ChannelFilter& channels,
+                                  const RunContext& context) {
+  const std::string& wanted = channels.selection().field;
+  if (channels.selection().mosaic)
+    return plan_usable(input, listed_fields(input, wanted), channels, context);
   std::vector<ReadPlan> plans = plan_usable(
       input, wanted.empty() ? input.fields() : matching_fields(input, wanted), channels, context);
-  if (plans.size() == 1) return std::move(plans.front());
+  if (plans.size() == 1) return plans;
 
   std::vector<int> fields(plans.size());
   std::ranges::transform(plans, fields.begin(), &ReadPlan::field);

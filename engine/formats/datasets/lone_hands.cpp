@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/formats/datasets/conventions.hpp"
-
 namespace uvsplat {
 namespace {
 
@@ -39,7 +37,7 @@ class BandSearch {
     });
   }
 
-  void look_at(std::span<const std::uint64_t> rows, Conventions& conventions) {
+  void look_at(std::span<const std::uint64_t> rows, Dataset& dataset) {
     while (!rows.empty() && is_open(true)) {
       IndexRange open;
       for (const Piece& piece : pieces_) {
@@ -47,24 +45,20 @@ class BandSearch {
       }
       CellRequest request = band_->request;
       request.channels = {request.channels.begin + open.begin, request.channels.begin + open.end};
-      request.products = {alone_[0], alone_[1]};
       request.subtract_model = false;
       const std::size_t count = std::min(rows.size(), samples_per_look / open.size() + 1);
-      Cells cells;
-      conventions.read_cells(rows.first(count), request, cells);
+      const BlockStage corrections = dataset.corrections(request);
+      VisBlock cells;
+      dataset.read_cells(rows.first(count), request, cells);
+      corrections.apply(cells);
       for (std::size_t row = 0; row < count; ++row) note_row(cells, row, open);
       rows = rows.subspan(count);
     }
   }
 
   void conclude() {
-    if (!is_open(false)) return;
-    std::vector<HandRun>& runs = band_->hand_runs[product_];
-    for (const Piece& piece : pieces_) {
-      const int seen = seen_[piece.window];
-      const bool lone = seen != 0 && seen != both;
-      runs.push_back({piece.channels, piece.window,
-                      lone ? alone_.at(seen - 1) : band_->request.products[product_]});
+    for (const auto& [window, seen] : seen_) {
+      if (seen != 0 && seen != both) band_->products[product_].lone[window] = alone_.at(seen - 1);
     }
   }
 
@@ -77,7 +71,7 @@ class BandSearch {
     int window = 0;
   };
 
-  void note_row(const Cells& cells, std::size_t row, IndexRange read) {
+  void note_row(const VisBlock& cells, std::size_t row, IndexRange read) {
     values_.resize(read.size());
     weights_.resize(read.size());
     for (const Piece& piece : pieces_) {
@@ -106,7 +100,7 @@ using Searches = std::map<int, BandSearch>;
 Searches start_searches(ReadPlan& plan, std::size_t index, Product product) {
   Searches searches;
   for (ReadBand& band : plan.bands) {
-    const Hands pair = band.request.products[index];
+    const Hands pair = band.products[index].hands;
     if (pair.single() || band.rows.live_rows == 0) continue;
     const auto from_only = [&](int hand) {
       std::vector<std::string> labels(band.request.labels.size());
@@ -145,7 +139,7 @@ void pass_over_rows(Input& input, const ReadPlan& plan, Searches& searches, Pass
     }
     for (const auto& [setup, own] : rows) {
       const auto search = searches.find(setup);
-      if (is_open(*search)) search->second.look_at(own, input.dataset().conventions());
+      if (is_open(*search)) search->second.look_at(own, input.dataset());
     }
   }
 }
@@ -159,7 +153,7 @@ void find_lone_hands(Input& input, ReadPlan& plan, const std::vector<Product>& p
     for (auto& [setup, search] : searches) {
       const RowGroup& rows = search.band().rows;
       for (const std::uint64_t row : {rows.first_live_row, rows.last_live_row})
-        search.look_at({&row, 1}, input.dataset().conventions());
+        search.look_at({&row, 1}, input.dataset());
     }
     // Wholly flagged windows are common, and must not be read twice while there are other data.
     pass_over_rows(input, plan, searches, Pass::sampled, context);

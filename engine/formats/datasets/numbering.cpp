@@ -13,8 +13,8 @@ Observation observe(const std::vector<Part>& parts) {
   double highest_hz = 0;
   std::set<std::string> frames;
   for (const Part& part : parts) {
+    start_s = std::min(start_s, part.plan.start_time_s());
     for (const ReadBand& band : part.plan.bands) {
-      start_s = std::min(start_s, band.rows.start_time_s);
       frames.insert(part.input->setups().at(band.setup).spectral_frame);
       for (const Channel& channel : band.channels) {
         lowest_hz = std::min(lowest_hz, channel.frequency_hz() - channel.width_hz / 2);

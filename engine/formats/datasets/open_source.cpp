@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include "engine/core/error.hpp"
-#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/datasets/band_checks.hpp"
 #include "engine/formats/datasets/chunk_reader.hpp"
@@ -20,15 +19,19 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_open_inputs = 4;
+constexpr std::size_t max_open_inputs = 4;
 
-class PartsSource final : public VisibilitySource {
+class PartsSource final : public BlockSource {
  public:
-  PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering, RowShare share)
+  PartsSource(std::vector<Part> parts, Observation observation, Numbering numbering, RowShare share,
+              BlockStage stage)
       : parts_(std::move(parts)),
         observation_(std::move(observation)),
-        numbering_(std::move(numbering)) {
+        numbering_(std::move(numbering)),
+        stage_(std::move(stage)) {
     for (Part& part : parts_) {
+      part.plan.input = part.number;
+      part.plan.pointing = &part - parts_.data();
       const std::uint64_t first = part.plan.first_row;
       const std::uint64_t rows = part.plan.end_row - first;
       const auto start_of = [&](int index) {
@@ -38,11 +41,9 @@ class PartsSource final : public VisibilitySource {
           std::pair(start_of(share.index), start_of(share.index + 1));
       for (const ReadBand& band : part.plan.bands) {
         total_rows_ += (band.rows.rows + share.count - 1) / share.count;
-        const std::size_t sample_bytes =
-            sizeof(float) + sizeof(Complex) * (part.plan.remainders ? 2 : 1);
-        bytes_ += static_cast<double>(band.rows.live_rows *
-                                      (sizeof(Uvw) + 16 + band.channels.size() * sample_bytes)) /
-                  share.count;
+        const std::size_t row_bytes =
+            SampleChunk::row_bytes(band.channels.size(), part.plan.extras);
+        bytes_ += static_cast<double>(band.rows.live_rows * row_bytes) / share.count;
       }
     }
   }
@@ -53,21 +54,23 @@ class PartsSource final : public VisibilitySource {
 
   Instrument instrument() override {
     return read_instrument(parts_, observation_,
-                           parts_.back().number >= most_open_inputs && !reader_);
+                           parts_.back().number >= max_open_inputs && !reader_);
   }
 
   ProductChunks next_products() override {
-    for (; current_ < parts_.size(); ++current_) {
-      const Part& part = parts_[current_];
-      if (!reader_) reader_.emplace(*part.input, part.plan);
-      ProductChunks chunks = reader_->next();
-      for (SampleChunk& chunk : chunks) {
-        std::tie(chunk.input, chunk.pointing) = std::tie(part.number, current_);
-      }
-      if (part.rephasing)
-        parallel_for(chunks.size(), [&](std::size_t i) { part.rephasing->apply(chunks[i]); });
-      if (!chunks.empty()) return chunks;
-      finish_part();
+    for (; current_ < parts_.size(); finish_part()) {
+      ProductChunks chunks = reader().next();
+      if (chunks.empty()) continue;
+      if (const auto& rephasing = parts_[current_].rephasing)
+        rephasing_stage(*rephasing).apply(chunks, finished_counts_);
+      return chunks;
+    }
+    return {};
+  }
+
+  std::optional<VisBlock> next_block() override {
+    for (; current_ < parts_.size(); finish_part()) {
+      if (std::optional<VisBlock> block = reader().blocks().next()) return block;
     }
     return {};
   }
@@ -87,23 +90,30 @@ class PartsSource final : public VisibilitySource {
 
   double fraction_read() const override {
     return std::min(
-        1.0,
-        static_cast<double>(finished_rows_ + (reader_ ? reader_->rows_done() : 0)) / total_rows_);
+        1.0, static_cast<double>(finished_rows_ + (reader_ ? reader_->blocks().rows_done() : 0)) /
+                 total_rows_);
   }
 
   double product_bytes() const override { return bytes_; }
 
  private:
+  ChunkReader& reader() {
+    if (!reader_) reader_.emplace(*parts_[current_].input, parts_[current_].plan, stage_);
+    return *reader_;
+  }
+
   void finish_part() {
     finished_counts_ += reader_->counts();
-    finished_rows_ += reader_->rows_done();
+    finished_rows_ += reader_->blocks().rows_done();
     reader_.reset();
-    if (parts_.back().number >= most_open_inputs) parts_[current_].input->close();
+    if (parts_.back().number >= max_open_inputs) parts_[current_].input->close();
+    ++current_;
   }
 
   std::vector<Part> parts_;
   Observation observation_;
   Numbering numbering_;
+  BlockStage stage_;
   std::uint64_t total_rows_ = 0;
   double bytes_ = 0;
   std::size_t current_ = 0;
@@ -146,11 +156,11 @@ void announce_rephasing(const std::vector<Part>& parts, const RunContext& contex
 
 }  // namespace
 
-std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem::path>& inputs,
-                                              const Selection& selection, const RunContext& context,
-                                              RowShare share) {
+std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path>& inputs,
+                                         const Selection& selection, const RunContext& context,
+                                         RowShare share, BlockStage stage) {
   check_request(inputs, selection);
-  const bool many = inputs.size() > most_open_inputs;
+  const bool many = inputs.size() > max_open_inputs;
   std::vector<Input> surveyed;
   for (const std::filesystem::path& path : inputs) {
     surveyed.emplace_back(path, selection, context);
@@ -167,9 +177,7 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   for (std::size_t number = 0; number < surveyed.size(); ++number) {
     const auto input = std::make_shared<Input>(std::move(surveyed[number]));
     const std::string path = input->path().string();
-    for (ReadPlan& plan :
-         selection.mosaic ? plan_mosaic(*input, selection.field, channels, context)
-                          : std::vector{plan_input(*input, selection.field, channels, context)}) {
+    for (ReadPlan& plan : plan_fields(*input, channels, context)) {
       if (plan.bands.empty()) {
         if (why_empty.empty()) why_empty = why_nothing_is_selected(*input, plan, selection);
         continue;
@@ -204,7 +212,7 @@ std::unique_ptr<VisibilitySource> open_source(const std::vector<std::filesystem:
   if (!selection.mosaic) announce_rephasing(parts, context);
   Numbering numbering = number(parts, channels);
   return std::make_unique<PartsSource>(std::move(parts), std::move(observation),
-                                       std::move(numbering), share);
+                                       std::move(numbering), share, std::move(stage));
 }
 
 }  // namespace uvsplat

@@ -1,15 +1,13 @@
 #include "engine/formats/datasets/read_plan.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace uvsplat {
 namespace {
 
 ReadBand select_channels(const Setup& setup, const ChannelFilter& filter) {
-  ReadBand band;
-  band.request.cell_channels = static_cast<int>(setup.channels.size());
-  band.request.cell_correlations = static_cast<int>(setup.correlations.size());
-  band.request.labels = setup.correlations;
+  ReadBand band{CellRequest(setup)};
   IndexRange& span = band.request.channels;
   for (int i = 0; i < band.request.cell_channels; ++i) {
     if (!filter.keeps(setup.channels[i])) continue;
@@ -28,20 +26,29 @@ bool ReadPlan::has_live_rows() const {
   return std::ranges::any_of(bands, [](const ReadBand& band) { return band.rows.live_rows > 0; });
 }
 
+double ReadPlan::start_time_s() const {
+  double start_s = std::numeric_limits<double>::infinity();
+  for (const ReadBand& band : bands) start_s = std::min(start_s, band.rows.start_time_s);
+  return start_s;
+}
+
 ReadPlan plan_field(Input& input, int field, const ChannelFilter& channels) {
   const Selection& selection = channels.selection();
-  ReadPlan plan{.field = field, .remainders = selection.remainders};
+  ReadPlan plan{.field = field, .extras = {selection.remainders, selection.source_rows}};
   for (const auto& [id, rows] : input.census().groups.at(field)) {
     const Setup& setup = input.setups().at(id);
     ReadBand band = select_channels(setup, channels);
     if (band.channels.empty()) continue;
     std::vector<Product> products = selection.products;
     if (products.empty()) products = {first_product_of(setup.correlations).value_or(Product::i)};
+    int& needed = band.request.needed_correlations = 0;
     for (const Product product : products) {
-      if (const auto hands = find_hands(setup.correlations, product))
-        band.request.products.push_back(*hands);
+      const std::optional<Hands> hands = find_hands(setup.correlations, product);
+      if (!hands) continue;
+      band.products.push_back({*hands});
+      needed = std::max({needed, hands->first + 1, hands->second + 1});
     }
-    if (band.request.products.size() < products.size()) {
+    if (band.products.size() < products.size()) {
       plan.setups_without_hands.push_back(id);
       continue;
     }

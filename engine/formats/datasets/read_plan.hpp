@@ -1,30 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "engine/formats/datasets/channel_filter.hpp"
+#include "engine/samples/product_former.hpp"
 
 namespace uvsplat {
 
-/// Neighbouring channels of one window, and the hands that give a product in them.
-struct HandRun {
-  IndexRange channels;  ///< Counted from the request's first.
-  int window = 0;
-  Hands hands;
-};
-
 /// The selected channels of one setup. Its rows make chunks of their own.
 struct ReadBand {
+  CellRequest request;
   int setup = 0;
   RowGroup rows;
-  CellRequest request;
   std::vector<IndexRange> runs;  ///< Of selected channels, counted from the request's first.
   std::vector<Channel> channels;
-  /// By the product's place in the request, for those with a window in which one of two stored
-  /// hands was never observed. They cover `runs`.
-  std::map<std::size_t, std::vector<HandRun>> hand_runs;
+  std::vector<ProductHands> products;
 };
 
 /// What to read from one input.
@@ -34,9 +25,13 @@ struct ReadPlan {
   std::vector<int> setups_without_hands;  ///< Selected, but they cannot give every product.
   std::uint64_t first_row = 0;
   std::uint64_t end_row = 0;
-  bool remainders = false;  ///< As in Selection.
+  ChunkExtras extras;
+  std::size_t input = 0;  ///< These two label its blocks and chunks.
+  std::size_t pointing = 0;
 
   bool has_live_rows() const;
+  /// Infinite if no row has a finite time.
+  double start_time_s() const;
 };
 
 /// A selection without products, as for a prediction, takes any one that each setup gives.

@@ -58,20 +58,22 @@ bool CellColumns::has_weight_spectrum(std::uint64_t row) const {
 }
 
 void CellColumns::read(std::span<const std::uint64_t> rows, const CellRequest& request,
-                       Cells& cells) {
+                       VisBlock& block) {
   static_assert(sizeof(Uvw) == 3 * sizeof(double) && sizeof(bool) == sizeof(std::uint8_t));
-  cells.resize(rows.size(), request.channels.size(), request.cell_correlations);
-  cells.first_correlation = 0;
+  request.prepare(block, rows, request.cell_correlations);
   const IPosition shape{request.cell_correlations, request.cell_channels};
-  read_column(uvw_, rows, IPosition{3}, {}, reinterpret_cast<double*>(cells.uvw_m.data()));
-  read_column(data_, rows, shape, request.channels, cells.value.data());
-  read_column(flag_, rows, shape, request.channels, reinterpret_cast<bool*>(cells.flag.data()));
-  read_weights(rows, request, cells.weight.data());
-  if (!request.subtract_model) return;
+  read_column(uvw_, rows, IPosition{3}, {}, reinterpret_cast<double*>(block.uvw_m.data()));
+  read_column(data_, rows, shape, request.channels, block.value.data());
+  read_column(flag_, rows, shape, request.channels, reinterpret_cast<bool*>(block.flag.data()));
+  read_weights(rows, request, block.weight.data());
+}
+
+void CellColumns::subtract_model(const CellRequest& request, VisBlock& block) {
   if (model_.isNull()) attach_model();
-  model_values_.resize(cells.value.size());
-  read_column(model_, rows, shape, request.channels, model_values_.data());
-  for (std::size_t i = 0; i < cells.value.size(); ++i) cells.value[i] -= model_values_[i];
+  model_values_.resize(block.value.size());
+  read_column(model_, block.source_row, IPosition{request.cell_correlations, request.cell_channels},
+              request.channels, model_values_.data());
+  for (std::size_t i = 0; i < block.value.size(); ++i) block.value[i] -= model_values_[i];
 }
 
 void CellColumns::attach_model() {
@@ -154,9 +156,8 @@ void CellColumns::spread_row_weights(std::span<const std::uint64_t> rows,
   row_weights_.resize(rows.size() * correlations);
   read_column(weight_, rows, IPosition{request.cell_correlations}, {}, row_weights_.data());
   const std::size_t cell_size = request.channels.size() * correlations;
-  const IndexRange hands = request.correlations();
   for (std::size_t row = 0; row < rows.size(); ++row, target += cell_size) {
-    for (int hand = hands.begin; hand < hands.end; ++hand) {
+    for (int hand = 0; hand < request.needed_correlations; ++hand) {
       const float weight = row_weights_[row * correlations + hand];
       for (std::size_t i = hand; i < cell_size; i += correlations) target[i] = weight;
     }

@@ -13,14 +13,15 @@
 
 namespace uvsplat {
 
-/// Reads the array columns of a Measurement Set's main table, in bulk and straight into Cells.
+/// Reads the array columns of a Measurement Set's main table, in bulk and straight into a block.
 class CellColumns {
  public:
   CellColumns(std::filesystem::path path, const casacore::Table& main,
               const std::string& data_column);
 
   bool has_weight_spectrum(std::uint64_t row) const;
-  void read(std::span<const std::uint64_t> rows, const CellRequest& request, Cells& cells);
+  void read(std::span<const std::uint64_t> rows, const CellRequest& request, VisBlock& block);
+  void subtract_model(const CellRequest& request, VisBlock& block);
 
  private:
   /// Reads cells of `shape`, or the given channels of each, to `target`.

@@ -4,11 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include <casacore/tables/Tables/ArrayColumn.h>
-#include <casacore/tables/Tables/ScalarColumn.h>
-#include <casacore/tables/Tables/TableDesc.h>
-
 #include "engine/formats/ms/open_table.hpp"
+#include "engine/formats/ms/table_cells.hpp"
 
 namespace uvsplat {
 namespace {
@@ -22,13 +19,6 @@ constexpr int code_rr = 5;
 constexpr int code_xx = 9;
 constexpr int code_rx = 13;
 constexpr int code_xr = 17;
-
-template <class T>
-std::vector<T> cell_or_none(const Table& table, const std::string& name, casacore::rownr_t row) {
-  if (row >= table.nrow() || !table.tableDesc().isColumn(name)) return {};
-  const ArrayColumn<T> column(table, name);
-  return column.isDefined(row) ? column(row).tovector() : std::vector<T>();
-}
 
 Feeds reversed(Feeds feeds) {
   using enum Feeds;
@@ -73,8 +63,8 @@ void FeedTypes::read_descriptions(const Table& descriptions, const Table& polari
     kinds.merge(std::set(kinds_in_window_[description.window]));
     description.unlike = are_unlike(kinds);
 
-    const std::vector<int> codes = cell_or_none<int>(polarisations, "CORR_TYPE", ids(row));
-    const std::vector<int> receptors = cell_or_none<int>(polarisations, "CORR_PRODUCT", ids(row));
+    const std::vector<int> codes = array_cell<int>(polarisations, "CORR_TYPE", ids(row));
+    const std::vector<int> receptors = array_cell<int>(polarisations, "CORR_PRODUCT", ids(row));
     for (std::size_t i = 0; i < codes.size(); ++i) {
       if ((codes[i] == code_rr || codes[i] == code_xx) && 2 * i < receptors.size())
         description.reversed = receptors[2 * i] == 1;

@@ -2,10 +2,7 @@
 #include <optional>
 #include <utility>
 
-#include <casacore/casa/Arrays/Slicer.h>
-#include <casacore/casa/Arrays/Vector.h>
 #include <casacore/tables/Tables/ColumnDesc.h>
-#include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/TableDesc.h>
 #include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/format.h>
@@ -19,6 +16,7 @@
 #include "engine/formats/ms/open_table.hpp"
 #include "engine/formats/ms/storage.hpp"
 #include "engine/formats/ms/subtables.hpp"
+#include "engine/formats/ms/table_cells.hpp"
 #include "engine/formats/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
@@ -90,27 +88,10 @@ Table open_main_table(const fs::path& path) {
                "name a Measurement Set");
 }
 
-template <class T>
-void read_range(const casacore::ScalarColumn<T>& column, std::uint64_t first, std::size_t count,
-                T* target) {
-  const casacore::IPosition length{static_cast<ssize_t>(count)};
-  casacore::Vector<T> view(length, target, casacore::SHARE);
-  column.getColumnRange(casacore::Slicer(casacore::IPosition{static_cast<ssize_t>(first)}, length),
-                        view);
-}
-
 class MsDataset final : public Dataset {
  public:
   explicit MsDataset(fs::path path)
-      : path_(std::move(path)),
-        main_(open_main_table(path_)),
-        subtables_(path_, main_),
-        field_(main_, "FIELD_ID"),
-        description_(main_, "DATA_DESC_ID"),
-        antenna1_(main_, "ANTENNA1"),
-        antenna2_(main_, "ANTENNA2"),
-        time_(main_, "TIME"),
-        flag_row_(main_, "FLAG_ROW") {
+      : path_(std::move(path)), main_(open_main_table(path_)), subtables_(path_, main_) {
     std::error_code ignored;
     if (main_.nrow() == 0 && !fs::exists(path_ / "table.lock", ignored)) {
       reject_input(path_, fmt::format("shows no rows; {}", explain_missing_rows(main_)));
@@ -122,9 +103,6 @@ class MsDataset final : public Dataset {
   std::uint64_t rows() const override { return main_.nrow(); }
   std::string telescope() const override {
     return guarded(path_, [&] { return subtables_.telescope(); });
-  }
-  std::vector<std::string> antenna_names() override {
-    return guarded(path_, [&] { return subtables_.antenna_names(); });
   }
   std::vector<Station> stations() override {
     return guarded(path_, [&] { return subtables_.stations(); });
@@ -205,8 +183,11 @@ class MsDataset final : public Dataset {
   }
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
-                  Cells& cells) override {
-    guarded(path_, [&] { cell_columns_->read(rows, request, cells); });
+                  VisBlock& block) override {
+    guarded(path_, [&] { cell_columns_->read(rows, request, block); });
+  }
+  void subtract_model(const CellRequest& request, VisBlock& block) override {
+    guarded(path_, [&] { cell_columns_->subtract_model(request, block); });
   }
 
  private:
@@ -218,15 +199,15 @@ class MsDataset final : public Dataset {
   void load_rows(std::uint64_t first, std::size_t count, RowBlock& block) const {
     block.resize(count);
     guarded(path_, [&] {
-      read_range(field_, first, count, block.field.data());
-      read_range(description_, first, count, block.setup.data());
-      read_range(antenna1_, first, count, block.antenna1.data());
-      read_range(antenna2_, first, count, block.antenna2.data());
-      read_range(time_, first, count, block.time_s.data());
-      read_range(flag_row_, first, count, reinterpret_cast<bool*>(block.flagged.data()));
+      read_scalars(main_, "FIELD_ID", first, count, block.field.data());
+      read_scalars(main_, "DATA_DESC_ID", first, count, block.setup.data());
+      read_scalars(main_, "ANTENNA1", first, count, block.antenna1.data());
+      read_scalars(main_, "ANTENNA2", first, count, block.antenna2.data());
+      read_scalars(main_, "TIME", first, count, block.time_s.data());
+      read_scalars(main_, "FLAG_ROW", first, count, reinterpret_cast<bool*>(block.flagged.data()));
+      subtables_.check_ids(block);
+      subtables_.number_beams(first, block);
     });
-    subtables_.check_ids(block);
-    guarded(path_, [&] { subtables_.number_beams(first, block); });
   }
 
   /// Passing over such a column would image uncalibrated data without a word.
@@ -265,12 +246,6 @@ class MsDataset final : public Dataset {
   fs::path path_;
   Table main_;
   Subtables subtables_;
-  casacore::ScalarColumn<int> field_;
-  casacore::ScalarColumn<int> description_;
-  casacore::ScalarColumn<int> antenna1_;
-  casacore::ScalarColumn<int> antenna2_;
-  casacore::ScalarColumn<double> time_;
-  casacore::ScalarColumn<bool> flag_row_;
   std::optional<RowBlock> resident_;
   std::string data_column_;
   std::optional<CellColumns> cell_columns_;

@@ -69,22 +69,13 @@ std::string Subtables::telescope() const {
   return text_cell(observations_, "TELESCOPE_NAME", 0);
 }
 
-std::vector<std::string> Subtables::antenna_names() const {
-  std::vector<std::string> names(antennas_.nrow());
-  for (std::size_t row = 0; row < names.size(); ++row) {
-    names[row] = text_cell(antennas_, "NAME", static_cast<int>(row));
-  }
-  return names;
-}
-
 std::vector<Station> Subtables::stations() const {
   std::vector<Station> stations(antennas_.nrow());
-  const bool has_diameters = antennas_.tableDesc().isColumn("DISH_DIAMETER");
   for (int row = 0; row < std::ssize(stations); ++row) {
     std::vector<double> position = array_cell<double>(antennas_, "POSITION", row);
     position.resize(3);
     stations[row] = {text_cell(antennas_, "NAME", row),
-                     has_diameters ? scalar_cell<double>(antennas_, "DISH_DIAMETER", row) : 0,
+                     optional_cell<double>(antennas_, "DISH_DIAMETER", row),
                      {position[0], position[1], position[2]},
                      lower_case(text_cell(antennas_, "MOUNT", row)).starts_with("equatorial")};
   }

@@ -18,7 +18,6 @@ class Subtables {
   Subtables(std::filesystem::path path, const casacore::Table& main);
 
   std::string telescope() const;
-  std::vector<std::string> antenna_names() const;
   std::vector<Station> stations() const;
   Field field(int id) const;
   Setup setup(int id) const;

@@ -28,18 +28,27 @@ T scalar_cell(const casacore::Table& table, const std::string& column, std::size
 }
 
 template <class T>
+void read_scalars(const casacore::Table& table, const std::string& column, std::size_t first,
+                  std::size_t count, T* target) {
+  const casacore::IPosition length{static_cast<ssize_t>(count)};
+  casacore::Vector<T> view(length, target, casacore::SHARE);
+  const casacore::Slicer range(casacore::IPosition{static_cast<ssize_t>(first)}, length);
+  casacore::ScalarColumn<T>(table, column).getColumnRange(range, view);
+}
+
+template <class T>
 std::vector<T> scalar_cells(const casacore::Table& table, const std::string& column,
                             std::size_t first, std::size_t count) {
-  const casacore::Slicer range(casacore::IPosition{static_cast<ssize_t>(first)},
-                               casacore::IPosition{static_cast<ssize_t>(count)});
-  return casacore::ScalarColumn<T>(table, column).getColumnRange(range).tovector();
+  std::vector<T> cells(count);
+  read_scalars(table, column, first, count, cells.data());
+  return cells;
 }
 
 /// Empty where the column or the cell is missing, as is the next.
 template <class T>
 std::vector<T> array_cell(const casacore::Table& table, const std::string& column,
                           std::size_t row) {
-  if (!table.tableDesc().isColumn(column)) return {};
+  if (row >= table.nrow() || !table.tableDesc().isColumn(column)) return {};
   const casacore::ArrayColumn<T> cells(table, column);
   return cells.isDefined(row) ? cells(row).tovector() : std::vector<T>();
 }

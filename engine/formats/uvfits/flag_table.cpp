@@ -168,14 +168,14 @@ std::size_t FlagTable::Timeline::leaf_at(double time_s) const {
 }
 
 void FlagTable::apply(const GroupLabels& labels, const CellRequest& request, std::size_t row,
-                      Cells& cells) const {
+                      VisBlock& block) const {
   const auto apply_scope = [&](const Scope& scope) {
     const auto found = timelines_.find(scope);
     if (found == timelines_.end()) return;
     const Timeline& timeline = found->second;
     for (std::size_t node = timeline.leaf_at(labels.time_s); node > 0; node /= 2) {
       for (const Region& region : timeline.nodes[node])
-        flag_region(region, request.channels, row, cells);
+        flag_region(region, request.channels, row, block);
     }
   };
   const auto [lower, higher] = std::minmax(labels.antenna1, labels.antenna2);
@@ -190,16 +190,16 @@ void FlagTable::apply(const GroupLabels& labels, const CellRequest& request, std
 }
 
 void FlagTable::flag_region(const Region& region, IndexRange read, std::size_t row,
-                            Cells& cells) const {
-  std::uint8_t* const flags = &cells.flag[row * read.size() * cells.correlations];
-  const int bits = region.correlations >> cells.first_correlation;
+                            VisBlock& block) const {
+  const auto correlations = static_cast<int>(block.correlations.size());
+  std::uint8_t* const flags = &block.flag[row * block.row_size()];
   for (int window = region.windows.begin; window < region.windows.end; ++window) {
     const int start = window * window_channels_;
     const IndexRange part =
         overlap(read, {start + region.channels.begin, start + region.channels.end});
     for (int channel = part.begin - read.begin; channel < part.end - read.begin; ++channel) {
-      for (int i = 0; i < cells.correlations; ++i)
-        flags[channel * cells.correlations + i] |= (bits >> i) & 1;
+      for (int i = 0; i < correlations; ++i)
+        flags[channel * correlations + i] |= (region.correlations >> i) & 1;
     }
   }
 }

@@ -19,9 +19,9 @@ class FlagTable {
 
   bool empty() const { return timelines_.empty(); }
   int version() const { return version_; }
-  /// Flags one row of `cells`, which hold the requested channels.
+  /// Flags one row of `block`, which holds the requested channels.
   void apply(const GroupLabels& labels, const CellRequest& request, std::size_t row,
-             Cells& cells) const;
+             VisBlock& block) const;
 
  private:
   /// Source, subarray, FQ entry, and the lower and the higher antenna. Zero stands for all.
@@ -48,7 +48,7 @@ class FlagTable {
     std::vector<std::vector<Region>> nodes;  ///< Node n has the children 2n and 2n + 1.
   };
 
-  void flag_region(const Region& region, IndexRange read, std::size_t row, Cells& cells) const;
+  void flag_region(const Region& region, IndexRange read, std::size_t row, VisBlock& block) const;
 
   int version_ = 0;
   int window_channels_;

@@ -16,19 +16,6 @@
 namespace uvsplat {
 namespace {
 
-std::uint8_t from_big_endian(std::uint8_t bits) {
-  return bits;
-}
-std::uint16_t from_big_endian(std::uint16_t bits) {
-  return be16toh(bits);
-}
-std::uint32_t from_big_endian(std::uint32_t bits) {
-  return be32toh(bits);
-}
-std::uint64_t from_big_endian(std::uint64_t bits) {
-  return be64toh(bits);
-}
-
 template <class Number, class Bits>
 struct Stored {
   static constexpr bool is_integer = std::is_integral_v<Number>;
@@ -36,7 +23,10 @@ struct Stored {
   static double load(const std::byte* group, std::size_t index) {
     Bits bits = 0;
     std::memcpy(&bits, group + index * sizeof bits, sizeof bits);
-    return static_cast<double>(std::bit_cast<Number>(from_big_endian(bits)));
+    if constexpr (sizeof bits == 2) bits = be16toh(bits);
+    if constexpr (sizeof bits == 4) bits = be32toh(bits);
+    if constexpr (sizeof bits == 8) bits = be64toh(bits);
+    return static_cast<double>(std::bit_cast<Number>(bits));
   }
 };
 
@@ -104,23 +94,19 @@ Uvw decode_baseline_m(const GroupLayout& layout, const std::byte* group) {
 
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request) {
   std::vector<std::size_t> indices;
-  const IndexRange hands = request.correlations();
   for (int channel = request.channels.begin; channel < request.channels.end; ++channel) {
-    const std::size_t start = layout.parameters +
-                              channel / layout.frequency.length * layout.window.stride +
-                              channel % layout.frequency.length * layout.frequency.stride;
-    for (int hand = hands.begin; hand < hands.end; ++hand)
-      indices.push_back(start + hand * layout.stokes.stride);
+    for (int i = 0; i < request.needed_correlations; ++i)
+      indices.push_back(layout.index_of(channel, i));
   }
   return indices;
 }
 
 void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
-                  const std::byte* group, std::size_t row, Cells& cells) {
+                  const std::byte* group, std::size_t row, VisBlock& block) {
   // Copies, as a store to a flag could otherwise change anything for all the compiler knows.
-  Complex* const values = &cells.value[row * indices.size()];
-  float* const weights = &cells.weight[row * indices.size()];
-  std::uint8_t* const flags = &cells.flag[row * indices.size()];
+  Complex* const values = &block.value[row * indices.size()];
+  float* const weights = &block.weight[row * indices.size()];
+  std::uint8_t* const flags = &block.flag[row * indices.size()];
   const GroupAxis complex = layout.complex;
   const double scale = layout.scale;
   const double zero = layout.zero;

@@ -26,11 +26,12 @@ GroupLabels decode_labels(const GroupLayout& layout, const std::byte* group);
 /// UU, VV and WW as they are stored, times the speed of light.
 Uvw decode_baseline_m(const GroupLayout& layout, const std::byte* group);
 
-/// For each requested channel and hand, the index of its real part among a group's numbers.
+/// For each requested channel and needed correlation, the index of its real part among a group's
+/// numbers.
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request);
 
-/// Fills one row of `cells` with the elements at `indices`.
+/// Fills one row of `block` with the elements at `indices`.
 void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
-                  const std::byte* group, std::size_t row, Cells& cells);
+                  const std::byte* group, std::size_t row, VisBlock& block);
 
 }  // namespace uvsplat

@@ -127,12 +127,12 @@ void read_parameters(const FitsReader& file, GroupLayout& layout) {
 
 }  // namespace
 
-void check_limit(const FitsReader& file, double count, double most, std::string_view things) {
-  if (count <= most) return;
+void check_limit(const FitsReader& file, double count, double limit, std::string_view things) {
+  if (count <= limit) return;
   reject_input(file.path(),
                fmt::format("it has {:.0f} {}, and the limit is {:.0f}; export the data "
                            "again in smaller parts",
-                           count, things, most));
+                           count, things, limit));
 }
 
 std::vector<std::string> GroupLayout::correlations() const {

@@ -54,11 +54,16 @@ struct GroupLayout {
 
   std::size_t element_bytes() const { return std::abs(bitpix) / 8; }
   std::size_t group_bytes() const { return (parameters + elements) * element_bytes(); }
+  /// Of a visibility's real part among a group's numbers. The channels count through all IFs.
+  std::size_t index_of(int channel, int correlation) const {
+    return parameters + channel / frequency.length * window.stride +
+           channel % frequency.length * frequency.stride + correlation * stokes.stride;
+  }
   std::vector<std::string> correlations() const;
 };
 
-/// Refuses a file that has more than `most` of some `things`.
-void check_limit(const FitsReader& file, double count, double most, std::string_view things);
+/// Refuses a file that has more than `limit` of some `things`.
+void check_limit(const FitsReader& file, double count, double limit, std::string_view things);
 
 /// Reads the primary header, and names the other kinds of FITS file for what they are.
 GroupLayout read_group_layout(FitsReader& file);

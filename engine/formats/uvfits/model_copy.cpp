@@ -129,9 +129,7 @@ class ModelCopy final : public ModelWriter {
   }
 
   void store_visibility(int channel, int correlation, Complex value) {
-    const std::size_t index = to_.parameters + channel / to_.frequency.length * to_.window.stride +
-                              channel % to_.frequency.length * to_.frequency.stride +
-                              correlation * to_.stokes.stride;
+    const std::size_t index = to_.index_of(channel, correlation);
     store(index, (value.real() - to_.zero) / to_.scale);
     store(index + to_.complex.stride, (value.imag() - to_.zero) / to_.scale);
   }

@@ -64,12 +64,6 @@ void UvfitsDataset::for_each_group(std::size_t count, std::size_t bytes, RowOf&&
   }
 }
 
-std::vector<std::string> UvfitsDataset::antenna_names() {
-  std::vector<std::string> names(subarrays_.stations().size());
-  std::ranges::transform(subarrays_.stations(), names.begin(), &Station::name);
-  return names;
-}
-
 Field UvfitsDataset::field(int id) const {
   return sources_[source_rows_.at(id + first_source_id_)].field;
 }
@@ -163,25 +157,25 @@ std::string UvfitsDataset::warning() const {
 }
 
 void UvfitsDataset::read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
-                               Cells& cells) {
-  if (request.subtract_model) {
-    reject_input(file_.path(), "is UVFITS, which has no MODEL_DATA; leave out --subtract-model");
-  }
+                               VisBlock& block) {
   if (!flags_) flags_.emplace(file_, layout_, time_s_of(0));
-  cells.resize(rows.size(), request.channels.size(), request.correlations().size());
-  cells.first_correlation = request.correlations().begin;
+  request.prepare(block, rows, request.needed_correlations);
   const std::vector<std::size_t> indices = element_indices(layout_, request);
   for_each_group(
       rows.size(), layout_.group_bytes(), [&](std::size_t i) { return rows[i]; },
       [&](std::size_t i, const std::byte* group) {
-        cells.uvw_m[i] = baseline_m(group);
-        decode_cells(layout_, indices, group, i, cells);
+        block.uvw_m[i] = baseline_m(group);
+        decode_cells(layout_, indices, group, i, block);
         if (flags_->empty()) return;
         GroupLabels labels = decode_labels(layout_, group);
         labels.source = sources_[source_of(labels)].id;
         labels.tuning = std::max(tunings_[tuning_of(labels)].id, 1);
-        flags_->apply(labels, request, i, cells);
+        flags_->apply(labels, request, i, block);
       });
+}
+
+void UvfitsDataset::subtract_model(const CellRequest& /*request*/, VisBlock& /*block*/) {
+  reject_input(file_.path(), "is UVFITS, which has no MODEL_DATA; leave out --subtract-model");
 }
 
 std::vector<Uvw> UvfitsDataset::read_baselines_m(std::span<const std::uint64_t> rows) {

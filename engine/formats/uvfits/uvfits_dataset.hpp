@@ -17,7 +17,6 @@ class UvfitsDataset final : public Dataset {
 
   std::string format() const override { return "UVFITS"; }
   std::string telescope() const override { return telescope_; }
-  std::vector<std::string> antenna_names() override;
   std::vector<Station> stations() override { return subarrays_.stations(); }
   std::vector<std::string> data_columns() const override { return {}; }
   std::uint64_t rows() const override { return layout_.groups; }
@@ -33,7 +32,8 @@ class UvfitsDataset final : public Dataset {
   std::vector<std::string> notices(std::uint64_t row) const override;
   std::string warning() const override;
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
-                  Cells& cells) override;
+                  VisBlock& block) override;
+  void subtract_model(const CellRequest& request, VisBlock& block) override;
 
   // For copies of the file.
   FitsReader& file() { return file_; }

@@ -48,30 +48,6 @@ Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double
 
 }  // namespace
 
-SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& rows,
-                    const std::vector<std::size_t>& channels) {
-  SampleChunk part{.input = chunk.input, .pointing = chunk.pointing};
-  for (const std::size_t channel : channels)
-    part.frequency_hz.push_back(chunk.frequency_hz[channel]);
-  part.resize_rows(rows.size());
-  if (!chunk.remainder.empty()) part.remainder.resize(part.size());
-  std::size_t target = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    part.uvw_m[i] = chunk.uvw_m[rows[i]];
-    part.time_s[i] = chunk.time_s[rows[i]];
-    part.antenna1[i] = chunk.antenna1[rows[i]];
-    part.antenna2[i] = chunk.antenna2[rows[i]];
-    for (const std::size_t channel : channels) {
-      const std::size_t source = rows[i] * chunk.channels() + channel;
-      part.value[target] = chunk.value[source];
-      part.weight[target] = chunk.weight[source];
-      if (!part.remainder.empty()) part.remainder[target] = chunk.remainder[source];
-      ++target;
-    }
-  }
-  return part;
-}
-
 void validate(const PlaneOptions& options, std::size_t products) {
   for (const auto& [name, count] : {std::pair("channels", options.channels_out),
                                     std::pair("intervals", options.intervals_out)}) {

@@ -48,10 +48,6 @@ struct PlaneId {
   auto operator<=>(const PlaneId&) const = default;
 };
 
-/// Some rows and channels of a chunk.
-SampleChunk part_of(const SampleChunk& chunk, const std::vector<std::size_t>& rows,
-                    const std::vector<std::size_t>& channels);
-
 /// Cuts the selected time steps and channels into parts of nearly equal count. A slice is one
 /// channel of one interval, and slices are numbered by interval and then by channel.
 class PlaneLayout {

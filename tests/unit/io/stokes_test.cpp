@@ -1,4 +1,4 @@
-#include "engine/formats/datasets/stokes.hpp"
+#include "engine/samples/stokes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -37,10 +37,10 @@ TEST(Stokes, FollowsTheRulesForAnyCorrelationsAndAwkwardNumbers) {
     recording.rows = {recording.rows[1]};
     RecordedRow& row = recording.rows[0];
     spoil(row, random);
-    const Cells cells{.value = {row.value.begin(), row.value.end()},
-                      .weight = {row.weight.begin(), row.weight.end()},
-                      .flag = {row.flag.begin(), row.flag.end()},
-                      .correlations = static_cast<int>(names.size())};
+    const VisBlock cells{.correlations = names,
+                         .value = {row.value.begin(), row.value.end()},
+                         .weight = {row.weight.begin(), row.weight.end()},
+                         .flag = {row.flag.begin(), row.flag.end()}};
     std::vector<Complex> value(channels, 1);
     std::vector<float> weight(channels, 1);
     SampleCounts counts;
@@ -59,10 +59,10 @@ TEST(Stokes, FollowsTheRulesForAnyCorrelationsAndAwkwardNumbers) {
 }
 
 TEST(Stokes, TheLargestNumbersNeverBecomeInfinite) {
-  const Cells cells{.value = {Limits::max(), Limits::max(), 1, 1},
-                    .weight = {1, 2, Limits::max(), Limits::max()},
-                    .flag = {0, 0, 0, 0},
-                    .correlations = 2};
+  const VisBlock cells{.correlations = {"RR", "LL"},
+                       .value = {Limits::max(), Limits::max(), 1, 1},
+                       .weight = {1, 2, Limits::max(), Limits::max()},
+                       .flag = {0, 0, 0, 0}};
   std::array<Complex, 2> value;
   std::array<float, 2> weight{};
   SampleCounts counts;

@@ -94,7 +94,8 @@ TEST_F(SessionTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
   EXPECT_EQ(news.effort.reads, 1);
 
   LoadedData expected = *request.data;
-  drop_antennas(request.options.data.excluded_antennas, expected.samples, expected.counts);
+  for (SampleChunk& chunk : expected.samples)
+    antenna_stage({2}).apply({&chunk, 1}, expected.counts);
   apply_weighting(request.options.weighting, request.options.geometry(), expected.samples);
   EXPECT_EQ(shown().counts.kept, all_samples * 25 / 27);
   EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/core/error.hpp"
+#include "engine/samples/cuts.hpp"
 #include "engine/samples/ripple.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
@@ -26,7 +27,7 @@ SampleSet four_samples() {
 BulkVector<float> weights_after(const Exclusions& exclusions) {
   SampleSet samples = four_samples();
   SampleCounts counts{4};
-  drop_excluded(exclusions, samples, counts);
+  exclusion_stage(exclusions).apply(samples, counts);
   EXPECT_EQ(counts.kept, total_weight(samples));
   EXPECT_EQ(counts[DropReason::excluded], 4 - counts.kept);
   return samples.front().weight;
@@ -38,6 +39,17 @@ TEST(Exclusions, EachKindTakesItsOwnSamples) {
               ElementsAre(1, 1, 0, 1));
   EXPECT_THAT(weights_after({.baselines = {{1, 2}}}), ElementsAre(1, 1, 0, 0));
   EXPECT_THAT(weights_after({.baselines = {{2, 1, 20, 20}}}), ElementsAre(1, 1, 1, 0));
+}
+
+TEST(Exclusions, TheFirstProductsAmplitudesDecideForAllAndOnlyItIsCounted) {
+  ProductChunks chunks(2, four_samples().front());
+  chunks[1].value = {2, 2, 1, 1};
+  SampleCounts counts{4};
+  Exclusions exclusions;
+  exclusions.amplitude = {Polygon({{4, 1.5}, {6, 1.5}, {5, 3}})};
+  exclusion_stage(exclusions).then(uv_range_stage({0, 9})).apply(chunks, counts);
+  for (const SampleChunk& chunk : chunks) EXPECT_THAT(chunk.weight, ElementsAre(1, 1, 0, 0));
+  EXPECT_EQ(counts.describe(), "2 kept; dropped: 1 outside the uv range, 1 excluded");
 }
 
 TEST(Exclusions, ALassoThatGoesRoundTwiceStillHoldsItsMiddle) {

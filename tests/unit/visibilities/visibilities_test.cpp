@@ -4,8 +4,8 @@
 
 #include "engine/core/units.hpp"
 #include "engine/samples/auto_geometry.hpp"
+#include "engine/samples/cuts.hpp"
 #include "engine/samples/thermal_noise.hpp"
-#include "engine/samples/uv_cut.hpp"
 #include "engine/samples/verify.hpp"
 #include "engine/samples/weighting.hpp"
 #include "tests/support/synthetic.hpp"
@@ -57,8 +57,7 @@ TEST(UvCut, DropsAndCountsByReason) {
   SampleSet samples{
       test::samples_at({{3, 4, 0}, {6, 8, 0}, {599, 599, 0}, {0, -600.001, 0}, {900, 0, 0}})};
   SampleCounts counts{.kept = 5};
-  drop_outside({10, 850}, samples, counts);
-  drop_beyond_grid(geometry, samples, counts);
+  uv_range_stage({10, 850}).then(grid_stage(geometry)).apply(samples, counts);
   EXPECT_THAT(samples.front().weight, ElementsAre(0, 1, 1, 0, 0));
   EXPECT_EQ(counts.describe(), "2 kept; dropped: 2 outside the uv range, 1 beyond the grid");
 }
@@ -86,9 +85,10 @@ TEST(ThermalNoise, IgnoresASteadySignal) {
     for (const float weight : samples.front().weight) squared_weight += weight * weight;
     for (Complex& value : samples.front().value) value += 100;
     const double expected = std::sqrt(squared_weight) / total_weight(samples);
-    EXPECT_NEAR(estimate_thermal_noise_jy(samples).value() / expected, 1, 0.03);
+    EXPECT_NEAR(measure_scatter(samples).noise_jy(total_weight(samples)).value() / expected, 1,
+                0.03);
   }
-  EXPECT_FALSE(estimate_thermal_noise_jy({test::samples_at({{1, 2, 3}})}));
+  EXPECT_FALSE(measure_scatter({test::samples_at({{1, 2, 3}})}).noise_jy(1));
 }
 
 TEST(Verify, MeasuresAKnownError) {
@@ -99,7 +99,7 @@ TEST(Verify, MeasuresAKnownError) {
     image.at(pixel.x, pixel.y) =
         static_cast<float>(1.001 * test::direct_dirty(samples, sky, pixel));
   }
-  EXPECT_NEAR(verify_dirty_image(image, samples, {}).error, 1e-3, 1e-4);
+  EXPECT_NEAR(DirectPixels(image, samples, {}).check(image).error, 1e-3, 1e-4);
 }
 
 }  // namespace

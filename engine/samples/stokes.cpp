@@ -1,4 +1,4 @@
-#include "engine/formats/datasets/stokes.hpp"
+#include "engine/samples/stokes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -60,14 +60,14 @@ bool is_finite(float number) {
 
 /// Has no branch, so that it vectorises. `Stride` is zero when known at run time only.
 template <std::size_t Stride>
-void combine(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+void combine(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
              float* __restrict value, float* __restrict weight, SampleCounts& counts) {
-  const std::size_t stride = Stride != 0 ? Stride : cells.correlations;
-  const std::size_t a = first * stride + hands.first - cells.first_correlation;
-  const std::size_t b = first * stride + hands.second - cells.first_correlation;
-  const auto* parts = reinterpret_cast<const float*>(cells.value.data());
-  const float* weights = cells.weight.data();
-  const std::uint8_t* flags = cells.flag.data();
+  const std::size_t stride = Stride != 0 ? Stride : block.correlations.size();
+  const std::size_t a = first * stride + hands.first;
+  const std::size_t b = first * stride + hands.second;
+  const auto* parts = reinterpret_cast<const float*>(block.value.data());
+  const float* weights = block.weight.data();
+  const std::uint8_t* flags = block.flag.data();
   const float factor = hands.single() ? 1 : 4;
   const float half = subtracts(hands.mix) ? -0.5F : 0.5F;
 
@@ -134,21 +134,13 @@ std::string describe_needed(Product product) {
   return text;
 }
 
-void Cells::resize(std::size_t rows, std::size_t channels, int correlation_count) {
-  correlations = correlation_count;
-  uvw_m.resize(rows);
-  value.resize(rows * channels * correlations);
-  weight.resize(value.size());
-  flag.resize(value.size());
-}
-
-void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+void find_remainders(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
                      const Complex* value, const float* weight, Complex* remainder) {
   using Exact = std::complex<double>;
   for (std::size_t i = 0; i < count; ++i) {
-    const Complex* cell = &cells.value[(first + i) * cells.correlations];
-    const Exact a = cell[hands.first - cells.first_correlation];
-    const Exact b = cell[hands.second - cells.first_correlation];
+    const Complex* cell = &block.value[(first + i) * block.correlations.size()];
+    const Exact a = cell[hands.first];
+    const Exact b = cell[hands.second];
     Exact mixed = (subtracts(hands.mix) ? a - b : a + b) / 2.0;
     if (const double turn = quarter_turns(hands.mix); turn != 0)
       mixed = {-turn * mixed.imag(), turn * mixed.real()};
@@ -156,18 +148,18 @@ void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::si
   }
 }
 
-void form_product(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+void form_product(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
                   Complex* value, float* weight, SampleCounts& counts) {
   auto* parts = reinterpret_cast<float*>(value);
-  switch (cells.correlations) {
+  switch (block.correlations.size()) {
     case 1:
-      return combine<1>(cells, hands, first, count, parts, weight, counts);
+      return combine<1>(block, hands, first, count, parts, weight, counts);
     case 2:
-      return combine<2>(cells, hands, first, count, parts, weight, counts);
+      return combine<2>(block, hands, first, count, parts, weight, counts);
     case 4:
-      return combine<4>(cells, hands, first, count, parts, weight, counts);
+      return combine<4>(block, hands, first, count, parts, weight, counts);
     default:
-      return combine<0>(cells, hands, first, count, parts, weight, counts);
+      return combine<0>(block, hands, first, count, parts, weight, counts);
   }
 }
 

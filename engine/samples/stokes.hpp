@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/core/polarisation.hpp"
-#include "engine/samples/samples.hpp"
+#include "engine/samples/vis_block.hpp"
 
 namespace uvsplat {
 
@@ -34,24 +33,12 @@ std::optional<Product> first_product_of(const std::vector<std::string>& correlat
 /// The correlations that could give a product, such as "I, RR, LL, XX or YY".
 std::string describe_needed(Product product);
 
-/// Correlations as a reader found them: [(row × channels + channel) × correlations + correlation].
-struct Cells {
-  std::vector<Uvw> uvw_m;  ///< For each row.
-  BulkVector<Complex> value;
-  BulkVector<float> weight;
-  BulkVector<std::uint8_t> flag;
-  int correlations = 0;
-  int first_correlation = 0;  ///< Those before it in the file were not read.
-
-  void resize(std::size_t rows, std::size_t channels, int correlation_count);
-};
-
 /// What rounding took from the `value`s that form_product made of the same samples.
-void find_remainders(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+void find_remainders(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
                      const Complex* value, const float* weight, Complex* remainder);
 
-/// Turns `count` samples of `cells`, from `first` on, into a product, and counts what it drops.
-void form_product(const Cells& cells, Hands hands, std::size_t first, std::size_t count,
+/// Turns `count` samples of `block`, from `first` on, into a product, and counts what it drops.
+void form_product(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
                   Complex* value, float* weight, SampleCounts& counts);
 
 }  // namespace uvsplat

@@ -1,0 +1,107 @@
+#include "engine/samples/cuts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "engine/core/parallel.hpp"
+
+namespace uvsplat {
+namespace {
+
+struct SampleAt {
+  const SampleChunk& first;  ///< Of the first product, before this cut.
+  std::size_t index;
+  Uvw uvw;  ///< In wavelengths.
+
+  std::size_t row() const { return index / first.channels(); }
+};
+
+/// Drops each kept sample for which unwanted(SampleAt) holds.
+template <class Predicate>
+ChunkStage dropping_stage(DropReason reason, Predicate unwanted) {
+  return [=](std::span<SampleChunk> chunks, SampleCounts& counts) {
+    const auto drop_from = [&](SampleChunk& chunk) {
+      std::uint64_t dropped = 0;
+      for_each_sample(chunk, [&](std::size_t index, const Uvw& uvw) {
+        if (!unwanted(SampleAt{chunks.front(), index, uvw})) return;
+        chunk.weight[index] = 0;
+        chunk.value[index] = 0;
+        ++dropped;
+      });
+      return dropped;
+    };
+    // The first comes last, since the others may be judged by it.
+    parallel_for(chunks.size() - 1, [&](std::size_t i) { drop_from(chunks[i + 1]); });
+    const std::uint64_t counted = drop_from(chunks.front());
+    counts.kept -= counted;
+    counts[reason] += counted;
+  };
+}
+
+bool excludes(const Exclusions& exclusions, const SampleAt& sample) {
+  const auto [u, v, w] = sample.uvw;
+  for (const Polygon& region : exclusions.uv) {
+    if (region.contains({u, v}) || region.contains({-u, -v})) return true;
+  }
+  const SampleChunk& chunk = sample.first;
+  if (!exclusions.amplitude.empty() && chunk.weight[sample.index] > 0) {
+    const std::complex<double> value = chunk.value[sample.index];
+    const Point place{std::sqrt(u * u + v * v), std::sqrt(std::norm(value))};
+    for (const Polygon& region : exclusions.amplitude) {
+      if (region.contains(place)) return true;
+    }
+  }
+  return std::ranges::any_of(exclusions.baselines, [&](const BaselineSpan& span) {
+    const std::size_t row = sample.row();
+    return std::minmax(span.antenna1, span.antenna2) ==
+               std::minmax(chunk.antenna1[row], chunk.antenna2[row]) &&
+           chunk.time_s[row] >= span.start_s && chunk.time_s[row] <= span.end_s;
+  });
+}
+
+}  // namespace
+
+ChunkStage uv_range_stage(const UvRange& range) {
+  if (range == UvRange()) return {};
+  return dropping_stage(DropReason::outside_uv_range, [range](const SampleAt& sample) {
+    const Uvw& uvw = sample.uvw;
+    const double squared = uvw.u * uvw.u + uvw.v * uvw.v;
+    return squared < range.min * range.min || squared > range.max * range.max;
+  });
+}
+
+ChunkStage antenna_stage(const std::vector<int>& excluded) {
+  if (excluded.empty()) return {};
+  return dropping_stage(DropReason::excluded, [excluded](const SampleAt& sample) {
+    const std::size_t row = sample.row();
+    return std::ranges::any_of(excluded, [&](int antenna) {
+      return antenna == sample.first.antenna1[row] || antenna == sample.first.antenna2[row];
+    });
+  });
+}
+
+ChunkStage exclusion_stage(const Exclusions& exclusions) {
+  if (exclusions.size() == 0) return {};
+  return dropping_stage(DropReason::excluded, [exclusions](const SampleAt& sample) {
+    return excludes(exclusions, sample);
+  });
+}
+
+ChunkStage grid_stage(const ImageGeometry& geometry) {
+  const double limit = geometry.uv_limit();
+  return dropping_stage(DropReason::beyond_grid, [limit](const SampleAt& sample) {
+    return std::max(std::abs(sample.uvw.u), std::abs(sample.uvw.v)) >= limit;
+  });
+}
+
+std::vector<int> antennas_in(std::span<const SampleChunk> samples) {
+  std::set<int> antennas;
+  for (const SampleChunk& chunk : samples) {
+    antennas.insert(chunk.antenna1.begin(), chunk.antenna1.end());
+    antennas.insert(chunk.antenna2.begin(), chunk.antenna2.end());
+  }
+  return {antennas.begin(), antennas.end()};
+}
+
+}  // namespace uvsplat
