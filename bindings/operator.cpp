@@ -7,10 +7,9 @@
 
 #include "bindings/arguments.hpp"
 #include "bindings/pixel_frame.hpp"
-#include "compute/cpu/cpu_operator.hpp"
 #include "compute/gridder_choice.hpp"
-#include "compute/methods/stacking/probed_operators.hpp"
-#include "compute/registry.hpp"
+#include "compute/methods/method_choice.hpp"
+#include "compute/probe/probe.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
@@ -20,7 +19,7 @@ namespace uvsplat {
 namespace {
 
 constexpr std::size_t chunk_samples = std::size_t{1} << 17;
-constexpr std::size_t most_channels = 16384;
+constexpr std::size_t max_channels = 16384;
 
 void check_coordinates(std::span<const double> uvw_m, std::span<const double> frequency_hz) {
   constexpr double absurd = 1e30;
@@ -122,15 +121,17 @@ class Operator::State {
     if (count_ == 0) return;
     const Turn turn(*this, stop);
     const double scale = load_model(image);
-    measurement_->forward(*image_, turn.context);
-    const std::vector<BulkVector<Complex>> predicted = measurement_->prediction();
+    const Values predicted = measurement_->forward(*image_, turn.context);
     const double factor = 1 / scale;
-    for_each_sample([&](SampleChunk&, std::size_t chunk, std::size_t own, std::size_t i) {
-      std::complex<double> value = predicted[chunk][own];
-      if (!remainders_.empty()) value += remainders_[chunk][own];
-      if (frame_.has_offset()) value = product(value, offset_phasor(i));
-      vis[i] = std::complex<Real>(value * factor);
-    });
+    const auto hand_over = [&](const auto& chunks) {
+      for_each_sample([&](SampleChunk&, std::size_t chunk, std::size_t own, std::size_t i) {
+        std::complex<double> value = chunks[chunk][own];
+        if (frame_.has_offset()) value = product(value, offset_phasor(i));
+        vis[i] = std::complex<Real>(value * factor);
+      });
+    };
+    precise_ ? hand_over(predicted.download<double>(samples_))
+             : hand_over(predicted.download(samples_));
   }
 
  private:
@@ -175,7 +176,7 @@ class Operator::State {
         const Uvw& own = chunk.uvw_m.emplace_back(frame_.stretched(baseline));
         reach = std::max({reach, std::abs(own.u), std::abs(own.v)});
       }
-      if (reach * finest >= frame_.geometry().uv_limit() || chunk.channels() > most_channels)
+      if (reach * finest >= frame_.geometry().uv_limit() || chunk.channels() > max_channels)
         fold_into_grid(chunk, frame_.geometry());
       chunk.resize_rows(chunk.rows());
       std::ranges::fill(chunk.weight, 1.0F);
@@ -188,24 +189,23 @@ class Operator::State {
   void prepare() {
     const ImageGeometry& geometry = frame_.geometry();
     reconsider(choice_, {geometry, epsilon_, {}, 1}, samples_, {});
-    const GridderEntry& gridder = *choice_.gridder;
-    Backend& backend = *choice_.backend;
-    const CostModel model = gridder.cost_model(backend, epsilon_);
-    const ImagingPlan plan = plan_for(gridder, geometry, measure_extent(samples_), epsilon_, model);
-    if (const std::string need = memory_shortfall(plan, model, backend, 2); !need.empty())
+    OperatorRequest request{choice_.gridder, choice_.backend.get(), geometry, epsilon_};
+    request.samples = {&samples_};
+    request.extent = measure_extent(samples_);
+    request.n_table = frame_.n_table();
+    const MethodPlan method = choose_method(request);
+    if (const std::string need = memory_shortfall(request, method, 2); !need.empty())
       throw ResourceError(fmt::format("this shape and these samples need {}", need));
-    measurement_ = gridder.name == "cpu"
-                       ? cpu::make_operator(plan, samples_, {}, {frame_.n_table(), &remainders_})
-                       : make_probed_operator(gridder, backend, plan, samples_, {});
-    image_ = backend.make_image(geometry);
-    description_ = fmt::format("{} on {}: {}", gridder.name, backend.device_name(),
-                               uvsplat::describe(gridder, plan));
+    measurement_ = method.make({});
+    image_ = choice_.backend->make_image(geometry);
+    description_ = fmt::format("{} on {}: {}", choice_.gridder->name,
+                               choice_.backend->device_name(), method.description);
   }
 
   void make_dirty_image(const RunContext& context) {
     try {
       measurement_->reload(context);
-      measurement_->adjoint(Visibilities::data, *image_, context);
+      measurement_->adjoint(Values::data(), *image_, context);
     } catch (const WrongImage&) {
       if (choice_.reason.empty()) throw;
       const std::string device = choice_.backend->device_name();
@@ -214,7 +214,7 @@ class Operator::State {
       choice_ = start_gridder("cpu", {}, epsilon_);
       prepare();
       description_ += fmt::format("; {} made a wrong image", device);
-      measurement_->adjoint(Visibilities::data, *image_, context);
+      measurement_->adjoint(Values::data(), *image_, context);
     }
   }
 
@@ -270,7 +270,6 @@ class Operator::State {
   SampleSet samples_;
   std::vector<double> offset_paths_;
   std::vector<double> inverse_wavelengths_;
-  std::vector<BulkVector<Complex>> remainders_;
   GridderChoice choice_;
   std::unique_ptr<MeasurementOperator> measurement_;
   std::unique_ptr<Image> image_;

@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <chrono>
 #include <limits>
-#include <optional>
 #include <vector>
 
 #include <fmt/core.h>
 
+#include "compute/methods/method_choice.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat {
 namespace {
 
-constexpr std::uint64_t least_probed_samples = 20'000'000;
-constexpr std::size_t least_probed_pixels = std::size_t{8192} * 8192;
+constexpr std::uint64_t min_probed_samples = 20'000'000;
+constexpr std::size_t min_probed_pixels = std::size_t{8192} * 8192;
 constexpr std::uint64_t probe_samples = 1'000'000;
 constexpr int probe_side = 1024;
 
@@ -50,36 +50,26 @@ SampleSet probe_subset(const SampleSet& samples, std::uint64_t count, double shr
 }
 
 /// How long one adjoint of this plan would take, scaled from a short run on part of the samples.
-double probe_seconds(const GridderEntry& gridder, Backend& backend, const ImagingPlan& plan,
-                     const KernelRequest& kernel, const SampleSet& samples,
-                     const RunContext& context) {
+double probe_seconds(OperatorRequest request, const MethodPlan& method, const RunContext& context) {
   // Coarser pixels over the same field keep the w-planes, and the cost model scales the rest.
-  const ImageGeometry& full = plan.geometry;
+  const ImageGeometry full = request.geometry;
   const int shrink = (std::max(full.width, full.height) + probe_side - 1) / probe_side;
-  const ImageGeometry geometry{std::max(full.width / shrink, 1), std::max(full.height / shrink, 1),
-                               full.scale_rad * shrink};
-  const SampleSet subset = probe_subset(samples, plan.extent.count, shrink);
-  const CostModel model = gridder.cost_model(backend, plan.epsilon);
-  const ImagingPlan small =
-      make_plan(geometry, measure_extent(subset), plan.epsilon, model, kernel);
-  const auto measurement = gridder.make_operator(backend, small, subset, {});
-  const auto image = backend.make_image(geometry);
+  const SampleSet subset = probe_subset(*request.samples.front(), request.extent.count, shrink);
+  request.geometry = {std::max(full.width / shrink, 1), std::max(full.height / shrink, 1),
+                      full.scale_rad * shrink};
+  request.samples = {&subset};
+  request.extent = measure_extent(subset);
+  request.benchmark = true;
+  const MethodPlan small = choose_method(request);
+  const auto measurement = small.make({});
+  const auto image = request.backend->make_image(request.geometry);
   // The first run compiles pipelines and touches memory, which a long job does once too.
-  measurement->adjoint(Visibilities::data, *image, {});
+  measurement->adjoint(Values::data(), *image, {});
   context.check_stop();
   const auto start = std::chrono::steady_clock::now();
-  measurement->adjoint(Visibilities::data, *image, {});
+  measurement->adjoint(Values::data(), *image, {});
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return taken.count() * model.cost(plan) / model.cost(small);
-}
-
-/// None where the job does not fit the back end's memory.
-std::optional<ImagingPlan> plan_that_fits(const GridderEntry& gridder, Backend& backend,
-                                          const JobOutline& job, const SampleExtent& extent) {
-  const CostModel model = gridder.cost_model(backend, job.epsilon);
-  ImagingPlan plan = make_plan(job.geometry, extent, job.epsilon, model, job.kernel);
-  if (!memory_shortfall(plan, model, backend, job.images).empty()) return {};
-  return plan;
+  return taken.count() * method.cost / small.cost;
 }
 
 }  // namespace
@@ -107,18 +97,19 @@ bool prefers_raster(const gpu::DeviceOptions& device) {
 void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& samples,
                 const RunContext& context) {
   if (!choice.may_change) return;
-  const SampleExtent extent = measure_extent(samples);
-  if (!plan_that_fits(*choice.gridder, *choice.backend, job, extent)) {
+  OperatorRequest request{choice.gridder, choice.backend.get(), job.geometry, job.epsilon,
+                          job.kernel};
+  request.samples = {&samples};
+  request.extent = measure_extent(samples);
+  if (!memory_shortfall(request, choose_method(request), job.images).empty()) {
     choice = on_cpu("the job may not fit in the GPU's memory");
     return;
   }
-  if (extent.count < least_probed_samples && job.geometry.pixels() < least_probed_pixels) return;
+  if (request.extent.count < min_probed_samples && job.geometry.pixels() < min_probed_pixels)
+    return;
 
   const StageTimer timer(context, "probe");
   GridderChoice cpu = on_cpu("");
-  const auto backend_of = [&](const GridderEntry& gridder) -> Backend& {
-    return gridder.uses_vulkan() ? *choice.backend : *cpu.backend;
-  };
   const gpu::DeviceInfo& device = choice.backend->gpu_device()->info();
   std::vector<const GridderEntry*> rivals{choice.gridder};
   for (const GridderEntry& gridder : gridders()) {
@@ -128,9 +119,11 @@ void reconsider(GridderChoice& choice, const JobOutline& job, const SampleSet& s
   }
   std::vector<double> seconds;
   for (const GridderEntry* gridder : rivals) {
-    Backend& backend = backend_of(*gridder);
-    const std::optional<ImagingPlan> plan = plan_that_fits(*gridder, backend, job, extent);
-    seconds.push_back(plan ? probe_seconds(*gridder, backend, *plan, job.kernel, samples, context)
+    request.gridder = gridder;
+    request.backend = (gridder->uses_vulkan() ? choice : cpu).backend.get();
+    const MethodPlan method = choose_method(request);
+    const bool fits = memory_shortfall(request, method, job.images).empty();
+    seconds.push_back(fits ? probe_seconds(request, method, context)
                            : std::numeric_limits<double>::infinity());
   }
   const std::size_t winner = clear_winner(seconds);

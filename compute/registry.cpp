@@ -78,13 +78,13 @@ std::unique_ptr<MeasurementOperator> stack_on_vulkan(Backend& backend, const Ima
                          make_vulkan_transform(device, plan));
 }
 
-std::unique_ptr<ProductOperators> share_sprites(Backend& backend, const ImagingPlan& plan,
-                                                std::span<const SampleSet* const> products,
-                                                const RunContext& context) {
+std::unique_ptr<MeasurementOperator> share_sprites(Backend& backend, const ImagingPlan& plan,
+                                                   std::span<const SampleSet* const> products,
+                                                   const RunContext& context) {
   gpu::Device& device = *backend.gpu_device();
-  return make_shared_w_stacking(plan.planes.count(), static_cast<int>(products.size()),
-                                make_shared_raster_gridder(device, plan, products, context),
-                                make_vulkan_transform(device, plan));
+  return make_w_stacking(plan.planes.count(),
+                         make_shared_raster_gridder(device, plan, products, context),
+                         make_vulkan_transform(device, plan), static_cast<int>(products.size()));
 }
 
 constexpr GridderEntry cpu_gridder{
@@ -123,7 +123,7 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
      .make_backend = make_vulkan_backend,
      .cost_model = vulkan_cost_model<raster_cost, raster_bytes>,
      .make_operator = stack_on_vulkan<make_raster_gridder>,
-     .make_shared_operators = share_sprites},
+     .make_shared_operator = share_sprites},
     {"atomic", "compute shader: scatter with atomic additions", least_single_epsilon,
      atomic_obstacle, make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_atomic_gridder>, not_repeatable},
@@ -239,38 +239,6 @@ std::unique_ptr<minor::Primitives> make_primitives(Backend& backend) {
 
 ImageStatistics image_statistics(const HostImage& image) {
   return host_statistics(image);
-}
-
-std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
-                                                         Backend& backend, const ImagingPlan& plan,
-                                                         std::span<const SampleSet* const> products,
-                                                         const RunContext& context) {
-  if (products.size() > 1 && gridder.make_shared_operators)
-    return gridder.make_shared_operators(backend, plan, products, context);
-  std::vector<std::unique_ptr<MeasurementOperator>> operators;
-  for (const SampleSet* samples : products)
-    operators.push_back(gridder.make_operator(backend, plan, *samples, context));
-  return take_turns(std::move(operators));
-}
-
-double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images) {
-  return model.bytes(plan) + images * static_cast<double>(sizeof(float) * plan.geometry.pixels());
-}
-
-double resting_bytes(const ImagingPlan& plan, const CostModel& model) {
-  ImagingPlan without_samples = plan;
-  without_samples.extent.count = 0;
-  return model.bytes(plan) - model.bytes(without_samples);
-}
-
-std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
-                             const Backend& backend, int images) {
-  const double bytes = predicted_bytes(plan, model, images);
-  if (bytes > backend.memory_bytes()) {
-    return fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
-                       backend.device_name(), format_bytes(backend.memory_bytes()));
-  }
-  return oversized_array(plan, model, backend);
 }
 
 std::string oversized_array(const ImagingPlan& plan, const CostModel& model,

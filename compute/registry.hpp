@@ -8,7 +8,7 @@
 #include "engine/gpu/device.hpp"
 #include "engine/ops/deconvolver.hpp"
 #include "engine/ops/kernels/plan.hpp"
-#include "engine/ops/product_operators.hpp"
+#include "engine/ops/measurement_operator.hpp"
 
 // Help text, `devices` and the conformance tests all iterate over these lists.
 
@@ -35,9 +35,9 @@ struct GridderEntry {
   bool has_kernel = true;
   bool uses_opengl = false;
   /// For a gridder whose polarisation products share work; otherwise null.
-  std::unique_ptr<ProductOperators> (*make_shared_operators)(Backend&, const ImagingPlan&,
-                                                             std::span<const SampleSet* const>,
-                                                             const RunContext&) = nullptr;
+  std::unique_ptr<MeasurementOperator> (*make_shared_operator)(Backend&, const ImagingPlan&,
+                                                               std::span<const SampleSet* const>,
+                                                               const RunContext&) = nullptr;
 
   bool uses_vulkan() const { return obstacle != nullptr; }
   bool uses_device() const { return uses_vulkan() || uses_opengl; }
@@ -87,24 +87,10 @@ std::unique_ptr<minor::Primitives> make_primitives(Backend& backend);
 /// As Backend::statistics, of pixels on the host.
 ImageStatistics image_statistics(const HostImage& image);
 
-/// The sets have the same rows and channels, and each keeps at least one sample. The plan covers
-/// every sample that any of them keeps.
-std::unique_ptr<ProductOperators> make_product_operators(const GridderEntry& gridder,
-                                                         Backend& backend, const ImagingPlan& plan,
-                                                         std::span<const SampleSet* const> products,
-                                                         const RunContext& context);
-
 inline constexpr int images_while_cleaning = 8;
 
-/// The memory that the operator and some images need.
-double predicted_bytes(const ImagingPlan& plan, const CostModel& model, int images);
-/// The most that the operator of one product holds while it rests.
-double resting_bytes(const ImagingPlan& plan, const CostModel& model);
 /// Says so if the plan's largest array is more than the back end allows; otherwise empty.
 std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
                             const Backend& backend);
-/// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
-std::string memory_shortfall(const ImagingPlan& plan, const CostModel& model,
-                             const Backend& backend, int images);
 
 }  // namespace uvsplat

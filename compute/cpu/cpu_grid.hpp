@@ -3,6 +3,7 @@
 #include <complex>
 #include <vector>
 
+#include "engine/core/parallel.hpp"
 #include "engine/ops/gridder.hpp"
 
 namespace uvsplat::cpu {
@@ -20,6 +21,12 @@ class CpuGrid final : public Grid {
   std::complex<Real>* at(int slot, int u, int v) { return &slots_[slot][index(u, v)]; }
   const std::complex<Real>* at(int slot, int u, int v) const { return &slots_[slot][index(u, v)]; }
   std::size_t pitch() const { return cells_.v.size(); }
+  void clear(int slot, const CellBox& cells) {
+    parallel_blocks(cells.u.size(), 64, [&](std::size_t first, std::size_t end) {
+      for (auto row = static_cast<int>(first); row < static_cast<int>(end); ++row)
+        std::fill_n(at(slot, cells.u.begin + row, cells.v.begin), cells.v.size(), 0);
+    });
+  }
 
  private:
   std::size_t index(int u, int v) const {

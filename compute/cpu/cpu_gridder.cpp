@@ -7,7 +7,6 @@
 #include "compute/cpu/cpu_grid.hpp"
 #include "compute/cpu/tile_kernels.hpp"
 #include "engine/core/parallel.hpp"
-#include "engine/core/rounding.hpp"
 
 namespace uvsplat::cpu {
 namespace {
@@ -25,14 +24,12 @@ int most_hits(double epsilon) {
 template <class Real>
 class CpuGridder final : public Gridder {
  public:
-  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context,
-             std::vector<BulkVector<Complex>>* remainders)
+  CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context)
       : inputs_{samples, plan, Binning(plan, tile_cells, 1), most_hits<Real>(plan.epsilon)},
         plane_weights_(fit_plane_weights(plan.planes, plan.epsilon)),
         runs_(sort_samples(samples, inputs_.binning, context)),
         colours_(make_tiles(runs_)),
-        footprints_(plan.planes.count()),
-        remainders_(std::is_same_v<Real, double> ? remainders : nullptr) {
+        footprints_(plan.planes.count()) {
     const Polynomials kernel = fit_kernel(plan.kernel);
     inputs_.kernel_degree = kernel.degree;
     inputs_.kernel_coefficients.assign(kernel.coefficients.begin(), kernel.coefficients.end());
@@ -60,18 +57,18 @@ class CpuGridder final : public Gridder {
   void reload() override {
     const double total = total_weight(inputs_.samples);
     inputs_.weight_scale = total > 0 ? 1 / total : 0;
-    inputs_.prediction.clear();
   }
 
-  void select(Visibilities which) override {
-    const bool nothing_to_subtract = which == Visibilities::residual && inputs_.prediction.empty();
-    inputs_.which = nothing_to_subtract ? Visibilities::data : which;
+  void select(const Values& values) override {
+    // The last sum goes before the next one takes its memory.
+    inputs_.values = {};
+    inputs_.values = {values, inputs_.samples};
     inputs_.with_psf = false;
   }
 
   bool grids_psf_alongside() const override { return true; }
   void select_data_and_ones() override {
-    select(Visibilities::data);
+    select(Values::data());
     inputs_.with_psf = true;
   }
 
@@ -94,11 +91,9 @@ class CpuGridder final : public Gridder {
     }
   }
 
-  void clear_prediction() override {
-    inputs_.prediction.resize(inputs_.samples.size());
-    parallel_for(inputs_.samples.size(), [&](std::size_t i) {
-      inputs_.prediction[i].assign(inputs_.samples[i].size(), {});
-    });
+  Values start_prediction() override {
+    HostArray<Real>::renew(inputs_.prediction, inputs_.samples);
+    return Values::holding(inputs_.prediction);
   }
 
   void degrid(IndexRange planes, const Grid& any_grid, const RunContext& context) override {
@@ -118,22 +113,10 @@ class CpuGridder final : public Gridder {
     });
   }
 
-  std::vector<BulkVector<Complex>> prediction() override {
-    if (inputs_.prediction.empty()) clear_prediction();
-    std::vector<BulkVector<Complex>> result(inputs_.samples.size());
-    if (remainders_) remainders_->assign(result.size(), {});
-    parallel_for(result.size(), [&](std::size_t i) {
-      result[i].resize(inputs_.prediction[i].size());
-      std::ranges::transform(inputs_.prediction[i], result[i].begin(),
-                             [](auto value) { return Complex(value); });
-      for (std::size_t j = 0; remainders_ && j < result[i].size(); ++j)
-        (*remainders_)[i].push_back(
-            rounding_remainder(std::complex<double>(inputs_.prediction[i][j])));
-    });
-    return result;
+  void free_scratch() override {
+    inputs_.values = {};
+    inputs_.prediction.reset();
   }
-
-  void free_prediction() override { inputs_.prediction.clear(); }
 
  private:
   using Pieces = std::span<const Piece>;
@@ -260,23 +243,15 @@ class CpuGridder final : public Gridder {
   BulkVector<ChannelRun> runs_;
   ColouredTiles colours_;
   std::vector<CellBox> footprints_;
-  std::vector<BulkVector<Complex>>* remainders_;
 };
 
 }  // namespace
 
-template <class Real>
 std::unique_ptr<Gridder> make_gridder(const ImagingPlan& plan, const SampleSet& samples,
-                                      const RunContext& context,
-                                      std::vector<BulkVector<Complex>>* remainders) {
-  return std::make_unique<CpuGridder<Real>>(plan, samples, context, remainders);
+                                      const RunContext& context) {
+  if (plan.epsilon < least_single_epsilon)
+    return std::make_unique<CpuGridder<double>>(plan, samples, context);
+  return std::make_unique<CpuGridder<float>>(plan, samples, context);
 }
-
-template std::unique_ptr<Gridder> make_gridder<float>(const ImagingPlan&, const SampleSet&,
-                                                      const RunContext&,
-                                                      std::vector<BulkVector<Complex>>*);
-template std::unique_ptr<Gridder> make_gridder<double>(const ImagingPlan&, const SampleSet&,
-                                                       const RunContext&,
-                                                       std::vector<BulkVector<Complex>>*);
 
 }  // namespace uvsplat::cpu

@@ -12,16 +12,6 @@
 namespace uvsplat::cpu {
 namespace {
 
-template <class Real>
-std::unique_ptr<MeasurementOperator> stack(const ImagingPlan& plan, const SampleSet& samples,
-                                           const RunContext& context,
-                                           const Extensions& extensions) {
-  return make_w_stacking(
-      plan.planes.count(),
-      make_gridder<Real>(plan, samples, context, extensions.prediction_remainders),
-      make_transform<Real>(plan, extensions.n_table));
-}
-
 /// Whether the polynomials of the planes' weights would round away a part of the epsilon.
 bool loses_digits(const ImagingPlan& plan) {
   constexpr int surely_safe = 5;
@@ -66,10 +56,10 @@ double bytes(const ImagingPlan& plan) {
 
 std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
                                                    const SampleSet& samples,
-                                                   const RunContext& context,
-                                                   const Extensions& extensions) {
-  return plan.epsilon < least_single_epsilon ? stack<double>(plan, samples, context, extensions)
-                                             : stack<float>(plan, samples, context, extensions);
+                                                   const RunContext& context) {
+  const auto make =
+      plan.epsilon < least_single_epsilon ? make_transform<double> : make_transform<float>;
+  return make_w_stacking(plan.planes.count(), make_gridder(plan, samples, context), make(plan));
 }
 
 CostModel cost_model(double epsilon) {

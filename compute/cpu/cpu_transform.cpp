@@ -39,9 +39,8 @@ class CpuTransform final : public GridTransform {
   using Cells = BulkVector<Cell>;
 
  public:
-  CpuTransform(const ImagingPlan& plan, std::span<const double> n_table)
+  explicit CpuTransform(const ImagingPlan& plan)
       : plan_(plan),
-        n_table_(n_table),
         geometry_(plan.geometry),
         along_u_(plan.grid_width),
         along_v_(plan.grid_height),
@@ -49,7 +48,7 @@ class CpuTransform final : public GridTransform {
         blocks_{-(geometry_.centre_y() + block_rows - 1) / block_rows,
                 (geometry_.height - 1 - geometry_.centre_y()) / block_rows + 1} {
     const Correction correction(plan);
-    if (!n_table.empty()) {
+    if (!plan.n_table.empty()) {
       correct_each_pixel(correction);
       return;
     }
@@ -133,7 +132,7 @@ class CpuTransform final : public GridTransform {
     parallel_for(geometry_.height, [&](std::size_t y) {
       const int down = std::abs(static_cast<int>(y) - geometry_.centre_y());
       for (int x = 0; x < geometry_.width; ++x) {
-        const double n = n_table_[y * geometry_.width + x] - plan_.planes.n_centre;
+        const double n = plan_.n_table[y * geometry_.width + x] - plan_.planes.n_centre;
         corrections_[y * geometry_.width + x] =
             std::isnan(n)
                 ? 0
@@ -253,7 +252,7 @@ class CpuTransform final : public GridTransform {
       const double w = owner_.plan_.planes.w(plane_.index);
       const double n_centre = owner_.plan_.planes.n_centre;
       const std::size_t start = static_cast<std::size_t>(y) * geometry_.width;
-      const double* n = &owner_.n_table_[start];
+      const double* n = &owner_.plan_.n_table[start];
       const Real* correction = &owner_.corrections_[start];
       Real* real = screen_real() + columns_.begin;
       Real* imag = screen_imag() + columns_.begin;
@@ -265,7 +264,7 @@ class CpuTransform final : public GridTransform {
     }
 
     void make_screen(int y) {
-      if (!owner_.n_table_.empty()) return make_screen_from_table(y);
+      if (!owner_.plan_.n_table.empty()) return make_screen_from_table(y);
       const WPlanes& planes = owner_.plan_.planes;
       const int distance = std::abs(y - geometry_.centre_y());
       const Real* correction =
@@ -309,7 +308,6 @@ class CpuTransform final : public GridTransform {
   };
 
   ImagingPlan plan_;
-  std::span<const double> n_table_;
   ImageGeometry geometry_;
   FftwPlan<Real> along_u_;
   FftwPlan<Real> along_v_;
@@ -323,14 +321,11 @@ class CpuTransform final : public GridTransform {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan,
-                                              std::span<const double> n_table) {
-  return std::make_unique<CpuTransform<Real>>(plan, n_table);
+std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan) {
+  return std::make_unique<CpuTransform<Real>>(plan);
 }
 
-template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&,
-                                                              std::span<const double>);
-template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&,
-                                                               std::span<const double>);
+template std::unique_ptr<GridTransform> make_transform<float>(const ImagingPlan&);
+template std::unique_ptr<GridTransform> make_transform<double>(const ImagingPlan&);
 
 }  // namespace uvsplat::cpu

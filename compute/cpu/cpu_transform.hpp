@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "engine/ops/gridder.hpp"
 #include "engine/ops/kernels/plan.hpp"
@@ -9,9 +8,8 @@
 namespace uvsplat::cpu {
 
 /// Transforms between CpuGrid<Real> and CpuImage with FFTW, one axis at a time. It skips the
-/// grid's empty rows, a model's empty rows, and the padding. `n_table` is as in Extensions.
+/// grid's empty rows, a model's empty rows, and the padding.
 template <class Real>
-std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan,
-                                              std::span<const double> n_table = {});
+std::unique_ptr<GridTransform> make_transform(const ImagingPlan& plan);
 
 }  // namespace uvsplat::cpu

@@ -33,7 +33,8 @@ HWY_INLINE void append_values(const TileInputs<Real>& inputs, const ChannelRun& 
     const auto weight = PromoteTo(doubles, LoadU(floats, chunk.weight.data() + run.first + i));
     store_as(Mul(weight, Set(doubles, inputs.weight_scale)), &block.weight[block.size + i]);
   }
-  if (inputs.which == Visibilities::ones) return;
+  const HostValues<Real>& selected = inputs.values;
+  if (selected.ones) return;
   constexpr auto reals = SampleBlock<Real>::reals;
   const auto load = [&](const BulkVector<Complex>& values, int part) HWY_ATTR {
     const float* first = reinterpret_cast<const float*>(values.data() + run.first) + part;
@@ -43,16 +44,15 @@ HWY_INLINE void append_values(const TileInputs<Real>& inputs, const ChannelRun& 
       return PromoteTo(reals, LoadU(floats, first));
     }
   };
+  const auto load_own = [&](const ChunkArrays<Real>& values, int part) HWY_ATTR {
+    return LoadU(reals, reinterpret_cast<const Real*>(&values[run.chunk][run.first]) + part);
+  };
+  const bool is_evaluated = !selected.evaluated.empty();
   const auto conjugation = OddEven(Set(reals, static_cast<Real>(sign)), Set(reals, 1));
   for (int part = 0; part < 2 * run.count; part += SampleBlock<Real>::lanes) {
-    auto value = load(chunk.value, part);
-    if (!chunk.remainder.empty()) value = Add(value, load(chunk.remainder, part));
-    if (inputs.which == Visibilities::residual) {
-      value =
-          Sub(value,
-              LoadU(reals, reinterpret_cast<const Real*>(&inputs.prediction[run.chunk][run.first]) +
-                               part));
-    }
+    auto value = is_evaluated ? load_own(selected.evaluated, part) : load(chunk.value, part);
+    if (!is_evaluated && !chunk.remainder.empty()) value = Add(value, load(chunk.remainder, part));
+    if (selected.subtracted) value = Sub(value, load_own(*selected.subtracted, part));
     StoreU(Mul(value, conjugation), reals, &block.values[2 * block.size + part]);
   }
 }
@@ -67,7 +67,7 @@ HWY_INLINE void weight_values(const TileInputs<Real>& inputs, SampleBlock<Real>&
     cosine = Mul(cosine, Load(reals, &block.weight[at]));
     sine = Mul(sine, Load(reals, &block.weight[at]));
     if (inputs.with_psf) StoreInterleaved2(cosine, sine, reals, &block.ones[2 * at]);
-    if (inputs.which == Visibilities::ones) {
+    if (inputs.values.ones) {
       StoreInterleaved2(cosine, sine, reals, &block.values[2 * at]);
     } else {
       LoadInterleaved2(reals, &block.values[2 * at], real, imag);
@@ -82,14 +82,18 @@ void spread(const TileInputs<Real>& inputs, const Piece& piece, const SlotWeight
             TileBuffer<Real>& tile) {
   SampleBlock<Real>& block = thread_block<Real>();
   const auto add_block = Footprints<Real>::spreader(inputs.support());
+  const HostValues<Real>& values = inputs.values;
   for (std::size_t i = 0; i < piece.runs.size(); ++i) {
     const ChannelRun& ahead = piece.runs[std::min(i + prefetch_distance, piece.runs.size() - 1)];
     const SampleChunk& chunk = inputs.samples[ahead.chunk];
     __builtin_prefetch(&chunk.uvw_m[ahead.first / static_cast<std::uint32_t>(chunk.channels())]);
     prefetch_run(chunk.weight.data(), ahead);
-    if (inputs.which != Visibilities::ones) prefetch_run(chunk.value.data(), ahead);
-    if (inputs.which == Visibilities::residual)
-      prefetch_run(inputs.prediction[ahead.chunk].data(), ahead);
+    if (!values.evaluated.empty()) {
+      prefetch_run(values.evaluated[ahead.chunk].data(), ahead);
+    } else if (!values.ones) {
+      prefetch_run(chunk.value.data(), ahead);
+    }
+    if (values.subtracted) prefetch_run((*values.subtracted)[ahead.chunk].data(), ahead);
 
     const ChannelRun& run = piece.runs[i];
     append_values(inputs, run, block.place(inputs, run), block);
@@ -120,12 +124,13 @@ void gather(TileInputs<Real>& inputs, const Piece& piece, const SlotWeights<Real
             const TileBuffer<Real>& tile) {
   SampleBlock<Real>& block = thread_block<Real>();
   const auto sum_block = Footprints<Real>::gatherer(inputs.support());
+  ChunkArrays<Real>& prediction = inputs.prediction->chunks;
   std::array<Real, SampleBlock<Real>::enough> signs;
   for (std::size_t first = 0, i = 0; i < piece.runs.size(); ++i) {
     const ChannelRun& ahead = piece.runs[std::min(i + prefetch_distance, piece.runs.size() - 1)];
     const SampleChunk& chunk = inputs.samples[ahead.chunk];
     __builtin_prefetch(&chunk.uvw_m[ahead.first / static_cast<std::uint32_t>(chunk.channels())]);
-    prefetch_run(inputs.prediction[piece.runs[i].chunk].data(), piece.runs[i]);
+    prefetch_run(prediction[piece.runs[i].chunk].data(), piece.runs[i]);
 
     signs[i - first] = static_cast<Real>(block.place(inputs, piece.runs[i]));
     block.size += piece.runs[i].count;
@@ -137,7 +142,7 @@ void gather(TileInputs<Real>& inputs, const Piece& piece, const SlotWeights<Real
     for (std::size_t r = first; r <= i; ++r) {
       const ChannelRun& run = piece.runs[r];
       // Only these elements are this thread's, so no whole vector is written past the run's end.
-      Real* __restrict target = reinterpret_cast<Real*>(&inputs.prediction[run.chunk][run.first]);
+      Real* __restrict target = reinterpret_cast<Real*>(&prediction[run.chunk][run.first]);
       const Real sign = signs[r - first];
       for (int s = 0; s < run.count; ++s, value += 2) {
         target[2 * s] += value[0];

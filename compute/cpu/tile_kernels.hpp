@@ -9,7 +9,7 @@
 #include "compute/cpu/polynomials.hpp"
 #include "compute/cpu/tiles.hpp"
 #include "engine/core/index_range.hpp"
-#include "engine/ops/measurement_operator.hpp"
+#include "engine/ops/values.hpp"
 
 namespace uvsplat::cpu {
 
@@ -50,13 +50,13 @@ struct TileInputs {
   ImagingPlan plan;
   Binning binning;
   int most_hits;
-  std::vector<BulkVector<double>> inverse_wavelengths;  ///< Of each chunk, as is the prediction.
-  std::vector<BulkVector<std::complex<Real>>> prediction;
+  std::vector<BulkVector<double>> inverse_wavelengths;  ///< Of each chunk.
+  std::shared_ptr<HostArray<Real>> prediction;
   int kernel_degree = 0;
   std::vector<Real> kernel_coefficients;  ///< As in Polynomials.
   std::vector<Real> kernel_table;         ///< For a table look-up: [entry][tap], with both ends.
   double weight_scale = 0;
-  Visibilities which = Visibilities::data;
+  HostValues<Real> values;
   bool with_psf = false;  ///< The upper half of the slots takes the weights, for the PSF.
 
   int support() const { return plan.kernel.support; }

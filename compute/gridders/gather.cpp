@@ -145,9 +145,9 @@ class CappedGridder final : public ComputeGridder {
     overflow_.reload();
   }
 
-  void select(Visibilities which) override {
-    ComputeGridder::select(which);
-    overflow_.select(which, [&] { return prediction(); });
+  void select(const Values& values) override {
+    ComputeGridder::select(values);
+    overflow_.select(values);
   }
 
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override {

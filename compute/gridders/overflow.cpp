@@ -31,8 +31,8 @@ Overflow::Overflow(gpu::Device& device, const ImagingPlan& plan, const SampleSet
                    const OverflowingRuns& runs, const RunContext& context)
     : device_(device), samples_(samples), band_(device, band_bytes) {
   copy_rows(runs);
-  copy_samples({});
-  gridder_ = cpu::make_gridder<float>(plan, copy_, context);
+  copy_weights();
+  gridder_ = cpu::make_gridder(plan, copy_, context);
   CellBox cells;
   for (int plane = 0; plane < plan.planes.count(); ++plane) {
     cells = hull(cells, gridder_->footprint(plane));
@@ -60,31 +60,28 @@ void Overflow::copy_rows(const OverflowingRuns& runs) {
   }
 }
 
-void Overflow::copy_samples(const Prediction& subtracted) {
-  for (const auto& [source, chunk, first] : runs_) {
-    for (std::size_t i = 0; i < source.count; ++i) {
-      Complex value = samples_[source.chunk].value[source.first + i];
-      if (!subtracted.empty()) value -= subtracted[source.chunk][source.first + i];
-      copy_[chunk].value[first + i] = value;
-      copy_[chunk].weight[first + i] = samples_[source.chunk].weight[source.first + i];
-    }
-  }
-  holds_residual_ = !subtracted.empty();
+void Overflow::copy_weights() {
+  for (const auto& [source, chunk, first] : runs_)
+    std::copy_n(&samples_[source.chunk].weight[source.first], source.count,
+                &copy_[chunk].weight[first]);
   // The CPU's gridder divides by the weight of its own samples alone.
   const double total = total_weight(samples_);
   share_of_weight_ = total > 0 ? static_cast<float>(total_weight(copy_) / total) : 0;
 }
 
 void Overflow::reload() {
-  copy_samples({});
+  copy_weights();
   gridder_->reload();
 }
 
-void Overflow::select(Visibilities which, const std::function<Prediction()>& prediction) {
+void Overflow::select(const Values& values) {
   if (runs_.empty()) return;
-  if (which == Visibilities::residual) copy_samples(prediction());
-  if (which == Visibilities::data && holds_residual_) copy_samples({});
-  gridder_->select(which == Visibilities::ones ? Visibilities::ones : Visibilities::data);
+  const HostValues<float> selected(values, samples_);
+  for (const auto& [source, chunk, first] : runs_) {
+    for (std::size_t i = 0; i < source.count; ++i)
+      copy_[chunk].value[first + i] =
+          selected.at(samples_[source.chunk], source.chunk, source.first + i);
+  }
 }
 
 void Overflow::grid(IndexRange planes, const RunContext& context) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <mutex>
 
 #include "engine/gpu/device.hpp"
 #include "engine/gpu/device_grid.hpp"
+#include "engine/ops/gridder.hpp"
 #include "engine/ops/kernels/sample_order.hpp"
 
 namespace uvsplat::compute {
@@ -25,14 +25,12 @@ class OverflowingRuns {
 /// Grids some of the samples with the `cpu` gridder, for adding to a grid on the device.
 class Overflow {
  public:
-  using Prediction = std::vector<BulkVector<Complex>>;
-
   Overflow(gpu::Device& device, const ImagingPlan& plan, const SampleSet& samples,
            const OverflowingRuns& runs, const RunContext& context);
 
   void reload();
-  /// The device degrids every sample, so the residual needs its prediction.
-  void select(Visibilities which, const std::function<Prediction()>& prediction);
+  /// The device degrids every sample, so a residual takes a download of its prediction.
+  void select(const Values& values);
   /// Uses the CPU alone, so it may run beside the device's commands.
   void grid(IndexRange planes, const RunContext& context);
   /// Adds a plane of the last grid(), all of which lies within `footprint`.
@@ -47,14 +45,13 @@ class Overflow {
   };
 
   void copy_rows(const OverflowingRuns& runs);
-  void copy_samples(const Prediction& subtracted);
+  void copy_weights();
 
   gpu::Device& device_;
   const SampleSet& samples_;
   std::vector<CopiedRun> runs_;
   SampleSet copy_;  ///< The rows that overflow, with all their other samples dropped.
   float share_of_weight_ = 0;
-  bool holds_residual_ = false;
   std::unique_ptr<Gridder> gridder_;
   std::unique_ptr<Grid> grid_;
   gpu::Buffer band_;

@@ -38,15 +38,15 @@ class BeamsInImage final : public GroupedOperator {
   void add_adjoint(std::size_t group, SampleSet& samples, double share, Image& image,
                    const RunContext& context) override {
     const auto own = backend().make_image(image.geometry());
-    factory_(samples, context)->adjoint(Visibilities::data, *own, context);
+    factory_(samples, context)->adjoint(Values::data(), *own, context);
     backend().apply(PixelOperation::add, image, *times_pattern(group, *own, context), share);
   }
 
-  Prediction predict(std::size_t group, SampleSet& samples, const Image& model,
-                     const RunContext& context) override {
+  ChunkValues predict(std::size_t group, SampleSet& samples, const Image& model,
+                      const RunContext& context) override {
     const auto measurement = factory_(samples, context);
-    measurement->forward(*times_pattern(group, model, context), context);
-    return measurement->prediction();
+    const Values seen = measurement->forward(*times_pattern(group, model, context), context);
+    return seen.download(samples);
   }
 
   std::unique_ptr<Image> times_pattern(std::size_t group, const Image& image,

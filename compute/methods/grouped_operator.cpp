@@ -59,29 +59,30 @@ void GroupedOperator::reload(const RunContext& /*context*/) {
   total_weight_ = total_weight(samples_);
 }
 
-SampleSet GroupedOperator::extract(const SampleGroup& group, Visibilities which) const {
+SampleSet GroupedOperator::extract(const SampleGroup& group,
+                                   const HostValues<float>& values) const {
   SampleSet samples(group.size());
-  const bool subtracts = which == Visibilities::residual && !prediction_.empty();
   parallel_for(group.size(), [&](std::size_t i) {
     const ChunkPart& part = group[i];
     const SampleChunk& chunk = samples_[part.chunk];
     SampleChunk& copy = samples[i] = labels_of(part, chunk);
     for_each_index(part, chunk, [&](std::size_t to, std::size_t from) {
       copy.weight[to] = chunk.weight[from];
-      Complex value = which == Visibilities::ones ? 1 : chunk.value[from];
-      if (subtracts) value -= prediction_[part.chunk][from];
-      copy.value[to] = chunk.weight[from] > 0 ? value : 0;
+      copy.value[to] = chunk.weight[from] > 0 ? values.at(chunk, part.chunk, from) : 0;
     });
   });
   return samples;
 }
 
-void GroupedOperator::adjoint(Visibilities which, Image& image, const RunContext& context) {
+void GroupedOperator::adjoint(const Values& values, const ImageList<Image>& images,
+                              const RunContext& context) {
+  const HostValues<float> selected(values, samples_);
+  Image& image = images[0];
   StagesOnly stages(context);
   between_passes(nullptr);
   backend_.clear(image);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    SampleSet samples = extract(groups_[group], which);
+    SampleSet samples = extract(groups_[group], selected);
     if (const double weight = total_weight(samples); weight > 0)
       add_adjoint(group, samples, weight / total_weight_, image, context.observed_by(stages));
     context.progress("gridding", fraction(group + 1, groups_.size()));
@@ -89,34 +90,24 @@ void GroupedOperator::adjoint(Visibilities which, Image& image, const RunContext
   between_passes(&image);
 }
 
-void GroupedOperator::start_prediction() {
-  prediction_.resize(samples_.size());
-  parallel_for(samples_.size(),
-               [&](std::size_t i) { prediction_[i].assign(samples_[i].size(), Complex()); });
-}
-
-void GroupedOperator::forward(const Image& model, const RunContext& context) {
+Values GroupedOperator::forward(const ImageList<const Image>& models, const RunContext& context) {
   StagesOnly stages(context);
   between_passes(nullptr);
-  start_prediction();
+  HostArray<float>::renew(prediction_, samples_);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    SampleSet samples = extract(groups_[group], Visibilities::data);
+    SampleSet samples = extract(groups_[group], {});
     if (total_weight(samples) == 0) continue;
-    const Prediction found = predict(group, samples, model, context.observed_by(stages));
+    const ChunkValues found = predict(group, samples, models[0], context.observed_by(stages));
     parallel_for(found.size(), [&](std::size_t i) {
       const ChunkPart& part = groups_[group][i];
       for_each_index(part, samples_[part.chunk], [&](std::size_t from, std::size_t to) {
-        prediction_[part.chunk][to] = found[i][from];
+        prediction_->chunks[part.chunk][to] = found[i][from];
       });
     });
     context.progress("predicting", fraction(group + 1, groups_.size()));
   }
   between_passes(nullptr);
-}
-
-Prediction GroupedOperator::prediction() {
-  if (prediction_.empty()) start_prediction();
-  return prediction_;
+  return Values::holding(prediction_);
 }
 
 }  // namespace uvsplat

@@ -15,23 +15,22 @@ struct ChunkPart {
 };
 
 using SampleGroup = std::vector<ChunkPart>;
-using Prediction = std::vector<BulkVector<Complex>>;
 
 /// Makes the operator of one group's samples, of which at least one is kept.
 using OperatorFactory =
-    std::function<std::shared_ptr<MeasurementOperator>(const SampleSet&, const RunContext&)>;
+    std::function<std::unique_ptr<MeasurementOperator>(const SampleSet&, const RunContext&)>;
 
-/// An operator that is a sum over groups of samples. A group's samples are copied out only while it
-/// is at work, so the memory does not grow with their number.
+/// An operator of one product that is a sum over groups of samples. A group's samples are copied
+/// out only while it is at work, so the memory does not grow with their number.
 class GroupedOperator : public MeasurementOperator {
  public:
   GroupedOperator(Backend& backend, const SampleSet& samples, std::vector<SampleGroup> groups);
 
   void reload(const RunContext& context) final;
-  void adjoint(Visibilities which, Image& image, const RunContext& context) final;
-  void forward(const Image& model, const RunContext& context) final;
-  Prediction prediction() final;
-  void rest() final { prediction_.clear(); }
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) final;
+  Values forward(const ImageList<const Image>& models, const RunContext& context) final;
+  void rest() final { prediction_.reset(); }
 
  protected:
   Backend& backend() const { return backend_; }
@@ -40,19 +39,18 @@ class GroupedOperator : public MeasurementOperator {
   /// image += share · the adjoint of the values of `samples`, which it may change.
   virtual void add_adjoint(std::size_t group, SampleSet& samples, double share, Image& image,
                            const RunContext& context) = 0;
-  virtual Prediction predict(std::size_t group, SampleSet& samples, const Image& model,
-                             const RunContext& context) = 0;
+  virtual ChunkValues predict(std::size_t group, SampleSet& samples, const Image& model,
+                              const RunContext& context) = 0;
   /// Comes before and after each pass over the groups. `image` is an adjoint that is now whole.
   virtual void between_passes(Image* /*image*/) {}
 
-  SampleSet extract(const SampleGroup& group, Visibilities which) const;
-  void start_prediction();
+  SampleSet extract(const SampleGroup& group, const HostValues<float>& values) const;
 
   Backend& backend_;
   const SampleSet& samples_;
   std::vector<SampleGroup> groups_;
   double total_weight_;
-  Prediction prediction_;
+  std::shared_ptr<HostArray<float>> prediction_;
 };
 
 }  // namespace uvsplat

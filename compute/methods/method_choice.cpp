@@ -6,8 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "compute/methods/idg/idg_method.hpp"
-#include "compute/methods/projection/projection_method.hpp"
 #include "engine/core/error.hpp"
 
 namespace uvsplat {
@@ -36,7 +34,7 @@ constexpr auto methods = std::to_array<Method>({
 });
 
 /// Stacking's cost is the best known, so another must promise this much more speed.
-constexpr double least_gain = 1.1;
+constexpr double min_gain = 1.1;
 /// With no more planes than this, nothing else is quicker.
 constexpr int few_planes = 3;
 
@@ -57,21 +55,21 @@ bool suits_automatic_choice(const Method& method, const OperatorRequest& request
 }
 
 /// Plans each method in turn, and keeps the cheapest and the first refusal.
-class Contest {
+class Candidates {
  public:
-  Contest(const OperatorRequest& request, const Workload& workload)
+  Candidates(const OperatorRequest& request, const Workload& workload)
       : request_(request),
         passes_(workload.passes * static_cast<double>(request.samples.size())),
         max_fixed_bytes_(workload.max_fixed_bytes) {}
 
-  void enter(const Method& method) {
+  void add(const Method& method) {
     if (best_ && request_.beams.empty() && best_->w == WMethod::stacking &&
         best_->grid.planes.count() <= few_planes && best_->fixed_bytes() <= max_fixed_bytes_)
       return;
     try {
       ChosenMethod plan{method.plan(request_), method.w,
                         request_.beams.empty() ? BeamMethod::automatic : method.beam};
-      if (!best_ || least_gain * price(plan) < price(*best_)) best_ = std::move(plan);
+      if (!best_ || min_gain * price(plan) < price(*best_)) best_ = std::move(plan);
     } catch (const UsageError& error) {
       if (refusal_.empty()) refusal_ = error.what();
     } catch (const ResourceError& error) {
@@ -80,7 +78,7 @@ class Contest {
   }
 
   const std::optional<ChosenMethod>& best() const { return best_; }
-  bool was_entered() const { return best_ || !refusal_.empty(); }
+  bool empty() const { return !best_ && refusal_.empty(); }
 
   [[noreturn]] void refuse(std::string_view cure = {}) const {
     const std::string message = fmt::format("{}{}", refusal_, cure);
@@ -104,35 +102,43 @@ class Contest {
   bool lacks_resources_ = false;
 };
 
-Contest hold_contest(const OperatorRequest& request, const MethodOptions& options,
-                     const Workload& workload) {
-  Contest contest(request, workload);
+Candidates plan_candidates(const OperatorRequest& request, const MethodOptions& options,
+                           const Workload& workload) {
+  Candidates candidates(request, workload);
   for (const Method& method : methods) {
     const bool wanted = options.w == WMethod::automatic
                             ? suits_automatic_choice(method, request, workload)
                             : options.w == method.w;
-    if (wanted && can_apply_effects(method, request, options.beam)) contest.enter(method);
+    if (wanted && can_apply_effects(method, request, options.beam)) candidates.add(method);
   }
-  return contest;
+  return candidates;
 }
 
 }  // namespace
 
-double kernel_budget(const MethodOptions& options, const Backend& backend) {
-  return options.kernel_memory_bytes > 0 ? options.kernel_memory_bytes
-                                         : std::min(backend.memory_bytes() / 4, 2e9);
+double kernel_budget(const MethodOptions& options, const Backend& backend, double spare_bytes) {
+  if (options.kernel_memory_bytes > 0) return options.kernel_memory_bytes;
+  const double share = std::min(backend.memory_bytes() / 4, 2e9);
+  return spare_bytes > 0 ? std::min(share, spare_bytes / 4) : share;
+}
+
+ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options) {
+  request.kernel_memory_bytes = kernel_budget(options, *request.backend);
+  const Candidates named = plan_candidates(request, options, {});
+  if (!named.best()) named.refuse();
+  return *named.best();
 }
 
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
                            const Workload& workload) {
   request.kernel_memory_bytes = kernel_budget(options, *request.backend);
   if (workload.planned) {
-    const Contest planned = hold_contest(request, *workload.planned, workload);
+    const Candidates planned = plan_candidates(request, *workload.planned, workload);
     if (const auto& best = planned.best()) return *best;
   }
-  const Contest wanted = hold_contest(request, options, workload);
+  const Candidates wanted = plan_candidates(request, options, workload);
   if (const auto& best = wanted.best()) return *best;
-  if (!wanted.was_entered()) {
+  if (wanted.empty()) {
     throw UsageError(request.screens
                          ? "--aterms needs --w-method idg, with any beam in its subgrids; leave "
                            "out --w-method and --beam-method"
@@ -142,7 +148,7 @@ ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options
   }
   if (options.w == WMethod::automatic && options.beam == BeamMethod::automatic) wanted.refuse();
   request.kernel = {};
-  const Contest open = hold_contest(request, {}, workload);
+  const Candidates open = plan_candidates(request, {}, workload);
   const std::optional<ChosenMethod>& other = open.best();
   if (!other || (other->w == options.w && other->beam == BeamMethod::automatic)) wanted.refuse();
   wanted.refuse(fmt::format("; --w-method {}{} would do", name_of(other->w),

@@ -124,12 +124,12 @@ class DeviceTransform final : public Transform {
                      padded = std::conj(image[pixel]) * factor;
                    });
     volume_.from_image(padded_, context);
-    gridder_->clear_prediction();
+    const Values predicted = gridder_->start_prediction();
     for_each_pass([&](IndexRange planes) {
       for_each_plane(planes, &VolumeTransform::take_plane, context);
       gridder_->degrid(planes, grid_, context);
     });
-    for (const BulkVector<Complex>& chunk : gridder_->prediction())
+    for (const BulkVector<Complex>& chunk : predicted.download(samples_))
       values = std::ranges::copy(chunk, values).out;
   }
 
@@ -140,7 +140,7 @@ class DeviceTransform final : public Transform {
       values += chunk.size();
     }
     gridder_->reload();
-    gridder_->select(Visibilities::data);
+    gridder_->select(Values::data());
     volume_.clear();
     for_each_pass([&](IndexRange planes) {
       gridder_->grid(planes, grid_, context);

@@ -26,12 +26,6 @@ class GlBackend final : public CpuBackend {
   double seconds = 0;  ///< Without copying tiles to and from the host.
 };
 
-/// What is left of the CPU's costs is then the transform's.
-ImagingPlan without_samples(ImagingPlan plan) {
-  plan.extent.count = 0;
-  return plan;
-}
-
 }  // namespace
 
 std::unique_ptr<Backend> make_gl_backend(const gpu::DeviceOptions& options) {

@@ -24,7 +24,7 @@ void for_each_row(IndexRange rows, Visitor&& visit) {
 /// All that has to be made, used and destroyed with the context current.
 class Pipeline {
  public:
-  Pipeline(const gl::Context& gl, const ImagingPlan& plan, const SpriteLayout& layout,
+  Pipeline(gl::Context& gl, const ImagingPlan& plan, const SpriteLayout& layout,
            const SampleSet& samples, const RunContext& context)
       : touched_(plan.planes.touched),
         samples_(gl, programs_, samples, plan, layout, context),
@@ -36,12 +36,8 @@ class Pipeline {
 
   /// Returns the device's seconds, as does degrid.
   double grid(IndexRange planes, HostGrid& grid, const RunContext& context) {
-    for (int slot = 0; slot < planes.size(); ++slot) {
-      const CellBox cells = footprints_[planes.begin + slot];
-      for_each_row(cells.u, [&](int u) {
-        std::fill_n(grid.at(slot, u, cells.v.begin), cells.v.size(), Complex{});
-      });
-    }
+    for (int slot = 0; slot < planes.size(); ++slot)
+      grid.clear(slot, footprints_[planes.begin + slot]);
     gl::Stopwatch stopwatch;
     const std::vector<Batch>& batches = samples_.batches();
     for (int first = 0, end = 0; first < std::ssize(batches); first = end) {
@@ -150,8 +146,8 @@ class GlGridder final : public Gridder {
     in_context([&] { pipeline_->samples().reload(); });
   }
 
-  void select(Visibilities which) override {
-    in_context([&] { pipeline_->samples().select(which); });
+  void select(const Values& values) override {
+    in_context([&] { pipeline_->samples().select(values.of(0)); });
   }
 
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override {
@@ -159,8 +155,10 @@ class GlGridder final : public Gridder {
     in_context([&] { seconds_ += pipeline_->grid(planes, cells, context); });
   }
 
-  void clear_prediction() override {
-    in_context([&] { pipeline_->samples().clear_prediction(); });
+  Values start_prediction() override {
+    Values prediction;
+    in_context([&] { prediction = pipeline_->samples().start_prediction(); });
+    return prediction;
   }
 
   void degrid(IndexRange planes, const Grid& grid, const RunContext& context) override {
@@ -168,14 +166,8 @@ class GlGridder final : public Gridder {
     in_context([&] { seconds_ += pipeline_->degrid(planes, cells, context); });
   }
 
-  void free_prediction() override {
-    in_context([&] { pipeline_->samples().forget_prediction(); });
-  }
-
-  std::vector<BulkVector<Complex>> prediction() override {
-    std::vector<BulkVector<Complex>> values;
-    in_context([&] { values = pipeline_->samples().prediction(); });
-    return values;
+  void free_scratch() override {
+    in_context([&] { pipeline_->samples().free_scratch(); });
   }
 
  private:

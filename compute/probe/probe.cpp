@@ -66,59 +66,83 @@ std::array<PixelValue, probe_pixels> choose_pixels(const ImageGeometry& geometry
           at(-0.17, -0.29), if_on_sky(geometry.width - 1, geometry.height - 1, at(-0.07, 0.31))};
 }
 
-class Prober {
+class ProbedOperator final : public OperatorWrapper {
  public:
-  explicit Prober(Probe probe)
-      : probe_(std::move(probe)), tolerance_(pixel_margin * probe_.promised_error) {}
+  ProbedOperator(const OperatorRequest& request, const ImagingPlan& plan, OperatorMaker make,
+                 const RunContext& context)
+      : OperatorWrapper(make(request, context)),
+        request_(request),
+        make_(std::move(make)),
+        with_w_(plan.extent.max_w != 0),
+        promised_error_(plan.promised_error()) {}
 
-  /// `images` are those of `products`, whose samples see each other's skies if they are several.
-  void check(IndexRange products, std::span<Image* const> images, const RunContext& context) {
+  Values forward(const ImageList<const Image>& models, const RunContext& context) override {
+    return inner_->forward(models, context);
+  }
+
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) override {
+    inner_->adjoint(values, images, context);
+    if (!values.is_multiple_of(Values::Source::data)) return;
+    for (const auto& together : images.split(leaks() ? images.size() : 1))
+      check(values, together, context);
+  }
+
+  void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) override {
+    inner_->dirty_and_psf(dirty, psf, context);
+    check(Values::data(), dirty, context);
+  }
+
+ private:
+  /// The products' samples see each other's skies, if they are several.
+  void check(const Values& values, const ImageList<Image>& images, const RunContext& context) {
+    const IndexRange products = images.products();
     std::vector<Truth> truths;
     double error = 0;
     for (int i = 0; i < products.size(); ++i) {
       const StageTimer timer(context, "check");
-      const ImageGeometry& geometry = images[i]->geometry();
-      const ImageStatistics statistics = probe_.backend->statistics(*images[i]);
+      const ImageGeometry& geometry = images[i].geometry();
+      const ImageStatistics statistics = request_.backend->statistics(images[i]);
       Truth truth{choose_pixels(geometry, statistics), statistics.rms};
       for (int product = products.begin; product < products.end; ++product)
-        add_samples(product, products.begin + i, geometry, truth);
-      error = std::max(error, truth.error_of(*probe_.backend, *images[i]));
+        add_samples(values, product, products.begin + i, geometry, truth);
+      error = std::max(error, truth.error_of(*request_.backend, images[i]));
       if (statistics.non_finite_pixels > 0) error = INFINITY;
       truths.push_back(truth);
     }
     if (error <= tolerance_) return;
     const double excusable =
-        pixel_margin *
-        (probe_.promised_error + twin_error(products, images[0]->geometry(), truths, context));
+        pixel_margin * (promised_error_ + twin_error(values, images, truths, context));
     if (error > excusable)
-      throw WrongImage(probe_.backend->device_name(), error, probe_.promised_error);
+      throw WrongImage(request_.backend->device_name(), error, promised_error_);
     // The next image of these samples is likely to be as far off.
     if (std::isfinite(excusable)) tolerance_ = excusable;
   }
 
- private:
-  void add_samples(int product, int sky, const ImageGeometry& geometry, Truth& truth) const {
+  void add_samples(const Values& values, int product, int sky, const ImageGeometry& geometry,
+                   Truth& truth) const {
     Directions directions;
     std::ranges::transform(truth.pixels, directions.begin(), [&](const PixelValue& pixel) {
       return PixelDirection{geometry.l(pixel.x), geometry.m(pixel.y),
-                            probe_.with_w ? n_minus_1(geometry.r_squared(pixel.x, pixel.y)) : 0};
+                            with_w_ ? n_minus_1(geometry.r_squared(pixel.x, pixel.y)) : 0};
     });
-    const SampleSet& samples = *probe_.samples[product];
+    const SampleSet& samples = *request_.samples[product];
     const double weight = total_weight(samples);
     if (weight == 0) return;
-    const BeamPatterns* beams = probe_.beams.empty() ? nullptr : probe_.beams[product].get();
-    const MuellerElement element =
-        probe_.screens ? mueller_element(probe_.products[product], probe_.products[sky],
-                                         probe_.screens->circular_feeds())
-                       : MuellerElement();
+    const HostValues<float> selected(values, samples, product);
     std::vector<Sums> sums(samples.size());
     parallel_for(samples.size(), [&](std::size_t c) {
       const SampleChunk& chunk = samples[c];
-      if (!beams && !probe_.screens)
-        return add_pixel_sums(chunk, chunk.value.data(), weight, directions, sums[c]);
+      const BulkVector<Complex>& own =
+          selected.evaluated.empty() ? chunk.value : selected.evaluated[c];
+      if (request_.beams.empty() && !request_.screens)
+        return add_pixel_sums(chunk, own.data(), weight, directions, sums[c]);
       for (std::size_t i = 0; i < probe_pixels; ++i) {
-        const SkyResponse response(beams, probe_.screens.get(), element, directions[i]);
-        add_pixel_sums(chunk, response.weigh(chunk).data(), weight, {&directions[i], 1},
+        // Only screens need the products' names.
+        const SkyResponse response(request_, product,
+                                   request_.screens ? request_.products[sky] : Product::i,
+                                   directions[i]);
+        add_pixel_sums(chunk, response.weigh(chunk, own).data(), weight, {&directions[i], 1},
                        {&sums[c][i], 1});
       }
     });
@@ -126,93 +150,35 @@ class Prober {
       std::ranges::transform(truth.sums, part, truth.sums.begin(), std::plus());
   }
 
-  double twin_error(IndexRange products, const ImageGeometry& geometry,
-                    const std::vector<Truth>& truths, const RunContext& context) const {
+  /// That of the same plan on the CPU. A bright source outside the field can put a right image far
+  /// from the direct sum, and then it does so to this one too.
+  double twin_error(const Values& values, ImageList<Image> images, const std::vector<Truth>& truths,
+                    const RunContext& context) const {
     const StageTimer timer(context, "recheck");
     Observer silent;
     const RunContext quiet = context.observed_by(silent);
     CpuBackend cpu;
     std::vector<std::unique_ptr<Image>> owned;
-    std::vector<Image*> images;
-    while (images.size() < truths.size())
-      images.push_back(owned.emplace_back(cpu.make_image(geometry)).get());
-    const std::unique_ptr<ProductOperators> twin = probe_.make_twin(quiet);
-    if (images.size() > 1) {
-      twin->adjoint(Visibilities::data, images, quiet);
-    } else {
-      twin->of(products.begin).adjoint(Visibilities::data, *images[0], quiet);
-    }
+    for (Image*& image : images.images)
+      image = owned.emplace_back(cpu.make_image(image->geometry())).get();
+    OperatorRequest twin = request_;
+    twin.gridder = &find_gridder("cpu");
+    twin.backend = &cpu;
+    make_(twin, quiet)->adjoint(values, images, quiet);
     double error = 0;
-    for (std::size_t i = 0; i < images.size(); ++i) {
+    for (int i = 0; i < images.size(); ++i) {
       // Visibilities that are too large for a float are no fault of the device.
-      if (cpu.statistics(*images[i]).non_finite_pixels > 0) return INFINITY;
-      error = std::max(error, truths[i].error_of(cpu, *images[i]));
+      if (cpu.statistics(images[i]).non_finite_pixels > 0) return INFINITY;
+      error = std::max(error, truths[i].error_of(cpu, images[i]));
     }
     return error;
   }
 
-  Probe probe_;
-  double tolerance_;
-};
-
-/// One product's operator, which `find` gives for each call.
-class ProbedOperator final : public MeasurementOperator {
- public:
-  ProbedOperator(std::function<MeasurementOperator&()> find, std::shared_ptr<Prober> prober,
-                 int product)
-      : find_(std::move(find)), prober_(std::move(prober)), own_{product, product + 1} {}
-
-  void reload(const RunContext& context) override { find_().reload(context); }
-  void adjoint(Visibilities which, Image& image, const RunContext& context) override {
-    find_().adjoint(which, image, context);
-    if (which == Visibilities::data) prober_->check(own_, std::array{&image}, context);
-  }
-  void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) override {
-    find_().dirty_and_psf(dirty, psf, context);
-    prober_->check(own_, std::array{&dirty}, context);
-  }
-  void forward(const Image& model, const RunContext& context) override {
-    find_().forward(model, context);
-  }
-  std::vector<BulkVector<Complex>> prediction() override { return find_().prediction(); }
-  void free_grids() override { find_().free_grids(); }
-  void rest() override { find_().rest(); }
-
- private:
-  std::function<MeasurementOperator&()> find_;
-  std::shared_ptr<Prober> prober_;
-  IndexRange own_;
-};
-
-class ProbedProducts final : public ProductOperators {
- public:
-  ProbedProducts(std::unique_ptr<ProductOperators> operators, Probe probe)
-      : operators_(std::move(operators)) {
-    const auto count = static_cast<int>(probe.samples.size());
-    prober_ = std::make_shared<Prober>(std::move(probe));
-    for (int i = 0; i < count; ++i)
-      alone_.emplace_back(std::bind_front(&ProductOperators::of, operators_.get(), i), prober_, i);
-  }
-
-  MeasurementOperator& of(std::size_t product) override { return alone_.at(product); }
-  void adjoint(Visibilities which, std::span<Image* const> images,
-               const RunContext& context) override {
-    operators_->adjoint(which, images, context);
-    if (which != Visibilities::data) return;
-    const int together = leaks() ? static_cast<int>(images.size()) : 1;
-    for (int i = 0; i < std::ssize(images); i += together)
-      prober_->check({i, i + together}, images.subspan(i, together), context);
-  }
-  bool leaks() const override { return operators_->leaks(); }
-  void forward(std::span<const Image* const> models, const RunContext& context) override {
-    operators_->forward(models, context);
-  }
-  void rest() override { operators_->rest(); }
-
- private:
-  std::unique_ptr<ProductOperators> operators_;
-  std::shared_ptr<Prober> prober_;
-  std::vector<ProbedOperator> alone_;
+  OperatorRequest request_;
+  OperatorMaker make_;
+  bool with_w_;
+  double promised_error_;
+  double tolerance_ = pixel_margin * promised_error_;
 };
 
 }  // namespace
@@ -228,18 +194,11 @@ std::string WrongImage::fallback_warning() const {
                      message.substr(0, message.size() - cure.size()));
 }
 
-std::unique_ptr<ProductOperators> with_probe(std::unique_ptr<ProductOperators> operators,
-                                             Probe probe) {
-  return std::make_unique<ProbedProducts>(std::move(operators), std::move(probe));
-}
-
-std::unique_ptr<MeasurementOperator> with_probe(std::unique_ptr<MeasurementOperator> measurement,
-                                                Probe probe) {
-  return std::make_unique<ProbedOperator>(
-      [owned = std::shared_ptr(std::move(measurement))]() -> MeasurementOperator& {
-        return *owned;
-      },
-      std::make_shared<Prober>(std::move(probe)), 0);
+std::unique_ptr<MeasurementOperator> make_probed(const OperatorRequest& request,
+                                                 const ImagingPlan& plan, OperatorMaker make,
+                                                 const RunContext& context) {
+  if (!request.gridder->uses_device() || request.benchmark) return make(request, context);
+  return std::make_unique<ProbedOperator>(request, plan, std::move(make), context);
 }
 
 }  // namespace uvsplat

@@ -7,6 +7,15 @@
 
 namespace uvsplat::probe {
 
+SkyResponse::SkyResponse(const OperatorRequest& request, std::size_t product, Product sky,
+                         PixelDirection direction)
+    : beams_(request.beams.empty() ? nullptr : request.beams[product].get()),
+      screens_(request.screens.get()),
+      direction_(direction) {
+  if (screens_)
+    element_ = mueller_element(request.products[product], sky, screens_->circular_feeds());
+}
+
 BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk, BulkVector<Complex> values) const {
   if (screens_) apply_screens(chunk, values);
   if (!beams_) return values;

@@ -2,19 +2,19 @@
 
 #include <vector>
 
+#include "compute/methods/method_plan.hpp"
 #include "compute/probe/pixel_sum.hpp"
 #include "engine/sky/beam_patterns.hpp"
 #include "engine/sky/mueller.hpp"
 
 namespace uvsplat::probe {
 
-/// How strongly one product's samples see another's sky in one direction, through beams and
-/// screens. Either of those may be null. `element` is the screens' for those two products.
+/// How strongly the samples of one of a request's products see the sky of `sky` in one direction,
+/// through its beams and screens.
 class SkyResponse {
  public:
-  SkyResponse(const BeamPatterns* beams, const JonesScreens* screens, const MuellerElement& element,
-              PixelDirection direction)
-      : beams_(beams), screens_(screens), direction_(direction), element_(element) {}
+  SkyResponse(const OperatorRequest& request, std::size_t product, Product sky,
+              PixelDirection direction);
 
   /// Each value times the conjugate of its response.
   BulkVector<Complex> weigh(const SampleChunk& chunk) const { return weigh(chunk, chunk.value); }

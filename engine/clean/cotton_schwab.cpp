@@ -21,13 +21,6 @@ constexpr int max_retries = 3;
 constexpr double auto_mask_slack = 1.5;
 constexpr double noise_ratio_to_widen = 0.9;
 
-CleanSet set_of(const CleanPlane& plane, MeasurementOperator& measurement) {
-  return {{plane}, {}, [plane, &measurement](const RunContext& context) {
-            measurement.forward(plane.model, context);
-            measurement.adjoint(Visibilities::residual, plane.residual, context);
-          }};
-}
-
 std::string summary(const CycleRecord& record) {
   const std::string components = counted(record.components, "component");
   if (!std::isfinite(record.rms_jy)) return components + ", residual not finite";
@@ -53,11 +46,6 @@ CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvol
   measure(0, 0, {});
   diverged_ = has_diverged(history_);
 }
-
-CottonSchwab::CottonSchwab(Backend& backend, MeasurementOperator& measurement,
-                           Deconvolver& deconvolver, const CleanPlane& plane,
-                           const CleanSettings& settings, const Image* mask)
-    : CottonSchwab(backend, set_of(plane, measurement), deconvolver, settings, mask) {}
 
 bool CottonSchwab::step(const RunContext& context) {
   if (stop_) return false;

@@ -9,7 +9,6 @@
 #include "engine/clean/clean_settings.hpp"
 #include "engine/clean/peak_search.hpp"
 #include "engine/ops/deconvolver.hpp"
-#include "engine/ops/measurement_operator.hpp"
 
 namespace uvsplat {
 
@@ -22,9 +21,6 @@ class CottonSchwab {
   /// with another mask or other settings, make a new driver on the same planes.
   CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver, CleanSettings settings,
                const Image* mask = nullptr);
-  /// For a single plane.
-  CottonSchwab(Backend& backend, MeasurementOperator& measurement, Deconvolver& deconvolver,
-               const CleanPlane& plane, const CleanSettings& settings, const Image* mask = nullptr);
   CottonSchwab(const CottonSchwab&) = delete;
   CottonSchwab& operator=(const CottonSchwab&) = delete;
 

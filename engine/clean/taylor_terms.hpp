@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <vector>
 
 #include "engine/ops/measurement_operator.hpp"
@@ -13,28 +12,18 @@ namespace uvsplat {
 std::vector<double> inverse_moment_matrix(const std::map<double, double>& weight_at_hz,
                                           double reference_hz, int terms);
 
-/// Images and predicts with the powers of x = (ν − ν₀)/ν₀ (Rau and Cornwell 2011), by changing the
-/// values that an operator was prepared for. They are as they were after each call that returns.
-class TaylorTerms {
+/// Images and predicts with the powers of x = (ν − ν₀)/ν₀ (Rau and Cornwell 2011). A call takes one
+/// product, and image k of its list goes with xᵏ.
+class TaylorTerms final : public OperatorWrapper {
  public:
-  /// Both must outlive it.
-  TaylorTerms(MeasurementOperator& measurement, SampleSet& samples, double reference_hz)
-      : measurement_(measurement), samples_(samples), reference_hz_(reference_hz) {}
+  TaylorTerms(std::shared_ptr<MeasurementOperator> inner, double reference_hz)
+      : OperatorWrapper(std::move(inner)), reference_hz_(reference_hz) {}
 
-  /// Image k is the PSF with its weights multiplied by xᵏ.
-  void psf_moments(std::span<Image* const> images, const RunContext& context);
-  /// Image t is of xᵗ times the data less Σ xᵏ · models[k]. There may be no models.
-  void residuals(std::span<const Image* const> models, std::span<Image* const> images,
-                 const RunContext& context);
+  Values forward(const ImageList<const Image>& models, const RunContext& context) override;
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) override;
 
  private:
-  /// Calls visit(chunk's number, sample's index, x) for each sample that is kept.
-  template <class Visitor>
-  void for_each_kept(Visitor&& visit);
-  void image_powers(std::span<Image* const> images, const RunContext& context);
-
-  MeasurementOperator& measurement_;
-  SampleSet& samples_;
   double reference_hz_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ops/product_operators.hpp"
+#include "engine/ops/measurement_operator.hpp"
 
 namespace uvsplat {
 
@@ -10,10 +10,21 @@ struct Flattening {
   double adjoint_factor = 1;
 };
 
-/// Operators on the sky as the beam shows it. Where the screen is the inverse of the beam, the
+/// An operator on the sky as the beam shows it. Where the screen is the inverse of the beam, the
 /// noise is then even and the PSF holds, so CLEAN needs to know nothing of beams.
-std::unique_ptr<ProductOperators> flatten_noise(Backend& backend,
-                                                std::unique_ptr<ProductOperators> operators,
-                                                std::vector<Flattening> products);
+class FlatNoise final : public OperatorWrapper {
+ public:
+  FlatNoise(std::shared_ptr<MeasurementOperator> inner, Backend& backend,
+            std::vector<Flattening> products)
+      : OperatorWrapper(std::move(inner)), backend_(backend), products_(std::move(products)) {}
+
+  Values forward(const ImageList<const Image>& models, const RunContext& context) override;
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) override;
+
+ private:
+  Backend& backend_;
+  std::vector<Flattening> products_;
+};
 
 }  // namespace uvsplat

@@ -39,7 +39,7 @@ const gpu::Texture& CanvasGridder::canvas() {
 void CanvasGridder::free_scratch() {
   canvas_.reset();
   lost_digits_ = {};
-  samples_.free_residuals();
+  samples_.free_scratch();
 }
 
 void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& context) {

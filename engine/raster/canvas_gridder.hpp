@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "engine/gpu/device_grid.hpp"
-#include "engine/ops/product_gridder.hpp"
+#include "engine/ops/gridder.hpp"
 #include "engine/raster/device_samples.hpp"
 #include "engine/raster/lookup_tables.hpp"
 
@@ -12,22 +12,17 @@ namespace uvsplat::raster {
 
 /// What the Vulkan gridders share. Each spreads a batch's samples on a canvas in its own way, and
 /// this adds the canvas to the grid, keeps the samples on the device, and degrids.
-class CanvasGridder : public ProductGridder {
+class CanvasGridder : public Gridder {
  public:
-  int products_per_pass() const override { return 1; }
   void choose(IndexRange products) override { products_ = products; }
   int planes_per_pass() const override { return layout_.planes_per_pass; }
   CellBox footprint(int plane) const override { return footprints_[plane]; }
-  void reload() override { samples_.reload(products_.begin); }
-  void select(Visibilities which) override { samples_.select(products_, which); }
+  void reload() override { samples_.reload(); }
+  void select(const Values& values) override { samples_.select(products_, values); }
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override;
-  void clear_prediction() override { samples_.clear_prediction(products_.begin); }
+  Values start_prediction() override { return samples_.start_prediction(products_.begin); }
   void degrid(IndexRange planes, const Grid& grid, const RunContext& context) override;
-  std::vector<BulkVector<Complex>> prediction() override {
-    return samples_.prediction(products_.begin);
-  }
   void free_scratch() override;
-  void free_prediction() override { samples_.free_prediction(products_.begin); }
 
  protected:
   /// What a round has added to the canvas, and how to read it.

@@ -44,6 +44,34 @@ void write_whole(gpu::Buffer& buffer, Writer&& writer) {
 
 }  // namespace
 
+/// In the sorted order, and turned to the centre of the w-screens.
+struct DeviceSamples::Prediction final : ValueArray {
+  Prediction(const DeviceSamples& samples, int product)
+      : owner(samples),
+        source{*owner.products_[product].samples, owner.scales_, owner.layout_, owner.n_centre_},
+        pages(owner.make_array(sizeof(Complex))) {}
+
+  ChunkValues download() const override {
+    ChunkValues result;
+    result.reserve(source.samples.size());
+    for (const SampleChunk& chunk : source.samples) result.emplace_back(chunk.size(), Complex{});
+    for (std::size_t page = 0; page < pages.size(); ++page) {
+      const gpu::Buffer& buffer = pages[page];
+      buffer.read_parts(buffer.bytes(), buffer.bytes(), [&](auto whole, std::size_t /*offset*/) {
+        const auto* values = reinterpret_cast<const Complex*>(whole.data());
+        owner.for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+          unpack_prediction(source, batch.runs, values + at.sample, result);
+        });
+      });
+    }
+    return result;
+  }
+
+  const DeviceSamples& owner;
+  PackingSource source;
+  Array pages;
+};
+
 DeviceSamples::DeviceSamples(gpu::Device& device, ProductSets products, const ImagingPlan& plan,
                              const SpriteLayout& layout, const RunContext& context)
     : device_(device),
@@ -53,7 +81,7 @@ DeviceSamples::DeviceSamples(gpu::Device& device, ProductSets products, const Im
                                  : sort_samples(kept_by_any(products), layout, context)) {
   for (const SampleSet* samples : products) products_.push_back({samples});
   for (const SampleChunk& chunk : *products.front()) scales_.push_back(chunk.inverse_wavelengths());
-  // values() sees a Measured as two texels.
+  // selected() sees a Measured as two texels.
   const std::uint32_t texels =
       device.limits().texel_buffer_elements / (products.size() > 1 ? 2 : 1);
   const auto limit = std::min<std::uint32_t>(texels, most_batch_samples);
@@ -143,7 +171,7 @@ void DeviceSamples::write_records(int product) {
       });
     });
   }
-  in_records_ = {product, Visibilities::data};
+  in_records_ = {product, Values::Source::data};
 }
 
 void DeviceSamples::write_values(int product) {
@@ -158,88 +186,93 @@ void DeviceSamples::write_values(int product) {
   if (in_records_ && in_records_->first == product) in_records_.reset();
 }
 
-void DeviceSamples::reload(int product) {
-  // A lone product is always gridded from the records, and filling them now saves a pass.
-  if (products_.size() == 1) {
-    write_records(product);
-  } else {
-    write_values(product);
+void DeviceSamples::write_taylor_weights(double reference_hz) {
+  taylor_weights_ = make_array(sizeof(float));
+  for (std::size_t page = 0; page < pages_.size(); ++page) {
+    write_whole<float>(taylor_weights_[page], [&](float* weights) {
+      for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
+        pack_taylor_weights(*products_[0].samples, batch.runs, reference_hz, weights + at.sample);
+      });
+    });
   }
-  free_prediction(product);
+  reference_hz_ = reference_hz;
 }
 
-void DeviceSamples::select(IndexRange products, Visibilities which) {
+void DeviceSamples::reload() {
+  // A lone product is always gridded from the records, and filling them now saves a pass.
+  if (products_.size() == 1) return write_records(0);
+  for (int product = 0; product < std::ssize(products_); ++product) write_values(product);
+}
+
+void DeviceSamples::select(IndexRange products, const Values& values) {
+  using enum Values::Source;
+  if (values.reference_hz > 0 && values.reference_hz != reference_hz_)
+    write_taylor_weights(values.reference_hz);
+  source_ = values.of(products.begin).is(ones) ? ones : data;
   for (int index = products.begin; index < products.end; ++index) {
     ProductArrays& product = products_[index];
-    const bool nothing_to_subtract = which == Visibilities::residual && product.prediction.empty();
-    product.selected = nothing_to_subtract ? Visibilities::data : which;
-    const bool residual = product.selected == Visibilities::residual;
+    const Values own = values.of(index);
+    product.is_computed = !own.is(source_);
     if (index > products.begin) {
-      if (residual && product.residual.empty()) product.residual = make_array(sizeof(Complex));
-      if (residual) run_selection(product, product.residual);
-    } else if (residual || in_records_ != std::pair(index, product.selected)) {
-      run_selection(product, records_);
-      in_records_ = {index, product.selected};
+      if (!product.is_computed) continue;
+      if (product.computed.empty()) product.computed = make_array(sizeof(Complex));
+      run_selection(product, own, product.computed);
+    } else if (product.is_computed || in_records_ != std::pair(index, source_)) {
+      in_records_.reset();
+      run_selection(product, own, records_);
+      if (!product.is_computed) in_records_ = {index, source_};
     }
   }
 }
 
-void DeviceSamples::run_selection(const ProductArrays& product, const Array& target) {
-  for (std::size_t i = 0; i < batches_.size(); ++i) {
-    const gpu::TexelRange measured = part(product.measured, i, rgba32f);
-    // A binding cannot be left out, even where it is not read.
-    const auto prediction =
-        product.prediction.empty() ? measured : part(product.prediction, i, rg32f);
-    device_.commands().dispatch(
-        {embedded::raster_select_comp}, {part(target, i, rg32f).range, measured, prediction},
-        glsl::SelectParameters{batches_[i].samples, select_code(product.selected),
-                               &target == &records_ ? 0 : 1},
-        {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
-    device_.commands().submit();
+void DeviceSamples::run_selection(const ProductArrays& product, const Values& values,
+                                  const Array& target) {
+  // A binding cannot be left out, even where it is not read.
+  const Array& weights = taylor_weights_.empty() ? addresses_ : taylor_weights_;
+  for (SelectStep& step : select_steps(values)) {
+    const Array& subtracted = step.prediction
+                                  ? dynamic_cast<const Prediction&>(*step.prediction).pages
+                                  : product.measured;
+    step.parameters.bare = &target == &records_ ? 0 : 1;
+    for (std::size_t i = 0; i < batches_.size(); ++i) {
+      step.parameters.count = batches_[i].samples;
+      device_.commands().dispatch(
+          {embedded::raster_select_comp, {step.is_term ? 1 : 0}},
+          {part(target, i, rg32f).range, part(product.measured, i, rgba32f),
+           part(subtracted, i, step.prediction ? rg32f : rgba32f), part(weights, i, r32ui)},
+          step.parameters, {gpu::groups_for(batches_[i].samples, glsl::raster_workgroup)});
+      device_.commands().submit();
+    }
   }
 }
 
-DeviceSamples::Values DeviceSamples::values(std::size_t batch, IndexRange products) const {
-  Values values{.offset = products_[products.begin].selected == Visibilities::ones ? 1 : 0};
+DeviceSamples::Selected DeviceSamples::selected(std::size_t batch, IndexRange products) const {
+  Selected values{.offset = source_ == Values::Source::ones ? 1 : 0};
   for (int i = 1; i < products.size(); ++i) {
     const ProductArrays& product = products_[products.begin + i];
-    const bool residual = product.selected == Visibilities::residual;
-    values.arrays.push_back(part(residual ? product.residual : product.measured, batch, rg32f));
-    if (residual) values.bare |= 1 << i;
+    values.arrays.push_back(
+        part(product.is_computed ? product.computed : product.measured, batch, rg32f));
+    if (product.is_computed) values.bare |= 1 << i;
   }
   return values;
 }
 
-void DeviceSamples::free_residuals() {
-  for (ProductArrays& product : products_) product.residual.clear();
+void DeviceSamples::free_scratch() {
+  for (ProductArrays& product : products_) {
+    product.computed.clear();
+    product.prediction.reset();
+  }
 }
 
-void DeviceSamples::clear_prediction(int product) {
-  Array& prediction = products_[product].prediction;
-  if (prediction.empty()) prediction = make_array(sizeof(Complex));
-  for (const gpu::Buffer& buffer : prediction) device_.commands().fill(buffer.whole());
+Values DeviceSamples::start_prediction(int product) {
+  std::shared_ptr<Prediction>& prediction = products_[product].prediction;
+  if (prediction.use_count() != 1) prediction = std::make_shared<Prediction>(*this, product);
+  for (const gpu::Buffer& buffer : prediction->pages) device_.commands().fill(buffer.whole());
+  return Values::holding(prediction, product);
 }
 
 gpu::BufferRange DeviceSamples::predicted(std::size_t batch, int product) const {
-  return part(products_[product].prediction, batch, rg32f).range;
-}
-
-std::vector<BulkVector<Complex>> DeviceSamples::prediction(int product) const {
-  const ProductArrays& arrays = products_[product];
-  const PackingSource source{*arrays.samples, scales_, layout_, n_centre_};
-  std::vector<BulkVector<Complex>> result;
-  result.reserve(source.samples.size());
-  for (const SampleChunk& chunk : source.samples) result.emplace_back(chunk.size(), Complex{});
-  for (std::size_t page = 0; page < arrays.prediction.size(); ++page) {
-    const gpu::Buffer& buffer = arrays.prediction[page];
-    buffer.read_parts(buffer.bytes(), buffer.bytes(), [&](auto whole, std::size_t /*offset*/) {
-      const auto* values = reinterpret_cast<const Complex*>(whole.data());
-      for_each_batch(page, [&](const Batch& batch, const Offsets& at) {
-        unpack_prediction(source, batch.runs, values + at.sample, result);
-      });
-    });
-  }
-  return result;
+  return part(products_[product].prediction->pages, batch, rg32f).range;
 }
 
 }  // namespace uvsplat::raster

@@ -23,7 +23,7 @@ class DeviceSamples {
     gpu::BufferRange sprites;
   };
   /// What select() chose for the products after the first, as products.glsl reads it.
-  struct Values {
+  struct Selected {
     std::vector<gpu::TexelRange> arrays;
     int offset = 0;
     int bare = 0;
@@ -43,17 +43,15 @@ class DeviceSamples {
   View view(std::size_t batch) const;
 
   /// Uploads the values and weights again.
-  void reload(int product);
-  /// The first product's values go into the records, and the others' are found with values().
-  void select(IndexRange products, Visibilities which);
-  Values values(std::size_t batch, IndexRange products) const;
-  void free_residuals();
+  void reload();
+  /// The first product's values go into the records, and the others' are found with selected().
+  void select(IndexRange products, const Values& values);
+  Selected selected(std::size_t batch, IndexRange products) const;
+  void free_scratch();
 
-  void clear_prediction(int product);
-  /// After clear_prediction().
+  Values start_prediction(int product);
+  /// After start_prediction().
   gpu::BufferRange predicted(std::size_t batch, int product) const;
-  std::vector<BulkVector<Complex>> prediction(int product) const;
-  void free_prediction(int product) { products_[product].prediction.clear(); }
 
  private:
   /// Batches that share buffers, since devices limit both the size and the number of allocations.
@@ -68,12 +66,13 @@ class DeviceSamples {
   };
   /// A buffer for each page; or none, while it is not needed.
   using Array = std::vector<gpu::Buffer>;
+  struct Prediction;
   struct ProductArrays {
     const SampleSet* samples = nullptr;
     Array measured;
-    Array prediction;
-    Array residual;
-    Visibilities selected = Visibilities::data;
+    std::shared_ptr<Prediction> prediction;
+    Array computed;
+    bool is_computed = false;  ///< Whether the selected values are there, and not in `measured`.
   };
 
   Array make_array(std::size_t sample_bytes) const;
@@ -83,7 +82,8 @@ class DeviceSamples {
                       const std::function<void(const Batch&, const Offsets&)>& visit) const;
   void write_records(int product);
   void write_values(int product);
-  void run_selection(const ProductArrays& product, const Array& target);
+  void write_taylor_weights(double reference_hz);
+  void run_selection(const ProductArrays& product, const Values& values, const Array& target);
 
   gpu::Device& device_;
   SpriteLayout layout_;
@@ -97,8 +97,12 @@ class DeviceSamples {
   Array addresses_;
   Array sprites_;
   std::vector<ProductArrays> products_;
-  /// Whose values the records hold, and which.
-  std::optional<std::pair<int, Visibilities>> in_records_;
+  Array taylor_weights_;  ///< Uploaded when first needed.
+  double reference_hz_ = 0;
+  /// Which half of `measured` the selected products are read from.
+  Values::Source source_ = Values::Source::data;
+  /// Whose data or ones the records hold, if they hold either.
+  std::optional<std::pair<int, Values::Source>> in_records_;
 };
 
 }  // namespace uvsplat::raster

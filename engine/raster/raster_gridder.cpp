@@ -66,7 +66,7 @@ class RasterGridder final : public CanvasGridder {
         {samples_.view(batch).records, tables_.kernel(), tables_.planes()},
         {.first_plane = planes.begin}};
     if (products == 1) return shading;
-    const DeviceSamples::Values values = samples_.values(batch, products_);
+    const DeviceSamples::Selected values = samples_.selected(batch, products_);
     shading.shader.constants.push_back(products);
     // The shader has a binding for each further slot, whether or not it is read.
     for (int i = 1; i < glsl::most_planes_per_pass; ++i)
@@ -112,9 +112,9 @@ std::unique_ptr<Gridder> make_raster_gridder(gpu::Device& device, const ImagingP
   return std::make_unique<RasterGridder>(device, plan, std::array{&samples}, context);
 }
 
-std::unique_ptr<ProductGridder> make_shared_raster_gridder(
-    gpu::Device& device, const ImagingPlan& plan, std::span<const SampleSet* const> products,
-    const RunContext& context) {
+std::unique_ptr<Gridder> make_shared_raster_gridder(gpu::Device& device, const ImagingPlan& plan,
+                                                    std::span<const SampleSet* const> products,
+                                                    const RunContext& context) {
   return std::make_unique<RasterGridder>(device, plan, products, context);
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "engine/gpu/device.hpp"
+#include "engine/ops/gridder.hpp"
 #include "engine/ops/kernels/plan.hpp"
-#include "engine/ops/product_gridder.hpp"
 
 namespace uvsplat {
 
@@ -14,9 +14,9 @@ std::unique_ptr<Gridder> make_raster_gridder(gpu::Device& device, const ImagingP
                                              const SampleSet& samples, const RunContext& context);
 
 /// The same for products with the same rows and channels, which share the sprites and look-ups.
-std::unique_ptr<ProductGridder> make_shared_raster_gridder(
-    gpu::Device& device, const ImagingPlan& plan, std::span<const SampleSet* const> products,
-    const RunContext& context);
+std::unique_ptr<Gridder> make_shared_raster_gridder(gpu::Device& device, const ImagingPlan& plan,
+                                                    std::span<const SampleSet* const> products,
+                                                    const RunContext& context);
 
 /// Why it cannot run on this device; empty when it can.
 std::string raster_obstacle(const gpu::DeviceInfo& device);

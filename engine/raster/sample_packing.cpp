@@ -113,7 +113,7 @@ void pack_values(const PackingSource& source, std::span<const ChannelRun> runs, 
 }
 
 void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
-                       const Complex* values, std::vector<BulkVector<Complex>>& result) {
+                       const Complex* values, ChunkValues& result) {
   for (const ChannelRun& run : runs) {
     const std::vector<double>& scales = source.inverse_wavelengths[run.chunk];
     const SampleChunk& chunk = source.samples[run.chunk];
@@ -126,9 +126,34 @@ void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> 
   }
 }
 
-int select_code(Visibilities which) {
-  if (which == Visibilities::data) return glsl::select_data;
-  return which == Visibilities::ones ? glsl::select_ones : glsl::select_residual;
+void pack_taylor_weights(const SampleSet& samples, std::span<const ChannelRun> runs,
+                         double reference_hz, float* target) {
+  for (const ChannelRun& run : runs) {
+    const std::vector<double>& hz = samples[run.chunk].frequency_hz;
+    for (const double own_hz : std::span(hz).subspan(run.first % hz.size(), run.count))
+      *target++ = taylor_weight(own_hz, reference_hz);
+  }
+}
+
+std::vector<SelectStep> select_steps(const Values& values) {
+  using enum Values::Source;
+  if (const ValueArray* prediction = values.subtracted_from_data())
+    return {{{.source = glsl::select_data, .subtracts = 1}, prediction}};
+  std::vector<SelectStep> steps;
+  for (const Values::Term& term : values.terms) {
+    // An array is subtracted from zeros, which turns its sign.
+    const bool subtracts = term.source == array;
+    const int given = term.source == data ? glsl::select_data : glsl::select_ones;
+    steps.push_back({{.source = subtracts ? glsl::select_zeros : given,
+                      .subtracts = subtracts ? 1 : 0,
+                      .factor = subtracts ? -term.sign : term.sign,
+                      .power = term.power + values.power,
+                      .adds = steps.empty() ? 0 : 1},
+                     term.array.get(),
+                     !values.is(data) && !values.is(ones)});
+  }
+  if (steps.empty()) steps.push_back({{.source = glsl::select_zeros}});
+  return steps;
 }
 
 }  // namespace uvsplat::raster

@@ -47,9 +47,21 @@ void pack_values(const PackingSource& source, std::span<const ChannelRun> runs, 
 
 /// Undoes that for the runs' predicted `values`, and lays them out as each chunk's are.
 void unpack_prediction(const PackingSource& source, std::span<const ChannelRun> runs,
-                       const Complex* values, std::vector<BulkVector<Complex>>& result);
+                       const Complex* values, ChunkValues& result);
 
-/// As select.comp takes it.
-int select_code(Visibilities which);
+/// Writes the Taylor weight of each of the runs' samples.
+void pack_taylor_weights(const SampleSet& samples, std::span<const ChannelRun> runs,
+                         double reference_hz, float* target);
+
+/// One run of select.comp.
+struct SelectStep {
+  glsl::SelectParameters parameters;  ///< All but `count` and `bare`.
+  const ValueArray* prediction = nullptr;
+  bool is_term = false;
+};
+
+/// What works out one product's values: one step for data, ones or a residual, and otherwise one
+/// for each term.
+std::vector<SelectStep> select_steps(const Values& values);
 
 }  // namespace uvsplat::raster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,12 @@ class BeamPatterns {
   /// and finite everywhere, even off the sky.
   virtual void evaluate(int pattern, std::span<const double> l, std::span<const double> m,
                         std::span<float> values) const = 0;
+
+  double widest_reach() const {
+    double reach = 0;
+    for (int i = 0; i < count(); ++i) reach = std::max(reach, reach_wavelengths(i));
+    return reach;
+  }
 };
 
 }  // namespace uvsplat

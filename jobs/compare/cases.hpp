@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compute/methods/projection/fixed_tables.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "engine/core/geometry.hpp"
 #include "engine/ops/kernels/kernel_request.hpp"
 #include "engine/samples/samples.hpp"
@@ -27,7 +27,7 @@ struct Case {
   double epsilon = 0;
   KernelRequest kernel;
   bool projects = false;  ///< W-projection, and not w-stacking.
-  projection::FixedTables tables;
+  FixedTables tables;
   double row_share = 1;
   RowOrder order = RowOrder::observed;
 };

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "compute/methods/projection/projection_method.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"

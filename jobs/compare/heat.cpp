@@ -7,12 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
-
-#include "compute/methods/direct/direct_operator.hpp"
 #include "compute/methods/method_choice.hpp"
-#include "compute/methods/projection/projection_method.hpp"
-#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/gpu/commands.hpp"
 
@@ -101,64 +96,19 @@ HostImage test_model(const ImageGeometry& geometry) {
   return model;
 }
 
-constexpr int heat_images = 2;
+constexpr int images_held = 2;
 
-/// Plans again and makes the operator, so that both are timed.
-using Maker = std::function<std::unique_ptr<ProductOperators>(const RunContext&)>;
-
-Maker enter_stacking(Heat& heat, const GridderEntry& gridder, Backend& backend,
-                     const Course& course, const Rules& rules) {
-  const Case& setting = heat.setting;
-  const CostModel costs = gridder.cost_model(backend, setting.epsilon);
-  // The direct sum is the reference for any kernel.
-  const KernelRequest kernel = gridder.has_kernel ? setting.kernel : KernelRequest();
-  const auto plan = [&, costs, kernel] {
-    return plan_for(gridder, setting.geometry, course.extent, setting.epsilon, costs, kernel);
-  };
-  heat.plan = plan();
-  if (!gridder.has_kernel && !rules.force && direct_seconds(heat.plan) > most_direct_seconds) {
-    throw UsageError("without --force it does not sum " + describe(gridder, heat.plan));
-  }
-  if (const std::string need = memory_shortfall(heat.plan, costs, backend, heat_images);
-      !need.empty()) {
+/// Records the plan, and throws if it cannot run.
+void check_plan(Heat& heat, const OperatorRequest& request, const MethodPlan& plan, bool force) {
+  heat.plan = plan.grid;
+  if (!request.gridder->has_kernel && !force && plan.cost > most_direct_seconds)
+    throw UsageError("without --force it does not sum " + plan.description);
+  if (const std::string need = memory_shortfall(request, plan, images_held); !need.empty())
     throw ResourceError("it needs " + need);
-  }
-  heat.memory_bytes = predicted_bytes(heat.plan, costs, heat_images);
-  heat.support = heat.plan.kernel.support;
-  heat.w_planes = heat.plan.planes.count();
-  const double taps = heat.support * heat.support * heat.plan.planes.touched;
-  if (gridder.has_kernel) heat.additions = taps * static_cast<double>(course.extent.count);
-  return [&, plan](const RunContext& context) {
-    return make_product_operators(gridder, backend, plan(), std::array{&course.samples}, context);
-  };
-}
-
-Maker enter_projection(Heat& heat, const GridderEntry& gridder, Backend& backend,
-                       const Course& course, const Rules& rules) {
-  const Case& setting = heat.setting;
-  const OperatorRequest request{.gridder = &gridder,
-                                .backend = &backend,
-                                .geometry = setting.geometry,
-                                .epsilon = setting.epsilon,
-                                .kernel = setting.kernel,
-                                .kernel_memory_bytes = kernel_budget(rules.method, backend),
-                                .samples = {&course.samples},
-                                .extent = course.extent};
-  const RacePlan plan = plan_projection_race(request, setting.tables);
-  heat.plan = plan.method.grid;
-  heat.memory_bytes = plan.method.bytes +
-                      heat_images * static_cast<double>(sizeof(float) * setting.geometry.pixels());
-  if (heat.memory_bytes > backend.memory_bytes()) {
-    throw ResourceError(fmt::format("it needs about {} of memory, and {} has {}",
-                                    format_bytes(heat.memory_bytes), backend.device_name(),
-                                    format_bytes(backend.memory_bytes())));
-  }
-  heat.support = plan.method.widest_kernel;
+  heat.memory_bytes = predicted_bytes(request, plan, images_held);
+  heat.support = plan.widest_kernel;
   heat.w_planes = plan.w_planes;
-  heat.additions = plan.mean_taps * static_cast<double>(course.extent.count);
-  return [request, tables = setting.tables](const RunContext& context) {
-    return plan_projection_race(request, tables).method.make(context);
-  };
+  heat.additions = plan.taps * static_cast<double>(request.extent.count);
 }
 
 }  // namespace
@@ -166,8 +116,15 @@ Maker enter_projection(Heat& heat, const GridderEntry& gridder, Backend& backend
 void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course& course,
               Rules rules, const RunContext& context) {
   const Case& setting = heat.setting;
-  const Maker make =
-      (setting.projects ? enter_projection : enter_stacking)(heat, gridder, backend, course, rules);
+  OperatorRequest request{&gridder, &backend, setting.geometry, setting.epsilon};
+  // The direct sum is the reference for any kernel.
+  if (gridder.has_kernel) request.kernel = setting.kernel;
+  request.samples = {&course.samples};
+  request.extent = course.extent;
+  request.tables = setting.tables;
+  request.benchmark = true;
+  rules.method.w = setting.projects ? WMethod::projection : WMethod::stacking;
+  check_plan(heat, request, choose_method(request, rules.method), rules.force);
   const HostImage host_model = test_model(setting.geometry);
   const auto model = backend.make_image(setting.geometry);
   const auto dirty = backend.make_image(setting.geometry);
@@ -178,14 +135,16 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
   HostImage first;
   heat.identical = true;
   for (int run = 0; run <= rules.repeats; ++run) {
-    std::unique_ptr<ProductOperators> operators;
-    const double making = watch.time([&] { operators = make(timed); })[""].clock;
-    MeasurementOperator* measurement = &operators->of(0);
+    std::unique_ptr<MeasurementOperator> measurement;
+    // It plans again, so that this is timed too.
+    const auto make = [&] { measurement = choose_method(request, rules.method).make(timed); };
+    const double making = watch.time(make)[""].clock;
     // Making an operator ends with what reloading does.
     const double loading =
         std::min(watch.time([&] { measurement->reload(timed); })[""].clock, making);
-    auto adjoint = watch.time([&] { measurement->adjoint(Visibilities::data, *dirty, timed); });
-    auto forward = watch.time([&] { measurement->forward(*model, timed); });
+    auto adjoint = watch.time([&] { measurement->adjoint(Values::data(), *dirty, timed); });
+    Values predicted;
+    auto forward = watch.time([&] { predicted = measurement->forward(*model, timed); });
     // The device's timestamps would miss the CPU's share of the work.
     if (setting.kernel.bin_cap > 0 && gridder.name == "gather") adjoint["grid"].device = 0;
     if (run > 0) {
@@ -202,7 +161,7 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
     if (!course.pixels) course.pixels.emplace(first, course.samples, timed);
     heat.error = course.pixels->check(first).error;
     heat.forward_error =
-        sparse_prediction_error(measurement->prediction(), host_model, course.samples);
+        sparse_prediction_error(predicted.download(course.samples), host_model, course.samples);
   }
   for (std::size_t stage = 0; stage < heat.times.size(); ++stage)
     heat.times[stage] = summarise(laps, stage);

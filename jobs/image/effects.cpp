@@ -19,18 +19,11 @@ struct MeanSquare {
   double reach_wavelengths = 0;
 };
 
-double widest_reach(const BeamPatterns& beams) {
-  double reach = 0;
-  for (int pattern = 0; pattern < beams.count(); ++pattern)
-    reach = std::max(reach, beams.reach_wavelengths(pattern));
-  return reach;
-}
-
 MeanSquare mean_square(const SampleSet& samples, const BeamPatterns& beams) {
   const std::vector<double> weights = weights_by_pattern(samples, beams);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   MeanSquare mean;
-  mean.reach_wavelengths = widest_reach(beams);
+  mean.reach_wavelengths = beams.widest_reach();
   mean.function = [&beams, weights, total](auto l, auto m, std::span<float> sums) {
     std::ranges::fill(sums, 0.0F);
     std::vector<float> values(sums.size());
@@ -65,16 +58,6 @@ EffectOptions effect_options(const ImagingOptions& options) {
   return effects;
 }
 
-probe::SkyResponse response_of(const OperatorRequest& request, std::size_t product, Product sky,
-                               double l, double m) {
-  const JonesScreens* screens = request.screens.get();
-  return {request.beams.empty() ? nullptr : request.beams[product].get(),
-          screens,
-          screens ? mueller_element(request.products[product], sky, screens->circular_feeds())
-                  : MuellerElement(),
-          {l, m}};
-}
-
 Effects::Effects(const EffectOptions& options, const Instrument& instrument,
                  const Observation& observation, const std::vector<Product>& products,
                  const RunContext& context)
@@ -90,7 +73,7 @@ Effects::Effects(const EffectOptions& options, const Instrument& instrument,
 }
 
 double Effects::reach_wavelengths(const SampleSet& samples) const {
-  return primary_beam_ ? widest_reach(*primary_beam_->patterns_of(samples, Product::i)) : 0;
+  return primary_beam_ ? primary_beam_->patterns_of(samples, Product::i)->widest_reach() : 0;
 }
 
 void Effects::add_to(OperatorRequest& request, std::span<const double> band_hz) const {

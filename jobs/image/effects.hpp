@@ -32,10 +32,6 @@ EffectOptions effect_options(const ImagingOptions& options);
 /// About how many times as long a term of a direct sum takes with its response.
 inline constexpr int response_cost = 10;
 
-/// How the samples of one of a request's products see the sky of `sky`, at l and m.
-probe::SkyResponse response_of(const OperatorRequest& request, std::size_t product, Product sky,
-                               double l, double m);
-
 /// The direction-dependent effects of a run.
 class Effects {
  public:

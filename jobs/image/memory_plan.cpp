@@ -26,7 +26,6 @@ constexpr double sorting_bytes = 12;
 constexpr double sorting_share_of_rows = 0.5;
 /// For each sample of each product, and once more: at worst, what plain w-stacking takes for a PSF.
 constexpr double psf_sample_bytes = 16;
-constexpr double host_sample_bytes = sizeof(Complex) + sizeof(float);
 
 /// Bytes that grow in proportion to the samples in memory.
 struct Need {
@@ -97,15 +96,20 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
     const int idle = imaging.workload.passes > 1 ? working_images : 0;
     if (streams) images = budget.images - idle + static_cast<int>(products + 1) * imaging.terms;
   }
-  operators.for_samples += working;
+  // Taylor terms keep a prediction for each term, and their sum or weights, one product at a time.
+  const double for_terms =
+      imaging.terms > 1 ? imaging.terms * sizeof(Complex) * kept / products : 0;
+  const WMethod w = slices.front()->method().w;
+  const bool stacks_on_device = imaging.gridder->uses_vulkan() && !imaging.effects &&
+                                (w == WMethod::stacking || w == WMethod::none);
+  operators.for_samples += working + (stacks_on_device ? for_terms : 0);
   Needs needs = needs_on(*imaging.backend, operators, images, bytes_of_image(imaging.geometry));
   needs.host.fixed += budget.program_bytes + budget.waiting_bytes;
   needs.host.for_samples += loaded;
-  // Taylor terms keep the values, and a prediction of them, for one product at a time.
-  if (imaging.terms > 1) needs.host.for_samples += 2 * sizeof(Complex) * kept / products;
+  if (!stacks_on_device) needs.host.for_samples += for_terms;
   if (imaging.gridder->uses_device()) {
     needs.host.for_samples +=
-        sorting_bytes * kept + sorting_share_of_rows * (loaded - host_sample_bytes * kept);
+        sorting_bytes * kept + sorting_share_of_rows * (loaded - stored_sample_bytes * kept);
   }
   return needs;
 }

@@ -95,9 +95,8 @@ Imaging ImagingSession::imaging() const {
   constexpr int passes_while_cleaning = 12;
   const bool is_bound = options_.memory_bytes > 0;
   MethodOptions method = options_.method;
-  if (method.kernel_memory_bytes == 0 && is_bound)
-    method.kernel_memory_bytes =
-        std::min(kernel_budget(method, *choice_.backend), budget_.spare_bytes() / 4);
+  method.kernel_memory_bytes =
+      kernel_budget(method, *choice_.backend, is_bound ? budget_.spare_bytes() : 0);
   const double room = room_for_grids(*choice_.backend, geometry_, budget_);
   return {choice_.gridder,
           choice_.backend.get(),

@@ -14,7 +14,7 @@ namespace {
 constexpr int stokes_count = 4;
 constexpr unsigned stokes_i = 1;
 constexpr unsigned all_stokes = 15;
-constexpr std::size_t most_correlations = 31;
+constexpr std::size_t max_correlations = 31;
 
 bool has_bit(unsigned bits, std::size_t index) {
   return ((bits >> index) & 1) != 0;
@@ -68,7 +68,7 @@ CellRecipe plan_cells(const std::filesystem::path& input,
   const bool of_stokes = is_stokes(model.planes.front().plane.product);
   const unsigned replaced = of_stokes ? replaced_stokes(correlations, model, kept) : all_stokes;
   CellRecipe recipe{.replaced_stokes = static_cast<int>(replaced)};
-  for (std::size_t i = 0; i < std::min(correlations.size(), most_correlations); ++i) {
+  for (std::size_t i = 0; i < std::min(correlations.size(), max_correlations); ++i) {
     const unsigned held = stokes_in(correlations[i]);
     const auto is_in_it = [&](const ModelPlane& plane) {
       return plane.share_in(correlations[i]) != Complex();

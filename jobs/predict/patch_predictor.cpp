@@ -35,17 +35,17 @@ bool is_written(Product product, const Target& target) {
 }
 
 /// The direct sum of points of `sky`, as the samples of one of a request's products see them.
-std::vector<BulkVector<Complex>> sum_seen_points(std::span<const SkyPoint> points, Product sky,
-                                                 const OperatorRequest& request,
-                                                 std::size_t product, const RunContext& context) {
+ChunkValues sum_seen_points(std::span<const SkyPoint> points, Product sky,
+                            const OperatorRequest& request, std::size_t product,
+                            const RunContext& context) {
   const SampleSet& samples = *request.samples[product];
-  std::vector<BulkVector<Complex>> sums = sum_points({}, samples);
+  ChunkValues sums = sum_points({}, samples);
   for (const SkyPoint& point : points) {
     context.check_stop();
     // Responses are known only on the near side of the sky.
     if (point.place.n <= 0) continue;
-    const auto response = response_of(request, product, sky, point.place.l, point.place.m);
-    std::vector<BulkVector<Complex>> fringes = sum_points({&point, 1}, samples);
+    const probe::SkyResponse response(request, product, sky, {point.place.l, point.place.m});
+    ChunkValues fringes = sum_points({&point, 1}, samples);
     parallel_for(samples.size(), [&](std::size_t chunk) {
       for (Complex& fringe : fringes[chunk]) fringe = std::conj(fringe);
       const BulkVector<Complex> seen = response.weigh(samples[chunk], std::move(fringes[chunk]));
@@ -74,10 +74,7 @@ PatchPredictor::PatchPredictor(ModelImages& model, const Effects* effects,
       options_(options),
       method_(options.method) {
   if (!effects && method_.w == WMethod::automatic) method_.w = WMethod::stacking;
-  if (method_.kernel_memory_bytes == 0 && options.memory_bytes > 0) {
-    method_.kernel_memory_bytes =
-        std::min(kernel_budget(method_, *choice.backend), options.memory_bytes / 4);
-  }
+  method_.kernel_memory_bytes = kernel_budget(method_, *choice.backend, options.memory_bytes);
   images_.resize(effects && effects->mixes_stokes() ? stokes_products.size() : 1);
   for (auto& image : images_) image = choice.backend->make_image(model.geometry());
   if (!effects) return;
@@ -144,10 +141,6 @@ OperatorRequest PatchPredictor::request_for(const Pass& pass, const Patch& patch
   return request;
 }
 
-ChosenMethod PatchPredictor::plan(const OperatorRequest& request) const {
-  return choose_method(request, method_, workload_);
-}
-
 std::vector<MethodPlan> PatchPredictor::rehearse(const Target& target, const Patch& patch,
                                                  TargetBlock& block) {
   const PatchSamples samples = samples_of(target, patch, block);
@@ -156,7 +149,7 @@ std::vector<MethodPlan> PatchPredictor::rehearse(const Target& target, const Pat
   for (const Pass& pass : passes(target, patch)) {
     const OperatorRequest request = request_for(pass, patch, samples.samples());
     if (!model_.is_summed()) {
-      MethodPlan& method = plans.emplace_back(plan(request));
+      MethodPlan& method = plans.emplace_back(choose_method(request, method_, workload_));
       method.make = nullptr;
       if (method.bytes <= choice_.backend->memory_bytes()) continue;
       throw ResourceError(
@@ -192,7 +185,7 @@ void PatchPredictor::predict(const Target& target, const Patch& patch, TargetBlo
 
 void PatchPredictor::degrid(const Pass& pass, const OperatorRequest& request, PatchSamples& samples,
                             const RunContext& context) {
-  const std::unique_ptr<ProductOperators> operators = plan(request).make(context);
+  const auto measurement = choose_method(request, method_, workload_).make(context);
   for (const Sky& sky : pass.skies) {
     std::vector<const Image*> models;
     std::vector<Product> products = pass.products;
@@ -208,9 +201,9 @@ void PatchPredictor::degrid(const Pass& pass, const OperatorRequest& request, Pa
       }
       models.push_back(&image);
     }
-    operators->forward(models, context);
-    for (std::size_t i = 0; i < products.size(); ++i)
-      samples.add(as_product(*sky.front(), products[i]), operators->of(i).prediction());
+    const Values values = measurement->forward(models, context);
+    for (int i = 0; i < std::ssize(products); ++i)
+      samples.add(as_product(*sky.front(), products[i]), values.download(samples.samples(), i));
   }
 }
 

@@ -40,7 +40,6 @@ class PatchPredictor {
   std::vector<Pass> passes(const Target& target, const Patch& patch) const;
   PatchSamples samples_of(const Target& target, const Patch& patch, TargetBlock& block) const;
   OperatorRequest request_for(const Pass& pass, const Patch& patch, const SampleSet& samples) const;
-  ChosenMethod plan(const OperatorRequest& request) const;
   void degrid(const Pass& pass, const OperatorRequest& request, PatchSamples& samples,
               const RunContext& context);
   void sum(const Pass& pass, const OperatorRequest& request, PatchSamples& samples,

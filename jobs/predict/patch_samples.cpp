@@ -101,8 +101,7 @@ void PatchSamples::add_rows(Origin origin) {
   origins_.push_back(std::move(origin));
 }
 
-void PatchSamples::add(const ModelPlane& plane,
-                       const std::vector<BulkVector<Complex>>& prediction) {
+void PatchSamples::add(const ModelPlane& plane, const ChunkValues& prediction) {
   parallel_for(samples_.size(), [&](std::size_t i) { add_chunk(plane, i, prediction[i]); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "engine/ops/values.hpp"
 #include "engine/sky/jones_screens.hpp"
 #include "jobs/predict/target.hpp"
 
@@ -17,7 +18,7 @@ class PatchSamples {
 
   const SampleSet& samples() const { return samples_; }
   /// Adds the operator's prediction of one plane to the block's cells.
-  void add(const ModelPlane& plane, const std::vector<BulkVector<Complex>>& prediction);
+  void add(const ModelPlane& plane, const ChunkValues& prediction);
 
  private:
   /// Where a chunk's samples belong.

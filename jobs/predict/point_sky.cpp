@@ -67,15 +67,14 @@ void PointSpreader::add(const SkyPoint& point, HostImage& image) const {
   }
 }
 
-std::vector<BulkVector<Complex>> sum_points(std::span<const SkyPoint> points,
-                                            const SampleSet& samples) {
+ChunkValues sum_points(std::span<const SkyPoint> points, const SampleSet& samples) {
   std::vector<double> depths;  // n − 1, with all its digits.
   depths.reserve(points.size());
   for (const auto& [place, flux] : points) {
     const double r_squared = place.l * place.l + place.m * place.m;
     depths.push_back(place.n > 0 ? -r_squared / (1 + place.n) : place.n - 1);
   }
-  std::vector<BulkVector<Complex>> sums;
+  ChunkValues sums;
   for (const SampleChunk& chunk : samples) {
     BulkVector<Complex>& values = sums.emplace_back(chunk.size());
     const std::vector<double> scales = chunk.inverse_wavelengths();

@@ -7,6 +7,7 @@
 #include "engine/core/celestial.hpp"
 #include "engine/core/host_image.hpp"
 #include "engine/ops/kernels/sample_extent.hpp"
+#include "engine/ops/values.hpp"
 
 // The visibilities of points that lie on no common grid.
 
@@ -39,7 +40,6 @@ class PointSpreader {
 };
 
 /// The direct sum, for each chunk.
-std::vector<BulkVector<Complex>> sum_points(std::span<const SkyPoint> points,
-                                            const SampleSet& samples);
+ChunkValues sum_points(std::span<const SkyPoint> points, const SampleSet& samples);
 
 }  // namespace uvsplat

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "compute/registry.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
@@ -98,7 +97,6 @@ class PredictJob {
     report_.gridder = choice_.gridder->name;
     report_.device = choice_.backend->device_name();
     report_.planes = model_.planes.size();
-    cost_model_ = choice_.gridder->cost_model(*choice_.backend, options_.epsilon);
     for (const Target& target : targets_) {
       if (is_measurement_set(target.input->path()))
         columns_[&target] = open_model_column(*target.input, target.regions);
@@ -110,8 +108,7 @@ class PredictJob {
     // The other methods keep tables, and further copies of the samples.
     const double bytes = block_bytes() / (predictor_->only_stacks() ? 1 : 2);
     if (options_.memory_bytes > 0) predictor_->prefer_methods_within(fixed_bytes_ + bytes);
-    const std::string plan =
-        predictor_->only_stacks() ? describe(*choice_.gridder, largest_plan_) : rehearse(bytes);
+    const std::string plan = predictor_->only_stacks() ? largest_plan_ : rehearse(bytes);
     context_.notice(
         fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device, plan));
     mark_columns();
@@ -258,13 +255,20 @@ class PredictJob {
 
   /// Plans for all the samples, so that whatever can be refused is refused before any writing.
   void survey(const Target& target) {
-    const ImagingPlan plan = plan_for(*choice_.gridder, images_->geometry(), measure(target),
-                                      options_.epsilon, cost_model_);
-    if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan);
-    if (fixed_bytes(plan) > fixed_bytes_) {
-      fixed_bytes_ = fixed_bytes(plan);
-      largest_plan_ = plan;
+    const ImageGeometry& geometry = images_->geometry();
+    OperatorRequest request{choice_.gridder, choice_.backend.get(), geometry, options_.epsilon};
+    request.extent = measure(target);
+    // Without sets of samples, the plan counts no memory for them.
+    const MethodPlan plan = choose_method(request);
+    if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan.grid);
+    if (const auto need = memory_shortfall(request, plan, images_while_predicting); !need.empty()) {
+      throw ResourceError(
+          fmt::format("a model of {} x {} pixels needs {}; cut it down, or use --gridder cpu",
+                      geometry.width, geometry.height, need));
     }
+    const double bytes = predicted_bytes(request, plan, images_while_predicting);
+    if (bytes > fixed_bytes_)
+      std::tie(fixed_bytes_, largest_plan_) = std::tie(bytes, plan.description);
   }
 
   /// The same for methods that look at the samples themselves. Describes the largest plan.
@@ -294,18 +298,6 @@ class PredictJob {
                                    error));
     }
     return largest.description;
-  }
-
-  /// What the grids and the images take, however few the samples.
-  double fixed_bytes(ImagingPlan plan) const {
-    plan.extent.count = 1;
-    const std::string need =
-        memory_shortfall(plan, cost_model_, *choice_.backend, images_while_predicting);
-    if (need.empty()) return predicted_bytes(plan, cost_model_, images_while_predicting);
-    throw ResourceError(
-        fmt::format("a model of {} x {} pixels needs {}; cut it down, or use "
-                    "--gridder cpu",
-                    plan.geometry.width, plan.geometry.height, need));
   }
 
   double budget_bytes() const {
@@ -371,9 +363,8 @@ class PredictJob {
   std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.
   std::optional<Effects> effects_;
   GridderChoice choice_;
-  CostModel cost_model_;
-  ImagingPlan largest_plan_;
-  double fixed_bytes_ = 0;
+  std::string largest_plan_;
+  double fixed_bytes_ = 0;  ///< What the grids and the images take, however few the samples.
   std::unique_ptr<PatchPredictor> predictor_;
   PredictReport report_;
 };

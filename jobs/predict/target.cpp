@@ -140,7 +140,7 @@ double bytes_per_row(const TargetBand& band) {
                          (sample_bytes + band.layout.correlations * double{sizeof(Complex)});
 }
 
-void for_each_block(const Target& target, ModelWriter& writer, double most_bytes,
+void for_each_block(const Target& target, ModelWriter& writer, double max_bytes,
                     const std::function<void(TargetBlock&)>& visit) {
   TargetBlock block = empty_block(target);
   double bytes = 0;
@@ -165,7 +165,7 @@ void for_each_block(const Target& target, ModelWriter& writer, double most_bytes
           {labels.time_s[i], labels.antenna1[i], labels.antenna2[i]});
       ++block.rows;
       bytes += bytes_per_row(target.bands[band->second]);
-      if (bytes >= most_bytes) hand_over();
+      if (bytes >= max_bytes) hand_over();
     }
   }
   if (block.rows > 0) hand_over();

@@ -61,8 +61,8 @@ Target plan_target(const std::shared_ptr<Input>& input, std::size_t number,
 /// About what one row of a band takes while it is predicted.
 double bytes_per_row(const TargetBand& band);
 
-/// Visits the selected rows in order, in blocks of about `most_bytes`, whose cells have no values.
-void for_each_block(const Target& target, ModelWriter& writer, double most_bytes,
+/// Visits the selected rows in order, in blocks of about `max_bytes`, whose cells have no values.
+void for_each_block(const Target& target, ModelWriter& writer, double max_bytes,
                     const std::function<void(TargetBlock&)>& visit);
 
 }  // namespace uvsplat

@@ -55,12 +55,17 @@ struct ResolveParameters {
 
 struct SelectParameters {
   int count;
-  int which;
-  int bare;  // Whether the target holds values alone, and not records.
+  int source;
+  int subtracts;  // Whether the prediction is taken from the source.
+  int bare;       // Whether the target holds values alone, and not records.
+  // For a term of a sum: it is multiplied by factor * x^power, and may be added to the target.
+  float factor;
+  int power;
+  int adds;
 };
 const int select_data = 0;
 const int select_ones = 1;
-const int select_residual = 2;
+const int select_zeros = 2;
 
 SHARED_END
 

@@ -55,7 +55,7 @@ void run(const fs::path& folder, const ImageGeometry& geometry) {
   const SampleSet samples = read_samples(folder);
   const auto adjoint = [&] {
     auto image = CpuBackend().make_image(geometry);
-    prepare(samples, geometry)->adjoint(Visibilities::data, *image, {});
+    prepare(samples, geometry)->adjoint(Values::data(), *image, {});
     return image;
   };
   adjoint();
@@ -64,8 +64,7 @@ void run(const fs::path& folder, const ImageGeometry& geometry) {
   const auto image = adjoint();
   const auto middle = Clock::now();
   auto measurement = prepare(samples, geometry);
-  measurement->forward(*image, {});
-  const auto predicted = measurement->prediction();
+  const auto predicted = measurement->forward(*image, {}).download(samples);
   measurement.reset();
   const std::chrono::duration<double> first = middle - start, second = Clock::now() - middle;
   std::printf("%f %f\n", first.count(), second.count());

@@ -31,7 +31,7 @@ TEST(CpuPlanes, HoldFromOnePlaneToTwentyAndMore) {
       const SampleSet samples{random_samples({30, 1, 400, 400, 1.0 * max_w})};
       const ImagingPlan plan =
           make_plan(geometry, measure_extent(samples), epsilon, cpu.cost_model(*backend, epsilon));
-      cpu.make_operator(*backend, plan, samples, {})->adjoint(Visibilities::data, *image, {});
+      cpu.make_operator(*backend, plan, samples, {})->adjoint(Values::data(), *image, {});
       EXPECT_LE(dirty_error(backend->download(*image), samples), epsilon) << describe(plan);
     }
   }
@@ -47,7 +47,7 @@ TEST_P(Conformance, SubtractsAModelWithinItsLeastEpsilon) {
   forward(model);
   // No data less a negative source at the centre leaves ones.
   std::ranges::fill(nothing.front().value, Complex{1, 0});
-  EXPECT_LE(dirty_error(adjoint(Visibilities::residual), nothing), 2 * epsilon);
+  EXPECT_LE(dirty_error(adjoint(Values::data() - last_forward), nothing), 2 * epsilon);
 }
 
 TEST_P(Conformance, HoldsInAMicroarcsecondField) {

@@ -60,7 +60,7 @@ TEST(GridderChoice, ProbesALargeJobAndLeavesAGridderThatWorks) {
                                      choice.gridder->cost_model(*choice.backend, 1e-4));
   const auto image = choice.backend->make_image(geometry);
   choice.gridder->make_operator(*choice.backend, plan, few_samples, {})
-      ->adjoint(Visibilities::data, *image, {});
+      ->adjoint(Values::data(), *image, {});
   EXPECT_LE(dirty_error(choice.backend->download(*image), few_samples), 1e-4);
 }
 

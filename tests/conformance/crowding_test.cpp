@@ -68,7 +68,7 @@ TEST_P(BinCap, ServesEveryStepOfAMajorCycle) {
   prepare(geometry, core_and_field(100), 1e-4, {.bin_cap = 40});
   SampleSet expected = samples;
   for (SampleChunk& chunk : expected) std::ranges::fill(chunk.value, Complex{1, 0});
-  EXPECT_LE(dirty_error(adjoint(Visibilities::ones), expected), 1e-4);
+  EXPECT_LE(dirty_error(adjoint(Values::ones()), expected), 1e-4);
 
   HostImage model(geometry);
   model.at(20, 45) = 1;
@@ -77,7 +77,7 @@ TEST_P(BinCap, ServesEveryStepOfAMajorCycle) {
   for (std::size_t i = 0; i < samples.size(); ++i) {
     std::ranges::transform(samples[i].value, predicted[i], expected[i].value.begin(), std::minus());
   }
-  EXPECT_LE(dirty_error(adjoint(Visibilities::residual), expected), 1e-4);
+  EXPECT_LE(dirty_error(adjoint(Values::data() - last_forward), expected), 1e-4);
   EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
 
   for (float& weight : samples.front().weight) weight *= 5;

@@ -13,7 +13,7 @@ namespace {
 
 HostImage direct_image(const ImagingPlan& plan, const SampleSet& samples) {
   CpuImage image(plan.geometry);
-  make_direct_operator(plan, samples)->adjoint(Visibilities::data, image, {});
+  make_direct_operator(plan, samples)->adjoint(Values::data(), image, {});
   return image.host;
 }
 
@@ -38,8 +38,8 @@ TEST(Direct, IsExactWithEverySetOfInstructions) {
     hwy::SetSupportedTargetsForTest(target);
     EXPECT_LE(dirty_error(direct_image(plan, samples), samples), 1e-12);
     const auto measurement = make_direct_operator(plan, samples);
-    measurement->forward(model, {});
-    EXPECT_LE(prediction_error(measurement->prediction(), model.host, samples), 5e-8);
+    const ChunkValues predicted = measurement->forward(model, {}).download(samples);
+    EXPECT_LE(prediction_error(predicted, model.host, samples), 5e-8);
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -55,6 +55,7 @@ INSTANTIATE_TEST_SUITE_P(Gridders, Conformance, testing::ValuesIn(subjects()), n
 void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon,
                           const KernelRequest& request) {
   const GridderEntry& gridder = *GetParam().gridder;
+  last_forward = {};
   measurement.reset();
   samples = std::move(new_samples);
   plan = plan_for(gridder, geometry, measure_extent(samples), epsilon,
@@ -62,19 +63,19 @@ void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, 
   measurement = gridder.make_operator(*backend, plan, samples, {});
 }
 
-HostImage Conformance::adjoint(Visibilities which) {
+HostImage Conformance::adjoint(const Values& values) {
   const auto image = backend->make_image(plan.geometry);
   // What the image held before must not matter.
   backend->upload(random_image(plan.geometry), *image);
-  measurement->adjoint(which, *image, {});
+  measurement->adjoint(values, *image, {});
   return backend->download(*image);
 }
 
 std::vector<BulkVector<Complex>> Conformance::forward(const HostImage& model) {
   const auto image = backend->make_image(plan.geometry);
   backend->upload(model, *image);
-  measurement->forward(*image, {});
-  return measurement->prediction();
+  last_forward = measurement->forward(*image, {});
+  return last_forward.download(samples);
 }
 
 void Conformance::expect_exact() {

@@ -31,8 +31,9 @@ class Conformance : public testing::TestWithParam<Subject> {
   /// Plans for and prepares `samples`, in place of any earlier ones.
   void prepare(const ImageGeometry& geometry, SampleSet samples, double epsilon = 1e-4,
                const KernelRequest& request = {});
-  HostImage adjoint(Visibilities which = Visibilities::data);
-  std::vector<BulkVector<Complex>> forward(const HostImage& model);
+  HostImage adjoint(const Values& values = Values::data());
+  /// Leaves the values in `last_forward` too.
+  ChunkValues forward(const HostImage& model);
   /// Expects both directions to be within the plan's promise, for sources at the worst places too.
   void expect_exact();
   /// Expects the same bits, or from a gridder that is not repeatable, the same within rounding.
@@ -46,6 +47,7 @@ class Conformance : public testing::TestWithParam<Subject> {
   SampleSet samples;
   ImagingPlan plan;
   std::unique_ptr<MeasurementOperator> measurement;
+  Values last_forward;
 };
 
 }  // namespace uvsplat::test

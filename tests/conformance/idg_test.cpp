@@ -3,10 +3,11 @@
 #include <gmock/gmock.h>
 #include <hwy/targets.h>
 
-#include "compute/methods/idg/idg_method.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "engine/core/error.hpp"
 #include "engine/sky/beam_patterns.hpp"
 #include "engine/sky/jones_screens.hpp"
+#include "tests/conformance/adjoint.hpp"
 #include "tests/support/cleaning.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/synthetic.hpp"
@@ -44,20 +45,6 @@ HostImage points(const ImageGeometry& geometry, int seed = 0) {
   return model;
 }
 
-/// Σ weight · Re[data · conj(prediction)] / Σ weight
-double overlap_of(const SampleSet& samples, const std::vector<BulkVector<Complex>>& prediction) {
-  double sum = 0;
-  for (std::size_t c = 0; c < samples.size(); ++c) {
-    for (std::size_t i = 0; i < samples[c].size(); ++i)
-      sum += samples[c].weight[i] * (samples[c].value[i] * std::conj(prediction[c][i])).real();
-  }
-  return sum / total_weight(samples);
-}
-
-double overlap_of(const HostImage& a, const HostImage& b) {
-  return std::inner_product(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0);
-}
-
 class Idg : public testing::TestWithParam<Platform> {
  protected:
   OperatorRequest request_for(const ImageGeometry& geometry, std::span<const SampleSet> sets) {
@@ -71,9 +58,9 @@ class Idg : public testing::TestWithParam<Platform> {
   }
 
   HostImage adjoint(MeasurementOperator& measurement, const ImageGeometry& geometry,
-                    Visibilities which = Visibilities::data) {
+                    const Values& values = Values::data()) {
     const auto image = uploaded(*backend, points(geometry));
-    measurement.adjoint(which, *image, {});
+    measurement.adjoint(values, *image, {});
     return backend->download(*image);
   }
 
@@ -81,25 +68,26 @@ class Idg : public testing::TestWithParam<Platform> {
     const MethodPlan plan = plan_idg(request_for(geometry, {&samples, 1}));
     SCOPED_TRACE(plan.description);
     const auto operators = plan.make({});
-    MeasurementOperator& measurement = operators->of(0);
+    MeasurementOperator& measurement = *operators;
     const HostImage dirty = adjoint(measurement, geometry);
     EXPECT_LE(dirty_error(dirty, samples), epsilon);
 
     HostImage model(geometry);
     model.at(0, 0) = 1;
-    measurement.forward(*uploaded(*backend, model), {});
-    EXPECT_LE(prediction_error(measurement.prediction(), model, samples), epsilon);
+    Values predicted = measurement.forward(*uploaded(*backend, model), {});
+    EXPECT_LE(prediction_error(predicted.download(samples), model, samples), epsilon);
 
     model = points(geometry);
-    measurement.forward(*uploaded(*backend, model), {});
-    const auto prediction = measurement.prediction();
-    const double rms = std::sqrt(overlap_of(dirty, dirty) / static_cast<double>(geometry.pixels()));
-    EXPECT_NEAR(overlap_of(dirty, model), overlap_of(samples, prediction), epsilon * rms);
+    const InnerProducts found = inner_products(measurement, *backend, {&samples, 1}, {&model, 1});
+    const double rms = backend->statistics(*uploaded(*backend, dirty)).rms;
+    EXPECT_NEAR(found.on_sky, found.in_samples, epsilon * rms);
+    predicted = measurement.forward(*uploaded(*backend, model), {});
+    const auto prediction = predicted.download(samples);
     SampleSet residual = samples;
     for (std::size_t c = 0; c < samples.size(); ++c) {
       for (std::size_t i = 0; i < samples[c].size(); ++i) residual[c].value[i] -= prediction[c][i];
     }
-    EXPECT_LE(dirty_error(adjoint(measurement, geometry, Visibilities::residual), residual),
+    EXPECT_LE(dirty_error(adjoint(measurement, geometry, Values::data() - predicted), residual),
               epsilon);
   }
 
@@ -127,7 +115,7 @@ TEST_P(Idg, KeepsItsDigitsInACrowdedSubgrid) {
   SampleSet samples{random_samples({4000, 20, 30, 30, 10})};
   std::ranges::fill(samples.front().value, Complex{1, 0});
   const auto operators = plan_idg(request_for(small, {&samples, 1})).make({});
-  EXPECT_LE(dirty_error(adjoint(operators->of(0), small, Visibilities::ones), samples), epsilon);
+  EXPECT_LE(dirty_error(adjoint(*operators, small, Values::ones()), samples), epsilon);
 }
 
 /// Smooth, and different for every station, time, frequency and part.
@@ -274,17 +262,13 @@ TEST_P(Idg, MatchesTheWholeMeasurementEquation) {
       models.push_back(points(wide, i));
       images.push_back(owned.emplace_back(uploaded(*backend, models.back())).get());
     }
-    operators->forward(images, {});
-    operators->adjoint(Visibilities::data, images, {});
-    double on_sky = 0;
-    double in_samples = 0;
-    for (std::size_t i = 0; i < sets.size(); ++i) {
-      const auto prediction = operators->of(i).prediction();
+    const Values predicted = operators->forward(images, {});
+    for (int i = 0; i < std::ssize(sets); ++i) {
+      const auto prediction = predicted.download(sets[i], i);
       EXPECT_LE(equation_error(effect, models, i, sets[i], prediction), epsilon) << "product " << i;
-      on_sky += overlap_of(backend->download(*images[i]), models[i]);
-      in_samples += overlap_of(sets[i], prediction);
     }
-    EXPECT_NEAR(on_sky, in_samples, 0.1 * epsilon);
+    const InnerProducts found = inner_products(*operators, *backend, sets, models);
+    EXPECT_NEAR(found.on_sky, found.in_samples, 0.1 * epsilon);
   }
 }
 
@@ -304,11 +288,11 @@ TEST(IdgVectors, AgreeAtEveryWidth) {
     hwy::SetSupportedTargetsForTest(target);
     const auto operators = plan.make({});
     const auto image = uploaded(*backend, points(wide));
-    operators->of(0).forward(*image, {});
-    operators->of(0).adjoint(Visibilities::data, *image, {});
+    const auto predicted = operators->forward(*image, {}).download(samples);
+    operators->adjoint(Values::data(), *image, {});
     hwy::SetSupportedTargetsForTest(0);
     EXPECT_LE(dirty_error(backend->download(*image), samples), epsilon) << target;
-    EXPECT_LE(prediction_error(operators->of(0).prediction(), points(wide), samples), epsilon);
+    EXPECT_LE(prediction_error(predicted, points(wide), samples), epsilon);
   }
 }
 

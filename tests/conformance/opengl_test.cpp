@@ -24,7 +24,7 @@ class OpenGl : public testing::Test {
 
   double error_of(MeasurementOperator& measurement, const SampleSet& of) const {
     const auto image = backend->make_image(geometry);
-    measurement.adjoint(Visibilities::data, *image, {});
+    measurement.adjoint(Values::data(), *image, {});
     return dirty_error(backend->download(*image), of);
   }
 
@@ -63,7 +63,7 @@ TEST_F(OpenGl, TimesEachAdjointAndEachForward) {
   for (int run = 0; run < 3; ++run) {
     const auto start = std::chrono::steady_clock::now();
     const double before = backend->device_seconds();
-    measurement->adjoint(Visibilities::data, *image, {});
+    measurement->adjoint(Values::data(), *image, {});
     const double between = backend->device_seconds();
     measurement->forward(*image, {});
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
+#include "tests/conformance/adjoint.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
@@ -16,18 +16,8 @@ TEST_P(Conformance, ForwardIsTheAdjointOfTheAdjoint) {
   for (const double max_w : {0.0, 10.0, 1000.0}) {
     prepare(geometry, filling(geometry, max_w), 1e-2);
     const HostImage model = random_image(geometry);
-    const HostImage dirty = adjoint();
-    const BulkVector<Complex> predicted = forward(model).front();
-    const auto dot = [](const HostImage& a, const HostImage& b) {
-      return std::inner_product(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0);
-    };
-    const SampleChunk& chunk = samples.front();
-    double in_data = 0;
-    for (std::size_t i = 0; i < chunk.size(); ++i) {
-      in_data += chunk.weight[i] * (chunk.value[i] * std::conj(predicted[i])).real();
-    }
-    EXPECT_NEAR(dot(dirty, model), in_data / total_weight(samples),
-                1e-6 * std::sqrt(dot(dirty, dirty) * dot(model, model)));
+    const InnerProducts found = inner_products(*measurement, *backend, {&samples, 1}, {&model, 1});
+    EXPECT_NEAR(found.on_sky, found.in_samples, 1e-6 * found.norms);
   }
 }
 
@@ -37,7 +27,7 @@ TEST_P(Conformance, RepeatsBitForBit) {
   prepare(geometry, crowded);
   const HostImage dirty = adjoint();
   const auto predicted = forward(model);
-  adjoint(Visibilities::ones);
+  adjoint(Values::ones());
   expect_same(adjoint(), dirty);
   prepare(geometry, crowded);
   EXPECT_TRUE(forward(model) == predicted);
@@ -48,7 +38,7 @@ TEST_P(Conformance, MakesThePsf) {
   prepare(geometry, filling(geometry, 300));
   SampleSet ones = samples;
   std::ranges::fill(ones.front().value, Complex{1, 0});
-  const HostImage psf = adjoint(Visibilities::ones);
+  const HostImage psf = adjoint(Values::ones());
   EXPECT_LE(dirty_error(psf, ones), 1e-4);
   EXPECT_NEAR(psf.at(32, 32), 1, 1e-4);
 }
@@ -93,12 +83,12 @@ TEST_P(Conformance, SubtractsTheModelFromTheData) {
   SampleSet residual = samples;
   std::ranges::transform(samples.front().value, predicted.front(), residual.front().value.begin(),
                          std::minus());
-  EXPECT_LE(dirty_error(adjoint(Visibilities::residual), residual), 1e-4);
+  EXPECT_LE(dirty_error(adjoint(Values::data() - last_forward), residual), 1e-4);
 }
 
 TEST_P(Conformance, TakesUpNewWeightsWithoutANewPlan) {
   prepare(geometry, filling(geometry, 300));
-  adjoint(Visibilities::ones);
+  adjoint(Values::ones());
   SampleChunk& chunk = samples.front();
   for (std::size_t i = 0; i < chunk.size(); ++i) chunk.weight[i] *= static_cast<float>(i % 3);
   measurement->reload({});
@@ -111,9 +101,8 @@ TEST_P(Conformance, StopsWhenAskedAndThenGoesOn) {
   const std::stop_source stop;
   stop.request_stop();
   const auto image = backend->make_image(geometry);
-  EXPECT_THROW(
-      measurement->adjoint(Visibilities::ones, *image, RunContext(silent, stop.get_token())),
-      Interrupted);
+  EXPECT_THROW(measurement->adjoint(Values::ones(), *image, RunContext(silent, stop.get_token())),
+               Interrupted);
   EXPECT_LE(dirty_error(adjoint(), samples), 1e-4);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "compute/registry.hpp"
+#include "compute/methods/method_choice.hpp"
 #include "compute/vulkan/fourier/row_transform.hpp"
 #include "compute/vulkan/vulkan_backend.hpp"
 #include "tests/conformance/gridder_test.hpp"
@@ -30,35 +30,37 @@ class Products {
       }
       pointers.push_back(&set);
     }
-    const ImagingPlan plan = plan_for(gridder, geometry, measure_extent(places), epsilon,
-                                      gridder.cost_model(backend, epsilon), {});
-    operators = make_product_operators(gridder, backend, plan, pointers, {});
+    OperatorRequest request{&gridder, &backend, geometry, epsilon};
+    request.samples = pointers;
+    request.extent = measure_extent(places);
+    operators = choose_method(request).make({});
   }
 
-  void expect_together(Visibilities which, const std::vector<SampleSet>& truth) const {
+  void expect_together(const Values& values, const std::vector<SampleSet>& truth) const {
     std::vector<std::unique_ptr<Image>> owned;
     std::vector<Image*> images;
     while (images.size() < sets.size())
       images.push_back(owned.emplace_back(backend_.make_image(geometry)).get());
-    operators->adjoint(which, images, {});
+    operators->adjoint(values, images, {});
     for (std::size_t i = 0; i < images.size(); ++i)
       EXPECT_LE(dirty_error(backend_.download(*images[i]), truth[i]), epsilon) << "product " << i;
   }
 
-  void expect_alone(std::size_t product, Visibilities which, const SampleSet& truth) const {
+  void expect_alone(int product, const Values& values, const SampleSet& truth) const {
     const auto image = backend_.make_image(geometry);
-    operators->of(product).adjoint(which, *image, {});
+    operators->adjoint(values, {*image, product}, {});
     EXPECT_LE(dirty_error(backend_.download(*image), truth), epsilon) << "product " << product;
   }
 
   /// Checks the prediction of a point, and returns the samples less that.
-  SampleSet predict(std::size_t product, Pixel point) const {
+  SampleSet predict(int product, Pixel point) {
     HostImage model(geometry);
     model.at(point.x, point.y) = 0.25;
     const auto image = backend_.make_image(geometry);
     backend_.upload(model, *image);
-    operators->of(product).forward(*image, {});
-    const auto predicted = operators->of(product).prediction();
+    const Values values = operators->forward({*image, product}, {});
+    less_models -= values;
+    const auto predicted = values.download(sets[product], product);
     EXPECT_LE(prediction_error(predicted, model, sets[product]), epsilon);
     SampleSet residual = sets[product];
     int dropped_but_predicted = 0;
@@ -74,7 +76,8 @@ class Products {
   }
 
   std::vector<SampleSet> sets;
-  std::unique_ptr<ProductOperators> operators;
+  std::unique_ptr<MeasurementOperator> operators;
+  Values less_models = Values::data();  ///< Less all that predict() has predicted.
 
  private:
   Backend& backend_;
@@ -82,29 +85,29 @@ class Products {
 
 TEST_P(Conformance, KeepsEachProductsValuesAndPrediction) {
   Products products(*GetParam().gridder, *backend, in_chunks(filling(geometry, 1).front(), 40), 4);
-  products.expect_together(Visibilities::data, products.sets);
-  products.expect_alone(2, Visibilities::data, products.sets[2]);
+  products.expect_together(Values::data(), products.sets);
+  products.expect_alone(2, Values::data(), products.sets[2]);
 
   std::vector<SampleSet> ones = products.sets;
   for (SampleSet& set : ones) {
     for (SampleChunk& chunk : set) std::ranges::fill(chunk.value, Complex{1, 0});
   }
-  products.expect_together(Visibilities::ones, ones);
+  products.expect_together(Values::ones(), ones);
 
   std::vector<SampleSet> residuals = products.sets;
   residuals[0] = products.predict(0, {3, 10});
   residuals[3] = products.predict(3, {13, 4});
-  products.expect_together(Visibilities::residual, residuals);
-  products.expect_alone(0, Visibilities::residual, residuals[0]);
+  products.expect_together(products.less_models, residuals);
+  products.expect_alone(0, products.less_models, residuals[0]);
 
   products.operators->rest();
-  products.expect_alone(3, Visibilities::residual, products.sets[3]);
+  products.expect_alone(3, products.less_models, residuals[3]);
   for (SampleChunk& chunk : products.sets[3]) {
     for (Complex& value : chunk.value) value *= Complex{0, 2};
   }
-  products.operators->of(3).reload({});
-  products.expect_alone(3, Visibilities::data, products.sets[3]);
-  products.expect_together(Visibilities::residual, products.sets);
+  products.operators->reload({});
+  products.expect_alone(3, Values::data(), products.sets[3]);
+  products.expect_together(Values::data(), products.sets);
 }
 
 /// Dense data fill every lane of a subgroup, and with samples of different planes.
@@ -113,7 +116,7 @@ TEST_P(Conformance, KeepsFourProductsApartWhereEveryCellIsCrowded) {
   for (const double max_w : {0.0, 1000.0}) {
     const Products products(*GetParam().gridder, *backend,
                             {random_samples({500, 8, limit, limit, max_w})}, 4);
-    products.expect_together(Visibilities::data, products.sets);
+    products.expect_together(Values::data(), products.sets);
   }
 }
 
@@ -129,7 +132,7 @@ TEST(SharedSprites, ServeAnyNumberOfProductsAndPlanes) {
     for (const auto& [places, count] : {std::pair{&flat, 3}, {&deep, 2}, {&crowded, 2}}) {
       SCOPED_TRACE(testing::Message() << profile << ", " << count << " products");
       const Products products(gridder, *backend, *places, count);
-      products.expect_together(Visibilities::data, products.sets);
+      products.expect_together(Values::data(), products.sets);
     }
   }
 }

@@ -2,9 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "compute/methods/projection/projection_method.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "engine/core/error.hpp"
 #include "engine/sky/beam_patterns.hpp"
+#include "tests/conformance/adjoint.hpp"
 #include "tests/conformance/gridder_test.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -75,21 +76,22 @@ class Projection : public testing::TestWithParam<Subject> {
   }
 
   void prepare(const MethodPlan& new_plan) {
+    last_forward = {};
     plan = new_plan;
     operators = plan.make({});
   }
 
-  HostImage adjoint(Visibilities which = Visibilities::data) {
+  HostImage adjoint(const Values& values = Values::data()) {
     const auto image = backend->make_image(request.geometry);
-    operators->of(0).adjoint(which, *image, {});
+    operators->adjoint(values, *image, {});
     return backend->download(*image);
   }
 
   BulkVector<Complex> forward(const HostImage& model) {
     const auto image = backend->make_image(request.geometry);
     backend->upload(model, *image);
-    operators->of(0).forward(*image, {});
-    return operators->of(0).prediction().front();
+    last_forward = operators->forward(*image, {});
+    return last_forward.download(samples).front();
   }
 
   /// Calls visit(sample, its response to the pixel).
@@ -145,21 +147,16 @@ class Projection : public testing::TestWithParam<Subject> {
     EXPECT_LE(source_error(geometry.width - 1, geometry.height / 2), error);
 
     // With the dirty image as the model, the two inner products are large and do not cancel.
-    const BulkVector<Complex> predicted = forward(dirty);
-    const SampleChunk& chunk = samples.front();
-    double in_image = 0;
-    double in_data = 0;
-    for (const double pixel : dirty.pixels) in_image += pixel * pixel;
-    for (std::size_t i = 0; i < chunk.size(); ++i)
-      in_data += chunk.weight[i] * (chunk.value[i] * std::conj(predicted[i])).real();
-    EXPECT_NEAR(in_data / total_weight(samples) / in_image, 1, 3e-6) << "the adjoint test";
+    const InnerProducts found = inner_products(*operators, *backend, {&samples, 1}, {&dirty, 1});
+    EXPECT_NEAR(found.in_samples / found.on_sky, 1, 3e-6) << "the adjoint test";
   }
 
   std::unique_ptr<Backend> backend;
   SampleSet samples;
   OperatorRequest request;
   MethodPlan plan;
-  std::unique_ptr<ProductOperators> operators;
+  std::unique_ptr<MeasurementOperator> operators;
+  Values last_forward;
 };
 
 INSTANTIATE_TEST_SUITE_P(Gridders, Projection, testing::ValuesIn(projectors()), name_of);
@@ -237,8 +234,8 @@ TEST_P(ProjectionBackend, ImagesResidualsOfACrowdedCell) {
   model.at(request.geometry.centre_x(), request.geometry.centre_y()) = 1;
   forward(model);
   const double psf = direct_dirty(samples, request.geometry, {0, 0}) / 3;
-  EXPECT_NEAR(adjoint(Visibilities::ones).at(0, 0), psf, 2e-3);
-  EXPECT_NEAR(adjoint(Visibilities::residual).at(0, 0), 2 * psf, 4e-3);
+  EXPECT_NEAR(adjoint(Values::ones()).at(0, 0), psf, 2e-3);
+  EXPECT_NEAR(adjoint(Values::data() - last_forward).at(0, 0), 2 * psf, 4e-3);
 }
 
 TEST_P(ProjectionBackend, RefusesWithTheNumbers) {

@@ -1,10 +1,10 @@
-#include <numeric>
 #include <random>
 
 #include <gmock/gmock.h>
 
 #include "compute/methods/method_choice.hpp"
 #include "engine/core/error.hpp"
+#include "tests/conformance/adjoint.hpp"
 #include "tests/conformance/gridder_test.hpp"
 
 namespace uvsplat::test {
@@ -44,7 +44,7 @@ struct Snapshots : testing::TestWithParam<std::string> {
     SCOPED_TRACE(method.description);
     const auto operators = method.make({});
     const auto image = backend->make_image(geometry);
-    operators->of(0).adjoint(Visibilities::data, *image, {});
+    operators->adjoint(Values::data(), *image, {});
     const HostImage dirty = backend->download(*image);
     EXPECT_LE(dirty_error(dirty, samples), epsilon);
 
@@ -53,20 +53,11 @@ struct Snapshots : testing::TestWithParam<std::string> {
     for (const auto [x, y] : pixels_to_check(geometry))
       model.at(x, y) = geometry.on_sky(x, y) ? std::normal_distribution<float>()(random) : 0;
     backend->upload(model, *image);
-    operators->of(0).forward(*image, {});
-    const auto predicted = operators->of(0).prediction();
+    const auto predicted = operators->forward(*image, {}).download(samples);
     EXPECT_LE(prediction_error(predicted, model, samples), epsilon);
 
-    const auto dot = [](const HostImage& a, const HostImage& b) {
-      return std::inner_product(a.pixels.begin(), a.pixels.end(), b.pixels.begin(), 0.0);
-    };
-    double in_data = 0;
-    for (std::size_t c = 0; c < samples.size(); ++c) {
-      for (std::size_t i = 0; i < samples[c].size(); ++i)
-        in_data += samples[c].weight[i] * (samples[c].value[i] * std::conj(predicted[c][i])).real();
-    }
-    EXPECT_NEAR(dot(dirty, model), in_data / total_weight(samples),
-                1e-5 * std::sqrt(dot(dirty, dirty) * dot(model, model)));
+    const InnerProducts found = inner_products(*operators, *backend, {&samples, 1}, {&model, 1});
+    EXPECT_NEAR(found.on_sky, found.in_samples, 1e-5 * found.norms);
   }
 };
 
@@ -99,8 +90,8 @@ TEST_P(Snapshots, LeavingWOutErrsAsPredicted) {
   const auto image = backend->make_image(geometry);
   backend->upload(model, *image);
   const auto operators = method.make({});
-  operators->of(0).forward(*image, {});
-  const double error = prediction_error(operators->of(0).prediction(), model, samples);
+  const auto predicted = operators->forward(*image, {}).download(samples);
+  const double error = prediction_error(predicted, model, samples);
   EXPECT_GT(error, 0.01);
   EXPECT_NEAR(error / method.grid.predicted_error, 1, 0.05);
 }

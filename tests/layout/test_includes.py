@@ -16,6 +16,9 @@ BELOW: dict[str, set[str]] = {
 }
 SUFFIXES = {".c", ".cpp", ".h", ".hpp", ".inc", ".glsl", ".comp", ".vert", ".frag"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+ABOVE_COMPUTE = ["jobs", "bindings", "viewer", "cli"]
+BACK_END = re.compile(
+    r"compute/(?:cpu|vulkan|opengl|gridders)/|\b(?:Cpu|Vulkan|Gl)(?:Backend|Image|Grid|Gridder)\b")
 
 
 def wrong_includes(root: Path, folder: str) -> list[str]:
@@ -30,6 +33,32 @@ def wrong_includes(root: Path, folder: str) -> list[str]:
             if header and header.relative_to(root).parts[0] not in BELOW[folder] | {folder}:
                 wrong.append(f"{source.relative_to(root)} includes {name}")
     return wrong
+
+
+def back_ends_named(root: Path, source: Path) -> set[str]:
+    """In a file, or in any of the project's headers that it brings in."""
+    seen, waiting, found = set(), [source], set()
+    while waiting:
+        path = waiting.pop()
+        if path in seen or not path.is_file():
+            continue
+        seen.add(path)
+        code = re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
+        found.update(BACK_END.findall(code))
+        waiting += [root / name for name in INCLUDE.findall(code)]
+    return found
+
+
+def test_no_layer_above_compute_names_a_back_end() -> None:
+    sources = [path for folder in ABOVE_COMPUTE for path in (ROOT / folder).rglob("*.[ch]pp")]
+    assert len(sources) > 100
+    assert {str(path): names for path in sources if (names := back_ends_named(ROOT, path))} == {}
+
+
+def test_a_back_end_is_found_behind_another_header(tmp_path: Path) -> None:
+    (tmp_path / "job.cpp").write_text('#include "list.hpp"\nVulkanImage* image;  // CpuImage\n')
+    (tmp_path / "list.hpp").write_text('#include "compute/opengl/gl_backend.hpp"\n')
+    assert back_ends_named(tmp_path, tmp_path / "job.cpp") == {"VulkanImage", "compute/opengl/"}
 
 
 def test_includes_follow_the_arrows() -> None:

@@ -62,7 +62,7 @@ void GridProbe::grid_one_plane(GridPicture& picture, const RunContext& context) 
   const CellBox cells = gridder_->footprint(index);
   if (cells.empty()) return;
   gpu::DeviceGrid grid(device_, cells, 1);
-  gridder_->select(quantity == GridQuantity::weight ? Visibilities::ones : Visibilities::data);
+  gridder_->select(quantity == GridQuantity::weight ? Values::ones() : Values::data());
   gridder_->grid({index, index + 1}, grid, context);
   const gpu::BufferRange rows = grid.rows(0, cells.u);
   Plane plane{{device_, rows.bytes}, grid.pitch(), true};

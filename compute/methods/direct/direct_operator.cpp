@@ -121,19 +121,21 @@ class DirectOperator final : public MeasurementOperator {
         count_(static_cast<double>(std::max<std::uint64_t>(plan.extent.count, 1))),
         with_remainders_(plan.epsilon < least_single_epsilon) {}
 
-  void reload(const RunContext& /*context*/) override { prediction_.clear(); }
-  void rest() override { prediction_.clear(); }
+  void reload(const RunContext& /*context*/) override {}
+  void rest() override {}
 
-  void adjoint(Visibilities which, Image& image, const RunContext& context) override {
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) override {
     const StageTimer timer(context, "grid");
-    ImageSums sums(image.geometry());
+    const HostValues<double> selected(values, samples_);
+    ImageSums sums(images[0].geometry());
     TermBatch batch;
     double total = 0;
     double done = 0;
     for (std::size_t c = 0; c < samples_.size(); ++c) {
       for_each_sample(samples_[c], [&](std::size_t i, const Uvw& uvw) {
         const double weight = samples_[c].weight[i];
-        while (!batch.add(uvw, weight * value(which, c, i))) {
+        while (!batch.add(uvw, weight * selected.at(samples_[c], c, i))) {
           sums.add(batch.blocks(), context);
           batch.clear();
           context.progress("summing", done / count_);
@@ -145,17 +147,17 @@ class DirectOperator final : public MeasurementOperator {
     sums.add(batch.blocks(), context);
     context.progress("summing", 1);
 
-    HostImage& host = on_host(image);
+    HostImage& host = on_host(images[0]);
     std::ranges::fill(host.pixels, 0.0F);
     host.remainders.assign(with_remainders_ ? host.pixels.size() : 0, 0.0F);
     if (total > 0) sums.write(1 / total, host);
   }
 
-  void forward(const Image& model, const RunContext& context) override {
+  Values forward(const ImageList<const Image>& models, const RunContext& context) override {
     const StageTimer timer(context, "degrid");
-    const std::vector<Patch> patches = patches_of_model(on_host(model));
-    prediction_.clear();
-    std::vector<BulkVector<Exact>> predicted;
+    const std::vector<Patch> patches = patches_of_model(on_host(models[0]));
+    const auto prediction = std::make_shared<HostArray<double>>();
+    ChunkArrays<double>& predicted = prediction->chunks;
     for (const SampleChunk& chunk : samples_) {
       context.progress("predicting", static_cast<double>(predicted.size()) /
                                          static_cast<double>(samples_.size()));
@@ -165,31 +167,14 @@ class DirectOperator final : public MeasurementOperator {
         predict(patches, chunk, scales, first, end, values, context);
       });
     }
-    prediction_ = std::move(predicted);
     context.progress("predicting", 1);
-  }
-
-  std::vector<BulkVector<Complex>> prediction() override {
-    std::vector<BulkVector<Complex>> rounded;
-    for (std::size_t c = 0; c < samples_.size(); ++c) {
-      BulkVector<Complex>& values = rounded.emplace_back(samples_[c].size(), Complex{});
-      if (!prediction_.empty()) std::ranges::copy(prediction_[c], values.begin());
-    }
-    return rounded;
+    return Values::holding(prediction);
   }
 
  private:
-  Exact value(Visibilities which, std::size_t chunk, std::size_t index) const {
-    if (which == Visibilities::ones) return 1;
-    const Exact datum = samples_[chunk].exact_value(index);
-    const bool subtracts = which == Visibilities::residual && !prediction_.empty();
-    return subtracts ? datum - prediction_[chunk][index] : datum;
-  }
-
   const SampleSet& samples_;
   double count_;
   bool with_remainders_;
-  std::vector<BulkVector<Exact>> prediction_;  ///< Empty until a forward() has finished.
 };
 
 /// One thread's time for one term at one point of the quadrant.

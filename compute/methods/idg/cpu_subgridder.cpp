@@ -15,8 +15,8 @@ constexpr std::size_t subgrids_a_task = 4;
 
 class CpuSubgridder final : public Subgridder {
  public:
-  CpuSubgridder(const Problem& problem, const Plan& plan)
-      : tables_(problem, plan, Mirrors::apart),
+  CpuSubgridder(const OperatorRequest& request, const Plan& plan)
+      : tables_(request, plan, Mirrors::apart),
         side_(plan.side),
         half_(side_ / 2),
         quads_(half_ * half_),
@@ -38,12 +38,8 @@ class CpuSubgridder final : public Subgridder {
             .cells = INFINITY};
   }
 
-  void clear(Grid& any_grid, int slot, const CellBox& cells) override {
-    auto& grid = dynamic_cast<HostGrid&>(any_grid);
-    parallel_blocks(cells.u.size(), 64, [&](std::size_t first, std::size_t end) {
-      for (auto row = static_cast<int>(first); row < static_cast<int>(end); ++row)
-        std::fill_n(grid.at(slot, cells.u.begin + row, cells.v.begin), cells.v.size(), Complex{});
-    });
+  void clear(Grid& grid, int slot, const CellBox& cells) override {
+    dynamic_cast<HostGrid&>(grid).clear(slot, cells);
   }
 
   void spread(const Batch& batch, std::span<const MuellerElement> skies, Grid& any_grid) override {
@@ -154,19 +150,19 @@ class CpuSubgridder final : public Subgridder {
 
 }  // namespace
 
-std::unique_ptr<Subgridder> make_cpu_subgridder(const Problem& problem, const Plan& plan) {
-  return std::make_unique<CpuSubgridder>(problem, plan);
+std::unique_ptr<Subgridder> make_cpu_subgridder(const OperatorRequest& request, const Plan& plan) {
+  return std::make_unique<CpuSubgridder>(request, plan);
 }
 
 std::vector<int> cpu_sides() {
   return {16, 24, 32, 40, 48, 64, 96, most_cpu_side};
 }
 
-double cpu_cost(const Problem& problem, const Plan& plan) {
+double cpu_cost(const OperatorRequest& request, const Plan& plan) {
   const Work& work = plan.work;
   const double pixels = plan.side * plan.side;
   const double fringes = 2 * work.runs - work.single_runs;
-  const double group_ns = problem.screens ? 1 : 0.4;
+  const double group_ns = request.screens ? 1 : 0.4;
   const double avx2_ns = work.samples * (4 + 0.09 * pixels) + fringes * (40 + 0.35 * pixels) +
                          work.groups * group_ns * pixels +
                          work.subgrids * pixels * (3.5 + 0.04 * plan.side);

@@ -68,16 +68,16 @@ std::optional<WPlanes> make_layers(const ImagingPlan& grid, double cells) {
 
 class Planner {
  public:
-  Planner(const Problem& problem, const ImagingPlan& request, const Machine& machine)
-      : problem_(problem), machine_(machine), estimate_(problem), trial_{.grid = request} {
-    for (const auto& beams : problem.beams) {
-      for (int i = 0; i < beams->count(); ++i)
-        beam_reach_ = std::max(beam_reach_, beams->reach_wavelengths(i));
-    }
-    if (!problem.screens) return;
-    problem.screens->check_image(request.geometry);
-    for (const SampleSet* samples : problem.samples) {
-      const ScreenSteps steps = problem.screens->steps_of(*samples);
+  Planner(const OperatorRequest& request, const Machine& machine)
+      : request_(request),
+        machine_(machine),
+        estimate_(request),
+        trial_{.grid = {request.geometry, request.extent, request.epsilon}},
+        beam_reach_(request.beam_reach()) {
+    if (!request.screens) return;
+    request.screens->check_image(request.geometry);
+    for (const SampleSet* samples : request.samples) {
+      const ScreenSteps steps = request.screens->steps_of(*samples);
       trial_.steps = {hull(trial_.steps.times, steps.times),
                       hull(trial_.steps.frequencies, steps.frequencies)};
     }
@@ -86,11 +86,11 @@ class Planner {
   Plan plan() {
     const double epsilon = trial_.grid.epsilon;
     // With screens, half of the squared error is theirs.
-    const double tolerance = safety * epsilon * (problem_.screens ? std::sqrt(0.5) : 1);
-    if (!problem_.screens) try_paddings(tolerance, 0);
-    for (double error = tolerance; problem_.screens && !best_ && error < most_screen_error;
+    const double tolerance = safety * epsilon * (request_.screens ? std::sqrt(0.5) : 1);
+    if (!request_.screens) try_paddings(tolerance, 0);
+    for (double error = tolerance; request_.screens && !best_ && error < most_screen_error;
          error *= 3) {
-      trial_.fit = ScreenFit::within(error, problem_.screens, trial_.steps, trial_.grid.geometry,
+      trial_.fit = ScreenFit::within(error, request_.screens, trial_.steps, trial_.grid.geometry,
                                      estimate_.lowest_frequency_hz());
       if (trial_.fit) try_paddings(std::max(tolerance, error / 3), error);
     }
@@ -102,19 +102,11 @@ class Planner {
   }
 
  private:
-  int padded(int pixels, double padding) const {
-    int length = static_cast<int>(std::ceil(std::max(pixels, least_pixels) * padding));
-    while (!machine_.good_length(length)) ++length;
-    return length;
-  }
-
   void try_paddings(double tolerance, double screen_error) {
     ImagingPlan& grid = trial_.grid;
-    grid.grid_width = 0;
-    for (const double padding : paddings) {
-      const std::pair size{padded(grid.geometry.width, padding),
-                           padded(grid.geometry.height, padding)};
-      if (size == std::pair(grid.grid_width, grid.grid_height)) continue;
+    for (const auto& size : padded_sizes(std::max(grid.geometry.width, least_pixels),
+                                         std::max(grid.geometry.height, least_pixels), paddings,
+                                         machine_.good_length)) {
       std::tie(grid.grid_width, grid.grid_height) = size;
       for (int support = 3; support <= most_support; ++support) {
         grid.kernel = taper_kernel(support);
@@ -164,11 +156,11 @@ class Planner {
   [[noreturn]] void refuse() const {
     const ImagingPlan& grid = trial_.grid;
     const int most_side = machine_.sides.back();
-    if (problem_.screens && !trial_.fit) {
+    if (request_.screens && !trial_.fit) {
       throw UsageError(fmt::format(
           "{}: its screens are too rough for image-domain gridding, as no smooth fit across the "
           "image comes within {:g} of them; smooth them, or use a smaller --size or --scale",
-          problem_.screens->layout().path.string(), most_screen_error));
+          request_.screens->layout().path.string(), most_screen_error));
     }
     if (std::isinf(least_margin_)) {
       throw UsageError(fmt::format(
@@ -188,33 +180,26 @@ class Planner {
         grid.extent.max_w, most_w_planes));
   }
 
-  const Problem& problem_;
+  const OperatorRequest& request_;
   const Machine& machine_;
   WorkEstimate estimate_;
   Plan trial_;
   std::optional<Plan> best_;
-  double beam_reach_ = 0;
+  double beam_reach_;
   double least_margin_ = std::numeric_limits<double>::infinity();
   double least_field_rad_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
 
-bool Problem::leaks() const {
-  return screens && !screens->is_tec() && products.size() > 1 &&
-         std::ranges::all_of(products, is_stokes);
-}
-
-Plan make_plan(const Problem& problem, const ImageGeometry& geometry, const SampleExtent& extent,
-               double epsilon, const Machine& machine) {
-  if (epsilon < least_single_epsilon) {
+Plan make_plan(const OperatorRequest& request, const Machine& machine) {
+  if (request.epsilon < least_single_epsilon) {
     throw UsageError(fmt::format(
         "image-domain gridding works in 32-bit floats, which do not reach --epsilon {:g}; use {:g} "
         "or more",
-        epsilon, least_single_epsilon));
+        request.epsilon, least_single_epsilon));
   }
-  return Planner(problem, {.geometry = geometry, .extent = extent, .epsilon = epsilon}, machine)
-      .plan();
+  return Planner(request, machine).plan();
 }
 
 }  // namespace uvsplat::idg

@@ -4,25 +4,16 @@
 #include <vector>
 
 #include "compute/methods/idg/screen_fit.hpp"
-#include "engine/core/polarisation.hpp"
-#include "engine/ops/kernels/plan.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "engine/sky/beam_patterns.hpp"
 
 // Image-domain gridding, after van der Tol, Veenboer and Offringa (2018).
 namespace uvsplat::idg {
 
-/// The samples and what they see the sky through, as in OperatorRequest.
-struct Problem {
-  std::vector<const SampleSet*> samples;
-  std::vector<Product> products;
-  std::vector<std::shared_ptr<const BeamPatterns>> beams;
-  std::shared_ptr<const JonesScreens> screens;
-
-  /// Whether each product's samples see the skies of the others.
-  bool leaks() const;
-  /// The numbers that describe a screen at one pixel.
-  int screen_parts() const { return !screens ? 0 : screens->is_tec() ? 1 : 8; }
-};
+/// The numbers that describe a screen at one pixel.
+inline int parts_per_screen(const OperatorRequest& request) {
+  return !request.screens ? 0 : request.screens->is_tec() ? 1 : 8;
+}
 
 /// How much there is to do in one product's adjoint.
 struct Work {
@@ -61,7 +52,6 @@ struct Machine {
 
 /// The cheapest plan within the epsilon; or, where the screens are too rough for that, within the
 /// larger error that its grid then promises. Throws UsageError, and InputError for the screens.
-Plan make_plan(const Problem& problem, const ImageGeometry& geometry, const SampleExtent& extent,
-               double epsilon, const Machine& machine);
+Plan make_plan(const OperatorRequest& request, const Machine& machine);
 
 }  // namespace uvsplat::idg

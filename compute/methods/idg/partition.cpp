@@ -51,18 +51,14 @@ Uvw cells_per_hz(const Uvw& baseline_m, const ImagingPlan& grid) {
           baseline_m.w * scale};
 }
 
-IndexRange with_even_ends(int first, int count) {
-  return {first & ~1, (first + count + 1) & ~1};
-}
-
 }  // namespace
 
-Partition::Partition(const Problem& problem, std::size_t product, const Plan& plan,
+Partition::Partition(const OperatorRequest& request, std::size_t product, const Plan& plan,
                      const BatchLimits& limits, const RunContext& context)
-    : problem_(problem),
+    : request_(request),
       plan_(plan),
       product_(product),
-      samples_(*problem.samples[product]),
+      samples_(*request.samples[product]),
       reach_u_(static_cast<int>(plan.grid.span_u() / 2 / plan.tile) + 2),
       reach_v_(static_cast<int>(plan.grid.span_v() / 2 / plan.tile) + 2),
       layers_(plan.grid.planes.count()) {
@@ -80,7 +76,7 @@ Partition::Partition(const Problem& problem, std::size_t product, const Plan& pl
   sort_by_place(runs_, layers_.size() * (2 * reach_u_ + 1) * (2 * reach_v_ + 1));
   context.check_stop();
 
-  if (problem.screens || !problem.beams.empty()) {
+  if (request.screens || !request.beams.empty()) {
     std::vector<std::span<Run>> places;
     for (std::size_t first = 0, end = 0; first < runs_.size(); first = end) {
       while (end < runs_.size() && runs_[end].place == runs_[first].place) ++end;
@@ -95,11 +91,11 @@ BulkVector<Run> Partition::cut_into_runs(std::size_t chunk_index) const {
   const SampleChunk& chunk = samples_[chunk_index];
   const ImagingPlan& grid = plan_.grid;
   const PatternMap patterns =
-      problem_.beams.empty() ? PatternMap{} : problem_.beams[product_]->map(chunk);
+      request_.beams.empty() ? PatternMap{} : request_.beams[product_]->map(chunk);
   const double most_turns = std::max(grid.span_u(), grid.span_v()) / 4 -
                             grid.extent.max_w * n_minus_1(grid.geometry.r_squared(0, 0));
   const auto joins =
-      joinable_channels(chunk, problem_.screens.get(), patterns, 0.01 * grid.epsilon / most_turns);
+      joinable_channels(chunk, request_.screens.get(), patterns, 0.01 * grid.epsilon / most_turns);
   // Tile t has its centre at t · tile + 1/2.
   const double per_cell = 1.0 / plan_.tile;
   const double origin_u = reach_u_ + 0.5 - 0.5 * per_cell;
@@ -144,13 +140,13 @@ Partition::Place Partition::place_of(const Run& run) const {
 
 glsl::IdgGroup Partition::view_of(const Run& run) const {
   glsl::IdgGroup view{.pattern = run.pattern, .handedness = 1};
-  if (!problem_.screens) return view;
+  if (!request_.screens) return view;
   const SampleChunk& chunk = samples_[run.chunk];
   const double time_s = chunk.time_s[run.row];
   const double hz = chunk.frequency_hz[run.channel];
-  view.first_screen = table_of_screen(problem_, plan_, chunk.antenna1[run.row], time_s, hz);
+  view.first_screen = table_of_screen(request_, plan_, chunk.antenna1[run.row], time_s, hz);
   view.second_screen = view.first_screen - chunk.antenna1[run.row] + chunk.antenna2[run.row];
-  if (problem_.screens->is_tec())
+  if (request_.screens->is_tec())
     view.turns_per_tec = static_cast<float>(tec_phase_rad_hz / (2 * pi * hz));
   if (run.conjugated) view.handedness = -1;
   return view;
@@ -176,7 +172,7 @@ glsl::IdgSubgrid Partition::subgrid_at(const Place& place, int first_group) cons
 
 void Partition::deal(const BatchLimits& limits) {
   const double most_rows = limits.cells / (2 * reach_v_ * plan_.tile + plan_.side + 64);
-  const int pattern_offset = first_pattern(problem_, product_);
+  const int pattern_offset = first_pattern(request_, product_);
   for (std::size_t first = 0, end = 0; first < runs_.size(); first = end) {
     const std::uint64_t place_number = runs_[first].place;
     const Place place = place_of(runs_[first]);
@@ -205,8 +201,9 @@ void Partition::deal(const BatchLimits& limits) {
         new_share ? layer.shares.emplace_back(Share{.first_run = first}) : layer.shares.back();
     if (new_share || new_subgrid) {
       share.subgrids.push_back(subgrid_at(place, static_cast<int>(share.groups.size())));
-      layer.footprint = hull(layer.footprint, {with_even_ends(wanted.first_u, plan_.side),
-                                               with_even_ends(wanted.first_v, plan_.side)});
+      const CellBox cells{{wanted.first_u, wanted.first_u + plan_.side},
+                          {wanted.first_v, wanted.first_v + plan_.side}};
+      layer.footprint = hull(layer.footprint, with_even_ends(cells));
     }
     ++share.subgrids.back().end_group;
     group.subgrid = static_cast<int>(share.subgrids.size() - 1);

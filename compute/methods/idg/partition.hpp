@@ -35,8 +35,8 @@ class Partition {
     CellBox footprint;
   };
 
-  /// The problem and the plan must outlive it.
-  Partition(const Problem& problem, std::size_t product, const Plan& plan,
+  /// The request and the plan must outlive it.
+  Partition(const OperatorRequest& request, std::size_t product, const Plan& plan,
             const BatchLimits& limits, const RunContext& context);
 
   const Layer& layer(int index) const { return layers_[index]; }
@@ -61,7 +61,7 @@ class Partition {
   void deal(const BatchLimits& limits);
   glsl::IdgSubgrid subgrid_at(const Place& place, int first_group) const;
 
-  const Problem& problem_;
+  const OperatorRequest& request_;
   const Plan& plan_;
   std::size_t product_;
   const SampleSet& samples_;

@@ -29,23 +29,24 @@ void arrange(int side, Mirrors mirrors, float* table, Source&& value) {
   }
 }
 
-std::size_t screen_count(const Problem& problem, const Plan& plan) {
-  if (!problem.screens) return 0;
+std::size_t screen_count(const OperatorRequest& request, const Plan& plan) {
+  if (!request.screens) return 0;
   return static_cast<std::size_t>(plan.steps.times.size()) * plan.steps.frequencies.size() *
-         problem.screens->layout().antennas;
+         request.screens->layout().antennas;
 }
 
-BulkVector<float> tabulate_screens(const Problem& problem, const Plan& plan, Mirrors mirrors) {
+BulkVector<float> tabulate_screens(const OperatorRequest& request, const Plan& plan,
+                                   Mirrors mirrors) {
   const int side = plan.side;
-  const int parts = problem.screen_parts();
-  const int antennas = problem.screens->layout().antennas;
+  const int parts = parts_per_screen(request);
+  const int antennas = request.screens->layout().antennas;
   const ScreenFit::Weights x = plan.fit->weights(0, places_across(side, plan.grid.grid_width));
   const ScreenFit::Weights y = plan.fit->weights(1, places_across(side, plan.grid.grid_height));
-  BulkVector<float> table(screen_count(problem, plan) * parts * side * side);
-  parallel_for(screen_count(problem, plan), [&](std::size_t i) {
+  BulkVector<float> table(screen_count(request, plan) * parts * side * side);
+  parallel_for(screen_count(request, plan), [&](std::size_t i) {
     const auto [step, antenna] = std::div(static_cast<int>(i), antennas);
     const auto [time, frequency] = std::div(step, plan.steps.frequencies.size());
-    const int screen = problem.screens->index(plan.steps.times.begin + time,
+    const int screen = request.screens->index(plan.steps.times.begin + time,
                                               plan.steps.frequencies.begin + frequency, antenna);
     for (int part = 0; part < parts; ++part) {
       const std::vector<double> values = plan.fit->evaluate(screen, part, x, y);
@@ -57,22 +58,23 @@ BulkVector<float> tabulate_screens(const Problem& problem, const Plan& plan, Mir
 }
 
 /// Products may share their patterns.
-std::size_t owner_of_patterns(const Problem& problem, std::size_t product) {
-  return std::ranges::find(problem.beams, problem.beams[product]) - problem.beams.begin();
+std::size_t owner_of_patterns(const OperatorRequest& request, std::size_t product) {
+  return std::ranges::find(request.beams, request.beams[product]) - request.beams.begin();
 }
 
-BulkVector<float> tabulate_patterns(const Problem& problem, const Plan& plan, Mirrors mirrors) {
+BulkVector<float> tabulate_patterns(const OperatorRequest& request, const Plan& plan,
+                                    Mirrors mirrors) {
   const int side = plan.side;
   const std::size_t pixels = static_cast<std::size_t>(side) * side;
   const std::vector<double> l = places_across(side, plan.grid.cells_per_u());
   const std::vector<double> m = places_across(side, plan.grid.cells_per_v());
-  BulkVector<float> table(first_pattern(problem, problem.beams.size()) * pixels);
-  for (std::size_t product = 0; product < problem.beams.size(); ++product) {
-    if (owner_of_patterns(problem, product) != product) continue;
-    const std::size_t first = first_pattern(problem, product);
-    parallel_for(problem.beams[product]->count(), [&](std::size_t pattern) {
+  BulkVector<float> table(first_pattern(request, request.beams.size()) * pixels);
+  for (std::size_t product = 0; product < request.beams.size(); ++product) {
+    if (owner_of_patterns(request, product) != product) continue;
+    const std::size_t first = first_pattern(request, product);
+    parallel_for(request.beams[product]->count(), [&](std::size_t pattern) {
       std::vector<float> values(pixels);
-      problem.beams[product]->evaluate(static_cast<int>(pattern), l, m, values);
+      request.beams[product]->evaluate(static_cast<int>(pattern), l, m, values);
       arrange(side, mirrors, &table[(first + pattern) * pixels],
               [&](int u, int v) { return values[v * side + u]; });
     });
@@ -82,11 +84,11 @@ BulkVector<float> tabulate_patterns(const Problem& problem, const Plan& plan, Mi
 
 }  // namespace
 
-PixelTables::PixelTables(const Problem& problem, const Plan& plan, Mirrors mirrors)
+PixelTables::PixelTables(const OperatorRequest& request, const Plan& plan, Mirrors mirrors)
     : side(plan.side),
-      screen_parts(problem.screen_parts()),
-      patterns(tabulate_patterns(problem, plan, mirrors)) {
-  if (problem.screens) screens = tabulate_screens(problem, plan, mirrors);
+      screen_parts(parts_per_screen(request)),
+      patterns(tabulate_patterns(request, plan, mirrors)) {
+  if (request.screens) screens = tabulate_screens(request, plan, mirrors);
   const Taper window(plan.grid.kernel);
   const std::vector<double> places = places_across(side, 1);
   std::vector<double> heights(side);
@@ -104,31 +106,31 @@ PixelTables::PixelTables(const Problem& problem, const Plan& plan, Mirrors mirro
   }
 }
 
-int table_of_screen(const Problem& problem, const Plan& plan, int antenna, double time_s,
+int table_of_screen(const OperatorRequest& request, const Plan& plan, int antenna, double time_s,
                     double frequency_hz) {
-  const ScreenLayout& layout = problem.screens->layout();
+  const ScreenLayout& layout = request.screens->layout();
   const int time = layout.times.nearest(time_s) - plan.steps.times.begin;
   const int frequency = layout.frequencies.nearest(frequency_hz) - plan.steps.frequencies.begin;
   return (time * plan.steps.frequencies.size() + frequency) * layout.antennas + antenna;
 }
 
-int first_pattern(const Problem& problem, std::size_t product) {
+int first_pattern(const OperatorRequest& request, std::size_t product) {
   const std::size_t owner =
-      product < problem.beams.size() ? owner_of_patterns(problem, product) : problem.beams.size();
+      product < request.beams.size() ? owner_of_patterns(request, product) : request.beams.size();
   int first = 0;
   for (std::size_t i = 0; i < owner; ++i) {
-    if (owner_of_patterns(problem, i) == i) first += problem.beams[i]->count();
+    if (owner_of_patterns(request, i) == i) first += request.beams[i]->count();
   }
   return first;
 }
 
-double screen_table_bytes(const Problem& problem, const Plan& plan) {
-  return static_cast<double>(screen_count(problem, plan) * sizeof(float)) * problem.screen_parts() *
-         plan.side * plan.side;
+double screen_table_bytes(const OperatorRequest& request, const Plan& plan) {
+  return static_cast<double>(screen_count(request, plan) * sizeof(float)) *
+         parts_per_screen(request) * plan.side * plan.side;
 }
 
-double pattern_table_bytes(const Problem& problem, const Plan& plan) {
-  return 1.0 * sizeof(float) * first_pattern(problem, problem.beams.size()) * plan.side * plan.side;
+double pattern_table_bytes(const OperatorRequest& request, const Plan& plan) {
+  return 1.0 * sizeof(float) * first_pattern(request, request.beams.size()) * plan.side * plan.side;
 }
 
 }  // namespace uvsplat::idg

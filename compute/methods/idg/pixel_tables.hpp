@@ -11,7 +11,7 @@ enum class Mirrors { apart, together };
 
 /// What is the same at the pixels of every subgrid. See idg.h for their order.
 struct PixelTables {
-  PixelTables(const Problem& problem, const Plan& plan, Mirrors mirrors);
+  PixelTables(const OperatorRequest& request, const Plan& plan, Mirrors mirrors);
 
   int side;
   int screen_parts;
@@ -26,11 +26,11 @@ struct PixelTables {
 };
 
 /// A screen's place in the tables.
-int table_of_screen(const Problem& problem, const Plan& plan, int antenna, double time_s,
+int table_of_screen(const OperatorRequest& request, const Plan& plan, int antenna, double time_s,
                     double frequency_hz);
 /// The place of a product's first pattern; for the product after the last, how many there are.
-int first_pattern(const Problem& problem, std::size_t product);
-double screen_table_bytes(const Problem& problem, const Plan& plan);
-double pattern_table_bytes(const Problem& problem, const Plan& plan);
+int first_pattern(const OperatorRequest& request, std::size_t product);
+double screen_table_bytes(const OperatorRequest& request, const Plan& plan);
+double pattern_table_bytes(const OperatorRequest& request, const Plan& plan);
 
 }  // namespace uvsplat::idg

@@ -9,17 +9,18 @@
 namespace uvsplat::idg {
 
 /// For a CpuGrid<float>.
-std::unique_ptr<Subgridder> make_cpu_subgridder(const Problem& problem, const Plan& plan);
+std::unique_ptr<Subgridder> make_cpu_subgridder(const OperatorRequest& request, const Plan& plan);
 std::vector<int> cpu_sides();
 /// Of one adjoint's subgrids, in the unit of cpu::cost_model.
-double cpu_cost(const Problem& problem, const Plan& plan);
+double cpu_cost(const OperatorRequest& request, const Plan& plan);
 
 /// For a DeviceGrid.
-std::unique_ptr<Subgridder> make_vulkan_subgridder(gpu::Device& device, const Problem& problem,
+std::unique_ptr<Subgridder> make_vulkan_subgridder(gpu::Device& device,
+                                                   const OperatorRequest& request,
                                                    const Plan& plan);
 std::vector<int> vulkan_sides();
 /// Of one adjoint's subgrids, in nanoseconds.
-double vulkan_cost(const gpu::DeviceInfo& device, const Problem& problem, const Plan& plan);
+double vulkan_cost(const gpu::DeviceInfo& device, const OperatorRequest& request, const Plan& plan);
 
 /// The most that either holds for its batches.
 inline constexpr double scratch_bytes = 100e6;

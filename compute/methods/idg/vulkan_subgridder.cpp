@@ -203,21 +203,23 @@ class VulkanSubgridder final : public Subgridder {
 
 }  // namespace
 
-std::unique_ptr<Subgridder> make_vulkan_subgridder(gpu::Device& device, const Problem& problem,
+std::unique_ptr<Subgridder> make_vulkan_subgridder(gpu::Device& device,
+                                                   const OperatorRequest& request,
                                                    const Plan& plan) {
   return std::make_unique<VulkanSubgridder>(device, plan,
-                                            PixelTables(problem, plan, Mirrors::together));
+                                            PixelTables(request, plan, Mirrors::together));
 }
 
 std::vector<int> vulkan_sides() {
   return {16, 24, 32, 48, 64};
 }
 
-double vulkan_cost(const gpu::DeviceInfo& device, const Problem& problem, const Plan& plan) {
+double vulkan_cost(const gpu::DeviceInfo& device, const OperatorRequest& request,
+                   const Plan& plan) {
   const Work& work = plan.work;
   const double pixels = plan.side * plan.side;
   const double fringes = (plan.longest_run == 1 ? 1 : 2) * work.runs;
-  const double group_ns = problem.screen_parts() == 8 ? 8 : 3;
+  const double group_ns = parts_per_screen(request) == 8 ? 8 : 3;
   const double on_device = pixels * (0.11 * work.samples + 0.18 * fringes + group_ns * work.groups +
                                      (7 + 0.05 * plan.side) * work.subgrids);
   const double on_host = 2 * work.samples + 10 * work.runs + 2e5 * plan.grid.planes.count();

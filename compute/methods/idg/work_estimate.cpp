@@ -14,8 +14,8 @@ constexpr std::size_t rows_per_ring = 32;
 
 }  // namespace
 
-WorkEstimate::WorkEstimate(const Problem& problem) {
-  const SampleSet& samples = *problem.samples.front();
+WorkEstimate::WorkEstimate(const OperatorRequest& request) {
+  const SampleSet& samples = *request.samples.front();
   std::size_t rows = 0;
   for (const SampleChunk& chunk : samples) {
     rows += chunk.rows();
@@ -32,15 +32,15 @@ WorkEstimate::WorkEstimate(const Problem& problem) {
   for (const SampleChunk& chunk : samples) {
     const std::size_t end = first + chunk.rows();
     if (pick(picked) < end) {
-      const auto joins = joinable_channels(chunk, problem.screens.get(), {}, 1e-9);
+      const auto joins = joinable_channels(chunk, request.screens.get(), {}, 1e-9);
       for (; pick(picked) < end; ++picked) add_row(chunk, pick(picked) - first, joins);
     }
     first = end;
   }
   if (rows_.empty()) rows_.push_back({.samples = 1, .stretches = 1});
   std::ranges::sort(rows_, {}, &Row::radius);
-  if (!problem.beams.empty()) runs_per_group_ = 10;
-  if (problem.screens) runs_per_group_ = 3;
+  if (!request.beams.empty()) runs_per_group_ = 10;
+  if (request.screens) runs_per_group_ = 3;
 }
 
 void WorkEstimate::add_row(const SampleChunk& chunk, std::size_t row,

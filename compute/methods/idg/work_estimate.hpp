@@ -9,7 +9,7 @@ namespace uvsplat::idg {
 /// Says how a plan would cut up the first product's samples, from a few hundred of their rows.
 class WorkEstimate {
  public:
-  explicit WorkEstimate(const Problem& problem);
+  explicit WorkEstimate(const OperatorRequest& request);
 
   Work operator()(const Plan& plan) const;
   double lowest_frequency_hz() const { return lowest_frequency_hz_; }

@@ -132,13 +132,9 @@ class CpuConvolver final : public Convolver {
     return std::make_unique<CpuTable>(plan_, set, screen, context);
   }
 
-  void begin_grid(const PassValues& pass, Grid& any_grid, const CellBox& footprint) override {
+  void begin_grid(const PassValues& pass, Grid& grid, const CellBox& footprint) override {
     pass_ = pass;
-    auto& grid = dynamic_cast<Cells&>(any_grid);
-    for_each_band(footprint.u, [&](IndexRange rows) {
-      for (int u = rows.begin; u < rows.end; ++u)
-        std::fill_n(grid.at(0, u, footprint.v.begin), footprint.v.size(), Complex{});
-    });
+    dynamic_cast<Cells&>(grid).clear(0, footprint);
   }
 
   void grid(const KernelTable& table, std::span<const Batch> batches, Grid& grid,

@@ -1,7 +1,7 @@
-#include "compute/methods/projection/projection_cost.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "compute/methods/projection/projection_planner.hpp"
 
 namespace uvsplat::projection {
 namespace {
@@ -61,18 +61,19 @@ PricedPlan price(const ProjectionPlan& plan, const ProjectionRequest& request,
   priced.mean_taps /= static_cast<double>(request.typical_w.size());
 
   const Tables tables = estimate_tables(plan, request);
-  priced.kernel_bytes = std::clamp(tables.bytes, plan.slab_bytes(), request.cache_bytes);
+  priced.kernel_bytes = std::clamp(tables.bytes, plan.slab_bytes(), request.kernel_memory_bytes);
   const double making = tables.bytes / sizeof(Complex) * convolver.table_entry +
                         tables.points * convolver.table_point + tables.sets * convolver.set;
   const double cached = std::min(priced.kernel_bytes / tables.bytes, 1.0) * making;
 
-  ImagingPlan bare = widened(plan);
-  bare.extent.count = 0;
+  const ImagingPlan bare = without_samples(widened(plan));
   priced.cost = transform.cost(bare) + bare.planes.count() * (making - cached) +
                 bare.planes.touched * gridding_cost(priced, tables.sets, convolver);
   priced.setup_cost =
       convolver.start + static_cast<double>(request.extent.count) * convolver.sorted_sample;
-  (request.keeps_cache ? priced.setup_cost : priced.cost) += cached;
+  // Operators that take turns make their kernels anew.
+  const bool keeps_cache = request.samples.size() == 1;
+  (keeps_cache ? priced.setup_cost : priced.cost) += cached;
   return priced;
 }
 

@@ -13,10 +13,6 @@ namespace {
 constexpr std::size_t samples_a_task = 1 << 15;
 constexpr int weight_steps = 2048;
 
-IndexRange with_even_ends(IndexRange cells) {
-  return {cells.begin & ~1, (cells.end + 1) & ~1};
-}
-
 /// Every pass visits the sets in one order, so dropping the least recently used would drop each
 /// just before its turn. Instead the first sets stay, and leave room to make any other.
 class KernelCache {
@@ -72,18 +68,18 @@ class KernelCache {
 
 class ProjectionGridder final : public Gridder {
  public:
-  ProjectionGridder(ProjectionPlan plan, const SampleSet& samples, GridderParts parts,
-                    const RunContext& context)
+  ProjectionGridder(ProjectionPlan plan, const OperatorRequest& request, std::size_t product,
+                    std::unique_ptr<Convolver> convolver, const RunContext& context)
       : plan_(std::move(plan)),
-        samples_(samples),
-        beams_(std::move(parts.beams)),
-        layout_(plan_, samples, beams_.get(), parts.convolver->dealing(), context),
-        convolver_(std::move(parts.convolver)),
+        samples_(*request.samples[product]),
+        beams_(request.beams.empty() ? nullptr : request.beams[product]),
+        layout_(plan_, samples_, beams_.get(), convolver->dealing(), context),
+        convolver_(std::move(convolver)),
         cache_(plan_, layout_.sets, *convolver_, beams_.get()),
         weights_(plan_.grid.planes.tabulate_weights(weight_steps + 1)),
-        total_weight_(total_weight(samples)) {
+        total_weight_(total_weight(samples_)) {
     convolver_->take_places(layout_.places);
-    if (parts.fill_cache) cache_.fill(context);
+    if (request.benchmark) cache_.fill(context);
   }
 
   int planes_per_pass() const override { return 1; }
@@ -91,11 +87,16 @@ class ProjectionGridder final : public Gridder {
   CellBox footprint(int plane) const override {
     CellBox cells;
     for (const Batch& batch : batches_on(plane)) cells = hull(cells, batch.cells);
-    return {with_even_ends(cells.u), with_even_ends(cells.v)};
+    return with_even_ends(cells);
   }
 
   void reload() override { total_weight_ = total_weight(samples_); }
-  void select(Visibilities which) override { selected_ = which; }
+
+  void select(const Values& values) override {
+    // The last sum goes before the next one takes its memory.
+    selected_ = {};
+    selected_ = {values, samples_};
+  }
 
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override {
     const double scale = total_weight_ > 0 ? 1 / total_weight_ : 0;
@@ -103,8 +104,7 @@ class ProjectionGridder final : public Gridder {
     for_each_sample_on(planes.begin, [&](std::size_t sample, float share) {
       const Origin& origin = layout_.origins[sample];
       const SampleChunk& chunk = samples_[origin.chunk];
-      Complex value = selected_ == Visibilities::ones ? 1 : chunk.value[origin.index];
-      if (selected_ == Visibilities::residual && !predicted_.empty()) value -= predicted_[sample];
+      const Complex value = selected_.at(chunk, origin.chunk, origin.index);
       pass.values[sample - pass.first] =
           product(origin.conjugated ? std::conj(value) : value, origin.turn) *
           static_cast<float>(scale * chunk.weight[origin.index] * share);
@@ -114,7 +114,10 @@ class ProjectionGridder final : public Gridder {
       convolver_->grid(cache_.table(run.front().set, context), run, grid, context);
   }
 
-  void clear_prediction() override { predicted_.assign(layout_.places.size(), {}); }
+  Values start_prediction() override {
+    HostArray<float>::renew(predicted_, samples_);
+    return Values::holding(predicted_);
+  }
 
   void degrid(IndexRange planes, const Grid& grid, const RunContext& context) override {
     const PassValues pass = pass_on(planes.begin);
@@ -125,17 +128,8 @@ class ProjectionGridder final : public Gridder {
     for_each_sample_on(planes.begin, [&](std::size_t sample, float share) {
       const Origin& origin = layout_.origins[sample];
       const Complex sum = product(pass.values[sample - pass.first], origin.turn) * share;
-      predicted_[sample] += origin.conjugated ? sum : std::conj(sum);
+      predicted_->chunks[origin.chunk][origin.index] += origin.conjugated ? sum : std::conj(sum);
     });
-  }
-
-  std::vector<BulkVector<Complex>> prediction() override {
-    std::vector<BulkVector<Complex>> chunks;
-    chunks.reserve(samples_.size());
-    for (const SampleChunk& chunk : samples_) chunks.emplace_back(chunk.size(), Complex{});
-    for (std::size_t i = 0; i < predicted_.size(); ++i)
-      chunks[layout_.origins[i].chunk][layout_.origins[i].index] = predicted_[i];
-    return chunks;
   }
 
   /// The kernels go too, so that the cap holds however many operators take turns.
@@ -143,9 +137,9 @@ class ProjectionGridder final : public Gridder {
     cache_.clear();
     convolver_->free_scratch();
     values_ = BulkVector<Complex>();
+    selected_ = {};
+    predicted_.reset();
   }
-
-  void free_prediction() override { predicted_ = BulkVector<Complex>(); }
 
  private:
   std::span<const Batch> batches_on(int plane) const {
@@ -199,17 +193,19 @@ class ProjectionGridder final : public Gridder {
   KernelCache cache_;
   std::vector<std::vector<double>> weights_;  ///< Of the planes of w-stacking, across a slab.
   double total_weight_;
-  Visibilities selected_ = Visibilities::data;
+  HostValues<float> selected_;
   BulkVector<Complex> values_;
-  BulkVector<Complex> predicted_;
+  std::shared_ptr<HostArray<float>> predicted_;
 };
 
 }  // namespace
 
 std::unique_ptr<Gridder> make_projection_gridder(const ProjectionPlan& plan,
-                                                 const SampleSet& samples, GridderParts parts,
+                                                 const OperatorRequest& request,
+                                                 std::size_t product,
+                                                 std::unique_ptr<Convolver> convolver,
                                                  const RunContext& context) {
-  return std::make_unique<ProjectionGridder>(plan, samples, std::move(parts), context);
+  return std::make_unique<ProjectionGridder>(plan, request, product, std::move(convolver), context);
 }
 
 }  // namespace uvsplat::projection

@@ -7,7 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "compute/methods/projection/projection_cost.hpp"
 #include "engine/core/error.hpp"
 #include "engine/ops/kernels/kernel_tuning.hpp"
 
@@ -61,7 +60,7 @@ class Planner {
         transform_(transform),
         convolver_(convolver),
         tolerance_(safety * request.epsilon),
-        lowest_n_(n_minus_1(std::min(request.geometry.r_squared(0, 0), 1.0))) {
+        lowest_n_(lowest_n(request.geometry)) {
     if (request.stacked) {
       stacks_ =
           w_plane_choices(request.extent.min_w, request.extent.max_w, lowest_n_, 0.4 * tolerance_);
@@ -74,11 +73,9 @@ class Planner {
                      .lookup = request.kernel.lookup == KernelLookup::nearest
                                    ? KernelLookup::nearest
                                    : KernelLookup::linear,
-                     .by_hand = request.kernel.by_hand() || request.fixed.w_planes > 0};
-    for (const double padding : paddings) {
-      const std::pair size{padded(request.geometry.width, padding),
-                           padded(request.geometry.height, padding)};
-      if (size == std::pair(grid.grid_width, grid.grid_height)) continue;
+                     .by_hand = request.kernel.by_hand() || request.tables.w_planes > 0};
+    for (const auto& size : padded_sizes(request.geometry.width, request.geometry.height, paddings,
+                                         transform.good_length)) {
       std::tie(grid.grid_width, grid.grid_height) = size;
       try_grid(grid);
     }
@@ -87,7 +84,7 @@ class Planner {
   /// Of the plans that fit: the cheapest within the epsilon, or by hand, about the most exact.
   std::optional<PricedPlan> best() const {
     double tolerance = tolerance_;
-    if (request_.kernel.by_hand() || request_.fixed.w_planes > 0) {
+    if (request_.kernel.by_hand() || request_.tables.w_planes > 0) {
       double least = infinity;
       for (const ProjectionPlan& plan : plans_) least = std::min(least, plan.grid.predicted_error);
       if (least > tolerance) tolerance = 1.2 * least;
@@ -115,12 +112,6 @@ class Planner {
   bool near_horizon() const { return near_horizon_; }
 
  private:
-  int padded(int pixels, double padding) const {
-    int length = static_cast<int>(std::ceil(pixels * padding));
-    while (!transform_.good_length(length)) ++length;
-    return length;
-  }
-
   void try_grid(const ImagingPlan& grid) {
     const int fixed = request_.kernel.support;
     for (int support = fixed > 0 ? fixed : 3; support <= (fixed > 0 ? fixed : most_support);
@@ -163,7 +154,7 @@ class Planner {
     const std::vector<double>& w = request_.typical_w;
     const double mean = std::reduce(w.begin(), w.end()) / static_cast<double>(w.size());
     std::vector centres{mean, (extent.min_w + extent.max_w) / 2};
-    if (request_.fixed.w_planes > 0) centres = {0};
+    if (request_.tables.w_planes > 0) centres = {0};
     for (const double centre : centres) {
       ProjectionPlan plan = base;
       plan.centre_w = plan.grid.planes.origin_w = centre;
@@ -230,8 +221,8 @@ class Planner {
     const double allowed = spare_error(plan);
     double left = radians;
     if (radians > allowed) {
-      int steps = std::max(request_.fixed.w_planes - 1, 1);
-      while (request_.fixed.w_planes == 0 && error(steps) > allowed) {
+      int steps = std::max(request_.tables.w_planes - 1, 1);
+      while (request_.tables.w_planes == 0 && error(steps) > allowed) {
         steps += 1 + steps / 64;
         if (steps > most_slabs) return false;
       }
@@ -246,14 +237,15 @@ class Planner {
   void add(ProjectionPlan plan) {
     plan.even = request_.patterns == 0;
     plan.widest = plan.width(plan.slabs - 1, request_.reach_wavelengths);
-    if (request_.fixed.width > 0) {
-      if (plan.widest > request_.fixed.width) return;
-      plan.widest = plan.fixed_width = request_.fixed.width;
+    if (request_.tables.width > 0) {
+      if (plan.widest > request_.tables.width) return;
+      plan.widest = plan.fixed_width = request_.tables.width;
     }
-    plan.cache_bytes = request_.cache_bytes;
+    plan.cache_bytes = request_.kernel_memory_bytes;
     // A set repeats its neighbour's first plane, so it should have several.
-    plan.most_set_bytes = std::min({std::max(convolver_.good_set_bytes, 4 * plan.slab_bytes()),
-                                    2 * convolver_.most_plane_bytes, request_.cache_bytes / 4});
+    plan.most_set_bytes =
+        std::min({std::max(convolver_.good_set_bytes, 4 * plan.slab_bytes()),
+                  2 * convolver_.most_plane_bytes, request_.kernel_memory_bytes / 4});
     plans_.push_back(std::move(plan));
   }
 
@@ -262,10 +254,10 @@ class Planner {
       return fmt::format("the widest kernel spans {} cells with {} entries a cell, {}", plan.widest,
                          plan.grid.oversampling, trouble);
     };
-    if (plan.slab_bytes() > request_.cache_bytes) {
+    if (plan.slab_bytes() > request_.kernel_memory_bytes) {
       return kernel(fmt::format("which takes {}, and --kernel-memory allows {}",
                                 format_bytes(plan.slab_bytes()),
-                                format_bytes(request_.cache_bytes)));
+                                format_bytes(request_.kernel_memory_bytes)));
     }
     if (plan.widest > most_width)
       return kernel(fmt::format("and the most is {} cells", most_width));
@@ -317,9 +309,9 @@ PricedPlan plan_kernels(const ProjectionRequest& request, const CostModel& trans
         "the field and its padding near the horizon, where a W-projection kernel has no end; use a "
         "smaller --size or --scale");
   }
-  if (request.fixed.width > 0) {
+  if (request.tables.width > 0) {
     throw UsageError(
-        fmt::format("these samples need kernels more than {} cells wide", request.fixed.width));
+        fmt::format("these samples need kernels more than {} cells wide", request.tables.width));
   }
   throw UsageError(fmt::format(
       "no projection kernel reaches --epsilon {:g} on this field, with |w| up to {:.3g} "

@@ -3,7 +3,7 @@
 #include <limits>
 #include <vector>
 
-#include "compute/methods/projection/fixed_tables.hpp"
+#include "compute/methods/method_plan.hpp"
 #include "compute/methods/projection/projection_plan.hpp"
 
 namespace uvsplat::projection {
@@ -27,16 +27,8 @@ struct ConvolverModel {
   bool coarse_filter = false;  ///< Whether interpolation may have weights of only 8 bits.
 };
 
-struct ProjectionRequest {
-  ImageGeometry geometry;
-  SampleExtent extent;
-  double epsilon = 0;
-  KernelRequest kernel;
-  FixedTables fixed;
-  double cache_bytes = 0;
-  bool stacked = false;     ///< Leave the w-term to w-stacking.
-  bool keeps_cache = true;  ///< False where operators take turns, and so make their kernels anew.
-
+struct ProjectionRequest : OperatorRequest {
+  bool stacked = false;           ///< Leave the w-term to w-stacking.
   std::vector<double> typical_w;  ///< |w| of an even sample of the samples; not empty.
   int patterns = 0;
   double reach_wavelengths = 0;  ///< Of the widest pattern.
@@ -49,6 +41,9 @@ struct PricedPlan {
   double kernel_bytes = 0;  ///< Those in the cache.
   double mean_taps = 0;
 };
+
+PricedPlan price(const ProjectionPlan& plan, const ProjectionRequest& request,
+                 const CostModel& transform, const ConvolverModel& convolver);
 
 /// The cheapest plan within the epsilon, at the worst place in the image. Throws UsageError for
 /// options that do not apply, and ResourceError if the widest kernel does not fit.

@@ -155,9 +155,8 @@ SnapshotPlan make_snapshot_plan(const ImageGeometry& geometry, const SampleSet& 
     throw UsageError(
         fmt::format("the smallest --epsilon that w-snapshots reach is {:g}", least_epsilon));
   }
-  SnapshotPlan trial{.geometry = geometry,
-                     .n_centre = n_minus_1(std::min(geometry.r_squared(0, 0), 1.0)) / 2,
-                     .term_tolerance = 0.5 * epsilon};
+  SnapshotPlan trial{
+      .geometry = geometry, .n_centre = lowest_n(geometry) / 2, .term_tolerance = 0.5 * epsilon};
   const double kernel_error = choose_kernel(trial, extent, 0.3 * epsilon);
   const double shrink = trial.canvas_step / nominal_step_rad;
   SampleExtent flat{.max_u = extent.max_u * shrink, .max_v = extent.max_v * shrink};

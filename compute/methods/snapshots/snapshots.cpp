@@ -88,10 +88,10 @@ class Snapshots final : public GroupedOperator {
   void add_adjoint(std::size_t group, SampleSet& samples, double share, Image& /*image*/,
                    const RunContext& context) override {
     TermFactors factors(samples, plan_, plan_.snapshots[group], reprojection_);
-    Prediction values(samples.size());
+    ChunkValues values(samples.size());
     std::ranges::transform(samples, values.begin(), &SampleChunk::value);
     if (sky_.pixels.empty()) sky_ = HostImage(plan_.geometry);
-    std::shared_ptr<MeasurementOperator> measurement;
+    std::unique_ptr<MeasurementOperator> measurement;
     const int terms = plan_.terms_for(factors.residual_w());
     for (int order = 0; order < terms; ++order) {
       factors.for_each(order, [&](std::size_t c, std::size_t i, Complex factor) {
@@ -99,7 +99,7 @@ class Snapshots final : public GroupedOperator {
       });
       if (measurement) measurement->reload(context);
       if (!measurement) measurement = factory_(samples, context);
-      measurement->adjoint(Visibilities::data, canvas(), context);
+      measurement->adjoint(Values::data(), canvas(), context);
       const StageTimer timer(context, "reproject");
       HostImage copy;
       reprojection_.add_to_sky({plan_.snapshots[group], order, factors.residual_w()},
@@ -107,12 +107,12 @@ class Snapshots final : public GroupedOperator {
     }
   }
 
-  Prediction predict(std::size_t group, SampleSet& samples, const Image& model,
-                     const RunContext& context) override {
+  ChunkValues predict(std::size_t group, SampleSet& samples, const Image& model,
+                      const RunContext& context) override {
     TermFactors factors(samples, plan_, plan_.snapshots[group], reprojection_);
     if (sky_.pixels.empty()) sky_ = backend().download(model);
     const auto measurement = factory_(samples, context);
-    Prediction sum(samples.size());
+    ChunkValues sum(samples.size());
     for (std::size_t c = 0; c < sum.size(); ++c) sum[c].assign(samples[c].size(), Complex());
     const int terms = plan_.terms_for(factors.residual_w());
     for (int order = 0; order < terms; ++order) {
@@ -122,8 +122,7 @@ class Snapshots final : public GroupedOperator {
             reprojection_.to_canvas({plan_.snapshots[group], order, factors.residual_w()}, sky_),
             canvas());
       }
-      measurement->forward(canvas(), context);
-      const Prediction term = measurement->prediction();
+      const ChunkValues term = measurement->forward(canvas(), context).download(samples);
       factors.for_each(order, [&](std::size_t c, std::size_t i, Complex factor) {
         sum[c][i] += product(term[c][i], std::conj(factor));
       });

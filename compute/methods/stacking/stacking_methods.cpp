@@ -9,8 +9,7 @@
 #include "compute/methods/beams_in_image.hpp"
 #include "compute/methods/method_plan.hpp"
 #include "compute/methods/snapshots/snapshots.hpp"
-#include "compute/methods/stacking/probed_operators.hpp"
-#include "compute/registry.hpp"
+#include "compute/probe/probe.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
@@ -24,22 +23,9 @@ namespace {
 constexpr double regrouping_ns = 25;
 constexpr double pattern_pixel_ns = 9;
 
-constexpr double stored_sample_bytes = sizeof(Complex) + sizeof(float);
-
-/// Of one product, with the dropped samples.
-struct StoredSize {
-  double rows = 0;
-  double samples = 0;
-};
-
-StoredSize stored_size(const OperatorRequest& request) {
-  StoredSize size;
-  if (request.samples.empty()) return size;
-  for (const SampleChunk& chunk : *request.samples.front()) {
-    size.rows += static_cast<double>(chunk.rows());
-    size.samples += static_cast<double>(chunk.size());
-  }
-  return size;
+/// The most that the operator of one product holds while it rests, by its cost model.
+double resting_bytes(const ImagingPlan& plan, const CostModel& model) {
+  return model.bytes(plan) - model.bytes(without_samples(plan));
 }
 
 /// What one product's operator holds for its samples at rest, and what more while it sorts them.
@@ -51,7 +37,7 @@ std::pair<double, double> bytes_for_samples(const OperatorRequest& request, cons
   // The host's cost models count the kept samples themselves, and know nothing of rows or flags.
   const auto kept = static_cast<double>(std::max<std::uint64_t>(plan.extent.count, 1));
   const double prediction =
-      std::max(modelled / kept - stored_sample_bytes, 0.0) * stored_size(request).samples;
+      std::max(modelled / kept - stored_sample_bytes, 0.0) * request.stored_size().samples;
   if (!gridder.has_kernel) return {prediction, 0};
   const double runs =
       sizeof(ChannelRun) * estimate_runs(*request.samples.front(), {plan, cpu::tile_cells, 1});
@@ -59,10 +45,25 @@ std::pair<double, double> bytes_for_samples(const OperatorRequest& request, cons
   return {prediction + runs, std::max(runs - prediction, 0.0)};
 }
 
-MethodPlan stack(const OperatorRequest& request, const ImagingPlan& plan) {
+std::unique_ptr<MeasurementOperator> make_stack(const OperatorRequest& request,
+                                                const ImagingPlan& plan,
+                                                const RunContext& context) {
+  const auto make = [plan](const OperatorRequest& on, const RunContext& own_context) {
+    if (on.samples.size() > 1 && on.gridder->make_shared_operator)
+      return on.gridder->make_shared_operator(*on.backend, plan, on.samples, own_context);
+    return take_turns(on.samples.size(), [&](std::size_t product) {
+      return on.gridder->make_operator(*on.backend, plan, *on.samples[product], own_context);
+    });
+  };
+  return make_probed(request, plan, make, context);
+}
+
+MethodPlan stack(const OperatorRequest& request, ImagingPlan plan) {
+  plan.n_table = request.n_table;
   const CostModel model = request.cost_model();
   const auto products = static_cast<double>(request.samples.size());
   const auto [resting, sorting] = bytes_for_samples(request, plan, model);
+  const double taps = plan.kernel.support * plan.kernel.support * plan.planes.touched;
   return {.grid = plan,
           .description = describe(*request.gridder, plan),
           .cost = model.cost(plan),
@@ -70,10 +71,9 @@ MethodPlan stack(const OperatorRequest& request, const ImagingPlan& plan) {
           .resting_bytes = products * resting,
           .sample_work_bytes = sorting,
           .widest_kernel = plan.kernel.support,
-          .make = [request, plan](const RunContext& context) {
-            return make_probed_operators(*request.gridder, *request.backend, plan, request.samples,
-                                         context);
-          }};
+          .taps = request.gridder->has_kernel ? taps : 0,
+          .w_planes = plan.planes.count(),
+          .make = std::bind_front(make_stack, request, plan)};
 }
 
 void require_grid(const OperatorRequest& request) {
@@ -95,7 +95,7 @@ double error_without_w(const SampleSet& samples, double n) {
 
 /// The predictions, and the lists of each group's rows.
 double grouped_resting_bytes(const OperatorRequest& request) {
-  return static_cast<double>(request.samples.size()) * stored_size(request).samples *
+  return static_cast<double>(request.samples.size()) * request.stored_size().samples *
          (sizeof(Complex) + sizeof(std::uint32_t));
 }
 
@@ -103,15 +103,6 @@ double grouped_resting_bytes(const OperatorRequest& request) {
 double group_copy_bytes(double rows, double samples) {
   return rows * (sizeof(Uvw) + 16 + 2 * sizeof(ChannelRun)) +
          samples * (stored_sample_bytes + sizeof(Complex));
-}
-
-template <class Maker>
-std::unique_ptr<ProductOperators> one_for_each_product(const OperatorRequest& request,
-                                                       Maker&& make) {
-  std::vector<std::unique_ptr<MeasurementOperator>> operators(request.samples.size());
-  for (std::size_t product = 0; product < operators.size(); ++product)
-    operators[product] = make(product);
-  return take_turns(std::move(operators));
 }
 
 }  // namespace
@@ -144,7 +135,7 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
   const std::size_t count = plan.snapshots.size();
   const auto pixels =
       static_cast<double>(request.geometry.pixels() + plan.canvas.geometry.pixels());
-  const auto [rows, stored] = stored_size(request);
+  const auto [rows, stored] = request.stored_size();
   const double group_bytes =
       (group_copy_bytes(rows, stored) + stored_sample_bytes * stored) / static_cast<double>(count);
   MethodPlan method{.grid = plan.canvas,
@@ -164,9 +155,11 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
                                                          const RunContext& context) {
       ImagingPlan own = canvas;
       own.extent.count = measure_extent(samples).count;
-      return make_probed_operator(*request.gridder, *request.backend, own, samples, context);
+      OperatorRequest group = request;
+      group.samples = {&samples};
+      return make_stack(group, own, context);
     };
-    return one_for_each_product(request, [&](std::size_t product) {
+    return take_turns(request.samples.size(), [&](std::size_t product) {
       return make_snapshots(*request.backend, *request.samples[product], plan, factory);
     });
   };
@@ -188,7 +181,7 @@ MethodPlan plan_beams_in_image(const OperatorRequest& request,
   method.cost = static_cast<double>(patterns) * (method.cost + pattern_pixel_ns * pixels) +
                 regrouping_ns * static_cast<double>(request.extent.count);
   // One group is at work at a time, and the heaviest is taken for the largest.
-  const auto [rows, stored] = stored_size(request);
+  const auto [rows, stored] = request.stored_size();
   const double share = std::ranges::max(weights) / std::reduce(weights.begin(), weights.end());
   const double fixed = method.fixed_bytes() + 3 * sizeof(float) * pixels;
   method.sample_work_bytes = group_copy_bytes(std::min(rows, share * stored), share * stored) +
@@ -202,10 +195,9 @@ MethodPlan plan_beams_in_image(const OperatorRequest& request,
       OperatorRequest own = part;
       own.samples = {&samples};
       own.extent = measure_extent(samples);
-      const std::shared_ptr<ProductOperators> operators = plan(own).make(context);
-      return std::shared_ptr<MeasurementOperator>(operators, &operators->of(0));
+      return plan(own).make(context);
     };
-    return one_for_each_product(request, [&](std::size_t product) {
+    return take_turns(request.samples.size(), [&](std::size_t product) {
       return make_beams_in_image(*request.backend, *request.samples[product],
                                  request.beams[product], factory);
     });

@@ -1,6 +1,5 @@
 #include "compute/methods/stacking/w_stacking.hpp"
 
-#include <array>
 #include <utility>
 #include <vector>
 
@@ -11,87 +10,69 @@ class WStacking final : public MeasurementOperator {
  public:
   WStacking(int plane_count, int products, std::unique_ptr<Gridder> gridder,
             std::unique_ptr<GridTransform> transform)
-      : plane_count_(plane_count),
-        products_(products),
-        gridder_(std::move(gridder)),
-        transform_(std::move(transform)) {
-    for (int plane = 0; plane < plane_count; ++plane)
-      cells_ = hull(cells_, gridder_->footprint(plane));
+      : plane_count_(plane_count), gridder_(std::move(gridder)), transform_(std::move(transform)) {
+    for (int product = 0; product < products; ++product) {
+      gridder_->choose({product, product + 1});
+      for (int plane = 0; plane < plane_count; ++plane)
+        cells_ = hull(cells_, gridder_->footprint(plane));
+    }
+    gridder_->choose({0, gridder_->products_per_pass()});
+    slots_ = gridder_->planes_per_pass();
+    if (!has_room_for_psf()) slots_ = std::min(slots_, products * plane_count);
   }
+
+  Values forward(const ImageList<const Image>& models, const RunContext& context) override {
+    Values all;
+    for (const auto& together : models.split(leaks() ? models.size() : 1)) {
+      gridder_->choose(together.products());
+      all += gridder_->start_prediction();
+      for (const Pass& pass : passes(together.size())) {
+        for (GridTransform::Plane plane : pass.occupied) {
+          context.progress("predicting", (plane.index + 0.5) / plane_count_);
+          for (const Image* model : together.images) {
+            timed(context, "transform",
+                  [&] { transform_->from_image(*model, plane, grid(), context); });
+            plane.slot += pass.planes.size();
+          }
+        }
+        timed(context, "degrid", [&] { gridder_->degrid(pass.planes, grid(), context); });
+      }
+      context.progress("predicting", 1);
+    }
+    return all;
+  }
+
+  void adjoint(const Values& values, const ImageList<Image>& images,
+               const RunContext& context) override {
+    for (const auto& together : images.split(gridder_->products_per_pass())) {
+      gridder_->choose(together.products());
+      timed(context, "grid", [&] {
+        for (Image* image : together.images) transform_->clear(*image);
+        gridder_->select(values);
+      });
+      add_selected(together.images, false, context);
+    }
+  }
+
+  void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) override {
+    if (!has_room_for_psf()) return MeasurementOperator::dirty_and_psf(dirty, psf, context);
+    gridder_->select_data_and_ones();
+    transform_->clear(dirty);
+    transform_->clear(psf);
+    add_selected({&dirty, &psf}, true, context);
+  }
+
+  bool leaks() const override { return gridder_->leaks(); }
 
   void reload(const RunContext& context) override {
     const StageTimer timer(context, "prepare");
     gridder_->reload();
   }
 
-  void adjoint(Visibilities which, Image& image, const RunContext& context) override {
-    adjoint_together(which, std::array{&image}, context);
-  }
-
-  /// An image for each product that the gridder is set to.
-  void adjoint_together(Visibilities which, std::span<Image* const> images,
-                        const RunContext& context) {
-    timed(context, "grid", [&] {
-      for (Image* image : images) transform_->clear(*image);
-      gridder_->select(which);
-    });
-    for (const Pass& pass : passes(static_cast<int>(images.size()))) {
-      timed(context, "grid", [&] { gridder_->grid(pass.planes, grid(), context); });
-      for (GridTransform::Plane plane : pass.occupied) {
-        context.progress("gridding", (plane.index + 0.5) / plane_count_);
-        for (Image* image : images) {
-          timed(context, "transform",
-                [&] { transform_->add_to_image(grid(), plane, *image, context); });
-          plane.slot += pass.planes.size();
-        }
-      }
-    }
-    context.progress("gridding", 1);
-  }
-
-  void dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) override {
-    if (!has_room_for_psf()) {
-      MeasurementOperator::dirty_and_psf(dirty, psf, context);
-      return;
-    }
-    gridder_->select_data_and_ones();
-    transform_->clear(dirty);
-    transform_->clear(psf);
-    for (const Pass& pass : passes(1)) {
-      timed(context, "grid", [&] { gridder_->grid(pass.planes, grid(), context); });
-      for (GridTransform::Plane plane : pass.occupied) {
-        timed(context, "transform", [&] {
-          transform_->add_to_image(grid(), plane, dirty, context);
-          plane.slot += gridder_->planes_per_pass() / 2;
-          transform_->add_to_image(grid(), plane, psf, context);
-        });
-      }
-    }
-  }
-
-  void forward(const Image& model, const RunContext& context) override {
-    gridder_->clear_prediction();
-    for (const Pass& pass : passes(1)) {
-      for (const GridTransform::Plane& plane : pass.occupied) {
-        context.progress("predicting", (plane.index + 0.5) / plane_count_);
-        timed(context, "transform", [&] { transform_->from_image(model, plane, grid(), context); });
-      }
-      timed(context, "degrid", [&] { gridder_->degrid(pass.planes, grid(), context); });
-    }
-    context.progress("predicting", 1);
-  }
-
-  std::vector<BulkVector<Complex>> prediction() override { return gridder_->prediction(); }
-
-  void free_grids() override {
+  void rest() override {
     grid_.reset();
     gridder_->free_scratch();
     transform_->free_scratch();
-  }
-
-  void rest() override {
-    free_grids();
-    gridder_->free_prediction();
   }
 
  private:
@@ -114,11 +95,25 @@ class WStacking final : public MeasurementOperator {
     return all;
   }
 
+  /// Each image's planes follow those of the one before, or the PSF's start half-way along the
+  /// slots.
+  void add_selected(const std::vector<Image*>& images, bool with_psf, const RunContext& context) {
+    for (const Pass& pass : passes(static_cast<int>(images.size()))) {
+      timed(context, "grid", [&] { gridder_->grid(pass.planes, grid(), context); });
+      for (GridTransform::Plane plane : pass.occupied) {
+        context.progress("gridding", (plane.index + 0.5) / plane_count_);
+        for (Image* image : images) {
+          timed(context, "transform",
+                [&] { transform_->add_to_image(grid(), plane, *image, context); });
+          plane.slot += with_psf ? slots_ / 2 : pass.planes.size();
+        }
+      }
+    }
+    context.progress("gridding", 1);
+  }
+
   Grid& grid() {
-    if (grid_) return *grid_;
-    const int most = gridder_->planes_per_pass();
-    grid_ = transform_->make_grid(
-        cells_, has_room_for_psf() ? most : std::min(most, products_ * plane_count_));
+    if (!grid_) grid_ = transform_->make_grid(cells_, slots_);
     return *grid_;
   }
 
@@ -134,85 +129,21 @@ class WStacking final : public MeasurementOperator {
   }
 
   int plane_count_;
-  int products_;
+  int slots_ = 0;
   std::unique_ptr<Gridder> gridder_;
   std::unique_ptr<GridTransform> transform_;
   CellBox cells_;
   std::unique_ptr<Grid> grid_;
 };
 
-/// One product of a stack that several share.
-class OneProduct final : public MeasurementOperator {
- public:
-  OneProduct(WStacking& stack, ProductGridder& gridder, int product)
-      : stack_(stack), gridder_(gridder), product_(product) {}
-
-  void reload(const RunContext& context) override { chosen().reload(context); }
-  void adjoint(Visibilities which, Image& image, const RunContext& context) override {
-    chosen().adjoint(which, image, context);
-  }
-  void forward(const Image& model, const RunContext& context) override {
-    chosen().forward(model, context);
-  }
-  std::vector<BulkVector<Complex>> prediction() override { return chosen().prediction(); }
-  void free_grids() override { stack_.free_grids(); }
-  void rest() override { chosen().rest(); }
-
- private:
-  WStacking& chosen() {
-    gridder_.choose({product_, product_ + 1});
-    return stack_;
-  }
-
-  WStacking& stack_;
-  ProductGridder& gridder_;
-  int product_;
-};
-
-class SharedStacking final : public ProductOperators {
- public:
-  SharedStacking(int plane_count, int products, std::unique_ptr<ProductGridder> gridder,
-                 std::unique_ptr<GridTransform> transform)
-      : gridder_(*gridder),
-        stack_(plane_count, products, std::move(gridder), std::move(transform)) {
-    for (int i = 0; i < products; ++i) products_.emplace_back(stack_, gridder_, i);
-  }
-
-  MeasurementOperator& of(std::size_t product) override { return products_.at(product); }
-
-  void adjoint(Visibilities which, std::span<Image* const> images,
-               const RunContext& context) override {
-    const auto count = static_cast<int>(images.size());
-    for (int first = 0; first < count; first += gridder_.products_per_pass()) {
-      const IndexRange together{first, std::min(first + gridder_.products_per_pass(), count)};
-      gridder_.choose(together);
-      stack_.adjoint_together(which, images.subspan(first, together.size()), context);
-    }
-  }
-
-  void rest() override {
-    for (OneProduct& product : products_) product.rest();
-  }
-
- private:
-  ProductGridder& gridder_;
-  WStacking stack_;
-  std::vector<OneProduct> products_;
-};
-
 }  // namespace
 
 std::unique_ptr<MeasurementOperator> make_w_stacking(int plane_count,
                                                      std::unique_ptr<Gridder> gridder,
-                                                     std::unique_ptr<GridTransform> transform) {
-  return std::make_unique<WStacking>(plane_count, 1, std::move(gridder), std::move(transform));
-}
-
-std::unique_ptr<ProductOperators> make_shared_w_stacking(int plane_count, int products,
-                                                         std::unique_ptr<ProductGridder> gridder,
-                                                         std::unique_ptr<GridTransform> transform) {
-  return std::make_unique<SharedStacking>(plane_count, products, std::move(gridder),
-                                          std::move(transform));
+                                                     std::unique_ptr<GridTransform> transform,
+                                                     int products) {
+  return std::make_unique<WStacking>(plane_count, products, std::move(gridder),
+                                     std::move(transform));
 }
 
 }  // namespace uvsplat

@@ -18,16 +18,6 @@ namespace {
 constexpr double safety = 0.85;
 constexpr double most_error_by_hand = 100;
 
-int padded_length(int pixels, double padding, const CostModel& model) {
-  int length = static_cast<int>(std::ceil(pixels * padding));
-  while (!model.good_length(length)) ++length;
-  return length;
-}
-
-double lowest_n(const ImageGeometry& geometry) {
-  return n_minus_1(std::min(geometry.r_squared(0, 0), 1.0));
-}
-
 /// At the image's corner. The nearest entry misplaces a sample, and interpolating dims it.
 double table_error(const ImagingPlan& plan) {
   if (plan.oversampling == 0) return 0;
@@ -56,10 +46,8 @@ std::vector<GridChoice> grid_choices(ImagingPlan trial, const KernelRequest& req
       fixed > 0 ? IndexRange{fixed, fixed + 1} : IndexRange{3, most_support + 1};
 
   std::vector<GridChoice> choices;
-  for (const double padding : paddings) {
-    const std::pair size{padded_length(trial.geometry.width, padding, model),
-                         padded_length(trial.geometry.height, padding, model)};
-    if (size == std::pair(trial.grid_width, trial.grid_height)) continue;
+  for (const auto& size :
+       padded_sizes(trial.geometry.width, trial.geometry.height, paddings, model.good_length)) {
     std::tie(trial.grid_width, trial.grid_height) = size;
     for (int support = supports.begin; support < supports.end; ++support) {
       const TunedKernel uv = tune_kernel(support, std::min(trial.padding(), most_padding), shape);
@@ -106,6 +94,26 @@ std::string describe(const ImagingPlan& plan) {
   if (plan.oversampling > 0) by_hand += fmt::format("oversampling {}, ", plan.oversampling);
   return fmt::format("{}support {}, {} x {} cells, {}", by_hand, plan.kernel.support,
                      plan.grid_width, plan.grid_height, counted(plan.planes.count(), "w-plane"));
+}
+
+double lowest_n(const ImageGeometry& geometry) {
+  return n_minus_1(std::min(geometry.r_squared(0, 0), 1.0));
+}
+
+std::vector<std::pair<int, int>> padded_sizes(int width, int height,
+                                              std::span<const double> paddings,
+                                              const std::function<bool(int)>& good_length) {
+  std::vector<std::pair<int, int>> sizes;
+  for (const double padding : paddings) {
+    const auto padded = [&](int pixels) {
+      int length = static_cast<int>(std::ceil(pixels * padding));
+      while (!good_length(length)) ++length;
+      return length;
+    };
+    const std::pair size{padded(width), padded(height)};
+    if (sizes.empty() || size != sizes.back()) sizes.push_back(size);
+  }
+  return sizes;
 }
 
 int most_additions(double epsilon) {

@@ -26,6 +26,9 @@ struct ImagingPlan {
   int oversampling = 0;  ///< Not zero exactly where the look-up is nearest or linear.
   bool by_hand = false;  ///< Then `predicted_error` stands in place of the epsilon.
   int bin_cap = 0;       ///< As in KernelRequest.
+  /// For `cpu`, unless it is empty: each pixel's n − 1, within the plan's range, or NaN off the
+  /// sky.
+  std::span<const double> n_table;
 
   /// u runs against x, because east is to the left.
   double cells_per_u() const { return -geometry.scale_rad * grid_width; }
@@ -36,6 +39,12 @@ struct ImagingPlan {
   double span_u() const;
   double span_v() const;
 };
+
+/// What is left of a plan's cost and memory is then that of its grids and transforms.
+inline ImagingPlan without_samples(ImagingPlan plan) {
+  plan.extent.count = 0;
+  return plan;
+}
 
 /// Its kernel, grid and planes, in a line.
 std::string describe(const ImagingPlan& plan);
@@ -57,6 +66,14 @@ struct CostModel {
 inline constexpr double greatest_epsilon = 1e-2;
 /// The least epsilon that 32-bit floats reach.
 inline constexpr double least_single_epsilon = 1e-5;
+
+/// n − 1 at the image's corner, or at the horizon.
+double lowest_n(const ImageGeometry& geometry);
+
+/// The distinct widths and heights, of good lengths, that these paddings give an image's grid.
+std::vector<std::pair<int, int>> padded_sizes(int width, int height,
+                                              std::span<const double> paddings,
+                                              const std::function<bool(int)>& good_length);
 
 /// How many additions of like size a float takes before its rounding nears the epsilon.
 int most_additions(double epsilon);

@@ -18,19 +18,17 @@ class SampleBuffers {
     BufferRange records, addresses, measured, prediction, sprites;
   };
 
-  SampleBuffers(const Context& gl, Programs& programs, const SampleSet& samples,
-                const ImagingPlan& plan, const raster::SpriteLayout& layout,
-                const RunContext& context);
+  SampleBuffers(Context& gl, Programs& programs, const SampleSet& samples, const ImagingPlan& plan,
+                const raster::SpriteLayout& layout, const RunContext& context);
 
   const std::vector<raster::Batch>& batches() const { return batches_; }
   const Arrays& arrays(std::size_t batch) const { return arrays_[batch]; }
 
   // As a Gridder's.
   void reload();
-  void select(Visibilities which);
-  void clear_prediction();
-  void forget_prediction() { predicted_ = false; }
-  std::vector<BulkVector<Complex>> prediction() const;
+  void select(const Values& values);
+  Values start_prediction();
+  void free_scratch();
 
  private:
   /// A buffer that holds several batches, so that all the threads can fill one mapping.
@@ -39,8 +37,12 @@ class SampleBuffers {
     Buffer buffer;
   };
 
-  void add_page();
+  struct Prediction;
 
+  void add_page();
+  void write_taylor_weights(double reference_hz);
+
+  Context& gl_;
   Programs& programs_;
   const SampleSet& samples_;
   raster::SpriteLayout layout_;
@@ -52,8 +54,12 @@ class SampleBuffers {
   std::vector<Page> pages_;
   TexelView measured_{GL_RGBA32F};
   TexelView prediction_{GL_RG32F};
-  Visibilities selected_ = Visibilities::data;
-  bool predicted_ = false;
+  TexelView weights_{GL_R32UI};
+  /// Values share these, but are not destroyed with the context current.
+  std::vector<std::shared_ptr<Prediction>> predictions_;
+  std::vector<Buffer> taylor_weights_;  ///< For each batch, when first needed.
+  double reference_hz_ = 0;
+  bool holds_data_ = true;  ///< In the records.
 };
 
 }  // namespace uvsplat::gl

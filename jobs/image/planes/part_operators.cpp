@@ -43,22 +43,27 @@ PartOperators::PartOperators(std::vector<SampleSet>& products, const SampleExten
   method_ = choose_method(request_, imaging.method, imaging.workload);
 }
 
-std::size_t PartOperators::place_of(std::size_t product) const {
-  return std::ranges::find(imaged_, product) - imaged_.begin();
+int PartOperators::place_of(std::size_t product) const {
+  return static_cast<int>(std::ranges::find(imaged_, product) - imaged_.begin());
 }
 
-ProductOperators& PartOperators::prepared(const RunContext& context) {
-  if (operators_) return *operators_;
+const PartOperators::SharedOperator& PartOperators::prepared(const RunContext& context) {
+  if (operator_) return operator_;
   const StageTimer timer(context, "prepare");
-  operators_ = method_.make(context);
-  if (!imaging_.effects) return *operators_;
+  operator_ = method_.make(context);
+  if (!imaging_.effects) return operator_;
   std::vector<Flattening> own(imaged_.size());
   std::ranges::transform(imaged_, own.begin(), [&](std::size_t i) { return flattenings_->at(i); });
-  return *(operators_ = flatten_noise(*imaging_.backend, std::move(operators_), std::move(own)));
+  return operator_ = std::make_shared<FlatNoise>(operator_, *imaging_.backend, std::move(own));
+}
+
+PartOperators::SharedOperator PartOperators::with_terms(const SharedOperator& measurement) const {
+  if (imaging_.terms == 1) return measurement;
+  return std::make_shared<TaylorTerms>(measurement, reference_hz_);
 }
 
 void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& context) {
-  std::unique_ptr<ProductOperators> plain;
+  SharedOperator plain;
   if (imaging_.effects) {
     const StageTimer timer(context, "prepare");
     OperatorRequest without = request_;
@@ -69,76 +74,52 @@ void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& c
   }
   for (const std::size_t product : imaged_) {
     if (psfs[product].empty()) continue;
-    MeasurementOperator& measurement = (plain ? *plain : prepared(context)).of(place_of(product));
-    if (imaging_.terms == 1) {
-      measurement.adjoint(Visibilities::ones, *psfs[product].front(), context);
-    } else {
-      TaylorTerms(measurement, samples_[product], reference_hz_)
-          .psf_moments(psfs[product], context);
-    }
+    with_terms(plain ? plain : prepared(context))
+        ->adjoint(Values::ones(), {psfs[product], place_of(product)}, context);
   }
 }
 
 void PartOperators::make_dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) {
-  prepared(context).of(0).dirty_and_psf(dirty, psf, context);
+  prepared(context)->dirty_and_psf(dirty, psf, context);
 }
 
 void PartOperators::make_residuals(const ProductImageLists& models,
                                    const ProductImageLists& residuals, const RunContext& context) {
-  ProductOperators& operators = prepared(context);
-  const Visibilities which = models.empty() ? Visibilities::data : Visibilities::residual;
-  const bool together =
-      imaging_.terms == 1 && std::ranges::none_of(imaged_, [&](std::size_t product) {
-        return residuals[product].empty();
-      });
-  std::vector<const Image*> all_models;
-  std::vector<Image*> all_residuals;
+  const SharedOperator measurement = with_terms(prepared(context));
+  const auto image_together = [&](std::span<const std::size_t> products) {
+    const auto list = [&](const ProductImageLists& all) {
+      std::vector<Image*> images;
+      for (const std::size_t i : products)
+        images.insert(images.end(), all[i].begin(), all[i].end());
+      return images;
+    };
+    const int first = place_of(products.front());
+    Values values = Values::data();
+    if (!models.empty()) values -= measurement->forward({list(models), first}, context);
+    measurement->adjoint(values, {list(residuals), first}, context);
+  };
+  const auto is_wanted = [&](std::size_t product) { return !residuals[product].empty(); };
+  if (imaging_.terms == 1 && std::ranges::all_of(imaged_, is_wanted))
+    return image_together(imaged_);
   for (const std::size_t product : imaged_) {
-    if (residuals[product].empty()) continue;
-    MeasurementOperator& measurement = operators.of(place_of(product));
-    const auto own = models.empty() ? std::span<Image* const>() : models[product];
-    if (together) {
-      all_models.insert(all_models.end(), own.begin(), own.end());
-      all_residuals.push_back(residuals[product].front());
-    } else if (imaging_.terms > 1) {
-      TaylorTerms(measurement, samples_[product], reference_hz_)
-          .residuals(own, residuals[product], context);
-    } else {
-      if (!own.empty()) measurement.forward(*own.front(), context);
-      measurement.adjoint(which, *residuals[product].front(), context);
-    }
+    if (is_wanted(product)) image_together({&product, 1});
   }
-  if (!together) return;
-  if (!all_models.empty()) operators.forward(all_models, context);
-  operators.adjoint(which, all_residuals, context);
 }
 
-std::vector<BulkVector<Complex>> PartOperators::predict(std::size_t product,
-                                                        std::span<Image* const> terms,
-                                                        const RunContext& context) {
-  MeasurementOperator& measurement = prepared(context).of(place_of(product));
-  // Horner's rule, from the highest Taylor term down.
-  std::vector<BulkVector<Complex>> sum;
-  for (std::size_t term = terms.size(); term-- > 0;) {
-    measurement.forward(*terms[term], context);
-    std::vector<BulkVector<Complex>> values = measurement.prediction();
-    for (std::size_t c = 0; c < sum.size(); ++c) {
-      const std::vector<double>& hz = samples_[product][c].frequency_hz;
-      for (std::size_t i = 0; i < sum[c].size(); ++i)
-        values[c][i] += static_cast<float>(hz[i % hz.size()] / reference_hz_ - 1) * sum[c][i];
-    }
-    sum = std::move(values);
-  }
-  return sum;
+ChunkValues PartOperators::predict(std::size_t product, const std::vector<Image*>& terms,
+                                   const RunContext& context) {
+  const int place = place_of(product);
+  const Values values = with_terms(prepared(context))->forward({terms, place}, context);
+  return values.download(samples_[product], place);
 }
 
 void PartOperators::reload(const RunContext& context) {
-  weights_.front() = total_weight(samples_.front());
-  prepared(context).of(0).reload(context);
+  for (const std::size_t product : imaged_) weights_[product] = total_weight(samples_[product]);
+  if (operator_) operator_->reload(context);
 }
 
 void PartOperators::rest() {
-  if (operators_) operators_->rest();
+  if (operator_) operator_->rest();
 }
 
 }  // namespace uvsplat

@@ -41,7 +41,7 @@ class PartOperators {
   const ChosenMethod& method() const { return method_; }
   const OperatorRequest& request() const { return request_; }
   /// A product's place in the request.
-  std::size_t place_of(std::size_t product) const;
+  int place_of(std::size_t product) const;
 
   /// With effects: what makes each product's noise flat. It comes before all but the PSFs.
   void flatten_with(const std::vector<Flattening>& products) { flattenings_ = &products; }
@@ -53,16 +53,19 @@ class PartOperators {
   void make_residuals(const ProductImageLists& models, const ProductImageLists& residuals,
                       const RunContext& context);
   /// The visibilities of an image, or of a series of Taylor terms.
-  std::vector<BulkVector<Complex>> predict(std::size_t product, std::span<Image* const> terms,
-                                           const RunContext& context);
-  /// Makes the operators now, for the samples that are kept now.
+  ChunkValues predict(std::size_t product, const std::vector<Image*>& terms,
+                      const RunContext& context);
+  /// Makes the operator now, for the samples that are kept now.
   void prepare(const RunContext& context) { prepared(context); }
-  /// Takes up changed values and weights of the one product.
+  /// Takes up changed values and weights. A sample dropped at planning must stay dropped.
   void reload(const RunContext& context);
   void rest();
 
  private:
-  ProductOperators& prepared(const RunContext& context);
+  using SharedOperator = std::shared_ptr<MeasurementOperator>;
+
+  const SharedOperator& prepared(const RunContext& context);
+  SharedOperator with_terms(const SharedOperator& measurement) const;
 
   std::vector<SampleSet>& samples_;
   const Imaging& imaging_;
@@ -72,7 +75,7 @@ class PartOperators {
   OperatorRequest request_;
   ChosenMethod method_;
   const std::vector<Flattening>* flattenings_ = nullptr;
-  std::unique_ptr<ProductOperators> operators_;
+  SharedOperator operator_;
 };
 
 }  // namespace uvsplat

@@ -32,7 +32,7 @@ void add_through_effects(const SliceImager& slice, const std::vector<SampleSet>&
     imaging.effects->add_to(request);
     pixels.add(part[product], slice.weight(product), context,
                [&](const SampleChunk& chunk, double l, double m) {
-                 return response_of(request, 0, imaging.products[sky], l, m).weigh(chunk);
+                 return probe::SkyResponse(request, 0, imaging.products[sky], {l, m}).weigh(chunk);
                });
   }
 }

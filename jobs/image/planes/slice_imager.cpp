@@ -71,7 +71,7 @@ void SliceImager::plan_parts() {
   }
   if (part_samples_ == 0) {
     // The leader reports a plan even if the others have all the samples.
-    const MethodPlan others = plan_stacking({.gridder = imaging_.gridder,
+    const MethodPlan others = choose_method({.gridder = imaging_.gridder,
                                              .backend = imaging_.backend,
                                              .geometry = imaging_.geometry,
                                              .epsilon = imaging_.epsilon,

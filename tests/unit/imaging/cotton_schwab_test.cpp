@@ -25,13 +25,18 @@ class MajorCycles : public EveryDeconvolver {
  protected:
   void observe(int samples = 400, double noise_jy = 0, const HostImage& sky = three_sources()) {
     measurement = std::make_unique<DirectSum>(backend, sky, samples, noise_jy);
-    measurement->adjoint(Visibilities::ones, *psf, context);
-    measurement->adjoint(Visibilities::data, *residual, context);
+    measurement->adjoint(DirectSum::Imaged::ones, *psf);
+    measurement->adjoint(DirectSum::Imaged::data, *residual);
     backend.upload(HostImage(geometry), *model);
   }
 
   CottonSchwab driver(const CleanSettings& settings, const Image* mask = nullptr) {
-    return {backend, *measurement, *deconvolver, {*psf, *residual, *model}, settings, mask};
+    CleanSet set;
+    set.planes.push_back({*psf, *residual, *model});
+    set.update_residuals = [this](const RunContext&) {
+      measurement->major_cycle(*model, *residual);
+    };
+    return {backend, set, *deconvolver, settings, mask};
   }
 
   void expect_residual_of_the_model(const CottonSchwab& cleaning) {

@@ -5,14 +5,16 @@
 #include <vector>
 
 #include "engine/core/units.hpp"
-#include "engine/ops/measurement_operator.hpp"
+#include "engine/ops/backend.hpp"
 #include "tests/support/pixels.hpp"
 
 namespace uvsplat::test {
 
 /// A coplanar array's measurement of a sky, straight from the equations.
-class DirectSum final : public MeasurementOperator {
+class DirectSum {
  public:
+  enum class Imaged { data, ones, residual };
+
   DirectSum(Backend& backend, const HostImage& sky, int samples, double noise_jy)
       : backend_(backend), geometry_(sky.geometry) {
     std::mt19937 random(1);
@@ -30,26 +32,16 @@ class DirectSum final : public MeasurementOperator {
     }
   }
 
-  void reload(const RunContext& /*context*/) override {}
-
-  void forward(const Image& model, const RunContext& /*context*/) override {
+  void major_cycle(const Image& model, Image& residual) {
     ++forward_calls;
-    predict(backend_.download(model));
+    backend_.upload(residual_of(backend_.download(model)), residual);
   }
 
-  void adjoint(Visibilities which, Image& image, const RunContext& /*context*/) override {
-    backend_.upload(image_of_values(which), image);
-  }
-
-  std::vector<BulkVector<Complex>> prediction() override {
-    BulkVector<Complex> values;
-    for (const Sample& sample : samples_) values.emplace_back(sample.predicted);
-    return {values};
-  }
+  void adjoint(Imaged which, Image& image) { backend_.upload(image_of_values(which), image); }
 
   HostImage residual_of(const HostImage& model) {
     predict(model);
-    return image_of_values(Visibilities::residual);
+    return image_of_values(Imaged::residual);
   }
 
   /// Anything but 1 makes the operator disagree with its PSF.
@@ -78,12 +70,12 @@ class DirectSum final : public MeasurementOperator {
     }
   }
 
-  HostImage image_of_values(Visibilities which) const {
+  HostImage image_of_values(Imaged which) const {
     return image_of(geometry_, [&](int x, int y) {
       double sum = 0;
       for (const Sample& sample : samples_) {
-        Value value = which == Visibilities::ones ? 1 : sample.data;
-        if (which == Visibilities::residual) value -= sample.predicted;
+        Value value = which == Imaged::ones ? 1 : sample.data;
+        if (which == Imaged::residual) value -= sample.predicted;
         sum += (value * std::conj(sample.along_x[x] * sample.along_y[y])).real();
       }
       return sum / static_cast<double>(samples_.size());
