@@ -47,7 +47,7 @@ void run_compare(const CompareRequest& request, const Invocation& invocation, Co
   check_outputs(outputs, options.imaging);
 
   const compare::Comparison comparison = run_comparison(
-      options, console.context(), [&](auto heats) { console.result(terminal_table(heats)); });
+      options, console.context(), [&](auto timings) { console.result(terminal_table(timings)); });
   if (!request.report.empty())
     write_text_file(request.report, comparison_json(comparison, invocation.command_line));
   if (!request.csv.empty()) write_text_file(request.csv, comparison_csv(comparison));
@@ -55,7 +55,7 @@ void run_compare(const CompareRequest& request, const Invocation& invocation, Co
     write_text_file(request.html, comparison_page(comparison, invocation.command_line));
   console.result(
       fmt::format("{}\n{}\n", table_key(comparison), fmt::join(judge(comparison).sentences, "\n")));
-  if (std::ranges::none_of(comparison.heats, &compare::Heat::ran)) {
+  if (std::ranges::none_of(comparison.timings, &compare::Timing::ran)) {
     throw ResourceError("no gridder could run; the table gives the reasons");
   }
 }

@@ -9,8 +9,8 @@
 namespace uvsplat::cli {
 namespace {
 
-using compare::Heat;
-using Heats = std::span<const Heat>;
+using compare::Timing;
+using Timings = std::span<const Timing>;
 
 constexpr std::string_view page_start = R"(<!DOCTYPE html>
 <html lang="en">
@@ -33,36 +33,36 @@ td[colspan], .key { color: #666 }
 <h1>Gridders compared</h1>
 )";
 
-/// Calls visit for each stretch of heats that are alike.
+/// Calls visit for each stretch of timings that are alike.
 template <class Key, class Visitor>
-void for_each_group(Heats heats, Key key, Visitor&& visit) {
-  while (!heats.empty()) {
+void for_each_group(Timings timings, Key key, Visitor&& visit) {
+  while (!timings.empty()) {
     const auto end = std::ranges::find_if(
-        heats, [&](const Heat& heat) { return key(heat) != key(heats.front()); });
-    visit(Heats(heats.begin(), end));
-    heats = Heats(end, heats.end());
+        timings, [&](const Timing& timing) { return key(timing) != key(timings.front()); });
+    visit(Timings(timings.begin(), end));
+    timings = Timings(end, timings.end());
   }
 }
 
-using Measure = std::function<double(const Heat&)>;
+using Measure = std::function<double(const Timing&)>;
 
-double gridding_rate(const Heat& heat) {
-  return heat.samples_per_second() / 1e6;
+double gridding_rate(const Timing& timing) {
+  return timing.samples_per_second() / 1e6;
 }
 
 /// A line for each gridder through a sweep's cases and, where it belongs among them, the base case.
-std::string plot(Heats heats, std::string_view sweep, Chart chart, const Measure& x,
+std::string plot(Timings timings, std::string_view sweep, Chart chart, const Measure& x,
                  const Measure& y = gridding_rate) {
-  const auto in_sweep = [&](const Heat& heat) { return heat.setting.sweep == sweep; };
-  if (sweep != "epsilon" && std::ranges::none_of(heats, in_sweep)) return {};
+  const auto in_sweep = [&](const Timing& timing) { return timing.setting.sweep == sweep; };
+  if (sweep != "epsilon" && std::ranges::none_of(timings, in_sweep)) return {};
   for (const GridderEntry& gridder : gridders()) {
     ChartLine line{std::string(gridder.name), static_cast<int>(&gridder - gridders().data())};
-    for (const Heat& heat : heats) {
+    for (const Timing& timing : timings) {
       const bool belongs =
-          in_sweep(heat) || (heat.setting.sweep == compare::base_sweep && sweep != "support");
-      if (!belongs || heat.gridder != gridder.name || !heat.ran()) continue;
+          in_sweep(timing) || (timing.setting.sweep == compare::base_sweep && sweep != "support");
+      if (!belongs || timing.gridder != gridder.name || !timing.ran()) continue;
       line.points.push_back(
-          {x(heat), y(heat), fmt::format("{}: {}", heat.gridder, case_title({&heat, 1}))});
+          {x(timing), y(timing), fmt::format("{}: {}", timing.gridder, case_title({&timing, 1}))});
     }
     if (!line.points.empty()) chart.lines.push_back(std::move(line));
   }
@@ -70,37 +70,38 @@ std::string plot(Heats heats, std::string_view sweep, Chart chart, const Measure
   return to_svg(chart);
 }
 
-std::string plots(Heats heats) {
-  const auto total = [](const Heat& heat) { return heat.seconds(compare::total).median; };
+std::string plots(Timings timings) {
+  const auto total = [](const Timing& timing) { return timing.seconds(compare::total).median; };
   const std::string error = "Error against the direct sum";
   const std::string seconds = "Seconds to prepare, image and predict";
-  return plot(heats, "epsilon", {"Gridding speed against error", error}, &Heat::error) +
-         plot(heats, "epsilon", {"Total time against error", error, seconds}, &Heat::error, total) +
-         plot(heats, "support", {"Support", "Cells across the kernel"},
-              [](const Heat& heat) { return heat.support; }) +
-         plot(heats, "size", {"Grid size", "Pixels across the image"},
-              [](const Heat& heat) { return heat.setting.geometry.width; }) +
-         plot(heats, "samples", {"Sample count", "Samples"},
-              [](const Heat& heat) { return heat.plan.extent.count; }) +
+  return plot(timings, "epsilon", {"Gridding speed against error", error}, &Timing::error) +
+         plot(timings, "epsilon", {"Total time against error", error, seconds}, &Timing::error,
+              total) +
+         plot(timings, "support", {"Support", "Cells across the kernel"},
+              [](const Timing& timing) { return timing.support; }) +
+         plot(timings, "size", {"Grid size", "Pixels across the image"},
+              [](const Timing& timing) { return timing.setting.geometry.width; }) +
+         plot(timings, "samples", {"Sample count", "Samples"},
+              [](const Timing& timing) { return timing.plan.extent.count; }) +
          plot(
-             heats, "order",
+             timings, "order",
              {"Sample order",
               "Order of the rows",
               seconds,
               {"as observed", "by baseline", "shuffled"}},
-             [](const Heat& heat) { return static_cast<int>(heat.setting.order); }, total);
+             [](const Timing& timing) { return static_cast<int>(timing.setting.order); }, total);
 }
 
-std::string table(Heats heats) {
+std::string table(Timings timings) {
   const Row headings = table_headings();
   std::string html =
-      fmt::format("<table>\n<caption>{}</caption>\n<tr>", escape_markup(case_title(heats)));
+      fmt::format("<table>\n<caption>{}</caption>\n<tr>", escape_markup(case_title(timings)));
   for (const std::string& heading : headings) html += fmt::format("<th>{}</th>", heading);
-  for (const Heat& heat : heats) {
+  for (const Timing& timing : timings) {
     html += "</tr>\n<tr>";
-    const Row row = table_row(heat);
+    const Row row = table_row(timing);
     for (const std::string& cell : row) {
-      const bool spans = !heat.ran() && &cell == &row.back();
+      const bool spans = !timing.ran() && &cell == &row.back();
       html += fmt::format("<td{}>{}</td>",
                           spans ? fmt::format(" colspan='{}'", headings.size() - 1) : "",
                           escape_markup(cell));
@@ -119,12 +120,13 @@ std::string comparison_page(const compare::Comparison& comparison, const std::st
   for (const std::string& sentence : judge(comparison).sentences)
     html += fmt::format("<p>{}</p>\n", escape_markup(sentence));
   html += "</div>\n";
-  for_each_group(comparison.heats, std::mem_fn(&Heat::workload), [&](Heats workload) {
+  for_each_group(comparison.timings, std::mem_fn(&Timing::workload), [&](Timings workload) {
     html +=
         fmt::format("<h2>{}</h2>\n{}", escape_markup(workload.front().workload), plots(workload));
     for_each_group(
-        workload, [](const Heat& heat) { return heat.setting.sweep + heat.setting.setting; },
-        [&](Heats heats) { html += table(heats); });
+        workload,
+        [](const Timing& timing) { return timing.setting.sweep + timing.setting.setting; },
+        [&](Timings timings) { html += table(timings); });
   });
   return html + fmt::format("<p class='key'>{}</p>\n</body>\n</html>\n", table_key(comparison));
 }

@@ -6,44 +6,44 @@
 namespace uvsplat::cli {
 namespace {
 
-using compare::Heat;
+using compare::Timing;
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
 
 /// Flat, and with every key always there, so that it is also a row of the CSV file.
-Json heat_json(const Heat& heat) {
-  const compare::Case& setting = heat.setting;
-  Json json{{"workload", heat.workload},
+Json timing_json(const Timing& timing) {
+  const compare::Case& setting = timing.setting;
+  Json json{{"workload", timing.workload},
             {"sweep", setting.sweep},
             {"setting", setting.setting},
-            {"gridder", heat.gridder},
-            {"device", heat.device},
-            {"not_run", heat.ran() ? Json() : Json(heat.obstacle)},
+            {"gridder", timing.gridder},
+            {"device", timing.device},
+            {"not_run", timing.ran() ? Json() : Json(timing.obstacle)},
             {"width", setting.geometry.width},
             {"height", setting.geometry.height},
             {"epsilon", setting.epsilon},
             {"w_method", setting.projects ? "projection" : "stacking"}};
   const auto add = [&](const std::string& key, const Json& value, bool applies = true) {
-    json[key] = heat.ran() && applies ? value : Json();
+    json[key] = timing.ran() && applies ? value : Json();
   };
-  const bool gridded = heat.additions > 0;
-  add("samples", heat.plan.extent.count);
-  add("support", heat.support, gridded);
-  add("grid_width", heat.plan.grid_width, gridded);
-  add("grid_height", heat.plan.grid_height, gridded);
-  add("w_planes", heat.w_planes, gridded);
-  add("predicted_error", heat.plan.predicted_error);
-  add("error", heat.error);
-  add("forward_error", heat.forward_error);
-  add("bit_identical", heat.identical);
-  add("memory_bytes", heat.memory_bytes);
-  add("visibilities_per_second", heat.samples_per_second());
-  add("additions_per_second", heat.additions_per_second(), gridded);
-  add("device_timestamps", heat.times[compare::grid].device.has_value());
+  const bool gridded = timing.additions > 0;
+  add("samples", timing.plan.extent.count);
+  add("support", timing.support, gridded);
+  add("grid_width", timing.plan.grid_width, gridded);
+  add("grid_height", timing.plan.grid_height, gridded);
+  add("w_planes", timing.w_planes, gridded);
+  add("predicted_error", timing.plan.predicted_error);
+  add("error", timing.error);
+  add("forward_error", timing.forward_error);
+  add("bit_identical", timing.identical);
+  add("memory_bytes", timing.memory_bytes);
+  add("visibilities_per_second", timing.samples_per_second());
+  add("additions_per_second", timing.additions_per_second(), gridded);
+  add("device_timestamps", timing.times[compare::grid].device.has_value());
   for (std::size_t i = 0; i < compare::stage_names.size(); ++i) {
     const std::string name(compare::stage_names[i]);
-    const compare::Spread& seconds = heat.seconds(static_cast<compare::Stage>(i));
+    const compare::Spread& seconds = timing.seconds(static_cast<compare::Stage>(i));
     add(name + "_s", seconds.median);
     add(name + "_least_s", seconds.least);
     add(name + "_most_s", seconds.most);
@@ -73,17 +73,17 @@ std::string comparison_json(const compare::Comparison& comparison, const std::st
             {"repeats", comparison.repeats},
             {"recommended", or_null(verdict.gridder)},
             {"results", Json::array()}};
-  for (const Heat& heat : comparison.heats) json["results"].push_back(heat_json(heat));
+  for (const Timing& timing : comparison.timings) json["results"].push_back(timing_json(timing));
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 std::string comparison_csv(const compare::Comparison& comparison) {
   std::string text;
-  const Json blank = heat_json({.obstacle = "none"});
+  const Json blank = timing_json({.obstacle = "none"});
   for (const auto& [key, value] : blank.items()) text += key + ",";
   text.back() = '\n';
-  for (const Heat& heat : comparison.heats) {
-    for (const Json& value : heat_json(heat)) text += csv_cell(value) + ",";
+  for (const Timing& timing : comparison.timings) {
+    for (const Json& value : timing_json(timing)) text += csv_cell(value) + ",";
     text.back() = '\n';
   }
   return text;

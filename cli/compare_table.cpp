@@ -7,7 +7,7 @@
 namespace uvsplat::cli {
 namespace {
 
-using compare::Heat;
+using compare::Timing;
 
 /// Three significant digits or so, and never an exponent.
 std::string rounded(double value) {
@@ -16,15 +16,16 @@ std::string rounded(double value) {
 
 }  // namespace
 
-std::string case_title(std::span<const Heat> heats) {
-  const compare::Case& setting = heats.front().setting;
-  const auto ran = std::ranges::find_if(heats, &Heat::ran);
-  return fmt::format("{}{}: {}{} x {} pixels, epsilon {:.0e}", heats.front().workload,
-                     setting.sweep == compare::base_sweep || setting.sweep == "epsilon"
-                         ? ""
-                         : fmt::format(", {} {}", setting.sweep, setting.setting),
-                     ran == heats.end() ? "" : fmt::format("{} samples, ", ran->plan.extent.count),
-                     setting.geometry.width, setting.geometry.height, setting.epsilon);
+std::string case_title(std::span<const Timing> timings) {
+  const compare::Case& setting = timings.front().setting;
+  const auto ran = std::ranges::find_if(timings, &Timing::ran);
+  return fmt::format(
+      "{}{}: {}{} x {} pixels, epsilon {:.0e}", timings.front().workload,
+      setting.sweep == compare::base_sweep || setting.sweep == "epsilon"
+          ? ""
+          : fmt::format(", {} {}", setting.sweep, setting.setting),
+      ran == timings.end() ? "" : fmt::format("{} samples, ", ran->plan.extent.count),
+      setting.geometry.width, setting.geometry.height, setting.epsilon);
 }
 
 Row table_headings() {
@@ -32,26 +33,26 @@ Row table_headings() {
           "FFT",     "Total", "Mvis/s",  "Gadd/s", "MB",   "Error",  "Same"};
 }
 
-Row table_row(const Heat& heat) {
-  if (!heat.ran()) return {heat.gridder, "not run: " + heat.obstacle};
+Row table_row(const Timing& timing) {
+  if (!timing.ran()) return {timing.gridder, "not run: " + timing.obstacle};
   const auto milliseconds = [&](compare::Stage stage) {
-    return rounded(1e3 * heat.seconds(stage).median);
+    return rounded(1e3 * timing.seconds(stage).median);
   };
-  const bool gridded = heat.additions > 0;
-  return {heat.gridder,
-          gridded ? fmt::format("{0}x{0}x{1}", heat.support, heat.plan.planes.touched) : "-",
+  const bool gridded = timing.additions > 0;
+  return {timing.gridder,
+          gridded ? fmt::format("{0}x{0}x{1}", timing.support, timing.plan.planes.touched) : "-",
           milliseconds(compare::prepare),
           milliseconds(compare::upload),
           milliseconds(compare::grid),
-          fmt::format("{:.0f}%", 100 * heat.seconds(compare::grid).relative_width()),
+          fmt::format("{:.0f}%", 100 * timing.seconds(compare::grid).relative_width()),
           milliseconds(compare::degrid),
           milliseconds(compare::fft),
           milliseconds(compare::total),
-          rounded(heat.samples_per_second() / 1e6),
-          gridded ? rounded(heat.additions_per_second() / 1e9) : "-",
-          fmt::format("{:.0f}", heat.memory_bytes / 1e6),
-          fmt::format("{:.1e}", heat.error),
-          heat.identical ? "yes" : "no"};
+          rounded(timing.samples_per_second() / 1e6),
+          gridded ? rounded(timing.additions_per_second() / 1e9) : "-",
+          fmt::format("{:.0f}", timing.memory_bytes / 1e6),
+          fmt::format("{:.1e}", timing.error),
+          timing.identical ? "yes" : "no"};
 }
 
 std::string table_key(const compare::Comparison& comparison) {
@@ -64,15 +65,15 @@ std::string table_key(const compare::Comparison& comparison) {
       comparison.repeats);
 }
 
-std::string terminal_table(std::span<const Heat> heats) {
+std::string terminal_table(std::span<const Timing> timings) {
   std::vector<Row> rows{table_headings()};
   std::vector<std::size_t> widths(rows.front().size());
-  for (const Heat& heat : heats) rows.push_back(table_row(heat));
+  for (const Timing& timing : timings) rows.push_back(table_row(timing));
   for (const Row& row : rows) {
     const std::size_t aligned = row.size() == widths.size() ? row.size() : 1;
     for (std::size_t i = 0; i < aligned; ++i) widths[i] = std::max(widths[i], row[i].size());
   }
-  std::string text = case_title(heats) + "\n";
+  std::string text = case_title(timings) + "\n";
   for (const Row& row : rows) {
     text += fmt::format("{:<{}}", row.front(), widths.front());
     for (std::size_t i = 1; i < row.size(); ++i)

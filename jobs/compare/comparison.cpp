@@ -16,15 +16,15 @@
 namespace uvsplat::compare {
 namespace {
 
-constexpr std::uint64_t most_swept_samples = 1'000'000;
-constexpr std::size_t most_swept_pixels = std::size_t{1024} * 1024;
+constexpr std::uint64_t max_swept_samples = 1'000'000;
+constexpr std::size_t max_swept_pixels = std::size_t{1024} * 1024;
 
 bool projects(const Options& options) {
   return options.imaging.method.w == WMethod::projection ||
          std::ranges::count(options.presets, tconvolve_preset) > 0;
 }
 
-struct Entrant {
+struct Candidate {
   const GridderEntry* gridder;
   std::unique_ptr<Backend> backend;  ///< Null where it could not start.
   std::string obstacle;
@@ -45,15 +45,15 @@ class Race {
                               ? !projects(options) || can_project(gridder)
                               : std::ranges::count(options.gridders, gridder.name) > 0;
       if (!wanted) continue;
-      Entrant& entrant = entrants_.emplace_back(Entrant{&gridder});
+      Candidate& candidate = candidates_.emplace_back(Candidate{&gridder});
       try {
-        entrant.backend = gridder.start(device);
+        candidate.backend = gridder.start(device);
         if (gridder.uses_opengl) {
-          result_.opengl_device = entrant.backend->device_name();
-          result_.opengl_software = entrant.backend->is_software();
+          result_.opengl_device = candidate.backend->device_name();
+          result_.opengl_software = candidate.backend->is_software();
         }
       } catch (const ResourceError& error) {
-        entrant.obstacle = error.what();
+        candidate.obstacle = error.what();
       }
     }
   }
@@ -81,13 +81,13 @@ class Race {
       const bool as_given = setting.row_share == 1 && setting.order == RowOrder::observed;
       const SampleSet own =
           as_given ? SampleSet() : rearranged(samples, setting.row_share, setting.order);
-      Course course{as_given ? samples : own, measure_extent(as_given ? samples : own)};
-      for (std::size_t j = 0; j < entrants_.size(); ++j) {
-        context_.progress("comparing", static_cast<double>(i * entrants_.size() + j) /
-                                           static_cast<double>(cases.size() * entrants_.size()));
-        result_.heats.push_back(enter({name, setting}, entrants_[j], course));
+      CaseData data{as_given ? samples : own, measure_extent(as_given ? samples : own)};
+      for (std::size_t j = 0; j < candidates_.size(); ++j) {
+        context_.progress("comparing", static_cast<double>(i * candidates_.size() + j) /
+                                           static_cast<double>(cases.size() * candidates_.size()));
+        result_.timings.push_back(measure({name, setting}, candidates_[j], data));
       }
-      if (listener_) listener_(std::span(result_.heats).last(entrants_.size()));
+      if (listener_) listener_(std::span(result_.timings).last(candidates_.size()));
     }
   }
 
@@ -106,8 +106,8 @@ class Race {
   std::vector<std::string> sweeps_for(const SampleSet& samples,
                                       const ImageGeometry& geometry) const {
     if (options_.sweeps) return *options_.sweeps;
-    const bool large = projects(options_) || measure_extent(samples).count > most_swept_samples ||
-                       geometry.pixels() > most_swept_pixels;
+    const bool large = projects(options_) || measure_extent(samples).count > max_swept_samples ||
+                       geometry.pixels() > max_swept_pixels;
     if (!large || !(result_.software || result_.opengl_software))
       return {sweep_names.begin(), sweep_names.end()};
     context_.notice(
@@ -115,28 +115,28 @@ class Race {
     return {};
   }
 
-  Heat enter(Heat heat, const Entrant& entrant, Course& course) const {
-    heat.gridder = entrant.gridder->name;
-    heat.obstacle = entrant.obstacle;
-    if (!entrant.backend) return heat;
-    heat.device = entrant.backend->device_name();
+  Timing measure(Timing timing, const Candidate& candidate, CaseData& data) const {
+    timing.gridder = candidate.gridder->name;
+    timing.obstacle = candidate.obstacle;
+    if (!candidate.backend) return timing;
+    timing.device = candidate.backend->device_name();
     try {
-      run_heat(heat, *entrant.gridder, *entrant.backend, course,
-               {options_.repeats, options_.imaging.force, options_.imaging.method}, context_);
+      time_gridder(timing, *candidate.gridder, *candidate.backend, data,
+                   {options_.repeats, options_.imaging.force, options_.imaging.method}, context_);
     } catch (const UsageError& error) {
-      heat.obstacle = error.what();
+      timing.obstacle = error.what();
     } catch (const ResourceError& error) {
-      heat.obstacle = error.what();
+      timing.obstacle = error.what();
     } catch (const std::bad_alloc&) {
-      heat.obstacle = "it ran out of memory";
+      timing.obstacle = "it ran out of memory";
     }
-    return heat;
+    return timing;
   }
 
   const Options& options_;
   const RunContext& context_;
   const CaseListener& listener_;
-  std::vector<Entrant> entrants_;
+  std::vector<Candidate> candidates_;
   Comparison result_;
 };
 

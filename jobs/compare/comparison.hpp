@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/compare/heat.hpp"
+#include "jobs/compare/timing.hpp"
 #include "jobs/options/imaging_options.hpp"
 
 namespace uvsplat::compare {
@@ -29,11 +29,11 @@ struct Comparison {
   std::string opengl_device;  ///< EGL chooses its own; empty where `raster-gl` did not start.
   bool opengl_software = false;
   int repeats = 0;
-  std::vector<Heat> heats;  ///< By workload, then by case, then by gridder.
+  std::vector<Timing> timings;  ///< By workload, then by case, then by gridder.
 };
 
-/// Hears of each case's heats as they end.
-using CaseListener = std::function<void(std::span<const Heat>)>;
+/// Hears of each case's timings as they end.
+using CaseListener = std::function<void(std::span<const Timing>)>;
 
 /// Reads the inputs or simulates the presets, and races the gridders on each.
 Comparison run_comparison(const Options& options, const RunContext& context,

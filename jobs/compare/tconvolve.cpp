@@ -7,15 +7,15 @@
 namespace uvsplat::compare {
 namespace {
 
-constexpr ImageGeometry geometry{2048, 2048, 5 * arcsec_rad};
+constexpr ImageGeometry tconvolve_geometry{2048, 2048, 5 * arcsec_rad};
 /// So that the planes' spacing errs about as much as the entries' does.
-constexpr double most_w = 3000;
+constexpr double max_w = 3000;
 
 }  // namespace
 
 Case tconvolve_case() {
   return {
-      .geometry = geometry,
+      .geometry = tconvolve_geometry,
       .epsilon = 1e-3,
       .kernel = {.support = 6, .padding = 2, .lookup = KernelLookup::nearest, .oversampling = 8},
       .projects = true,
@@ -28,9 +28,9 @@ SampleSet tconvolve_samples(std::size_t count) {
   std::mt19937 random(0);
   std::uniform_real_distribution even(-1.0, 1.0);
   // No kernel passes the grid's edge.
-  const double most_uv = 0.96 * geometry.uv_limit();
+  const double max_uv = 0.96 * tconvolve_geometry.uv_limit();
   for (std::size_t i = 0; i < count; ++i) {
-    chunk.uvw_m[i] = {most_uv * even(random), most_uv * even(random), most_w * even(random)};
+    chunk.uvw_m[i] = {max_uv * even(random), max_uv * even(random), max_w * even(random)};
     chunk.value[i] = std::polar(1.0, pi * even(random));
     chunk.weight[i] = 1;
   }

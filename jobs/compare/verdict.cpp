@@ -9,40 +9,39 @@ namespace uvsplat::compare {
 namespace {
 
 /// A gridder's sums over the base cases.
-struct Standing {
+struct Totals {
   std::string gridder;
   double total_seconds = 0;
   double grid_seconds = 0;
   bool qualified = true;
 };
 
-std::vector<Standing> standings(const Comparison& comparison) {
-  std::map<std::string, Standing> by_name;
-  for (const Heat& heat : comparison.heats) {
-    if (heat.setting.sweep != base_sweep) continue;
-    Standing& standing = by_name.try_emplace(heat.gridder, Standing{heat.gridder}).first->second;
-    standing.qualified =
-        standing.qualified && heat.ran() && heat.error <= heat.plan.promised_error();
-    standing.total_seconds += heat.seconds(total).median;
-    standing.grid_seconds += heat.seconds(grid).median;
+std::vector<Totals> rank_gridders(const Comparison& comparison) {
+  std::map<std::string, Totals> by_name;
+  for (const Timing& timing : comparison.timings) {
+    if (timing.setting.sweep != base_sweep) continue;
+    Totals& totals = by_name.try_emplace(timing.gridder, Totals{timing.gridder}).first->second;
+    totals.qualified =
+        totals.qualified && timing.ran() && timing.error <= timing.plan.promised_error();
+    totals.total_seconds += timing.seconds(total).median;
+    totals.grid_seconds += timing.seconds(grid).median;
   }
-  std::vector<Standing> qualified;
-  for (const auto& [name, standing] : by_name) {
-    if (standing.qualified) qualified.push_back(standing);
+  std::vector<Totals> qualified;
+  for (const auto& [name, totals] : by_name) {
+    if (totals.qualified) qualified.push_back(totals);
   }
-  std::ranges::sort(qualified, {}, &Standing::total_seconds);
+  std::ranges::sort(qualified, {}, &Totals::total_seconds);
   return qualified;
 }
 
 /// The question that the command is for.
-std::string raster_against_compute(std::vector<Standing> field) {
-  std::erase_if(field,
-                [](const Standing& one) { return !find_gridder(one.gridder).uses_vulkan(); });
-  const auto raster = std::ranges::find(field, "raster", &Standing::gridder);
+std::string raster_against_compute(std::vector<Totals> field) {
+  std::erase_if(field, [](const Totals& one) { return !find_gridder(one.gridder).uses_vulkan(); });
+  const auto raster = std::ranges::find(field, "raster", &Totals::gridder);
   if (raster == field.end() || field.size() < 2) return {};
   const double own = raster->grid_seconds;
   field.erase(raster);
-  const Standing& rival = *std::ranges::min_element(field, {}, &Standing::grid_seconds);
+  const Totals& rival = *std::ranges::min_element(field, {}, &Totals::grid_seconds);
   return fmt::format(
       "The rasterizer grids in {:.2f} times the time of {}, the fastest compute gridder here.",
       own / rival.grid_seconds, rival.gridder);
@@ -66,16 +65,16 @@ Verdict judge(const Comparison& comparison) {
         fmt::format("raster-gl ran on {}{}.", comparison.opengl_device,
                     comparison.opengl_software ? ", which is a software driver" : ""));
   }
-  const auto coarse = std::ranges::find_if(comparison.heats, [](const Heat& heat) {
-    return heat.ran() && heat.setting.projects && heat.plan.lookup == KernelLookup::nearest;
+  const auto coarse = std::ranges::find_if(comparison.timings, [](const Timing& timing) {
+    return timing.ran() && timing.setting.projects && timing.plan.lookup == KernelLookup::nearest;
   });
-  if (coarse != comparison.heats.end()) {
+  if (coarse != comparison.timings.end()) {
     verdict.sentences.push_back(fmt::format(
         "Tables read at the nearest entry are coarse: these are held to their own predicted error "
         "of {:.1e}, and not to the epsilon.",
         coarse->plan.promised_error()));
   }
-  const std::vector<Standing> field = standings(comparison);
+  const std::vector<Totals> field = rank_gridders(comparison);
   if (std::string sentence = raster_against_compute(field); !sentence.empty())
     verdict.sentences.push_back(std::move(sentence));
   if (field.empty()) {

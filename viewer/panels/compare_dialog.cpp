@@ -7,33 +7,34 @@
 namespace uvsplat::viewer {
 namespace {
 
-using compare::Heat;
+using compare::Timing;
 
-void result_row(State& state, const Heat& heat, double longest_seconds) {
-  const bool in_use = state.request.options.gridder == heat.gridder;
+void result_row(State& state, const Timing& timing, double longest_seconds) {
+  const bool in_use = state.request.options.gridder == timing.gridder;
   ImGui::TableNextRow();
   ImGui::TableNextColumn();
-  if (button("compare." + heat.gridder, heat.gridder, "Image with this gridder", in_use, em(5.5F)))
-    choose_gridder(state, heat.gridder);
+  if (button("compare." + timing.gridder, timing.gridder, "Image with this gridder", in_use,
+             em(5.5F)))
+    choose_gridder(state, timing.gridder);
   ImGui::TableNextColumn();
-  const double total = heat.seconds(compare::total).median;
+  const double total = timing.seconds(compare::total).median;
   ImGui::PushStyleColor(ImGuiCol_PlotHistogram, colours::chosen);
   ImGui::ProgressBar(static_cast<float>(total / longest_seconds), {-1, 0},
                      fmt::format("{:.1f}", 1e3 * total).c_str());
   ImGui::PopStyleColor();
   for (const compare::Stage stage :
        {compare::prepare, compare::upload, compare::grid, compare::degrid, compare::fft}) {
-    right_aligned_cell(fmt::format("{:.1f}", 1e3 * heat.seconds(stage).median));
+    right_aligned_cell(fmt::format("{:.1f}", 1e3 * timing.seconds(stage).median));
   }
-  right_aligned_cell(fmt::format("{:.1f}", heat.samples_per_second() / 1e6));
-  right_aligned_cell(fmt::format("{:.1e}", heat.error));
-  right_aligned_cell(heat.identical ? "yes" : "no");
+  right_aligned_cell(fmt::format("{:.1f}", timing.samples_per_second() / 1e6));
+  right_aligned_cell(fmt::format("{:.1e}", timing.error));
+  right_aligned_cell(timing.identical ? "yes" : "no");
 }
 
 void results(State& state, const compare::Comparison& comparison) {
   double longest_seconds = 0;
-  for (const Heat& heat : comparison.heats)
-    longest_seconds = std::max(longest_seconds, heat.seconds(compare::total).median);
+  for (const Timing& timing : comparison.timings)
+    longest_seconds = std::max(longest_seconds, timing.seconds(compare::total).median);
   constexpr std::array figures{"prepare", "upload", "grid",  "degrid",
                                "FFT",     "Mvis/s", "error", "same"};
   if (ImGui::BeginTable("race", 2 + figures.size())) {
@@ -46,13 +47,13 @@ void results(State& state, const compare::Comparison& comparison) {
       ImGui::TextDisabled("%s", heading);
     }
     for (const char* figure : figures) right_aligned_cell(figure, colours::quiet);
-    for (const Heat& heat : comparison.heats) {
-      if (heat.ran()) result_row(state, heat, longest_seconds);
+    for (const Timing& timing : comparison.timings) {
+      if (timing.ran()) result_row(state, timing, longest_seconds);
     }
     ImGui::EndTable();
   }
-  for (const Heat& heat : comparison.heats) {
-    if (!heat.ran()) note(fmt::format("{} did not run: {}", heat.gridder, heat.obstacle));
+  for (const Timing& timing : comparison.timings) {
+    if (!timing.ran()) note(fmt::format("{} did not run: {}", timing.gridder, timing.obstacle));
   }
   const compare::Verdict verdict = judge(comparison);
   widget_notes().texts["compare.recommended"] = verdict.gridder;

@@ -34,7 +34,7 @@ inline constexpr auto stage_names =
     std::to_array<std::string_view>({"prepare", "upload", "grid", "degrid", "fft", "total"});
 
 /// One gridder's runs of one case.
-struct Heat {
+struct Timing {
   std::string workload;
   Case setting;
   std::string gridder;
@@ -63,14 +63,14 @@ struct Heat {
   double additions_per_second() const { return additions / seconds(grid).median; }
 };
 
-/// The samples of a case, and the direct sums that all its heats are checked against.
-struct Course {
+/// The samples of a case, and the direct sums that all its timings are checked against.
+struct CaseData {
   const SampleSet& samples;
   SampleExtent extent;
-  std::optional<DirectPixels> pixels;  ///< The first heat works these out.
+  std::optional<DirectPixels> pixels;  ///< The first timing works these out.
 };
 
-struct Rules {
+struct TimingOptions {
   int repeats = 0;
   bool force = false;  ///< Run a direct sum however long it takes.
   MethodOptions method;
@@ -78,7 +78,7 @@ struct Rules {
 
 /// Runs once to warm up and to measure the errors, and then the repeats, each from the start.
 /// Throws UsageError or ResourceError for a case that this gridder cannot run.
-void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course& course,
-              Rules rules, const RunContext& context);
+void time_gridder(Timing& timing, const GridderEntry& gridder, Backend& backend, CaseData& data,
+                  TimingOptions options, const RunContext& context);
 
 }  // namespace uvsplat::compare

@@ -1,4 +1,4 @@
-#include "jobs/compare/heat.hpp"
+#include "jobs/compare/timing.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -15,7 +15,7 @@ namespace uvsplat::compare {
 namespace {
 
 /// The direct sum sits out a case where one adjoint would take longer.
-constexpr double most_direct_seconds = 5;
+constexpr double max_direct_seconds = 5;
 
 struct Seconds {
   double clock = 0;
@@ -99,32 +99,33 @@ HostImage test_model(const ImageGeometry& geometry) {
 constexpr int images_held = 2;
 
 /// Records the plan, and throws if it cannot run.
-void check_plan(Heat& heat, const OperatorRequest& request, const MethodPlan& plan, bool force) {
-  heat.plan = plan.grid;
-  if (!request.gridder->has_kernel && !force && plan.cost > most_direct_seconds)
+void check_plan(Timing& timing, const OperatorRequest& request, const MethodPlan& plan,
+                bool force) {
+  timing.plan = plan.grid;
+  if (!request.gridder->has_kernel && !force && plan.cost > max_direct_seconds)
     throw UsageError("without --force it does not sum " + plan.description);
   if (const std::string need = memory_shortfall(request, plan, images_held); !need.empty())
     throw ResourceError("it needs " + need);
-  heat.memory_bytes = predicted_bytes(request, plan, images_held);
-  heat.support = plan.widest_kernel;
-  heat.w_planes = plan.w_planes;
-  heat.additions = plan.taps * static_cast<double>(request.extent.count);
+  timing.memory_bytes = predicted_bytes(request, plan, images_held);
+  timing.support = plan.widest_kernel;
+  timing.w_planes = plan.w_planes;
+  timing.additions = plan.taps * static_cast<double>(request.extent.count);
 }
 
 }  // namespace
 
-void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course& course,
-              Rules rules, const RunContext& context) {
-  const Case& setting = heat.setting;
+void time_gridder(Timing& timing, const GridderEntry& gridder, Backend& backend, CaseData& data,
+                  TimingOptions options, const RunContext& context) {
+  const Case& setting = timing.setting;
   OperatorRequest request{&gridder, &backend, setting.geometry, setting.epsilon};
   // The direct sum is the reference for any kernel.
   if (gridder.has_kernel) request.kernel = setting.kernel;
-  request.samples = {&course.samples};
-  request.extent = course.extent;
+  request.samples = {&data.samples};
+  request.extent = data.extent;
   request.tables = setting.tables;
   request.benchmark = true;
-  rules.method.w = setting.projects ? WMethod::projection : WMethod::stacking;
-  check_plan(heat, request, choose_method(request, rules.method), rules.force);
+  options.method.w = setting.projects ? WMethod::projection : WMethod::stacking;
+  check_plan(timing, request, choose_method(request, options.method), options.force);
   const HostImage host_model = test_model(setting.geometry);
   const auto model = backend.make_image(setting.geometry);
   const auto dirty = backend.make_image(setting.geometry);
@@ -133,11 +134,11 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
   const RunContext timed = context.observed_by(watch);
   std::vector<Lap> laps;
   HostImage first;
-  heat.identical = true;
-  for (int run = 0; run <= rules.repeats; ++run) {
+  timing.identical = true;
+  for (int run = 0; run <= options.repeats; ++run) {
     std::unique_ptr<MeasurementOperator> measurement;
     // It plans again, so that this is timed too.
-    const auto make = [&] { measurement = choose_method(request, rules.method).make(timed); };
+    const auto make = [&] { measurement = choose_method(request, options.method).make(timed); };
     const double making = watch.time(make)[""].clock;
     // Making an operator ends with what reloading does.
     const double loading =
@@ -154,17 +155,17 @@ void run_heat(Heat& heat, const GridderEntry& gridder, Backend& backend, Course&
                        forward["degrid"],
                        adjoint["transform"],
                        {making + adjoint[""].clock + forward[""].clock}}});
-      heat.identical = heat.identical && backend.download(*dirty).pixels == first.pixels;
+      timing.identical = timing.identical && backend.download(*dirty).pixels == first.pixels;
       continue;
     }
     first = backend.download(*dirty);
-    if (!course.pixels) course.pixels.emplace(first, course.samples, timed);
-    heat.error = course.pixels->check(first).error;
-    heat.forward_error =
-        sparse_prediction_error(predicted.download(course.samples), host_model, course.samples);
+    if (!data.pixels) data.pixels.emplace(first, data.samples, timed);
+    timing.error = data.pixels->check(first).error;
+    timing.forward_error =
+        sparse_prediction_error(predicted.download(data.samples), host_model, data.samples);
   }
-  for (std::size_t stage = 0; stage < heat.times.size(); ++stage)
-    heat.times[stage] = summarise(laps, stage);
+  for (std::size_t stage = 0; stage < timing.times.size(); ++stage)
+    timing.times[stage] = summarise(laps, stage);
 }
 
 }  // namespace uvsplat::compare
