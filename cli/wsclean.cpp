@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/image.hpp"
-#include "cli/parser.hpp"
 #include "cli/wsclean_words.hpp"
 #include "engine/formats/datasets/open_source.hpp"
 #include "jobs/image/model_files.hpp"
@@ -55,10 +54,7 @@ void run_wsclean(const Invocation& invocation, Console& console) {
 
   const Translation translation = translate_wsclean(invocation.arguments);
   ImageFlags request;
-  const Command image{.name = "image", .groups = request.groups()};
-  std::vector<std::string> words{image.name};
-  words.insert(words.end(), translation.options.begin(), translation.options.end());
-  parse({&image, 1}, words);
+  set_keywords(request.groups(), translation.options);
   ImagingOptions options = request.options({translation.inputs, invocation.command_line});
   console.set_quiet(has("-quiet"));
   if (!translation.ignored.empty()) {

@@ -1,7 +1,6 @@
 #include "cli/wsclean_words.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 
@@ -124,8 +123,7 @@ class Translator {
       word += static_cast<std::ptrdiff_t>(count);
     }
     settle();
-    for (const auto& [name, value] : options_)
-      result_.options.push_back(fmt::format("--{}{}{}", name, value.empty() ? "" : "=", value));
+    result_.options = options_;
     return result_;
   }
 
@@ -211,9 +209,8 @@ class Translator {
       throw UsageError("-field takes one field here; image the others in runs of their own");
   }
 
-  std::map<std::string, std::string> options_{{"name", "wsclean"}, {"weight", "uniform"},
-                                              {"niter", "0"},      {"mgain", "1"},
-                                              {"threshold", "0"},  {"field", "0"}};
+  FlagTexts options_{{"name", "wsclean"}, {"weight", "uniform"}, {"niter", "0"},
+                     {"mgain", "1"},      {"threshold", "0"},    {"field", "0"}};
   Translation result_;
 };
 

@@ -4,12 +4,13 @@
 #include <vector>
 
 #include "engine/samples/weighting.hpp"
+#include "jobs/options/set_flags.hpp"
 
 namespace uvsplat::cli {
 
 /// A WSClean command line, in the terms of `uvsplat image`.
 struct Translation {
-  std::vector<std::string> options;  ///< With WSClean's defaults spelt out.
+  FlagTexts options;  ///< With WSClean's defaults spelt out.
   std::vector<std::string> inputs;
   std::vector<std::string> ignored;  ///< Those that only steer WSClean's internals.
   CellRules cell_rules;

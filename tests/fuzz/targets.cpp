@@ -233,9 +233,10 @@ void command_line(std::string_view bytes) {
 }
 
 void wsclean_line(std::string_view bytes) {
-  cli::Translation translation = cli::translate_wsclean(as_words(bytes));
-  translation.options.insert(translation.options.begin(), "image");
-  parse_image_command(translation.options, translation.inputs);
+  const cli::Translation translation = cli::translate_wsclean(as_words(bytes));
+  ImageFlags flags;
+  set_keywords(flags.groups(), translation.options);
+  validate(flags.options({translation.inputs}));
 }
 
 constexpr auto all_targets = std::to_array<Target>({
