@@ -4,10 +4,12 @@ find_package(glm REQUIRED)
 pkg_check_modules(IMGUI REQUIRED IMPORTED_TARGET imgui=1.86)
 
 add_subdirectory(live)
+# It wraps a large header library, and only tests ask for its work.
+uvsplat_compile_with(-O0 state_dump.cpp)
 uvsplat_library(viewer
   EXCEPT live
   PUBLIC uvsplat_live
-  PRIVATE glfw glm::glm PkgConfig::IMGUI
+  PRIVATE glfw glm::glm nlohmann_json::nlohmann_json PkgConfig::IMGUI
   PRECOMPILE ${UVSPLAT_STANDARD_HEADERS} <condition_variable> <deque> <thread> <imgui.h>)
 # Little here runs for long, and this compiles in half the time.
 target_compile_options(uvsplat_viewer PRIVATE $<$<CONFIG:Release>:-O1>)

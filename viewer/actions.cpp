@@ -32,7 +32,7 @@ void read_again(State& state, const Selection& selection, Rereading why) {
   options.continues = false;
   state.rereading = why;
   state.error.clear();
-  state.session.open(options);
+  state.worker.open(options);
 }
 
 /// Turns off what has nothing left to act on.
@@ -58,7 +58,7 @@ void open_files(State& state, const std::vector<std::filesystem::path>& paths) {
   options.weighting.taper_rad = 0;
   state.rereading = Rereading::none;
   state.error.clear();
-  state.session.open(options);
+  state.worker.open(options);
 }
 
 void open_field(State& state, const std::string& field) {
@@ -119,7 +119,7 @@ void adopt(State& state, live::Request opened) {
 
 void save(State& state, live::SaveKind kind) {
   if (!state.samples()) return;
-  state.session.save({kind, state.prefix, state.options.cube, files_read(state.options),
+  state.worker.save({kind, state.prefix, state.options.cube, files_read(state.options),
                       state.report, state.clock});
 }
 

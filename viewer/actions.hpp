@@ -10,7 +10,7 @@ namespace uvsplat::viewer {
 void open_files(State& state, const std::vector<std::filesystem::path>& paths);
 void open_field(State& state, const std::string& field);
 void open_products(State& state, std::vector<Product> products);
-/// Starts on data that the session has read.
+/// Starts on data that the worker has read.
 void adopt(State& state, live::Request opened);
 
 void save(State& state, live::SaveKind kind);

@@ -2,7 +2,7 @@
 
 #include "viewer/cloud_renderer.hpp"
 #include "viewer/live/background_race.hpp"
-#include "viewer/live/session.hpp"
+#include "viewer/live/worker.hpp"
 #include "viewer/window.hpp"
 
 namespace uvsplat::viewer {
@@ -62,7 +62,7 @@ class PlaneMemo {
 struct State {
   Window& window;
   Painter& painter;
-  live::Session& session;
+  live::Worker& worker;
   ImagingOptions options;  ///< As the command line gave them, but for `cube`.
   std::filesystem::path report;
   StageLog clock;  ///< It has run since the start.

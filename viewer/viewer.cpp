@@ -36,10 +36,10 @@ class Viewer {
         window_(options.width, options.height),
         device_(for_window(options.imaging.device)),
         painter_(able_to_draw(device_), window_.make_surface(device_.native().instance)),
-        session_(device_.share(), Window::wake),
-        state_{window_, painter_, session_, options.imaging, options.report} {
+        worker_(device_.share(), Window::wake),
+        state_{window_, painter_, worker_, options.imaging, options.report} {
     if (!scan) {
-      session_.open(options.imaging);
+      worker_.open(options.imaging);
       return;
     }
     // The usual stretch is for faint sources on noise.
@@ -107,7 +107,7 @@ class Viewer {
   bool take_news() {
     if (const auto dropped = window_.take_dropped_files(); !dropped.empty())
       open_files(state_, dropped);
-    const live::News before = std::exchange(state_.news, session_.take_news());
+    const live::News before = std::exchange(state_.news, worker_.take_news());
     live::News& news = state_.news;
     if (news.imaging_error && turns_to_cpu(news.imaging_error)) news.imaging_error = nullptr;
     const std::exception_ptr& trouble = news.error ? news.error : news.imaging_error;
@@ -163,8 +163,8 @@ class Viewer {
   }
 
   void submit() {
-    session_.submit(state_.request);
-    state_.news.busy = state_.news.busy || session_.busy();
+    worker_.submit(state_.request);
+    state_.news.busy = state_.news.busy || worker_.busy();
   }
 
   void build_frame() {
@@ -198,7 +198,7 @@ class Viewer {
     for (const live::StageTime& time : state_.shown->imaging_times) expected += time.seconds;
     const bool due = std::exchange(just_asked_, false);
     if (!due || !device_.info().software || expected == 0 || expected > quick_seconds) return false;
-    session_.wait_for_snapshot(quick_seconds);
+    worker_.wait_for_snapshot(quick_seconds);
     return take_news();
   }
 
@@ -249,7 +249,7 @@ class Viewer {
   Window window_;
   gpu::Device device_;
   Painter painter_;
-  live::Session session_;
+  live::Worker worker_;
   State state_;
   StateDump dump_;
   float scale_ = 0;

@@ -1,4 +1,4 @@
-#include "viewer/live/session.hpp"
+#include "viewer/live/worker.hpp"
 
 namespace uvsplat::live {
 namespace {
@@ -9,14 +9,14 @@ constexpr std::uint64_t most_remembered_samples = 20'000'000;
 
 }  // namespace
 
-Session::Session(const gpu::DeviceOptions& device, std::function<void()> wake,
-                 std::uint64_t preview_samples)
+Worker::Worker(const gpu::DeviceOptions& device, std::function<void()> wake,
+               std::uint64_t preview_samples)
     : wake_(std::move(wake)),
       workbench_(device, preview_samples, [this](const Snapshot& shown) { publish(shown); }),
       reader_([this] { read_until_closed(); }),
-      worker_([this] { work_until_closed(); }) {}
+      imager_([this] { work_until_closed(); }) {}
 
-Session::~Session() {
+Worker::~Worker() {
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
@@ -25,17 +25,17 @@ Session::~Session() {
   }
   changed_.notify_all();
   reader_.join();
-  worker_.join();
+  imager_.join();
 }
 
-void Session::open(const ImagingOptions& options) {
+void Worker::open(const ImagingOptions& options) {
   const std::scoped_lock lock(mutex_);
   to_open_ = options;
   stop_reading_.request_stop();
   changed_.notify_all();
 }
 
-void Session::submit(const Request& request) {
+void Worker::submit(const Request& request) {
   const std::scoped_lock lock(mutex_);
   if (request == request_) return;
   request_ = request;
@@ -51,14 +51,14 @@ void Session::submit(const Request& request) {
   changed_.notify_all();
 }
 
-void Session::save(const SaveRequest& request) {
+void Worker::save(const SaveRequest& request) {
   const std::scoped_lock lock(mutex_);
   to_save_.push_back(request);
   unseen_ = true;
   changed_.notify_all();
 }
 
-News Session::take_news() {
+News Worker::take_news() {
   const std::scoped_lock lock(mutex_);
   News news = news_;
   news.busy = unseen_ || reading_ || to_open_;
@@ -69,19 +69,19 @@ News Session::take_news() {
   return news;
 }
 
-void Session::wait_for_snapshot(double seconds) {
+void Worker::wait_for_snapshot(double seconds) {
   std::unique_lock lock(mutex_);
   published_.wait_for(lock, std::chrono::duration<double>(seconds),
                       [&] { return news_.snapshot != nullptr; });
 }
 
-bool Session::busy() {
+bool Worker::busy() {
   const std::scoped_lock lock(mutex_);
   return unseen_ || reading_ || to_open_ || news_.snapshot || news_.opened || news_.error ||
          !news_.saved.empty();
 }
 
-void Session::publish(const Snapshot& snapshot) {
+void Worker::publish(const Snapshot& snapshot) {
   auto copy = std::make_shared<const Snapshot>(snapshot);
   {
     const std::scoped_lock lock(mutex_);
@@ -92,7 +92,7 @@ void Session::publish(const Snapshot& snapshot) {
 }
 
 /// Each report costs a frame, so there are few, and none for a short task.
-WorkLog::Progress Session::progress_reporter() {
+WorkLog::Progress Worker::progress_reporter() {
   return [this, next = Clock::now() + 500ms](std::string_view task, double fraction) mutable {
     if (Clock::now() < next) return;
     next = Clock::now() + 500ms;
@@ -105,7 +105,7 @@ WorkLog::Progress Session::progress_reporter() {
   };
 }
 
-void Session::read_until_closed() {
+void Worker::read_until_closed() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || to_open_; });
@@ -131,7 +131,7 @@ void Session::read_until_closed() {
   }
 }
 
-Request Session::read(const ImagingOptions& options, const std::stop_token& stop) {
+Request Worker::read(const ImagingOptions& options, const std::stop_token& stop) {
   WorkLog log(progress_reporter(), [] { return 0.0; });
   const RunContext context(log, stop);
   DataOptions wanted = options.data;
@@ -157,7 +157,7 @@ Request Session::read(const ImagingOptions& options, const std::stop_token& stop
   return first_request(data, options, context);
 }
 
-void Session::work_until_closed() {
+void Worker::work_until_closed() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || unseen_; });
@@ -169,7 +169,7 @@ void Session::work_until_closed() {
 }
 
 /// Returns whether there was anything to do.
-bool Session::work_once(std::unique_lock<std::mutex>& lock) {
+bool Worker::work_once(std::unique_lock<std::mutex>& lock) {
   const Request request = request_;
   const Task task = news_.imaging_error ? Task::none : workbench_.next_task(request);
   const bool saving = !to_save_.empty() && (task == Task::none || task > Task::reset);

@@ -34,13 +34,13 @@ struct News {
 };
 
 /// Images in the background for an interface of any kind. Only wait_for_snapshot() waits for it.
-class Session {
+class Worker {
  public:
   /// `wake` is called, from any thread, when there is news. For `preview_samples` see Workbench.
-  Session(const gpu::DeviceOptions& device, std::function<void()> wake,
-          std::uint64_t preview_samples = 0);
+  Worker(const gpu::DeviceOptions& device, std::function<void()> wake,
+         std::uint64_t preview_samples = 0);
   /// Cancels what is under way, except that files already asked for are written if they can be.
-  ~Session();
+  ~Worker();
 
   /// Reads data beside the imaging, which goes on until a request names the new data.
   void open(const ImagingOptions& options);
@@ -87,7 +87,7 @@ class Session {
   Workbench workbench_;
   std::mutex casacore_;  ///< Only one thread at a time may call it.
   std::thread reader_;
-  std::thread worker_;
+  std::thread imager_;
 };
 
 }  // namespace uvsplat::live

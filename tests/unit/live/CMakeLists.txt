@@ -1,1 +1,1 @@
-uvsplat_test(live SOURCES session_test.cpp LIBRARIES uvsplat_live uvsplat_test_devices)
+uvsplat_test(live SOURCES worker_test.cpp LIBRARIES uvsplat_live uvsplat_test_devices)

@@ -1,4 +1,4 @@
-#include "viewer/live/session.hpp"
+#include "viewer/live/worker.hpp"
 
 #include <atomic>
 #include <semaphore>
@@ -22,9 +22,9 @@ using testing::HasSubstr;
 
 constexpr std::uint64_t all_samples = 351 * 6 * 2;
 
-class SessionTest : public testing::Test {
+class WorkerTest : public testing::Test {
  protected:
-  SessionTest() {
+  WorkerTest() {
     options.width = options.height = 32;
     options.scale_rad = 0.25 * arcsec_rad;
     options.clean = {};
@@ -33,9 +33,9 @@ class SessionTest : public testing::Test {
   void start(std::uint64_t preview_samples = 0) {
     options.data.inputs = {folder / "sky.uvfits"};
     write_simulation(options.data.inputs.front(), simulation, {});
-    session.emplace(
+    worker.emplace(
         test::device_options(test::Profile::strict), [this] { on_wake(); }, preview_samples);
-    session->open(options);
+    worker->open(options);
     request = finish().opened.value();
     apply();
   }
@@ -44,7 +44,7 @@ class SessionTest : public testing::Test {
   News finish() {
     News all;
     while (true) {
-      News news = session->take_news();
+      News news = worker->take_news();
       if (news.snapshot) seen.push_back(news.snapshot);
       if (news.opened) all.opened = news.opened;
       if (news.error) all.error = news.error;
@@ -57,12 +57,12 @@ class SessionTest : public testing::Test {
   }
 
   News apply() {
-    session->submit(request);
+    worker->submit(request);
     return finish();
   }
 
   void on_wake() {
-    if (interrupting.exchange(false)) session->submit(interruption);
+    if (interrupting.exchange(false)) worker->submit(interruption);
     woken.release();
   }
 
@@ -76,7 +76,7 @@ class SessionTest : public testing::Test {
   std::atomic<bool> interrupting = false;
   std::vector<std::shared_ptr<const Snapshot>> seen;
   std::counting_semaphore<> woken{0};
-  std::optional<Session> session;
+  std::optional<Worker> worker;
 };
 
 std::string message_of(const std::exception_ptr& error) {
@@ -85,7 +85,7 @@ std::string message_of(const std::exception_ptr& error) {
   });
 }
 
-TEST_F(SessionTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
+TEST_F(WorkerTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
   start();
   request.options.weighting = {WeightScheme::uniform};
   request.options.data.excluded_antennas = {2};
@@ -101,7 +101,7 @@ TEST_F(SessionTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
   EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);
 }
 
-TEST_F(SessionTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
+TEST_F(WorkerTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
   start(all_samples / 2);
   EXPECT_EQ(shown().share, 1);
   for (const bool moving : {true, false}) {
@@ -117,7 +117,7 @@ TEST_F(SessionTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
   }
 }
 
-TEST_F(SessionTest, NoPressOfStepIsLost) {
+TEST_F(WorkerTest, NoPressOfStepIsLost) {
   start();
   request.options.components_per_step = 1;
   request.steps_asked = 3;
@@ -132,16 +132,16 @@ TEST_F(SessionTest, NoPressOfStepIsLost) {
   EXPECT_EQ(shown()[ImageKind::residual], shown()[ImageKind::dirty]);
 }
 
-TEST_F(SessionTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
+TEST_F(WorkerTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
   start();
   const SharedPlane dirty = shown()[ImageKind::dirty];
   options.data.inputs = {folder / "none.ms"};
-  session->open(options);
+  worker->open(options);
   EXPECT_THAT(message_of(finish().error), HasSubstr("none.ms"));
 
   request.options.data.uv_range = {1e9, 2e9};
   EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("no sample is left"));
-  session->save({SaveKind::images, folder / "out"});
+  worker->save({SaveKind::images, folder / "out"});
   EXPECT_THAT(message_of(finish().error), HasSubstr("made no image"));
   EXPECT_EQ(shown()[ImageKind::dirty], dirty);
 
@@ -156,7 +156,7 @@ TEST_F(SessionTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
   EXPECT_NEAR(shown().clean.current.model_flux_jy, 1 - std::pow(0.9, 5), 0.005);
 }
 
-TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
+TEST_F(WorkerTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
   start();
   request.options.components_per_step = 1;
   request.steps_asked = 2;
@@ -180,7 +180,7 @@ TEST_F(SessionTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
   EXPECT_EQ(shown().clean.current.components, 3);
 }
 
-TEST_F(SessionTest, EachInputCountsItsOwnTimeSteps) {
+TEST_F(WorkerTest, EachInputCountsItsOwnTimeSteps) {
   start();
   // These steps are the middle two of the first file's six.
   const SampleSet& first = request.data->samples;
@@ -188,14 +188,14 @@ TEST_F(SessionTest, EachInputCountsItsOwnTimeSteps) {
   options.data.inputs.push_back(folder / "short.uvfits");
   write_simulation(options.data.inputs.back(),
                    {.sky = "point", .duration_s = 2 * step_s, .times = 2, .channels = 2}, {});
-  session->open(options);
+  worker->open(options);
   request = finish().opened.value();
   request.set_steps({0, 2});
   apply();
   EXPECT_EQ(shown().counts.kept, 2 * all_samples / 3);
 }
 
-TEST_F(SessionTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
+TEST_F(WorkerTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   options.kernel.support = 6;
   start();
   request.grid = {GridQuantity::kernel};
@@ -220,7 +220,7 @@ TEST_F(SessionTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   EXPECT_LT(nearest, grid.step.x);
 }
 
-class PlanesTest : public SessionTest {
+class PlanesTest : public WorkerTest {
  protected:
   PlanesTest() {
     write_text_file(folder / "sky.txt",
@@ -236,9 +236,9 @@ class PlanesTest : public SessionTest {
     options.clean = {.niter = 60, .auto_threshold_sigma = 3};
   }
 
-  /// Saves the session's images, and compares each with that of a job with `options`.
+  /// Saves the worker's images, and compares each with that of a job with `options`.
   void expect_files_of_job(std::size_t count) {
-    session->save({SaveKind::images, folder / "live"});
+    worker->save({SaveKind::images, folder / "live"});
     const News news = finish();
     ASSERT_FALSE(news.error) << message_of(news.error);
     options.name = folder / "job";
@@ -316,7 +316,7 @@ TEST_F(PlanesTest, ACutMovesTheFrequencyAndSavingReplacesTheEarlierImage) {
   request.cleaning = false;
   ++request.resets_asked;
   apply();
-  session->save({SaveKind::images, folder / "live"});
+  worker->save({SaveKind::images, folder / "live"});
   EXPECT_FALSE(finish().error);
   EXPECT_EQ(read_fits_image(folder / "live-dirty.fits").frequency_hz, 1.725e9);
   EXPECT_FALSE(std::filesystem::exists(folder / "live-model.fits"));
@@ -355,7 +355,7 @@ TEST_F(PlanesTest, EachOptionOfTheGriddingGivesTheImagesOfTheJob) {
     options = plain;
     options.data.inputs = {folder / "sky.uvfits"};
     change();
-    session->open(options);
+    worker->open(options);
     request = finish().opened.value();
     ASSERT_FALSE(apply().imaging_error);
     expect_files_of_job(files);
@@ -393,7 +393,7 @@ TEST_F(PlanesTest, ItContinuesFromAnEarlierModelAndResetsToIt) {
   EXPECT_NEAR(shown().model_flux_jy, earlier_jy, 1e-6);
 }
 
-TEST_F(SessionTest, WideningACutAfterCleaningBringsItsSamplesBack) {
+TEST_F(WorkerTest, WideningACutAfterCleaningBringsItsSamplesBack) {
   options.data.excluded_antennas = {2, 3};
   options.clean.niter = 5;
   start();
