@@ -66,7 +66,7 @@ class Operator::State {
         threads_(options.threads),
         count_(uvw_m.size() / 3 * frequency_hz.size()),
         epsilon_(options.epsilon),
-        precise_(options.epsilon < least_single_epsilon) {
+        precise_(options.epsilon < min_single_epsilon) {
     check_coordinates(uvw_m, frequency_hz);
     if (threads_ < 0) throw UsageError("threads must be positive, or 0 for one on each core");
     const ThreadLimit limit(threads_);
@@ -146,7 +146,7 @@ class Operator::State {
   };
 
   void start(const OperatorOptions& options) {
-    check_epsilon(options.epsilon, least_epsilon_of(options.gridder));
+    check_epsilon(options.epsilon, min_epsilon_of(options.gridder));
     const bool automatic = options.gridder == automatic_gridder;
     if (!automatic && find_gridder(options.gridder).uses_opengl)
       throw UsageError("gridder raster-gl is bound to one thread; use raster");

@@ -27,9 +27,9 @@ PixelFrame::PixelFrame(const OperatorOptions& options)
   const double pixel_height_rad =
       options.pixel_height_rad == 0 ? options.pixel_scale_rad : options.pixel_height_rad;
   if (std::min(options.width, options.height) < 1 ||
-      std::max(options.width, options.height) > most_image_side) {
+      std::max(options.width, options.height) > max_image_side) {
     throw UsageError(fmt::format("the image's shape is {} x {}; each side must be from 1 to {}",
-                                 options.height, options.width, most_image_side));
+                                 options.height, options.width, max_image_side));
   }
   if (!is_scale(options.pixel_scale_rad) || !is_scale(pixel_height_rad))
     throw UsageError("pixel_scale must be a positive number of radians, such as 1e-6");

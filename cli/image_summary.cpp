@@ -14,13 +14,12 @@ std::string image_line(const ImageGeometry& geometry) {
 }
 
 std::string file_lines(std::string_view label, const ImagingReport& report) {
-  constexpr std::size_t most_listed = 12;
+  constexpr std::size_t max_listed = 12;
   const std::size_t count = report.outputs.size();
   std::string text;
-  for (std::size_t i = 0; i < std::min(count, most_listed); ++i)
+  for (std::size_t i = 0; i < std::min(count, max_listed); ++i)
     text += summary_line(i == 0 ? label : "", report.outputs[i].string());
-  if (count > most_listed)
-    text += summary_line("", fmt::format("and {} more", count - most_listed));
+  if (count > max_listed) text += summary_line("", fmt::format("and {} more", count - max_listed));
   return text;
 }
 

@@ -48,8 +48,8 @@ auto number_within(double min, double max) {
 std::vector<int> to_size(std::string_view text) {
   std::vector<int> size;
   for (const std::string& word : to_words(text, 1, 3)) {
-    if (size.emplace_back(to_count(word)) > most_image_side)
-      throw UsageError(fmt::format("a side can be at most {} pixels", most_image_side));
+    if (size.emplace_back(to_count(word)) > max_image_side)
+      throw UsageError(fmt::format("a side can be at most {} pixels", max_image_side));
   }
   return size;
 }
@@ -63,8 +63,8 @@ FlagGroup transform_flags(NufftOptions& options) {
             store(options.epsilon, to_number)},
            {"kernel", "NAME", list_choices(kernel_names()), store(options.kernel, lower_case)},
            {"padding", "FACTOR",
-            fmt::format("The grid's size over the image's, 1 to {:g}", most_padding),
-            store(options.padding, number_within(1, most_padding))},
+            fmt::format("The grid's size over the image's, 1 to {:g}", max_padding),
+            store(options.padding, number_within(1, max_padding))},
            threads_flag(options.threads)}};
 }
 
@@ -126,8 +126,8 @@ FlagGroup mri_flags(std::string title, mri::MriOptions& options) {
         store(options.stopping.iterations, to_count)},
        {"least-gain", "SHARE",
         fmt::format("For cg: stop once a step takes less off the misfit (default: {:g})",
-                    defaults.stopping.least_gain),
-        store(options.stopping.least_gain, number_within(0, 1))},
+                    defaults.stopping.min_gain),
+        store(options.stopping.min_gain, number_within(0, 1))},
        {"density-iterations", "N",
         fmt::format("For pipe (default: {})", defaults.density_iterations),
         store(options.density_iterations, to_count)},

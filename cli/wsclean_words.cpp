@@ -180,8 +180,7 @@ class Translator {
     if (name == "elliptical-beam") options_.erase("circular-beam");
     if (name == "abs-threshold") options_["threshold"] = value;
     if (name == "wgridder-accuracy")
-      options_["epsilon"] =
-          fmt::to_string(std::min(positive_number(name, value), greatest_epsilon));
+      options_["epsilon"] = fmt::to_string(std::min(positive_number(name, value), max_epsilon));
     if (name == "direct-ft") options_.insert({{"gridder", "direct"}, {"force", ""}});
     if (name.ends_with("fast-subminor")) options_["deconvolver"] = "hogbom";
   }

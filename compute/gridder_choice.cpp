@@ -81,7 +81,7 @@ GridderChoice start_gridder(std::string_view name, const gpu::DeviceOptions& dev
     return {&gridder, gridder.start(device)};
   }
   const GridderEntry& raster = find_gridder("raster");
-  if (epsilon < raster.least_epsilon) {
+  if (epsilon < raster.min_epsilon) {
     return on_cpu(fmt::format("an epsilon of {:g} needs double precision", epsilon));
   }
   if (!device.selector.empty()) return {&raster, raster.start(device), "--device names a device"};

@@ -56,10 +56,10 @@ std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
 template <auto cost, auto bytes>
 CostModel vulkan_cost_model(Backend& backend, double /*epsilon*/) {
   const gpu::DeviceInfo device = backend.gpu_device()->info();
-  return {.least_epsilon = least_single_epsilon,
+  return {.min_epsilon = min_single_epsilon,
           .rounding_error = 1.5e-7,
           .lookup_error = 1e-6,
-          .most_array_bytes = static_cast<double>(device.limits.allocation_bytes),
+          .max_array_bytes = static_cast<double>(device.limits.allocation_bytes),
           .good_length = is_vulkan_transform_length,
           .cost =
               [=](const auto& plan) {
@@ -90,7 +90,7 @@ std::unique_ptr<MeasurementOperator> share_sprites(Backend& backend, const Imagi
 constexpr GridderEntry cpu_gridder{
     "cpu",
     "vector code on the processor's cores; needs no driver",
-    cpu::least_epsilon,
+    cpu::min_epsilon,
     nullptr,
     make_cpu_backend,
     [](Backend&, double epsilon) { return cpu::cost_model(epsilon); },
@@ -99,7 +99,7 @@ constexpr GridderEntry cpu_gridder{
     }};
 
 CostModel direct_cost_model(Backend& /*backend*/, double /*epsilon*/) {
-  return {.least_epsilon = least_direct_epsilon,
+  return {.min_epsilon = min_direct_epsilon,
           .good_length = [](int) { return true; },
           .cost = direct_seconds,
           .bytes = direct_bytes};
@@ -118,27 +118,27 @@ constexpr bool not_repeatable = false;
 constexpr auto gridder_entries = std::to_array<GridderEntry>({
     {.name = "raster",
      .description = "point sprites, blended by the graphics pipeline",
-     .least_epsilon = least_single_epsilon,
+     .min_epsilon = min_single_epsilon,
      .obstacle = raster_obstacle,
      .make_backend = make_vulkan_backend,
      .cost_model = vulkan_cost_model<raster_cost, raster_bytes>,
      .make_operator = stack_on_vulkan<make_raster_gridder>,
      .make_shared_operator = share_sprites},
-    {"atomic", "compute shader: scatter with atomic additions", least_single_epsilon,
-     atomic_obstacle, make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
+    {"atomic", "compute shader: scatter with atomic additions", min_single_epsilon, atomic_obstacle,
+     make_vulkan_backend, vulkan_cost_model<atomic_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_atomic_gridder>, not_repeatable},
-    {"binned", "compute shader: scatter into tiles in shared memory", least_single_epsilon,
+    {"binned", "compute shader: scatter into tiles in shared memory", min_single_epsilon,
      team_obstacle, make_vulkan_backend, vulkan_cost_model<binned_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_binned_gridder>, not_repeatable},
-    {"gather", "compute shader: a thread for each cell, over sorted bins", least_single_epsilon,
+    {"gather", "compute shader: a thread for each cell, over sorted bins", min_single_epsilon,
      team_obstacle, make_vulkan_backend, vulkan_cost_model<gather_cost, gather_bytes>,
      stack_on_vulkan<make_gather_gridder>},
-    {"romein", "compute shader: follow each baseline, and sum in registers", least_single_epsilon,
+    {"romein", "compute shader: follow each baseline, and sum in registers", min_single_epsilon,
      team_obstacle, make_vulkan_backend, vulkan_cost_model<romein_cost, compute_gridder_bytes>,
      stack_on_vulkan<make_romein_gridder>, not_repeatable},
     {.name = "raster-gl",
      .description = "the same point sprites on OpenGL, with the CPU's transforms",
-     .least_epsilon = least_single_epsilon,
+     .min_epsilon = min_single_epsilon,
      .make_backend = [](const GridderEntry&,
                         const gpu::DeviceOptions& options) { return make_gl_backend(options); },
      .cost_model = gl_cost_model,
@@ -147,7 +147,7 @@ constexpr auto gridder_entries = std::to_array<GridderEntry>({
     cpu_gridder,
     {.name = "direct",
      .description = "the exact Fourier sum, as a reference; slow",
-     .least_epsilon = least_direct_epsilon,
+     .min_epsilon = min_direct_epsilon,
      .make_backend = make_cpu_backend,
      .cost_model = direct_cost_model,
      .make_operator = [](Backend&, const ImagingPlan& plan, const SampleSet& samples,
@@ -191,9 +191,9 @@ const DeconvolverEntry& find_deconvolver(std::string_view name) {
   return find(deconvolvers(), name, "deconvolver");
 }
 
-double least_epsilon_of(std::string_view gridder) {
-  if (lower_case(gridder) != automatic_gridder) return find_gridder(gridder).least_epsilon;
-  return std::ranges::min(gridders(), {}, &GridderEntry::least_epsilon).least_epsilon;
+double min_epsilon_of(std::string_view gridder) {
+  if (lower_case(gridder) != automatic_gridder) return find_gridder(gridder).min_epsilon;
+  return std::ranges::min(gridders(), {}, &GridderEntry::min_epsilon).min_epsilon;
 }
 
 std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options) {
@@ -246,9 +246,9 @@ std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
   const double largest_array = std::max(
       static_cast<double>(sizeof(float) * plan.geometry.pixels()),
       sizeof(Complex) * plan.span_u() * std::max<double>(plan.span_v(), plan.geometry.height));
-  if (largest_array <= model.most_array_bytes) return {};
+  if (largest_array <= model.max_array_bytes) return {};
   return fmt::format("{} in one piece, and {} allows {}", format_bytes(largest_array),
-                     backend.device_name(), format_bytes(model.most_array_bytes));
+                     backend.device_name(), format_bytes(model.max_array_bytes));
 }
 
 }  // namespace uvsplat

@@ -21,7 +21,7 @@ class Primitives;
 struct GridderEntry {
   std::string_view name;
   std::string_view description;
-  double least_epsilon;
+  double min_epsilon;
   /// Why it cannot run on a Vulkan device; empty when it can. Null where it needs no device.
   std::string (*obstacle)(const gpu::DeviceInfo&);
   /// Throws ResourceError where it cannot run.
@@ -64,7 +64,7 @@ const GridderEntry& find_gridder(std::string_view name);
 const DeconvolverEntry& find_deconvolver(std::string_view name);
 
 /// The least epsilon that the gridder of this name reaches, or for `auto` that any does.
-double least_epsilon_of(std::string_view gridder);
+double min_epsilon_of(std::string_view gridder);
 
 /// Why a gridder will not start on this machine, with the cure; empty when it will.
 std::string why_unavailable(const GridderEntry& gridder, const gpu::DeviceOptions& options = {});

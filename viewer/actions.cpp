@@ -120,7 +120,7 @@ void adopt(State& state, live::Request opened) {
 void save(State& state, live::SaveKind kind) {
   if (!state.samples()) return;
   state.worker.save({kind, state.prefix, state.options.cube, files_read(state.options),
-                      state.report, state.clock});
+                     state.report, state.clock});
 }
 
 void remember_edits(State& state) {
@@ -140,7 +140,7 @@ void choose_gridder(State& state, const std::string& name) {
   GriddingOptions& gridding = state.request.options;
   const GridderEntry& gridder = find_gridder(name);
   gridding.gridder = name;
-  gridding.epsilon = std::max(state.options.epsilon, gridder.least_epsilon);
+  gridding.epsilon = std::max(state.options.epsilon, gridder.min_epsilon);
   gridding.kernel = gridder.has_kernel ? state.options.kernel : KernelRequest();
   if (name != "gather") gridding.kernel.bin_cap = 0;
 }

@@ -10,7 +10,7 @@
 namespace uvsplat::viewer {
 namespace {
 
-constexpr int most_taps = 8;
+constexpr int max_taps = 8;
 
 /// How many of the plane's pixels one of the screen's spans, along its finer axis.
 double footprint(const Plot& plot, const PlanePlacement& placement) {
@@ -36,7 +36,7 @@ void draw_bands(Painter& painter, const Plot& plot, const live::SharedPlane& pla
   const std::size_t row_bytes = plane->pitch * gpu::texel_bytes(format);
   const auto fitting = static_cast<int>(std::clamp<std::size_t>(
       painter.device().limits().texel_buffer_elements / plane->pitch, 1, 1 << 20));
-  const int margin = std::min(fitting / 4, most_taps);
+  const int margin = std::min(fitting / 4, max_taps);
   const bool opaque = tint == IM_COL32_WHITE;
   parameters.width = geometry.width;
   parameters.pitch = plane->pitch;
@@ -90,7 +90,7 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
   const double pixels = footprint(plot, placement);
   const double span = style.sparse && pixels > 0.4 ? pixels * ImGui::GetFontSize() / 7.5 : pixels;
   const bool gathers = !style.phase && span > (style.sparse ? 0.8 : 1.25);
-  const int taps = std::clamp(static_cast<int>(std::ceil(std::min(span, 1e3))), 2, most_taps);
+  const int taps = std::clamp(static_cast<int>(std::ceil(std::min(span, 1e3))), 2, max_taps);
   const int sampling = gathers                         ? glsl::sample_gather
                        : style.smooth && !style.sparse ? glsl::sample_smooth
                                                        : glsl::sample_nearest;

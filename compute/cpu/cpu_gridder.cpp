@@ -16,16 +16,16 @@ constexpr std::size_t tiles_a_task = 8;
 constexpr std::size_t parts_at_once = 64;
 
 template <class Real>
-int most_hits(double epsilon) {
+int max_hits(double epsilon) {
   constexpr int never = std::numeric_limits<std::uint16_t>::max();
-  return std::is_same_v<Real, double> ? never : most_additions(epsilon);
+  return std::is_same_v<Real, double> ? never : max_additions(epsilon);
 }
 
 template <class Real>
 class CpuGridder final : public Gridder {
  public:
   CpuGridder(const ImagingPlan& plan, const SampleSet& samples, const RunContext& context)
-      : inputs_{samples, plan, Binning(plan, tile_cells, 1), most_hits<Real>(plan.epsilon)},
+      : inputs_{samples, plan, Binning(plan, tile_cells, 1), max_hits<Real>(plan.epsilon)},
         plane_weights_(fit_plane_weights(plan.planes, plan.epsilon)),
         runs_(sort_samples(samples, inputs_.binning, context)),
         colours_(make_tiles(runs_)),
@@ -249,7 +249,7 @@ class CpuGridder final : public Gridder {
 
 std::unique_ptr<Gridder> make_gridder(const ImagingPlan& plan, const SampleSet& samples,
                                       const RunContext& context) {
-  if (plan.epsilon < least_single_epsilon)
+  if (plan.epsilon < min_single_epsilon)
     return std::make_unique<CpuGridder<double>>(plan, samples, context);
   return std::make_unique<CpuGridder<float>>(plan, samples, context);
 }

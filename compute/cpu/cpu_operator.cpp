@@ -24,7 +24,7 @@ bool loses_digits(const ImagingPlan& plan) {
     std::tie(phase, epsilon) = std::pair(planes.slab_phase(), plan.epsilon);
     gain = rounding_gain(fit_plane_weights(planes, epsilon));
   }
-  return gain * (epsilon < least_single_epsilon ? 1e-16 : 3e-8) > epsilon / 4;
+  return gain * (epsilon < min_single_epsilon ? 1e-16 : 3e-8) > epsilon / 4;
 }
 
 /// Nanoseconds of one core with AVX-512. Only the ratios matter, so the threads do not count, and
@@ -43,7 +43,7 @@ double cost(const ImagingPlan& plan) {
 }
 
 double bytes(const ImagingPlan& plan) {
-  const double cell = plan.epsilon < least_single_epsilon ? 16 : 8;
+  const double cell = plan.epsilon < min_single_epsilon ? 16 : 8;
   // The PSF takes the slots that one or two planes leave.
   const int planes = plan.planes.count();
   const int slots = 2 * planes <= tile_slots ? 2 * planes : std::min(planes, tile_slots);
@@ -58,13 +58,13 @@ std::unique_ptr<MeasurementOperator> make_operator(const ImagingPlan& plan,
                                                    const SampleSet& samples,
                                                    const RunContext& context) {
   const auto make =
-      plan.epsilon < least_single_epsilon ? make_transform<double> : make_transform<float>;
+      plan.epsilon < min_single_epsilon ? make_transform<double> : make_transform<float>;
   return make_w_stacking(plan.planes.count(), make_gridder(plan, samples, context), make(plan));
 }
 
 CostModel cost_model(double epsilon) {
-  const bool single = epsilon >= least_single_epsilon;
-  return {.least_epsilon = least_epsilon,
+  const bool single = epsilon >= min_single_epsilon;
+  return {.min_epsilon = min_epsilon,
           .rounding_error = single ? 1.5e-7 : 1e-15,
           .lookup_error = single ? 2e-7 : 1e-13,
           .good_length = is_fftw_length,

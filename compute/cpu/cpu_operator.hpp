@@ -7,7 +7,7 @@
 
 namespace uvsplat::cpu {
 
-inline constexpr double least_epsilon = 1e-10;
+inline constexpr double min_epsilon = 1e-10;
 
 /// W-stacking on a CpuBackend's images. An epsilon below what floats can reach is met in double
 /// precision, and then the images have remainders.

@@ -70,7 +70,7 @@ class Footprints {
     const int side = tile_side(support);
     const int steps = steps_along(support);
     const int size = block.size;
-    const int most_hits = inputs.most_hits;
+    const int max_hits = inputs.max_hits;
     Real* const cells = tile.cells.data();
     for (int part = 0; part < parts; ++part) {
       // In a loop of its own, where the chains of several samples overlap.
@@ -86,10 +86,10 @@ class Footprints {
               &weighted[i * lanes]);
       }
       for (int i = 0; i < size; ++i) {
-        if (part == 0 && ++tile.hits[block.row[i] * tile_cells + block.column[i]] > most_hits)
+        if (part == 0 && ++tile.hits[block.row[i] * tile_cells + block.column[i]] > max_hits)
           tile.spill();
         Real* const first = cells + corner(block, i, side) + part * lanes;
-        Vector row[steps_along(Support > 0 ? Support : most_support)];
+        Vector row[steps_along(Support > 0 ? Support : max_support)];
         for (int step = 0; step < steps; ++step)
           row[step] = Mul(Load(reals, &weighted[i * lanes]), tap_v(block, step, i));
 #pragma GCC unroll 8
@@ -126,7 +126,7 @@ class Footprints {
     for (int i = 0; i < size * parts; ++i) {
       const int sample = i / parts;
       const Real* const first = tile.cells.data() + corner(block, sample, side) + i % parts * lanes;
-      Vector row[steps_along(Support > 0 ? Support : most_support)];
+      Vector row[steps_along(Support > 0 ? Support : max_support)];
       for (int step = 0; step < steps; ++step) row[step] = Zero(reals);
 #pragma GCC unroll 8
       for (int u = 0; u < support; ++u) {

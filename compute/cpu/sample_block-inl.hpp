@@ -21,7 +21,7 @@ struct SampleBlock {
   /// Where a vector holds two cells, a row of taps starts at an even cell, so that it is aligned.
   static constexpr int cells_per_vector = lanes > cell_reals ? 2 : 1;
   static constexpr int enough = 96;
-  static constexpr int capacity = enough + most_run_samples + 16;
+  static constexpr int capacity = enough + max_run_samples + 16;
 
   template <class T>
   struct alignas(64) Column : std::array<T, capacity> {};
@@ -32,8 +32,8 @@ struct SampleBlock {
   Column<Real> turns{}, weight{};
   alignas(64) std::array<Real, 2 * capacity> values{};
   alignas(64) std::array<Real, 2 * capacity> ones{};
-  std::array<Column<Real>, most_support> taps_u;
-  std::array<Column<Real>, most_support + 2> taps_v;  ///< In whole pairs, from an even cell.
+  std::array<Column<Real>, max_support> taps_u;
+  std::array<Column<Real>, max_support + 2> taps_v;  ///< In whole pairs, from an even cell.
 
   /// Appends a run's places, and returns its row's sign.
   HWY_INLINE double place(const TileInputs<Real>& inputs, const ChannelRun& run) {

@@ -49,7 +49,7 @@ struct TileInputs {
   const SampleSet& samples;
   ImagingPlan plan;
   Binning binning;
-  int most_hits;
+  int max_hits;
   std::vector<BulkVector<double>> inverse_wavelengths;  ///< Of each chunk.
   std::shared_ptr<HostArray<Real>> prediction;
   int kernel_degree = 0;

@@ -19,7 +19,7 @@ class Scatter {
       : layout_(layout),
         support_(plan.kernel.support),
         touched_(plan.planes.touched),
-        additions_(most_additions(plan.epsilon)) {}
+        additions_(max_additions(plan.epsilon)) {}
 
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {
     std::vector<Launch> launches;

@@ -109,8 +109,8 @@ void ComputeGridder::dispatch(std::size_t batch, const Listed& listed, IndexRang
 }
 
 raster::SpriteLayout pixel_layout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
-                                  int most_planes) {
-  return {plan, device, 1, most_planes};
+                                  int max_planes) {
+  return {plan, device, 1, max_planes};
 }
 
 double sample_passes(const ImagingPlan& plan, const raster::SpriteLayout& layout) {

@@ -45,7 +45,7 @@ class ComputeGridder : public raster::CanvasGridder {
 
 /// The layout with bins of one pixel.
 raster::SpriteLayout pixel_layout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
-                                  int most_planes = glsl::most_planes_per_pass);
+                                  int max_planes = glsl::max_planes_per_pass);
 
 /// How many times samples are gridded in one adjoint, over all passes.
 double sample_passes(const ImagingPlan& plan, const raster::SpriteLayout& layout);

@@ -26,8 +26,8 @@ class Tracks {
       : samples_(samples),
         layout_(layout),
         touched_(plan.planes.touched),
-        additions_(most_additions(plan.epsilon)),
-        piece_samples_(std::clamp(additions_, most_run_samples, 256)),
+        additions_(max_additions(plan.epsilon)),
+        piece_samples_(std::clamp(additions_, max_run_samples, 256)),
         workgroup_size_(workgroup_size) {}
 
   std::vector<Launch> operator()(std::span<ChannelRun> runs) const {

@@ -38,7 +38,7 @@ WMethod parse_w_method(std::string_view text);
 BeamMethod parse_beam_method(std::string_view text);
 
 /// Where no epsilon is given.
-inline double usual_epsilon(WMethod method) {
+inline double default_epsilon(WMethod method) {
   return method == WMethod::projection ? 1e-3 : 1e-4;
 }
 

@@ -19,7 +19,7 @@ class CpuTransform final : public Transform {
   CpuTransform(const Plan& plan, std::span<const double> points)
       : points_(points, plan),
         spreading_{points_, plan.kernel.support,
-                   sizeof(Real) == 4 ? most_additions(plan.request.epsilon)
+                   sizeof(Real) == 4 ? max_additions(plan.request.epsilon)
                                      : std::numeric_limits<int>::max()},
         loops_(spreading_loops<Real>(plan.axes(), plan.kernel.support)),
         grid_(plan) {
@@ -99,7 +99,7 @@ double CpuPlan::bytes() const {
 }
 
 CpuPlan plan_for_cpu(const Request& request) {
-  if (request.epsilon >= least_single_epsilon) {
+  if (request.epsilon >= min_single_epsilon) {
     const Plan plan = make_plan(request, {1.5e-7, 2e-7, cpu::is_fftw_length, cost});
     if (plan.corner_error <= request.epsilon) return {plan};
   }

@@ -223,21 +223,21 @@ std::string device_shortfall(const Plan& plan, const CostModel& model, VulkanBac
   };
   const ImagingPlan imaging = as_imaging_plan(plan);
   // Kernels overhang the grid, and footprints are rounded outwards to a gridder's bins.
-  constexpr int overhang = 3 * most_support;
+  constexpr int overhang = 3 * max_support;
   const VolumeAxes axes =
       volume_axes(plan, {{0, imaging.grid_width + overhang}, {0, imaging.grid_height + overhang}});
   const double plane_bytes = 1.0 * sizeof(Complex) * axes.u.cells.size() * axes.v.cells.size();
   const auto binding = static_cast<double>(backend.device().limits().storage_buffer_bytes);
   for (const Need& need :
        {Need{model.bytes(imaging) + 2 * axes.buffer_bytes(), backend.memory_bytes(), "in all"},
-        Need{std::max(axes.buffer_bytes(), plane_bytes), model.most_array_bytes, "in one piece"},
+        Need{std::max(axes.buffer_bytes(), plane_bytes), model.max_array_bytes, "in one piece"},
         Need{axes.binding_bytes(), binding, "in one binding"}}) {
     if (need.bytes <= need.most) continue;
     return fmt::format("{} {}, and {} allows {}", format_bytes(need.bytes), need.where,
                        backend.device_name(), format_bytes(need.most));
   }
-  if (imaging.planes.count() <= most_w_planes) return {};
-  return fmt::format("{} planes, and a device takes {}", imaging.planes.count(), most_w_planes);
+  if (imaging.planes.count() <= max_w_planes) return {};
+  return fmt::format("{} planes, and a device takes {}", imaging.planes.count(), max_w_planes);
 }
 
 std::unique_ptr<Transform> make_device_transform(std::unique_ptr<VulkanBackend> backend,

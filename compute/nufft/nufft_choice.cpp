@@ -46,9 +46,9 @@ void check_shape(const std::vector<int>& shape) {
         fmt::format("an image of shape {} needs {}, and this machine has {}; use a smaller shape",
                     nufft::describe(shape), format_bytes(bytes), format_bytes(memory)));
   }
-  if (min < 1 || max > most_image_side) {
+  if (min < 1 || max > max_image_side) {
     throw UsageError(fmt::format("shape is {}, but each side must be from 1 to {}",
-                                 nufft::describe(shape), most_image_side));
+                                 nufft::describe(shape), max_image_side));
   }
 }
 
@@ -84,17 +84,17 @@ void check_options(const NufftOptions& options) {
     throw UsageError(
         fmt::format("gridder must be {}cpu or auto, not '{}'", names, printable(options.gridder)));
   }
-  const double min = layered ? least_single_epsilon : nufft::min_cpu_epsilon;
+  const double min = layered ? min_single_epsilon : nufft::min_cpu_epsilon;
   const auto within = [](double value, double low, double high) {
     return value >= low && value <= high;
   };
-  if (!within(options.epsilon, min, greatest_epsilon)) {
+  if (!within(options.epsilon, min, max_epsilon)) {
     throw UsageError(fmt::format("epsilon must be from {:g} to {:g} with gridder {}, not {:g}", min,
-                                 greatest_epsilon, options.gridder, options.epsilon));
+                                 max_epsilon, options.gridder, options.epsilon));
   }
-  if (options.padding != 0 && !within(options.padding, 1, most_padding)) {
+  if (options.padding != 0 && !within(options.padding, 1, max_padding)) {
     throw UsageError(
-        fmt::format("padding must be from 1 to {:g}, not {:g}", most_padding, options.padding));
+        fmt::format("padding must be from 1 to {:g}, not {:g}", max_padding, options.padding));
   }
 }
 

@@ -29,7 +29,7 @@ std::vector<int> padded_grid(const std::vector<int>& shape, double padding, cons
 }
 
 double min_padding(const Plan& plan) {
-  double least = most_padding;
+  double least = max_padding;
   for (int axis = 0; axis < plan.axes(); ++axis)
     least = std::min(least, 1.0 * plan.grid[axis] / plan.request.shape[axis]);
   return least;
@@ -79,7 +79,7 @@ Plan make_plan(const Request& request, const Prices& prices) {
     if (grid == trial.grid) continue;
     trial.grid = grid;
     const double padding = min_padding(trial);
-    for (int support = 2; support <= most_support; ++support) {
+    for (int support = 2; support <= max_support; ++support) {
       const TunedKernel tuned = tune_kernel(support, padding, request.kernel);
       if (!std::isfinite(tuned.rms_error)) continue;
       trial.kernel = tuned.kernel;

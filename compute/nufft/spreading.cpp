@@ -26,9 +26,9 @@ class Loops {
   static constexpr Reals reals{};
   static constexpr int lanes = hn::MaxLanes(reals);
   static constexpr int vector_cells = lanes / 2;
-  static constexpr int widest = Support > 0 ? Support : most_support;
+  static constexpr int widest = Support > 0 ? Support : max_support;
   static constexpr int tap_room = (widest + lanes - 1) / lanes * lanes;
-  static constexpr int most_vectors = (widest + 2 * vector_cells - 2) / vector_cells;
+  static constexpr int max_vectors = (widest + 2 * vector_cells - 2) / vector_cells;
   static constexpr int side = tile_side(Axes);
   static constexpr int block_points = 24;
 
@@ -54,7 +54,7 @@ class Loops {
     }
     HWY_INLINE int vectors() const { return (shift + support + vector_cells - 1) / vector_cells; }
     /// Whether to skip a last vector of zeros. With two axes the branch costs more than it saves.
-    HWY_INLINE bool narrow() const { return Axes == 3 && vectors() < most_vectors; }
+    HWY_INLINE bool narrow() const { return Axes == 3 && vectors() < max_vectors; }
 
     int support, y_step, z_step, shift, offset, cell;
   };
@@ -166,7 +166,7 @@ class Loops {
     std::memset(tile.data(), 0, tile.size_bytes());
     std::array<std::uint16_t, (Axes == 3 ? side : 1) * side * side> hits{};
     std::vector<double> spilled;
-    const int most_hits = inputs.most_hits;
+    const int max_hits = inputs.max_hits;
     Block block;
     for (int done = 0; done < piece.count; done += block_points) {
       const int count = std::min(block_points, piece.count - done);
@@ -178,16 +178,16 @@ class Loops {
       for (int i = 0; i < count; ++i) {
         __builtin_prefetch(values + indices[i + ahead]);
         const Footprint at(inputs, places + i * Axes);
-        if (++hits[at.cell] > most_hits) [[unlikely]] {
+        if (++hits[at.cell] > max_hits) [[unlikely]] {
           spill(tile, spilled);
           hits.fill(0);
         }
         if constexpr (Support == 0) {
           for (int v = 0; v < at.vectors(); ++v) add<1>(block, i, at, v, tile.data());
         } else if (at.narrow()) {
-          add<most_vectors - 1>(block, i, at, 0, tile.data());
+          add<max_vectors - 1>(block, i, at, 0, tile.data());
         } else {
-          add<most_vectors>(block, i, at, 0, tile.data());
+          add<max_vectors>(block, i, at, 0, tile.data());
         }
       }
     }
@@ -212,9 +212,9 @@ class Loops {
         if constexpr (Support == 0) {
           for (int v = 0; v < at.vectors(); ++v) total = Add(total, sum<1>(block, i, at, v, tile));
         } else if (at.narrow()) {
-          total = sum<most_vectors - 1>(block, i, at, 0, tile);
+          total = sum<max_vectors - 1>(block, i, at, 0, tile);
         } else {
-          total = sum<most_vectors>(block, i, at, 0, tile);
+          total = sum<max_vectors>(block, i, at, 0, tile);
         }
         values[indices[i]] = total_of(reals, total);
       }

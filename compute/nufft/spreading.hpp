@@ -20,9 +20,9 @@ struct Spreading {
   const TiledPoints& points;
   int support = 0;
   /// How many kernels may start in one cell before the tile's sums move into doubles.
-  int most_hits = 0;
+  int max_hits = 0;
   /// The taps' polynomials in x = 2 · fraction − 1, from the highest power down.
-  std::vector<std::array<Real, most_support>> terms;
+  std::vector<std::array<Real, max_support>> terms;
 };
 
 /// A tile is tile_extent() cells in C order, and begins at a multiple of 64 bytes.

@@ -38,8 +38,8 @@ std::unique_ptr<Backend> make_gl_backend(const gpu::DeviceOptions& options) {
 
 CostModel gl_cost_model(Backend& backend, double /*epsilon*/) {
   const gpu::DeviceInfo device = dynamic_cast<GlBackend&>(backend).gl.info();
-  const CostModel host = cpu::cost_model(least_single_epsilon);
-  return {.least_epsilon = least_single_epsilon,
+  const CostModel host = cpu::cost_model(min_single_epsilon);
+  return {.min_epsilon = min_single_epsilon,
           .rounding_error = host.rounding_error,
           .lookup_error = 1e-6,
           .good_length = host.good_length,

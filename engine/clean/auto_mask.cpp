@@ -67,7 +67,7 @@ std::vector<PixelValue> surroundings(std::span<const ScaleComponent> places, dou
       const double decades = std::log10(std::abs(place.flux[0]) / min_jy);
       if (!(decades > 0) || pixels.size() > max_pixels) continue;
       const auto reach =
-          static_cast<int>(std::min<double>(beams * decades * beam_pixels, most_image_side));
+          static_cast<int>(std::min<double>(beams * decades * beam_pixels, max_image_side));
       visit_disc(geometry, place.x, place.y, reach, [&](int x, int y) {
         const std::size_t index = static_cast<std::size_t>(y) * geometry.width + x;
         if (!listed[index]) pixels.push_back({x, y, 1});

@@ -25,18 +25,18 @@ void require_fraction(std::string_view option, double value, double example) {
 
 void validate(const Multiscale& multiscale) {
   require_fraction("--multiscale-scale-bias", multiscale.bias, Multiscale().bias);
-  require_not_negative("--multiscale-max-scales", multiscale.most_scales);
+  require_not_negative("--multiscale-max-scales", multiscale.max_scales);
   for (const double scale : multiscale.scales) {
-    if (scale >= 0 && scale <= most_image_side) continue;
+    if (scale >= 0 && scale <= max_image_side) continue;
     throw UsageError(fmt::format(
         "--multiscale-scales has {:g}; give sizes from 0 to {} pixels, such as 0,5,12.5", scale,
-        most_image_side));
+        max_image_side));
   }
 }
 
 }  // namespace
 
-double usual_sigma_under(double auto_mask_sigma) {
+double default_sigma_under(double auto_mask_sigma) {
   return std::min(1.0, auto_mask_sigma / 2);
 }
 
@@ -74,7 +74,7 @@ void validate(const CleanSettings& settings) {
   if (settings.local_rms_beams != 0 && !(settings.local_rms_beams >= 1)) {
     throw UsageError(
         fmt::format("--local-rms-window is {:g}; it must be at least 1 beam, such as {:g}",
-                    settings.local_rms_beams, usual_local_rms_beams));
+                    settings.local_rms_beams, default_local_rms_beams));
   }
   validate(settings.multiscale);
 }

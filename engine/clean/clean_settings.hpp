@@ -19,7 +19,7 @@ struct CleanSettings {
   /// A threshold in units of the residual's robust noise; 0 for none. The higher threshold counts.
   double auto_threshold_sigma = 0;
   /// The noise is taken to be no more than this, so that sidelobes do not pass for it.
-  double most_noise_jy = std::numeric_limits<double>::infinity();
+  double max_noise_jy = std::numeric_limits<double>::infinity();
   /// Below this multiple of the noise, components go only where earlier ones are; 0 for no such
   /// mask.
   double auto_mask_sigma = 0;
@@ -31,10 +31,10 @@ struct CleanSettings {
   bool operator==(const CleanSettings&) const = default;
 };
 
-inline constexpr double usual_local_rms_beams = 25;
+inline constexpr double default_local_rms_beams = 25;
 
 /// The noise threshold that goes with an automatic mask, where none is given.
-double usual_sigma_under(double auto_mask_sigma);
+double default_sigma_under(double auto_mask_sigma);
 
 /// Rising, and each once.
 std::vector<double> in_order(std::vector<double> scales);

@@ -80,7 +80,7 @@ void CottonSchwab::keep_as_best() {
 }
 
 double CottonSchwab::final_threshold_jy() const {
-  const double noise_jy = std::min(current().noise_jy, settings_.most_noise_jy);
+  const double noise_jy = std::min(current().noise_jy, settings_.max_noise_jy);
   return std::max(settings_.threshold_jy, search_->final_sigma() * noise_jy);
 }
 

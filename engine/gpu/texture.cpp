@@ -92,7 +92,7 @@ std::size_t texel_bytes(TexelFormat format) {
   return std::array<std::size_t, 6>{4, 8, 16, 4, 16, 4}.at(static_cast<int>(format));
 }
 
-int most_volume_side(const Device& device) {
+int max_volume_side(const Device& device) {
   constexpr int guaranteed = 256;
   if (device.strict()) return guaranteed;
   return static_cast<int>(
@@ -103,7 +103,7 @@ Texture::Texture(Device& device, const TextureShape& shape)
     : device_(device), shape_(shape), state_(std::make_unique<TextureState>()) {
   const bool volume = shape.kind == TextureKind::volume;
   const int max_side =
-      volume ? most_volume_side(device) : static_cast<int>(device.limits().framebuffer_side);
+      volume ? max_volume_side(device) : static_cast<int>(device.limits().framebuffer_side);
   if (std::max(shape.width, shape.height) > max_side ||
       shape.layers > (volume ? max_side : max_layers)) {
     throw std::logic_error("a texture is larger than the device allows");

@@ -21,7 +21,7 @@ enum class TextureKind {
 };
 
 /// The most texels along any side of a volume, and the most layers of any other texture.
-int most_volume_side(const Device& device);
+int max_volume_side(const Device& device);
 inline constexpr int max_layers = 256;
 
 struct TextureShape {

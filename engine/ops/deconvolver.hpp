@@ -40,7 +40,7 @@ struct Multiscale {
   bool enabled = false;
   std::vector<double> scales;  ///< In pixels; empty to choose them from the beam.
   double bias = 0.6;
-  int most_scales = 0;  ///< Of those that are chosen; 0 for no limit.
+  int max_scales = 0;  ///< Of those that are chosen; 0 for no limit.
   ScaleShape shape = ScaleShape::tapered_quadratic;
   /// The fringe spacing of the longest baseline, which anchors the chosen scales and their bias.
   /// With 0, the PSF's width stands in for it.

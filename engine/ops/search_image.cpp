@@ -10,7 +10,7 @@ namespace uvsplat {
 namespace {
 
 /// A pivot below this share of its diagonal element is lost in the PSFs' own error.
-constexpr double least_pivot = 1e-5;
+constexpr double min_pivot = 1e-5;
 
 /// L⁻¹, where H = L Lᵀ.
 std::optional<Matrix> inverse_cholesky(const Matrix& hessian) {
@@ -21,7 +21,7 @@ std::optional<Matrix> inverse_cholesky(const Matrix& hessian) {
     for (std::size_t j = 0; j <= i; ++j) {
       double rest = hessian[i][j];
       for (std::size_t k = 0; k < j; ++k) rest -= lower[i][k] * lower[j][k];
-      if (j == i && !(rest > least_pivot * std::abs(hessian[i][i]))) return {};
+      if (j == i && !(rest > min_pivot * std::abs(hessian[i][i]))) return {};
       lower[i][j] = j == i ? std::sqrt(rest) : rest / lower[j][j];
     }
     for (std::size_t j = 0; j <= i; ++j) {

@@ -8,7 +8,7 @@
 namespace uvsplat::raster {
 
 /// Bounds a draw's time on a slow GPU, and a dispatch's workgroups.
-inline constexpr int most_batch_samples = 1 << 21;
+inline constexpr int max_batch_samples = 1 << 21;
 /// So few flushes lose nothing worth compensating.
 inline constexpr int plain_rounds = 8;
 

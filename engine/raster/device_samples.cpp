@@ -84,7 +84,7 @@ DeviceSamples::DeviceSamples(gpu::Device& device, ProductSets products, const Im
   // selected() sees a Measured as two texels.
   const std::uint32_t texels =
       device.limits().texel_buffer_elements / (products.size() > 1 ? 2 : 1);
-  const auto limit = std::min<std::uint32_t>(texels, most_batch_samples);
+  const auto limit = std::min<std::uint32_t>(texels, max_batch_samples);
   batches_ = make_batches(runs_, layout, static_cast<int>(limit));
 }
 

@@ -69,7 +69,7 @@ class RasterGridder final : public CanvasGridder {
     const DeviceSamples::Selected values = samples_.selected(batch, products_);
     shading.shader.constants.push_back(products);
     // The shader has a binding for each further slot, whether or not it is read.
-    for (int i = 1; i < glsl::most_planes_per_pass; ++i)
+    for (int i = 1; i < glsl::max_planes_per_pass; ++i)
       shading.bindings.emplace_back(values.arrays[std::min(i, products - 1) - 1]);
     shading.parameters.value_offset = values.offset;
     shading.parameters.bare_values = values.bare;

@@ -19,7 +19,7 @@ std::uint32_t quantise(float fraction, int bits) {
 template <bool with_records>
 class Block {
  public:
-  bool full() const { return size_ >= capacity - most_run_samples; }
+  bool full() const { return size_ >= capacity - max_run_samples; }
 
   void gather(const PackingSource& source, const ChannelRun& run, PackingTarget& target) {
     const SampleChunk& chunk = source.samples[run.chunk];

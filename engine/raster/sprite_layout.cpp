@@ -5,10 +5,10 @@
 namespace uvsplat::raster {
 namespace {
 
-int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device, int most_planes) {
+int planes_that_fit(const ImagingPlan& plan, const gpu::DeviceInfo& device, int max_planes) {
   const double plane_bytes = sizeof(Complex) * plan.span_u() * plan.span_v();
   const double by_memory = 0.1 * static_cast<double>(device.memory_bytes) / plane_bytes;
-  const int most = std::min(glsl::most_planes_per_pass, most_planes);
+  const int most = std::min(glsl::max_planes_per_pass, max_planes);
   return static_cast<int>(std::clamp<double>(by_memory, 1, most));
 }
 
@@ -30,10 +30,10 @@ SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& devic
                    static_cast<int>(device.limits.colour_attachments / 2), products) {}
 
 SpriteLayout::SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device,
-                           int pixels_per_bin, int most_planes, int products)
+                           int pixels_per_bin, int max_planes, int products)
     : Binning(plan, 2, pixels_per_bin),
       kernel_pixels(plan.kernel.support / 2 + 1),
       planes_per_pass(
-          planes_that_fit(plan, device, std::min(most_planes, products * plan.planes.count()))) {}
+          planes_that_fit(plan, device, std::min(max_planes, products * plan.planes.count()))) {}
 
 }  // namespace uvsplat::raster

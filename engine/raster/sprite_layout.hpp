@@ -20,7 +20,7 @@ struct SpriteLayout : Binning {
   SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int products = 1);
   /// For a gridder with its own limits. Bins are one or two pixels wide.
   SpriteLayout(const ImagingPlan& plan, const gpu::DeviceInfo& device, int pixels_per_bin,
-               int most_planes, int products = 1);
+               int max_planes, int products = 1);
 
   int kernel_pixels;
   int planes_per_pass;  ///< Of all the products together.

@@ -34,11 +34,11 @@ TableTexels list_formula(const Kernel& kernel) {
 }
 
 TableTexels tabulate_planes(const WPlanes& planes) {
-  TableTexels table{glsl::plane_steps + 1, planes.touched + glsl::most_planes_per_pass - 1};
+  TableTexels table{glsl::plane_steps + 1, planes.touched + glsl::max_planes_per_pass - 1};
   const auto rows = planes.tabulate_weights(table.width);
   for (int last = 0; last < table.layers; ++last) {
     for (const std::vector<double>& weights : rows) {
-      for (int plane = last + 1 - glsl::most_planes_per_pass; plane <= last; ++plane) {
+      for (int plane = last + 1 - glsl::max_planes_per_pass; plane <= last; ++plane) {
         const bool touched = plane >= 0 && plane < planes.touched;
         table.texels.push_back(touched ? static_cast<float>(weights[plane]) : 0);
       }

@@ -20,9 +20,9 @@ constexpr double reach_past_edge = 1.001;
 
 /// Lagrange's weights for the pixels nearest to `place`.
 IndexRange interpolate(double place, int pixels,
-                       std::array<double, JonesScreens::most_taps>& weights) {
-  const int taps = std::min(pixels, JonesScreens::most_taps);
-  const double nearest_first = std::floor(place) + 1 - 0.5 * JonesScreens::most_taps;
+                       std::array<double, JonesScreens::max_taps>& weights) {
+  const int taps = std::min(pixels, JonesScreens::max_taps);
+  const double nearest_first = std::floor(place) + 1 - 0.5 * JonesScreens::max_taps;
   const auto first = static_cast<int>(std::clamp<double>(nearest_first, 0, pixels - taps));
   for (int tap = 0; tap < taps; ++tap) {
     weights[tap] = 1;

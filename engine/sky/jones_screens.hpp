@@ -59,14 +59,14 @@ struct ScreenSteps {
 /// sky whose coherency is B. Any thread may call these.
 class JonesScreens {
  public:
-  static constexpr int most_taps = 6;
+  static constexpr int max_taps = 6;
 
   /// How to interpolate any screen at one direction.
   struct Stencil {
     IndexRange columns;
     IndexRange rows;
-    std::array<double, most_taps> along_x{};
-    std::array<double, most_taps> along_y{};
+    std::array<double, max_taps> along_x{};
+    std::array<double, max_taps> along_y{};
   };
 
   /// `values` is indexed [time][frequency][antenna][part][y][x]. Directions will be given from

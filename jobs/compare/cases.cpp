@@ -60,7 +60,7 @@ void add_sweep(std::vector<Case>& cases, const Case& base, const std::string& sw
   } else if (sweep == "size") {
     for (const double factor : {0.5, 2.0}) {
       const auto scaled = [&](int side) {
-        return std::clamp(static_cast<int>(side * factor), 1, most_image_side);
+        return std::clamp(static_cast<int>(side * factor), 1, max_image_side);
       };
       const ImageGeometry geometry{scaled(base.geometry.width), scaled(base.geometry.height),
                                    base.geometry.scale_rad};

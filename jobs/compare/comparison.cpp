@@ -193,7 +193,7 @@ void validate(const Options& options) {
   }
   // A request is wrong only if it suits none of the gridders.
   if (!options.gridders.empty())
-    imaging.gridder = std::ranges::min(options.gridders, {}, least_epsilon_of);
+    imaging.gridder = std::ranges::min(options.gridders, {}, min_epsilon_of);
   if (options.gridders.empty() || std::ranges::count(options.gridders, "gather") > 0)
     imaging.kernel.bin_cap = 0;
   validate(imaging);

@@ -95,7 +95,7 @@ void check_room(const fs::path& path, const Simulation& simulation, const Record
   const double reach_m =
       Tracking(simulation.array.antennas, simulation.centre, header.start).reach_m();
   const double bytes = signals * (16384 + 4 * reach_m / light_speed_m_s * header.sample_rate_hz());
-  if (signals <= most_signals && bytes <= static_cast<double>(host_memory_bytes())) return;
+  if (signals <= max_signals && bytes <= static_cast<double>(host_memory_bytes())) return;
   throw ResourceError(fmt::format("{} signals need {} of memory; lower --channels or --bandwidth",
                                   signals, format_bytes(bytes)));
 }

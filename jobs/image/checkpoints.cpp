@@ -4,7 +4,7 @@ namespace uvsplat {
 namespace {
 
 /// Writing takes no more than one part in so many of the time.
-constexpr int least_rest = 50;
+constexpr int min_rest = 50;
 
 }  // namespace
 
@@ -65,7 +65,7 @@ void Checkpoints::write() {
     outputs_.write_checkpoint(label, image);
     has_written_ = true;
   }
-  next_write_ = Clock::now() + least_rest * (Clock::now() - start);
+  next_write_ = Clock::now() + min_rest * (Clock::now() - start);
 }
 
 void Checkpoints::rescue(const RunContext& context) {

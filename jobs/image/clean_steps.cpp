@@ -14,7 +14,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr std::size_t most_steps = 1000000;
+constexpr std::size_t max_steps = 1000000;
 
 /// The imaging options that a step takes, and its own.
 class StepFlags {
@@ -23,7 +23,7 @@ class StepFlags {
       : imaging_(options_of(step)), groups_{imaging_.step_group()} {
     groups_.front().flags.push_back(
         {"most-noise", "FLUX", "An upper limit on the noise estimate",
-         store(imaging_.settable().clean.most_noise_jy, parse_flux_jy, flux_text)});
+         store(imaging_.settable().clean.max_noise_jy, parse_flux_jy, flux_text)});
   }
   StepFlags(const StepFlags&) = delete;
   StepFlags& operator=(const StepFlags&) = delete;
@@ -80,8 +80,8 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
   validate(step.settings);
   require(step.settings.niter > 0, "the step takes no components; give it a niter");
   require(repeats >= 0, "repeat must not be negative");
-  if (steps.size() + repeats > most_steps)
-    throw UsageError(fmt::format("that makes over {} steps; repeat it less often", most_steps));
+  if (steps.size() + repeats > max_steps)
+    throw UsageError(fmt::format("that makes over {} steps; repeat it less often", max_steps));
   if (!step.mask.empty()) step.mask = folder / step.mask;
   steps.insert(steps.end(), repeats, step);
 }

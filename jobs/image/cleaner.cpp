@@ -109,7 +109,7 @@ StepTaken Cleaner::next_step(const CleanScript& script) const {
   for (const Run& run : runs_) {
     if (script.needs_thermal_noise()) bound_jy = std::max(bound_jy, run.group.thermal_noise_jy);
   }
-  if (bound_jy) settings.most_noise_jy = *bound_jy;
+  if (bound_jy) settings.max_noise_jy = *bound_jy;
   next.own_bounds = bound_jy && runs_.size() > 1;
   return next;
 }
@@ -131,10 +131,10 @@ void Cleaner::start(StepTaken next, const CleanScript& script, const RunContext&
     CleanSettings settings = next.step.settings;
     settings.multiscale.beam_pixels = run.group.beam_pixels;
     if (script.needs_thermal_noise()) {
-      settings.most_noise_jy = run.group.thermal_noise_jy.value_or(options_.clean.most_noise_jy);
+      settings.max_noise_jy = run.group.thermal_noise_jy.value_or(options_.clean.max_noise_jy);
       if (run.group.thermal_noise_jy) {
         context.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
-                                   format_flux(settings.most_noise_jy)));
+                                   format_flux(settings.max_noise_jy)));
       }
     }
     context.notice(describe_limits(next.step.deconvolver, settings));

@@ -120,7 +120,7 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
   ImageHeader header{.observation = label.observation,
                      .beam = label.beam,
                      .history = {options_.command_line},
-                     .double_precision = options_.epsilon < least_epsilon_in_floats,
+                     .double_precision = options_.epsilon < min_epsilon_in_floats,
                      .product = options_.data.selection.products[label.id.product],
                      .weight = label.weight,
                      .band = label.band};

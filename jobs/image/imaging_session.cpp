@@ -160,7 +160,7 @@ void ImagingSession::weight() {
   if (batch_.empty()) return conclude();
   // Whoever explores may ask for it later.
   if (script_->needs_thermal_noise() || stored_)
-    estimate_thermal_noise(batch_, context_, division_->crew());
+    estimate_thermal_noise(batch_, context_, division_->row_team());
   if (!std::exchange(gridder_chosen_, true)) choose_gridder();
   stage_ = Stage::plan;
 }
@@ -182,7 +182,7 @@ void ImagingSession::choose_gridder() {
 }
 
 void ImagingSession::image() {
-  Team& crew = division_->crew();
+  Team& row_team = division_->row_team();
   for (std::size_t i = 0; i < slices_.size(); ++i) {
     SliceImager& slice = *slices_[i];
     context_.check_stop();
@@ -191,16 +191,16 @@ void ImagingSession::image() {
     report_.blank_planes += check_dirty_images(slice, reader_->summary().origin);
     if (options_.verify) {
       verify_slice(slice, options_.compress ? uncompressed_[i] : slice.slice(), report_, context_,
-                   crew);
+                   row_team);
     }
-    if (!crew.leads() || stored_) continue;
+    if (!row_team.leads() || stored_) continue;
     if (options_.makes_psf()) finisher_->add_psf(slice, context_);
     finisher_->add_dirty(slice, context_);
   }
   uncompressed_.clear();
   if (stored_) {
     stage_ = Stage::restore;
-  } else if (options_.deconvolves() && crew.leads()) {
+  } else if (options_.deconvolves() && row_team.leads()) {
     begin_cleaning();
     stage_ = waiting_groups_.empty() ? Stage::restore : Stage::clean;
   } else {
@@ -262,7 +262,7 @@ void ImagingSession::hand_over_sources(const SessionSinks& sinks) const {
 
 void ImagingSession::restore() {
   if (!stored_) {
-    SliceImager::dismiss(division_->crew());
+    SliceImager::dismiss(division_->row_team());
     for (const auto& slice : slices_) slice->finish();
     for (const auto& slice : slices_) finisher_->add_cleaned(*slice, context_);
     if (sinks_.after_cleaned_slices) sinks_.after_cleaned_slices();

@@ -7,14 +7,14 @@
 namespace uvsplat {
 namespace {
 
-double least_gridding_epsilon(double epsilon) {
-  return epsilon < least_single_epsilon ? 0 : least_single_epsilon;
+double min_gridding_epsilon(double epsilon) {
+  return epsilon < min_single_epsilon ? 0 : min_single_epsilon;
 }
 
 }  // namespace
 
 double gridding_epsilon(double epsilon, double error_so_far) {
-  return std::max(epsilon - error_so_far, least_gridding_epsilon(epsilon));
+  return std::max(epsilon - error_so_far, min_gridding_epsilon(epsilon));
 }
 
 double compress_slice(Slice& slice, const ImageGeometry& geometry, double epsilon,
@@ -22,7 +22,7 @@ double compress_slice(Slice& slice, const ImageGeometry& geometry, double epsilo
   const StageTimer timer(context, "compress");
   // At the least epsilon that floats reach, there is only the planner's margin to spend.
   const double share =
-      std::clamp(epsilon - least_gridding_epsilon(epsilon), 0.15 * epsilon, 0.5 * epsilon);
+      std::clamp(epsilon - min_gridding_epsilon(epsilon), 0.15 * epsilon, 0.5 * epsilon);
   const auto cache = slice.cache ? std::make_shared<SampleCache>(slice.cache->file(), 1) : nullptr;
   double error = 0;
   const auto merge = [&](std::vector<SampleSet>& part) {

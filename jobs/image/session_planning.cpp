@@ -112,18 +112,18 @@ Imaging ImagingSession::imaging() const {
 }
 
 SliceImagers ImagingSession::plan_slices(std::span<Slice> together, const PlaneLayout& layout) {
-  Team& crew = division_->crew();
+  Team& row_team = division_->row_team();
   SliceImagers slices;
   uncompressed_.clear();
   for (Slice& slice : together) {
     if (options_.compress && options_.verify) uncompressed_.push_back(slice);
     compression_error_ =
         options_.compress && slice.has_weight()
-            ? compress_slice(slice, geometry_, options_.epsilon, report_, context_, crew)
+            ? compress_slice(slice, geometry_, options_.epsilon, report_, context_, row_team)
             : 0;
     const StageTimer timer(context_, "plan");
     const SliceImager& imager = *slices.emplace_back(
-        std::make_unique<SliceImager>(std::move(slice), layout, imaging(), crew));
+        std::make_unique<SliceImager>(std::move(slice), layout, imaging(), row_team));
     if (imager.plan() && !options_.force && !options_.dry_run)
       refuse_if_absurdly_slow(*choice_.gridder, *imager.plan());
   }
@@ -149,7 +149,7 @@ void ImagingSession::fit_memory(const SliceImagers& slices, std::span<Slice> wai
 }
 
 void ImagingSession::stream(const SliceImagers& slices, const MemoryBudget& budget) {
-  if (options_.epsilon < least_epsilon_in_floats) {
+  if (options_.epsilon < min_epsilon_in_floats) {
     throw ResourceError(
         "the samples do not fit the memory, and their parts would be summed in floats; allow "
         "more --memory, select less data, or use an --epsilon of 1e-6 or more");

@@ -151,7 +151,7 @@ StoredSamples store_samples(const ImagingOptions& options, const RunContext& con
   data = {.inputs = options.data.inputs,
           .selection = options.data.selection,
           .shift = options.data.shift};
-  data.selection.remainders = options.epsilon < least_single_epsilon;
+  data.selection.remainders = options.epsilon < min_single_epsilon;
   const auto source = open_source(data.inputs, data.selection, context);
   SampleFeed feed(*source, data, context);
   stored.other_products.resize(data.selection.products.size() - 1);

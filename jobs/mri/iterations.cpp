@@ -99,7 +99,7 @@ Values least_squares(Nufft& transform, std::span<const std::complex<float>> valu
     const auto length = static_cast<float>(descent / curvature);
     for (std::size_t i = 0; i < scratch.size(); ++i) residual[i] -= length * scratch[i];
     for (std::size_t i = 0; i < image.size(); ++i) image[i] += length * direction[i];
-    if (!(length * descent / misfit > stopping.least_gain)) break;
+    if (!(length * descent / misfit > stopping.min_gain)) break;
     progress((done + 1.0) / stopping.iterations);
   }
   return image;

@@ -12,7 +12,7 @@ struct Stopping {
   int iterations = 40;
   /// After a step that takes less than this share off the misfit, what is left is mostly noise,
   /// which further steps would magnify.
-  double least_gain = 0.01;
+  double min_gain = 0.01;
 };
 
 /// The transform between the trajectory's samples and its pixels, over `fields` fields of view.

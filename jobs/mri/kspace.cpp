@@ -108,11 +108,11 @@ std::array<int, 3> choose_size(const KSpaceFiles& files, const Reach& reach) {
     } else if (files.size.size() == 1) {
       size[axis] = files.size.front();
     } else if (files.size.empty()) {
-      if (2 * reach[axis] > most_image_side) {
+      if (2 * reach[axis] > max_image_side) {
         reject_input(files.trajectory,
                      fmt::format("it reaches {:g} cycles across the field, which needs over {} "
                                  "pixels; check its unit, or give --size",
-                                 reach[axis], most_image_side));
+                                 reach[axis], max_image_side));
       }
       size[axis] = 2 * static_cast<int>(std::ceil(reach[axis] - slack));
     }

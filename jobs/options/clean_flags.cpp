@@ -75,12 +75,12 @@ FlagGroup ImagingFlags::cycle_group() {
             "",
             "Weigh peaks against the noise around them",
             {[&clean](const std::string& /*text*/) {
-               if (clean.local_rms_beams == 0) clean.local_rms_beams = usual_local_rms_beams;
+               if (clean.local_rms_beams == 0) clean.local_rms_beams = default_local_rms_beams;
              },
-             choose(clean.local_rms_beams, usual_local_rms_beams).print}},
+             choose(clean.local_rms_beams, default_local_rms_beams).print}},
            {"local-rms-window", "BEAMS",
-            with_default("The width of that neighbourhood", usual_local_rms_beams),
-            printed_if([&clean] { return clean.local_rms_beams != usual_local_rms_beams; },
+            with_default("The width of that neighbourhood", default_local_rms_beams),
+            printed_if([&clean] { return clean.local_rms_beams != default_local_rms_beams; },
                        store(clean.local_rms_beams, to_positive, number_text))},
            {"no-negative",
             "",
@@ -132,7 +132,7 @@ FlagGroup ImagingFlags::scale_group() {
         with_default("Lower values favour larger components", multiscale.bias),
         implying(store(multiscale.bias, to_number, number_text))},
        {"multiscale-max-scales", "N", "The most sizes to choose (default: no limit)",
-        implying(store(multiscale.most_scales, to_integer, number_text))},
+        implying(store(multiscale.max_scales, to_integer, number_text))},
        {"multiscale-shape", "NAME", "tapered-quadratic (default) or gaussian",
         implying(store(scale_shape_, parse_scale_shape, name_text<ScaleShape>))}}};
 }

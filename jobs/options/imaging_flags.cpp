@@ -173,15 +173,15 @@ FlagGroup kernel_flags(KernelRequest& request) {
   return {"Kernel (setting these replaces the epsilon with a predicted error)",
           {{"kernel", "NAME", list_choices(kernel_names()),
             store(request.shape, parse_kernel_shape, shape_text)},
-           {"support", "CELLS", fmt::format("The kernel's width, 1 to {}", most_support),
+           {"support", "CELLS", fmt::format("The kernel's width, 1 to {}", max_support),
             store(request.support, to_count, number_text)},
            {"padding", "FACTOR",
-            fmt::format("The grid's size over the image's, 1 to {:g}", most_padding),
+            fmt::format("The grid's size over the image's, 1 to {:g}", max_padding),
             store(request.padding, to_padding, number_text)},
            {"kernel-lookup", "HOW", "nearest or linear in a table, or analytic",
             store(request.lookup, parse_kernel_lookup, name_text<KernelLookup>)},
            {"oversampling", "N",
-            fmt::format("The table's entries a cell, 1 to {0} (default: {0})", most_oversampling),
+            fmt::format("The table's entries a cell, 1 to {0} (default: {0})", max_oversampling),
             store(request.oversampling, to_count, number_text)}}};
 }
 
@@ -207,7 +207,7 @@ ImagingFlags::ImagingFlags(const ImagingOptions& options) : options_(options) {
   CleanSettings& clean = options_.clean;
   // Any of the options for scales would turn them on.
   if (!clean.multiscale.enabled) clean.multiscale = {};
-  if (options.epsilon != usual_epsilon(options.method.w)) epsilon_ = options.epsilon;
+  if (options.epsilon != default_epsilon(options.method.w)) epsilon_ = options.epsilon;
   if (clean.multiscale.shape != default_scale_shape(options)) scale_shape_ = clean.multiscale.shape;
   if (options.limit_to_thermal_noise) return;
   threshold_jy_ = clean.threshold_jy;
@@ -218,12 +218,12 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   ImagingOptions options = options_;
   options.data.inputs.assign(invocation.arguments.begin(), invocation.arguments.end());
   options.command_line = invocation.command_line;
-  options.epsilon = epsilon_.value_or(usual_epsilon(options.method.w));
+  options.epsilon = epsilon_.value_or(default_epsilon(options.method.w));
   CleanSettings& clean = options.clean;
   clean.multiscale.shape = scale_shape_.value_or(default_scale_shape(options));
   clean.threshold_jy = threshold_jy_.value_or(0);
   if (clean.auto_mask_sigma > 0)
-    clean.auto_threshold_sigma = usual_sigma_under(clean.auto_mask_sigma);
+    clean.auto_threshold_sigma = default_sigma_under(clean.auto_mask_sigma);
   clean.auto_threshold_sigma =
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
   options.limit_to_thermal_noise =

@@ -13,7 +13,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr int most_planes = 1000000;
+constexpr int max_planes = 1000000;
 
 void validate_planes(const ImagingOptions& options) {
   const PlaneOptions& planes = options.planes;
@@ -21,10 +21,10 @@ void validate_planes(const ImagingOptions& options) {
   validate(planes, products);
   const double count = static_cast<double>(planes.channels_out) * planes.intervals_out *
                        static_cast<double>(products);
-  require(count <= most_planes,
+  require(count <= max_planes,
           fmt::format("{:.0f} planes are more than the limit of {}; lower --channels-out or "
                       "--intervals-out",
-                      count, most_planes));
+                      count, max_planes));
   require(!options.compress || (products == 1 && planes.nterms == 1),
           "--compress merges the channels of one product; leave it out, or --nterms and all but "
           "one --pol");
@@ -70,7 +70,7 @@ void validate_effects(const ImagingOptions& options) {
             "through --aterms the Stokes parameters leak into each other, so they must be cleaned "
             "together; add --join-polarizations");
   }
-  require(options.epsilon >= least_single_epsilon,
+  require(options.epsilon >= min_single_epsilon,
           "beams and screens are kept in floats, so they need an --epsilon of 1e-5 or more");
   require(!options.compress, "--compress knows nothing of beams, screens or mosaics; leave it out");
 }
@@ -78,8 +78,8 @@ void validate_effects(const ImagingOptions& options) {
 }  // namespace
 
 double ImagingOptions::memory_budget() const {
-  constexpr double usual_share = 0.8;
-  return memory_bytes > 0 ? memory_bytes : usual_share * static_cast<double>(host_memory_bytes());
+  constexpr double default_share = 0.8;
+  return memory_bytes > 0 ? memory_bytes : default_share * static_cast<double>(host_memory_bytes());
 }
 
 void validate(const DataOptions& options) {
@@ -93,20 +93,20 @@ void validate(const DataOptions& options) {
 void validate(const ImagingOptions& options) {
   validate(options.data);
   require(std::min(options.width, options.height) >= 0 &&
-              std::max(options.width, options.height) <= most_image_side &&
+              std::max(options.width, options.height) <= max_image_side &&
               (options.width == 0) == (options.height == 0),
-          fmt::format("--size must be from 1 to {} pixels", most_image_side));
+          fmt::format("--size must be from 1 to {} pixels", max_image_side));
   require(options.scale_rad == 0 || (options.scale_rad >= 1e-18 && options.scale_rad <= 1),
           "--scale must be from 1e-18rad to 1rad, such as 0.2mas");
   require(std::abs(options.weighting.robustness) <= 10,
           "Briggs's robustness must be from -10 to 10; -2 is nearly uniform, and 2 nearly natural");
   require(options.weighting.taper_rad >= 0, "--taper-gaussian must not be negative");
-  const double least_epsilon = least_epsilon_of(options.gridder);
+  const double min_epsilon = min_epsilon_of(options.gridder);
   require(
-      options.epsilon >= least_epsilon || !(options.epsilon >= least_epsilon_of("cpu")),
+      options.epsilon >= min_epsilon || !(options.epsilon >= min_epsilon_of("cpu")),
       fmt::format("--epsilon {:g} is beyond the {} gridder, which reaches {:g}; use --gridder cpu",
-                  options.epsilon, options.gridder, least_epsilon));
-  check_epsilon(options.epsilon, least_epsilon);
+                  options.epsilon, options.gridder, min_epsilon));
+  check_epsilon(options.epsilon, min_epsilon);
   validate(options.kernel);
   require(options.kernel.bin_cap == 0 || options.gridder == "gather",
           "--bin-cap is for --gridder gather; add that, or leave it out");
@@ -117,10 +117,10 @@ void validate(const ImagingOptions& options) {
   validate_effects(options);
   find_deconvolver(options.deconvolver);
   validate(options.clean);
-  const ImagingOptions usual;
+  const ImagingOptions defaults;
   require(options.clean_steps.empty() ||
-              (options.clean == usual.clean && options.limit_to_thermal_noise &&
-               options.deconvolver == usual.deconvolver && options.mask.empty()),
+              (options.clean == defaults.clean && options.limit_to_thermal_noise &&
+               options.deconvolver == defaults.deconvolver && options.mask.empty()),
           "--clean-steps says all about cleaning; move the limits, gains, thresholds, mask and "
           "deconvolver from the command into its file");
   if (options.beam) {

@@ -20,7 +20,7 @@
 namespace uvsplat {
 
 /// Below this, rounding the pixels to floats would be a large part of the error.
-inline constexpr double least_epsilon_in_floats = 1e-6;
+inline constexpr double min_epsilon_in_floats = 1e-6;
 
 /// What to read.
 struct DataOptions {

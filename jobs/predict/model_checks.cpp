@@ -40,9 +40,9 @@ SkyMap model_map(const FitsPlanes& model, const SkyDirection& centre) {
   }
   if (model.unit.empty())
     reject_input(model.path, "has no BUNIT; if its pixels are janskys, set BUNIT = 'JY/PIXEL'");
-  if (std::max(model.geometry.width, model.geometry.height) > most_image_side) {
+  if (std::max(model.geometry.width, model.geometry.height) > max_image_side) {
     reject_input(model.path,
-                 fmt::format("has a side of more than {} pixels; cut it down", most_image_side));
+                 fmt::format("has a side of more than {} pixels; cut it down", max_image_side));
   }
   check_flux_unit(model);
   check_projection(model);

@@ -51,7 +51,7 @@ std::optional<PointSpreader> PointSpreader::plan(double reach_l, double reach_m,
   const auto side = [&](double reach) {
     return 2 * (std::ceil(reach / scale_rad) + half_width + 1);
   };
-  if (std::max(side(reach_l), side(reach_m)) > most_image_side) return {};
+  if (std::max(side(reach_l), side(reach_m)) > max_image_side) return {};
   return PointSpreader(
       {static_cast<int>(side(reach_l)), static_cast<int>(side(reach_m)), scale_rad}, half_width);
 }

@@ -15,7 +15,7 @@ namespace uvsplat::search {
 namespace {
 
 /// The mean of the usual gaps, since a date's last digit is a microsecond or more.
-double usual_gap_s(const std::map<double, int>& times) {
+double default_gap_s(const std::map<double, int>& times) {
   constexpr std::size_t max_gaps = 4096;
   std::vector<double> gaps;
   for (auto at = std::next(times.begin()); at != times.end() && gaps.size() < max_gaps; ++at)
@@ -32,7 +32,7 @@ std::map<double, int> distinct_times(const Numbering& numbering) {
   constexpr double same_s = 1e-6;
   std::map<double, int> times;
   for (const auto& own : numbering.step_at_s) {
-    const double near_s = own.size() > 1 ? usual_gap_s(own) / 2 : same_s;
+    const double near_s = own.size() > 1 ? default_gap_s(own) / 2 : same_s;
     for (const auto& [time_s, step] : own) {
       if (step < numbering.steps.begin || step >= numbering.steps.end) continue;
       const auto near = times.lower_bound(time_s - near_s);
@@ -67,7 +67,7 @@ SearchBand band_of(const Numbering& numbering) {
         "tell a burst from the steady sky; give it a longer stream, or shorter integrations",
         times.size(), min_integrations));
   }
-  SearchBand band{.step_s = usual_gap_s(times), .steps = static_cast<int>(times.size())};
+  SearchBand band{.step_s = default_gap_s(times), .steps = static_cast<int>(times.size())};
   std::optional<int> previous;
   for (const auto& [hz, number] : numbering.channel_at_hz) {
     const ChannelEdges& edges = numbering.channels.at(number);

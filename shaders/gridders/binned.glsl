@@ -38,7 +38,7 @@ ivec2 share_of(int any_team) {
 void sum_stretch(Stretch stretch, int longest, int first_column) {
   // The lists are made for whole passes, but a caller may ask for fewer planes.
   int slab = slab_of(stretch.address);
-  int last_plane = parameters.first_plane + most_planes_per_pass - 1;
+  int last_plane = parameters.first_plane + max_planes_per_pass - 1;
   bool touches = uint(last_plane - slab) < uint(textureSize(plane_table, 0).y);
   int end = select(touches, stretch.end, 0);
   int done = 0;

@@ -78,7 +78,7 @@ vec4 plane_weights(uvec4 record, int slab) {
   int place = int((record.x & mask) << half_w_bits | (record.y & mask));
   return interpolate(plane_table, plane_steps,
                      float(place) * (float(plane_steps) / float(1 << 2 * half_w_bits)),
-                     parameters.first_plane - slab + most_planes_per_pass - 1);
+                     parameters.first_plane - slab + max_planes_per_pass - 1);
 }
 
 ivec2 pixel_of(uint address) {

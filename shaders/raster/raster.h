@@ -10,7 +10,7 @@ const int raster_workgroup = 64;
 
 // A pixel holds 2 x 2 cells of a plane in two attachments: one for each of its rows of u, with two
 // complex cells along v in the four channels.
-const int most_planes_per_pass = 4;
+const int max_planes_per_pass = 4;
 
 // A sample's record is a uvec4. The top bits of x and y are its place in its bin along v and u,
 // their low bits together are its place in its slab of w, and z and w are its value.

@@ -41,7 +41,7 @@ void plain_loop(const FxShape& shape, const VoltageBlock& block, Sums& sums) {
 }
 
 template <class Work>
-double least_seconds(int repeats, Work work) {
+double min_seconds(int repeats, Work work) {
   double least = 1e30;
   for (int i = 0; i < repeats; ++i) {
     const auto start = std::chrono::steady_clock::now();
@@ -74,8 +74,8 @@ int main(int count, char** words) {
   Sums expected(shape.sums());
   Sums found(shape.sums());
   const int repeats = std::stoi(words[4]);
-  const double plain_s = least_seconds(repeats, [&] { plain_loop(shape, block, expected); });
-  const double engine_s = least_seconds(repeats, [&] {
+  const double plain_s = min_seconds(repeats, [&] { plain_loop(shape, block, expected); });
+  const double engine_s = min_seconds(repeats, [&] {
     engine->add(block);
     engine->take(found);
   });

@@ -67,11 +67,11 @@ void fill(Ring& ring, VisibilitySource& source, const SearchBand& band) {
   }
 }
 
-void run(std::string_view gridder, int steps, double most_dm) {
+void run(std::string_view gridder, int steps, double max_dm) {
   const SimulationPreset& preset = find_simulation_preset("burst");
   const auto source = open_simulation({.preset = "burst", .duration_s = 0.04, .times = 8}, {});
   const SearchBand band = band_of(source->numbering());
-  const Trials trials(band, 0, most_dm, 1);
+  const Trials trials(band, 0, max_dm, 1);
   Ring ring(2 * trials.reach() + steps + 2);
   fill(ring, *source, band);
   const SearchGrid grid(preset.image_size, preset.image_scale_rad);

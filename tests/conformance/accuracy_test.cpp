@@ -11,7 +11,7 @@ const ImageGeometry wide_field{64, 64, 0.004};
 
 TEST_P(Conformance, MatchesTheDirectSumAtEveryEpsilon) {
   for (const double epsilon : {1e-2, 1e-3, 1e-4, 1e-5, 3e-6, 1e-7, 1e-8, 1e-10}) {
-    if (epsilon < GetParam().gridder->least_epsilon) break;
+    if (epsilon < GetParam().gridder->min_epsilon) break;
     for (const double max_w : {0.0, 10.0, 1000.0}) {
       SCOPED_TRACE(testing::Message() << "epsilon " << epsilon << ", w " << max_w);
       prepare(wide_field, filling(wide_field, max_w), epsilon);
@@ -38,7 +38,7 @@ TEST(CpuPlanes, HoldFromOnePlaneToTwentyAndMore) {
 }
 
 TEST_P(Conformance, SubtractsAModelWithinItsLeastEpsilon) {
-  const double epsilon = GetParam().gridder->least_epsilon;
+  const double epsilon = GetParam().gridder->min_epsilon;
   SampleSet nothing = filling(wide_field, 1000);
   std::ranges::fill(nothing.front().value, Complex{});
   prepare(wide_field, nothing, epsilon);

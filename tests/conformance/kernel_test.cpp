@@ -45,13 +45,13 @@ TEST_P(ByHand, EveryKernelHasItsCorrection) {
 }
 
 TEST_P(ByHand, TakesEverySupport) {
-  for (const int support : {1, 2, 3, 8, 11, most_support})
+  for (const int support : {1, 2, 3, 8, 11, max_support})
     expect_predicted_error({.support = support, .padding = 2});
 }
 
 TEST_P(ByHand, TablesAreAsCoarseAsAsked) {
   for (const KernelLookup lookup : {KernelLookup::nearest, KernelLookup::linear}) {
-    for (const int oversampling : {1, 7, 8, most_oversampling}) {
+    for (const int oversampling : {1, 7, 8, max_oversampling}) {
       expect_predicted_error(
           {.support = 8, .padding = 2, .lookup = lookup, .oversampling = oversampling});
     }

@@ -14,7 +14,7 @@ namespace {
 ImagingPlan raster_plan(Backend& backend, const GriddingOptions& gridding,
                         const SampleSet& samples) {
   const GridderEntry& raster = find_gridder("raster");
-  const double epsilon = std::max(gridding.epsilon, raster.least_epsilon);
+  const double epsilon = std::max(gridding.epsilon, raster.min_epsilon);
   return make_plan(gridding.geometry(), measure_extent(samples), epsilon,
                    raster.cost_model(backend, epsilon), gridding.kernel);
 }

@@ -5,7 +5,7 @@
 namespace uvsplat::live {
 
 /// The spectral index comes after the Taylor terms, as if it were this one.
-inline constexpr int alpha_term = most_taylor_terms;
+inline constexpr int alpha_term = max_taylor_terms;
 
 struct NamedPlane {
   PlaneId id;

@@ -12,7 +12,7 @@ namespace uvsplat::live {
 namespace {
 
 /// Half a gigabyte. No screen tells more points apart.
-constexpr std::size_t most_points = std::size_t{1} << 25;
+constexpr std::size_t max_points = std::size_t{1} << 25;
 /// A prime, so as not to fall in step with channels or baselines.
 constexpr std::size_t deals = 61;
 
@@ -47,7 +47,7 @@ SharedCloud fill(gpu::Device& device, const SampleSet& samples, PointCloud cloud
   const std::size_t hand = firsts.back() / deals;
   const std::size_t longer_hands = firsts.back() % deals;
   cloud.samples = firsts.back();
-  cloud.count = std::min(cloud.samples, most_points);
+  cloud.count = std::min(cloud.samples, max_points);
   cloud.buffer = gpu::Buffer(device, cloud.count * sizeof(Vertex));
   const std::size_t bytes = cloud.buffer.bytes();
   cloud.buffer.write_parts(bytes, bytes, [&](std::span<std::byte> memory, std::size_t /*offset*/) {
@@ -143,7 +143,7 @@ SharedCloud make_kspace_cloud(gpu::Device& device, const Scan& scan) {
   const mri::Values amplitudes = mri::root_sum_of_squares(kspace.values, samples);
   const float largest = std::ranges::max(amplitudes, {}, [](Complex a) { return a.real(); }).real();
   const double high = largest > 0 ? std::log10(largest) : 0;
-  PointCloud cloud{.count = std::min(samples, most_points),
+  PointCloud cloud{.count = std::min(samples, max_points),
                    .samples = samples,
                    .mirrored = false,
                    .low = high - decades,

@@ -65,7 +65,7 @@ ImagingOptions Settings::as_imaged() const {
 
 std::string gridder_for(const ImagingOptions& options) {
   if (options.gridder != automatic_gridder) return options.gridder;
-  return options.epsilon >= least_epsilon_of("raster") ? "raster" : "cpu";
+  return options.epsilon >= min_epsilon_of("raster") ? "raster" : "cpu";
 }
 
 double typable_angle(double radians) {

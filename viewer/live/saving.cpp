@@ -93,13 +93,13 @@ class Saver {
   /// nearer.
   void describe_cleaning() {
     const CleanStep& first = steps_.front().step;
-    const bool thermal = std::isfinite(first.settings.most_noise_jy);
-    const bool usual_threshold =
+    const bool thermal = std::isfinite(first.settings.max_noise_jy);
+    const bool default_threshold =
         first.settings.threshold_jy == 0 &&
         first.settings.auto_threshold_sigma == options_.clean.auto_threshold_sigma;
     const bool all_read = shown_.steps() == data_.steps && shown_.channels() == data_.channels;
     if (steps_.size() == 1 && (!thermal || ((all_read || steps_.front().own_bounds) &&
-                                            usual_threshold && !steps_.front().from_file))) {
+                                            default_threshold && !steps_.front().from_file))) {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
       options_.limit_to_thermal_noise = thermal;

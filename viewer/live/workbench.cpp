@@ -16,7 +16,7 @@ ImagingOptions roughly(ImagingOptions options, bool software) {
   options.data.selection.products.resize(1);
   options.planes = {};
   options.gridder = software ? "cpu" : "raster";
-  options.epsilon = greatest_epsilon;
+  options.epsilon = max_epsilon;
   options.kernel = {};
   options.method = {.w = options.has_effects() ? WMethod::automatic : WMethod::stacking};
   options.compress = options.continues = options.verify = options.save_source_list = false;

@@ -5,7 +5,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t most_remembered_samples = 20'000'000;
+constexpr std::uint64_t max_remembered_samples = 20'000'000;
 
 }  // namespace
 
@@ -135,7 +135,7 @@ Request Worker::read(const ImagingOptions& options, const std::stop_token& stop)
   WorkLog log(progress_reporter(), [] { return 0.0; });
   const RunContext context(log, stop);
   DataOptions wanted = options.data;
-  wanted.selection.remainders = options.epsilon < least_single_epsilon;
+  wanted.selection.remainders = options.epsilon < min_single_epsilon;
   std::erase_if(fields_read_, [&](const auto& data) {
     return wanted.selection.field.empty() || data->source.inputs != wanted.inputs;
   });
@@ -144,7 +144,7 @@ Request Worker::read(const ImagingOptions& options, const std::stop_token& stop)
     if (data->source.selection == wanted.selection) return first_request(data, options, context);
     remembered += data->counts.kept;
   }
-  if (remembered > most_remembered_samples) fields_read_.clear();
+  if (remembered > max_remembered_samples) fields_read_.clear();
   std::unique_lock files(casacore_);
   const std::shared_ptr<OpenData> data = open_data(options, context);
   files.unlock();

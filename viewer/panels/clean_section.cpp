@@ -73,7 +73,7 @@ void auto_mask_row(CleanOptions& options) {
     return;
   double& final_sigma = options.clean.auto_threshold_sigma;
   if (options.limit_to_thermal_noise || final_sigma >= sigma)
-    final_sigma = usual_sigma_under(sigma);
+    final_sigma = default_sigma_under(sigma);
   options.limit_to_thermal_noise = false;
 }
 

@@ -15,7 +15,7 @@ void size_row(GriddingOptions& image) {
               fmt::format("{} × {}", image.width, image.height), width))
     return;
   image.height = static_cast<int>(
-      std::clamp(std::round(width * image.height / image.width), 1.0, 1.0 * most_image_side));
+      std::clamp(std::round(width * image.height / image.width), 1.0, 1.0 * max_image_side));
   image.width = static_cast<int>(std::lround(width));
 }
 

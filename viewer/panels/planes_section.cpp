@@ -58,14 +58,14 @@ void planes_section(State& state) {
   ImGui::GetStateStorage()->SetBool(ImGui::GetItemID(), true);
   product_row(state, data);
   if (plane_count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
-                      std::min(channels, most_parts_out), "one image", planes.channels_out))
+                      std::min(channels, max_parts_out), "one image", planes.channels_out))
     planes.nterms = 1;
   plane_count_row("Intervals", "planes.intervals", "Images across the time steps", 1,
-                  std::min(state.request.steps().size(), most_parts_out), "one image",
+                  std::min(state.request.steps().size(), max_parts_out), "one image",
                   planes.intervals_out);
   if (plane_count_row("Taylor", "planes.nterms",
                       "Clean the whole band as so many Taylor terms, for a spectral index", 1,
-                      std::min(channels, most_taylor_terms), "one term", planes.nterms))
+                      std::min(channels, max_taylor_terms), "one term", planes.nterms))
     planes.channels_out = 1;
   join_rows(planes, data.products());
 }

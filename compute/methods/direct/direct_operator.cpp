@@ -16,7 +16,7 @@ using Exact = std::complex<double>;
 
 constexpr std::size_t batch_blocks = 128;
 /// A small image has too few patches to keep the threads busy, so its samples are dealt out too.
-constexpr std::size_t least_tasks = 64;
+constexpr std::size_t min_tasks = 64;
 
 /// Terms in the samples' order, cut into blocks by their count alone, whatever the chunks are.
 class TermBatch {
@@ -57,7 +57,7 @@ class TermBatch {
 class ImageSums {
  public:
   explicit ImageSums(const ImageGeometry& geometry)
-      : patches_(patches_of_sky(geometry)), shares_((least_tasks - 1) / patches_.size() + 1) {
+      : patches_(patches_of_sky(geometry)), shares_((min_tasks - 1) / patches_.size() + 1) {
     for (const Patch& patch : patches_)
       sums_.insert(sums_.end(), shares_, std::vector<Parities>(patch.points.size()));
   }
@@ -119,7 +119,7 @@ class DirectOperator final : public MeasurementOperator {
   DirectOperator(const ImagingPlan& plan, const SampleSet& samples)
       : samples_(samples),
         count_(static_cast<double>(std::max<std::uint64_t>(plan.extent.count, 1))),
-        with_remainders_(plan.epsilon < least_single_epsilon) {}
+        with_remainders_(plan.epsilon < min_single_epsilon) {}
 
   void reload(const RunContext& /*context*/) override {}
   void rest() override {}
@@ -197,7 +197,7 @@ double measure_term_seconds() {
 
 ImagingPlan make_direct_plan(const ImageGeometry& geometry, const SampleExtent& extent,
                              double epsilon) {
-  check_epsilon(epsilon, least_direct_epsilon);
+  check_epsilon(epsilon, min_direct_epsilon);
   return {.geometry = geometry, .extent = extent, .epsilon = epsilon};
 }
 

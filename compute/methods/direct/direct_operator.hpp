@@ -8,7 +8,7 @@
 namespace uvsplat {
 
 /// Rounding a phase of thousands of turns to a double leaves not much less than this.
-inline constexpr double least_direct_epsilon = 1e-10;
+inline constexpr double min_direct_epsilon = 1e-10;
 
 /// A plan with no kernel, grid or w-planes, so that no field is too wide for it.
 ImagingPlan make_direct_plan(const ImageGeometry& geometry, const SampleExtent& extent,

@@ -155,7 +155,7 @@ std::unique_ptr<Subgridder> make_cpu_subgridder(const OperatorRequest& request, 
 }
 
 std::vector<int> cpu_sides() {
-  return {16, 24, 32, 40, 48, 64, 96, most_cpu_side};
+  return {16, 24, 32, 40, 48, 64, 96, max_cpu_side};
 }
 
 double cpu_cost(const OperatorRequest& request, const Plan& plan) {

@@ -22,10 +22,10 @@ constexpr double rounding_error = 4e-7;
 /// The w-term spreads a sample this many times as far as its slope at the subgrid's edge says.
 constexpr double w_spread = 1.3;
 /// n − 1 must be smooth across the padded field, whose corner has this l² + m² at most.
-constexpr double most_r_squared = 0.9;
+constexpr double max_r_squared = 0.9;
 /// Smaller images get the grids of this size, which have room for a subgrid.
-constexpr int least_pixels = 32;
-constexpr double most_screen_error = 0.03;
+constexpr int min_pixels = 32;
+constexpr double max_screen_error = 0.03;
 
 /// The kernel whose transform first falls to zero at about the padded field's edge.
 Kernel taper_kernel(int support) {
@@ -58,7 +58,7 @@ std::optional<WPlanes> make_layers(const ImagingPlan& grid, double cells) {
   const double spread = w_spread * 0.5 * range * slope * field_rad(grid);
   // A hundredth of a cell is lost in the taper's own tails.
   const double count = std::max(std::ceil(spread / (cells + 0.01)), 1.0);
-  if (count > most_w_planes) return {};
+  if (count > max_w_planes) return {};
   return WPlanes{.min_w = grid.extent.min_w,
                  .slabs_per_w = count > 1 ? count / range : 0,
                  .slabs = static_cast<int>(count),
@@ -88,7 +88,7 @@ class Planner {
     // With screens, half of the squared error is theirs.
     const double tolerance = safety * epsilon * (request_.screens ? std::sqrt(0.5) : 1);
     if (!request_.screens) try_paddings(tolerance, 0);
-    for (double error = tolerance; request_.screens && !best_ && error < most_screen_error;
+    for (double error = tolerance; request_.screens && !best_ && error < max_screen_error;
          error *= 3) {
       trial_.fit = ScreenFit::within(error, request_.screens, trial_.steps, trial_.grid.geometry,
                                      estimate_.lowest_frequency_hz());
@@ -104,17 +104,17 @@ class Planner {
  private:
   void try_paddings(double tolerance, double screen_error) {
     ImagingPlan& grid = trial_.grid;
-    for (const auto& size : padded_sizes(std::max(grid.geometry.width, least_pixels),
-                                         std::max(grid.geometry.height, least_pixels), paddings,
-                                         machine_.good_length)) {
+    for (const auto& size :
+         padded_sizes(std::max(grid.geometry.width, min_pixels),
+                      std::max(grid.geometry.height, min_pixels), paddings, machine_.good_length)) {
       std::tie(grid.grid_width, grid.grid_height) = size;
-      for (int support = 3; support <= most_support; ++support) {
+      for (int support = 3; support <= max_support; ++support) {
         grid.kernel = taper_kernel(support);
         const double error = taper_error(grid.kernel, grid.padding());
         if (error > tolerance) continue;
         grid.predicted_error = std::hypot(error, screen_error);
-        least_field_rad_ = std::min(least_field_rad_, field_rad(grid));
-        if (corner_r_squared(grid) <= most_r_squared) try_subgrids();
+        min_field_rad_ = std::min(min_field_rad_, field_rad(grid));
+        if (corner_r_squared(grid) <= max_r_squared) try_subgrids();
         break;
       }
     }
@@ -124,7 +124,7 @@ class Planner {
     ImagingPlan& grid = trial_.grid;
     const double margin = 0.5 * (grid.kernel.support - 1) + beam_reach_ * field_rad(grid) +
                           (trial_.fit ? trial_.fit->reach_cells(grid) : 0);
-    least_margin_ = std::min(least_margin_, margin);
+    min_margin_ = std::min(min_margin_, margin);
     for (const int side : machine_.sides) {
       // A transform folds a layer at most once.
       if (3 * side / 2 > std::min(grid.grid_width, grid.grid_height)) break;
@@ -155,29 +155,29 @@ class Planner {
 
   [[noreturn]] void refuse() const {
     const ImagingPlan& grid = trial_.grid;
-    const int most_side = machine_.sides.back();
+    const int max_side = machine_.sides.back();
     if (request_.screens && !trial_.fit) {
       throw UsageError(fmt::format(
           "{}: its screens are too rough for image-domain gridding, as no smooth fit across the "
           "image comes within {:g} of them; smooth them, or use a smaller --size or --scale",
-          request_.screens->layout().path.string(), most_screen_error));
+          request_.screens->layout().path.string(), max_screen_error));
     }
-    if (std::isinf(least_margin_)) {
+    if (std::isinf(min_margin_)) {
       throw UsageError(fmt::format(
           "image-domain gridding pads this field to {:.3g} in direction cosines, which puts its "
           "corners at or past the horizon; use a smaller --size or --scale",
-          least_field_rad_));
+          min_field_rad_));
     }
-    if (most_side - 2 * least_margin_ < most_side / 8.0) {
+    if (max_side - 2 * min_margin_ < max_side / 8.0) {
       throw UsageError(fmt::format(
           "the screens and beams spread a sample over {:.0f} cells, and this gridder's subgrids "
           "hold {}; use a smaller --size or --scale, or smoother screens",
-          2 * least_margin_, most_side - most_side / 8));
+          2 * min_margin_, max_side - max_side / 8));
     }
     throw UsageError(fmt::format(
         "a field this wide, with |w| up to {:.3g} wavelengths, needs more than {} w-layers; use a "
         "smaller --size or --scale, or leave out long baselines with --maxuv-l",
-        grid.extent.max_w, most_w_planes));
+        grid.extent.max_w, max_w_planes));
   }
 
   const OperatorRequest& request_;
@@ -186,18 +186,18 @@ class Planner {
   Plan trial_;
   std::optional<Plan> best_;
   double beam_reach_;
-  double least_margin_ = std::numeric_limits<double>::infinity();
-  double least_field_rad_ = std::numeric_limits<double>::infinity();
+  double min_margin_ = std::numeric_limits<double>::infinity();
+  double min_field_rad_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
 
 Plan make_plan(const OperatorRequest& request, const Machine& machine) {
-  if (request.epsilon < least_single_epsilon) {
+  if (request.epsilon < min_single_epsilon) {
     throw UsageError(fmt::format(
         "image-domain gridding works in 32-bit floats, which do not reach --epsilon {:g}; use {:g} "
         "or more",
-        request.epsilon, least_single_epsilon));
+        request.epsilon, min_single_epsilon));
   }
   return Planner(request, machine).plan();
 }

@@ -92,10 +92,10 @@ BulkVector<Run> Partition::cut_into_runs(std::size_t chunk_index) const {
   const ImagingPlan& grid = plan_.grid;
   const PatternMap patterns =
       request_.beams.empty() ? PatternMap{} : request_.beams[product_]->map(chunk);
-  const double most_turns = std::max(grid.span_u(), grid.span_v()) / 4 -
-                            grid.extent.max_w * n_minus_1(grid.geometry.r_squared(0, 0));
+  const double max_turns = std::max(grid.span_u(), grid.span_v()) / 4 -
+                           grid.extent.max_w * n_minus_1(grid.geometry.r_squared(0, 0));
   const auto joins =
-      joinable_channels(chunk, request_.screens.get(), patterns, 0.01 * grid.epsilon / most_turns);
+      joinable_channels(chunk, request_.screens.get(), patterns, 0.01 * grid.epsilon / max_turns);
   // Tile t has its centre at t · tile + 1/2.
   const double per_cell = 1.0 / plan_.tile;
   const double origin_u = reach_u_ + 0.5 - 0.5 * per_cell;
@@ -171,7 +171,7 @@ glsl::IdgSubgrid Partition::subgrid_at(const Place& place, int first_group) cons
 }
 
 void Partition::deal(const BatchLimits& limits) {
-  const double most_rows = limits.cells / (2 * reach_v_ * plan_.tile + plan_.side + 64);
+  const double max_rows = limits.cells / (2 * reach_v_ * plan_.tile + plan_.side + 64);
   const int pattern_offset = first_pattern(request_, product_);
   for (std::size_t first = 0, end = 0; first < runs_.size(); first = end) {
     const std::uint64_t place_number = runs_[first].place;
@@ -195,7 +195,7 @@ void Partition::deal(const BatchLimits& limits) {
       new_share = share.groups.size() == limits.groups || share.runs + end - first > limits.runs ||
                   share.values + values > limits.values ||
                   (repeat && new_subgrid && !limits.repeats) ||
-                  wanted.first_u + plan_.side - share.subgrids.front().first_u > most_rows;
+                  wanted.first_u + plan_.side - share.subgrids.front().first_u > max_rows;
     }
     Share& share =
         new_share ? layer.shares.emplace_back(Share{.first_run = first}) : layer.shares.back();

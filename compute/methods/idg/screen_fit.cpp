@@ -110,13 +110,13 @@ std::shared_ptr<const ScreenFit> ScreenFit::within(double error,
                             .grid_width = 2 * geometry.width,
                             .grid_height = 2 * geometry.height};
   std::shared_ptr<const ScreenFit> best;
-  double least_reach = INFINITY;
+  double min_reach = INFINITY;
   for (const double width : {2.0, 1.0, 0.75, 0.55, 0.42, 0.32, 0.24, 0.17, 0.12}) {
     fit.width_ = width;
     if (fit.misfit() > 0.5 * error) continue;
     const double reach = fit.reach_cells(typical);
-    if (reach >= least_reach) continue;
-    least_reach = reach;
+    if (reach >= min_reach) continue;
+    min_reach = reach;
     best = std::make_shared<ScreenFit>(fit);
   }
   return best;

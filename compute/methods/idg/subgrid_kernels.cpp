@@ -121,7 +121,7 @@ class Fringe {
   }
 
  private:
-  static constexpr std::ptrdiff_t length = most_cpu_side / 2 + 2 * lanes;
+  static constexpr std::ptrdiff_t length = max_cpu_side / 2 + 2 * lanes;
   std::array<float, 2 * length> along_u_;
   std::array<float, 2 * length> along_v_;
   float w_;

@@ -5,7 +5,7 @@
 
 namespace uvsplat::idg {
 
-inline constexpr int most_cpu_side = 128;
+inline constexpr int max_cpu_side = 128;
 
 /// The vector code for one subgrid. Its image for a sky is side² real parts and then as many
 /// imaginary parts, in the tables' order, and the skies' images follow one another.

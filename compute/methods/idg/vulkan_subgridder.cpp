@@ -54,10 +54,10 @@ class VulkanSubgridder final : public Subgridder {
   }
 
   BatchLimits limits() const override {
-    const std::size_t most_texels = device_.limits().texel_buffer_elements;
+    const std::size_t max_texels = device_.limits().texel_buffer_elements;
     // About 100 ms of a slow GPU.
-    const std::size_t values = std::min((std::size_t{1} << 28) / pixels_, most_texels);
-    return {.groups = std::min(most_texels, std::size_t{1} << 21) / pixels_,
+    const std::size_t values = std::min((std::size_t{1} << 28) / pixels_, max_texels);
+    return {.groups = std::min(max_texels, std::size_t{1} << 21) / pixels_,
             .runs = values / 2,
             .values = values,
             .groups_per_subgrid = 512,

@@ -15,7 +15,7 @@ static_assert(PassValues::alignment * sizeof(Complex) % gpu::binding_alignment =
 /// Any so many rows of the largest grid fit one binding.
 constexpr int rows_a_flush = 256;
 /// Mesa 22 ends an invocation's loops after 65,535 turns.
-constexpr int most_degrid_taps = 1 << 15;
+constexpr int max_degrid_taps = 1 << 15;
 
 std::size_t groups_of(int invocations) {
   return gpu::groups_for(invocations, glsl::projection_workgroup);
@@ -95,7 +95,7 @@ class DeviceConvolver final : public Convolver {
       commands_.copy(cells, grid.pitch(), canvas(), 0, {at.x, at.y, at.columns, at.rows});
       launch.bindings.insert(launch.bindings.end(), {&canvas(), launch.values});
       for (; at.first_row < at.width; at.first_row = at.end_row) {
-        at.end_row = std::min(at.first_row + most_degrid_taps / at.width, at.width);
+        at.end_row = std::min(at.first_row + max_degrid_taps / at.width, at.width);
         dispatch(embedded::projection_degrid_comp, launch, {groups_of(batch.count)});
       }
       commands_.submit();
@@ -268,8 +268,8 @@ ConvolverModel device_convolver_model(const gpu::DeviceInfo& device, Strategy st
           .start = software ? 2e7 : 2e8,
           .tile_cells = tile_cells,
           .good_set_bytes = 64 << 20,
-          .most_table_side = static_cast<int>(device.limits.framebuffer_side),
-          .most_plane_bytes = static_cast<double>(
+          .max_table_side = static_cast<int>(device.limits.framebuffer_side),
+          .max_plane_bytes = static_cast<double>(
               std::min(device.limits.storage_buffer_bytes, device.limits.allocation_bytes / 2)),
           .coarse_filter = true};
 }

@@ -16,7 +16,7 @@ gpu::TextureShape shape_of(const gpu::Device& device, const ProjectionPlan& plan
                            const KernelSet& set) {
   const int side = set.half() * plan.grid.oversampling + 1;
   const int layers = set.planes.size() * plan.sides() * plan.sides();
-  const bool volume = plan.planes_per_slab() == 2 && side <= gpu::most_volume_side(device);
+  const bool volume = plan.planes_per_slab() == 2 && side <= gpu::max_volume_side(device);
   return {volume ? gpu::TextureKind::volume : gpu::TextureKind::layers,
           gpu::TexelFormat::rg32f,
           side,

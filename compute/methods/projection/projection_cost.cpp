@@ -25,7 +25,7 @@ Tables estimate_tables(const ProjectionPlan& plan, const ProjectionRequest& requ
     const double slabs = std::min(step, slab + 1) * filled;
     const double plane_bytes = plan.plane_bytes(width);
     const double sets =
-        std::min(slabs, (width == last_width ? 0 : 1) + slabs * plane_bytes / plan.most_set_bytes);
+        std::min(slabs, (width == last_width ? 0 : 1) + slabs * plane_bytes / plan.max_set_bytes);
     const double bytes = patterns * (slabs + sets * (plan.planes_per_slab() - 1)) * plane_bytes;
     tables.sets += patterns * sets;
     tables.bytes += bytes;

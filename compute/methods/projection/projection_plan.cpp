@@ -30,7 +30,7 @@ double ProjectionPlan::plane_bytes(int kernel_width) const {
 }
 
 double ProjectionPlan::band() const {
-  return 1 - 0.5 / std::min(grid.padding(), most_padding);
+  return 1 - 0.5 / std::min(grid.padding(), max_padding);
 }
 
 int ProjectionPlan::period() const {

@@ -29,8 +29,8 @@ struct ProjectionPlan {
   int slabs = 1;           ///< A sample in slab s reads plane s, and interpolates towards s + 1.
   int fixed_width = 0;     ///< If not zero, that of every kernel.
   int widest = 0;
-  bool even = true;           ///< Whether one quadrant serves all four, as it does with no pattern.
-  double most_set_bytes = 0;  ///< A set of one slab may be larger.
+  bool even = true;          ///< Whether one quadrant serves all four, as it does with no pattern.
+  double max_set_bytes = 0;  ///< A set of one slab may be larger.
   double cache_bytes = 0;
 
   bool interpolates() const { return grid.lookup == KernelLookup::linear; }

@@ -15,10 +15,10 @@ namespace {
 
 constexpr double safety = 0.85;
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double most_error_by_hand = 100;
-constexpr int most_width = 1020;
-constexpr int most_slabs = 1 << 20;
-constexpr int usual_nearest_entries = 8;
+constexpr double max_error_by_hand = 100;
+constexpr int max_width = 1020;
+constexpr int max_slabs = 1 << 20;
+constexpr int default_nearest_entries = 8;
 /// A plan is for a dirty image, a PSF and at least one prediction.
 constexpr double passes_per_setup = 3;
 
@@ -39,13 +39,13 @@ void check_options(const ProjectionRequest& request) {
                     "kaiser-bessel or spheroidal",
                     name_of(shape).name));
   }
-  if (request.epsilon < least_single_epsilon) {
+  if (request.epsilon < min_single_epsilon) {
     throw UsageError(
         fmt::format("--epsilon {:g} is beyond the precision of projection; the smallest that it "
                     "can reach is {:g}",
-                    request.epsilon, least_single_epsilon));
+                    request.epsilon, min_single_epsilon));
   }
-  check_epsilon(request.epsilon, least_single_epsilon);
+  check_epsilon(request.epsilon, min_single_epsilon);
 }
 
 double in_quadrature(double whole, double part) {
@@ -114,17 +114,17 @@ class Planner {
  private:
   void try_grid(const ImagingPlan& grid) {
     const int fixed = request_.kernel.support;
-    for (int support = fixed > 0 ? fixed : 3; support <= (fixed > 0 ? fixed : most_support);
+    for (int support = fixed > 0 ? fixed : 3; support <= (fixed > 0 ? fixed : max_support);
          ++support) {
       const TunedKernel taper =
-          tune_kernel(support, std::min(grid.padding(), most_padding),
+          tune_kernel(support, std::min(grid.padding(), max_padding),
                       request_.kernel.shape.value_or(KernelShape::semicircle));
       // Cutting off a widened kernel's tails adds about half as much again to the aliasing.
       const double error =
           std::hypot(1.5 * std::sqrt(2) * taper.rms_error,
                      2 * transform_.rounding_error * std::pow(taper.noise_gain, 2));
       const bool last = fixed > 0 || taper.rms_error < tolerance_ / 10;
-      if (error < most_error_by_hand && (error < 0.8 * tolerance_ || last)) {
+      if (error < max_error_by_hand && (error < 0.8 * tolerance_ || last)) {
         ProjectionPlan plan{.grid = grid};
         plan.grid.kernel = taper.kernel;
         plan.grid.predicted_error = error;
@@ -199,13 +199,13 @@ class Planner {
       return std::sqrt(2) * std::hypot(aliases, rounded_error(plan, 2 * pi * cycles));
     };
     int entries = request_.kernel.oversampling;
-    if (entries == 0 && !plan.interpolates()) entries = usual_nearest_entries;
+    if (entries == 0 && !plan.interpolates()) entries = default_nearest_entries;
     if (entries == 0) {
       const double allowed = share * spare_error(plan);
       entries = 2;
-      while (entries < most_oversampling && error(entries) > allowed) entries += 1 + entries / 32;
+      while (entries < max_oversampling && error(entries) > allowed) entries += 1 + entries / 32;
     }
-    plan.grid.oversampling = std::min(entries, most_oversampling);
+    plan.grid.oversampling = std::min(entries, max_oversampling);
     plan.grid.predicted_error =
         std::hypot(plan.grid.predicted_error, error(plan.grid.oversampling));
   }
@@ -224,7 +224,7 @@ class Planner {
       int steps = std::max(request_.tables.w_planes - 1, 1);
       while (request_.tables.w_planes == 0 && error(steps) > allowed) {
         steps += 1 + steps / 64;
-        if (steps > most_slabs) return false;
+        if (steps > max_slabs) return false;
       }
       plan.step_w = range / steps;
       plan.slabs = plan.interpolates() ? steps : steps + 1;
@@ -243,9 +243,9 @@ class Planner {
     }
     plan.cache_bytes = request_.kernel_memory_bytes;
     // A set repeats its neighbour's first plane, so it should have several.
-    plan.most_set_bytes =
+    plan.max_set_bytes =
         std::min({std::max(convolver_.good_set_bytes, 4 * plan.slab_bytes()),
-                  2 * convolver_.most_plane_bytes, request_.kernel_memory_bytes / 4});
+                  2 * convolver_.max_plane_bytes, request_.kernel_memory_bytes / 4});
     plans_.push_back(std::move(plan));
   }
 
@@ -259,17 +259,16 @@ class Planner {
                                 format_bytes(plan.slab_bytes()),
                                 format_bytes(request_.kernel_memory_bytes)));
     }
-    if (plan.widest > most_width)
-      return kernel(fmt::format("and the most is {} cells", most_width));
+    if (plan.widest > max_width) return kernel(fmt::format("and the most is {} cells", max_width));
     const int side = KernelSet{.width = plan.widest}.half() * plan.grid.oversampling + 1;
-    if (side > convolver_.most_table_side) {
+    if (side > convolver_.max_table_side) {
       return kernel(fmt::format("which takes a texture {} wide, and the device allows {}", side,
-                                convolver_.most_table_side));
+                                convolver_.max_table_side));
     }
-    if (plan.plane_bytes(plan.widest) <= convolver_.most_plane_bytes) return {};
+    if (plan.plane_bytes(plan.widest) <= convolver_.max_plane_bytes) return {};
     return kernel(fmt::format("which takes {} in one piece, and the device allows {}",
                               format_bytes(plan.plane_bytes(plan.widest)),
-                              format_bytes(convolver_.most_plane_bytes)));
+                              format_bytes(convolver_.max_plane_bytes)));
   }
 
   const ProjectionRequest& request_;

@@ -22,8 +22,8 @@ struct ConvolverModel {
 
   int tile_cells = 0;
   double good_set_bytes = 0;
-  int most_table_side = std::numeric_limits<int>::max();
-  double most_plane_bytes = std::numeric_limits<double>::infinity();
+  int max_table_side = std::numeric_limits<int>::max();
+  double max_plane_bytes = std::numeric_limits<double>::infinity();
   bool coarse_filter = false;  ///< Whether interpolation may have weights of only 8 bits.
 };
 

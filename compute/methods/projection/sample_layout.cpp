@@ -12,9 +12,9 @@ namespace uvsplat::projection {
 namespace {
 
 /// Four quadrants of so many fit the layers of any texture.
-constexpr int most_set_planes = 64;
+constexpr int max_set_planes = 64;
 /// Within the strict profile's texel buffers, and the turns that Mesa 22 allows a loop.
-constexpr int most_batch_samples = 60000;
+constexpr int max_batch_samples = 60000;
 /// Added to a cell, it makes tiles' numbers positive.
 constexpr int cell_bias = 1 << 20;
 
@@ -48,8 +48,8 @@ std::vector<int> choose_sets(const ProjectionPlan& plan, const SampleSet& sample
       const bool adjoins =
           joined.pattern == pattern && joined.width == own.width && joined.planes.end >= slab;
       joined.planes.end = own.planes.end;
-      if (adjoins && joined.planes.size() <= most_set_planes &&
-          plan.bytes(joined) <= plan.most_set_bytes) {
+      if (adjoins && joined.planes.size() <= max_set_planes &&
+          plan.bytes(joined) <= plan.max_set_bytes) {
         sets.back() = joined;
       } else {
         sets.push_back(own);
@@ -117,7 +117,7 @@ class Placer {
 
 /// A float sum loses digits as it grows, so a batch ends before any bin holds too many samples.
 std::vector<Batch> cut_into_batches(std::span<const Item> items, std::span<const KernelSet> sets,
-                                    const Placer& placer, const Dealing& dealing, int most_in_bin) {
+                                    const Placer& placer, const Dealing& dealing, int max_in_bin) {
   struct Tally {
     std::size_t batch = 0;
     int samples = 0;
@@ -142,8 +142,8 @@ std::vector<Batch> cut_into_batches(std::span<const Item> items, std::span<const
     Tally& tally = tallies[u / glsl::bin_cells * bins + v / glsl::bin_cells];
     tally = {batches.size(), tally.batch == batches.size() ? tally.samples + 1 : 1};
     ++batch.count;
-    full = tally.samples == most_in_bin || batch.count == most_batch_samples ||
-           1.0 * batch.count * width * width >= dealing.most_taps;
+    full = tally.samples == max_in_bin || batch.count == max_batch_samples ||
+           1.0 * batch.count * width * width >= dealing.max_taps;
   }
   return batches;
 }
@@ -196,7 +196,7 @@ SampleLayout::SampleLayout(const ProjectionPlan& plan, const SampleSet& samples,
                     });
   });
   sort_items(items, context);
-  batches = cut_into_batches(items, sets, placer, dealing, most_additions(plan.grid.epsilon));
+  batches = cut_into_batches(items, sets, placer, dealing, max_additions(plan.grid.epsilon));
   places.resize(items.size());
   origins.resize(items.size());
   std::ranges::transform(items, places.begin(), &Item::place);

@@ -17,7 +17,7 @@ enum class SampleOrder { observed, by_bin, by_baseline };
 struct Dealing {
   int tile_cells = 0;  ///< A power of two, up to 1,024.
   SampleOrder order = SampleOrder::by_bin;
-  double most_taps = 0;  ///< In a batch.
+  double max_taps = 0;  ///< In a batch.
 };
 
 /// Where a kernel lies. To a shader it is a uvec4.

@@ -8,7 +8,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr int support = most_reprojection_support;
+constexpr int support = max_reprojection_support;
 constexpr int tap_steps = 512;
 constexpr int taper_steps = 4096;
 

@@ -5,7 +5,7 @@
 
 namespace uvsplat {
 
-inline constexpr int most_reprojection_support = 8;
+inline constexpr int max_reprojection_support = 8;
 
 /// One term of a snapshot's series.
 struct SnapshotTerm {
@@ -28,7 +28,7 @@ class Reprojection {
   float correction(double u, double v) const { return along(u) * along(v); }
 
  private:
-  using Taps = std::array<float, most_reprojection_support>;
+  using Taps = std::array<float, max_reprojection_support>;
   class Places;
 
   float along(double wavelengths) const;

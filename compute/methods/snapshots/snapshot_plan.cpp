@@ -14,7 +14,7 @@
 namespace uvsplat {
 namespace {
 
-constexpr int most_terms = 64;
+constexpr int max_terms = 64;
 constexpr double nominal_step_rad = 1e-7;
 constexpr std::size_t surveyed_rows = 20000;
 /// Nanoseconds on the host, for each term: of a pixel's reprojection, and of a sample's factor.
@@ -53,7 +53,7 @@ std::vector<Row> survey(const SampleSet& samples) {
 }
 
 /// By least squares. The ridge settles the slope across a straight array.
-Snapshot fit_plane(std::span<const Row> rows, double most_slope) {
+Snapshot fit_plane(std::span<const Row> rows, double max_slope) {
   double uu = 0;
   double uv = 0;
   double vv = 0;
@@ -68,7 +68,7 @@ Snapshot fit_plane(std::span<const Row> rows, double most_slope) {
   const double determinant = (uu + ridge) * (vv + ridge) - uv * uv;
   const double a = ((vv + ridge) * uw - uv * vw) / determinant;
   const double b = ((uu + ridge) * vw - uv * uw) / determinant;
-  const double shrink = std::max({1.0, std::abs(a) / most_slope, std::abs(b) / most_slope});
+  const double shrink = std::max({1.0, std::abs(a) / max_slope, std::abs(b) / max_slope});
   return {rows.front().time_s, a / shrink, b / shrink};
 }
 
@@ -76,28 +76,28 @@ Snapshot fit_plane(std::span<const Row> rows, double most_slope) {
 int cut(std::span<const Row> rows, std::size_t count, SnapshotPlan& plan) {
   const ImageGeometry& geometry = plan.geometry;
   // A steeper plane would more than double the canvas.
-  const double most_slope = std::max(geometry.width, geometry.height) * geometry.scale_rad /
-                            (-2 * plan.n_centre + 1e-300);
+  const double max_slope = std::max(geometry.width, geometry.height) * geometry.scale_rad /
+                           (-2 * plan.n_centre + 1e-300);
   plan.snapshots.clear();
-  plan.most_terms = 0;
+  plan.max_terms = 0;
   int total = 0;
   for (std::size_t left = count; !rows.empty(); --left) {
     const double last_s = rows[(rows.size() - 1) / left].time_s;
     const std::span own(rows.begin(), std::ranges::upper_bound(rows, last_s, {}, &Row::time_s));
-    const Snapshot& snapshot = plan.snapshots.emplace_back(fit_plane(own, most_slope));
+    const Snapshot& snapshot = plan.snapshots.emplace_back(fit_plane(own, max_slope));
     double residual = 0;
     for (const Row& row : own)
       residual = std::max(residual, std::abs(snapshot.residual_w(row.uvw)));
     const int terms = plan.terms_for(residual);
-    plan.most_terms = std::max(plan.most_terms, terms);
+    plan.max_terms = std::max(plan.max_terms, terms);
     total += terms;
     rows = rows.subspan(own.size());
   }
   if (plan.snapshots.empty()) {
     plan.snapshots.emplace_back();
-    total = plan.most_terms = 1;
+    total = plan.max_terms = 1;
   }
-  return plan.most_terms > most_terms ? 0 : total;
+  return plan.max_terms > max_terms ? 0 : total;
 }
 
 ImageGeometry canvas_for(const SnapshotPlan& plan) {
@@ -109,7 +109,7 @@ ImageGeometry canvas_for(const SnapshotPlan& plan) {
   const auto side = [&](int centre, double slope) {
     const double reach = centre * plan.geometry.scale_rad - slope * plan.n_centre;
     const auto half =
-        static_cast<unsigned>(std::min(reach / plan.canvas_step, 1e8)) + most_reprojection_support;
+        static_cast<unsigned>(std::min(reach / plan.canvas_step, 1e8)) + max_reprojection_support;
     // Few sizes, so that the planner meets the same kernels again.
     const unsigned grain = std::max(std::bit_floor(half) / 16, 1U);
     return static_cast<int>(2 * (half / grain + 1) * grain);
@@ -121,7 +121,7 @@ ImageGeometry canvas_for(const SnapshotPlan& plan) {
 double choose_kernel(SnapshotPlan& plan, const SampleExtent& extent, double tolerance) {
   TunedKernel tuned;
   for (const double padding : {1.35, 1.5, 1.75, 2.0, 2.5}) {
-    tuned = tune_kernel(most_reprojection_support, padding);
+    tuned = tune_kernel(max_reprojection_support, padding);
     const double field =
         std::max(plan.geometry.width, plan.geometry.height) * plan.geometry.scale_rad;
     plan.kernel = tuned.kernel;
@@ -150,10 +150,10 @@ SnapshotPlan make_snapshot_plan(const ImageGeometry& geometry, const SampleSet& 
                                 const SampleExtent& extent, double epsilon, const CostModel& model,
                                 const KernelRequest& request) {
   constexpr double canvas_share = 0.6;
-  constexpr double least_epsilon = 2 * least_single_epsilon;
-  if (epsilon < least_epsilon) {
+  constexpr double min_epsilon = 2 * min_single_epsilon;
+  if (epsilon < min_epsilon) {
     throw UsageError(
-        fmt::format("the smallest --epsilon that w-snapshots reach is {:g}", least_epsilon));
+        fmt::format("the smallest --epsilon that w-snapshots reach is {:g}", min_epsilon));
   }
   SnapshotPlan trial{
       .geometry = geometry, .n_centre = lowest_n(geometry) / 2, .term_tolerance = 0.5 * epsilon};
@@ -171,7 +171,7 @@ SnapshotPlan make_snapshot_plan(const ImageGeometry& geometry, const SampleSet& 
     if (terms == 0) continue;
     flat.count = extent.count / trial.snapshots.size();
     const ImageGeometry canvas = canvas_for(trial);
-    if (std::max(canvas.width, canvas.height) > 4 * most_image_side) continue;
+    if (std::max(canvas.width, canvas.height) > 4 * max_image_side) continue;
     trial.canvas = make_plan(canvas, flat, canvas_share * epsilon, model, request);
     trial.cost = terms * (model.cost(trial.canvas) + pixel_ns * pixels +
                           sample_ns * static_cast<double>(flat.count)) +
@@ -183,7 +183,7 @@ SnapshotPlan make_snapshot_plan(const ImageGeometry& geometry, const SampleSet& 
     throw UsageError(fmt::format(
         "the array is so far from a plane that a w-snapshot of this field needs {} images, and "
         "the most is {}",
-        trial.most_terms, most_terms));
+        trial.max_terms, max_terms));
   }
   best.predicted_error = std::hypot(best.canvas.predicted_error, std::numbers::sqrt2 * kernel_error,
                                     best.term_tolerance);

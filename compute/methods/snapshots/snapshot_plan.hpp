@@ -25,7 +25,7 @@ struct SnapshotPlan {
   double n_centre = 0;
   std::vector<Snapshot> snapshots;
   double term_tolerance = 0;
-  int most_terms = 0;  ///< As estimated; each snapshot takes as many as it needs.
+  int max_terms = 0;  ///< As estimated; each snapshot takes as many as it needs.
 
   Kernel kernel;           ///< That reads the canvas.
   double canvas_step = 0;  ///< From pixel to pixel, in direction cosines.

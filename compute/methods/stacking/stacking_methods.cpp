@@ -140,7 +140,7 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
       (group_copy_bytes(rows, stored) + stored_sample_bytes * stored) / static_cast<double>(count);
   MethodPlan method{.grid = plan.canvas,
                     .description = fmt::format("{} of up to {} terms, support {}, {} x {} cells",
-                                               counted(count, "w-snapshot"), plan.most_terms,
+                                               counted(count, "w-snapshot"), plan.max_terms,
                                                plan.canvas.kernel.support, plan.canvas.grid_width,
                                                plan.canvas.grid_height),
                     .cost = plan.cost,

@@ -15,7 +15,7 @@ namespace {
 constexpr int first_list_batch = 16;
 constexpr int largest_list_batch = 128;
 
-static_assert(minor::most_listed <= glsl::max_list_groups * glsl::list_invocations);
+static_assert(minor::max_listed <= glsl::max_list_groups * glsl::list_invocations);
 static_assert(static_cast<int>(Negatives::skip) == glsl::negatives_skip &&
               static_cast<int>(Negatives::stop) == glsl::negatives_stop);
 

@@ -10,7 +10,7 @@
 namespace uvsplat {
 namespace {
 
-static_assert(most_image_side <= 1 << glsl::coordinate_bits);
+static_assert(max_image_side <= 1 << glsl::coordinate_bits);
 
 std::vector<glsl::PixelValue> merge_by_pixel(const std::vector<glsl::PixelValue>& components) {
   std::map<std::pair<int, int>, double> flux_at;

@@ -184,7 +184,7 @@ double Cycle::round_floor(const Candidate& chosen) const {
 BrightPlaces Cycle::list_pixels(const Candidate& chosen, float floor) {
   // The residuals of a list must fit one binding too.
   const auto capacity = static_cast<int>(
-      std::min<std::size_t>(most_listed, max_patch_bytes / sizeof(float) / planes_));
+      std::min<std::size_t>(max_listed, max_patch_bytes / sizeof(float) / planes_));
   Image& image = workspace_.search_image(*chosen.scale);
   if (!chosen.only_at.empty()) {
     return brightest_among(chosen.only_at, primitives_.values_at(image, chosen.only_at), floor,

@@ -11,7 +11,7 @@
 namespace uvsplat::minor {
 
 /// The most pixels in a list.
-inline constexpr int most_listed = 16384;
+inline constexpr int max_listed = 16384;
 /// The most that the PSFs of a list may take together: one binding on any device.
 inline constexpr std::size_t max_patch_bytes = std::size_t{1} << 27;
 /// A peak this many times the lowest so far means divergence.

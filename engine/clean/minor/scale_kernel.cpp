@@ -92,7 +92,7 @@ RadialFilter squared(RadialFilter filter) {
 }
 
 double psf_width(Primitives& primitives, const Image& psf) {
-  double width = most_image_side;
+  double width = max_image_side;
   for (const Place step : {Place{-1, 0}, {0, -1}, {-1, -1}, {1, -1}})
     width = std::min(width, 2 * steps_to_half(primitives, psf, step) * std::hypot(step.x, step.y));
   return std::max(width, 1.0);
@@ -104,7 +104,7 @@ std::vector<double> choose_scales(const Multiscale& multiscale, double beam_pixe
   std::vector<double> scales = in_order(multiscale.scales);
   if (scales.empty()) {
     scales.push_back(0);
-    for (int octave = 0; multiscale.most_scales == 0 || octave + 1 < multiscale.most_scales;
+    for (int octave = 0; multiscale.max_scales == 0 || octave + 1 < multiscale.max_scales;
          ++octave) {
       const double scale = std::ldexp(std::round(first_scale * beam_pixels), octave);
       if (scale >= side / 2.0) break;

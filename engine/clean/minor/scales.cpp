@@ -23,7 +23,7 @@ bool peaks_at_centre(Backend& backend, const Image& psf) {
 }
 
 double min_psf_width(Primitives& primitives, std::span<const Image* const> psfs) {
-  double width = most_image_side;
+  double width = max_image_side;
   for (const Image* psf : psfs) width = std::min(width, psf_width(primitives, *psf));
   return width;
 }

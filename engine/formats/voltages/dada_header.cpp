@@ -68,9 +68,9 @@ class Cards {
 
 /// Axes of length one may stand anywhere in ORDER, or be left out.
 SignalShape read_shape(const Cards& cards) {
-  SignalShape shape{.antennas = static_cast<int>(cards.whole("NANT", 1, most_signals, 1)),
+  SignalShape shape{.antennas = static_cast<int>(cards.whole("NANT", 1, max_signals, 1)),
                     .pols = static_cast<int>(cards.whole("NPOL", 1, 2)),
-                    .bands = static_cast<int>(cards.whole("NCHAN", 1, most_signals, 1))};
+                    .bands = static_cast<int>(cards.whole("NCHAN", 1, max_signals, 1))};
   std::string typed = cards.text("ORDER").empty() ? "tfap" : lower_case(cards.text("ORDER"));
   std::ranges::replace(typed, 's', 'a');
   std::string absent;

@@ -12,7 +12,7 @@
 
 namespace uvsplat {
 
-inline constexpr int most_signals = 1 << 22;
+inline constexpr int max_signals = 1 << 22;
 
 /// A signal is one band of one polarisation of one antenna.
 struct SignalShape {

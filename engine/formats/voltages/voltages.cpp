@@ -51,9 +51,9 @@ SignalShape shape_of(const InputFile& file, std::int64_t signals, SignalShape de
   if (shape.bands < 1) throw UsageError("--bands must be at least 1");
   if (!is_signal_order(shape.order))
     throw UsageError("--order must hold each of the letters a, p and f once, such as apf");
-  if (signals > most_signals) {
+  if (signals > max_signals) {
     reject_input(file.path(), fmt::format("it has {} signals, and at most {} can be read; split it",
-                                          signals, most_signals));
+                                          signals, max_signals));
   }
   const std::int64_t each = std::int64_t{shape.pols} * shape.bands;
   if (signals % each != 0) {

@@ -19,12 +19,11 @@ constexpr auto names = std::to_array<KernelName>({
     {KernelShape::box, "box", "box"},
 });
 
-constexpr int most_terms = 100;
+constexpr int max_terms = 100;
 
 std::vector<double> bessel_i0_series(double beta) {
   std::vector<double> series{1};
-  for (int k = 1; k < most_terms; ++k)
-    series.push_back(series.back() * std::pow(beta / (2 * k), 2));
+  for (int k = 1; k < max_terms; ++k) series.push_back(series.back() * std::pow(beta / (2 * k), 2));
   return series;
 }
 
@@ -44,9 +43,9 @@ std::vector<double> jinc_series() {
 /// downwards. At the right eigenvalue it ends with no term below the constant.
 std::vector<double> spheroidal_series(double bandwidth) {
   const double c_squared = bandwidth * bandwidth;
-  std::vector<double> ratios(most_terms + 1);
+  std::vector<double> ratios(max_terms + 1);
   const auto is_above_lowest = [&](double eigenvalue) {
-    for (int k = most_terms - 1; k >= 0; --k) {
+    for (int k = max_terms - 1; k >= 0; --k) {
       const double divisor =
           2.0 * k * (2 * k + 1) + c_squared - eigenvalue - 4 * std::pow(k + 1, 2) * ratios[k + 1];
       if (divisor <= 0) return true;
@@ -62,7 +61,7 @@ std::vector<double> spheroidal_series(double bandwidth) {
   }
   is_above_lowest(low);
   std::vector<double> series{1};
-  for (int k = 1; k < most_terms; ++k) series.push_back(series.back() * ratios[k]);
+  for (int k = 1; k < max_terms; ++k) series.push_back(series.back() * ratios[k]);
   return series;
 }
 

@@ -26,16 +26,16 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, KernelShape>
 }  // namespace
 
 void validate(const KernelRequest& request) {
-  if (request.support < 0 || request.support > most_support) {
-    throw UsageError(fmt::format("--support must be from 1 to {} cells", most_support));
+  if (request.support < 0 || request.support > max_support) {
+    throw UsageError(fmt::format("--support must be from 1 to {} cells", max_support));
   }
-  const bool in_range = request.padding >= 1 && request.padding <= most_padding;
+  const bool in_range = request.padding >= 1 && request.padding <= max_padding;
   if (request.padding != 0 && !in_range) {
-    throw UsageError(fmt::format("--padding must be from 1 to {:g}", most_padding));
+    throw UsageError(fmt::format("--padding must be from 1 to {:g}", max_padding));
   }
-  if (request.oversampling < 0 || request.oversampling > most_oversampling) {
+  if (request.oversampling < 0 || request.oversampling > max_oversampling) {
     throw UsageError(
-        fmt::format("--oversampling must be from 1 to {} entries a cell", most_oversampling));
+        fmt::format("--oversampling must be from 1 to {} entries a cell", max_oversampling));
   }
   if (request.oversampling > 0 && request.lookup == KernelLookup::analytic) {
     throw UsageError("--kernel-lookup analytic has no table; leave out --oversampling");

@@ -15,9 +15,9 @@ enum class KernelLookup {
   analytic,  ///< The kernel's formula, for every tap.
 };
 
-inline constexpr int most_support = 16;
-inline constexpr int most_oversampling = 1024;
-inline constexpr double most_padding = 4;
+inline constexpr int max_support = 16;
+inline constexpr int max_oversampling = 1024;
+inline constexpr double max_padding = 4;
 
 /// What the user sets by hand. The planner chooses whatever is left at its default.
 struct KernelRequest {

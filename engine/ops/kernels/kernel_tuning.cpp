@@ -98,11 +98,11 @@ std::vector<double> trial_betas(KernelShape shape, int support, double padding) 
 
 TunedKernel tune_kernel(int support, double padding, KernelShape shape) {
   // A run plans many times over, with the same few grids.
-  constexpr std::size_t most_remembered = 4096;
+  constexpr std::size_t max_remembered = 4096;
   thread_local std::map<std::tuple<int, double, KernelShape>, TunedKernel> remembered;
   const std::tuple key(support, padding, shape);
   if (const auto found = remembered.find(key); found != remembered.end()) return found->second;
-  if (remembered.size() == most_remembered) remembered.clear();
+  if (remembered.size() == max_remembered) remembered.clear();
 
   const auto phasors = tap_phasors(support, padding);
   TunedKernel best{.rms_error = infinity};

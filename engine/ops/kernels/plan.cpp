@@ -16,7 +16,7 @@ namespace {
 
 /// The estimates are of typical errors, and one data set can be a little unluckier.
 constexpr double safety = 0.85;
-constexpr double most_error_by_hand = 100;
+constexpr double max_error_by_hand = 100;
 
 /// At the image's corner. The nearest entry misplaces a sample, and interpolating dims it.
 double table_error(const ImagingPlan& plan) {
@@ -43,14 +43,14 @@ std::vector<GridChoice> grid_choices(ImagingPlan trial, const KernelRequest& req
   const KernelShape shape = request.shape.value_or(KernelShape::semicircle);
   const int fixed = request.support == 0 && shape == KernelShape::box ? 1 : request.support;
   const IndexRange supports =
-      fixed > 0 ? IndexRange{fixed, fixed + 1} : IndexRange{3, most_support + 1};
+      fixed > 0 ? IndexRange{fixed, fixed + 1} : IndexRange{3, max_support + 1};
 
   std::vector<GridChoice> choices;
   for (const auto& size :
        padded_sizes(trial.geometry.width, trial.geometry.height, paddings, model.good_length)) {
     std::tie(trial.grid_width, trial.grid_height) = size;
     for (int support = supports.begin; support < supports.end; ++support) {
-      const TunedKernel uv = tune_kernel(support, std::min(trial.padding(), most_padding), shape);
+      const TunedKernel uv = tune_kernel(support, std::min(trial.padding(), max_padding), shape);
       choices.push_back({size.first, size.second, uv, table_error(trial)});
       if (uv.rms_error < tolerance / 8) break;
     }
@@ -116,26 +116,26 @@ std::vector<std::pair<int, int>> padded_sizes(int width, int height,
   return sizes;
 }
 
-int most_additions(double epsilon) {
+int max_additions(double epsilon) {
   // Summing n equal floats errs by about 1e-8 · n, and the taper correction magnifies that.
   return static_cast<int>(std::clamp(epsilon * 4e6, 32.0, 4000.0));
 }
 
-void check_epsilon(double epsilon, double least_epsilon) {
-  if (!(epsilon >= least_epsilon)) {
+void check_epsilon(double epsilon, double min_epsilon) {
+  if (!(epsilon >= min_epsilon)) {
     throw UsageError(fmt::format(
         "--epsilon {:g} is beyond this gridder's precision; the smallest that it can reach is {:g}",
-        epsilon, least_epsilon));
+        epsilon, min_epsilon));
   }
-  if (epsilon > greatest_epsilon) {
+  if (epsilon > max_epsilon) {
     throw UsageError(fmt::format("--epsilon {:g} is too loose; use a value from {:g} to {:g}",
-                                 epsilon, least_epsilon, greatest_epsilon));
+                                 epsilon, min_epsilon, max_epsilon));
   }
 }
 
 ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent, double epsilon,
                       const CostModel& model, const KernelRequest& request) {
-  check_epsilon(epsilon, model.least_epsilon);
+  check_epsilon(epsilon, model.min_epsilon);
   validate(request);
   double tolerance = safety * epsilon;
   const std::vector<WPlanes> layouts =
@@ -151,21 +151,21 @@ ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent,
     trial.lookup = KernelLookup::linear;
   if (trial.oversampling == 0 &&
       (trial.lookup == KernelLookup::nearest || trial.lookup == KernelLookup::linear))
-    trial.oversampling = most_oversampling;
+    trial.oversampling = max_oversampling;
   const std::vector<GridChoice> grids = grid_choices(trial, request, model, tolerance);
 
-  double least_error = std::numeric_limits<double>::infinity();
+  double min_error = std::numeric_limits<double>::infinity();
   for (const GridChoice& grid : grids) {
     for (const WPlanes& planes : layouts)
-      least_error = std::min(least_error, total_error(grid, planes, model));
+      min_error = std::min(min_error, total_error(grid, planes, model));
   }
-  if (request.by_hand() && least_error > tolerance) {
-    if (!layouts.empty() && least_error > most_error_by_hand) {
+  if (request.by_hand() && min_error > tolerance) {
+    if (!layouts.empty() && min_error > max_error_by_hand) {
       throw UsageError(
           "this kernel's taper vanishes inside the image, so it cannot be corrected; use a smaller "
           "--support or a larger --padding");
     }
-    tolerance = 1.2 * least_error;
+    tolerance = 1.2 * min_error;
   }
 
   ImagingPlan best;
@@ -186,7 +186,7 @@ ImagingPlan make_plan(const ImageGeometry& geometry, const SampleExtent& extent,
     throw UsageError(fmt::format(
         "a field this wide, with |w| up to {:.3g} wavelengths, needs more than {} w-planes; use a "
         "smaller --size or --scale, or leave out long baselines with --maxuv-l",
-        extent.max_w, most_w_planes));
+        extent.max_w, max_w_planes));
   }
   return best;
 }

@@ -51,10 +51,10 @@ std::string describe(const ImagingPlan& plan);
 
 /// What one gridder on one device can do, and at what price.
 struct CostModel {
-  double least_epsilon = 0;
+  double min_epsilon = 0;
   double rounding_error = 0;  ///< Of a grid cell, relative to the typical cell.
   double lookup_error = 0;    ///< Of a kernel tap, relative to the typical tap.
-  double most_array_bytes = std::numeric_limits<double>::infinity();
+  double max_array_bytes = std::numeric_limits<double>::infinity();
   /// Whether the transform handles a grid side well.
   std::function<bool(int)> good_length;
   /// For one adjoint, in any unit.
@@ -63,9 +63,9 @@ struct CostModel {
   std::function<double(const ImagingPlan&)> bytes;
 };
 
-inline constexpr double greatest_epsilon = 1e-2;
+inline constexpr double max_epsilon = 1e-2;
 /// The least epsilon that 32-bit floats reach.
-inline constexpr double least_single_epsilon = 1e-5;
+inline constexpr double min_single_epsilon = 1e-5;
 
 /// n − 1 at the image's corner, or at the horizon.
 double lowest_n(const ImageGeometry& geometry);
@@ -76,10 +76,10 @@ std::vector<std::pair<int, int>> padded_sizes(int width, int height,
                                               const std::function<bool(int)>& good_length);
 
 /// How many additions of like size a float takes before its rounding nears the epsilon.
-int most_additions(double epsilon);
+int max_additions(double epsilon);
 
 /// Throws UsageError for an epsilon out of reach.
-void check_epsilon(double epsilon, double least_epsilon);
+void check_epsilon(double epsilon, double min_epsilon);
 
 /// The cheapest plan whose predicted error, at the worst place in the image, is within `epsilon`.
 /// Where the request rules that out, it is the cheapest of those that come about as near as any.

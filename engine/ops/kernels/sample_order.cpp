@@ -50,7 +50,7 @@ std::vector<ChannelRun> find_runs(const SampleChunk& chunk, std::uint32_t chunk_
       const bool kept = weights[i] > 0;
       const bool ends = (next == i) | (addresses[next] != addresses[i]) |
                         (tiles[next] != tiles[i]) | (weights[next] == 0) |
-                        (count + 1 == most_run_samples);
+                        (count + 1 == max_run_samples);
       runs[used] = {addresses[i],
                     static_cast<std::uint8_t>(tiles[i]),
                     static_cast<std::uint8_t>(tiles[i] >> 8),

@@ -10,7 +10,7 @@ namespace uvsplat {
 
 inline constexpr int tile_bits = 9;
 inline constexpr int tile_pixels = 1 << tile_bits;
-inline constexpr int most_run_samples = 64;
+inline constexpr int max_run_samples = 64;
 
 /// Where a sample's kernel starts, in pixels, and its slab of w, with the fractions beyond them.
 struct Placement {

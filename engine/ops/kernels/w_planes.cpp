@@ -13,8 +13,8 @@
 namespace uvsplat {
 namespace {
 
-constexpr int most_interpolated = 16;
-constexpr int most_kernel_support = 15;
+constexpr int max_interpolated = 16;
+constexpr int max_kernel_support = 15;
 
 double chebyshev_node(int index, int count) {
   return -std::cos(pi * (index + 0.5) / count);
@@ -122,7 +122,7 @@ std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n
   const double ample = tolerance / 8;
   std::vector<WPlanes> choices;
 
-  for (int count = static_cast<int>(std::min(nyquist_slabs, 1e6)) + 1; count <= most_interpolated;
+  for (int count = static_cast<int>(std::min(nyquist_slabs, 1e6)) + 1; count <= max_interpolated;
        ++count) {
     const WPlanes planes = interpolated(base, range, count);
     if (planes.error <= tolerance) choices.push_back(planes);
@@ -132,11 +132,11 @@ std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n
 
   int last_slabs = 0;
   for (const double padding : {1.15, 1.25, 1.35, 1.5, 1.75, 2.0, 2.5}) {
-    if (nyquist_slabs * padding + most_kernel_support > most_w_planes) break;
+    if (nyquist_slabs * padding + max_kernel_support > max_w_planes) break;
     const int slabs = static_cast<int>(std::ceil(nyquist_slabs * padding));
     if (slabs == last_slabs) continue;
     last_slabs = slabs;
-    for (int support = 3; support <= most_kernel_support; ++support) {
+    for (int support = 3; support <= max_kernel_support; ++support) {
       const TunedKernel tuned = tune_kernel(support, slabs / nyquist_slabs);
       if (tuned.max_error <= tolerance) choices.push_back(convolved(base, range, slabs, tuned));
       if (tuned.max_error <= ample) break;

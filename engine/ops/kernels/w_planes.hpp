@@ -46,10 +46,10 @@ struct WPlanes {
   std::vector<std::vector<double>> tabulate_weights(int rows) const;
 };
 
-inline constexpr int most_w_planes = 16384;
+inline constexpr int max_w_planes = 16384;
 
 /// The layouts worth considering for |w| in [min_w, max_w] and n − 1 in [lowest_n, 0], each with an
-/// error within `tolerance`. There are none when it would take more than most_w_planes.
+/// error within `tolerance`. There are none when it would take more than max_w_planes.
 std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n, double tolerance);
 
 }  // namespace uvsplat

@@ -54,7 +54,7 @@ SampleBuffers::SampleBuffers(Context& gl, Programs& programs, const SampleSet& s
       runs_(sort_samples(samples, layout, context)) {
   for (const SampleChunk& chunk : samples) scales_.push_back(chunk.inverse_wavelengths());
   const gpu::DeviceLimits& limits = gl.info().limits;
-  const auto most = std::min<std::uint64_t>({most_batch_samples, limits.texel_buffer_elements,
+  const auto most = std::min<std::uint64_t>({max_batch_samples, limits.texel_buffer_elements,
                                              limits.storage_buffer_bytes / sizeof(Record)});
   batches_ = make_batches(runs_, layout, static_cast<int>(most));
   add_sprites(batches_, layout, plan.planes.touched, gl.info());

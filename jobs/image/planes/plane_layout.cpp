@@ -51,8 +51,8 @@ Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double
 void validate(const PlaneOptions& options, std::size_t products) {
   for (const auto& [name, count] : {std::pair("channels", options.channels_out),
                                     std::pair("intervals", options.intervals_out)}) {
-    require(count >= 1 && count <= most_parts_out,
-            fmt::format("--{}-out must be from 1 to {}", name, most_parts_out));
+    require(count >= 1 && count <= max_parts_out,
+            fmt::format("--{}-out must be from 1 to {}", name, max_parts_out));
   }
   require(!options.join_channels || options.channels_out > 1,
           "--join-channels has one channel to join; add --channels-out 4, say");
@@ -62,8 +62,8 @@ void validate(const PlaneOptions& options, std::size_t products) {
           "--fit-spectral-pol takes a number of terms from 1 to that of --channels-out");
   require(options.spectral_terms == 0 || options.join_channels,
           "--fit-spectral-pol fits across joined channels; add --join-channels");
-  require(options.nterms >= 1 && options.nterms <= most_taylor_terms,
-          fmt::format("--nterms must be from 1 to {}", most_taylor_terms));
+  require(options.nterms >= 1 && options.nterms <= max_taylor_terms,
+          fmt::format("--nterms must be from 1 to {}", max_taylor_terms));
   require(options.nterms == 1 || options.channels_out == 1,
           "--nterms describes the whole band; leave out --channels-out, or use --join-channels and "
           "--fit-spectral-pol in its place");

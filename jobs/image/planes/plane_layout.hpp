@@ -28,8 +28,8 @@ struct PlaneOptions {
   bool operator==(const PlaneOptions&) const = default;
 };
 
-inline constexpr int most_taylor_terms = 5;
-inline constexpr int most_parts_out = 100000;
+inline constexpr int max_taylor_terms = 5;
+inline constexpr int max_parts_out = 100000;
 
 /// Throws a UsageError that names the options which are out of range, or at odds.
 void validate(const PlaneOptions& options, std::size_t products);

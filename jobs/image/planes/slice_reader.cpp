@@ -51,9 +51,9 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
   const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
                        static_cast<double>(options.data.selection.products.size());
   // Those who share rows must take the same batches.
-  const double fitting = std::ranges::min(
-      gather_all(division.crew(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
-                                                         own_sets / std::max(bytes, 1.0))}));
+  const double fitting = std::ranges::min(gather_all(
+      division.row_team(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
+                                                  own_sets / std::max(bytes, 1.0))}));
   caches_ = fitting < 1;
   if (caches_) scratch()->expect(bytes);
   batch_slices_ = together * (caches_ || fitting >= own_sets ? sets : static_cast<int>(fitting));
@@ -126,7 +126,8 @@ std::vector<Slice> SliceReader::next_batch() {
     read_batch([] {});
   }
   const StageTimer timer(context_, "weight");
-  weight_slices(options_.weighting, geometry_, options_.planes, batch_, context_, division_.crew());
+  weight_slices(options_.weighting, geometry_, options_.planes, batch_, context_,
+                division_.row_team());
   return std::exchange(batch_, {});
 }
 

@@ -44,10 +44,10 @@ std::unique_ptr<VisibilitySource> Division::open(const ImagingOptions& options,
                                                  const SourceOpener& opener,
                                                  const RunContext& context) const {
   Selection selection = options.data.selection;
-  selection.remainders = options.epsilon < least_single_epsilon;
+  selection.remainders = options.epsilon < min_single_epsilon;
   if (opener) return opener(selection);
   auto source =
-      open_source(options.data.inputs, selection, context, {crew().rank(), crew().size()});
+      open_source(options.data.inputs, selection, context, {row_team().rank(), row_team().size()});
   if (!by_channel_) return source;
   const PlaneLayout layout(options.planes, source->numbering(), source->observation());
   const IndexRange own = channels_of(team_.rank());
@@ -67,7 +67,7 @@ std::string device_of_rank(const std::vector<gpu::DeviceInfo>& devices, int rank
 }
 
 ImagingOptions options_of_rank(ImagingOptions options, const Team& team) {
-  if (team.size() > 1 && options.epsilon < least_epsilon_in_floats)
+  if (team.size() > 1 && options.epsilon < min_epsilon_in_floats)
     throw UsageError("--mpi sums its images in floats, so it needs an --epsilon of 1e-6 or more");
   if (team.size_on_host() == 1) return options;
   if (options.memory_bytes == 0)

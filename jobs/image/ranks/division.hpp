@@ -20,7 +20,7 @@ class Division {
   Team& team() const { return team_; }
   bool by_channel() const { return by_channel_; }
   /// Those who hold the rows of this rank's slices.
-  Team& crew() const { return by_channel_ ? alone() : team_; }
+  Team& row_team() const { return by_channel_ ? alone() : team_; }
   /// The output channels that a rank works on.
   IndexRange channels_of(int rank) const;
   /// This rank's samples. Its observation and numbering are those of the whole job.

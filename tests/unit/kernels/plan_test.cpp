@@ -19,7 +19,7 @@ using test::message_of;
 using testing::HasSubstr;
 
 CostModel priced(double per_tap, double per_cell) {
-  return {.least_epsilon = 1e-5,
+  return {.min_epsilon = 1e-5,
           .rounding_error = 1e-7,
           .good_length = [](int length) { return length % 2 == 0; },
           .cost =

@@ -69,7 +69,7 @@ class RandomOptions {
 
   CleanStep step() {
     CleanStep step{one_of({"clark", "hogbom"}), clean()};
-    maybe(step.settings.most_noise_jy, real(0, 1));
+    maybe(step.settings.max_noise_jy, real(0, 1));
     if (coin()) step.mask = "/" + name();
     return step;
   }
@@ -153,7 +153,7 @@ class RandomOptions {
     if (!multiscale.enabled) return clean;
     maybe(multiscale.scales, std::vector{0.0, real(1, 9), real(10, 99)});
     maybe(multiscale.bias, real(0.1, 1));
-    maybe(multiscale.most_scales, count());
+    maybe(multiscale.max_scales, count());
     maybe(multiscale.shape, ScaleShape::gaussian);
     return clean;
   }
