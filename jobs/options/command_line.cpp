@@ -20,10 +20,10 @@ std::string image_command_line(const ImagingOptions& options) {
     line += " --" + flag->name;
     if (flag->takes) {
       for (const std::string& word : to_words(text, 1, text.size()))
-        line += " " + shell_quoted(word);
+        line += fmt::format(" {}", shell_quoted(word));
     } else if (!flag->value.empty()) {
       // A value that starts with a dash would pass for an option.
-      line += (text.starts_with('-') ? "=" : " ") + shell_quoted(text);
+      line += fmt::format("{}{}", text.starts_with('-') ? "=" : " ", shell_quoted(text));
     }
   }
   return line;

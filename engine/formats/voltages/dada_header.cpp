@@ -119,7 +119,8 @@ std::optional<double> scaled(std::optional<double> value, double unit) {
 
 /// Such as -12:03:04.000000.
 std::string sexagesimal(double value) {
-  return (value < 0 ? "-" : "") + format_sexagesimal("{:02}:{:02}:{}", std::abs(value) * 3600, 6);
+  return fmt::format("{}{}", value < 0 ? "-" : "",
+                     format_sexagesimal("{:02}:{:02}:{}", std::abs(value) * 3600, 6));
 }
 
 }  // namespace
