@@ -21,6 +21,7 @@ void update_kept(ChunkArrays<Real>& sums, const SampleSet& samples, double refer
   parallel_for(samples.size(), [&](std::size_t c) {
     const SampleChunk& chunk = samples[c];
     std::vector<Real> weights;
+    weights.reserve(chunk.channels());
     for (const double hz : chunk.frequency_hz)
       weights.push_back(reference_hz > 0 ? taylor_weight(hz, reference_hz) : 0);
     for (std::size_t i = 0; i < chunk.size();) {

@@ -202,7 +202,7 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
 }
 
 void Workbench::begin_showing(const SessionPlanes& planes, const Settings& settings) {
-  if (shown_.data != data_) shown_ = {};
+  if (shown_.data != data_) shown_ = Snapshot();
   if (!shown_.mask || shown_.options.geometry() != settings.options.geometry()) {
     shown_.mask.reset();
     if (masked_ && !masked_->empty()) masked_.reset();

@@ -13,7 +13,8 @@ constexpr std::size_t baselines_listed = 12;
 }  // namespace
 
 void Workbench::show_picture(const Request& request) {
-  shown_ = {request};
+  shown_ = Snapshot();
+  static_cast<Settings&>(shown_) = request;
   shown_.beam = data_->picture->beam;
   shown_[ImageKind::restored] = plane_of(device_, data_->picture->image);
   if (!data_->cube.empty()) shown_.planes = std::make_shared<PlaneList>(list_planes(data_->cube));

@@ -108,7 +108,7 @@ void Conventions::for_each_mixed_row(const LabelledBasis& basis,
 BlockStage Conventions::stage(const std::vector<std::string>& correlations) {
   const std::optional<LabelledBasis> basis = basis_of(correlations);
   if (!basis) return {};
-  const BlockStage scaling = sums_hands_ ? BlockStage(sum_to_mean) : BlockStage();
+  BlockStage scaling = sums_hands_ ? BlockStage(sum_to_mean) : BlockStage();
   if (!converts_feeds_) return scaling;
   return scaling.then(std::bind_front(&Conventions::convert_feeds, this, *basis));
 }

@@ -79,7 +79,7 @@ Dataset::Dataset() = default;
 Dataset::~Dataset() = default;
 
 BlockStage Dataset::corrections(CellRequest& request) {
-  const BlockStage conversion = conventions().stage(request.labels);
+  BlockStage conversion = conventions().stage(request.labels);
   if (!conversion.empty()) request.needed_correlations = request.cell_correlations;
   if (!request.subtract_model) return conversion;
   // The model is stored as the data are, so it goes first.
