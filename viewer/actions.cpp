@@ -25,7 +25,8 @@ void travel(State& state, std::vector<Edits>& from, std::vector<Edits>& to) {
 void read_again(State& state, const Selection& selection, Rereading why) {
   ImagingOptions options = state.request.options;
   // A mosaic needs another field of view than one of its pointings.
-  if (selection.mosaic != options.is_mosaic()) options.width = options.height = 0;
+  if (selection.mosaic != options.is_mosaic() && state.options.width == 0)
+    options.width = options.height = 0;
   options.data = state.samples()->source;
   options.data.selection = selection;
   options.planes = {};
@@ -87,9 +88,9 @@ void adopt(State& state, live::Request opened) {
     const Selection& read = opened.data->source.selection;
     Selection& selection = options.data.selection;
     if (why == Rereading::field) {
-      // Masks, exclusions and earlier models belong to the field that they were made for.
+      // Masks and lassos belong to the field that they were drawn on, unlike a file of exclusions.
       selection = read;
-      options.data.drawn_exclusions = {};
+      options.data.drawn_exclusions = state.opening.data.drawn_exclusions;
       request.mask = {};
       std::tie(options.width, options.height) =
           std::tie(opened.options.width, opened.options.height);
@@ -98,7 +99,12 @@ void adopt(State& state, live::Request opened) {
       options.data.drawn_exclusions.amplitude.clear();
     }
     selection.products = read.products;
-    options.continues = false;
+    options.continues = state.opening.continues &&
+                        opened.data->observation.phase_centre == state.opening_centre &&
+                        read.products == state.opening.data.selection.products;
+    if (state.opening.continues && !options.continues)
+      state.message =
+          "The models of --continue are for another field or product, so CLEAN starts afresh";
     request.data = opened.data;
     keep_valid(options.planes, read.products.size());
     request.ripple.reset();
@@ -109,6 +115,8 @@ void adopt(State& state, live::Request opened) {
   opened.resets_asked = request.resets_asked;
   if (request.colouring != live::Colouring::ripple) opened.colouring = request.colouring;
   request = std::move(opened);
+  state.opening = request.options;
+  state.opening_centre = request.data->observation.phase_centre;
   state.prefix = first ? state.options.name : "";
   if (state.prefix.empty() || state.prefix.ends_with('/'))
     state.prefix += live::default_prefix(*request.data);

@@ -68,6 +68,9 @@ struct State {
   StageLog clock;  ///< It has run since the start.
 
   live::Request request;
+  /// How these inputs were first shown, and about which centre.
+  ImagingOptions opening;
+  SkyDirection opening_centre;
   std::shared_ptr<const live::Snapshot> shown = std::make_shared<live::Snapshot>();
   live::News news;
 

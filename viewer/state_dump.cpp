@@ -26,6 +26,7 @@ Json describe(const live::Snapshot& shown) {
           {"blank", shown.blank},
           {"width", image ? image->host.geometry.width : 0},
           {"peak", image ? image->levels.maximum : 0},
+          {"noise", image ? image->levels.noise : 0},
           {"beam_rad", shown.beam ? shown.beam->major_rad : 0},
           {"points", shown.points ? shown.points->count : 0},
           {"mask_pixels", shown.mask ? std::ranges::count(shown.mask->host.pixels, 1.0F) : 0},

@@ -140,10 +140,17 @@ class Viewer {
   }
 
   void announce(const live::Saved& saved) {
+    constexpr std::size_t max_named = 4;
     std::vector<std::string> names(saved.files.begin(), saved.files.end());
+    if (names.size() > max_named && !saved.notices.empty()) {
+      names.resize(max_named);
+      names.back() = fmt::format("and {} more", saved.files.size() + 1 - max_named);
+    }
     const std::string files = fmt::format("{}", fmt::join(names, ", "));
+    state_.error.clear();
     if (saved.command.empty()) {
       state_.message = "Saved " + files;
+      for (const std::string& notice : saved.notices) state_.message += ". " + notice;
       return;
     }
     state_.command = saved.command;

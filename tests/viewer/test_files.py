@@ -17,6 +17,11 @@ def run(environment, folder, *words):
                           capture_output=True, timeout=300)
 
 
+def copied_command(viewer):
+    viewer.key("ctrl+c")
+    return viewer.settle(lambda state: state["message"].startswith("Copied"))["command"]
+
+
 def test_a_bad_file_leaves_the_work_on_screen(view, two, tmp_path):
     (tmp_path / "notes.txt").write_text("not visibilities\n")
     viewer = view(two, "--size 64 --scale 1asec --niter 20")
@@ -60,12 +65,13 @@ def test_opening_by_drop_and_by_name(view, desktop, two, tmp_path):
     assert state["shown"]["samples"] == 16848
 
 
-def write_two_fields(source, target, second_ra=151):
-    """Gives every third row to a second field."""
+def write_two_fields(source, target, second_ra=151, in_turn=False):
+    """Gives every third row, or the last third of them, to a second field."""
     with fits.open(source) as file:
         old = file[0].data
         values = [old.field(i) for i in range(len(old.parnames))]
-        values.append(1 + (np.arange(len(old)) % 3 == 0))
+        rows = np.arange(len(old))
+        values.append(1 + (rows >= 2 * len(old) // 3 if in_turn else rows % 3 == 0))
         groups = fits.GroupsHDU(fits.GroupData(old.data, parnames=[*old.parnames, "SOURCE"],
                                                pardata=values, bitpix=-64))
         groups.header.extend(card for card in file[0].header.cards
@@ -114,13 +120,58 @@ def test_it_takes_every_option_of_image(tmp_path):
 
 
 def test_a_mosaic_is_that_of_the_command(view, two, repeat, tmp_path):
-    write_two_fields(two, tmp_path / "fields.uvfits", second_ra=150.01)
-    viewer = view("fields.uvfits", "--size 64 --scale 1asec --niter 20 --gridder cpu")
+    write_two_fields(two, tmp_path / "fields.uvfits", second_ra=150.01, in_turn=True)
+    viewer = view("fields.uvfits", "--size 256 --scale 1.4asec --niter 20 --gridder cpu")
     viewer.settle()
     viewer.choose("field", "mosaic of all")
-    assert viewer.settle(lambda state: state["shown"]["field"] == "all")["shown"]["width"] > 64
-    assert viewer.state["shown"]["samples"] == 16848
+    shown = viewer.settle(lambda state: state["shown"]["field"] == "all")["shown"]
+    assert shown["samples"] == 16848
     assert "--field all" in repeat(viewer, ["dirty", "image", "beam"])
+    image, beam = (fits.getdata(tmp_path / f"out-{kind}.fits") for kind in ("image", "beam"))
+    assert (beam < 0.1).mean() > 0.4
+    inside = image[beam >= 0.1]
+    assert shown["noise"] == pytest.approx(1.4826 * np.median(abs(inside - np.median(inside))),
+                                           rel=0.05)
+
+    # Without the second field, the command alone would choose another centre.
+    viewer.click("time", (0.6, 0.5))
+    assert viewer.settle()["shown"]["samples"] < 16848 * 2 // 3
+    assert "--shift" in repeat(viewer, [])
+    saved, again = (fits.open(tmp_path / f"{name}-dirty.fits")[0] for name in ("out", "again"))
+    assert saved.header["CRVAL1"] == pytest.approx(again.header["CRVAL1"], abs=1e-9)
+    assert np.abs(saved.data - again.data).max() < 1e-3 * saved.data.max()
+
+
+def test_another_field_drops_the_mask_and_keeps_what_files_said(view, desktop, two, tmp_path):
+    write_two_fields(two, tmp_path / "fields.uvfits")
+    (tmp_path / "corner.reg").write_text("image\ncircle(8,8,5)\n")
+    (tmp_path / "bad.txt").write_text("baseline 0 2\nbaseline 0 1\n")
+    words = "--field 0 --size 64 --scale 1asec --gridder cpu --exclusions bad.txt --niter 20"
+    made = run(desktop.environment, tmp_path, "image", "fields.uvfits", "--name", "out",
+               *words.split())
+    assert made.returncode == 0, made.stderr
+    viewer = view("fields.uvfits", words + " --continue --fits-mask corner.reg")
+    first = viewer.settle()["shown"]
+    viewer.choose("field", "1 b")
+    other = viewer.settle(lambda state: state["shown"]["field"] == "1")
+    assert "--continue" in other["message"]
+    assert other["shown"]["samples"] == 16848 // 3 - 12 * 4
+    assert "mask" not in copied_command(viewer)
+
+    viewer.choose("field", "0 a")
+    assert viewer.settle(lambda state: state["shown"]["field"] == "0")["shown"]["samples"] == (
+        first["samples"]) == 16848 * 2 // 3 - 12 * 4
+    assert "--continue" in copied_command(viewer)
+
+
+def test_saving_says_what_it_removes(view, two, repeat):
+    viewer = view(two, "--size 64 --scale 1asec --gridder cpu --niter 20")
+    repeat(viewer, ["model"])
+    viewer.key("x")
+    viewer.settle()
+    viewer.key("ctrl+s")
+    viewer.click("save.Images")
+    assert "out-model.fits" in viewer.settle(lambda state: "Removed" in state["message"])["message"]
 
 
 def test_a_screenshot_comes_with_the_outputs_that_options_ask_for(desktop, two, tmp_path):

@@ -5,7 +5,7 @@
 
 namespace uvsplat::live {
 
-SharedPlane plane_of(gpu::Device& device, HostImage image) {
+SharedPlane plane_of(gpu::Device& device, HostImage image, std::optional<double> noise) {
   const std::size_t width = image.geometry.width;
   const std::size_t row_bytes =
       gpu::groups_for(width * sizeof(float), gpu::binding_alignment) * gpu::binding_alignment;
@@ -19,6 +19,7 @@ SharedPlane plane_of(gpu::Device& device, HostImage image) {
   });
   plane.host = std::move(image);
   plane.levels = measure_levels(plane.host);
+  plane.levels.noise = noise.value_or(plane.levels.noise);
   plane.buffer.hand_over();
   return std::make_shared<const Plane>(std::move(plane));
 }

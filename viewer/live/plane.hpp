@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "engine/gpu/buffer.hpp"
 #include "engine/plot/image_levels.hpp"
@@ -21,6 +22,7 @@ struct Plane {
 
 using SharedPlane = std::shared_ptr<const Plane>;
 
-SharedPlane plane_of(gpu::Device& device, HostImage image);
+/// `noise` takes the place of the one that would be measured.
+SharedPlane plane_of(gpu::Device& device, HostImage image, std::optional<double> noise = {});
 
 }  // namespace uvsplat::live

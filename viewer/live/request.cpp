@@ -60,6 +60,12 @@ ImagingOptions Settings::as_imaged() const {
   // Only its operator takes new weights without a new plan.
   if (imaged.method.w == WMethod::automatic && !imaged.has_effects())
     imaged.method.w = WMethod::stacking;
+  // The window has no switch for these two, so they give way to what is chosen there.
+  const std::vector<Product>& products = imaged.data.selection.products;
+  const PlaneOptions& planes = imaged.planes;
+  if (products.size() > 1 || planes.nterms > 1 || imaged.has_effects()) imaged.compress = false;
+  if (products.front() != Product::i || (planes.channels_out > 1 && !planes.join_channels))
+    imaged.save_source_list = false;
   return imaged;
 }
 
@@ -87,7 +93,7 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
 
   if (!options.data.exclusions.empty())
     options.data.drawn_exclusions = read_exclusions(std::exchange(options.data.exclusions, {}));
-  const ImageGeometry geometry = starting_geometry(open, options, context);
+  const ImageGeometry geometry = starting_geometry(open, request.as_imaged(), context);
   std::tie(options.width, options.height, options.scale_rad) =
       std::tie(geometry.width, geometry.height, geometry.scale_rad);
   if (!options.mask.empty()) {

@@ -25,6 +25,9 @@ class Saver {
     if (request.kind != SaveKind::command || !options_.continues) options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
       options_.name += default_prefix(data_);
+    // A mosaic is centred on the fields that are selected, and a cut may leave out whole ones.
+    if (options_.is_mosaic() && options_.data.selection != data_.source.selection)
+      options_.data.shift = data_.observation.phase_centre;
     static_cast<CleanOptions&>(options_) = {};
     if (steps_.empty()) options_.clean.niter = 0;
     options_.make_psf = !options_.deconvolves();
@@ -48,6 +51,7 @@ class Saver {
     for (const CleanStep& step : session_.script().steps()) inputs.push_back(step.mask);
     for (const StepTaken& taken : steps_) inputs.push_back(taken.step.mask);
     const ImagingReport report = write_session(session_, options_, inputs, delivery, context);
+    if (delivery.writes_files) tell_of_models(context);
     Saved saved{report.outputs};
     if (request_.report.empty()) return saved;
     StageLog times = request_.clock;
@@ -87,6 +91,14 @@ class Saver {
   }
 
  private:
+  void tell_of_models(const RunContext& context) const {
+    if (options_.update_model) context.warning("The model is now in MODEL_DATA");
+    if (shown_.options.update_model && !options_.update_model)
+      context.warning("There is no model yet, so MODEL_DATA is as it was");
+    if (shown_.options.save_source_list && !options_.save_source_list)
+      context.warning("A source list needs a model of Stokes I, with any channels joined");
+  }
+
   /// Plain options say it where they can. The thermal noise comes from neighbouring samples, and a
   /// reader that skips times or channels pairs them differently, so then it must be written down.
   /// A steps file has one bound for all planes, so where each had its own, plain options come

@@ -19,7 +19,8 @@ struct SaveRequest {
 
 struct Saved {
   std::vector<std::filesystem::path> files;
-  std::string command;  ///< For SaveKind::command.
+  std::string command;               ///< For SaveKind::command.
+  std::vector<std::string> notices;  ///< Such as which files were removed.
 };
 
 /// Writes the files of one kind. A command comes with the files that it reads, named by their

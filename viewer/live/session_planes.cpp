@@ -47,8 +47,26 @@ SharedPlane SessionPlanes::plane(PlaneId id, ImageRole role) {
   const auto found = finished_.find({role, id});
   if (found == finished_.end() || (of_clean && !session_.cleaner())) return nullptr;
   SharedPlane plane = found->second.shown.lock();
-  if (!plane) found->second.shown = plane = plane_of(device_, found->second.image);
+  if (!plane)
+    found->second.shown = plane =
+        plane_of(device_, found->second.image, noise_in_beam(found->second));
   return plane;
+}
+
+/// An apparent image fades outside the primary beam's limit, and would seem quieter than it is.
+std::optional<double> SessionPlanes::noise_in_beam(const Finished& finished) const {
+  const auto [interval, channel, product, term] = finished.label.id;
+  const ImageRole role = finished.label.role;
+  const auto primary = finished_.find({ImageRole::beam, {interval, channel, product}});
+  if (primary == finished_.end() ||
+      (role != ImageRole::dirty && role != ImageRole::residual && role != ImageRole::image))
+    return {};
+  HostImage inside = finished.image;
+  for (std::size_t i = 0; i < inside.pixels.size(); ++i) {
+    if (primary->second.image.pixels[i] < session_.options().beam_limit)
+      inside.pixels[i] = std::numeric_limits<float>::quiet_NaN();
+  }
+  return measure_levels(inside).noise;
 }
 
 const std::optional<Beam>& SessionPlanes::beam(PlaneId id) const {

@@ -39,6 +39,7 @@ class SessionPlanes {
   };
 
   void take(const PlaneLabel& label, const HostImage& image);
+  std::optional<double> noise_in_beam(const Finished& finished) const;
   /// Those that have samples in the plane.
   std::vector<SliceImager*> slices_in(PlaneId id) const;
   ChunkValues from_each_slice(PlaneId id, const std::function<ChunkValues(SliceImager&)>& predict);

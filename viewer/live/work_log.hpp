@@ -7,7 +7,7 @@
 
 namespace uvsplat::live {
 
-/// Keeps what one piece of work reports: its warnings, and the time of each stage.
+/// Keeps what one piece of work reports: its messages, and the time of each stage.
 class WorkLog final : public Observer {
  public:
   using Progress = std::function<void(std::string_view task, double fraction)>;
@@ -16,6 +16,7 @@ class WorkLog final : public Observer {
   WorkLog(Progress progress, std::function<double()> device_clock)
       : progress_(std::move(progress)), device_clock_(std::move(device_clock)) {}
 
+  void notice(std::string_view message) override { notices.emplace_back(message); }
   void warning(std::string_view message) override {
     if (std::ranges::count(warnings, message) == 0) warnings.emplace_back(message);
   }
@@ -30,6 +31,7 @@ class WorkLog final : public Observer {
     if (!std::exchange(planning_, stage == "plan") && planning_) ++plans;
   }
 
+  std::vector<std::string> notices;
   std::vector<std::string> warnings;
   std::vector<StageTime> times;
   int plans = 0;

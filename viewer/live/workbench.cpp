@@ -54,7 +54,9 @@ Task Workbench::next_task(const Request& request) const {
   if (std::pair(request.plane, request.corrected) != chosen_) return Task::plane;
   if (request.data->picture) return Task::none;
   if (request.mask != masked_) return Task::mask;
-  if (request.options != updated_) return Task::options;
+  const HostImage* mask = shown_.mask ? &shown_.mask->host : nullptr;
+  if (request.options != updated_ || mask != full_->session().options().drawn_mask.get())
+    return Task::options;
   if (request.resets_asked != resets_done_) return Task::reset;
   if (request.ripple != traced_) return Task::ripple;
   if (request.colouring != coloured_) return Task::points;
@@ -219,7 +221,7 @@ void Workbench::begin_showing(const SessionPlanes& planes, const Settings& setti
   shown_.counts = report.counts;
   shown_.plan = fmt::format("{}; {}", report.method.description, report.device);
   if (report.verification)
-    shown_.plan += fmt::format("; off the direct sum by {:.2g}", report.verification->error);
+    shown_.plan.insert(0, fmt::format("Verified to {:.2g}. ", report.verification->error));
 }
 
 void Workbench::show_images(SessionPlanes& planes) {
@@ -264,7 +266,12 @@ Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog
     throw;
   }
   publish_(shown_);
-  return save_work(wanted, shown_, full_->session(), context);
+  log.notices.clear();
+  log.warnings.clear();
+  Saved saved = save_work(wanted, shown_, full_->session(), context);
+  saved.notices = log.warnings;
+  saved.notices.insert(saved.notices.end(), log.notices.begin(), log.notices.end());
+  return saved;
 }
 
 }  // namespace uvsplat::live

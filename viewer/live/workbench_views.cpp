@@ -68,7 +68,6 @@ void Workbench::take_options(const Settings& settings, const RunContext& context
 }
 
 void Workbench::make_mask(const MaskDrawing& drawing) {
-  if (shown_.mask || !drawing.empty()) updated_.reset();
   shown_.mask.reset();
   if (!drawing.empty())
     shown_.mask = plane_of(device_, rasterize(drawing, shown_.options.geometry()));

@@ -55,9 +55,9 @@ void image_section(State& state) {
   scale_row(state.request.options, state.samples()->extent.max_uv);
   gridder_row(state);
   if (state.request.options.has_effects()) {
-    row("Beam");
-    checkbox("corrected", "Correct for it", "Show the restored image divided by the primary beam",
-             state.request.corrected);
+    row("Dish beam");
+    checkbox("corrected", "Correct the image",
+             "Show the restored image divided by the primary beam", state.request.corrected);
   }
   row("");
   if (button("compare", "Compare gridders", "Race them all on these data", false, share_of_row(1)))

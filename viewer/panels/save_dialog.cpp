@@ -5,7 +5,11 @@ namespace uvsplat::viewer {
 void save_dialog(State& state) {
   row("Prefix");
   text_field("save.prefix", state.prefix);
-  note("The prefix may include a folder. Files of the same name are replaced, but never the data.");
+  note(state.request.options.update_model
+           ? "The prefix may include a folder. Files of the same name are replaced. Images also "
+             "writes the model into the data's MODEL_DATA column."
+           : "The prefix may include a folder. Files of the same name are replaced, but never the "
+             "data.");
   if (state.samples() && state.request.options.has_planes() &&
       state.request.options.planes.nterms == 1)
     checkbox("save.cube", "As cubes",

@@ -12,8 +12,10 @@ std::string describe_data(const live::Snapshot& shown) {
   if (data == nullptr) return {};
   if (data->picture) return data->name;
   const std::string samples = shown.share < 1 ? "" : with_commas(shown.counts.kept) + " samples";
-  return join_captions({data->name, printable(trimmed(data->observation.object)),
-                        observation_caption(data->observation), samples});
+  return join_captions(
+      {data->name,
+       shown.options.is_mosaic() ? "mosaic" : printable(trimmed(data->observation.object)),
+       observation_caption(data->observation), samples});
 }
 
 }  // namespace
