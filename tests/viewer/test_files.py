@@ -145,7 +145,7 @@ def test_a_mosaic_is_that_of_the_command(view, two, repeat, tmp_path):
 def test_another_field_drops_the_mask_and_keeps_what_files_said(view, desktop, two, tmp_path):
     write_two_fields(two, tmp_path / "fields.uvfits")
     (tmp_path / "corner.reg").write_text("image\ncircle(8,8,5)\n")
-    (tmp_path / "bad.txt").write_text("baseline 0 2\nbaseline 0 1\n")
+    (tmp_path / "bad.txt").write_text("uvsplat exclusions 1\nbaseline 0 2\nbaseline 0 1\n")
     words = "--field 0 --size 64 --scale 1asec --gridder cpu --exclusions bad.txt --niter 20"
     made = run(desktop.environment, tmp_path, "image", "fields.uvfits", "--name", "out",
                *words.split())
