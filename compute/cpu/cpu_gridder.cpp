@@ -60,11 +60,11 @@ class CpuGridder final : public Gridder {
   }
 
   void select(const Values& values) override {
-    // The last sum goes before the next one takes its memory.
-    inputs_.values = {};
     inputs_.values = {values, inputs_.samples};
     inputs_.with_psf = false;
   }
+
+  void deselect() override { inputs_.values = {}; }
 
   bool grids_psf_alongside() const override { return true; }
   void select_data_and_ones() override {

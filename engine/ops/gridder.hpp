@@ -57,6 +57,8 @@ class Gridder {
   /// Chooses what grid() spreads, weighted and divided by the sum of the weights. They must last
   /// until the last grid().
   virtual void select(const Values& values) = 0;
+  /// Frees what select() has worked out, once that is gridded.
+  virtual void deselect() {}
   /// Whether select_data_and_ones() has grid() put the data in the first half of the slots, and the
   /// ones in the second.
   virtual bool grids_psf_alongside() const { return false; }

@@ -1,6 +1,7 @@
 #include "engine/ops/values.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "engine/core/parallel.hpp"
 
@@ -14,37 +15,52 @@ const ChunkArrays<Real>* host_chunks(const ValueArray* array) {
   return host ? &host->chunks : nullptr;
 }
 
-/// Calls change(element of `sums`, chunk's number, index, x) for each sample that is kept.
-template <class Real, class Change>
-void update_kept(ChunkArrays<Real>& sums, const SampleSet& samples, double reference_hz,
-                 Change&& change) {
-  parallel_for(samples.size(), [&](std::size_t c) {
-    const SampleChunk& chunk = samples[c];
-    std::vector<Real> weights;
-    weights.reserve(chunk.channels());
-    for (const double hz : chunk.frequency_hz)
-      weights.push_back(reference_hz > 0 ? taylor_weight(hz, reference_hz) : 0);
-    for (std::size_t i = 0; i < chunk.size();) {
-      for (const Real x : weights) {
-        if (chunk.weight[i] > 0) change(sums[c][i], c, i, x);
-        ++i;
-      }
-    }
-  });
-}
-
-template <class Real>
-void fill_with_zeros(ChunkArrays<Real>& chunks, const SampleSet& samples) {
-  chunks.resize(samples.size());
-  parallel_for(samples.size(), [&](std::size_t c) { chunks[c].assign(samples[c].size(), {}); });
-}
-
 }  // namespace
+
+/// One term's numbers on the host.
+template <class Real>
+class HostTerm {
+ public:
+  explicit HostTerm(const Values::Term& term)
+      : term_(term), in_place_(host_chunks<Real>(term.array.get())) {
+    if (term.array && !in_place_) copy_ = term.array->download();
+  }
+
+  /// Adds it to some samples of the chunk with this number, whose Taylor weights are `x`.
+  void add(const SampleChunk& chunk, std::size_t number, std::size_t first, const Real* x,
+           std::span<std::complex<Real>> sums) const {
+    const auto add_each = [&](auto&& value_at) {
+      const Real sign = term_.sign;
+      const auto sweep = [&](int power) {
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+          std::complex<Real> part(value_at(first + i));
+          for (int k = 0; k < power; ++k) part *= x[i];
+          sums[i] += part * sign;
+        }
+      };
+      // With a constant power, the loop becomes vector code.
+      term_.power == 0 ? sweep(0) : term_.power == 1 ? sweep(1) : sweep(term_.power);
+    };
+    const auto from = [](const auto* array) { return [array](std::size_t i) { return array[i]; }; };
+    if (in_place_) return add_each(from((*in_place_)[number].data()));
+    if (term_.array) return add_each(from(copy_[number].data()));
+    if (term_.source == Values::Source::ones) return add_each([](std::size_t) { return Real{1}; });
+    if (std::is_same_v<Real, float>) return add_each(from(chunk.value.data()));
+    add_each([&](std::size_t i) { return chunk.exact_value(i); });
+  }
+
+ private:
+  const Values::Term& term_;
+  const ChunkArrays<Real>* in_place_;
+  ChunkValues copy_;
+};
 
 template <class Real>
 void HostArray<Real>::renew(std::shared_ptr<HostArray>& array, const SampleSet& samples) {
   if (array.use_count() != 1) array = std::make_shared<HostArray>();
-  fill_with_zeros<Real>(array->chunks, samples);
+  array->chunks.resize(samples.size());
+  parallel_for(samples.size(),
+               [&](std::size_t c) { array->chunks[c].assign(samples[c].size(), {}); });
 }
 
 template <class Real>
@@ -100,24 +116,28 @@ ChunkArrays<Real> Values::download(const SampleSet& samples, int product) const 
   if constexpr (std::is_same_v<Real, float>) {
     if (own.is(Source::array)) return own.terms[0].array->download();
   }
-  ChunkArrays<Real> sums;
-  fill_with_zeros<Real>(sums, samples);
-  for (const Term& term : own.terms) {
-    const ChunkArrays<Real>* in_place = host_chunks<Real>(term.array.get());
-    const ChunkValues copy = term.array && !in_place ? term.array->download() : ChunkValues();
-    HostValues<Real> given;
-    given.ones = term.source == Source::ones;
-    const bool is_last = &term == &own.terms.back();
-    update_kept<Real>(sums, samples, reference_hz, [&](auto& sum, auto c, auto i, Real x) {
-      std::complex<Real> part = in_place     ? (*in_place)[c][i]
-                                : term.array ? std::complex<Real>(copy[c][i])
-                                             : given.at(samples[c], c, i);
-      for (int k = 0; k < term.power; ++k) part *= x;
-      sum += part * Real{term.sign};
-      for (int k = 0; is_last && k < power; ++k) sum *= x;
-    });
-  }
-  return sums;
+  const std::vector<HostTerm<Real>> parts(own.terms.begin(), own.terms.end());
+  ChunkArrays<Real> all(samples.size());
+  parallel_for(samples.size(), [&](std::size_t c) {
+    const SampleChunk& chunk = samples[c];
+    // Some whole rows at a time, which stay in the cache from one term to the next.
+    std::vector<Real> x((1023 / chunk.channels() + 1) * chunk.channels());
+    for (std::size_t i = 0; reference_hz > 0 && i < x.size(); ++i)
+      x[i] = taylor_weight(chunk.frequency_hz[i % chunk.channels()], reference_hz);
+    all[c].resize(chunk.size());
+    for (std::size_t first = 0; first < chunk.size(); first += x.size()) {
+      const std::span sums(&all[c][first], std::min(x.size(), chunk.size() - first));
+      std::ranges::fill(sums, Real{0});
+      for (const HostTerm<Real>& part : parts) part.add(chunk, c, first, x.data(), sums);
+      for (int k = 0; k < power; ++k) {
+        for (std::size_t i = 0; i < sums.size(); ++i) sums[i] *= x[i];
+      }
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        if (chunk.weight[first + i] == 0) sums[i] = 0;
+      }
+    }
+  });
+  return all;
 }
 
 template <class Real>

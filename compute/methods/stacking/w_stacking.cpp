@@ -51,6 +51,7 @@ class WStacking final : public MeasurementOperator {
         gridder_->select(values);
       });
       add_selected(together.images, false, context);
+      gridder_->deselect();
     }
   }
 
