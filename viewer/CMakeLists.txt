@@ -4,8 +4,6 @@ find_package(glm REQUIRED)
 pkg_check_modules(IMGUI REQUIRED IMPORTED_TARGET imgui=1.86)
 
 add_subdirectory(live)
-# It wraps a large header library, and only tests ask for its work.
-uvsplat_compile_with(-O0 state_dump.cpp)
 uvsplat_library(viewer
   EXCEPT live
   PUBLIC uvsplat_live

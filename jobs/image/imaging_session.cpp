@@ -158,8 +158,8 @@ void ImagingSession::weight() {
   if (options_.dry_run && !report_.gridder.empty()) return conclude();
   batch_ = reader_->next_batch();
   if (batch_.empty()) return conclude();
-  // Whoever explores may ask for it later.
-  if (script_->needs_thermal_noise() || stored_)
+  // Whoever explores may ask for it later, and beams and compression change what it is told from.
+  if (stored_ ? options_.has_effects() || options_.compress : script_->needs_thermal_noise())
     estimate_thermal_noise(batch_, context_, division_->row_team());
   if (!std::exchange(gridder_chosen_, true)) choose_gridder();
   stage_ = Stage::plan;
@@ -212,6 +212,7 @@ void ImagingSession::image() {
 void ImagingSession::begin_cleaning() {
   for (const auto& slice : slices_) {
     if (stored_) slice->keep_dirty_images();
+    if (stored_ && !options_.has_effects() && !options_.compress) slice->estimate_noise(context_);
     if (!earlier_) continue;
     earlier_->load(*slice);
     slice->update_residuals({0, static_cast<int>(slice->products())}, context_);

@@ -124,7 +124,6 @@ bool SliceImager::reload(const Slice& fresh, const PlaneLayout& layout, const Ru
   });
   slice_.summaries = fresh.summaries;
   slice_.gridded = fresh.gridded;
-  slice_.thermal_noise_jy = fresh.thermal_noise_jy;
   layout_ = &layout;
   observation_ = label(0, ImageRole::psf).observation;
   plan_->extent = extent_ = fresh.summaries.front().extent;

@@ -57,6 +57,8 @@ class SliceImager {
 
   /// The residuals become the dirty images. All the team calls it.
   void make_first_images(bool with_psfs, const RunContext& context);
+  /// For a slice that came without its thermal noise.
+  void estimate_noise(const RunContext& context) { estimate_thermal_noise({&slice_, 1}, context); }
   /// Sets the dirty images aside, so that forget_models() can go back to them.
   void keep_dirty_images();
   void forget_models();
