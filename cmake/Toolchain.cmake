@@ -27,3 +27,5 @@ target_compile_options(uvsplat_options INTERFACE
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition
   -fPIC -Wno-error=invalid-pch
   $<$<BOOL:${UVSPLAT_WERROR}>:-Werror>)
+# Without optimisation, fmt's pragma for -Og leaks out of a precompiled header, and breaks Eigen.
+target_compile_options(uvsplat_options INTERFACE "$<$<NOT:$<CONFIG:Release>>:-DFMT_GCC_PRAGMA(text)=>")
