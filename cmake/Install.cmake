@@ -10,7 +10,7 @@ install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(TARGETS uvsplat_shared EXPORT uvsplat INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-# Two headers that the lower floors use too are installed in the place of those that forward to them.
+# Two headers that the lower layers use too are installed in the place of those that forward to them.
 install(DIRECTORY bindings/include/uvsplat TYPE INCLUDE REGEX "errors.hpp|nufft.hpp" EXCLUDE)
 install(FILES engine/core/error.hpp RENAME errors.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/uvsplat")
 install(FILES compute/nufft/nufft.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/uvsplat")
