@@ -82,12 +82,15 @@ void CanvasGridder::degrid(IndexRange planes, const Grid& any_grid, const RunCon
 
 void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexRange planes,
                                 const gpu::DeviceGrid& grid, bool compensated) {
+  // A whole tile's rows of a large grid overflow a binding. They go in pairs.
+  const auto band = static_cast<int>(std::min<std::size_t>(
+      device_.limits().storage_buffer_bytes / (sizeof(Complex) * grid.pitch()) / 2 * 2,
+      tile_pixels / 2));
   for (int slot = 0; slot < products_.size() * planes.size(); ++slot) {
     const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot % planes.size()]);
     if (cells.empty()) continue;
-    // In halves, because a whole tile's rows of the largest grids overflow a binding.
-    for (int u = cells.u.begin; u < cells.u.end; u += tile_pixels / 2) {
-      const IndexRange rows{u, std::min(u + tile_pixels / 2, cells.u.end)};
+    for (int u = cells.u.begin; u < cells.u.end; u += band) {
+      const IndexRange rows{u, std::min(u + band, cells.u.end)};
       const gpu::Rectangle area = pixels_of(batch, {rows, cells.v});
       commands_.dispatch(
           {spread.resolver, {canvas_side, compensated ? 1 : 0}},

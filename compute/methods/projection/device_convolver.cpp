@@ -12,8 +12,6 @@ namespace {
 
 constexpr int tile_cells = 1024;
 static_assert(PassValues::alignment * sizeof(Complex) % gpu::binding_alignment == 0);
-/// Any so many rows of the largest grid fit one binding.
-constexpr int rows_a_flush = 256;
 /// Mesa 22 ends an invocation's loops after 65,535 turns.
 constexpr int max_degrid_taps = 1 << 15;
 
@@ -216,8 +214,11 @@ class DeviceConvolver final : public Convolver {
     const bool drawn = strategy_ == Strategy::raster;
     at.grid_pitch = grid.pitch();
     at.grid_column = grid.column(batch.cells.v.begin);
-    for (int u = batch.cells.u.begin; u < batch.cells.u.end; u += rows_a_flush) {
-      const IndexRange rows = overlap({u, u + rows_a_flush}, batch.cells.u);
+    const auto band = static_cast<int>(std::min<std::size_t>(
+        device_.limits().storage_buffer_bytes / (sizeof(Complex) * grid.pitch()),
+        batch.cells.u.size()));
+    for (int u = batch.cells.u.begin; u < batch.cells.u.end; u += band) {
+      const IndexRange rows = overlap({u, u + band}, batch.cells.u);
       at.y = u - batch.tile_u;
       commands_.dispatch({drawn ? embedded::projection_flush_texture_comp
                                 : embedded::projection_flush_buffer_comp},
