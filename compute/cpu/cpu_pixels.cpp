@@ -89,7 +89,7 @@ BlockImage CpuBackend::mean_squares(const Image& image, int side) {
   BlockImage blocks(host.geometry, side);
   parallel_blocks(host.geometry.height, side, [&](std::size_t first, std::size_t end) {
     std::vector<double> sums(blocks.columns);
-    std::vector<int> pixels(blocks.columns);
+    std::vector<double> pixels(blocks.columns);
     for (auto y = static_cast<int>(first); y < static_cast<int>(end); ++y) {
       const IndexRange sky = sky_columns(host.geometry, y);
       for (int x = sky.begin; x < sky.end; ++x) {
@@ -101,7 +101,7 @@ BlockImage CpuBackend::mean_squares(const Image& image, int side) {
     }
     const int row = static_cast<int>(first) / side;
     for (int column = 0; column < blocks.columns; ++column)
-      blocks.at(column, row) = static_cast<float>(sums[column] / std::max(pixels[column], 1));
+      blocks.at(column, row) = static_cast<float>(sums[column] / std::max(pixels[column], 1.0));
   });
   return blocks;
 }

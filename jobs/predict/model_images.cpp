@@ -112,13 +112,16 @@ void ModelImages::fit(const SampleExtent& samples, double term_cost) {
   spreader_ = PointSpreader::plan(reach_.x, reach_.y, samples, options_.epsilon);
   const double terms = term_cost * max_points_ * static_cast<double>(samples.count);
   constexpr double terms_per_pixel = 16;
-  if (spreader_ && terms_per_pixel * static_cast<double>(spreader_->geometry().pixels()) < terms) {
+  constexpr double max_terms = 3e11;
+  // A grid of more pixels takes tens of gigabytes, so only a sum that is refused gives way to it.
+  constexpr double many_pixels = 1 << 30;
+  const double pixels = spreader_ ? static_cast<double>(spreader_->geometry().pixels()) : 0;
+  if (spreader_ && terms > (pixels > many_pixels ? max_terms : terms_per_pixel * pixels)) {
     geometry_ = spreader_->geometry();
     context_.notice(fmt::format("Resampling the model on {} x {} pixels of {}", geometry_.width,
                                 geometry_.height, format_angle(geometry_.scale_rad)));
     return;
   }
-  constexpr double max_terms = 3e11;
   if (terms > max_terms && !options_.force) {
     throw UsageError(fmt::format(
         "no grid holds this model at the data's resolution, and summing its {:.0f} pixels for {} "

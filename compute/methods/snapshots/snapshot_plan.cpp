@@ -15,6 +15,8 @@ namespace uvsplat {
 namespace {
 
 constexpr int max_terms = 64;
+/// The samples of a larger one might span more tiles than a device's gridder sorts.
+constexpr int max_canvas_side = 131072;
 constexpr double nominal_step_rad = 1e-7;
 constexpr std::size_t surveyed_rows = 20000;
 /// Nanoseconds on the host, for each term: of a pixel's reprojection, and of a sample's factor.
@@ -171,7 +173,7 @@ SnapshotPlan make_snapshot_plan(const ImageGeometry& geometry, const SampleSet& 
     if (terms == 0) continue;
     flat.count = extent.count / trial.snapshots.size();
     const ImageGeometry canvas = canvas_for(trial);
-    if (std::max(canvas.width, canvas.height) > 4 * max_image_side) continue;
+    if (std::max(canvas.width, canvas.height) > max_canvas_side) continue;
     trial.canvas = make_plan(canvas, flat, canvas_share * epsilon, model, request);
     trial.cost = terms * (model.cost(trial.canvas) + pixel_ns * pixels +
                           sample_ns * static_cast<double>(flat.count)) +

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 
 namespace uvsplat {
@@ -102,6 +103,12 @@ Binning::Binning(const ImagingPlan& plan, int cells_per_pixel, int pixels_per_bi
   // The dense core goes in the middle of a tile, and every pixel's number is positive.
   const double reach = std::max(plan.span_u(), plan.span_v()) / (2 * pixel_cells) + 1;
   origin_pixel = static_cast<int>(std::lround(reach / tile_pixels)) * tile_pixels + tile_pixels / 2;
+  // A run numbers its tile in a byte for each axis.
+  if (origin_pixel + reach >= 256 * tile_pixels) {
+    throw UsageError(
+        "the samples span more cells than this gridder can sort; use a smaller --padding, or "
+        "--gridder cpu");
+  }
   const double start = origin_pixel + plan.kernel.start(0) / pixel_cells;
   origin = {start, start, -plan.planes.min_w * plan.planes.slabs_per_w};
 }
