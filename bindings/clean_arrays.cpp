@@ -7,10 +7,12 @@
 #include "bindings/arguments.hpp"
 #include "bindings/monitor_observer.hpp"
 #include "compute/gridder_choice.hpp"
+#include "compute/vulkan_limit.hpp"
 #include "engine/clean/cotton_schwab.hpp"
 #include "engine/clean/minor/convolver.hpp"
 #include "engine/clean/restore.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "jobs/options/imaging_flags.hpp"
 #include "jobs/options/set_flags.hpp"
 
@@ -45,12 +47,21 @@ ImagingOptions parse_options(const Options& options) {
   return parsed;
 }
 
+std::string gridder_for(const ImageGeometry& geometry, const std::string& wanted) {
+  if (fits_vulkan(geometry)) return wanted;
+  if (lower_case(wanted) == automatic_gridder) return "cpu";
+  if (!find_gridder(wanted).uses_vulkan()) return wanted;
+  throw ResourceError(fmt::format("dirty needs {}; use the gridder cpu", beyond_vulkan));
+}
+
 void normalise(HostImage& dirty, HostImage& psf) {
   const auto largest = [](std::string_view name, const HostImage& image) {
     return largest_magnitude(name, image.pixels.size(),
                              [&](std::size_t i) { return std::abs(image.pixels[i]); });
   };
   if (dirty.pixels.empty()) throw UsageError("dirty has no pixels");
+  if (std::max(dirty.geometry.width, dirty.geometry.height) > max_image_side)
+    throw UsageError(fmt::format("dirty has a side of more than {} pixels", max_image_side));
   if (psf.geometry.width < dirty.geometry.width || psf.geometry.height < dirty.geometry.height)
     throw UsageError("psf is smaller than dirty; make it as large, or better twice as large");
   largest("dirty", dirty);
@@ -77,7 +88,8 @@ CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const
   MonitorObserver observer(monitor);
   const RunContext context = observer.context();
 
-  const GridderChoice choice = start_gridder(parsed.gridder, parsed.device, parsed.epsilon);
+  const GridderChoice choice =
+      start_gridder(gridder_for(geometry, parsed.gridder), parsed.device, parsed.epsilon);
   Backend& backend = *choice.backend;
   const auto uploaded = [&](const HostImage& pixels) {
     auto image = backend.make_image(geometry);

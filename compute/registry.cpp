@@ -16,6 +16,7 @@
 #include "compute/vulkan/clean/deconvolvers.hpp"
 #include "compute/vulkan/clean/minor_primitives.hpp"
 #include "compute/vulkan/fourier/vulkan_transform.hpp"
+#include "compute/vulkan_limit.hpp"
 #include "engine/clean/minor/general_clean.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -243,6 +244,8 @@ ImageStatistics image_statistics(const HostImage& image) {
 
 std::string oversized_array(const ImagingPlan& plan, const CostModel& model,
                             const Backend& backend) {
+  if (dynamic_cast<const VulkanBackend*>(&backend) && !fits_vulkan(plan.geometry))
+    return std::string(beyond_vulkan);
   const double largest_array = std::max(
       static_cast<double>(sizeof(float) * plan.geometry.pixels()),
       sizeof(Complex) * plan.span_u() * std::max<double>(plan.span_v(), plan.geometry.height));

@@ -136,9 +136,11 @@ void ImagingSession::read() {
       choice_ = starting_.get();
   });
   if (starting_.valid()) choice_ = starting_.get();
-  check_room_for_pixels(options_, geometry_, budget_);
+  check_room_for_pixels(options_, geometry_, budget_, reader_->summary().extent);
   for (const CleanStep& step : script_->steps()) script_->mask_of(step, geometry_);
   budget_.images = images_in_memory();
+  // A rank makes its share beside the sum. While cleaning, the working images leave room for that.
+  if (division_->row_team().size() > 1 && !options_.deconvolves()) ++budget_.images;
   report_.counts = reader_->summary().counts;
   report_.plan.geometry = geometry_;
   report_.ranks = team_.size();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compute/vulkan_limit.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
@@ -94,7 +95,8 @@ Needs needs_of(std::span<const std::unique_ptr<SliceImager>> slices, const Memor
     count(kept, samples * products);
     // A part has images of its own, but is not in memory together with a minor cycle's.
     const int idle = imaging.workload.passes > 1 ? working_images : 0;
-    if (streams) images = budget.images - idle + static_cast<int>(products + 1) * imaging.terms;
+    const int of_part = std::min(static_cast<int>(products + 1) * imaging.terms, budget.images);
+    if (streams) images = budget.images - idle + of_part;
   }
   // Taylor terms keep a prediction for each term, and their sum or weights, one product at a time.
   const double for_terms =
@@ -149,6 +151,20 @@ bool loads_driver(std::string_view name, const gpu::DeviceOptions& device) {
   return find_gridder(name).uses_device();
 }
 
+/// The grid of doubles that weighting counts the samples in, over half of the uv plane. It is
+/// freed before the first image is made.
+double density_grid_bytes(const Weighting& weighting, const ImageGeometry& geometry,
+                          const SampleExtent& extent) {
+  if (weighting.scheme == WeightScheme::natural) return 0;
+  constexpr double padding = 1.2;
+  const auto cells = [&](double wavelengths, int side) {
+    return std::min(wavelengths * geometry.scale_rad, 0.5) * padding * side;
+  };
+  const double copies = weighting.cell_rules ? 2 : 1;
+  return copies * sizeof(double) * 2 * cells(extent.max_u, geometry.width) *
+         cells(extent.max_v, geometry.height);
+}
+
 }  // namespace
 
 int images_held(const ImagingOptions& options, std::size_t slices, bool multiscale) {
@@ -157,7 +173,12 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   const int means = planes.channels_out > 1 ? (options.deconvolves() ? 3 : 1) * products + 1 : 0;
   // For each plane a beam and its inverse, and then a mask and the copies that they multiply.
   const int beams = options.has_effects() ? (2 * static_cast<int>(slices) + 2) * products + 2 : 0;
-  if (!options.deconvolves()) return products + 1 + means + beams;
+  if (!options.deconvolves()) {
+    const int floats_in_pixel = options.epsilon < min_single_epsilon ? 2 : 1;
+    // A blank plane is written from a copy, which takes the place of any PSF.
+    const int extra = options.makes_psf() || options.has_planes() ? 1 : 0;
+    return (products + extra) * floats_in_pixel + means + beams;
+  }
   // A residual, a model and the best model for each plane, and the PSFs.
   const int in_slice = 3 * products * planes.nterms + 2 * planes.nterms - 1;
   const bool convolves = multiscale || slices > 1 || planes.join_polarizations || planes.nterms > 1;
@@ -185,14 +206,20 @@ MemoryBudget start_budget(double host_bytes, std::string& gridder, const gpu::De
 }
 
 void check_room_for_pixels(const ImagingOptions& options, const ImageGeometry& geometry,
-                           const MemoryBudget& budget) {
+                           const MemoryBudget& budget, const SampleExtent& extent) {
+  if (!fits_vulkan(geometry) && lower_case(options.gridder) != automatic_gridder &&
+      find_gridder(options.gridder).uses_vulkan()) {
+    throw ResourceError(fmt::format("{} x {} pixels need {}; use --gridder cpu", geometry.width,
+                                    geometry.height, beyond_vulkan));
+  }
   const bool joins = options.planes.join_channels && options.deconvolves();
-  const int on_host = loads_driver(options.gridder, options.device)
-                          ? 0
-                          : images_held(options, joins ? options.planes.channels_out : 1,
-                                        options.clean.multiscale.enabled);
+  int on_host = images_held(options, joins ? options.planes.channels_out : 1,
+                            options.clean.multiscale.enabled);
+  if (loads_driver(options.gridder, options.device) && fits_vulkan(geometry))
+    on_host = std::min(on_host, travelling_images);
   const double bytes =
-      budget.program_bytes + std::max(on_host, travelling_images) * bytes_of_image(geometry);
+      budget.program_bytes + std::max(on_host * bytes_of_image(geometry),
+                                      density_grid_bytes(options.weighting, geometry, extent));
   if (bytes <= budget.host_bytes) return;
   throw ResourceError(fmt::format(
       "{} x {} pixels need well over {} of memory, and --memory allows {}; use a smaller --size{}",

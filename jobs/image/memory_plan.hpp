@@ -27,9 +27,10 @@ struct MemoryBudget {
 /// leaves nothing. `auto` becomes `cpu` where a GPU's driver would leave too little.
 MemoryBudget start_budget(double host_bytes, std::string& gridder, const gpu::DeviceOptions& device,
                           int ranks, const RunContext& context);
-/// Throws ResourceError if the images alone cannot fit. It needs no samples.
+/// Throws ResourceError if the images alone cannot fit, or a named gridder cannot index them. It
+/// needs no samples, but given their extent it checks the grid that weights them too.
 void check_room_for_pixels(const ImagingOptions& options, const ImageGeometry& geometry,
-                           const MemoryBudget& budget);
+                           const MemoryBudget& budget, const SampleExtent& extent = {});
 /// What the images leave for a method's grids and tables.
 double room_for_grids(Backend& backend, const ImageGeometry& geometry, const MemoryBudget& budget);
 /// What so many bytes of grids and images on a back end take from the host.

@@ -83,6 +83,7 @@ int ImagingSession::images_in_memory() const {
   }
   // Each group holds its working images from one step to the next, and may turn to several scales.
   ImagingOptions group = options_;
+  group.make_psf = true;
   std::vector<Product>& products = group.data.selection.products;
   const int planes = layout().slices() * static_cast<int>(products.size());
   if (!options_.planes.join_polarizations) products.resize(1);

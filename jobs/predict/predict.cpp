@@ -87,6 +87,7 @@ class PredictJob {
   PredictReport run() {
     plan_targets();
     check_targets();
+    check_room_for_models();
     images_ = std::make_unique<ModelImages>(
         model_, apparent_, targets_.front().fields.front().field, options_, context_);
     for (Target& target : targets_) {
@@ -166,6 +167,19 @@ class PredictJob {
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
     check_outputs(copies, read);
+  }
+
+  /// Before any pixel is read.
+  void check_room_for_models() const {
+    for (const FitsPlanes& file : model_.files) {
+      const auto bytes = static_cast<double>(sizeof(float) * file.geometry.pixels());
+      if (options_.memory_bytes == 0 || bytes < budget_.spare_bytes()) continue;
+      throw ResourceError(fmt::format(
+          "a model of {} x {} pixels needs well over {} of memory, and --memory allows {}; allow "
+          "more",
+          file.geometry.width, file.geometry.height, format_bytes(budget_.program_bytes + bytes),
+          format_bytes(budget_.host_bytes)));
+    }
   }
 
   void read_effects() {

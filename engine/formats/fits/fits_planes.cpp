@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/fits/fits_axes.hpp"
@@ -133,6 +134,14 @@ FitsPlane FitsPlaneReader::only_plane() const {
 }
 
 HostImage FitsPlaneReader::read_as_stored(const FitsPlane& plane) const {
+  const bool reorders = order_.transposed || order_.flip_x || order_.flip_y;
+  const double bytes =
+      (reorders ? 2.0 : 1.0) * sizeof(float) * static_cast<double>(grid_.geometry.pixels());
+  if (const auto memory = static_cast<double>(host_memory_bytes()); bytes > memory) {
+    throw ResourceError(
+        fmt::format("{}: reading a plane takes {}, and this machine has {}; cut it down",
+                    path().string(), format_bytes(bytes), format_bytes(memory)));
+  }
   HostImage image(
       {static_cast<int>(shape_[0]), static_cast<int>(shape_[1]), grid_.geometry.scale_rad});
   const auto count = static_cast<LONGLONG>(image.pixels.size());
@@ -140,11 +149,16 @@ HostImage FitsPlaneReader::read_as_stored(const FitsPlane& plane) const {
   const bool floats = file_->number("BITPIX") < 0;
   int status = 0;
   int any_blank = 0;
-  fits_read_img_flt(file_->get(), 0, plane.index * count + 1, count,
-                    floats ? 0 : std::numeric_limits<float>::quiet_NaN(), image.pixels.data(),
-                    &any_blank, &status);
+  // So that no count of bytes inside cfitsio needs more than 32 bits.
+  constexpr LONGLONG max_at_once = 1 << 27;
+  for (LONGLONG first = 0; first < count; first += max_at_once) {
+    fits_read_img_flt(file_->get(), 0, plane.index * count + first + 1,
+                      std::min(count - first, max_at_once),
+                      floats ? 0 : std::numeric_limits<float>::quiet_NaN(), &image.pixels[first],
+                      &any_blank, &status);
+  }
   file_->check(status, "read its pixels");
-  if (order_.transposed || order_.flip_x || order_.flip_y) return reordered(image, order_);
+  if (reorders) return reordered(image, order_);
   return image;
 }
 
