@@ -10,3 +10,11 @@ target_precompile_headers(bench_correlate REUSE_FROM uvsplat_headers)
 add_executable(bench_search search.cpp)
 target_link_libraries(bench_search PRIVATE uvsplat_jobs PkgConfig::FFTW)
 target_precompile_headers(bench_search REUSE_FROM uvsplat_headers)
+
+add_test(NAME bench
+         COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_harness.py
+         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+set_tests_properties(bench PROPERTIES ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>")
+if(NOT UVSPLAT_MEASUREMENT_SETS)
+  set_tests_properties(bench PROPERTIES DISABLED ON)
+endif()

@@ -59,20 +59,27 @@ def errors(samples: Samples, size: int, scale: float, folder: Path) -> tuple[flo
             error(predicted, uvw, image, lmn, 1))
 
 
+def time_operators(samples: Samples, workload: Workload, ducc_python: str, repeats: int,
+                   scratch: Path, peer_forward: bool = True) -> list[float]:
+    """The seconds of our adjoint and forward, and of ducc0's. They leave their images behind."""
+    for name, array in samples._asdict().items():
+        array.tofile(scratch / name)
+    arguments = [str(scratch), str(workload.size), str(workload.scale_rad), str(THREADS)]
+    workers = ([str(PROGRAMS / "bench_operator"), *arguments],
+               [ducc_python, str(Path(__file__).with_name("ducc_operator.py")), *arguments,
+                *([] if peer_forward else ["adjoint"])])
+    rounds = [[float(word) for worker in workers
+               for word in subprocess.check_output(worker, text=True).split()]
+              for _ in range(1 + repeats)]
+    return list(np.median(rounds[1:], axis=0))
+
+
 def beside_ducc(data: Path, workload: Workload, layout: str, ducc_python: str, repeats: int,
                 scratch: Path) -> list[str]:
     samples = read(data, layout)
-    for name, array in samples._asdict().items():
-        array.tofile(scratch / name)
-    scale = np.radians(workload.scale_arcsec / 3600)
-    arguments = [str(scratch), str(workload.size), str(scale), str(THREADS)]
-    workers = ([str(PROGRAMS / "bench_operator")],
-               [ducc_python, str(Path(__file__).with_name("ducc_operator.py"))])
-    rounds = [[float(word) for worker in workers
-               for word in subprocess.check_output([*worker, *arguments], text=True).split()]
-              for _ in range(repeats)]
-    adjoint, forward, peer_adjoint, peer_forward = np.median(rounds, axis=0)
+    adjoint, forward, peer_adjoint, peer_forward = time_operators(samples, workload, ducc_python,
+                                                                  repeats, scratch)
     return [f"`{workload.name}`, {layout}",
             f"{adjoint:.2f} s", f"{peer_adjoint:.2f} s", f"{peer_adjoint / adjoint:.2f}",
             f"{forward:.2f} s", f"{peer_forward:.2f} s", f"{peer_forward / forward:.2f}",
-            "{:.0e}, {:.0e}".format(*errors(samples, workload.size, scale, scratch))]
+            "{:.0e}, {:.0e}".format(*errors(samples, workload.size, workload.scale_rad, scratch))]

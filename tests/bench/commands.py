@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any, Sequence
 
 from astropy.io import fits
 
@@ -13,7 +14,7 @@ JOBS["multiscale"] = JOBS["clean"] + " multiscale channels-out 4 join-channels"
 OPTION_NAMES = {"weight", "niter", "mgain", "auto-threshold", "size", "scale", "name", "multiscale",
                 "channels-out", "join-channels"}
 # WSClean's defaults are less exact than 1e-4.
-WSCLEAN = "wsclean -use-wgridder -no-small-inversion -no-update-model-required".split()
+EQUAL_ACCURACY = ("-use-wgridder", "-no-small-inversion")
 
 WSCLEAN_HEADINGS = ["Job", "uvsplat", "WSClean", "Speed-up", "Quality", "Seconds by stage"]
 POLARISATION_HEADINGS = ["Job", "IQUV", "Stokes I", "Cost", "Cost of gridding alone"]
@@ -33,26 +34,43 @@ def our_command(data: Path, workload: Workload, job: str, gridder: str, scratch:
             *options("--", workload, job, scratch / "ours")]
 
 
+def wsclean_command(data: Path, workload: Workload, job: str, scratch: Path,
+                    setting: Sequence[str] = EQUAL_ACCURACY) -> list[str]:
+    return ["wsclean", *setting, "-no-update-model-required", "-j", str(THREADS),
+            "-temp-dir", str(scratch), *options("-", workload, job, scratch / "peer"), str(data)]
+
+
+def read_report(scratch: Path) -> Any:
+    return json.loads((scratch / "report.json").read_text())
+
+
+def stage_times(scratch: Path) -> str:
+    """Those of the last run that took more than 2 % of it."""
+    stages = read_report(scratch)["seconds"]
+    return ", ".join(f"{name} {seconds:.2f}" for name, seconds in stages.items()
+                     if name != "total" and seconds > 0.02 * stages["total"])
+
+
+def residual_ratio(job: str, scratch: Path) -> float:
+    """Our rms over WSClean's."""
+    name = "residual.fits" if job == "clean" else "MFS-residual.fits"
+    ours, peer = (fits.getdata(scratch / f"{who}-{name}").std() for who in ("ours", "peer"))
+    return float(ours / peer)
+
+
 def beside_wsclean(data: Path, workload: Workload, job: str, gridder: str, repeats: int,
                    scratch: Path) -> list[str]:
     ours = our_command(data, workload, job, gridder, scratch)
-    peer = [*WSCLEAN, "-j", str(THREADS), "-temp-dir", str(scratch),
-            *options("-", workload, job, scratch / "peer"), str(data)]
+    peer = wsclean_command(data, workload, job, scratch)
     # These two also warm the caches, which WSClean's dirty image does as well as its cleaning.
     measure([*ours, "--verify"])
-    quality = f"error {json.loads((scratch / 'report.json').read_text())['verify']['error']:.0e}"
+    quality = f"error {read_report(scratch)['verify']['error']:.0e}"
     measure([*peer[:-1], "-niter", "0", str(data)])
     our_run, peer_run = alternate([ours, peer], repeats)
     if job != "dirty":
-        name = "residual.fits" if job == "clean" else "MFS-residual.fits"
-        rms = [fits.getdata(scratch / f"{who}-{name}").std() for who in ("ours", "peer")]
-        quality += f", residual rms {rms[0] / rms[1]:.2f} of WSClean's"
-    stages = json.loads((scratch / "report.json").read_text())["seconds"]
-    return [f"`{workload.name}`, {job}",
-            *(f"{run.seconds:.2f} s, {run.megabytes:.0f} MB" for run in (our_run, peer_run)),
-            f"{peer_run.seconds / our_run.seconds:.2f}", quality,
-            ", ".join(f"{name} {seconds:.2f}" for name, seconds in stages.items()
-                      if name != "total" and seconds > 0.02 * stages["total"])]
+        quality += f", residual rms {residual_ratio(job, scratch):.2f} of WSClean's"
+    return [f"`{workload.name}`, {job}", str(our_run), str(peer_run),
+            f"{peer_run.seconds / our_run.seconds:.2f}", quality, stage_times(scratch)]
 
 
 def scaling(workload: Workload, gridder: str, repeats: int, scratch: Path) -> list[str]:

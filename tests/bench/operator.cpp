@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "compute/cpu/cpu_backend.hpp"
-#include "compute/cpu/cpu_operator.hpp"
+#include "compute/methods/method_choice.hpp"
 #include "engine/core/parallel.hpp"
 
 namespace uvsplat {
@@ -45,17 +45,21 @@ SampleSet read_samples(const fs::path& folder) {
   return samples;
 }
 
-std::unique_ptr<MeasurementOperator> prepare(const SampleSet& samples,
+/// As the library's Operator does it.
+std::unique_ptr<MeasurementOperator> prepare(Backend& backend, const SampleSet& samples,
                                              const ImageGeometry& geometry) {
-  return cpu::make_operator(
-      make_plan(geometry, measure_extent(samples), epsilon, cpu::cost_model(epsilon)), samples, {});
+  OperatorRequest request{&find_gridder("cpu"), &backend, geometry, epsilon};
+  request.samples = {&samples};
+  request.extent = measure_extent(samples);
+  return choose_method(request).make({});
 }
 
 void run(const fs::path& folder, const ImageGeometry& geometry) {
   const SampleSet samples = read_samples(folder);
+  CpuBackend backend;
   const auto adjoint = [&] {
-    auto image = CpuBackend().make_image(geometry);
-    prepare(samples, geometry)->adjoint(Values::data(), *image, {});
+    auto image = backend.make_image(geometry);
+    prepare(backend, samples, geometry)->adjoint(Values::data(), *image, {});
     return image;
   };
   adjoint();
@@ -63,7 +67,7 @@ void run(const fs::path& folder, const ImageGeometry& geometry) {
   const auto start = Clock::now();
   const auto image = adjoint();
   const auto middle = Clock::now();
-  auto measurement = prepare(samples, geometry);
+  auto measurement = prepare(backend, samples, geometry);
   const auto predicted = measurement->forward(*image, {}).download(samples);
   measurement.reset();
   const std::chrono::duration<double> first = middle - start, second = Clock::now() - middle;

@@ -10,20 +10,26 @@ import correlate
 import fields
 import large
 import nufft
+import ratios
 import search
-from workloads import WORKLOADS, simulate, table
+from workloads import WORKLOADS, Workload, simulate, table
 
-PARTS = ("dirty", "clean", "multiscale", "polarisation", "fields", "scaling", "ducc", "nufft",
-         "large", "correlate", "search")
+DEFAULT_PARTS = ("ratios", "multiscale", "polarisation", "fields", "scaling", "ducc",
+                 "nufft", "large", "correlate", "search")
+# These two time one --gridder, and `ratios` has their rows for the usual ones.
+PARTS = (*DEFAULT_PARTS, "dirty", "clean")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=DEFAULT_PARTS)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--layouts", nargs="+", choices=arrays.LAYOUTS, default=arrays.LAYOUTS)
-    parser.add_argument("--gridder", default="cpu", help="for the whole commands")
+    parser.add_argument("--gridder", default="cpu",
+                        help="for dirty, clean, multiscale, fields and scaling")
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, after one to warm up")
+    parser.add_argument("--clean-repeats", type=int, metavar="N",
+                        help="time each clean of `ratios` only so often, with no run to warm up")
     parser.add_argument("--data", type=Path,
                         help="a folder with narrow.ms and wide.ms, in place of simulating them")
     parser.add_argument("--ducc", metavar="PYTHON", help="an interpreter that can import ducc0")
@@ -32,6 +38,17 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(arguments: argparse.Namespace, scratch: Path) -> None:
+    def data_of(workload: Workload) -> Path:
+        return simulate(workload, (arguments.data or scratch) / f"{workload.preset}.ms")
+
+    if {"ratios", "ducc"} & set(arguments.parts) and not arguments.ducc:
+        print("ducc0 is not timed: give --ducc, or install micromamba for ./dev bench to use.\n")
+    if "ratios" in arguments.parts:
+        chosen = [WORKLOADS[name] for name in arguments.workloads]
+        repeats = ratios.Repeats(arguments.repeats, arguments.clean_repeats)
+        print(ratios.tables([row for workload in chosen
+                             for row in ratios.rows(data_of(workload), workload, arguments.ducc,
+                                                    repeats, scratch)]), flush=True)
     if "nufft" in arguments.parts:
         print(table(nufft.HEADINGS, [
             row for case in nufft.CASES
@@ -45,13 +62,11 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
             search.speed(gridder, arguments.repeats) for gridder in ("cpu", "raster")]))
         print(table(search.MEMORY_HEADINGS, [
             search.memory(times, scratch) for times in (400, 4000)]), flush=True)
-    workloads = [WORKLOADS[name] for name in arguments.workloads]
-    data = {workload: simulate(workload, (arguments.data or scratch) / f"{workload.name}.ms")
-            for workload in workloads if set(arguments.parts) & {*commands.JOBS, "ducc"}}
+    workloads = [WORKLOADS[name] for name in arguments.workloads if name != "survey"]
     jobs = [job for job in commands.JOBS if job in arguments.parts]
     if jobs:
         print(table(commands.WSCLEAN_HEADINGS, [
-            commands.beside_wsclean(data[workload], workload, job, arguments.gridder,
+            commands.beside_wsclean(data_of(workload), workload, job, arguments.gridder,
                                     arguments.repeats, scratch)
             for job in jobs for workload in workloads
             if job != "multiscale" or workload.name == "narrow"]), flush=True)
@@ -71,11 +86,9 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
             for workload in workloads]), flush=True)
     if "ducc" in arguments.parts and arguments.ducc:
         print(table(arrays.HEADINGS, [
-            arrays.beside_ducc(data[workload], workload, layout, arguments.ducc, arguments.repeats,
-                               scratch)
+            arrays.beside_ducc(data_of(workload), workload, layout, arguments.ducc,
+                               arguments.repeats, scratch)
             for layout in arguments.layouts for workload in workloads]))
-    elif "ducc" in arguments.parts:
-        print("ducc0 was not timed: give --ducc, or install micromamba for ./dev bench to use.")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,22 @@
 """The benchmark's data sets, and how a command is timed."""
 
+import math
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-PROGRAMS = Path(__file__).resolve().parents[2] / "build" / "bin"
-UVSPLAT = str(PROGRAMS / "uvsplat")
+UVSPLAT = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
+PROGRAMS = Path(UVSPLAT).parent
 THREADS = len(os.sched_getaffinity(0))
+# A process inherits its parent's peak of memory, so a small one must stand between.
+MEASURE = ("import os, sys, time; start = time.perf_counter();"
+           " child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ,"
+           " file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)]); _, status, usage = os.wait4(child, 0);"
+           " print(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6);"
+           " sys.exit(status != 0)")
 
 
 class Workload(NamedTuple):
@@ -19,26 +24,32 @@ class Workload(NamedTuple):
     size: int
     scale_arcsec: float
     times: int
+    preset: str
+
+    @property
+    def scale_rad(self) -> float:
+        return math.radians(self.scale_arcsec / 3600)
 
 
-WORKLOADS = {"narrow": Workload("narrow", 2048, 0.08, 360), "wide": Workload("wide", 4096, 1.5, 64)}
+WORKLOADS = {"narrow": Workload("narrow", 2048, 0.08, 360, "narrow"),
+             "wide": Workload("wide", 4096, 1.5, 64, "wide"),
+             "survey": Workload("survey", 10240, 1.1, 64, "wide")}
 
 
 class Run(NamedTuple):
     seconds: float
     megabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s" + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
+
 
 def measure(command: Sequence[str]) -> Run:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log,
-                                   env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            log.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{log.read().decode(errors='replace')}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    result = subprocess.run([sys.executable, "-S", "-c", MEASURE, *command], capture_output=True,
+                            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
+    if result.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{result.stderr.decode(errors='replace')}")
+    return Run(*map(float, result.stdout.split()))
 
 
 def alternate(commands: Sequence[Sequence[str]], repeats: int) -> list[Run]:
@@ -50,7 +61,7 @@ def alternate(commands: Sequence[Sequence[str]], repeats: int) -> list[Run]:
 
 def simulate(workload: Workload, path: Path, longer: int = 1, options: Sequence[str] = ()) -> Path:
     if not path.exists():
-        measure([UVSPLAT, "simulate", str(path), "--preset", workload.name,
+        measure([UVSPLAT, "simulate", str(path), "--preset", workload.preset,
                  "--times", str(workload.times * longer), *options])
     return path
 
