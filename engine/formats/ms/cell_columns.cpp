@@ -92,9 +92,11 @@ void CellColumns::attach_model() {
 template <class T>
 void CellColumns::read_column(const casacore::ArrayColumn<T>& column,
                               std::span<const std::uint64_t> rows, const IPosition& shape,
-                              IndexRange channels, T* target) const {
+                              IndexRange channels, T* target) {
   try {
     check_shape(column, rows.front(), shape);
+    TileReader& tiles = tile_readers_.try_emplace(&column, column).first->second;
+    if (tiles.read(rows, shape, channels, target)) return;
     const bool whole = shape.size() == 1 || channels.size() == shape[1];
     const IPosition part = whole ? shape : IPosition{shape[0], channels.size()};
     casacore::Array<T> view(part.concatenate(IPosition{static_cast<ssize_t>(rows.size())}), target,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <casacore/tables/Tables/Table.h>
 
 #include "engine/formats/datasets/dataset.hpp"
+#include "engine/formats/ms/tile_reader.hpp"
 
 namespace uvsplat {
 
@@ -27,7 +29,7 @@ class CellColumns {
   /// Reads cells of `shape`, or the given channels of each, to `target`.
   template <class T>
   void read_column(const casacore::ArrayColumn<T>& column, std::span<const std::uint64_t> rows,
-                   const casacore::IPosition& shape, IndexRange channels, T* target) const;
+                   const casacore::IPosition& shape, IndexRange channels, T* target);
   void check_shape(const casacore::TableColumn& column, std::uint64_t row,
                    const casacore::IPosition& shape) const;
   void attach_model();
@@ -46,6 +48,7 @@ class CellColumns {
   std::vector<float> row_weights_;
   casacore::ArrayColumn<casacore::Complex> model_;  ///< Null until it is first subtracted.
   BulkVector<Complex> model_values_;
+  std::map<const casacore::TableColumn*, TileReader> tile_readers_;
 };
 
 }  // namespace uvsplat

@@ -20,16 +20,6 @@ namespace {
 
 using casacore::IPosition;
 
-/// Empty for tables that only refer to the rows of others.
-std::string manager_of(const casacore::Table& main, const std::string& column) {
-  if (!main.isRootTable() || main.getPartNames().size() != 1) return {};
-  return main.findDataManager(column, true)->dataManagerType();
-}
-
-bool is_tiled(const std::string& manager) {
-  return manager == "TiledShapeStMan" || manager == "TiledColumnStMan";
-}
-
 /// A cell may span many tiles, each of which serves many batches of rows. casacore would keep one
 /// tile, and read them all again for each batch.
 void cache_tiles_of_a_cell(const casacore::Table& main, const std::string& column) {
@@ -67,6 +57,15 @@ std::array<std::uint32_t, Count> read_words(const InputFile& file, std::uint64_t
 }
 
 }  // namespace
+
+std::string manager_of(const casacore::Table& main, const std::string& column) {
+  if (!main.isRootTable() || main.getPartNames().size() != 1) return {};
+  return main.findDataManager(column, true)->dataManagerType();
+}
+
+bool is_tiled(const std::string& manager) {
+  return manager == "TiledShapeStMan" || manager == "TiledColumnStMan";
+}
 
 void tune_cache(const casacore::Table& main, const std::string& column) {
   const std::string manager = manager_of(main, column);

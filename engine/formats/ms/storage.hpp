@@ -10,6 +10,11 @@
 
 namespace uvsplat {
 
+/// The type of a column's storage manager; empty in tables that only refer to the rows of others.
+std::string manager_of(const casacore::Table& main, const std::string& column);
+/// Whether it is one of the two that stack the cells of a shape in a hypercube.
+bool is_tiled(const std::string& manager);
+
 /// Sizes the column's cache for reading batches of rows in order.
 void tune_cache(const casacore::Table& main, const std::string& column);
 
