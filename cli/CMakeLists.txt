@@ -11,7 +11,8 @@ uvsplat_library(commands
 
 function(uvsplat_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE uvsplat_commands)
+  # The loader searches libraries in this order, and most of what it looks for is casacore's.
+  target_link_libraries(${name} PRIVATE $<LINK_ONLY:$<TARGET_NAME_IF_EXISTS:uvsplat_casacore>> uvsplat_commands)
   target_precompile_headers(${name} REUSE_FROM uvsplat_headers)
 endfunction()
 add_library(uvsplat_view_command OBJECT $<IF:$<BOOL:${UVSPLAT_VIEWER}>,view.cpp,view_not_built.cpp>)

@@ -1,4 +1,4 @@
-# Makes the target uvsplat_casacore. Only the simulator needs more than the table system.
+# Makes the target uvsplat_casacore, which is the table system alone.
 find_path(CASACORE_INCLUDE_DIR casacore/tables/Tables/Table.h REQUIRED)
 
 # casacore 3.5 uses members of std::allocator that C++20 removed, so a mended copy of one header
@@ -26,7 +26,9 @@ file(CONFIGURE OUTPUT "${mended_folder}/${allocator_header}" CONTENT "@allocator
 add_library(uvsplat_casacore INTERFACE)
 target_include_directories(uvsplat_casacore SYSTEM INTERFACE
   "${mended_folder}" "${CASACORE_INCLUDE_DIR}")
-foreach(part ms measures tables casa)
+find_library(CASACORE_ms_LIBRARY casa_ms REQUIRED)
+find_library(CASACORE_measures_LIBRARY casa_measures REQUIRED)
+foreach(part tables casa)
   find_library(CASACORE_${part}_LIBRARY casa_${part} REQUIRED)
   target_link_libraries(uvsplat_casacore INTERFACE "${CASACORE_${part}_LIBRARY}")
 endforeach()

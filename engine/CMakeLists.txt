@@ -4,8 +4,6 @@ find_file(UVSPLAT_FONT DejaVuSans.ttf REQUIRED
   PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF
   DOC "The font of the plots (Debian: fonts-dejavu-core)")
 
-# Apart, so that only a program that simulates loads more of casacore than its tables.
-set_source_files_properties(formats/ms/ms_writer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(UVSPLAT_SANITIZER STREQUAL "thread")
   # oneTBB's inline half would look like races, since the other half is not instrumented.
   uvsplat_compile_with("-fno-sanitize=thread;-DUVSPLAT_THREAD_SANITIZER" core/parallel.cpp)
@@ -17,7 +15,7 @@ if(NOT UVSPLAT_OPENGL)
   set(without_opengl raster/opengl)
 endif()
 uvsplat_library(engine
-  EXCEPT ${without_opengl}
+  EXCEPT formats/ms/write_descriptions.cpp ${without_opengl}
   NOT_BUILT ${without_casacore}
   PUBLIC fmt::fmt Threads::Threads Vulkan::Vulkan
   PRIVATE Eigen3::Eigen PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::STB PkgConfig::WCSLIB PNG::PNG
@@ -34,6 +32,14 @@ if(UVSPLAT_MEASUREMENT_SETS)
   include(Casacore)
   target_link_libraries(uvsplat_engine PRIVATE uvsplat_casacore)
   target_compile_definitions(uvsplat_engine PUBLIC UVSPLAT_MEASUREMENT_SETS)
+
+  add_executable(write_descriptions formats/ms/write_descriptions.cpp)
+  target_compile_options(write_descriptions PRIVATE -O0)
+  target_link_libraries(write_descriptions PRIVATE
+    uvsplat_options "${CASACORE_ms_LIBRARY}" "${CASACORE_measures_LIBRARY}" uvsplat_casacore)
+  add_custom_command(OUTPUT ms_descriptions COMMAND write_descriptions ms_descriptions
+                     DEPENDS write_descriptions)
+  uvsplat_embed(uvsplat_engine ms_descriptions "${CMAKE_CURRENT_BINARY_DIR}/ms_descriptions")
 endif()
 
 if(UVSPLAT_OPENGL)

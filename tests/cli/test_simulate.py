@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from astropy.io import fits
-from casacore.tables import table
+from casacore.tables import default_ms, table
 
 SMALL = "--array y27-d --channels 2 --times 2".split()
 Q, U, V = 0.3, -0.2, 0.05
@@ -31,6 +31,28 @@ def test_correlations_follow_the_iau(uvsplat, feeds):
         groups = hdus[0].data.data.reshape(-1, 2, 4, 3)
         assert hdus[0].header["CRVAL3"] == first_code
         assert np.abs(groups[..., 0] + 1j * groups[..., 1] - truth[:, [0, 3, 1, 2]]).max() < 1e-6
+
+
+def test_a_set_has_the_tables_that_casacore_would_make(uvsplat):
+    def described(path):
+        with table(path, ack=False) as opened:
+            return opened.info()["type"], opened.keywordnames(), {
+                name: (opened.coldatatype(name), opened.isscalarcol(name),
+                       repr(opened.getcolkeywords(name))) for name in opened.colnames()}
+
+    uvsplat("simulate", "ours.ms", "--sky", "point", *SMALL)
+    default_ms("standard.ms").close()
+    kind, keywords, columns = described("ours.ms")
+    true_kind, true_keywords, true_columns = described("standard.ms")
+    assert (kind, sorted(keywords)) == (true_kind, sorted(true_keywords))
+    assert columns.keys() - true_columns.keys() == {"DATA", "WEIGHT_SPECTRUM"}
+    # Its frame is J2000, where casacore's default is ITRF.
+    del true_columns["UVW"]
+    assert {name: columns[name] for name in true_columns} == true_columns
+    subtables = set(keywords) - {"MS_VERSION"}
+    assert len(subtables) == 12
+    for name in subtables:
+        assert described(f"ours.ms/{name}") == described(f"standard.ms/{name}"), name
 
 
 def test_cross_hands_add_their_own_noise_and_change_no_other(uvsplat):

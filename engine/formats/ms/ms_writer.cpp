@@ -1,20 +1,22 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <memory>
 #include <tuple>
 
 #include <casacore/casa/Arrays/Matrix.h>
 #include <casacore/casa/BasicSL/Constants.h>
-#include <casacore/measures/Measures/MFrequency.h>
-#include <casacore/measures/Measures/Stokes.h>
-#include <casacore/ms/MeasurementSets/MeasurementSet.h>
+#include <casacore/casa/IO/AipsIO.h>
+#include <casacore/casa/IO/MemoryIO.h>
 #include <casacore/tables/DataMan/IncrementalStMan.h>
 #include <casacore/tables/DataMan/StandardStMan.h>
 #include <casacore/tables/DataMan/TiledColumnStMan.h>
 #include <casacore/tables/Tables/ArrayColumn.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/SetupNewTab.h>
+#include <casacore/tables/Tables/TableAttr.h>
 #include <casacore/tables/Tables/TableDesc.h>
+#include <casacore/tables/Tables/TableInfo.h>
 #include <casacore/tables/Tables/TableRecord.h>
 #include <fmt/core.h>
 
@@ -25,11 +27,19 @@
 #include "engine/sky/simulator/writers.hpp"
 
 namespace uvsplat {
+namespace embedded {
+extern const std::string_view ms_descriptions;
+}
+
 namespace {
 
 namespace cc = casacore;
 
 constexpr int receptors = 2;
+// casacore's codes.
+constexpr int topocentric_code = 5;
+constexpr int rr_code = 5;
+constexpr int xx_code = 9;
 
 template <class T>
 cc::Vector<T> vector_of(const std::vector<T>& values) {
@@ -39,7 +49,10 @@ cc::Vector<T> vector_of(const std::vector<T>& values) {
 /// Appends a row to a subtable, and fills its cells.
 class NewRow {
  public:
-  explicit NewRow(cc::Table& table) : table_(table), row_(table.nrow()) { table.addRow(1, true); }
+  NewRow(const cc::Table& set, const char* subtable)
+      : table_(set.keywordSet().asTable(subtable)), row_(table_.nrow()) {
+    table_.addRow(1, true);
+  }
 
   template <class T>
   NewRow& set(const char* column, const T& value) {
@@ -56,22 +69,37 @@ class NewRow {
   }
 
  private:
-  cc::Table& table_;
+  cc::Table table_;
   cc::rownr_t row_;
 };
 
-std::unique_ptr<cc::MeasurementSet> create_set(const std::string& path, const TrackLayout& layout) {
+/// By the tables' names, as write_descriptions.cpp stored them.
+std::map<std::string, cc::TableDesc> standard_descriptions() {
+  cc::MemoryIO bytes(static_cast<const void*>(embedded::ms_descriptions.data()),
+                     embedded::ms_descriptions.size());
+  cc::AipsIO stream(&bytes);
+  stream.getstart("Descriptions");
+  std::map<std::string, cc::TableDesc> descriptions;
+  for (cc::String name; stream >> name, !name.empty();)
+    descriptions[name].getFile(stream, cc::TableAttr());
+  stream.getend();
+  return descriptions;
+}
+
+std::unique_ptr<cc::Table> create_set(const std::string& path, cc::TableDesc description,
+                                      const TrackLayout& layout) {
   const int channels = layout.band.channels;
   const cc::IPosition cell(2, layout.correlations, channels);
-  cc::TableDesc description = cc::MS::requiredTableDesc();
-  cc::MS::addColumnToDesc(description, cc::MS::DATA, cell, cc::ColumnDesc::FixedShape);
-  cc::MS::addColumnToDesc(description, cc::MS::WEIGHT_SPECTRUM, cell, cc::ColumnDesc::FixedShape);
-  description.rwColumnDesc("FLAG").setShape(cell);
+  for (const char* name : {"DATA", "FLAG", "WEIGHT_SPECTRUM"})
+    description.rwColumnDesc(name).setShape(cell);
   description.rwColumnDesc("WEIGHT").setShape(cc::IPosition(1, layout.correlations));
   description.rwColumnDesc("SIGMA").setShape(cc::IPosition(1, layout.correlations));
   cc::TableRecord& uvw_keywords = description.rwColumnDesc("UVW").rwKeywordSet();
   uvw_keywords.rwSubRecord("MEASINFO").define("Ref", "J2000");
   description.rwColumnDesc("DATA").rwKeywordSet().define("UNIT", "Jy");
+  description.rwColumnDesc("FLAG_CATEGORY")
+      .rwKeywordSet()
+      .define("CATEGORY", cc::Vector<cc::String>());
 
   cc::SetupNewTable setup(path, description, cc::Table::New);
   setup.bindAll(cc::StandardStMan(32768));
@@ -92,11 +120,16 @@ std::unique_ptr<cc::MeasurementSet> create_set(const std::string& path, const Tr
     tile(name, cc::IPosition(2, layout.correlations, 4096));
   tile("UVW", cc::IPosition(2, 3, 4096));
 
-  return std::make_unique<cc::MeasurementSet>(setup,
-                                              cc::TableLock(cc::TableLock::PermanentLocking));
+  return std::make_unique<cc::Table>(setup, cc::TableLock(cc::TableLock::PermanentLocking));
 }
 
-void write_antennas(cc::MeasurementSet& set, const TrackLayout& layout) {
+void add_subtable(cc::Table& set, const std::string& name, const cc::TableDesc& description) {
+  cc::SetupNewTable setup(fmt::format("{}/{}", set.tableName().c_str(), name), description,
+                          cc::Table::New);
+  set.rwKeywordSet().defineTable(name, cc::Table(setup));
+}
+
+void write_antennas(const cc::Table& set, const TrackLayout& layout) {
   cc::Matrix<cc::Complex> response(receptors, receptors, cc::Complex());
   response(0, 0) = response(1, 1) = 1;
   const cc::Vector<double> no_offset(3, 0.0);
@@ -104,7 +137,7 @@ void write_antennas(cc::MeasurementSet& set, const TrackLayout& layout) {
   for (int index = 0; index < std::ssize(layout.array.antennas); ++index) {
     const Antenna& antenna = layout.array.antennas[index];
     const auto [x, y, z] = antenna.position_m;
-    NewRow(set.antenna())
+    NewRow(set, "ANTENNA")
         .text("NAME", antenna.name)
         .text("STATION", antenna.name)
         .text("TYPE", "GROUND-BASED")
@@ -112,7 +145,7 @@ void write_antennas(cc::MeasurementSet& set, const TrackLayout& layout) {
         .array("POSITION", vector_of<double>({x, y, z}))
         .array("OFFSET", no_offset)
         .set("DISH_DIAMETER", antenna.diameter_m);
-    NewRow(set.feed())
+    NewRow(set, "FEED")
         .set("ANTENNA_ID", index)
         .set("SPECTRAL_WINDOW_ID", -1)
         .set("BEAM_ID", -1)
@@ -128,13 +161,13 @@ void write_antennas(cc::MeasurementSet& set, const TrackLayout& layout) {
   }
 }
 
-void write_band(cc::MeasurementSet& set, const TrackLayout& layout) {
+void write_band(const cc::Table& set, const TrackLayout& layout) {
   const int channels = layout.band.channels;
   const cc::Vector<double> widths(channels, layout.band.step_hz());
-  NewRow(set.spectralWindow())
+  NewRow(set, "SPECTRAL_WINDOW")
       .text("NAME", layout.origin)
       .set("NUM_CHAN", channels)
-      .set("MEAS_FREQ_REF", static_cast<int>(cc::MFrequency::TOPO))
+      .set("MEAS_FREQ_REF", topocentric_code)
       .set("REF_FREQUENCY", layout.band.frequency_hz(0))
       .set("TOTAL_BANDWIDTH", channels * layout.band.step_hz())
       .set("NET_SIDEBAND", 1)
@@ -149,28 +182,28 @@ void write_band(cc::MeasurementSet& set, const TrackLayout& layout) {
     const int pair = layout.correlations == receptors ? 3 * i : i;
     products(0, i) = pair / 2;
     products(1, i) = pair % 2;
-    types[i] = (layout.circular_feeds ? cc::Stokes::RR : cc::Stokes::XX) + pair;
+    types[i] = (layout.circular_feeds ? rr_code : xx_code) + pair;
   }
-  NewRow(set.polarization())
+  NewRow(set, "POLARIZATION")
       .set("NUM_CORR", layout.correlations)
       .array("CORR_TYPE", types)
       .array("CORR_PRODUCT", products);
-  NewRow(set.dataDescription()).set("SPECTRAL_WINDOW_ID", 0).set("POLARIZATION_ID", 0);
+  NewRow(set, "DATA_DESCRIPTION").set("SPECTRAL_WINDOW_ID", 0).set("POLARIZATION_ID", 0);
 }
 
-void write_field(cc::MeasurementSet& set, const TrackLayout& layout) {
+void write_field(const cc::Table& set, const TrackLayout& layout) {
   cc::Matrix<double> centre(2, 1);
   centre(0, 0) = layout.centre.ra_rad;
   centre(1, 0) = layout.centre.dec_rad;
   const double half_s = layout.interval_s * layout.times / 2;
-  NewRow(set.field())
+  NewRow(set, "FIELD")
       .text("NAME", layout.field)
       .set("TIME", layout.middle_time_s)
       .set("SOURCE_ID", -1)
       .array("PHASE_DIR", centre)
       .array("DELAY_DIR", centre)
       .array("REFERENCE_DIR", centre);
-  NewRow(set.observation())
+  NewRow(set, "OBSERVATION")
       .text("TELESCOPE_NAME", layout.array.name)
       .text("OBSERVER", layout.origin)
       .array("TIME_RANGE",
@@ -254,18 +287,22 @@ void write_measurement_set(const std::filesystem::path& path, const TrackLayout&
   // casacore cannot make it in a folder with $ in its name. If this fails, so does casacore.
   std::error_code ignored;
   std::filesystem::create_directory(output.temporary_path(), ignored);
-  std::unique_ptr<cc::MeasurementSet> set;
+  std::unique_ptr<cc::Table> set;
   try {
     run_casacore([&] {
-      set = create_set(casacore_name(output.temporary_path()), layout);
-      set->createDefaultSubtables(cc::Table::New);
+      const std::map<std::string, cc::TableDesc> descriptions = standard_descriptions();
+      set = create_set(casacore_name(output.temporary_path()), descriptions.at("MAIN"), layout);
+      set->tableInfo() = cc::TableInfo(cc::TableInfo::MEASUREMENTSET);
+      for (const auto& [name, description] : descriptions) {
+        if (name != "MAIN") add_subtable(*set, name, description);
+      }
       write_antennas(*set, layout);
       write_band(*set, layout);
       write_field(*set, layout);
     });
     while (auto rows = next_rows()) run_casacore([&] { append_rows(*set, layout, *rows); });
     run_casacore([&] {
-      set->flush();
+      set->flush(false, true);
       set.reset();
     });
   } catch (const cc::AipsError& error) {
