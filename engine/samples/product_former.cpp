@@ -1,9 +1,33 @@
 #include "engine/samples/product_former.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 namespace uvsplat {
+namespace {
+
+// A byte of small pages costs fifteen times as much to touch and free as one of huge pages.
+
+/// Rounds up to whole huge pages where that wastes little.
+template <class T>
+void reserve_huge_pages(BulkVector<T>& values, std::size_t count) {
+  constexpr std::size_t page = huge_page_bytes / sizeof(T);
+  const std::size_t rounded = (count + page - 1) / page * page;
+  values.reserve(rounded - count <= count / 32 ? rounded : count);
+}
+
+/// With few channels, the rows' labels outweigh the samples.
+template <class T>
+void reserve_huge_pages(std::vector<T>& labels, std::size_t count) {
+  labels.reserve(count);
+  void* start = labels.data();
+  std::size_t bytes = count * sizeof(T);
+  if (std::align(huge_page_bytes, huge_page_bytes, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % huge_page_bytes, MADV_HUGEPAGE);
+}
+
+}  // namespace
 
 ProductFormer::ProductFormer(std::vector<ProductHands> products, ChunkExtras extras,
                              ChunkLimits limits, FormedChunks& output)
@@ -37,23 +61,21 @@ void ProductFormer::add_rows(const VisBlock& block, IndexRange rows) {
   while (!rows.empty()) {
     if (chunks_.empty()) start_chunks(block);
     SampleChunk& first = chunks_.front();
-    const int count = std::min(rows.size(), static_cast<int>(first.rows() - rows_filled_));
+    const int count = static_cast<int>(std::min<std::size_t>(rows.size(), rows_left_));
+    std::size_t place = first.rows();
     for (std::size_t product = 0; product < chunks_.size(); ++product)
       form(block, {rows.begin, rows.begin + count}, product);
-    for (int i = 0; i < count; ++i) copy_row_label(block, rows.begin++, first, rows_filled_++);
-    if (rows_filled_ == first.rows()) finish();
+    for (int i = 0; i < count; ++i) copy_row_label(block, rows.begin++, first, place++);
+    rows_left_ -= count;
+    if (rows_left_ == 0) finish();
   }
 }
 
 void ProductFormer::finish() {
   if (chunks_.empty()) return;
-  limits_.expected_rows += chunks_.front().rows() - rows_filled_;
-  for (SampleChunk& chunk : chunks_) {
-    chunk.resize_rows(rows_filled_, extras_);
-    if (&chunk != chunks_.data()) copy_row_labels(chunks_.front(), chunk);
-  }
+  limits_.expected_rows += rows_left_;
+  for (SampleChunk& chunk : std::span(chunks_).subspan(1)) copy_row_labels(chunks_.front(), chunk);
   output_->finished.push_back(std::exchange(chunks_, {}));
-  rows_filled_ = 0;
 }
 
 void ProductFormer::start_chunks(const VisBlock& block) {
@@ -65,17 +87,27 @@ void ProductFormer::start_chunks(const VisBlock& block) {
       static_cast<std::size_t>(std::max(std::min(limits_.max_bytes / row_bytes, max_rows), 1.0));
   // More rows than expected come only if another program changes the file meanwhile.
   limits_.expected_rows -= std::min<std::uint64_t>(limits_.expected_rows, rows);
+  rows_left_ = rows;
   chunks_.resize(products_.size());
   for (SampleChunk& chunk : chunks_) {
     std::tie(chunk.input, chunk.pointing) = std::tie(block.input, block.pointing);
     for (const Channel& channel : channels_) chunk.frequency_hz.push_back(channel.frequency_hz());
-    chunk.resize_rows(rows, extras_);
+    reserve_huge_pages(chunk.value, rows * channels_.size());
+    reserve_huge_pages(chunk.weight, rows * channels_.size());
+    reserve_huge_pages(chunk.uvw_m, rows);
+    reserve_huge_pages(chunk.time_s, rows);
+    chunk.antenna1.reserve(rows);
+    chunk.antenna2.reserve(rows);
+    if (extras_.remainders) chunk.remainder.reserve(rows * channels_.size());
+    if (extras_.source_rows) chunk.source_row.reserve(rows);
   }
 }
 
 void ProductFormer::form(const VisBlock& block, IndexRange rows, std::size_t product) {
   SampleChunk& chunk = chunks_[product];
-  std::size_t target = rows_filled_ * chunk.channels();
+  std::size_t target = chunk.size();
+  // Growing a little at a time touches the memory while the next batch is being read.
+  chunk.resize_rows(chunk.rows() + rows.size(), extras_);
   SampleCounts uncounted;
   const auto form_run = [&](Hands hands, std::size_t source, std::size_t count) {
     form_product(block, hands, source, count, &chunk.value[target], &chunk.weight[target],

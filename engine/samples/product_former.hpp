@@ -61,7 +61,7 @@ class ProductFormer {
   std::vector<Channel> channels_;
   std::vector<std::vector<HandRun>> runs_;  ///< For each product.
   ProductChunks chunks_;
-  std::size_t rows_filled_ = 0;
+  std::size_t rows_left_ = 0;  ///< That the chunks have room for.
 };
 
 }  // namespace uvsplat

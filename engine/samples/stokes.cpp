@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
@@ -54,55 +55,99 @@ int quarter_turns(Mix mix) {
   return mix == Mix::half_difference_over_i || mix == Mix::over_i ? -1 : 0;
 }
 
-bool is_finite(float number) {
-  return std::abs(number) <= std::numeric_limits<float>::max();
+// Compilers make slow work of a loop over single samples, with its strides and its bytes.
+using Floats [[gnu::vector_size(16)]] = float;
+using Masks [[gnu::vector_size(16)]] = std::int32_t;  ///< −1 for true.
+using ComplexPair [[gnu::vector_size(16)]] = std::uint64_t;
+
+Masks are_finite(Floats numbers) {
+  return numbers * 0 == 0;
 }
 
-/// Has no branch, so that it vectorises. `Stride` is zero when known at run time only.
-template <std::size_t Stride>
-void combine(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
-             float* __restrict value, float* __restrict weight, SampleCounts& counts) {
-  const std::size_t stride = Stride != 0 ? Stride : block.correlations.size();
-  const std::size_t a = first * stride + hands.first;
-  const std::size_t b = first * stride + hands.second;
-  const auto* parts = reinterpret_cast<const float*>(block.value.data());
-  const float* weights = block.weight.data();
-  const std::uint8_t* flags = block.flag.data();
-  const float factor = hands.single() ? 1 : 4;
-  const float half = subtracts(hands.mix) ? -0.5F : 0.5F;
+/// Forms four samples at a time, without a branch.
+class Combiner {
+ public:
+  Combiner(const VisBlock& block, Hands hands)
+      : values_(block.value.data()),
+        weights_(block.weight.data()),
+        flags_(block.flag.data()),
+        stride_(block.correlations.size()),
+        first_(hands.first),
+        second_(hands.second),
+        factor_(hands.single() ? 1 : 4),
+        half_(subtracts(hands.mix) ? -0.5F : 0.5F) {}
 
-  std::uint32_t unflagged_count = 0;
-  std::uint32_t weighted_count = 0;
-  std::uint32_t kept_count = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t p = a + i * stride;
-    const std::size_t q = b + i * stride;
+  /// One to four samples, from this one on.
+  [[gnu::always_inline]] void form(std::size_t sample, std::size_t count, Complex* value,
+                                   float* weight) {
+    const auto cell = [&](std::size_t lane) {
+      return (sample + std::min(lane, count - 1)) * stride_;
+    };
+    const auto two_values = [&](std::size_t lane, std::size_t hand) {
+      const auto bits = [&](std::size_t at) {
+        return std::bit_cast<std::uint64_t>(values_[cell(at) + hand]);
+      };
+      return std::bit_cast<Floats>(ComplexPair{bits(lane), bits(lane + 1)});
+    };
+    const auto weights_of = [&](std::size_t hand) {
+      const float* own = weights_ + hand;
+      return Floats{own[cell(0)], own[cell(1)], own[cell(2)], own[cell(3)]};
+    };
+    const auto flag = [&](std::size_t lane) {
+      return flags_[cell(lane) + first_] | flags_[cell(lane) + second_];
+    };
     // Halving first cannot overflow, so the mean is finite exactly when both hands are.
-    const float real = 0.5F * parts[2 * p] + half * parts[2 * q];
-    const float imaginary = 0.5F * parts[2 * p + 1] + half * parts[2 * q + 1];
-    const float weight_p = weights[p];
-    const float weight_q = weights[q];
-    const float joint = factor * (weight_p < weight_q ? weight_p : weight_q);
+    const Floats low = 0.5F * two_values(0, first_) + half_ * two_values(0, second_);
+    const Floats high = 0.5F * two_values(2, first_) + half_ * two_values(2, second_);
+    const Floats weight_p = weights_of(first_);
+    const Floats weight_q = weights_of(second_);
+    const Floats joint = factor_ * (weight_p < weight_q ? weight_p : weight_q);
 
-    const std::uint32_t unflagged = (flags[p] | flags[q]) == 0;
-    const std::uint32_t weighted =
-        unflagged & (joint > 0) & is_finite(joint) & is_finite(weight_p) & is_finite(weight_q);
-    const std::uint32_t kept = weighted & is_finite(real) & is_finite(imaginary);
-    value[2 * i] = kept != 0 ? real : 0;
-    value[2 * i + 1] = kept != 0 ? imaginary : 0;
-    weight[i] = kept != 0 ? joint : 0;
-    unflagged_count += unflagged;
-    weighted_count += weighted;
-    kept_count += kept;
+    const Masks unflagged = (Masks{flag(0), flag(1), flag(2), flag(3)} == 0) &
+                            (Masks{0, 1, 2, 3} < static_cast<int>(count));
+    const Masks weighted =
+        unflagged & (joint > 0) & are_finite(joint) & are_finite(weight_p) & are_finite(weight_q);
+    const Masks kept = weighted & are_finite(__builtin_shufflevector(low, high, 0, 2, 4, 6)) &
+                       are_finite(__builtin_shufflevector(low, high, 1, 3, 5, 7));
+    const Masks kept_low =
+        std::bit_cast<Masks>(low) & __builtin_shufflevector(kept, kept, 0, 0, 1, 1);
+    const Masks kept_high =
+        std::bit_cast<Masks>(high) & __builtin_shufflevector(kept, kept, 2, 2, 3, 3);
+    const Masks weights = std::bit_cast<Masks>(joint) & kept;
+    std::memcpy(static_cast<void*>(value), &kept_low,
+                std::min<std::size_t>(count, 2) * sizeof(Complex));
+    if (count > 2)
+      std::memcpy(static_cast<void*>(value + 2), &kept_high, (count - 2) * sizeof(Complex));
+    std::memcpy(weight, &weights, count * sizeof(float));
+    unflagged_ -= unflagged;
+    weighted_ -= weighted;
+    kept_ -= kept;
   }
-  const auto turn = static_cast<float>(quarter_turns(hands.mix));
-  for (std::size_t i = 0; turn != 0 && i < count; ++i)
-    value[2 * i + 1] = turn * std::exchange(value[2 * i], -turn * value[2 * i + 1]);
-  counts[DropReason::flagged] += count - unflagged_count;
-  counts[DropReason::bad_weight] += unflagged_count - weighted_count;
-  counts[DropReason::not_finite] += weighted_count - kept_count;
-  counts.kept += kept_count;
-}
+
+  /// For the `formed` samples so far.
+  void add_to(SampleCounts& counts, std::size_t formed) const {
+    const auto sum = [](Masks lanes) -> std::uint64_t {
+      return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+    };
+    counts[DropReason::flagged] += formed - sum(unflagged_);
+    counts[DropReason::bad_weight] += sum(unflagged_ - weighted_);
+    counts[DropReason::not_finite] += sum(weighted_ - kept_);
+    counts.kept += sum(kept_);
+  }
+
+ private:
+  const Complex* values_;
+  const float* weights_;
+  const std::uint8_t* flags_;
+  std::size_t stride_;
+  std::size_t first_;
+  std::size_t second_;
+  float factor_;
+  float half_;
+  Masks unflagged_{};  ///< These three count for each lane.
+  Masks weighted_{};
+  Masks kept_{};
+};
 
 }  // namespace
 
@@ -150,17 +195,14 @@ void find_remainders(const VisBlock& block, Hands hands, std::size_t first, std:
 
 void form_product(const VisBlock& block, Hands hands, std::size_t first, std::size_t count,
                   Complex* value, float* weight, SampleCounts& counts) {
-  auto* parts = reinterpret_cast<float*>(value);
-  switch (block.correlations.size()) {
-    case 1:
-      return combine<1>(block, hands, first, count, parts, weight, counts);
-    case 2:
-      return combine<2>(block, hands, first, count, parts, weight, counts);
-    case 4:
-      return combine<4>(block, hands, first, count, parts, weight, counts);
-    default:
-      return combine<0>(block, hands, first, count, parts, weight, counts);
-  }
+  Combiner combiner(block, hands);
+  std::size_t done = 0;
+  for (; done + 4 <= count; done += 4) combiner.form(first + done, 4, value + done, weight + done);
+  if (done < count) combiner.form(first + done, count - done, value + done, weight + done);
+  combiner.add_to(counts, count);
+  const auto turn = static_cast<float>(quarter_turns(hands.mix));
+  for (std::size_t i = 0; turn != 0 && i < count; ++i)
+    value[i] = {-turn * value[i].imag(), turn * value[i].real()};
 }
 
 }  // namespace uvsplat

@@ -20,11 +20,13 @@ SampleExtent& SampleExtent::operator+=(const SampleExtent& other) {
   return *this;
 }
 
-SampleExtent measure_extent(const SampleChunk& chunk) {
-  const std::vector<double> scales = chunk.inverse_wavelengths();
+namespace {
+
+SampleExtent extent_of_rows(const SampleChunk& chunk, const std::vector<double>& scales,
+                            std::size_t first, std::size_t end) {
   const auto [lowest, highest] = std::ranges::minmax_element(scales);
-  SampleExtent extent;
-  for (std::size_t row = 0; row < chunk.rows(); ++row) {
+  SampleExtent extent{.min_w = HUGE_VAL, .min_uv = HUGE_VAL};
+  for (std::size_t row = first; row < end; ++row) {
     const float* weight = chunk.weight.data() + row * scales.size();
     std::uint32_t count = 0;
     for (std::size_t i = 0; i < scales.size(); ++i) count += weight[i] > 0 ? 1 : 0;
@@ -41,10 +43,28 @@ SampleExtent measure_extent(const SampleChunk& chunk) {
     }
     const auto [u, v, w] = chunk.uvw_m[row];
     const double length = std::sqrt(u * u + v * v);
-    extent += {
-        count,        std::abs(u) * high, std::abs(v) * high, std::abs(w) * low, std::abs(w) * high,
-        length * low, length * high};
+    extent.count += count;
+    extent.max_u = std::max(extent.max_u, std::abs(u) * high);
+    extent.max_v = std::max(extent.max_v, std::abs(v) * high);
+    extent.min_w = std::min(extent.min_w, std::abs(w) * low);
+    extent.max_w = std::max(extent.max_w, std::abs(w) * high);
+    extent.min_uv = std::min(extent.min_uv, length * low);
+    extent.max_uv = std::max(extent.max_uv, length * high);
   }
+  return extent.count > 0 ? extent : SampleExtent();
+}
+
+}  // namespace
+
+SampleExtent measure_extent(const SampleChunk& chunk) {
+  const std::vector<double> scales = chunk.inverse_wavelengths();
+  const std::size_t block = (1 << 16) / (scales.size() + 1) + 1;
+  std::vector<SampleExtent> parts(chunk.rows() / block + 1);
+  parallel_blocks(chunk.rows(), block, [&](std::size_t first, std::size_t end) {
+    parts[first / block] = extent_of_rows(chunk, scales, first, end);
+  });
+  SampleExtent extent;
+  for (const SampleExtent& part : parts) extent += part;
   return extent;
 }
 

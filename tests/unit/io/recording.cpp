@@ -107,7 +107,7 @@ Reading expected_reading(const Recording& recording, const Keep& keep) {
 Reading read_all(VisibilitySource& source) {
   Reading reading;
   while (const std::optional<SampleChunk> chunk = source.next()) {
-    EXPECT_TRUE(chunk->size() > 0 && chunk->size() <= 1 << 18) << chunk->size();
+    EXPECT_TRUE(chunk->size() > 0 && chunk->size() <= 1 << 19) << chunk->size();
     EXPECT_EQ(chunk->value.size(), chunk->size());
     for (std::size_t i = 0; i < chunk->size(); ++i) {
       const std::size_t row = i / chunk->channels();

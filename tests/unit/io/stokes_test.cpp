@@ -44,7 +44,12 @@ TEST(Stokes, FollowsTheRulesForAnyCorrelationsAndAwkwardNumbers) {
     std::vector<Complex> value(channels, 1);
     std::vector<float> weight(channels, 1);
     SampleCounts counts;
-    form_product(cells, *find_hands(names), 0, channels, value.data(), weight.data(), counts);
+    // In runs of every short length, from the last, so that a write past a run's end would show.
+    for (std::size_t end = channels, length = 1; end > 0; ++length) {
+      const std::size_t count = std::min(length, end);
+      end -= count;
+      form_product(cells, *find_hands(names), end, count, &value[end], &weight[end], counts);
+    }
 
     const Reading expected = expected_reading(recording);
     EXPECT_EQ(counts.describe_dropped(), expected.counts.describe_dropped());
