@@ -1,11 +1,11 @@
 #include "engine/formats/uvfits/group_decoder.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <tuple>
 #include <type_traits>
 
 #include <endian.h>
@@ -55,41 +55,64 @@ int whole_part(double number) {
   return std::abs(number) < 1e9 ? static_cast<int>(number + 0.005) : 0;
 }
 
+/// Calls take(i, the parameter's value in group i).
+template <class Take>
+void for_each_value(const GroupLayout& layout, const GroupParameter& parameter, Groups groups,
+                    Take take) {
+  with_stored_type(layout.bitpix, [&](auto stored) {
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      double sum = parameter.zero;
+      for (const auto& term : parameter.terms)
+        sum += term.scale * stored.load(groups[i], term.index);
+      take(i, sum);
+    }
+  });
+}
+
 }  // namespace
 
 double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
                         const std::byte* group) {
-  return with_stored_type(layout.bitpix, [&](auto stored) {
-    double sum = parameter.zero;
-    for (const auto& term : parameter.terms) sum += term.scale * stored.load(group, term.index);
-    return sum;
+  double decoded = 0;
+  for_each_value(layout, parameter, {&group, 1},
+                 [&](std::size_t /*i*/, double value) { decoded = value; });
+  return decoded;
+}
+
+void decode_labels(const GroupLayout& layout, Groups groups, std::span<GroupLabels> labels) {
+  for_each_value(layout, layout.baseline, groups, [=](std::size_t i, double baseline) {
+    const int code = whole_part(baseline);
+    const bool is_large = code >= 65536;
+    labels[i] = {.antenna1 = is_large ? (code - 65536) / 2048 : code / 256,
+                 .antenna2 = is_large ? (code - 65536) % 2048 : code % 256,
+                 .subarray = std::max(1, whole_part(100 * (baseline - code) + 1.49))};
   });
-}
-
-GroupLabels decode_labels(const GroupLayout& layout, const std::byte* group) {
-  const auto whole = [&](const GroupParameter& parameter) {
-    return parameter.present() ? whole_part(decode_parameter(layout, parameter, group)) : 0;
+  for_each_value(layout, layout.date, groups,
+                 [=](std::size_t i, double days) { labels[i].time_s = days * day_s; });
+  const auto decode = [&](const GroupParameter& parameter, int GroupLabels::* label,
+                          int min = std::numeric_limits<int>::min()) {
+    if (!parameter.present()) return;
+    for_each_value(layout, parameter, groups, [=](std::size_t i, double value) {
+      labels[i].*label = std::max(min, whole_part(value));
+    });
   };
-  GroupLabels labels{.source = whole(layout.source),
-                     .tuning = whole(layout.tuning),
-                     .time_s = decode_parameter(layout, layout.date, group) * day_s};
-  const double baseline = decode_parameter(layout, layout.baseline, group);
-  const int code = whole_part(baseline);
-  std::pair antennas(code / 256, code % 256);
-  if (code >= 65536) antennas = {(code - 65536) / 2048, (code - 65536) % 2048};
-  if (layout.antenna1.present() && layout.antenna2.present())
-    antennas = {whole(layout.antenna1), whole(layout.antenna2)};
-  std::tie(labels.antenna1, labels.antenna2) = antennas;
-  labels.subarray =
-      std::max(1, layout.subarray.present() ? whole(layout.subarray)
-                                            : whole_part(100 * (baseline - code) + 1.49));
-  return labels;
+  decode(layout.source, &GroupLabels::source);
+  decode(layout.tuning, &GroupLabels::tuning);
+  decode(layout.subarray, &GroupLabels::subarray, 1);
+  if (!layout.antenna1.present() || !layout.antenna2.present()) return;
+  decode(layout.antenna1, &GroupLabels::antenna1);
+  decode(layout.antenna2, &GroupLabels::antenna2);
 }
 
-Uvw decode_baseline_m(const GroupLayout& layout, const std::byte* group) {
-  return {decode_parameter(layout, layout.u, group) * light_speed_m_s,
-          decode_parameter(layout, layout.v, group) * light_speed_m_s,
-          decode_parameter(layout, layout.w, group) * light_speed_m_s};
+void decode_baselines_m(const GroupLayout& layout, Groups groups, std::span<Uvw> baselines) {
+  const auto decode = [&](const GroupParameter& parameter, double Uvw::* axis) {
+    for_each_value(layout, parameter, groups, [=](std::size_t i, double seconds) {
+      baselines[i].*axis = seconds * light_speed_m_s;
+    });
+  };
+  decode(layout.u, &Uvw::u);
+  decode(layout.v, &Uvw::v);
+  decode(layout.w, &Uvw::w);
 }
 
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request) {
@@ -101,27 +124,30 @@ std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRe
   return indices;
 }
 
-void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
-                  const std::byte* group, std::size_t row, VisBlock& block) {
+void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices, Groups groups,
+                  std::size_t first_row, VisBlock& block) {
   // Copies, as a store to a flag could otherwise change anything for all the compiler knows.
-  Complex* const values = &block.value[row * indices.size()];
-  float* const weights = &block.weight[row * indices.size()];
-  std::uint8_t* const flags = &block.flag[row * indices.size()];
+  Complex* const values = &block.value[first_row * indices.size()];
+  float* const weights = &block.weight[first_row * indices.size()];
+  std::uint8_t* const flags = &block.flag[first_row * indices.size()];
   const GroupAxis complex = layout.complex;
   const double scale = layout.scale;
   const double zero = layout.zero;
   const std::optional<double> blank = layout.blank;
   with_stored_type(layout.bitpix, [=](auto stored) {
-    const auto element = [=](std::size_t index) {
-      const double number = stored.load(group, index);
-      if (stored.is_integer && number == blank) return std::numeric_limits<float>::quiet_NaN();
-      return static_cast<float>(zero + scale * number);
-    };
-    for (std::size_t i = 0; i < indices.size(); ++i) {
-      const float weight = complex.length == 3 ? element(indices[i] + 2 * complex.stride) : 1;
-      values[i] = {element(indices[i]), element(indices[i] + complex.stride)};
-      weights[i] = weight;
-      flags[i] = weight <= 0 ? 1 : 0;
+    std::size_t at = 0;
+    for (const std::byte* group : groups) {
+      const auto element = [=](std::size_t index) {
+        const double number = stored.load(group, index);
+        if (stored.is_integer && number == blank) return std::numeric_limits<float>::quiet_NaN();
+        return static_cast<float>(zero + scale * number);
+      };
+      for (const std::size_t index : indices) {
+        const float weight = complex.length == 3 ? element(index + 2 * complex.stride) : 1;
+        values[at] = {element(index), element(index + complex.stride)};
+        weights[at] = weight;
+        flags[at++] = weight <= 0 ? 1 : 0;
+      }
     }
   });
 }

@@ -22,16 +22,19 @@ struct GroupLabels {
 double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
                         const std::byte* group);
 
-GroupLabels decode_labels(const GroupLayout& layout, const std::byte* group);
+/// The starts of some groups. They are decoded together, which is several times as fast.
+using Groups = std::span<const std::byte* const>;
+
+void decode_labels(const GroupLayout& layout, Groups groups, std::span<GroupLabels> labels);
 /// UU, VV and WW as they are stored, times the speed of light.
-Uvw decode_baseline_m(const GroupLayout& layout, const std::byte* group);
+void decode_baselines_m(const GroupLayout& layout, Groups groups, std::span<Uvw> baselines);
 
 /// For each requested channel and needed correlation, the index of its real part among a group's
 /// numbers.
 std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRequest& request);
 
-/// Fills one row of `block` with the elements at `indices`.
-void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices,
-                  const std::byte* group, std::size_t row, VisBlock& block);
+/// Fills rows of `block`, from `first_row` on, with the elements at `indices` of each group.
+void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices, Groups groups,
+                  std::size_t first_row, VisBlock& block);
 
 }  // namespace uvsplat

@@ -1,6 +1,7 @@
 #include "engine/formats/uvfits/uvfits_dataset.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -12,6 +13,8 @@ namespace uvsplat {
 namespace {
 
 constexpr std::size_t max_read_bytes = std::size_t{1} << 19;
+/// So that they stay in the first-level cache while one parameter after another is decoded.
+constexpr std::size_t max_run_groups = 256;
 constexpr double max_setups = 1 << 24;
 /// Reading past this much that is not wanted is cheaper than another system call.
 constexpr std::size_t max_gap_bytes = 8192;
@@ -47,12 +50,13 @@ UvfitsDataset::UvfitsDataset(const std::filesystem::path& path, bool salvage)
 }
 
 template <class RowOf, class Visitor>
-void UvfitsDataset::for_each_group(std::size_t count, std::size_t bytes, RowOf&& row_of,
-                                   Visitor&& visit) {
+void UvfitsDataset::for_each_run(std::size_t count, std::size_t bytes, RowOf&& row_of,
+                                 Visitor&& visit) {
   const std::size_t group_bytes = layout_.group_bytes();
   const auto distance = [&](std::size_t from, std::size_t to) {
     return (row_of(to) - row_of(from)) * group_bytes;
   };
+  std::array<const std::byte*, max_run_groups> groups{};
   for (std::size_t first = 0, last = 0; first < count; first = ++last) {
     while (last + 1 < count && distance(last, last + 1) <= bytes + max_gap_bytes &&
            distance(first, last + 1) < max_read_bytes) {
@@ -60,8 +64,18 @@ void UvfitsDataset::for_each_group(std::size_t count, std::size_t bytes, RowOf&&
     }
     buffer_.resize(distance(first, last) + bytes);
     file_.bytes().read(layout_.data_offset + row_of(first) * group_bytes, buffer_);
-    for (std::size_t i = first; i <= last; ++i) visit(i, &buffer_[distance(first, i)]);
+    for (std::size_t start = first; start <= last; start += groups.size()) {
+      const std::size_t length = std::min(groups.size(), last + 1 - start);
+      for (std::size_t i = 0; i < length; ++i) groups[i] = &buffer_[distance(first, start + i)];
+      visit(start, Groups(groups.data(), length));
+    }
   }
+}
+
+std::span<const GroupLabels> UvfitsDataset::labels_of(Groups groups) {
+  labels_.resize(groups.size());
+  decode_labels(layout_, groups, labels_);
+  return labels_;
 }
 
 Field UvfitsDataset::field(int id) const {
@@ -93,13 +107,14 @@ std::string UvfitsDataset::unapplied_calibration() const {
 
 std::vector<BaselineFeeds> UvfitsDataset::read_feeds(std::span<const std::uint64_t> rows) {
   std::vector<BaselineFeeds> feeds(rows.size());
-  for_each_group(
+  for_each_run(
       rows.size(), parameter_bytes(), [&](std::size_t i) { return rows[i]; },
-      [&](std::size_t i, const std::byte* group) {
-        const GroupLabels labels = decode_labels(layout_, group);
-        const int subarray = subarrays_.index_of(labels.subarray);
-        feeds[i] = {subarrays_.station_of(subarray, labels.antenna1),
-                    subarrays_.station_of(subarray, labels.antenna2)};
+      [&](std::size_t i, Groups groups) {
+        for (const GroupLabels& labels : labels_of(groups)) {
+          const int subarray = subarrays_.index_of(labels.subarray);
+          feeds[i++] = {subarrays_.station_of(subarray, labels.antenna1),
+                        subarrays_.station_of(subarray, labels.antenna2)};
+        }
       });
   return feeds;
 }
@@ -108,21 +123,33 @@ void UvfitsDataset::read_rows(std::uint64_t first, std::size_t count, RowBlock& 
   block.resize(count);
   const auto tunings = static_cast<int>(tunings_.size());
   const auto subarrays = static_cast<int>(subarrays_.all().size());
-  for_each_group(
+  std::ranges::fill(block.flagged, 0);
+  // These seldom change from one group to the next.
+  GroupLabels known{.subarray = 0};
+  int subarray = 0;
+  int field = 0;
+  int setup = 0;
+  const auto station = [&](int antenna) {
+    return subarray == 0 ? antenna - 1 : subarrays_.station_of(subarray, antenna).antenna;
+  };
+  for_each_run(
       count, parameter_bytes(), [&](std::size_t i) { return first + i; },
-      [&](std::size_t i, const std::byte* group) {
-        const GroupLabels labels = decode_labels(layout_, group);
-        const int subarray = subarrays_.index_of(labels.subarray);
-        const auto station = [&](int antenna) {
-          return subarray == 0 ? antenna - 1 : subarrays_.station_of(subarray, antenna).antenna;
-        };
-        const int source = source_of(labels);
-        block.antenna1[i] = station(labels.antenna1);
-        block.antenna2[i] = station(labels.antenna2);
-        block.time_s[i] = labels.time_s;
-        block.flagged[i] = 0;
-        block.field[i] = sources_[source].id - first_source_id_;
-        block.setup[i] = (source * tunings + tuning_of(labels)) * subarrays + subarray;
+      [&](std::size_t i, Groups groups) {
+        for (const GroupLabels& labels : labels_of(groups)) {
+          if (labels.subarray != known.subarray || labels.source != known.source ||
+              labels.tuning != known.tuning) {
+            known = labels;
+            subarray = subarrays_.index_of(labels.subarray);
+            const int source = source_of(labels);
+            field = sources_[source].id - first_source_id_;
+            setup = (source * tunings + tuning_of(labels)) * subarrays + subarray;
+          }
+          block.antenna1[i] = station(labels.antenna1);
+          block.antenna2[i] = station(labels.antenna2);
+          block.time_s[i] = labels.time_s;
+          block.field[i] = field;
+          block.setup[i++] = setup;
+        }
       });
 }
 
@@ -161,16 +188,17 @@ void UvfitsDataset::read_cells(std::span<const std::uint64_t> rows, const CellRe
   if (!flags_) flags_.emplace(file_, layout_, time_s_of(0));
   request.prepare(block, rows, request.needed_correlations);
   const std::vector<std::size_t> indices = element_indices(layout_, request);
-  for_each_group(
+  for_each_run(
       rows.size(), layout_.group_bytes(), [&](std::size_t i) { return rows[i]; },
-      [&](std::size_t i, const std::byte* group) {
-        block.uvw_m[i] = baseline_m(group);
-        decode_cells(layout_, indices, group, i, block);
+      [&](std::size_t i, Groups groups) {
+        find_baselines_m(groups, std::span(block.uvw_m).subspan(i));
+        decode_cells(layout_, indices, groups, i, block);
         if (flags_->empty()) return;
-        GroupLabels labels = decode_labels(layout_, group);
-        labels.source = sources_[source_of(labels)].id;
-        labels.tuning = std::max(tunings_[tuning_of(labels)].id, 1);
-        flags_->apply(labels, request, i, block);
+        for (GroupLabels labels : labels_of(groups)) {
+          labels.source = sources_[source_of(labels)].id;
+          labels.tuning = std::max(tunings_[tuning_of(labels)].id, 1);
+          flags_->apply(labels, request, i++, block);
+        }
       });
 }
 
@@ -180,16 +208,19 @@ void UvfitsDataset::subtract_model(const CellRequest& /*request*/, VisBlock& /*b
 
 std::vector<Uvw> UvfitsDataset::read_baselines_m(std::span<const std::uint64_t> rows) {
   std::vector<Uvw> baselines(rows.size());
-  for_each_group(
+  for_each_run(
       rows.size(), parameter_bytes(), [&](std::size_t i) { return rows[i]; },
-      [&](std::size_t i, const std::byte* group) { baselines[i] = baseline_m(group); });
+      [&](std::size_t i, Groups groups) {
+        find_baselines_m(groups, std::span(baselines).subspan(i));
+      });
   return baselines;
 }
 
 double UvfitsDataset::time_s_of(std::uint64_t row) {
   buffer_.resize(parameter_bytes());
   file_.bytes().read(layout_.data_offset + row * layout_.group_bytes(), buffer_);
-  return decode_labels(layout_, buffer_.data()).time_s;
+  const std::byte* group = buffer_.data();
+  return labels_of({&group, 1}).front().time_s;
 }
 
 void UvfitsDataset::drop_last_integration() {
@@ -199,20 +230,24 @@ void UvfitsDataset::drop_last_integration() {
 }
 
 void UvfitsDataset::survey_baselines() {
-  for_each_group(
+  for_each_run(
       layout_.groups, parameter_bytes(), [](std::size_t row) { return row; },
-      [&](std::size_t /*row*/, const std::byte* group) {
-        const GroupLabels labels = decode_labels(layout_, group);
-        geometry_.observe(labels, decode_baseline_m(layout_, group),
-                          sources_[source_of(labels)].dec_rad);
+      [&](std::size_t /*row*/, Groups groups) {
+        std::array<Uvw, max_run_groups> stored_m;
+        decode_baselines_m(layout_, groups, stored_m);
+        for (std::size_t i = 0; const GroupLabels& labels : labels_of(groups))
+          geometry_.observe(labels, stored_m[i++], sources_[source_of(labels)].dec_rad);
       });
 }
 
-Uvw UvfitsDataset::baseline_m(const std::byte* group) const {
-  const Uvw stored_m = decode_baseline_m(layout_, group);
-  if (geometry_.is_plain()) return stored_m;
-  const GroupLabels labels = decode_labels(layout_, group);
-  return geometry_.true_baseline_m(labels, stored_m, sources_[source_of(labels)].dec_rad);
+void UvfitsDataset::find_baselines_m(Groups groups, std::span<Uvw> baselines) {
+  decode_baselines_m(layout_, groups, baselines);
+  if (geometry_.is_plain()) return;
+  for (std::size_t i = 0; const GroupLabels& labels : labels_of(groups)) {
+    baselines[i] =
+        geometry_.true_baseline_m(labels, baselines[i], sources_[source_of(labels)].dec_rad);
+    ++i;
+  }
 }
 
 int UvfitsDataset::source_of(const GroupLabels& labels) const {

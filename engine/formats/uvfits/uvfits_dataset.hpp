@@ -43,13 +43,16 @@ class UvfitsDataset final : public Dataset {
   std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows);
 
  private:
-  /// Calls visit(i, the first `bytes` of group row_of(i)), reading near neighbours together.
+  /// Reads the first `bytes` of the groups row_of(0) to row_of(count − 1), near neighbours
+  /// together. It calls visit(i, some groups from row_of(i) on).
   template <class RowOf, class Visitor>
-  void for_each_group(std::size_t count, std::size_t bytes, RowOf&& row_of, Visitor&& visit);
+  void for_each_run(std::size_t count, std::size_t bytes, RowOf&& row_of, Visitor&& visit);
+  /// They hold until the next call.
+  std::span<const GroupLabels> labels_of(Groups groups);
   double time_s_of(std::uint64_t row);
   void drop_last_integration();
   void survey_baselines();
-  Uvw baseline_m(const std::byte* group) const;
+  void find_baselines_m(Groups groups, std::span<Uvw> baselines);
   /// These two give places in sources_ and tunings_.
   int source_of(const GroupLabels& labels) const;
   int tuning_of(const GroupLabels& labels) const;
@@ -72,6 +75,7 @@ class UvfitsDataset final : public Dataset {
   std::map<int, int> source_rows_;
   int first_source_id_ = 1;  ///< Fields count from 0, as they do after conversion to a set.
   BulkVector<std::byte> buffer_;
+  std::vector<GroupLabels> labels_;
 };
 
 }  // namespace uvsplat
