@@ -6,6 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "engine/core/parallel.hpp"
+
 namespace uvsplat {
 namespace {
 
@@ -28,6 +30,44 @@ std::size_t sampling_step(const ImageGeometry& geometry) {
   return step;
 }
 
+/// Of the finite pixels on the sky.
+std::vector<double> even_sample(const HostImage& image) {
+  const std::size_t width = image.geometry.width;
+  const std::size_t step = sampling_step(image.geometry);
+  std::vector<double> sample;
+  sample.reserve(sample_size);
+  for (std::size_t i = 0; i < image.pixels.size(); i += step) {
+    const bool on_sky =
+        image.geometry.on_sky(static_cast<int>(i % width), static_cast<int>(i / width));
+    if (on_sky && std::isfinite(image.pixels[i])) sample.push_back(image.pixels[i]);
+  }
+  return sample;
+}
+
+/// The minimum and the maximum, of the same pixels.
+ImageLevels find_extremes(const HostImage& image) {
+  constexpr int band_rows = 128;
+  const std::size_t width = image.geometry.width;
+  std::vector<float> minima((image.geometry.height + band_rows - 1) / band_rows);
+  std::vector<float> maxima(minima.size());
+  parallel_blocks(image.geometry.height, band_rows, [&](int first, int end) {
+    // Extremes are kept for each column, because that loop vectorises and a running one does not.
+    std::vector<float> lowest(width, infinity);
+    std::vector<float> highest(width, -infinity);
+    std::vector<float> row(width);
+    for (int y = first; y < end; ++y) {
+      copy_visible_row(image, y, row);
+      for (std::size_t x = 0; x < row.size(); ++x) {
+        lowest[x] = std::min(lowest[x], row[x]);
+        highest[x] = std::max(highest[x], row[x]);
+      }
+    }
+    minima[first / band_rows] = std::ranges::min(lowest);
+    maxima[first / band_rows] = std::ranges::max(highest);
+  });
+  return {std::ranges::min(minima), std::ranges::max(maxima)};
+}
+
 }  // namespace
 
 void copy_visible_row(const HostImage& image, int y, std::span<float> row) {
@@ -41,27 +81,9 @@ void copy_visible_row(const HostImage& image, int y, std::span<float> row) {
 
 ImageLevels measure_levels(const HostImage& image) {
   if (image.pixels.empty()) return {};
-  const std::size_t width = image.geometry.width;
-  const std::size_t step = sampling_step(image.geometry);
-  // Extremes are kept for each column, because that loop vectorises and a running one does not.
-  std::vector<float> lowest(width, infinity);
-  std::vector<float> highest(width, -infinity);
-  std::vector<float> row(width);
-  std::vector<double> sample;
-  std::size_t next = 0;
-  for (int y = 0; y < image.geometry.height; ++y, next -= width) {
-    copy_visible_row(image, y, row);
-    for (std::size_t x = 0; x < width; ++x) {
-      lowest[x] = std::min(lowest[x], row[x]);
-      highest[x] = std::max(highest[x], row[x]);
-    }
-    for (; next < width; next += step) {
-      if (!std::isnan(row[next])) sample.push_back(row[next]);
-    }
-  }
-
-  ImageLevels levels{std::ranges::min(lowest), std::ranges::max(highest)};
+  ImageLevels levels = find_extremes(image);
   if (levels.minimum > levels.maximum) return {};
+  std::vector<double> sample = even_sample(image);
   levels.median = sample.empty() ? levels.minimum : median_of(sample);
   std::vector<double> heights;
   heights.reserve(sample.size());
@@ -74,14 +96,7 @@ ImageLevels measure_levels(const HostImage& image) {
 }
 
 std::pair<double, double> percentile_limits(const HostImage& image, double percent) {
-  const std::size_t width = image.geometry.width;
-  const std::size_t step = sampling_step(image.geometry);
-  std::vector<float> sample;
-  for (std::size_t i = 0; i < image.pixels.size(); i += step) {
-    const bool on_sky =
-        image.geometry.on_sky(static_cast<int>(i % width), static_cast<int>(i / width));
-    if (on_sky && std::isfinite(image.pixels[i])) sample.push_back(image.pixels[i]);
-  }
+  std::vector<double> sample = even_sample(image);
   if (sample.empty()) return {};
   const auto at = [&](double fraction) {
     const auto place =

@@ -152,20 +152,30 @@ void draw_axis(Canvas& canvas, const Box& box, Side side, const Axis& axis) {
 void draw_pixels(Canvas& canvas, const Box& panel, const std::vector<float>& values,
                  const Stretch& stretch) {
   // A search among the values at which the colour changes is much faster than the stretch itself.
-  std::array<double, 256> steps;
-  steps.fill(HUGE_VAL);
+  std::array<float, 256> steps;
+  steps.fill(NAN);  // No value reaches these.
   for (int i = 1; i < Canvas::colour_count; ++i) {
-    steps[i] = stretch.value(static_cast<double>(i) / Canvas::colour_count);
+    const double step = stretch.value(static_cast<double>(i) / Canvas::colour_count);
+    steps[i] = static_cast<float>(step);
+    if (steps[i] < step) steps[i] = std::nextafter(steps[i], INFINITY);
   }
   const Canvas::Ink blank = Canvas::grey(blank_darkness);
   parallel_for(panel.height, [&](std::size_t row) {
     const int y = panel.bottom() - 1 - static_cast<int>(row);
-    for (int x = 0; x < panel.width; ++x) {
-      const double value = values[row * panel.width + x];
-      int ink = 0;
-      for (int half = 128; half > 0; half /= 2) ink += half * (value >= steps[ink + half]);
-      canvas.set(panel.left + x, y, std::isnan(value) ? blank : ink);
+    const std::span<const float> line(&values[row * panel.width], panel.width);
+    // Counting, first by eights, vectorises and has no branch for noise to mislead.
+    std::array<int, longest_side> inks{};
+    for (int ink = 8; ink < Canvas::colour_count; ink += 8) {
+      for (std::size_t x = 0; x < line.size(); ++x) inks[x] += line[x] >= steps[ink] ? 8 : 0;
     }
+    for (std::size_t x = 0; x < line.size(); ++x) {
+      const float* fine = &steps[inks[x]];
+      int passed = 0;
+      for (int i = 1; i < 8; ++i) passed += line[x] >= fine[i] ? 1 : 0;
+      inks[x] += passed;
+    }
+    for (int x = 0; x < panel.width; ++x)
+      canvas.set(panel.left + x, y, std::isnan(line[x]) ? blank : inks[x]);
   });
   canvas.outline(panel, Canvas::grey(1));
 }

@@ -48,26 +48,34 @@ struct Pool {
     if (count == 0) return std::numeric_limits<float>::quiet_NaN();
     const double above = highest - levels.median;
     const double below = levels.median - lowest;
-    const float extreme = above >= below ? highest : lowest;
-    const bool significant = std::max(above, below) > significant_sigmas * levels.noise;
-    return significant || !std::isfinite(sum) ? extreme : sum / count;
+    const double limit = significant_sigmas * levels.noise;
+    if (above <= limit && below <= limit && std::isfinite(sum)) return sum / count;
+    return above >= below ? highest : lowest;
   }
 };
 
 void pool_row(const HostImage& image, const ImageLevels& levels, Footprint rows,
               const std::vector<Footprint>& columns, std::span<float> screen) {
   std::vector<float> row(image.geometry.width);
-  std::vector<Pool> pools(row.size());
+  // The members of each column's pool lie apart, so that this loop vectorises.
+  std::vector<float> sums(row.size());
+  std::vector<float> counts(row.size());
+  std::vector<float> lowest(row.size(), INFINITY);
+  std::vector<float> highest(row.size(), -INFINITY);
   for (int y = rows.begin; y < rows.end; ++y) {
     copy_visible_row(image, y, row);
     for (std::size_t x = 0; x < row.size(); ++x) {
-      const bool blank = std::isnan(row[x]);
-      pools[x].add({blank ? 0 : row[x], blank ? 0.0F : 1.0F, row[x], row[x]});
+      const float value = row[x];
+      sums[x] += std::isnan(value) ? 0 : value;
+      counts[x] += std::isnan(value) ? 0.0F : 1.0F;
+      lowest[x] = std::min(lowest[x], value);
+      highest[x] = std::max(highest[x], value);
     }
   }
   for (std::size_t i = 0; i < screen.size(); ++i) {
     Pool pool;
-    for (int x = columns[i].begin; x < columns[i].end; ++x) pool.add(pools[x]);
+    for (int x = columns[i].begin; x < columns[i].end; ++x)
+      pool.add({sums[x], counts[x], lowest[x], highest[x]});
     screen[i] = pool.shown(levels);
   }
 }

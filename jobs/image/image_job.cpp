@@ -24,8 +24,9 @@ class ResultWriter {
 
   void take_image(const PlaneLabel& label, const HostImage& image) {
     context_.check_stop();
-    outputs_.write(label, image, context_);
-    written_.add(label, image, outputs_.names().image(label.id, label.role));
+    const std::filesystem::path path = outputs_.names().image(label.id, label.role);
+    run_alongside([&] { outputs_.write(label, image, context_); },
+                  [&] { written_.add(label, image, path); });
   }
 
   void take_sources(int interval, const SourceList& sources) {

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <span>
 
+#include <endian.h>
 #include <fmt/core.h>
 
 #include "engine/core/calendar.hpp"
@@ -100,29 +103,42 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
   if (header.provenance) write_provenance(file, *header.provenance);
 }
 
-/// Through a copy that fits the cache, as cfitsio swaps bytes in place.
+std::uint32_t as_stored(float pixel) {
+  return htobe32(std::bit_cast<std::uint32_t>(pixel));
+}
+
+std::uint64_t as_stored(double pixel) {
+  return htobe64(std::bit_cast<std::uint64_t>(pixel));
+}
+
+/// As bytes, in bands that fit the cache. cfitsio would swap numbers twice, and write them in
+/// small pieces, which cost the file system several times as much.
 template <class Real>
 void write_pixels(FitsWriter& file, std::size_t plane, const HostImage& image) {
-  constexpr int band_pixels = 1 << 16;
+  constexpr std::size_t band_bytes = 1 << 19;
   const ImageGeometry& geometry = image.geometry;
   const std::size_t width = geometry.width;
-  const int band_rows = std::max(1, band_pixels / std::max(1, geometry.width));
-  constexpr bool is_double = std::is_same_v<Real, double>;
-  constexpr Real blank = std::numeric_limits<Real>::quiet_NaN();
-  std::vector<Real> band;
+  const int band_rows = static_cast<int>(band_bytes / sizeof(Real) / (width + 1)) + 1;
+  const auto blank = as_stored(std::numeric_limits<Real>::quiet_NaN());
+  BulkVector<decltype(as_stored(Real()))> band(std::min(band_rows, geometry.height) * width);
   for (int first = 0; first < geometry.height; first += band_rows) {
     const int rows = std::min(band_rows, geometry.height - first);
-    const float* source = image.pixels.data() + first * width;
-    band.assign(source, source + rows * width);
-    if constexpr (is_double) {
-      for (std::size_t i = 0; i < band.size(); ++i) band[i] = image.exact(first * width + i);
+    const std::size_t start = first * width;
+    const std::size_t count = rows * width;
+    for (std::size_t i = 0; i < count; ++i) {
+      if constexpr (std::is_same_v<Real, double>) {
+        band[i] = as_stored(image.exact(start + i));
+      } else {
+        band[i] = as_stored(image.pixels[start + i]);
+      }
     }
     for (int y = 0; y < rows; ++y)
       fill_beyond_horizon(geometry, first + y, band.data() + y * width, blank);
+    const std::size_t offset = (plane * geometry.pixels() + start) * sizeof(Real);
+    const std::size_t bytes = count * sizeof(Real);
     int status = 0;
-    file.check(fits_write_img(file.get(), is_double ? TDOUBLE : TFLOAT,
-                              static_cast<LONGLONG>(plane * geometry.pixels() + first * width) + 1,
-                              static_cast<LONGLONG>(band.size()), band.data(), &status));
+    file.check(fits_write_ext(file.get(), static_cast<LONGLONG>(offset),
+                              static_cast<LONGLONG>(bytes), band.data(), &status));
   }
 }
 
