@@ -1,10 +1,34 @@
 #include "jobs/image/checkpoints.hpp"
 
+#include "engine/core/parallel.hpp"
+
 namespace uvsplat {
 namespace {
 
 /// Writing takes no more than one part in so many of the time.
 constexpr int min_rest = 50;
+
+std::vector<PixelValue> nonzero_pixels(const HostImage& image) {
+  const int width = image.geometry.width;
+  std::vector<std::vector<PixelValue>> rows(image.geometry.height);
+  parallel_blocks(rows.size(), 64, [&](int first, int end) {
+    for (int y = first; y < end; ++y) {
+      const float* row = &image.pixels[static_cast<std::size_t>(y) * width];
+      // Most rows are empty, and counting vectorises.
+      int left = 0;
+      for (int x = 0; x < width; ++x) left += row[x] != 0 ? 1 : 0;
+      for (int x = 0; left > 0; ++x) {
+        if (row[x] == 0) continue;
+        rows[y].push_back({x, y, row[x]});
+        --left;
+      }
+    }
+  });
+  std::vector<PixelValue> pixels;
+  for (const std::vector<PixelValue>& row : rows)
+    pixels.insert(pixels.end(), row.begin(), row.end());
+  return pixels;
+}
 
 }  // namespace
 
@@ -37,6 +61,8 @@ FilesToContinue files_to_continue(const ImagingOptions& options) {
 }
 
 void Checkpoints::keep(const CleanGroup& group) {
+  const Clock::time_point start = Clock::now();
+  const bool is_due = start >= next_write_;
   for (SliceImager* slice : group.slices) {
     const Imaging& imaging = slice->imaging();
     for (int i = 0; i < group.products.size() * imaging.terms; ++i) {
@@ -46,24 +72,28 @@ void Checkpoints::keep(const CleanGroup& group) {
       model.label.id = id;
       HostImage copy;
       const HostImage& image = imaging.backend->view(slice->model(product, id.term), copy);
-      for (int y = 0; y < image.geometry.height; ++y) {
-        for (int x = 0; x < image.geometry.width; ++x) {
-          if (image.at(x, y) != 0) model.pixels.push_back({x, y, image.at(x, y)});
-        }
-      }
+      model.pixels = nonzero_pixels(image);
+      if (is_due) write(model.label, image);
     }
   }
-  if (Clock::now() >= next_write_) write();
+  if (!is_due) return;
+  write();
+  next_write_ = Clock::now() + min_rest * (Clock::now() - start);
+}
+
+void Checkpoints::write(const PlaneLabel& label, const HostImage& image) {
+  outputs_.write_checkpoint(label, image);
+  has_written_ = true;
+  unwritten_.erase(PlaneId(label.id));
 }
 
 void Checkpoints::write() {
   const Clock::time_point start = Clock::now();
-  for (; !unwritten_.empty(); unwritten_.erase(unwritten_.begin())) {
+  while (!unwritten_.empty()) {
     const auto& [label, geometry, pixels] = unwritten_.begin()->second;
     HostImage image(geometry);
     for (const auto& [x, y, value] : pixels) image.at(x, y) = value;
-    outputs_.write_checkpoint(label, image);
-    has_written_ = true;
+    write(label, image);
   }
   next_write_ = Clock::now() + min_rest * (Clock::now() - start);
 }

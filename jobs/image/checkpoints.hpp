@@ -42,6 +42,8 @@ class Checkpoints {
     std::vector<PixelValue> pixels;  ///< Those that are not zero.
   };
 
+  void write(const PlaneLabel& label, const HostImage& image);
+  /// All that are unwritten.
   void write();
 
   const ImageOutputs& outputs_;
