@@ -44,7 +44,17 @@ class DensityGrid {
       : layout_(geometry),
         width_(2 * (static_cast<int>(layout_.place({extent.max_u}).u) + 2)),
         rows_(static_cast<int>(layout_.place({0, extent.max_v}).v) + 2),
-        cells(static_cast<std::size_t>(width_) * rows_, 0.0) {}
+        cells(static_cast<std::size_t>(width_) * rows_) {
+    parallel_fill<double>(cells, 0);
+  }
+
+  /// Each thread takes a band of the grid, so every cell is summed in the samples' order.
+  void add(const SampleSet& samples) {
+    const std::vector<int> edges = even_bands(samples, thread_count());
+    parallel_for(edges.size() - 1, [&](std::size_t band) {
+      for (const SampleChunk& chunk : samples) add_to_band(chunk, edges[band], edges[band + 1]);
+    });
+  }
 
   double& at(const Uvw& uvw) {
     const Uvw place = layout_.place(uvw);
@@ -61,6 +71,43 @@ class DensityGrid {
 
  private:
   std::size_t index(int x, int y) const { return static_cast<std::size_t>(y) * width_ + x; }
+
+  double height(double v) const { return layout_.place({0, v}).v; }
+
+  /// The edges of bands of rows that hold about as many samples each.
+  std::vector<int> even_bands(const SampleSet& samples, std::size_t count) const {
+    std::vector<int> heights;
+    for (const SampleChunk& chunk : samples) {
+      if (chunk.size() == 0) continue;
+      const double scale = chunk.frequency_hz[chunk.channels() / 2] / light_speed_m_s;
+      for (std::size_t row = 0; row < chunk.rows(); row += (chunk.rows() / 256) | 1) {
+        if (const double y = height(chunk.uvw_m[row].v * scale); y < rows_)
+          heights.push_back(static_cast<int>(y));
+      }
+    }
+    std::ranges::sort(heights);
+    std::vector<int> edges{0};
+    for (std::size_t i = 1; i < count && !heights.empty(); ++i)
+      edges.push_back(heights[i * heights.size() / count]);
+    edges.push_back(rows_);
+    return edges;
+  }
+
+  void add_to_band(const SampleChunk& chunk, int first, int end) {
+    if (chunk.size() == 0) return;
+    const std::vector<double> scales = chunk.inverse_wavelengths();
+    const auto [min_scale, max_scale] =
+        std::ranges::minmax(scales, {}, [](double scale) { return std::abs(scale); });
+    for (std::size_t row = 0; row < chunk.rows(); ++row) {
+      const auto [u, v, w] = chunk.uvw_m[row];
+      if (height(v * max_scale) < first || height(v * min_scale) >= end) continue;
+      const float* weights = &chunk.weight[row * scales.size()];
+      for (std::size_t i = 0; i < scales.size(); ++i) {
+        const Uvw uvw{u * scales[i], v * scales[i]};
+        if (weights[i] > 0 && height(uvw.v) >= first && height(uvw.v) < end) at(uvw) += weights[i];
+      }
+    }
+  }
 
   void limit_row(int y, double level, int reach, double* limited) const {
     std::vector<double> sums(width_);
@@ -114,14 +161,7 @@ DensityGrid density_factors(const Weighting& weighting, const ImageGeometry& geo
       },
       false);
   DensityGrid density(geometry, add_up(team, extent));
-  walk(
-      [&](const std::vector<SampleSet>& products) {
-        for (const SampleChunk& chunk : products.front()) {
-          for_each_sample(
-              chunk, [&](std::size_t i, const Uvw& uvw) { density.at(uvw) += chunk.weight[i]; });
-        }
-      },
-      false);
+  walk([&](const std::vector<SampleSet>& products) { density.add(products.front()); }, false);
   team.sum(density.cells);
   double sum = 0;
   double sum_of_squares = 0;

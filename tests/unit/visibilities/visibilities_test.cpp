@@ -1,7 +1,9 @@
 #include <cmath>
+#include <map>
 
 #include <gmock/gmock.h>
 
+#include "engine/core/parallel.hpp"
 #include "engine/core/units.hpp"
 #include "engine/samples/auto_geometry.hpp"
 #include "engine/samples/cuts.hpp"
@@ -33,6 +35,28 @@ TEST(Weighting, NaturalKeepsTheWeights) {
 TEST(Weighting, UniformDividesByTheFoldedDensity) {
   const auto third = FloatEq(1 / 3.0F);
   EXPECT_THAT(weights_after({WeightScheme::uniform}), ElementsAre(third, third, third, 1));
+}
+
+TEST(Weighting, UniformGivesEachCellAWeightOfOneWhateverTheThreads) {
+  const SampleChunk whole =
+      test::random_samples({.rows = 3000, .channels = 9, .max_u = 200, .max_v = 200});
+  std::vector<SampleSet> weighted;
+  for (const int threads : {1, 0}) {
+    const ThreadLimit limit(threads);
+    apply_weighting({WeightScheme::uniform}, geometry,
+                    weighted.emplace_back(test::in_chunks(whole, 700)));
+  }
+  std::map<std::pair<double, double>, double> cells;
+  for (std::size_t i = 0; i < weighted[1].size(); ++i) {
+    const SampleChunk& chunk = weighted[1][i];
+    EXPECT_EQ(chunk.weight, weighted[0][i].weight);
+    for_each_sample(chunk, [&](std::size_t index, const Uvw& uvw) {
+      const double tenth = uvw.v < 0 ? -0.1 : 0.1;
+      cells[{std::floor(uvw.u * tenth), std::floor(uvw.v * tenth)}] += chunk.weight[index];
+    });
+  }
+  EXPECT_GT(cells.size(), 500U);
+  for (const auto& [cell, weight] : cells) ASSERT_NEAR(weight, 1, 1e-6);
 }
 
 TEST(Weighting, BriggsFollowsItsFormula) {
