@@ -7,6 +7,7 @@ from pathlib import Path
 import arrays
 import commands
 import correlate
+import counts
 import fields
 import large
 import nufft
@@ -14,7 +15,7 @@ import ratios
 import search
 from workloads import WORKLOADS, Workload, simulate, table
 
-DEFAULT_PARTS = ("ratios", "multiscale", "polarisation", "fields", "scaling", "ducc",
+DEFAULT_PARTS = ("ratios", "counts", "multiscale", "polarisation", "fields", "scaling", "ducc",
                  "nufft", "large", "correlate", "search")
 # These two time one --gridder, and `ratios` has their rows for the usual ones.
 PARTS = (*DEFAULT_PARTS, "dirty", "clean")
@@ -49,6 +50,10 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         print(ratios.tables([row for workload in chosen
                              for row in ratios.rows(data_of(workload), workload, arguments.ducc,
                                                     repeats, scratch)]), flush=True)
+    if "counts" in arguments.parts:
+        narrow = WORKLOADS["narrow"]
+        print(table(counts.HEADINGS,
+                    counts.rows(data_of(narrow), narrow, arguments.repeats, scratch)), flush=True)
     if "nufft" in arguments.parts:
         print(table(nufft.HEADINGS, [
             row for case in nufft.CASES

@@ -1,6 +1,7 @@
 """The benchmark's own arithmetic and commands, on tiny workloads. No time is judged."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -81,3 +82,12 @@ def test_the_ratios_have_a_row_for_each_peer(bench: Bench) -> None:
         assert 0 < float(our_error) < 1e-4
         assert (float(its_error) > 1e-4) == (job == ratios.QUICKEST)
     assert rows[0][3] == rows[-1][3]
+
+
+def test_the_counts_come_from_the_report(bench: Bench) -> None:
+    host, _, uploads, cycle, _, first, following = bench("--parts counts --repeats 1")
+    assert re.fullmatch(r"[\d.]+ s, which is [\d.]+ of the [\d.]+ s that `cpu` takes", host[1])
+    assert re.fullmatch(r"[\d.]+ MB and [1-9]\d*", uploads[1])
+    assert re.fullmatch(r"\d+ and [1-9]\d*", cycle[1])
+    for label, value in first, following:
+        assert " 1,000 " in label and re.fullmatch(r"[\d,]+ and [1-9][\d,]*", value)
