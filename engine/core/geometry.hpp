@@ -16,7 +16,7 @@ inline double n_minus_1(double r_squared) {
   return -r_squared / (1 + std::sqrt(1 - r_squared));
 }
 
-inline constexpr int max_image_side = 32768;
+inline constexpr int max_image_side = 65536;
 
 /// The pixels of an image on the sky. x and y count from 0; east is towards small x.
 struct ImageGeometry {

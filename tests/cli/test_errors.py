@@ -26,7 +26,7 @@ def refused(uvsplat, code, cause, *words, **settings):
 @pytest.mark.parametrize("options, cause", [
     ("--sise 64", "did you mean --size"), ("-niter 3", "did you mean --niter"),
     ("--scale 0.2", "0.2mas"), ("--scale 2parsec", "unknown unit"), ("--scale -1mas", "positive"),
-    ("--size 0", "at least 1"), ("--size 1.5", "whole"), ("--size 99999", "32768"),
+    ("--size 0", "at least 1"), ("--size 1.5", "whole"), ("--size 99999", "65536"),
     ("--size", "needs a value"), ("--weight briggs", "briggs 0.5"), ("--weight radial", "uniform"),
     ("--epsilon 1e-7 --gridder raster", "1e-05; use --gridder cpu"), ("--epsilon 1e-11", "1e-10"),
     ("-j -1", "-j"), ("-j", "needs a value"), ("--report two-psf.fits", "twice"),

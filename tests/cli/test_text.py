@@ -184,7 +184,7 @@ def test_hostile_names_stay_text(uvsplat, simulated):
 
 
 @pytest.mark.parametrize("options, cause", [
-    ("--size 32769", "32768"), ("--nterms 6", "1 to 5"), ("--niter 3e9", "2147483647"),
+    ("--size 65537", "65536"), ("--nterms 6", "1 to 5"), ("--niter 3e9", "2147483647"),
     ("--memory 1e308GB", "too large"), ("--config /dev/zero", "256 MiB")])
 def test_options_beyond_a_limit_are_refused_with_it(uvsplat, options, cause):
     code = 3 if "config" in options else 2

@@ -225,7 +225,7 @@ TEST(Nufft, BadArgumentsAreNamed) {
   EXPECT_THAT(refusal({0, 0, 0}, {4, 4}), HasSubstr("points has 3"));
   EXPECT_THAT(refusal({0, 0, 0, infinity}, {4, 4}), HasSubstr("coordinate 1 of point 1"));
   EXPECT_THAT(refusal({std::nan(""), 0}, {4, 4}), HasSubstr("points must be finite"));
-  for (const std::vector<int>& shape : {std::vector{4}, {4, 4, 4, 4}, {4, 0}, {-4, -4}, {1, 40000}})
+  for (const std::vector<int>& shape : {std::vector{4}, {4, 4, 4, 4}, {4, 0}, {-4, -4}, {1, 70000}})
     EXPECT_THAT(refusal({}, shape), HasSubstr("shape"));
   for (const double epsilon : {0.0, 1e-9, 0.5, std::nan("")})
     EXPECT_THAT(refusal({}, {4, 4}, {.epsilon = epsilon}), HasSubstr("epsilon"));
