@@ -5,10 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device.hpp"
+#include "engine/gpu/device_error.hpp"
 #include "engine/gpu/device_state.hpp"
 
 namespace uvsplat::gpu {
@@ -28,7 +28,7 @@ Buffer::Buffer(Device& device, std::size_t bytes, Placement placement)
     : device_(&device), bytes_(bytes), state_(std::make_unique<BufferState>()) {
   const std::string size = format_bytes(static_cast<double>(bytes));
   if (bytes > device.limits().allocation_bytes) {
-    throw ResourceError(fmt::format(
+    throw DeviceError(fmt::format(
         "a buffer of {} is more than the {} that {} allows; use a smaller --size or less data",
         size, format_bytes(static_cast<double>(device.limits().allocation_bytes)),
         device.info().name));

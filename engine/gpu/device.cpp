@@ -13,16 +13,6 @@ namespace {
 
 using Property = vk::MemoryPropertyFlagBits;
 
-std::uint32_t find_queue_family(const vk::raii::PhysicalDevice& device, const DeviceInfo& info) {
-  const vk::QueueFlags needed = vk::QueueFlagBits::eGraphics | vk::QueueFlagBits::eCompute;
-  const auto families = device.getQueueFamilyProperties();
-  for (std::uint32_t i = 0; i < families.size(); ++i) {
-    if ((families[i].queueFlags & needed) == needed) return i;
-  }
-  throw ResourceError(
-      fmt::format("{} has no graphics queue; choose another device with --device", info.name));
-}
-
 }  // namespace
 
 Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement placement) const {
@@ -64,7 +54,7 @@ DeviceState::DeviceState(const DeviceOptions& options)
   if (options.as_gpu) info.software = false;
   if (strict) info.limits = {.point_size = std::min(info.limits.point_size, 64U)};
 
-  queue_family = find_queue_family(*physical_device, info);
+  queue_family = find_queue_family(*physical_device, info, has_window);
   shares_host_memory = !strict && !options.as_gpu && info.kind != "discrete GPU";
   if (has_window || options.timestamps) {
     timestamp_bits = physical_device->getQueueFamilyProperties()[queue_family].timestampValidBits;
@@ -75,7 +65,7 @@ DeviceState::DeviceState(const DeviceOptions& options)
       .queueFamilyIndex = queue_family, .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics{.shaderBufferFloat32AtomicAdd =
                                                                    VK_TRUE};
-  std::vector<const char*> extensions;
+  std::vector<const char*> extensions = required_extensions(*physical_device);
   if (has_window) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   if (info.limits.float_atomics) extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
   try {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -14,9 +15,9 @@ namespace {
 
 int preference(const DeviceInfo& device) {
   if (!device.obstacle.empty()) return 0;
-  if (!device.float_blending) return 1;
-  if (device.software) return 2;
-  return device.kind == "discrete GPU" ? 4 : 3;
+  if (device.software) return 1;
+  // A GPU that cannot draw still runs the compute gridders.
+  return (device.float_blending ? 4 : 2) + (device.kind == "discrete GPU" ? 1 : 0);
 }
 
 bool matches(const DeviceInfo& device, const std::string& selector) {
@@ -32,9 +33,17 @@ bool matches(const DeviceInfo& device, const std::string& selector) {
 }  // namespace
 
 bool may_have_hardware() {
-  // Mesa's and AMD's drivers, Nvidia's, Tegra, Windows' subsystem, Mali and Adreno.
-  constexpr std::array nodes{"/dev/dri", "/dev/nvidiactl", "/dev/nvmap",
-                             "/dev/dxg", "/dev/mali0",     "/dev/kgsl-3d0"};
+  // A layer may present a GPU that has no node here.
+  const char* layers = std::getenv("VK_INSTANCE_LAYERS");
+  if (layers != nullptr && *layers != '\0') return true;
+  // Mesa's and AMD's drivers, Nvidia's, Tegra, Windows' subsystem, Mali, Adreno and a Mac's.
+  constexpr std::array nodes{"/dev/dri",
+                             "/dev/nvidiactl",
+                             "/dev/nvmap",
+                             "/dev/dxg",
+                             "/dev/mali0",
+                             "/dev/kgsl-3d0",
+                             "/System/Library/Frameworks/Metal.framework"};
   std::error_code ignored;
   return std::ranges::any_of(
       nodes, [&](const char* node) { return std::filesystem::exists(node, ignored); });

@@ -16,7 +16,7 @@ struct DeviceLimits {
   std::uint32_t workgroup_count = 65535;
   std::uint32_t framebuffer_side = 4096;
   std::uint32_t colour_attachments = 4;
-  std::uint32_t point_size = 64;
+  std::uint32_t point_size = 64;  ///< 0 for a device that has no graphics queue.
   bool float64 = false;
   bool float_atomics = false;
 };

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <optional>
 
 #include <fmt/core.h>
 
-#include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/gpu/device.hpp"
+#include "engine/gpu/device_error.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -47,6 +48,18 @@ std::string kind_of(vk::PhysicalDeviceType type) {
     default:
       return "other";
   }
+}
+
+/// One that can draw as well as compute, or else one that can compute.
+std::optional<std::uint32_t> best_queue_family(const vk::raii::PhysicalDevice& device) {
+  using enum vk::QueueFlagBits;
+  const auto families = device.getQueueFamilyProperties();
+  for (const vk::QueueFlags needed : {eGraphics | eCompute, vk::QueueFlags(eCompute)}) {
+    for (std::uint32_t i = 0; i < families.size(); ++i) {
+      if ((families[i].queueFlags & needed) == needed) return i;
+    }
+  }
+  return {};
 }
 
 DeviceLimits limits_of(const vk::raii::PhysicalDevice& device) {
@@ -92,6 +105,12 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
     info.obstacle = "its driver is older than Vulkan 1.1";
     return info;
   }
+  const std::optional<std::uint32_t> family = best_queue_family(device);
+  if (!family) {
+    info.obstacle = "it has no compute queue";
+    return info;
+  }
+  info.driver = fmt::format("version {:#x}", properties.driverVersion);
   if (offers(device.enumerateDeviceExtensionProperties(), "VK_KHR_driver_properties")) {
     using Driver = vk::PhysicalDeviceDriverProperties;
     const Driver driver =
@@ -124,6 +143,10 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
   info.float_blending =
       supports(vk::Format::eR32G32B32A32Sfloat, vk::FormatFeatureFlagBits::eColorAttachmentBlend);
   info.limits = limits_of(device);
+  if (!(device.getQueueFamilyProperties()[*family].queueFlags & vk::QueueFlagBits::eGraphics)) {
+    info.float_blending = false;
+    info.limits.point_size = 0;
+  }
   return info;
 }
 
@@ -144,9 +167,15 @@ Instance::Instance(bool validate, const std::vector<std::string>& more_extension
     create.ppEnabledLayerNames = &validation_layer;
   }
   for (const std::string& name : more_extensions) extensions.push_back(name.c_str());
-  create.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
-  create.ppEnabledExtensionNames = extensions.data();
   try {
+    // Without this, the loader hides drivers that are layered on another API, such as MoltenVK.
+    constexpr const char* portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
+    if (offers(context_.enumerateInstanceExtensionProperties(), portability)) {
+      extensions.push_back(portability);
+      create.flags = vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR;
+    }
+    create.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
+    create.ppEnabledExtensionNames = extensions.data();
     instance_ = context_.createInstance(create);
     devices_ = instance_.enumeratePhysicalDevices();
   } catch (const vk::LayerNotPresentError&) {
@@ -173,6 +202,25 @@ std::vector<DeviceInfo> Instance::describe_devices() const {
   return infos;
 }
 
+std::uint32_t find_queue_family(const vk::raii::PhysicalDevice& device, const DeviceInfo& info,
+                                bool for_window) {
+  if (for_window && info.limits.point_size == 0) {
+    throw DeviceError(fmt::format(
+        "the viewer cannot run on {}, as it has no graphics queue; choose another device with "
+        "--device, or use 'uvsplat image'",
+        info.name));
+  }
+  return best_queue_family(device).value_or(0);
+}
+
+std::vector<const char*> required_extensions(const vk::raii::PhysicalDevice& device) {
+  // We use nothing that the subset may lack, such as events, swizzles, triangle fans or 2D views of
+  // volumes. Our vertex strides are multiples of 4, as Metal needs.
+  constexpr const char* subset = "VK_KHR_portability_subset";
+  if (offers(device.enumerateDeviceExtensionProperties(), subset)) return {subset};
+  return {};
+}
+
 std::vector<DeviceInfo> list_devices() {
   return Instance(false).describe_devices();
 }
@@ -185,14 +233,14 @@ void throw_device_error(const vk::SystemError& error, std::string_view action) {
   const bool memory = error.code() == vk::Result::eErrorOutOfDeviceMemory ||
                       error.code() == vk::Result::eErrorOutOfHostMemory;
   if (memory) {
-    throw ResourceError(fmt::format(
+    throw DeviceError(fmt::format(
         "the device ran out of memory while {}; use a smaller --size or less data", action));
   }
   if (error.code() == vk::Result::eErrorDeviceLost) {
-    throw ResourceError(fmt::format(
+    throw DeviceError(fmt::format(
         "the device was lost while {}; run again, or choose another with --device", action));
   }
-  throw ResourceError(
+  throw DeviceError(
       fmt::format("the device failed while {} (Vulkan error {}); update its driver, or choose "
                   "another with --device",
                   action, error.code().value()));

@@ -23,7 +23,13 @@ class Instance {
   std::vector<vk::raii::PhysicalDevice> devices_;
 };
 
-/// Throws the ResourceError that explains a failed Vulkan call.
+/// Of a usable device. It can draw too wherever any can. Throws DeviceError if a window needs that.
+std::uint32_t find_queue_family(const vk::raii::PhysicalDevice& device, const DeviceInfo& info,
+                                bool for_window);
+/// Those that Vulkan obliges every program to enable on this device.
+std::vector<const char*> required_extensions(const vk::raii::PhysicalDevice& device);
+
+/// Throws the DeviceError that explains a failed Vulkan call.
 [[noreturn]] void throw_device_error(const vk::SystemError& error, std::string_view action);
 
 }  // namespace uvsplat::gpu

@@ -120,6 +120,7 @@ std::unique_ptr<Gridder> make_shared_raster_gridder(gpu::Device& device, const I
 
 std::string raster_obstacle(const gpu::DeviceInfo& device) {
   if (!device.obstacle.empty()) return device.obstacle;
+  if (device.limits.point_size == 0) return "it has no graphics queue";
   if (!device.float_blending) return "it cannot blend into 32-bit float attachments";
   if (!device.fragment_quads) return "its fragment shaders lack quad operations";
   if (device.limits.point_size < 16) return "it cannot draw large points";
