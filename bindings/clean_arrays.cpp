@@ -76,21 +76,12 @@ void normalise(HostImage& dirty, HostImage& psf) {
   }
 }
 
-}  // namespace
-
-CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const Options& options,
-                           const Monitor& monitor) {
-  const ImagingOptions parsed = parse_options(options);
-  const ThreadLimit threads(parsed.threads);
-  normalise(dirty, psf);
-  const ImageGeometry geometry = mask.geometry = dirty.geometry;
-  if (!mask.pixels.empty()) check_size("mask", mask.pixels.size(), geometry.pixels());
-  MonitorObserver observer(monitor);
-  const RunContext context = observer.context();
-
-  const GridderChoice choice =
-      start_gridder(gridder_for(geometry, parsed.gridder), parsed.device, parsed.epsilon);
-  Backend& backend = *choice.backend;
+/// The minor cycles run on `backend`, and the major ones on `host`, which holds the PSF.
+CleanedArrays clean_on(Backend& backend, Backend& host, const HostImage& dirty, Image& whole_psf,
+                       const HostImage& mask, const ImagingOptions& parsed,
+                       const RunContext& context) {
+  const ImageGeometry& geometry = dirty.geometry;
+  const HostImage& psf = *whole_psf.host_pixels();
   const auto uploaded = [&](const HostImage& pixels) {
     auto image = backend.make_image(geometry);
     backend.upload(pixels, *image);
@@ -102,12 +93,9 @@ CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const
   const auto model = backend.make_image(geometry);
   const auto allowed = mask.pixels.empty() ? nullptr : uploaded(mask);
 
-  const auto host = find_gridder("cpu").start({});
-  const auto whole_psf = host->make_image(psf.geometry);
-  const auto padded = host->make_image(psf.geometry);
-  *whole_psf->host_pixels() = std::move(psf);
-  const auto primitives = make_primitives(*host);
-  minor::Convolver convolver(*primitives, {whole_psf.get()}, context);
+  const auto padded = host.make_image(psf.geometry);
+  const auto primitives = make_primitives(host);
+  minor::Convolver convolver(*primitives, {&whole_psf}, context);
   const auto major_cycle = [&](const RunContext& /*context*/) {
     HostImage& pixels = *padded->host_pixels();
     pixels = resized(backend.download(*model), padded->geometry());
@@ -133,6 +121,33 @@ CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const
       .stop_reason = std::string(report_key(stop))};
   cleaned.restored = restore(cleaned.model, cleaned.residual, beam);
   return cleaned;
+}
+
+}  // namespace
+
+CleanedArrays clean_arrays(HostImage dirty, HostImage psf, HostImage mask, const Options& options,
+                           const Monitor& monitor) {
+  const ImagingOptions parsed = parse_options(options);
+  const ThreadLimit threads(parsed.threads);
+  normalise(dirty, psf);
+  mask.geometry = dirty.geometry;
+  if (!mask.pixels.empty()) check_size("mask", mask.pixels.size(), dirty.pixels.size());
+  MonitorObserver observer(monitor);
+  const RunContext context = observer.context();
+
+  const auto host = find_gridder("cpu").start({});
+  const auto whole_psf = host->make_image(psf.geometry);
+  *whole_psf->host_pixels() = std::move(psf);
+  const GridderChoice choice =
+      start_gridder(gridder_for(dirty.geometry, parsed.gridder), parsed.device, parsed.epsilon);
+  if (choice.fell_back) choice.announce(context);
+  try {
+    return clean_on(*choice.backend, *host, dirty, *whole_psf, mask, parsed, context);
+  } catch (const DeviceError& error) {
+    if (!choice.may_fall_back()) throw;
+    context.warning(error.fallback_warning());
+    return clean_on(*host, *host, dirty, *whole_psf, mask, parsed, context);
+  }
 }
 
 }  // namespace uvsplat

@@ -9,7 +9,6 @@
 #include "bindings/pixel_frame.hpp"
 #include "compute/gridder_choice.hpp"
 #include "compute/methods/method_choice.hpp"
-#include "compute/probe/probe.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
@@ -73,7 +72,10 @@ class Operator::State {
     in_library_words([&] { start(options); });
     if (count_ == 0) return;
     make_samples(uvw_m, frequency_hz);
-    in_library_words([&] { prepare(); });
+    // It cannot know how often it will be used, and reckons with once each way.
+    if (choice_.may_change)
+      reconsider(choice_, {frame_.geometry(), epsilon_, measure_extent(samples_), 2}, {}, {});
+    run_prepared([] {});
   }
 
   const std::string& description() const { return description_; }
@@ -103,13 +105,17 @@ class Operator::State {
       chunk.value[own] = Complex(value);
       if (precise_) chunk.remainder[own] = rounding_remainder(value);
     });
-    in_library_words([&] { make_dirty_image(turn.context); });
     HostImage copy;
-    const HostImage& dirty = choice_.backend->view(*image_, copy);
+    const HostImage* dirty = nullptr;
+    run_prepared([&] {
+      measurement_->reload(turn.context);
+      measurement_->adjoint(Values::data(), *image_, turn.context);
+      dirty = &choice_.backend->view(*image_, copy);
+    });
     const double factor = static_cast<double>(count_) / scale;
     parallel_blocks(image.size(), chunk_samples, [&](std::size_t first, std::size_t end) {
       for (std::size_t i = first; i < end; ++i)
-        image[i] = static_cast<Real>(factor * dirty.exact(i));
+        image[i] = static_cast<Real>(factor * dirty->exact(i));
     });
   }
 
@@ -120,9 +126,7 @@ class Operator::State {
     check_size("vis", vis.size(), count_);
     if (count_ == 0) return;
     const Turn turn(*this, stop);
-    const double scale = load_model(image);
-    const Values predicted = measurement_->forward(*image_, turn.context);
-    const double factor = 1 / scale;
+    double factor = 1;
     const auto hand_over = [&](const auto& chunks) {
       for_each_sample([&](SampleChunk&, std::size_t chunk, std::size_t own, std::size_t i) {
         std::complex<double> value = chunks[chunk][own];
@@ -130,8 +134,12 @@ class Operator::State {
         vis[i] = std::complex<Real>(value * factor);
       });
     };
-    precise_ ? hand_over(predicted.download<double>(samples_))
-             : hand_over(predicted.download(samples_));
+    run_prepared([&] {
+      factor = 1 / load_model(image);
+      const Values predicted = measurement_->forward(*image_, turn.context);
+      precise_ ? hand_over(predicted.download<double>(samples_))
+               : hand_over(predicted.download(samples_));
+    });
   }
 
  private:
@@ -188,33 +196,37 @@ class Operator::State {
 
   void prepare() {
     const ImageGeometry& geometry = frame_.geometry();
-    reconsider(choice_, {geometry, epsilon_, {}, 1}, samples_, {});
     OperatorRequest request{choice_.gridder, choice_.backend.get(), geometry, epsilon_};
     request.samples = {&samples_};
     request.extent = measure_extent(samples_);
     request.n_table = frame_.n_table();
     const MethodPlan method = choose_method(request);
-    if (const std::string need = memory_shortfall(request, method, 2); !need.empty())
-      throw ResourceError(fmt::format("this shape and these samples need {}", need));
-    measurement_ = method.make({});
+    if (const std::string need = memory_shortfall(request, method, 2); !need.empty()) {
+      const std::string message = "this shape and these samples need " + need;
+      if (choice_.may_fall_back()) throw DeviceError(message);
+      throw ResourceError(message);
+    }
     image_ = choice_.backend->make_image(geometry);
+    measurement_ = method.make({});
     description_ = fmt::format("{} on {}: {}", choice_.gridder->name,
                                choice_.backend->device_name(), method.description);
+    if (choice_.fell_back) description_ += "; " + choice_.reason;
   }
 
-  void make_dirty_image(const RunContext& context) {
+  /// Runs work that needs the operator. With `auto`, the CPU takes over from a device that fails.
+  void run_prepared(const std::function<void()>& work) {
+    const auto run = [&] {
+      if (!measurement_) prepare();
+      work();
+    };
     try {
-      measurement_->reload(context);
-      measurement_->adjoint(Values::data(), *image_, context);
-    } catch (const WrongImage&) {
-      if (choice_.reason.empty()) throw;
-      const std::string device = choice_.backend->device_name();
+      in_library_words(run);
+    } catch (const DeviceError& error) {
+      if (!choice_.may_fall_back()) throw;
       measurement_.reset();
       image_.reset();
-      choice_ = start_gridder("cpu", {}, epsilon_);
-      prepare();
-      description_ += fmt::format("; {} made a wrong image", device);
-      measurement_->adjoint(Values::data(), *image_, context);
+      choice_ = fall_back(error);
+      in_library_words(run);
     }
   }
 

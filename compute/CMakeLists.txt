@@ -6,6 +6,8 @@ set_source_files_properties(
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The shared library has its own copy of this one.
 set_source_files_properties(nufft/nufft.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(speeds/kept_speeds.cpp PROPERTIES
+  COMPILE_DEFINITIONS UVSPLAT_VERSION="${PROJECT_VERSION}" SKIP_UNITY_BUILD_INCLUSION ON)
 # VkFFT's code generator is huge and runs once, so optimising it only slows the build.
 uvsplat_compile_with(-O0 vulkan/fourier/vkfft_plan.cpp)
 if(NOT UVSPLAT_OPENGL)

@@ -21,6 +21,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/gpu/device_error.hpp"
 #include "engine/raster/raster_gridder.hpp"
 
 namespace uvsplat {
@@ -46,9 +47,9 @@ std::unique_ptr<Backend> make_vulkan_backend(const GridderEntry& gridder,
   auto backend = std::make_unique<VulkanBackend>(options);
   const std::string obstacle = gridder.obstacle(backend->device().info());
   if (!obstacle.empty()) {
-    throw ResourceError(fmt::format(
-        "the {} gridder cannot run on {}, as {}; choose another device with --device (see "
-        "'uvsplat devices')",
+    throw DeviceError(fmt::format(
+        "the {} gridder cannot run on {}, as {}; choose another --gridder, or another device with "
+        "--device (see 'uvsplat devices')",
         gridder.name, backend->device_name(), obstacle));
   }
   return backend;

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "compute/probe/probe.hpp"
 #include "compute/registry.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/formats/output_file.hpp"
+#include "engine/gpu/device_error.hpp"
 #include "engine/raster/raster_gridder.hpp"
 #include "jobs/image/output_checks.hpp"
 #include "viewer/live/scan.hpp"
@@ -124,13 +124,15 @@ class Viewer {
            news.busy != before.busy || news.task != before.task || news.fraction != before.fraction;
   }
 
-  /// With `auto`, the CPU takes over from a device that made a wrong image.
+  /// With `auto`, the CPU takes over from a device that made a wrong image or ran out of memory.
   bool turns_to_cpu(const std::exception_ptr& error) {
     try {
       std::rethrow_exception(error);
-    } catch (const WrongImage& wrong) {
-      if (state_.options.gridder != automatic_gridder) return false;
-      state_.message = wrong.fallback_warning();
+    } catch (const DeviceError& fault) {
+      // The CPU's images are shown from the device's memory too, and may not fit either.
+      if (state_.options.gridder != automatic_gridder || state_.request.options.gridder == "cpu")
+        return false;
+      state_.message = fault.fallback_warning();
       choose_gridder(state_, "cpu");
       submit();
       return true;

@@ -20,7 +20,7 @@ struct Nufft::State {
   /// Calls work(first pixel, first value, context) for each member of a batch.
   template <class Work>
   void for_each_member(std::size_t all_pixels, std::size_t all_values, const std::stop_token& stop,
-                       Work work) const {
+                       Work work) {
     const auto pixels = static_cast<std::size_t>(nufft::volume(shape));
     if (all_pixels % pixels != 0) {
       throw UsageError(fmt::format("images has {} numbers, which are not whole images of {}",
@@ -36,7 +36,13 @@ struct Nufft::State {
     const RunContext context(silent, stop);
     for (std::size_t i = 0; i < batch; ++i) {
       context.check_stop();
-      work(i * pixels, i * points, context);
+      try {
+        work(i * pixels, i * points, context);
+      } catch (const DeviceError& error) {
+        if (!choice.fall_back) throw;
+        choice = choice.fall_back(error);
+        work(i * pixels, i * points, context);
+      }
     }
   }
 };

@@ -111,6 +111,43 @@ NufftChoice on_cpu(const nufft::Request& request, std::span<const double> points
           fmt::format("cpu{}: {}", plan.in_doubles ? " in double precision" : "", describe(plan))};
 }
 
+NufftChoice after_fault(const nufft::Request& request, std::span<const double> points,
+                        const std::string& cause) {
+  NufftChoice choice = on_cpu(request, points);
+  choice.description += "; " + cause;
+  return choice;
+}
+
+/// For `auto` it makes no transform where the device would miss the epsilon.
+NufftChoice on_vulkan(GridderChoice choice, const nufft::Request& request,
+                      std::span<const double> points) {
+  std::unique_ptr<VulkanBackend> backend(&dynamic_cast<VulkanBackend&>(*choice.backend.release()));
+  const CostModel model = choice.gridder->cost_model(*backend, request.epsilon);
+  const nufft::Plan plan = nufft::plan_for_device(request, model);
+  if (choice.may_fall_back() && plan.corner_error > request.epsilon) return {};
+  nufft::check_reached(plan);
+  if (const std::string need = nufft::device_shortfall(plan, model, *backend); !need.empty()) {
+    throw DeviceError(
+        fmt::format("a grid of {} cells needs {}; use a smaller shape or padding, or gridder cpu",
+                    nufft::describe(plan.grid), need));
+  }
+  const std::string_view name = choice.gridder->name;
+  std::string description =
+      fmt::format("{} on {}: {}", name, backend->device_name(), describe(plan));
+  return {nufft::make_device_transform(std::move(backend), find_layered(name)->make, plan, points),
+          std::move(description)};
+}
+
+/// One transform each way. A volume counts as its planes, of which a point touches about six.
+JobOutline outline_of(const nufft::Request& request) {
+  const auto [depth, height, width] = nufft::as_triple(request.shape);
+  JobOutline job{{width, height, 1e-6}, request.epsilon};
+  job.extent = filling_extent(job.geometry, request.points * std::min(depth, 6) / depth);
+  job.operators = depth;
+  job.passes = 2;
+  return job;
+}
+
 }  // namespace
 
 NufftChoice start_nufft(std::span<const double> points, const std::vector<int>& shape,
@@ -124,25 +161,22 @@ NufftChoice start_nufft(std::span<const double> points, const std::vector<int>& 
                          .padding = options.padding};
   if (!options.kernel.empty()) request.kernel = parse_kernel_shape(options.kernel);
   GridderChoice choice = start_gridder(options.gridder, device, options.epsilon);
+  reconsider(choice, outline_of(request), device, {});
+  if (choice.fell_back) return after_fault(request, points, choice.reason);
   // Without points there is nothing to give a device.
   if (!choice.gridder->uses_vulkan() || points.empty()) return on_cpu(request, points);
-
-  std::unique_ptr<VulkanBackend> backend(&dynamic_cast<VulkanBackend&>(*choice.backend.release()));
-  const CostModel model = choice.gridder->cost_model(*backend, options.epsilon);
-  const nufft::Plan plan = nufft::plan_for_device(request, model);
-  if (choice.may_change && plan.corner_error > options.epsilon) return on_cpu(request, points);
-  nufft::check_reached(plan);
-  if (const std::string need = nufft::device_shortfall(plan, model, *backend); !need.empty()) {
-    if (choice.may_change) return on_cpu(request, points);
-    throw ResourceError(
-        fmt::format("a grid of {} cells needs {}; use a smaller shape or padding, or gridder cpu",
-                    nufft::describe(plan.grid), need));
+  if (!choice.may_fall_back()) return on_vulkan(std::move(choice), request, points);
+  try {
+    NufftChoice made = on_vulkan(std::move(choice), request, points);
+    if (!made.transform) return on_cpu(request, points);
+    made.fall_back = [request,
+                      kept = std::vector(points.begin(), points.end())](const DeviceError& error) {
+      return after_fault(request, kept, error.cause());
+    };
+    return made;
+  } catch (const DeviceError& error) {
+    return after_fault(request, points, error.cause());
   }
-  const std::string_view name = choice.gridder->name;
-  std::string description =
-      fmt::format("{} on {}: {}", name, backend->device_name(), describe(plan));
-  return {nufft::make_device_transform(std::move(backend), find_layered(name)->make, plan, points),
-          std::move(description)};
 }
 
 }  // namespace uvsplat

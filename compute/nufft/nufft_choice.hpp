@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -7,12 +8,15 @@
 #include "compute/nufft/nufft.hpp"
 #include "compute/nufft/transform.hpp"
 #include "engine/gpu/device.hpp"
+#include "engine/gpu/device_error.hpp"
 
 namespace uvsplat {
 
 struct NufftChoice {
   std::unique_ptr<nufft::Transform> transform;
   std::string description;
+  /// Where `auto` took a device: makes the same transform on the CPU, after that has failed.
+  std::function<NufftChoice(const DeviceError&)> fall_back;
 };
 
 /// Checks the arguments, plans, and prepares the points on the gridder that the options name.

@@ -184,14 +184,12 @@ class ProbedOperator final : public OperatorWrapper {
 }  // namespace
 
 WrongImage::WrongImage(const std::string& device, double error, double promised_error)
-    : ResourceError(fmt::format(
+    : DeviceError(fmt::format(
           "{} made a wrong dirty image, with an error of {:.1e} where {:.1e} is allowed{}", device,
           error, promised_error, cure)) {}
 
 std::string WrongImage::fallback_warning() const {
-  const std::string_view message = what();
-  return fmt::format("{}; making it again on the CPU",
-                     message.substr(0, message.size() - cure.size()));
+  return cause() + "; making it again on the CPU";
 }
 
 std::unique_ptr<MeasurementOperator> make_probed(const OperatorRequest& request,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/methods/method_plan.hpp"
-#include "engine/core/error.hpp"
+#include "engine/gpu/device_error.hpp"
 
 // A driver can compile a right shader wrongly. So each dirty image that a device makes is compared
 // with the direct sum at a few pixels, to each of which every sample contributes.
@@ -9,11 +9,10 @@
 namespace uvsplat {
 
 /// A device made an image that the CPU shows to be wrong.
-struct WrongImage : ResourceError {
+struct WrongImage : DeviceError {
   WrongImage(const std::string& device, double error, double promised_error);
 
-  /// What a caller says in place of the message, when it turns to the CPU.
-  std::string fallback_warning() const;
+  std::string fallback_warning() const override;
 };
 
 /// Makes the operator of one plan, for whichever gridder the request names.

@@ -1,6 +1,5 @@
 #include "jobs/image/image_job.hpp"
 
-#include "compute/probe/probe.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
@@ -65,6 +64,12 @@ struct FinishedRun {
   std::vector<ModelFile> models;  ///< To predict from.
 };
 
+/// Whether the CPU does a job again after a DeviceError. The other ranks of a team cannot be called
+/// back from wherever they are.
+bool cpu_takes_over(const ImagingOptions& options, const Team& team) {
+  return lower_case(options.gridder) == automatic_gridder && team.size() == 1;
+}
+
 /// Steps one rank's session to its end. The leader of the team writes.
 FinishedRun run_session(const ImagingOptions& options, const RunContext& context,
                         const Delivery& delivery, Team& team, const SourceOpener& opener,
@@ -93,6 +98,9 @@ FinishedRun run_session(const ImagingOptions& options, const RunContext& context
     checkpoints.emplace(outputs);
   try {
     while (session.step(context)) continue;
+  } catch (const DeviceError&) {
+    if (checkpoints && !cpu_takes_over(options, team)) checkpoints->rescue(context);
+    throw;
   } catch (...) {
     if (checkpoints) checkpoints->rescue(context);
     throw;
@@ -121,18 +129,22 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   FinishedRun run;
   try {
     run = run_session(own, context, delivery, team, opener, 0);
-  } catch (const WrongImage& wrong) {
-    // The other ranks cannot be called back from wherever they are.
-    if (lower_case(own.gridder) != automatic_gridder || team.size() > 1) throw;
-    context.warning(wrong.fallback_warning());
+  } catch (const DeviceError& error) {
+    if (!cpu_takes_over(own, team)) throw;
+    context.warning(error.fallback_warning());
     own.gridder = "cpu";
     // The driver stays loaded.
     run = run_session(own, context, delivery, team, opener,
                       budget.program_bytes - base_program_bytes);
+    run.report.gridder_reason = run.report.fallback = error.cause();
   }
   // No rank ends, or writes to the inputs, while another may yet fail or read.
   team.gather({});
-  if (predicts && !own.dry_run) predict_into_inputs(own, std::move(run.models), context);
+  if (predicts && !own.dry_run) {
+    if (!run.report.fallback.empty()) own.gridder = "cpu";
+    const PredictReport predicted = predict_into_inputs(own, std::move(run.models), context);
+    if (!predicted.fallback.empty()) run.report.fallback = predicted.fallback;
+  }
   return run.report;
 }
 

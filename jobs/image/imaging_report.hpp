@@ -48,8 +48,10 @@ struct ImagingReport {
   SampleCounts counts;
   std::string gridder;  ///< Never "auto".
   std::string device;
-  ImagingPlan plan;         ///< Of the first slice that has samples.
-  double memory_bytes = 0;  ///< Predicted.
+  std::string gridder_reason;  ///< Why `auto` took it; empty for a gridder that was named.
+  std::string fallback;        ///< What went wrong on a device, if the CPU took over from one.
+  ImagingPlan plan;            ///< Of the first slice that has samples.
+  double memory_bytes = 0;     ///< Predicted.
   std::vector<std::filesystem::path> outputs;
   MethodReport method;
   std::optional<std::uint64_t> compressed_samples;

@@ -88,7 +88,6 @@ void ImagingSession::open() {
   effects_.reset();
   earlier_.reset();
   report_ = {};
-  gridder_chosen_ = false;
   budget_ = start_budget(options_.memory_budget(), options_.gridder, options_.device, team_.size(),
                          context_);
   budget_.device_bytes = options_.device_memory_bytes;
@@ -151,6 +150,7 @@ void ImagingSession::read() {
                                 division_->by_channel() ? "channels" : "rows"));
   }
   if (division_->by_channel()) context_.rank_works_apart();
+  choose_gridder();
   stage_ = Stage::weight;
 }
 
@@ -163,24 +163,9 @@ void ImagingSession::weight() {
   // Whoever explores may ask for it later, and beams and compression change what it is told from.
   if (stored_ ? options_.has_effects() || options_.compress : script_->needs_thermal_noise())
     estimate_thermal_noise(batch_, context_, division_->row_team());
-  if (!std::exchange(gridder_chosen_, true)) choose_gridder();
-  stage_ = Stage::plan;
-}
-
-/// Goes by the first slice that has samples.
-void ImagingSession::choose_gridder() {
-  const auto first = std::ranges::find_if(batch_, &Slice::has_weight);
-  if (first == batch_.end() && std::ssize(batch_) == layout().slices())
+  if (std::ssize(batch_) == layout().slices() && std::ranges::none_of(batch_, &Slice::has_weight))
     reject_taper(reader_->summary(), options_.weighting);
-  const WMethod method = options_.method.w;
-  const bool stacks = method == WMethod::automatic || method == WMethod::stacking;
-  if (choice_.may_change && stacks && first != batch_.end() && !stored_ &&
-      total_weight(first->products.front()) > 0) {
-    reconsider(choice_, {geometry_, options_.epsilon, options_.kernel, budget_.images},
-               first->products.front(), context_);
-  }
-  if (!choice_.reason.empty())
-    context_.notice(fmt::format("Chose --gridder {}: {}", choice_.gridder->name, choice_.reason));
+  stage_ = Stage::plan;
 }
 
 void ImagingSession::image() {

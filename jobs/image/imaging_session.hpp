@@ -79,7 +79,6 @@ class ImagingSession {
   void open();
   void read();
   void weight();
-  void choose_gridder();
   void conclude();
   void image();
   void begin_cleaning();
@@ -91,6 +90,8 @@ class ImagingSession {
   void hand_over_sources(const SessionSinks& sinks) const;
 
   // In session_planning.cpp.
+  void choose_gridder();
+  JobOutline outline() const;
   void plan();
   std::size_t slices_together() const;
   int images_in_memory() const;
@@ -114,7 +115,6 @@ class ImagingSession {
   MemoryBudget budget_;
   std::future<GridderChoice> starting_;
   GridderChoice choice_;
-  bool gridder_chosen_ = false;
   std::optional<Division> division_;
   std::unique_ptr<VisibilitySource> source_;
   std::optional<CleanScript> script_;

@@ -1,4 +1,6 @@
-// The session's stage that plans the operators, and fits them to the memory.
+// The session's steps that choose a gridder, plan the operators, and fit them to the memory.
+
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -18,7 +20,51 @@ constexpr std::size_t slices_between_trims = 32;
 /// For each plane that is explored: the dirty image that is kept, and five that are handed over.
 constexpr int explored_images = 6;
 
+/// About how many it takes to clean down by four orders of magnitude.
+double expected_major_cycles(const CleanSettings& settings) {
+  const double cycles = settings.mgain < 1 ? std::log(1e-4) / std::log1p(-settings.mgain) : 1;
+  const int max = settings.nmiter > 0 ? std::min(settings.nmiter, settings.niter) : settings.niter;
+  return std::min<double>(std::ceil(cycles), max);
+}
+
 }  // namespace
+
+void ImagingSession::choose_gridder() {
+  if (!stored_) reconsider(choice_, outline(), options_.device, context_);
+  choice_.announce(context_);
+  if (!choice_.gridder->uses_device()) budget_.device_bytes = 0;
+  report_.gridder_reason = choice_.reason;
+  if (choice_.fell_back) report_.fallback = choice_.reason;
+}
+
+JobOutline ImagingSession::outline() const {
+  JobOutline job{geometry_, options_.epsilon, reader_->summary().extent};
+  // It still holds the samples that were dropped for lying beyond the grid.
+  const SampleExtent whole_grid = filling_extent(geometry_, 0);
+  job.extent.max_u = std::min(job.extent.max_u, whole_grid.max_u);
+  job.extent.max_v = std::min(job.extent.max_v, whole_grid.max_v);
+  const int slices = options_.planes.intervals_out * division_->channels_of(team_.rank()).size();
+  job.extent.count = report_.counts.kept / slices / division_->row_team().size();
+  const auto products = static_cast<int>(options_.data.selection.products.size());
+  job.operators = 1.0 * slices * products;
+  job.resident_operators = static_cast<int>(slices_together()) * products;
+
+  job.passes = (options_.makes_psf() ? 2 : 1) + (options_.continues ? 2 : 0);
+  for (const CleanStep& step : script_->steps())
+    job.passes += 2 * expected_major_cycles(step.settings);
+  job.passes *= options_.planes.nterms;
+  // The estimate is that of plain w-stacking, and these take several times as long.
+  const WMethod w = options_.method.w;
+  if (options_.has_effects() || w == WMethod::projection || w == WMethod::snapshots)
+    job.passes *= 4;
+
+  job.images = budget_.images;
+  job.kernel = options_.kernel;
+  job.host_bytes = budget_.spare_bytes();
+  job.device_bytes = budget_.device_bytes;
+  job.rank_on_host = team_.rank_on_host();
+  return job;
+}
 
 void ImagingSession::plan() {
   if (slices_planned_ % slices_between_trims == 0) MemoryLimit::trim_heap();
@@ -26,9 +72,15 @@ void ImagingSession::plan() {
     slices_.clear();
     const std::size_t count = stored_ ? batch_.size() : slices_together();
     const std::span<Slice> left = std::span(batch_).subspan(slices_planned_);
-    SliceImagers slices = plan_slices(left.first(count), layout());
-    fit_memory(slices, left.subspan(count));
-    slices_ = std::move(slices);
+    try {
+      SliceImagers slices = plan_slices(left.first(count), layout());
+      fit_memory(slices, left.subspan(count));
+      slices_ = std::move(slices);
+    } catch (const ResourceError& error) {
+      // The CPU may have room for what a device has not.
+      if (choice_.may_fall_back()) throw DeviceError(error.what());
+      throw;
+    }
     slices_planned_ += count;
   }
   if (stored_) batch_.clear();

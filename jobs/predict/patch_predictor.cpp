@@ -152,10 +152,12 @@ std::vector<MethodPlan> PatchPredictor::rehearse(const Target& target, const Pat
       MethodPlan& method = plans.emplace_back(choose_method(request, method_, workload_));
       method.make = nullptr;
       if (method.bytes <= choice_.backend->memory_bytes()) continue;
-      throw ResourceError(
+      const std::string message =
           fmt::format("predicting needs {}, and {} has {}; lower --memory, or cut the model down",
                       format_bytes(method.bytes), choice_.backend->device_name(),
-                      format_bytes(choice_.backend->memory_bytes())));
+                      format_bytes(choice_.backend->memory_bytes()));
+      if (choice_.may_fall_back()) throw DeviceError(message);
+      throw ResourceError(message);
     }
     if (!request.screens) continue;
     request.screens->steps_of(samples.samples());

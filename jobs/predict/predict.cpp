@@ -7,6 +7,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/datasets/field_centres.hpp"
 #include "engine/formats/datasets/numbering.hpp"
@@ -95,15 +96,17 @@ class PredictJob {
     }
     read_effects();
     choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
-    report_.gridder = choice_.gridder->name;
-    report_.device = choice_.backend->device_name();
     report_.planes = model_.planes.size();
     for (const Target& target : targets_) {
       if (is_measurement_set(target.input->path()))
         columns_[&target] = open_model_column(*target.input, target.regions);
     }
     if (images_->has_points()) fit_grid();
-    for (const Target& target : targets_) survey(target);
+    std::vector<SampleExtent> extents(targets_.size());
+    std::ranges::transform(targets_, extents.begin(),
+                           [&](const Target& target) { return measure(target); });
+    choose_gridder(extents);
+    for (const SampleExtent& extent : extents) survey(extent);
     predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
                                                   choice_, targets_, options_);
     // The other methods keep tables, and further copies of the samples.
@@ -267,18 +270,41 @@ class PredictJob {
     return extent;
   }
 
-  /// Plans for all the samples, so that whatever can be refused is refused before any writing.
-  void survey(const Target& target) {
+  void choose_gridder(std::span<const SampleExtent> extents) {
+    JobOutline job{images_->geometry(), options_.epsilon};
+    for (const SampleExtent& extent : extents) job.extent += extent;
+    std::size_t patches = 0;
+    std::size_t planes = 0;
+    for (const Target& target : targets_) {
+      patches += target.patches.size();
+      for (const Patch& patch : target.patches) planes += patch.planes.size();
+    }
+    job.extent.count /= std::max<std::size_t>(patches, 1);
+    job.operators = static_cast<double>(patches);
+    job.passes = static_cast<double>(planes) / job.operators;
+    if (options_.memory_bytes > 0) job.host_bytes = budget_.spare_bytes();
+    if (!images_->is_summed()) reconsider(choice_, job, options_.device, context_);
+    choice_.announce(context_);
+    report_.gridder = choice_.gridder->name;
+    report_.device = choice_.backend->device_name();
+    if (choice_.fell_back) report_.fallback = choice_.reason;
+  }
+
+  /// Plans for all of a target's samples, so that whatever can be refused is refused before any
+  /// writing.
+  void survey(const SampleExtent& extent) {
     const ImageGeometry& geometry = images_->geometry();
     OperatorRequest request{choice_.gridder, choice_.backend.get(), geometry, options_.epsilon};
-    request.extent = measure(target);
+    request.extent = extent;
     // Without sets of samples, the plan counts no memory for them.
     const MethodPlan plan = choose_method(request);
     if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan.grid);
     if (const auto need = memory_shortfall(request, plan, images_while_predicting); !need.empty()) {
-      throw ResourceError(
+      const std::string message =
           fmt::format("a model of {} x {} pixels needs {}; cut it down, or use --gridder cpu",
-                      geometry.width, geometry.height, need));
+                      geometry.width, geometry.height, need);
+      if (choice_.may_fall_back()) throw DeviceError(message);
+      throw ResourceError(message);
     }
     const double bytes = predicted_bytes(request, plan, images_while_predicting);
     if (bytes > fixed_bytes_)
@@ -383,16 +409,31 @@ class PredictJob {
   PredictReport report_;
 };
 
+/// The CPU's run writes every cell that the device's had begun on, and so removes its marks.
+PredictReport predict_or_fall_back(PredictOptions options, const MemoryBudget& budget,
+                                   const RunContext& context) {
+  try {
+    return PredictJob(options, budget, context).run();
+  } catch (const DeviceError& error) {
+    if (lower_case(options.gridder) != automatic_gridder) throw;
+    context.warning(error.fallback_warning());
+    options.gridder = "cpu";
+    PredictReport report = PredictJob(options, budget, context).run();
+    report.fallback = error.cause();
+    return report;
+  }
+}
+
 }  // namespace
 
 PredictReport run_predict(const PredictOptions& options, const RunContext& context) {
   validate(options);
   const ThreadLimit threads(options.threads);
-  if (options.memory_bytes == 0) return PredictJob(options, {}, context).run();
+  if (options.memory_bytes == 0) return predict_or_fall_back(options, {}, context);
   PredictOptions own = options;
   const MemoryBudget budget = start_budget(own.memory_bytes, own.gridder, own.device, 1, context);
   const MemoryLimit memory(budget.spare_bytes());
-  return PredictJob(own, budget, context).run();
+  return predict_or_fall_back(own, budget, context);
 }
 
 void check_model_writable(const std::vector<fs::path>& inputs) {

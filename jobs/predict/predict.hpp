@@ -63,6 +63,7 @@ struct PredictReport {
   std::uint64_t samples = 0;  ///< Rows times channels.
   std::string gridder;
   std::string device;
+  std::string fallback;  ///< What went wrong on a device, if the CPU took over from one.
 };
 
 /// Writes the models' visibilities to MODEL_DATA, or to a copy of a UVFITS file. This process must

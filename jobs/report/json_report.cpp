@@ -18,6 +18,10 @@ Json names_of(const std::vector<std::filesystem::path>& paths) {
   return names;
 }
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 Json samples_json(const SampleCounts& counts) {
   Json dropped;
   for (std::size_t i = 0; i < drop_reason_count; ++i) {
@@ -104,6 +108,8 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
             {"outputs", options.dry_run ? Json::array() : names_of(report.outputs)},
             {"device", report.device},
             {"gridder", report.gridder},
+            {"gridder_reason", text_or_null(report.gridder_reason)},
+            {"fallback", text_or_null(report.fallback)},
             {"ranks", report.ranks},
             {"streamed_parts", report.parts},
             {"weighting", describe_scheme(options.weighting)},

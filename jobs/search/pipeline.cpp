@@ -37,8 +37,18 @@ double default_scale_rad(std::span<const Baseline> baselines, const SearchBand& 
   return 0.4 * light_speed_m_s / (longest_m * band.frequency_hz.back());
 }
 
-bool wants_raster(const SearchOptions& options) {
-  return options.gridder == "auto" ? prefers_raster(options.device) : options.gridder == "raster";
+/// `auto` weighs the trials as so many images of one integration's samples.
+bool wants_raster(const SearchOptions& options, std::size_t samples, double trials,
+                  const RunContext& context) {
+  if (options.gridder != automatic_gridder) return options.gridder == "raster";
+  JobOutline job{{options.size, options.size, 1e-6}, max_epsilon};
+  job.extent = filling_extent(job.geometry, samples);
+  job.operators = trials;
+  job.raster_only = true;
+  GridderChoice choice = start_gridder(options.gridder, options.device, job.epsilon);
+  reconsider(choice, job, options.device, context);
+  if (choice.fell_back) choice.announce(context);
+  return choice.gridder->uses_vulkan();
 }
 
 }  // namespace
@@ -81,7 +91,8 @@ void Pipeline::start(std::span<const Baseline> baselines) {
   }
   plan.scale_rad = options_.scale_rad ? *options_.scale_rad : default_scale_rad(baselines, band_);
   const SearchGrid& grid = grid_.emplace(plan.size, plan.scale_rad);
-  const bool raster = wants_raster(options_);
+  const bool raster = wants_raster(options_, baselines.size() * band_.channels(),
+                                   static_cast<double>(plan.dms.size()) * band_.steps, context_);
   imager_ = raster ? make_raster_trial_imager(grid, options_.device) : make_cpu_trial_imager(grid);
   if (raster) {
     imager_ = with_probe(std::move(imager_), grid, [this](const WrongImage& wrong) {

@@ -1,10 +1,14 @@
 # Debian's Python packages are for /usr/bin/python3, whichever one PATH finds first.
 find_program(UVSPLAT_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-add_library(faulty_driver MODULE ../support/faulty_driver.cpp)
-target_link_libraries(faulty_driver PRIVATE uvsplat_options Vulkan::Headers ${CMAKE_DL_LIBS})
-set_target_properties(faulty_driver PROPERTIES
-  OUTPUT_NAME vulkan LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty")
+add_library(faulty_layer MODULE ../support/faulty_layer.cpp)
+target_link_libraries(faulty_layer PRIVATE uvsplat_options Vulkan::Headers)
+# The loader unloads a layer with its instance, and this one counts calls over a whole run.
+target_link_options(faulty_layer PRIVATE LINKER:-z,nodelete)
+set_target_properties(faulty_layer PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty")
+configure_file(../support/faulty_layer.json
+               "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/faulty/vulkan/explicit_layer.d/faulty.json" COPYONLY)
 
 add_library(fail_write MODULE ../support/fail_write.cpp)
 target_link_libraries(fail_write PRIVATE uvsplat_options ${CMAKE_DL_LIBS})

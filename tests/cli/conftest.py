@@ -26,9 +26,18 @@ def memory(spare_mb, driver=False, mpi=False):
     return f"--memory {55 + 205 * driver + 10 * mpi + spare_mb:g}MB"
 
 
+def faulty(**settings):
+    """The environment of tests/support/faulty_layer.cpp, which explains the settings."""
+    # Some loaders stack layers in the order that they find them, and this one must come last.
+    system = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
+    return {"XDG_DATA_DIRS": f"{system}:{Path(PROGRAM).parent / 'faulty'}",
+            "VK_INSTANCE_LAYERS": "VK_LAYER_UVSPLAT_faulty",
+            **{name: str(value) for name, value in settings.items()}}
+
+
 def spoiling(after=0):
     """The environment of a Vulkan driver that leaves out work, after so many right commands."""
-    return {"LD_LIBRARY_PATH": str(Path(PROGRAM).parent / "faulty"), "SPOIL_AFTER": str(after)}
+    return faulty(SPOIL_AFTER=after)
 
 
 class Program:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from astropy.io import fits
 
-from conftest import PROGRAM, memory
+from conftest import PROGRAM, faulty, memory
 
 IMAGE = "--name a --size 256 --scale 0.5asec".split()
 ENDLESS = [*IMAGE, *"--threshold 0 --niter 10000000 --nmiter 0 --mgain 0.02 --gain 0.01".split()]
@@ -111,9 +111,8 @@ def test_a_failed_allocation_is_an_error_like_any_other(uvsplat, simulated):
 
 @pytest.mark.parametrize("submissions", [0, 7, 400])
 def test_a_lost_device_keeps_the_last_cycle(uvsplat, simulated, submissions):
-    shim = {"LD_LIBRARY_PATH": Path(PROGRAM).parent / "faulty", "LOSE_AFTER": submissions}
     result = uvsplat("image", simulated / "two.ms", *ENDLESS, "--gridder", "raster", code=4,
-                     env={name: str(value) for name, value in shim.items()}, timeout=120)
+                     env=faulty(LOSE_AFTER=submissions), timeout=120)
     assert "lost" in result.stderr.splitlines()[-1]
     expect_whole_files()
     assert Path("a-model.fits").exists() == (submissions == 400)

@@ -74,7 +74,7 @@ struct Problem {
   /// With `in_corner`, also for a source where the error is largest.
   void expect_exact(const NufftOptions& options, const gpu::DeviceOptions& device,
                     bool in_corner = true) const {
-    const auto [transform, description] = start_nufft(points, shape, options, device);
+    const auto [transform, description, fall_back] = start_nufft(points, shape, options, device);
     SCOPED_TRACE(nufft::describe(shape) + " pixels, " + description);
     Exact true_image(image.size()), true_values(values.size()), from_corner;
     for (std::size_t point = 0; point < values.size(); ++point) {

@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -191,6 +192,24 @@ def test_a_screenshot_comes_with_the_outputs_that_options_ask_for(desktop, two, 
     assert not (tmp_path / "out-dirty.fits").exists()
     result = run(desktop.environment, tmp_path, *words, "--memory", "20MB")
     assert (result.returncode, "--memory" in result.stderr) == (4, True)
+
+
+def test_a_device_that_is_short_of_memory_or_cannot_draw(desktop, two, tmp_path):
+    layer = {**desktop.environment, "UVSPLAT_VIEW_STATE": "state.json",
+             "VK_ADD_LAYER_PATH": str(Path(PROGRAM).parent / "faulty/vulkan/explicit_layer.d"),
+             "VK_INSTANCE_LAYERS": "VK_LAYER_UVSPLAT_faulty"}
+    words = ["view", two, "--size", 1536, "--scale", "2asec", "--niter", 0, "--window-size", 900,
+             600, "--screenshot", "shot.png"]
+    # That holds an image, but not a grid.
+    short = {**layer, "MAX_ALLOCATION": str(17 << 20)}
+    result = run(short, tmp_path, *words)
+    assert result.returncode == 0, result.stderr
+    state = json.loads((tmp_path / "state.json").read_text())
+    assert state["shown"]["gridder"] == "cpu" and "finishing on the CPU" in state["message"]
+    result = run(short, tmp_path, *words, "--gridder", "raster")
+    assert (result.returncode, "out of memory" in result.stderr) == (4, True)
+    result = run({**layer, "POSE": "compute"}, tmp_path, *words)
+    assert (result.returncode, "no graphics queue" in result.stderr) == (4, True)
 
 
 def test_screenshot(desktop, two, tmp_path):

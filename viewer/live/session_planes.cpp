@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "engine/gpu/device_error.hpp"
+
 namespace uvsplat::live {
 
 SessionPlanes::SessionPlanes(const StoredSamples& samples, gpu::Device& device)
@@ -19,6 +21,8 @@ void SessionPlanes::image(const ImagingOptions& options, const RunContext& conte
   if (session_.stage() == ImagingSession::Stage::open) finished_.clear();
   try {
     session_.catch_up(context);
+  } catch (const DeviceError&) {
+    throw;
   } catch (const ResourceError& error) {
     if (!options.has_planes()) throw;
     throw ResourceError(fmt::format(

@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
 #include "engine/gpu/commands.hpp"
+#include "engine/gpu/device_error.hpp"
 
 namespace {
 
@@ -61,7 +61,18 @@ std::mutex planning_lock;
 
 void check(VkFFTResult result) {
   if (result == VKFFT_SUCCESS) return;
-  throw ResourceError(fmt::format(
+  if (result == VKFFT_ERROR_FAILED_TO_ALLOCATE_MEMORY) {
+    throw DeviceError(
+        "the device ran out of memory while planning transforms; use a smaller --size or less "
+        "data");
+  }
+  if (result == VKFFT_ERROR_FAILED_TO_SUBMIT_QUEUE ||
+      result == VKFFT_ERROR_FAILED_TO_WAIT_FOR_FENCES) {
+    throw DeviceError(
+        "the device was lost while planning transforms; run again, or choose another with "
+        "--device");
+  }
+  throw DeviceError(fmt::format(
       "VkFFT failed with error {}; use a smaller --size, or choose another device with --device",
       static_cast<int>(result)));
 }
@@ -153,8 +164,8 @@ void VkFftPlan::check_with_impulse(double tolerance, std::string_view cure) {
   for (int k = 0; k < length_; ++k) {
     const auto expected = std::polar(1.0, -2 * pi * place * k / length_);
     if (std::abs(std::complex<double>(row[k]) - expected) < tolerance) continue;
-    throw ResourceError(fmt::format("Fourier transforms of length {} come out wrong on {}; {}",
-                                    length_, device_.info().name, cure));
+    throw DeviceError(fmt::format("Fourier transforms of length {} come out wrong on {}; {}",
+                                  length_, device_.info().name, cure));
   }
 }
 

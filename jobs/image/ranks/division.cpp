@@ -1,6 +1,6 @@
 #include "jobs/image/ranks/division.hpp"
 
-#include "compute/registry.hpp"
+#include "compute/gridder_choice.hpp"
 #include "engine/core/error.hpp"
 #include "engine/formats/datasets/open_source.hpp"
 
@@ -56,26 +56,16 @@ std::unique_ptr<VisibilitySource> Division::open(const ImagingOptions& options,
                                         open_source(options.data.inputs, selection, {}));
 }
 
-std::string device_of_rank(const std::vector<gpu::DeviceInfo>& devices, int rank_on_host) {
-  const gpu::DeviceInfo& best = gpu::choose_device(devices, "");
-  std::vector<int> alike;
-  for (const gpu::DeviceInfo& device : devices) {
-    if (!device.software && device.kind == best.kind && device.obstacle.empty())
-      alike.push_back(device.index);
-  }
-  return alike.size() < 2 ? "" : std::to_string(alike[rank_on_host % alike.size()]);
-}
-
 ImagingOptions options_of_rank(ImagingOptions options, const Team& team) {
   if (team.size() > 1 && options.epsilon < min_epsilon_in_floats)
     throw UsageError("--mpi sums its images in floats, so it needs an --epsilon of 1e-6 or more");
   if (team.size_on_host() == 1) return options;
   if (options.memory_bytes == 0)
     options.memory_bytes = options.memory_budget() / team.size_on_host();
-  const bool may_use_vulkan =
-      options.gridder == automatic_gridder || find_gridder(options.gridder).uses_vulkan();
-  if (!may_use_vulkan || !options.device.selector.empty() || !gpu::may_have_hardware())
-    return options;
+  // `auto` weighs a rank's GPU later, and would take one that is named here.
+  const bool uses_vulkan =
+      options.gridder != automatic_gridder && find_gridder(options.gridder).uses_vulkan();
+  if (!uses_vulkan || !options.device.selector.empty() || !gpu::may_have_hardware()) return options;
   try {
     options.device.selector = device_of_rank(gpu::list_devices(), team.rank_on_host());
   } catch (const ResourceError&) {  // NOLINT(bugprone-empty-catch): starting the gridder says more.

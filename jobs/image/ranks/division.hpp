@@ -36,7 +36,4 @@ class Division {
 /// The options of one rank: the ranks on a host share its memory, and take its GPUs in turn.
 ImagingOptions options_of_rank(ImagingOptions options, const Team& team);
 
-/// The selector of a rank's device; empty unless there are several hardware ones of the best kind.
-std::string device_of_rank(const std::vector<gpu::DeviceInfo>& devices, int rank_on_host);
-
 }  // namespace uvsplat
