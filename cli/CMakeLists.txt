@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # These wrap large header libraries, and run for microseconds.
-uvsplat_compile_with(-O0 compare_report.cpp parser.cpp)
+uvsplat_compile_with(-O0 compare_report.cpp devices_report.cpp parser.cpp)
 # Apart, so that the parsers' tests link without a window.
 set_source_files_properties(correlate.cpp search_command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 uvsplat_library(commands
