@@ -2,7 +2,8 @@
 set_source_files_properties(
   correlate/product_kernels.cpp cpu/pixel_kernels.cpp cpu/screen_kernels.cpp cpu/tile_kernels.cpp
   methods/direct/fringe_kernels.cpp methods/idg/subgrid_kernels.cpp nufft/spreading.cpp
-  probe/pixel_sum.cpp
+  probe/pixel_sum.cpp cpu/batch_fft.cpp methods/towers/half_plane.cpp
+  methods/towers/tower_samples.cpp methods/towers/tower_transform.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # The shared library has its own copy of this one.
 set_source_files_properties(nufft/nufft.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

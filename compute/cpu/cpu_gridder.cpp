@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "compute/cpu/cpu_grid.hpp"
+#include "compute/cpu/padded_scales.hpp"
 #include "compute/cpu/tile_kernels.hpp"
 #include "engine/core/parallel.hpp"
 
@@ -39,12 +40,8 @@ class CpuGridder final : public Gridder {
             static_cast<Real>(plan.kernel.tap(tap, 1.0 * entry / plan.oversampling)));
       }
     }
-    for (const SampleChunk& chunk : samples) {
-      std::vector<double> scales = chunk.inverse_wavelengths();
-      // Whole vectors are read, and garbage could be slow to compute with.
-      scales.resize(scales.size() + readable_past_end / sizeof(double));
-      inputs_.inverse_wavelengths.emplace_back(scales.begin(), scales.end());
-    }
+    for (const SampleChunk& chunk : samples)
+      inputs_.inverse_wavelengths.push_back(padded_scales(chunk));
     for (const std::vector<Tile>& tiles : colours_) {
       for (const Tile& tile : tiles) add_footprint(tile);
     }

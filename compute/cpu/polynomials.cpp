@@ -37,9 +37,7 @@ Polynomials interpolate(const std::vector<double>& places,
 }  // namespace
 
 Polynomials fit_kernel(const Kernel& kernel) {
-  // Beyond this degree the fit's error is small beside the kernel's own. It is odd, so that the
-  // even and the odd terms pair up.
-  const std::vector<double> places = chebyshev_places(std::max(kernel.support + 1, 5) | 1);
+  const std::vector<double> places = chebyshev_places(kernel_degree(kernel.support));
   std::vector<std::vector<double>> values(places.size(), std::vector<double>(kernel.support));
   for (std::size_t i = 0; i < places.size(); ++i) {
     for (int tap = 0; tap < kernel.support; ++tap) values[i][tap] = kernel.tap(tap, places[i]);

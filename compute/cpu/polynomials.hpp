@@ -17,6 +17,12 @@ struct Polynomials {
   }
 };
 
+/// Beyond this degree a fit's error is small beside the kernel's own. It is odd, so that the even
+/// and the odd terms pair up.
+constexpr int kernel_degree(int support) {
+  return std::max(support + 1, 5) | 1;
+}
+
 /// One for each tap.
 Polynomials fit_kernel(const Kernel& kernel);
 /// One for each touched plane.

@@ -14,14 +14,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace uvsplat::cpu::HWY_NAMESPACE {
 
-/// 1 − √(1 − r²), to the last digit within a radius of 0.05.
-HWY_INLINE hn::Vec<Doubles> sag_by_series(hn::Vec<Doubles> r_squared) {
-  auto sum = Set(doubles, 21.0 / 1024);
-  for (const double term : {7.0 / 256, 5.0 / 128, 1.0 / 16, 1.0 / 8, 1.0 / 2})
-    sum = MulAdd(sum, r_squared, Set(doubles, term));
-  return Mul(sum, r_squared);
-}
-
 template <class Real>
 void make_screen(const ScreenRow<Real>& row, Real* real, Real* imag) {
   const hn::ScalableTag<Real> reals;

@@ -35,8 +35,12 @@ constexpr auto methods = std::to_array<Method>({
 
 /// Stacking's cost is the best known, so another must promise this much more speed.
 constexpr double min_gain = 1.1;
-/// With no more planes than this, nothing else is quicker.
-constexpr int few_planes = 3;
+
+/// Nothing is quicker than a stack of very few planes, or than one in towers.
+bool is_unbeatable(const MethodPlan& stack) {
+  constexpr int few_planes = 3;
+  return stack.in_towers || stack.grid.planes.count() <= few_planes;
+}
 
 bool can_apply_effects(const Method& method, const OperatorRequest& request, BeamMethod beam) {
   if (request.screens && method.w != WMethod::idg) return false;
@@ -64,7 +68,7 @@ class Candidates {
 
   void add(const Method& method) {
     if (best_ && request_.beams.empty() && best_->w == WMethod::stacking &&
-        best_->grid.planes.count() <= few_planes && best_->fixed_bytes() <= max_fixed_bytes_)
+        is_unbeatable(*best_) && best_->fixed_bytes() <= max_fixed_bytes_)
       return;
     try {
       ChosenMethod plan{method.plan(request_), method.w,

@@ -71,6 +71,7 @@ struct MethodPlan {
   int widest_kernel = 0;         ///< In cells; for image-domain gridding, a subgrid's side.
   double taps = 0;   ///< The mean additions to the grid for a sample; of stacking and projection.
   int w_planes = 0;  ///< Of the stack, or of the projection kernels.
+  bool in_towers = false;  ///< Whether each tile of the uv plane has a stack of its own.
   std::function<std::unique_ptr<MeasurementOperator>(const RunContext&)> make;
 
   /// What it takes however few the samples.

@@ -9,6 +9,8 @@
 #include "compute/methods/beams_in_image.hpp"
 #include "compute/methods/method_plan.hpp"
 #include "compute/methods/snapshots/snapshots.hpp"
+#include "compute/methods/towers/tower_layout.hpp"
+#include "compute/methods/towers/tower_operator.hpp"
 #include "compute/probe/probe.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
@@ -76,6 +78,36 @@ MethodPlan stack(const OperatorRequest& request, ImagingPlan plan) {
           .make = std::bind_front(make_stack, request, plan)};
 }
 
+/// A race between gridders keeps to whole planes, which they all have.
+bool can_use_towers(const OperatorRequest& request) {
+  return !request.gridder->uses_device() && request.gridder->has_kernel && !request.benchmark &&
+         request.kernel == KernelRequest() && request.n_table.empty();
+}
+
+MethodPlan stack_in_towers(const OperatorRequest& request, const cpu::TowerPlan& plan) {
+  const auto products = static_cast<double>(request.samples.size());
+  const double stretches = request.samples.empty() ? 0 : cpu::estimate_stretches(plan, *request.samples.front());
+  const double prediction = sizeof(Complex) * request.stored_size().samples;
+  const double resting = products * (prediction + sizeof(cpu::Stretch) * stretches);
+  // Sorting takes a second list, and ends before any prediction.
+  const double sorting = std::max(2 * sizeof(cpu::Stretch) * stretches - prediction, 0.0);
+  const int support = plan.grid.kernel.support;
+  return {.grid = plan.grid,
+          .description = describe(plan),
+          .cost = plan.cost,
+          .bytes = plan.bytes + resting + sorting,
+          .resting_bytes = resting,
+          .sample_work_bytes = sorting,
+          .widest_kernel = support,
+          .w_planes = plan.grid.planes.count(),
+          .in_towers = true,
+          .make = [plan, samples = request.samples](const RunContext& context) {
+            return take_turns(samples.size(), [&](std::size_t product) {
+              return cpu::make_tower_operator(plan, *samples[product], context);
+            });
+          }};
+}
+
 void require_grid(const OperatorRequest& request) {
   if (request.gridder->has_kernel) return;
   throw UsageError(fmt::format("the {} gridder sums every w exactly; leave out --w-method",
@@ -108,8 +140,14 @@ double group_copy_bytes(double rows, double samples) {
 }  // namespace
 
 MethodPlan plan_stacking(const OperatorRequest& request) {
-  return stack(request, plan_for(*request.gridder, request.geometry, request.extent,
-                                 request.epsilon, request.cost_model(), request.kernel));
+  const CostModel model = request.cost_model();
+  const ImagingPlan whole = plan_for(*request.gridder, request.geometry, request.extent,
+                                     request.epsilon, model, request.kernel);
+  if (can_use_towers(request)) {
+    const auto towers = cpu::make_tower_plan(request.geometry, request.extent, request.epsilon);
+    if (towers && towers->cost < model.cost(whole)) return stack_in_towers(request, *towers);
+  }
+  return stack(request, whole);
 }
 
 MethodPlan plan_without_w(const OperatorRequest& request) {

@@ -8,6 +8,7 @@
 #include <Eigen/LU>
 
 #include "engine/core/units.hpp"
+#include "engine/ops/kernels/interpolated_planes.hpp"
 #include "engine/ops/kernels/kernel_tuning.hpp"
 
 namespace uvsplat {
@@ -68,19 +69,6 @@ void assess_interpolation(WPlanes& planes, double range) {
   }
 }
 
-WPlanes interpolated(WPlanes planes, double range, int count) {
-  constexpr int steps_to_edge = 256;
-  planes.touched = count;
-  planes.slabs_per_w = range > 0 ? 1 / range : 0;
-  planes.origin_w = planes.min_w + range / 2;
-  planes.step_w = range / 2 / steps_to_edge;
-  for (int p = 0; p < count; ++p) {
-    planes.steps.push_back(static_cast<int>(std::lround(steps_to_edge * chebyshev_node(p, count))));
-  }
-  assess_interpolation(planes, range);
-  return planes;
-}
-
 WPlanes convolved(WPlanes planes, double range, int slabs, const TunedKernel& tuned) {
   planes.slabs = slabs;
   planes.slabs_per_w = slabs / range;
@@ -113,6 +101,19 @@ std::vector<std::vector<double>> WPlanes::tabulate_weights(int rows) const {
   return weights_at(places);
 }
 
+WPlanes interpolated_planes(WPlanes planes, double range, int count) {
+  constexpr int steps_to_edge = 256;
+  planes.touched = count;
+  planes.slabs_per_w = range > 0 ? 1 / range : 0;
+  planes.origin_w = planes.min_w + range / 2;
+  planes.step_w = range / 2 / steps_to_edge;
+  for (int p = 0; p < count; ++p) {
+    planes.steps.push_back(static_cast<int>(std::lround(steps_to_edge * chebyshev_node(p, count))));
+  }
+  assess_interpolation(planes, range);
+  return planes;
+}
+
 std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n,
                                      double tolerance) {
   const WPlanes base{.n_centre = lowest_n / 2, .min_w = min_w};
@@ -124,7 +125,7 @@ std::vector<WPlanes> w_plane_choices(double min_w, double max_w, double lowest_n
 
   for (int count = static_cast<int>(std::min(nyquist_slabs, 1e6)) + 1; count <= max_interpolated;
        ++count) {
-    const WPlanes planes = interpolated(base, range, count);
+    const WPlanes planes = interpolated_planes(base, range, count);
     if (planes.error <= tolerance) choices.push_back(planes);
     if (planes.error <= ample) break;
   }
