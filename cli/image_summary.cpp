@@ -45,7 +45,7 @@ std::string kernel_lines(const ImagingPlan& plan) {
 std::string method_lines(const ImagingReport& report) {
   const MethodReport& method = report.method;
   if (method.w.empty()) return summary_line("Sum", method.description);
-  if (method.w == name_of(WMethod::stacking) && method.beam.empty())
+  if (method.w == name_of(WMethod::stacking) && method.beam.empty() && method.whole_planes)
     return kernel_lines(report.plan);
   return summary_line("Method", fmt::format("{}: {}", method.w, method.description));
 }

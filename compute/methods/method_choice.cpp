@@ -37,9 +37,9 @@ constexpr auto methods = std::to_array<Method>({
 constexpr double min_gain = 1.1;
 
 /// Nothing is quicker than a stack of very few planes, or than one in towers.
-bool is_unbeatable(const MethodPlan& stack) {
+bool is_unbeatable(const MethodPlan& plan) {
   constexpr int few_planes = 3;
-  return stack.in_towers || stack.grid.planes.count() <= few_planes;
+  return plan.stack == Stack::towers || plan.grid.planes.count() <= few_planes;
 }
 
 bool can_apply_effects(const Method& method, const OperatorRequest& request, BeamMethod beam) {

@@ -32,6 +32,12 @@ double predicted_bytes(const OperatorRequest& request, const MethodPlan& method,
   return method.bytes + images * static_cast<double>(sizeof(float) * request.geometry.pixels());
 }
 
+std::string oversized_array(const MethodPlan& method, const ImageGeometry& geometry,
+                            const CostModel& model, const Backend& backend) {
+  const std::string grid = oversized_array(method.grid, model, backend);
+  return grid.empty() ? oversized_array(ImagingPlan{geometry}, model, backend) : grid;
+}
+
 std::string memory_shortfall(const OperatorRequest& request, const MethodPlan& method, int images) {
   const Backend& backend = *request.backend;
   const double bytes = predicted_bytes(request, method, images);
@@ -39,7 +45,7 @@ std::string memory_shortfall(const OperatorRequest& request, const MethodPlan& m
     return fmt::format("about {} of memory, and {} has {}", format_bytes(bytes),
                        backend.device_name(), format_bytes(backend.memory_bytes()));
   }
-  return oversized_array(method.grid, request.cost_model(), backend);
+  return oversized_array(method, request.geometry, request.cost_model(), backend);
 }
 
 }  // namespace uvsplat

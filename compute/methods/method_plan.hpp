@@ -58,6 +58,13 @@ struct OperatorRequest {
   StoredSize stored_size() const;
 };
 
+/// How w-stacking lays out its planes.
+enum class Stack {
+  whole_planes,
+  enlarged,  ///< They are those of a coarser image.
+  towers,    ///< Each tile of the uv plane has its own.
+};
+
 /// How one method would meet a request. Making it grids nothing, and is quick.
 struct MethodPlan {
   ImagingPlan grid;         ///< The grid, planes and predicted error, for the report.
@@ -71,7 +78,7 @@ struct MethodPlan {
   int widest_kernel = 0;         ///< In cells; for image-domain gridding, a subgrid's side.
   double taps = 0;   ///< The mean additions to the grid for a sample; of stacking and projection.
   int w_planes = 0;  ///< Of the stack, or of the projection kernels.
-  bool in_towers = false;  ///< Whether each tile of the uv plane has a stack of its own.
+  Stack stack = Stack::whole_planes;
   std::function<std::unique_ptr<MeasurementOperator>(const RunContext&)> make;
 
   /// What it takes however few the samples.
@@ -80,6 +87,9 @@ struct MethodPlan {
 
 /// The memory that the operator and some images need.
 double predicted_bytes(const OperatorRequest& request, const MethodPlan& method, int images);
+/// As oversized_array, of the method's grid and of an image, which may be the larger.
+std::string oversized_array(const MethodPlan& method, const ImageGeometry& geometry,
+                            const CostModel& model, const Backend& backend);
 /// Says what is needed and what there is, if they do not fit the back end; otherwise empty.
 std::string memory_shortfall(const OperatorRequest& request, const MethodPlan& method, int images);
 

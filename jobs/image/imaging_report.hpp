@@ -41,6 +41,7 @@ struct MethodReport {
   std::string description;
   double kernel_bytes = 0;
   int widest_kernel = 0;
+  bool whole_planes = true;  ///< False for w-stacking in towers or on a coarser image.
 };
 
 /// What a run chose and found. A dry run fills in no more than the first group.

@@ -247,7 +247,7 @@ double check_memory(const SliceImagers& slices, const MemoryBudget& budget) {
   const CostModel model = imaging.gridder->cost_model(*imaging.backend, imaging.epsilon);
   for (const auto& slice : slices) {
     if (need.empty() && slice->part_samples() > 0)
-      need = oversized_array(slice->method().grid, model, *imaging.backend);
+      need = oversized_array(slice->method(), imaging.geometry, model, *imaging.backend);
   }
   if (!need.empty()) refuse(slices, need);
   const auto [host, device] = needs_of(slices, budget, Holding::as_they_are);

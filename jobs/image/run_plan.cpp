@@ -53,7 +53,7 @@ void report_plan(const SliceImager& slice, double epsilon, double error_so_far,
   report.plan.predicted_error += error_so_far;
   report.method = {gridder.has_kernel ? name_of(method.w) : "",
                    method.beam == BeamMethod::automatic ? "" : name_of(method.beam),
-                   method.description, method.kernel_bytes, method.widest_kernel};
+                   method.description, method.kernel_bytes, method.widest_kernel, method.stack == Stack::whole_planes};
   context.notice(
       fmt::format("Gridding ({}) on {}: {}", gridder.name, report.device, method.description));
   if (method.w == WMethod::none) {

@@ -6,6 +6,7 @@
 
 #include <hwy/targets.h>
 
+#include "compute/methods/towers/tower_operator.hpp"
 #include "compute/registry.hpp"
 
 namespace uvsplat::test {
@@ -52,12 +53,28 @@ Conformance::~Conformance() {
 
 INSTANTIATE_TEST_SUITE_P(Gridders, Conformance, testing::ValuesIn(subjects()), name_of);
 
+std::vector<Subject> tower_subjects() {
+  std::vector<Subject> all = subjects();
+  std::erase_if(all, [](const Subject& subject) { return subject.gridder->name != "cpu"; });
+  for (Subject& subject : all) subject.towers = true;
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(Towers, Conformance, testing::ValuesIn(tower_subjects()), name_of);
+
 void Conformance::prepare(const ImageGeometry& geometry, SampleSet new_samples, double epsilon,
                           const KernelRequest& request) {
   const GridderEntry& gridder = *GetParam().gridder;
   last_forward = {};
   measurement.reset();
   samples = std::move(new_samples);
+  if (GetParam().towers && request == KernelRequest()) {
+    if (const auto towers = cpu::make_tower_plan(geometry, measure_extent(samples), epsilon)) {
+      plan = towers->grid;
+      measurement = cpu::make_tower_operator(*towers, samples, {});
+      return;
+    }
+  }
   plan = plan_for(gridder, geometry, measure_extent(samples), epsilon,
                   gridder.cost_model(*backend, epsilon), request);
   measurement = gridder.make_operator(*backend, plan, samples, {});

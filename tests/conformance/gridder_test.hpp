@@ -14,11 +14,13 @@ struct Subject {
   const GridderEntry* gridder;
   Profile profile;
   std::int64_t instructions = 0;  ///< For `cpu`: the one Highway target to run.
+  bool towers = false;            ///< For `cpu`: wherever they can be planned, whatever they cost.
 };
 
 std::ostream& operator<<(std::ostream& out, const Subject& subject);
 
 std::vector<Subject> subjects();
+std::vector<Subject> tower_subjects();
 std::string name_of(const testing::TestParamInfo<Subject>& subject);
 
 /// Runs each test for every registered gridder: in both profiles under the validation layers, or

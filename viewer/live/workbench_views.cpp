@@ -109,8 +109,9 @@ void Workbench::make_grid(const GridRequest& request, const RunContext& context)
     const ImagingOptions& options = full_->session().options();
     const bool in_use = options.gridder == "raster" && options.method.w == WMethod::stacking &&
                         !options.has_planes() && !options.has_effects();
-    probe_.emplace(*raster_, options, *samples_,
-                   in_use ? &*full_->session().slices().front()->plan() : nullptr, context);
+    // The method's own plan has the geometry of the image that is gridded for, which may be coarser.
+    const ImagingPlan& plan = full_->session().slices().front()->method().grid;
+    probe_.emplace(*raster_, options, *samples_, in_use ? &plan : nullptr, context);
   }
   shown_.grid = probe_->picture(request, context);
 }

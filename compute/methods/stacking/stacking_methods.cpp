@@ -9,6 +9,7 @@
 #include "compute/methods/beams_in_image.hpp"
 #include "compute/methods/method_plan.hpp"
 #include "compute/methods/snapshots/snapshots.hpp"
+#include "compute/methods/stacking/enlargement.hpp"
 #include "compute/methods/towers/tower_layout.hpp"
 #include "compute/methods/towers/tower_operator.hpp"
 #include "compute/probe/probe.hpp"
@@ -47,15 +48,21 @@ std::pair<double, double> bytes_for_samples(const OperatorRequest& request, cons
   return {prediction + runs, std::max(runs - prediction, 0.0)};
 }
 
+/// With an enlargement, the plan is for its coarse image.
 std::unique_ptr<MeasurementOperator> make_stack(const OperatorRequest& request,
                                                 const ImagingPlan& plan,
+                                                const std::optional<Enlargement>& enlargement,
                                                 const RunContext& context) {
-  const auto make = [plan](const OperatorRequest& on, const RunContext& own_context) {
+  const auto make_plain = [plan](const OperatorRequest& on, const RunContext& own_context) {
     if (on.samples.size() > 1 && on.gridder->make_shared_operator)
       return on.gridder->make_shared_operator(*on.backend, plan, on.samples, own_context);
     return take_turns(on.samples.size(), [&](std::size_t product) {
       return on.gridder->make_operator(*on.backend, plan, *on.samples[product], own_context);
     });
+  };
+  const auto make = [=](const OperatorRequest& on, const RunContext& own_context) {
+    if (!enlargement) return make_plain(on, own_context);
+    return make_enlarging(*on.backend, *enlargement, make_plain(on, own_context));
   };
   return make_probed(request, plan, make, context);
 }
@@ -75,13 +82,21 @@ MethodPlan stack(const OperatorRequest& request, ImagingPlan plan) {
           .widest_kernel = plan.kernel.support,
           .taps = request.gridder->has_kernel ? taps : 0,
           .w_planes = plan.planes.count(),
-          .make = std::bind_front(make_stack, request, plan)};
+          .make = std::bind_front(make_stack, request, plan, std::nullopt)};
 }
 
-/// A race between gridders keeps to whole planes, which they all have.
-bool can_use_towers(const OperatorRequest& request) {
-  return !request.gridder->uses_device() && request.gridder->has_kernel && !request.benchmark &&
-         request.kernel == KernelRequest() && request.n_table.empty();
+MethodPlan stack_and_enlarge(const OperatorRequest& request, const Enlargement& enlargement) {
+  ImagingPlan plan = make_plan(enlargement.coarse, request.extent, request.epsilon, request.cost_model());
+  plan.predicted_error += enlargement.error;
+  MethodPlan method = stack(request, plan);
+  Backend& backend = *request.backend;
+  const double multiplication_ns = !backend.gpu_device() ? 0.2 : backend.is_software() ? 0.8 : 0.003;
+  method.description += fmt::format(", enlarged from {} x {} pixels", plan.geometry.width, plan.geometry.height);
+  method.cost += multiplication_ns * enlargement.multiplications() + 1e5;
+  method.bytes += enlargement.bytes(static_cast<int>(request.samples.size()));
+  method.stack = Stack::enlarged;
+  method.make = std::bind_front(make_stack, request, plan, enlargement);
+  return method;
 }
 
 MethodPlan stack_in_towers(const OperatorRequest& request, const cpu::TowerPlan& plan) {
@@ -100,7 +115,7 @@ MethodPlan stack_in_towers(const OperatorRequest& request, const cpu::TowerPlan&
           .sample_work_bytes = sorting,
           .widest_kernel = support,
           .w_planes = plan.grid.planes.count(),
-          .in_towers = true,
+          .stack = Stack::towers,
           .make = [plan, samples = request.samples](const RunContext& context) {
             return take_turns(samples.size(), [&](std::size_t product) {
               return cpu::make_tower_operator(plan, *samples[product], context);
@@ -140,14 +155,24 @@ double group_copy_bytes(double rows, double samples) {
 }  // namespace
 
 MethodPlan plan_stacking(const OperatorRequest& request) {
-  const CostModel model = request.cost_model();
-  const ImagingPlan whole = plan_for(*request.gridder, request.geometry, request.extent,
-                                     request.epsilon, model, request.kernel);
-  if (can_use_towers(request)) {
+  const GridderEntry& gridder = *request.gridder;
+  MethodPlan best = stack(request, plan_for(gridder, request.geometry, request.extent,
+                                            request.epsilon, request.cost_model(), request.kernel));
+  // A race between gridders keeps to whole planes, which they all have.
+  if (!gridder.has_kernel || request.benchmark || request.kernel != KernelRequest() ||
+      !request.n_table.empty())
+    return best;
+  if (!gridder.uses_device()) {
     const auto towers = cpu::make_tower_plan(request.geometry, request.extent, request.epsilon);
-    if (towers && towers->cost < model.cost(whole)) return stack_in_towers(request, *towers);
+    return towers && towers->cost < best.cost ? stack_in_towers(request, *towers) : best;
   }
-  return stack(request, whole);
+  // The planner leaves this much of the epsilon unspent.
+  const double spare_error = 0.15 * request.epsilon;
+  for (const Enlargement& enlargement : enlargements(request.geometry, request.extent, spare_error)) {
+    MethodPlan method = stack_and_enlarge(request, enlargement);
+    if (method.cost < 0.9 * best.cost) best = std::move(method);
+  }
+  return best;
 }
 
 MethodPlan plan_without_w(const OperatorRequest& request) {
@@ -195,7 +220,7 @@ MethodPlan plan_snapshots(const OperatorRequest& request) {
       own.extent.count = measure_extent(samples).count;
       OperatorRequest group = request;
       group.samples = {&samples};
-      return make_stack(group, own, context);
+      return make_stack(group, own, {}, context);
     };
     return take_turns(request.samples.size(), [&](std::size_t product) {
       return make_snapshots(*request.backend, *request.samples[product], plan, factory);

@@ -26,6 +26,7 @@ constexpr double max_spread_cells = 1500;
 /// Beyond this, the half plane may be only a little larger than the image.
 constexpr double ample_bytes = 1e9;
 
+double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
 bool is_tower_length(int length) {
   return length % widest_vector == 0 && BatchFft::has_length(length);
 }
@@ -53,8 +54,8 @@ bool lay_out_tiles(TowerPlan& plan) {
   const double top_w = (extent.max_w + plan.max_range_w() / 2) / plan.least_n;
   const double spread = std::max(plan.field_u.spread(top_w), plan.field_v.spread(top_w));
   if (spread > max_spread_cells) return false;
-  plan.tile_cells = std::clamp(static_cast<int>(2.5 * spread) / widest_vector * widest_vector,
-                               min_tile_cells, max_tile_cells);
+  plan.tile_cells = std::clamp(static_cast<int>(knob("TF",2.5) * spread) / widest_vector * widest_vector,
+                               int(knob("TM",min_tile_cells)), max_tile_cells);
 
   const double half_u = grid.span_u() / 2;
   const int side = plan.tile_cells + grid.kernel.support;
@@ -132,7 +133,8 @@ double TowerPlan::cost_of(const TowerShape& shape, double samples) const {
   const int support = grid.kernel.support;
   const int vectors = support * (support / 2 + 1);
   const double small_plane = 1.0 * shape.length_u * shape.length_v;
-  const double pass_ns = samples * (4 + 0.3 * vectors) + 1.0 * area(shape.cells) +
+  static const double k = knob("SN",0.55);
+  const double pass_ns = samples * (5 + k * vectors) + 1.0 * area(shape.cells) +
                          1.6 * shape.length_v * shape.cells.u.size();
   return shape.passes() * pass_ns + (0.45 * shape.set->planes + 2) * small_plane + 2e3;
 }
@@ -153,6 +155,7 @@ std::optional<TowerPlan> make_tower_plan(const ImageGeometry& geometry, const Sa
                                        std::array{1.25, 1.375, 1.5, 1.75, 2.0}, is_tower_length)) {
     std::optional<TowerPlan> plan = plan_on(base, size);
     if (!plan) continue;
+    if (getenv("PAD") && std::abs(plan->grid.padding()-knob("PAD",0))>0.07) continue;
     const double half_plane_bytes =
         4 * plan->grid.span_u() * std::max<double>(plan->grid.span_v(), geometry.height);
     if (!best || (plan->cost < best->cost && half_plane_bytes <= max_bytes)) best = std::move(plan);

@@ -84,6 +84,8 @@ class TowerSteps {
     for (std::size_t u = 0; u < columns_; u += cells_an_element) {
       float* cell = work_.cells.at(u, 0);
       for (std::size_t v = 0; v < rows_; ++v, cell += pitch) {
+        // The walk is across rows, which the processor does not fetch ahead by itself.
+        for (std::size_t i = 0; i < element_floats; i += 16) __builtin_prefetch(cell + element_floats + i, 1, 2);
         const ComplexLanes pairs = load_element(cell, 0);
         store_element(zero_lanes(), cell, 0);
         store_element({ConcatEven(float_tag, pairs.imag, pairs.real),
