@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# CTest runs this first, so that no test writes to the user's own cache.
+file(CONFIGURE OUTPUT own_cache.cmake
+  CONTENT "set(ENV{UVSPLAT_CACHE_DIR} \"${CMAKE_CURRENT_BINARY_DIR}/cache\")\n")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/own_cache.cmake")
+
 add_library(uvsplat_test_support STATIC support/files.cpp support/synthetic.cpp)
 target_link_libraries(uvsplat_test_support PUBLIC uvsplat_engine GTest::gmock GTest::gtest)
 add_library(uvsplat_test_devices STATIC support/devices.cpp)

@@ -13,19 +13,6 @@ std::map<int, std::vector<std::uint32_t>> indices_by_value(const std::vector<int
   return indices;
 }
 
-std::vector<SampleGroup> group_by_pattern(const SampleSet& samples, const BeamPatterns& beams) {
-  std::vector<SampleGroup> groups(beams.count());
-  for (std::size_t chunk = 0; chunk < samples.size(); ++chunk) {
-    const PatternMap map = beams.map(samples[chunk]);
-    const auto by_channel = indices_by_value(map.of_channel);
-    for (const auto& [of_row, rows] : indices_by_value(map.of_row)) {
-      for (const auto& [of_channel, channels] : by_channel)
-        groups[of_row + of_channel].push_back({chunk, rows, channels});
-    }
-  }
-  return groups;
-}
-
 class BeamsInImage final : public GroupedOperator {
  public:
   BeamsInImage(Backend& backend, const SampleSet& samples,
@@ -71,6 +58,19 @@ std::unique_ptr<MeasurementOperator> make_beams_in_image(Backend& backend, const
                                                          std::shared_ptr<const BeamPatterns> beams,
                                                          OperatorFactory factory) {
   return std::make_unique<BeamsInImage>(backend, samples, std::move(beams), std::move(factory));
+}
+
+std::vector<SampleGroup> group_by_pattern(const SampleSet& samples, const BeamPatterns& beams) {
+  std::vector<SampleGroup> groups(beams.count());
+  for (std::size_t chunk = 0; chunk < samples.size(); ++chunk) {
+    const PatternMap map = beams.map(samples[chunk]);
+    const auto by_channel = indices_by_value(map.of_channel);
+    for (const auto& [of_row, rows] : indices_by_value(map.of_row)) {
+      for (const auto& [of_channel, channels] : by_channel)
+        groups[of_row + of_channel].push_back({chunk, rows, channels});
+    }
+  }
+  return groups;
 }
 
 std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams) {

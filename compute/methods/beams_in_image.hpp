@@ -12,5 +12,7 @@ std::unique_ptr<MeasurementOperator> make_beams_in_image(Backend& backend, const
 
 /// The sum of the weights of each pattern's samples.
 std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams);
+/// The samples of each pattern.
+std::vector<SampleGroup> group_by_pattern(const SampleSet& samples, const BeamPatterns& beams);
 
 }  // namespace uvsplat

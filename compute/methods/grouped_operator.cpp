@@ -30,23 +30,36 @@ SampleChunk labels_of(const ChunkPart& part, const SampleChunk& chunk) {
   return copy;
 }
 
-/// Hears a group's stages, and not its progress, which would start anew for each.
-class StagesOnly final : public Observer {
- public:
-  explicit StagesOnly(const RunContext& context) : context_(context) {}
-  void stage_finished(std::string_view stage, double seconds) override {
-    context_.stage_finished(stage, seconds);
-  }
-
- private:
-  const RunContext& context_;
-};
-
 double fraction(std::size_t done, std::size_t count) {
   return static_cast<double>(done) / static_cast<double>(count);
 }
 
 }  // namespace
+
+SampleSet extract_group(const SampleSet& all, const SampleGroup& group,
+                        const HostValues<float>& values) {
+  SampleSet samples(group.size());
+  parallel_for(group.size(), [&](std::size_t i) {
+    const ChunkPart& part = group[i];
+    const SampleChunk& chunk = all[part.chunk];
+    SampleChunk& copy = samples[i] = labels_of(part, chunk);
+    for_each_index(part, chunk, [&](std::size_t to, std::size_t from) {
+      copy.weight[to] = chunk.weight[from];
+      copy.value[to] = chunk.weight[from] > 0 ? values.at(chunk, part.chunk, from) : 0;
+    });
+  });
+  return samples;
+}
+
+void scatter_group(const ChunkValues& values, const SampleGroup& group, const SampleSet& all,
+                   ChunkValues& target) {
+  parallel_for(values.size(), [&](std::size_t i) {
+    const ChunkPart& part = group[i];
+    for_each_index(part, all[part.chunk], [&](std::size_t from, std::size_t to) {
+      target[part.chunk][to] = values[i][from];
+    });
+  });
+}
 
 GroupedOperator::GroupedOperator(Backend& backend, const SampleSet& samples,
                                  std::vector<SampleGroup> groups)
@@ -59,21 +72,6 @@ void GroupedOperator::reload(const RunContext& /*context*/) {
   total_weight_ = total_weight(samples_);
 }
 
-SampleSet GroupedOperator::extract(const SampleGroup& group,
-                                   const HostValues<float>& values) const {
-  SampleSet samples(group.size());
-  parallel_for(group.size(), [&](std::size_t i) {
-    const ChunkPart& part = group[i];
-    const SampleChunk& chunk = samples_[part.chunk];
-    SampleChunk& copy = samples[i] = labels_of(part, chunk);
-    for_each_index(part, chunk, [&](std::size_t to, std::size_t from) {
-      copy.weight[to] = chunk.weight[from];
-      copy.value[to] = chunk.weight[from] > 0 ? values.at(chunk, part.chunk, from) : 0;
-    });
-  });
-  return samples;
-}
-
 void GroupedOperator::adjoint(const Values& values, const ImageList<Image>& images,
                               const RunContext& context) {
   const HostValues<float> selected(values, samples_);
@@ -82,7 +80,7 @@ void GroupedOperator::adjoint(const Values& values, const ImageList<Image>& imag
   between_passes(nullptr);
   backend_.clear(image);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    SampleSet samples = extract(groups_[group], selected);
+    SampleSet samples = extract_group(samples_, groups_[group], selected);
     if (const double weight = total_weight(samples); weight > 0)
       add_adjoint(group, samples, weight / total_weight_, image, context.observed_by(stages));
     context.progress("gridding", fraction(group + 1, groups_.size()));
@@ -95,15 +93,10 @@ Values GroupedOperator::forward(const ImageList<const Image>& models, const RunC
   between_passes(nullptr);
   HostArray<float>::renew(prediction_, samples_);
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    SampleSet samples = extract(groups_[group], {});
+    SampleSet samples = extract_group(samples_, groups_[group], {});
     if (total_weight(samples) == 0) continue;
     const ChunkValues found = predict(group, samples, models[0], context.observed_by(stages));
-    parallel_for(found.size(), [&](std::size_t i) {
-      const ChunkPart& part = groups_[group][i];
-      for_each_index(part, samples_[part.chunk], [&](std::size_t from, std::size_t to) {
-        prediction_->chunks[part.chunk][to] = found[i][from];
-      });
-    });
+    scatter_group(found, groups_[group], samples_, prediction_->chunks);
     context.progress("predicting", fraction(group + 1, groups_.size()));
   }
   between_passes(nullptr);

@@ -16,6 +16,25 @@ struct ChunkPart {
 
 using SampleGroup = std::vector<ChunkPart>;
 
+/// A copy of a group's samples, with these values.
+SampleSet extract_group(const SampleSet& all, const SampleGroup& group,
+                        const HostValues<float>& values);
+/// Puts the values of such a copy in their places among those of `all`.
+void scatter_group(const ChunkValues& values, const SampleGroup& group, const SampleSet& all,
+                   ChunkValues& target);
+
+/// Hears a group's stages, and not its progress, which would start anew for each.
+class StagesOnly final : public Observer {
+ public:
+  explicit StagesOnly(const RunContext& context) : context_(context) {}
+  void stage_finished(std::string_view stage, double seconds) override {
+    context_.stage_finished(stage, seconds);
+  }
+
+ private:
+  const RunContext& context_;
+};
+
 /// Makes the operator of one group's samples, of which at least one is kept.
 using OperatorFactory =
     std::function<std::unique_ptr<MeasurementOperator>(const SampleSet&, const RunContext&)>;
@@ -43,8 +62,6 @@ class GroupedOperator : public MeasurementOperator {
                               const RunContext& context) = 0;
   /// Comes before and after each pass over the groups. `image` is an adjoint that is now whole.
   virtual void between_passes(Image* /*image*/) {}
-
-  SampleSet extract(const SampleGroup& group, const HostValues<float>& values) const;
 
   Backend& backend_;
   const SampleSet& samples_;

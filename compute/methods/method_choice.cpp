@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "compute/methods/beams_on_device.hpp"
 #include "engine/core/error.hpp"
 
 namespace uvsplat {
@@ -25,6 +26,7 @@ struct Method {
 
 /// Of two that cost the same, the earlier is taken.
 constexpr auto methods = std::to_array<Method>({
+    {WMethod::stacking, BeamMethod::image, plan_beams_on_device, true},
     {WMethod::stacking, BeamMethod::image, with_beams_in_image<plan_stacking>},
     {WMethod::none, BeamMethod::image, with_beams_in_image<plan_without_w>},
     {WMethod::snapshots, BeamMethod::image, with_beams_in_image<plan_snapshots>},
@@ -110,6 +112,10 @@ Candidates plan_candidates(const OperatorRequest& request, const MethodOptions& 
                            const Workload& workload) {
   Candidates candidates(request, workload);
   for (const Method& method : methods) {
+    // One prediction and one image, as of a part that streams, gain too little for the memory.
+    if (method.plan == plan_beams_on_device &&
+        (workload.passes <= 2 || !can_keep_beams_on_device(request)))
+      continue;
     const bool wanted = options.w == WMethod::automatic
                             ? suits_automatic_choice(method, request, workload)
                             : options.w == method.w;

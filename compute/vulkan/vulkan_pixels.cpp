@@ -26,12 +26,13 @@ void VulkanBackend::clear(Image& image) {
 }
 
 float VulkanBackend::pixel(const Image& image, int x, int y) {
-  const gpu::BufferRange row = on_device(image).rows({y, y + 1});
-  const gpu::Buffer copy(device_, row.bytes);
-  device_.commands().copy(row, copy.whole());
-  std::vector<float> values(on_device(image).pitch());
-  copy.read(std::span(values));
-  return values[x];
+  const VulkanImage& source = on_device(image);
+  float value = 0;
+  source.buffer().read_parts(
+      sizeof value, sizeof value,
+      [&](auto part, std::size_t /*offset*/) { std::memcpy(&value, part.data(), sizeof value); },
+      source.rows({y, y + 1}).offset + sizeof value * x);
+  return value;
 }
 
 void VulkanBackend::apply(PixelOperation operation, Image& target, const Image& source,

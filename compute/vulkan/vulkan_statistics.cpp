@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <tuple>
 #include <vector>
@@ -55,18 +56,23 @@ double VulkanBackend::robust_noise(const Image& image, const Image* mask) {
   // The sample's size is at most noise_samples on average, and scatters by its square root.
   const glsl::SampleParameters parameters{
       .stride = static_cast<int>(gpu::groups_for(pixels, noise_samples)),
-      .capacity = noise_samples + noise_samples / 8};
-  const gpu::Buffer counter(device_, sizeof(int));
-  const gpu::Buffer samples(device_, sizeof(float) * parameters.capacity);
-  device_.commands().fill(counter.whole());
-  scan.dispatch({embedded::backend_sample_pixels_comp}, {counter.whole(), samples.whole()},
+      .capacity =
+          static_cast<int>(std::min<std::size_t>(pixels, noise_samples + noise_samples / 8))};
+  // The count and the samples share a buffer, so that one wait reads both.
+  constexpr std::size_t header = gpu::binding_alignment / sizeof(float);
+  std::vector<float> values(header + parameters.capacity);
+  const gpu::Buffer found(device_, std::span(values).size_bytes());
+  const gpu::BufferRange counter = found.range(0, sizeof(int));
+  device_.commands().fill(counter);
+  scan.dispatch({embedded::backend_sample_pixels_comp},
+                {counter, found.range(gpu::binding_alignment, sizeof(float) * parameters.capacity)},
                 parameters);
+  found.read(std::span(values));
 
-  int count = 0;
-  counter.read(std::span(&count, 1));
+  const int count = std::min(std::bit_cast<int>(values.front()), parameters.capacity);
   if (count == 0) return 0;
-  std::vector<float> values(std::min(count, parameters.capacity));
-  samples.read(std::span(values));
+  values.erase(values.begin(), values.begin() + header);
+  values.resize(count);
   return robust_sigma(std::move(values));
 }
 

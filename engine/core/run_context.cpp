@@ -1,8 +1,10 @@
 #include "engine/core/run_context.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/core/error.hpp"
+#include "engine/core/work_tally.hpp"
 
 namespace uvsplat {
 
@@ -35,11 +37,18 @@ void RunContext::check_stop() const {
 }
 
 StageTimer::StageTimer(const RunContext& context, std::string stage)
-    : context_(context), stage_(std::move(stage)) {}
+    : context_(context), stage_(std::move(stage)) {
+  enter_stage(this, stage_);
+}
 
 StageTimer::~StageTimer() {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  context_.stage_finished(stage_, elapsed.count());
+  double seconds = elapsed.count();
+  for (const auto& [other, waited] : leave_stage(this)) {
+    context_.stage_finished(other, waited);
+    seconds -= waited;
+  }
+  context_.stage_finished(stage_, std::max(seconds, 0.0));
 }
 
 }  // namespace uvsplat

@@ -6,20 +6,10 @@
 #include <fmt/core.h>
 
 #include "engine/core/units.hpp"
-#include "engine/gpu/commands.hpp"
-#include "engine/gpu/device.hpp"
 #include "engine/gpu/device_error.hpp"
-#include "engine/gpu/device_state.hpp"
+#include "engine/gpu/stream.hpp"
 
 namespace uvsplat::gpu {
-namespace {
-
-std::size_t staging_bytes(std::size_t bytes, std::size_t grain) {
-  constexpr std::size_t aim = std::size_t{32} << 20;
-  return std::min(bytes, std::max<std::size_t>(aim / grain, 1) * grain);
-}
-
-}  // namespace
 
 Buffer::Buffer() = default;
 Buffer::Buffer(Buffer&& other) noexcept = default;
@@ -39,11 +29,15 @@ Buffer::Buffer(Device& device, std::size_t bytes, Placement placement)
         {.size = std::max(bytes, binding_alignment),
          .usage = Usage::eStorageBuffer | Usage::eUniformTexelBuffer | Usage::eVertexBuffer |
                   Usage::eTransferSrc | Usage::eTransferDst});
-    state_->allocation = device.state().allocate(state_->buffer.getMemoryRequirements(), placement);
-    state_->buffer.bindMemory(*state_->allocation.memory, 0);
+    device.commands().stream().adopt(*state_, handle_of(*state_->buffer),
+                                     state_->buffer.getMemoryRequirements(), placement, false);
+    state_->buffer.bindMemory(state_->allocation.memory, state_->allocation.offset);
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "allocating " + size);
   }
+  // Recycled memory may hold anything, and a NaN shows.
+  if (device.strict() && placement == Placement::device)
+    device.commands().fill(range(0, bytes / 4 * 4), UINT32_MAX);
 }
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
@@ -54,12 +48,15 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 }
 
 Buffer::~Buffer() {
-  if (state_ && device_) device_->commands().drain();
+  if (!state_ || !state_->stream) return;
+  Stream& stream = *state_->stream;
+  stream.retire(std::move(state_));
 }
 
 void Buffer::hand_over() {
   device_->commands().finish();
   state_->device = device_->share().shared;
+  state_->stream = nullptr;
   device_ = nullptr;
 }
 
@@ -69,37 +66,28 @@ BufferRange Buffer::range(std::size_t offset, std::size_t bytes) const {
 }
 
 void Buffer::write_parts(std::size_t bytes, std::size_t grain, const Writer& writer) {
-  if (range(0, bytes).bytes == 0) return;
-  Commands& commands = device_->commands();
-  if (state_->allocation.mapped) {
-    commands.finish();
-    writer({state_->allocation.mapped, bytes}, 0);
-    return;
-  }
-  const Buffer staging(*device_, staging_bytes(bytes, grain), Placement::host);
-  for (std::size_t offset = 0; offset < bytes; offset += staging.bytes()) {
-    const std::size_t part = std::min(staging.bytes(), bytes - offset);
-    writer({staging.state_->allocation.mapped, part}, offset);
-    commands.copy(staging.range(0, part), range(offset, part));
-    commands.finish();
-  }
+  const BufferRange target = range(0, bytes);
+  if (bytes == 0) return;
+  Stream& stream = *state_->stream;
+  device_->state().count({.uploaded_bytes = static_cast<std::int64_t>(bytes)});
+  // The device works while the host writes.
+  stream.start_shaders();
+  const std::uint64_t last_use = stream.last_use(*state_);
+  const bool queues = !stream.is_done(last_use) && bytes <= stream.staging().part_bytes();
+  if (queues || !state_->allocation.mapped) return stream.staging().write(target, grain, writer);
+  stream.wait_for(last_use);
+  writer({state_->allocation.mapped, bytes}, 0);
 }
 
-void Buffer::read_parts(std::size_t bytes, std::size_t grain, const Reader& reader) const {
-  if (range(0, bytes).bytes == 0) return;
-  Commands& commands = device_->commands();
-  if (state_->allocation.mapped) {
-    commands.finish();
-    reader({state_->allocation.mapped, bytes}, 0);
-    return;
-  }
-  const Buffer staging(*device_, staging_bytes(bytes, grain), Placement::host);
-  for (std::size_t offset = 0; offset < bytes; offset += staging.bytes()) {
-    const std::size_t part = std::min(staging.bytes(), bytes - offset);
-    commands.copy(range(offset, part), staging.range(0, part));
-    commands.finish();
-    reader({staging.state_->allocation.mapped, part}, offset);
-  }
+void Buffer::read_parts(std::size_t bytes, std::size_t grain, const Reader& reader,
+                        std::size_t first_byte) const {
+  const BufferRange source = range(first_byte, bytes);
+  if (bytes == 0) return;
+  Stream& stream = *state_->stream;
+  device_->state().count({.downloaded_bytes = static_cast<std::int64_t>(bytes)});
+  if (!state_->allocation.mapped) return stream.staging().read(source, grain, reader);
+  stream.wait_for(stream.last_use(*state_));
+  reader({state_->allocation.mapped + first_byte, bytes}, 0);
 }
 
 }  // namespace uvsplat::gpu

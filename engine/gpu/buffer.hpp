@@ -25,7 +25,7 @@ struct BufferRange {
 };
 
 /// Device memory, with unset contents at first. It may be larger than one binding can reach.
-/// Destroying it waits for the device.
+/// It may be destroyed while commands still use it.
 class Buffer {
  public:
   /// Receives one part of a transfer, and that part's offset from the start of the transfer.
@@ -42,15 +42,18 @@ class Buffer {
   std::size_t bytes() const { return bytes_; }
   BufferRange range(std::size_t offset, std::size_t bytes) const;
   BufferRange whole() const { return range(0, bytes_); }
+  const BufferState& state() const { return *state_; }
 
   /// Waits for the stream that filled it, and leaves that stream: it can then be bound, and
   /// destroyed, on any thread. Its holder must keep it until the commands that read it are done.
   void hand_over();
 
-  // Transfers wait for earlier commands. Parts are multiples of `grain` bytes, and are the device's
-  // own memory where the host shares it.
+  // Transfers keep their place among the commands. A read waits for the device, and a write of up
+  // to a megabyte does not. Parts are multiples of `grain` bytes, and may be the device's own
+  // memory.
   void write_parts(std::size_t bytes, std::size_t grain, const Writer& writer);
-  void read_parts(std::size_t bytes, std::size_t grain, const Reader& reader) const;
+  void read_parts(std::size_t bytes, std::size_t grain, const Reader& reader,
+                  std::size_t first_byte = 0) const;
 
   template <class T>
   void write(std::span<const T> values) {

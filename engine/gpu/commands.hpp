@@ -67,6 +67,7 @@ struct PointDraw {
 
 struct Picture;
 struct PictureTarget;
+class Stream;
 
 /// The device's stream of work. Each command sees all that earlier ones wrote, and pipelines are
 /// built on first use. Use it from one thread at a time.
@@ -97,16 +98,18 @@ class Commands {
   void submit_and_signal(VkSemaphore done);
   /// Submits, and waits for everything.
   void finish();
+  /// Submits a stage's last commands. It waits for them only where device_seconds() is kept.
+  void end_stage();
   /// finish() for destructors: a failure is kept for the next submission to throw.
   void drain() noexcept;
 
   /// The device's time on this stream up to the last finish(), from its timestamps. It is zero
   /// unless the device has a window or was asked for them.
   double device_seconds() const;
+  Stream& stream() { return *stream_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<Stream> stream_;
 };
 
 /// How many groups of `size` cover `count`.

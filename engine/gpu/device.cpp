@@ -1,48 +1,23 @@
 #include "engine/gpu/device.hpp"
 
-#include <optional>
-
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/host_time.hpp"
+#include "engine/core/work_tally.hpp"
 #include "engine/gpu/commands.hpp"
+#include "engine/gpu/counters.hpp"
 #include "engine/gpu/device_state.hpp"
 
 namespace uvsplat::gpu {
 namespace {
 
-using Property = vk::MemoryPropertyFlagBits;
+std::shared_ptr<DeviceState> start_device(const DeviceOptions& options) {
+  const DriverStart driver;
+  return std::make_shared<DeviceState>(options);
+}
 
 }  // namespace
-
-Allocation DeviceState::allocate(const vk::MemoryRequirements& needs, Placement placement) const {
-  const vk::PhysicalDeviceMemoryProperties memory = physical_device->getMemoryProperties();
-  const auto find = [&](vk::MemoryPropertyFlags wanted) -> std::optional<std::uint32_t> {
-    for (std::uint32_t i = 0; i < memory.memoryTypeCount; ++i) {
-      const bool allowed = (needs.memoryTypeBits >> i & 1) != 0;
-      if (allowed && (memory.memoryTypes[i].propertyFlags & wanted) == wanted) return i;
-    }
-    return {};
-  };
-  const vk::MemoryPropertyFlags visible = Property::eHostVisible | Property::eHostCoherent;
-  std::optional<std::uint32_t> type;
-  if (placement == Placement::host) {
-    type = find(visible | Property::eHostCached);
-    if (!type) type = find(visible);
-  } else if (shares_host_memory) {
-    type = find(visible | Property::eHostCached | Property::eDeviceLocal);
-  }
-  const bool map = type.has_value();
-  if (!type) type = find(Property::eDeviceLocal);
-  if (!type) type = find({});
-
-  Allocation allocation{
-      device.allocateMemory({.allocationSize = needs.size, .memoryTypeIndex = type.value()})};
-  if (map) {
-    allocation.mapped = static_cast<std::byte*>(allocation.memory.mapMemory(0, VK_WHOLE_SIZE));
-  }
-  return allocation;
-}
 
 DeviceState::DeviceState(const DeviceOptions& options)
     : instance(options.validate, options.window_extensions),
@@ -56,7 +31,10 @@ DeviceState::DeviceState(const DeviceOptions& options)
 
   queue_family = find_queue_family(*physical_device, info, has_window);
   shares_host_memory = !strict && !options.as_gpu && info.kind != "discrete GPU";
-  if (has_window || options.timestamps) {
+  if (!strict)
+    max_allocation_count = physical_device->getProperties().limits.maxMemoryAllocationCount;
+  times_stages = has_window || options.timestamps;
+  if (times_stages) {
     timestamp_bits = physical_device->getQueueFamilyProperties()[queue_family].timestampValidBits;
     seconds_per_tick = 1e-9 * physical_device->getProperties().limits.timestampPeriod;
   }
@@ -77,14 +55,34 @@ DeviceState::DeviceState(const DeviceOptions& options)
          .ppEnabledExtensionNames = extensions.data(),
          .pEnabledFeatures = &features});
     queue = device.getQueue(queue_family, 0);
+    load_pipelines(*this);
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "starting");
   }
 }
 
+DeviceState::~DeviceState() {
+  save_pipelines(*this);
+  note_driver_time();
+}
+
+void DeviceState::count(const WorkCounts& work) {
+  count_work(work);
+  const std::scoped_lock lock(counts_lock);
+  counts.add(work);
+}
+
+WorkCounts counts(const Device& device) {
+  const std::scoped_lock lock(device.state().counts_lock);
+  return device.state().counts;
+}
+
+void add_counts(const Device& device, const WorkCounts& work) {
+  device.state().count(work);
+}
+
 Device::Device(const DeviceOptions& options)
-    : state_(options.shared ? options.shared : std::make_shared<DeviceState>(options)),
-      info_(state_->info) {
+    : state_(options.shared ? options.shared : start_device(options)), info_(state_->info) {
   try {
     commands_ = std::make_unique<Commands>(*this);
   } catch (const vk::SystemError& error) {

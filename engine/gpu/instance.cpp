@@ -10,6 +10,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/gpu/device_error.hpp"
+#include "engine/gpu/memory.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -92,6 +93,21 @@ DeviceLimits limits_of(const vk::raii::PhysicalDevice& device) {
   };
 }
 
+std::uint64_t largest_heap_bytes(const vk::raii::PhysicalDevice& device) {
+  using Budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT;
+  Budget budget;
+  if (offers(device.enumerateDeviceExtensionProperties(), "VK_EXT_memory_budget"))
+    budget =
+        device.getMemoryProperties2<vk::PhysicalDeviceMemoryProperties2, Budget>().get<Budget>();
+  const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
+  std::uint64_t bytes = 0;
+  for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
+    if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal)
+      bytes = std::max(bytes, usable_heap_bytes(memory.memoryHeaps[i].size, budget.heapBudget[i]));
+  }
+  return bytes;
+}
+
 DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
   const vk::PhysicalDeviceProperties properties = device.getProperties();
   DeviceInfo info{
@@ -125,23 +141,20 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
                         (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eQuad);
   info.compute_shuffles = (subgroups.supportedStages & vk::ShaderStageFlagBits::eCompute) &&
                           (subgroups.supportedOperations & vk::SubgroupFeatureFlagBits::eShuffle);
-  const vk::PhysicalDeviceMemoryProperties memory = device.getMemoryProperties();
-  for (std::uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
-    if (memory.memoryHeaps[i].flags & vk::MemoryHeapFlagBits::eDeviceLocal) {
-      info.memory_bytes = std::max(info.memory_bytes, memory.memoryHeaps[i].size);
-    }
-  }
+  info.memory_bytes = largest_heap_bytes(device);
   if (info.software) {
     // It reports a token heap, but allocates from the host's memory.
     info.memory_bytes = host_memory_bytes();
   }
-  const auto supports = [&](vk::Format format, vk::FormatFeatureFlagBits feature) {
-    return static_cast<bool>(device.getFormatProperties(format).optimalTilingFeatures & feature);
+  const auto supported = [&](vk::FormatFeatureFlagBits feature) {
+    return static_cast<bool>(
+        device.getFormatProperties(vk::Format::eR32G32B32A32Sfloat).optimalTilingFeatures &
+        device.getFormatProperties(vk::Format::eR32G32Sfloat).optimalTilingFeatures & feature);
   };
-  constexpr auto linear = vk::FormatFeatureFlagBits::eSampledImageFilterLinear;
-  info.float_filtering = supports(vk::Format::eR32G32B32A32Sfloat, linear);
-  info.float_blending =
-      supports(vk::Format::eR32G32B32A32Sfloat, vk::FormatFeatureFlagBits::eColorAttachmentBlend);
+  // The kernels' tables are planned for 8-bit filter weights, and Vulkan promises only 4.
+  info.float_filtering = supported(vk::FormatFeatureFlagBits::eSampledImageFilterLinear) &&
+                         properties.limits.subTexelPrecisionBits >= 8;
+  info.float_blending = supported(vk::FormatFeatureFlagBits::eColorAttachmentBlend);
   info.limits = limits_of(device);
   if (!(device.getQueueFamilyProperties()[*family].queueFlags & vk::QueueFlagBits::eGraphics)) {
     info.float_blending = false;

@@ -1,6 +1,7 @@
 #include "engine/gpu/pipelines.hpp"
 
 #include "engine/gpu/device_state.hpp"
+#include "engine/gpu/reflection.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -55,8 +56,8 @@ vk::PipelineColorBlendAttachmentState blended(bool on, vk::BlendFactor source,
           vk::FlagTraits<vk::ColorComponentFlagBits>::allFlags};
 }
 
-vk::raii::Pipeline build(const vk::raii::Device& device, const Drawing& drawing,
-                         vk::PipelineLayout layout, vk::RenderPass pass) {
+vk::raii::Pipeline build(const vk::raii::Device& device, const vk::raii::PipelineCache& compiled,
+                         const Drawing& drawing, vk::PipelineLayout layout, vk::RenderPass pass) {
   const ShaderStage vertex(device, drawing.vertex);
   const ShaderStage fragment(device, drawing.fragment);
   const std::array stages{vertex.as(Stage::eVertex), fragment.as(Stage::eFragment)};
@@ -77,17 +78,17 @@ vk::raii::Pipeline build(const vk::raii::Device& device, const Drawing& drawing,
   const std::array dynamic_states{vk::DynamicState::eViewport, vk::DynamicState::eScissor};
   const vk::PipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = dynamic_states.size(),
                                                    .pDynamicStates = dynamic_states.data()};
-  return device.createGraphicsPipeline(nullptr, {.stageCount = stages.size(),
-                                                 .pStages = stages.data(),
-                                                 .pVertexInputState = &input,
-                                                 .pInputAssemblyState = &assembly,
-                                                 .pViewportState = &viewport,
-                                                 .pRasterizationState = &rasterization,
-                                                 .pMultisampleState = &multisample,
-                                                 .pColorBlendState = &blend,
-                                                 .pDynamicState = &dynamic,
-                                                 .layout = layout,
-                                                 .renderPass = pass});
+  return device.createGraphicsPipeline(compiled, {.stageCount = stages.size(),
+                                                  .pStages = stages.data(),
+                                                  .pVertexInputState = &input,
+                                                  .pInputAssemblyState = &assembly,
+                                                  .pViewportState = &viewport,
+                                                  .pRasterizationState = &rasterization,
+                                                  .pMultisampleState = &multisample,
+                                                  .pColorBlendState = &blend,
+                                                  .pDynamicState = &dynamic,
+                                                  .layout = layout,
+                                                  .renderPass = pass});
 }
 
 }  // namespace
@@ -119,9 +120,10 @@ const Pipeline& PipelineCache::compute(const Shader& shader, const Bindings& bin
   const ShaderKey key{shader.spirv.data(), shader.constants};
   if (const auto found = compute_.find(key); found != compute_.end()) return found->second;
   Pipeline pipeline = with_layout(bindings, Stage::eCompute);
+  pipeline.written_bindings = written_bindings(shader.spirv);
   const ShaderStage stage(device_, shader);
   pipeline.pipeline = device_.createComputePipeline(
-      nullptr, {.stage = stage.as(Stage::eCompute), .layout = *pipeline.layout});
+      compiled_, {.stage = stage.as(Stage::eCompute), .layout = *pipeline.layout});
   return compute_.emplace(key, std::move(pipeline)).first->second;
 }
 
@@ -131,6 +133,8 @@ const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bin
                        draw.target->shape().format, draw.layers, draw.quads};
   if (const auto found = points_.find(key); found != points_.end()) return found->second;
   Pipeline pipeline = with_layout(bindings, Stage::eVertex | Stage::eFragment);
+  pipeline.written_bindings =
+      written_bindings(draw.vertex.spirv) | written_bindings(draw.fragment.spirv);
   Drawing drawing{draw.vertex,
                   draw.fragment,
                   vk::PrimitiveTopology::ePointList,
@@ -142,7 +146,7 @@ const Pipeline& PipelineCache::points(const PointDraw& draw, const Bindings& bin
   }
   drawing.blending.assign(draw.layers, blended(true, vk::BlendFactor::eOne, vk::BlendFactor::eOne));
   pipeline.pipeline =
-      build(device_, drawing, *pipeline.layout,
+      build(device_, compiled_, drawing, *pipeline.layout,
             render_pass(vulkan_format(draw.target->shape().format), draw.layers, draw.clear));
   return points_.emplace(key, std::move(pipeline)).first->second;
 }
@@ -163,7 +167,8 @@ const Pipeline& PipelineCache::triangles(const Shader& vertex, const Brush& brus
        {1, 0, vk::Format::eR32G32Sfloat, offsetof(Vertex, s)},
        {2, 0, vk::Format::eR8G8B8A8Unorm, offsetof(Vertex, colour)}},
       {blended(!brush.opaque, vk::BlendFactor::eSrcAlpha, vk::BlendFactor::eOneMinusSrcAlpha)}};
-  pipeline.pipeline = build(device_, drawing, *pipeline.layout, render_pass(format, 1, true));
+  pipeline.pipeline =
+      build(device_, compiled_, drawing, *pipeline.layout, render_pass(format, 1, true));
   return triangles_.emplace(key, std::move(pipeline)).first->second;
 }
 

@@ -11,6 +11,7 @@ namespace uvsplat::gpu {
 
 struct Pipeline {
   vk::ShaderStageFlags stages;
+  std::uint32_t written_bindings = 0;  ///< A bit for each storage buffer that is not `readonly`.
   vk::raii::DescriptorSetLayout set_layout{nullptr};
   vk::raii::PipelineLayout layout{nullptr};
   vk::raii::Pipeline pipeline{nullptr};
@@ -21,7 +22,8 @@ vk::DescriptorType descriptor_type(const Binding& binding);
 /// Builds each pipeline and render pass once.
 class PipelineCache {
  public:
-  explicit PipelineCache(const vk::raii::Device& device) : device_(device) {}
+  PipelineCache(const vk::raii::Device& device, const vk::raii::PipelineCache& compiled)
+      : device_(device), compiled_(compiled) {}
 
   const Pipeline& compute(const Shader& shader, const Bindings& bindings);
   const Pipeline& points(const PointDraw& draw, const Bindings& bindings);
@@ -34,6 +36,7 @@ class PipelineCache {
   Pipeline with_layout(const Bindings& bindings, vk::ShaderStageFlags stages) const;
 
   const vk::raii::Device& device_;
+  const vk::raii::PipelineCache& compiled_;
   std::map<std::tuple<vk::Format, int, bool>, vk::raii::RenderPass> render_passes_;
   std::map<ShaderKey, Pipeline> compute_;
   std::map<std::tuple<ShaderKey, ShaderKey, TexelFormat, int, bool>, Pipeline> points_;

@@ -1,7 +1,9 @@
 #include "engine/gpu/submission.hpp"
 
 #include <stdexcept>
+#include <utility>
 
+#include "engine/core/work_tally.hpp"
 #include "engine/gpu/device_state.hpp"
 
 namespace uvsplat::gpu {
@@ -45,17 +47,14 @@ bool Submission::full() const {
   return recording_ && sets_ == max_sets;
 }
 
-const vk::raii::CommandBuffer& Submission::open() {
-  if (!recording_) {
-    wait();
-    buffer_.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
-    recording_ = true;
-    if (*timestamps_) {
-      buffer_.resetQueryPool(*timestamps_, 0, 2);
-      buffer_.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps_, 0);
-    }
+void Submission::open() {
+  if (recording_) return;
+  buffer_.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+  recording_ = true;
+  if (*timestamps_) {
+    buffer_.resetQueryPool(*timestamps_, 0, 2);
+    buffer_.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps_, 0);
   }
-  return buffer_;
 }
 
 void Submission::write_descriptor(vk::DescriptorSet set, std::uint32_t slot,
@@ -141,6 +140,7 @@ void Submission::submit(VkSemaphore done) {
     buffer_.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps_, 1);
   }
   recording_ = false;
+  stage_ = current_stage();
   buffer_.end();
   const vk::Semaphore signalled(done);
   const std::scoped_lock lock(device_.state().queue_lock);
@@ -174,6 +174,12 @@ void Submission::wait() {
   views_.clear();
   framebuffers_.clear();
   sets_ = 0;
+}
+
+void Submission::abandon() noexcept {
+  if (!std::exchange(running_, false)) return;
+  const auto fence = static_cast<VkFence>(*fence_);
+  vkWaitForFences(*device_.state().device, 1, &fence, VK_TRUE, UINT64_MAX);
 }
 
 }  // namespace uvsplat::gpu

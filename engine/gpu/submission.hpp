@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "engine/gpu/device.hpp"
@@ -14,15 +15,21 @@ class Submission {
 
   bool recording() const { return recording_; }
   bool full() const;
-  /// The command buffer. The first call waits for this submission's last use, and recycles it.
-  const vk::raii::CommandBuffer& open();
+  /// Starts recording, unless it has. Its last use must have been waited for.
+  void open();
+  const vk::raii::CommandBuffer& buffer() const { return buffer_; }
   void bind(const Pipeline& pipeline, const Bindings& bindings, Parameters parameters);
   /// The viewport is the attachments' whole `extent`, of which only `area` changes.
   void begin_pass(vk::RenderPass pass, const std::vector<vk::ImageView>& attachments,
                   vk::Extent2D extent, vk::Rect2D area, vk::ClearValue background = {});
   /// `done` may be null.
   void submit(VkSemaphore done);
+  /// The one that it was last submitted in.
+  const std::string& stage() const { return stage_; }
+  /// Waits for it, and recycles it.
   void wait();
+  /// Only waits, whatever has failed.
+  void abandon() noexcept;
   /// Of all its uses that have been waited for.
   double device_seconds() const { return device_seconds_; }
 
@@ -39,6 +46,7 @@ class Submission {
   double device_seconds_ = 0;
   std::vector<vk::raii::BufferView> views_;
   std::vector<vk::raii::Framebuffer> framebuffers_;
+  std::string stage_;
   std::uint32_t sets_ = 0;
   bool recording_ = false;
   bool running_ = false;

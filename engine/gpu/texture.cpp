@@ -4,9 +4,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "engine/gpu/commands.hpp"
-#include "engine/gpu/device.hpp"
-#include "engine/gpu/device_state.hpp"
+#include "engine/gpu/stream.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -25,7 +23,8 @@ std::pair<vk::ImageType, vk::ImageViewType> types_of(TextureKind kind) {
   return {vk::ImageType::e2D, vk::ImageViewType::e2DArray};
 }
 
-void create_objects(const DeviceState& device, const TextureShape& shape, TextureState& texture) {
+void create_objects(Device& owner, const TextureShape& shape, TextureState& texture) {
+  const DeviceState& device = owner.state();
   using Usage = vk::ImageUsageFlagBits;
   vk::ImageUsageFlags usage = Usage::eSampled | Usage::eTransferDst | Usage::eTransferSrc;
   const auto [image_type, view_type] = types_of(shape.kind);
@@ -40,8 +39,9 @@ void create_objects(const DeviceState& device, const TextureShape& shape, Textur
       .arrayLayers = static_cast<std::uint32_t>(array_layers(shape)),
       .usage = usage,
   });
-  texture.allocation = device.allocate(texture.image.getMemoryRequirements(), Placement::device);
-  texture.image.bindMemory(*texture.allocation.memory, 0);
+  owner.commands().stream().adopt(texture, handle_of(*texture.image),
+                                  texture.image.getMemoryRequirements(), Placement::device, true);
+  texture.image.bindMemory(texture.allocation.memory, texture.allocation.offset);
 
   const auto view = [&](vk::ImageViewType type, int first, int count) {
     return device.device.createImageView({.image = *texture.image,
@@ -109,7 +109,7 @@ Texture::Texture(Device& device, const TextureShape& shape)
     throw std::logic_error("a texture is larger than the device allows");
   }
   try {
-    create_objects(device.state(), shape, *state_);
+    create_objects(device, shape, *state_);
   } catch (const vk::SystemError& error) {
     throw_device_error(error, "allocating a texture");
   }
@@ -128,7 +128,7 @@ Texture::Texture(Device& device, const TextureShape& shape, std::span<const floa
 }
 
 Texture::~Texture() {
-  device_.commands().drain();
+  device_.commands().stream().retire(std::move(state_));
 }
 
 }  // namespace uvsplat::gpu

@@ -33,7 +33,7 @@ struct TextureShape {
   bool filtered = false;  ///< Linear, not nearest, look-ups. Both clamp at the edges.
 };
 
-/// An image on the device, always in the general layout. Destroying it waits for the device.
+/// An image on the device, always in the general layout. It may go while commands still use it.
 class Texture {
  public:
   Texture(Device& device, const TextureShape& shape);

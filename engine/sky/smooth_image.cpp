@@ -1,34 +1,23 @@
 #include "engine/sky/smooth_image.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "engine/core/parallel.hpp"
+#include "engine/sky/coarse_grid.hpp"
 
 namespace uvsplat {
 namespace {
 
-/// Cubics through so many points follow a beam to a part in 100,000.
-constexpr double points_in_a_fringe = 24;
-constexpr int widest_step = 64;
 constexpr std::size_t rows_a_task = 16;
-
-/// Every `step`th pixel, from one step before the first to two past the last.
-template <class Coordinate>
-std::vector<double> coarse_axis(int pixels, int step, Coordinate&& at) {
-  std::vector<double> axis((pixels - 1) / step + 4);
-  for (int i = 0; i < std::ssize(axis); ++i) axis[i] = at((i - 1) * step);
-  return axis;
-}
 
 }  // namespace
 
 HostImage smooth_image(const ImageGeometry& geometry, double reach_wavelengths,
                        const SkyFunction& function) {
-  const auto step = static_cast<int>(std::clamp<double>(
-      1 / (points_in_a_fringe * reach_wavelengths * geometry.scale_rad), 1, widest_step));
-  const auto l = coarse_axis(geometry.width, step, [&](int x) { return geometry.l(x); });
-  const auto m = coarse_axis(geometry.height, step, [&](int y) { return geometry.m(y); });
+  const CoarseGrid grid(geometry, reach_wavelengths);
+  const int step = grid.step;
+  const std::vector<double>& l = grid.l;
+  const std::vector<double>& m = grid.m;
   std::vector<std::array<float, 4>> weights(step);
   for (int i = 0; i < step; ++i)
     weights[i] = cubic_weights(static_cast<float>(i) / static_cast<float>(step));

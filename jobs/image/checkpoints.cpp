@@ -1,34 +1,12 @@
 #include "jobs/image/checkpoints.hpp"
 
-#include "engine/core/parallel.hpp"
+#include "compute/sparse_image.hpp"
 
 namespace uvsplat {
 namespace {
 
 /// Writing takes no more than one part in so many of the time.
 constexpr int min_rest = 50;
-
-std::vector<PixelValue> nonzero_pixels(const HostImage& image) {
-  const int width = image.geometry.width;
-  std::vector<std::vector<PixelValue>> rows(image.geometry.height);
-  parallel_blocks(rows.size(), 64, [&](int first, int end) {
-    for (int y = first; y < end; ++y) {
-      const float* row = &image.pixels[static_cast<std::size_t>(y) * width];
-      // Most rows are empty, and counting vectorises.
-      int left = 0;
-      for (int x = 0; x < width; ++x) left += row[x] != 0 ? 1 : 0;
-      for (int x = 0; left > 0; ++x) {
-        if (row[x] == 0) continue;
-        rows[y].push_back({x, y, row[x]});
-        --left;
-      }
-    }
-  });
-  std::vector<PixelValue> pixels;
-  for (const std::vector<PixelValue>& row : rows)
-    pixels.insert(pixels.end(), row.begin(), row.end());
-  return pixels;
-}
 
 }  // namespace
 
@@ -70,10 +48,12 @@ void Checkpoints::keep(const CleanGroup& group) {
       const PlaneId id{slice->slice().interval, slice->slice().channel, product, i % imaging.terms};
       Model& model = unwritten_[id] = {slice->label(product, ImageRole::model), imaging.geometry};
       model.label.id = id;
-      HostImage copy;
-      const HostImage& image = imaging.backend->view(slice->model(product, id.term), copy);
-      model.pixels = nonzero_pixels(image);
-      if (is_due) write(model.label, image);
+      const Image& image = slice->model(product, id.term);
+      model.pixels = nonzero_pixels(*imaging.backend, image);
+      // The host's model is written where it lies. A device's is rebuilt from its few pixels.
+      HostImage unused;
+      if (is_due && imaging.backend->gpu_device() == nullptr)
+        write(model.label, imaging.backend->view(image, unused));
     }
   }
   if (!is_due) return;

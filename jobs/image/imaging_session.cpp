@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
+#include "engine/core/work_tally.hpp"
+#include "engine/gpu/memory.hpp"
 #include "jobs/image/planes/slice_checks.hpp"
 
 namespace uvsplat {
@@ -64,6 +66,11 @@ bool ImagingSession::step(const RunContext& context) {
       &Self::image, &Self::clean, &Self::restore};
   if (stage_ == Stage::done) return false;
   context_ = context;
+  if (gpu::Device* device = choice_.backend ? choice_.backend->gpu_device() : nullptr) {
+    // Major cycles repeat, but a limit that was asked for leaves no room for idle memory.
+    const bool is_bound = options_.memory_bytes > 0 || options_.device_memory_bytes > 0;
+    gpu::keep_freed_memory(*device, stage_ == Stage::clean && !is_bound);
+  }
   try {
     (this->*work.at(static_cast<int>(stage_)))();
   } catch (...) {
@@ -229,6 +236,9 @@ void ImagingSession::clean() {
       context_.notice(fmt::format("Now {}", name));
     cleaner_.emplace(std::vector{group}, options_.save_source_list);
   }
+  // The history begins with a record of the dirty image.
+  const MajorCycleScope counting(std::max<std::size_t>(cleaner_->progress({}).history.size(), 1) -
+                                 1);
   cleaner_->step(*script_, context_);
   if (sinks_.after_major_cycle) sinks_.after_major_cycle(group);
   context_.check_stop();

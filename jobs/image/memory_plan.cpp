@@ -6,6 +6,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "engine/gpu/memory.hpp"
 
 namespace uvsplat {
 namespace {
@@ -60,7 +61,7 @@ Needs needs_on(Backend& backend, Need operators, int images, double image_bytes)
   if (backend.gpu_device()) {
     needs.device.fixed -= std::min(operators.fixed, canvas_bytes);
     needs.host.fixed = travelling_images * image_bytes;
-    if (!backend.is_software()) return needs;
+    if (!gpu::uses_host_memory(backend.gpu_device()->info())) return needs;
   }
   needs.host = {needs.host.fixed + needs.device.fixed, needs.device.for_samples};
   return needs;

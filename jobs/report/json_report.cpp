@@ -87,6 +87,27 @@ Json plane_json(const ImagingOptions& options, const PlaneReport& plane) {
   return json;
 }
 
+Json counts_json(const WorkCounts& work) {
+  return {{"host_seconds", work.host_seconds},
+          {"uploaded_bytes", work.uploaded_bytes},
+          {"downloaded_bytes", work.downloaded_bytes},
+          {"submissions", work.submissions},
+          {"full_waits", work.full_waits},
+          {"allocations", work.allocations},
+          {"dispatches", work.dispatches},
+          {"draws", work.draws},
+          {"barriers", work.barriers}};
+}
+
+Json work_json(const WorkRecord& work) {
+  Json json{{"total", counts_json(work.total)}};
+  for (const auto& [stage, counts] : work.stages) json["stages"][stage] = counts_json(counts);
+  json["major_cycles"] = Json::array();
+  for (const WorkCounts& cycle : work.major_cycles)
+    json["major_cycles"].push_back(counts_json(cycle));
+  return json;
+}
+
 void add_results(const ImagingOptions& options, const ImagingReport& report, Json& json) {
   const PlaneReport& headline = report.headline();
   add_figures(headline.image, json["image"]);
@@ -130,6 +151,7 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
   }
   json["seconds"]["total"] = times.elapsed_seconds();
   for (const auto& [stage, seconds] : times.stage_seconds()) json["seconds"][stage] = seconds;
+  json["work"] = work_json(times.work());
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -47,6 +47,24 @@ struct RowSquares {
   int pixels;
 };
 
+struct NonzeroParameters {
+  ScanBand band;
+  int capacity;
+};
+
+struct NonzeroPixel {
+  int x;
+  int y;
+  float value;
+};
+
+struct SmoothParameters {
+  ScanBand band;
+  float factor;
+  int step;  ///< Of the CoarseGrid.
+  int columns;
+};
+
 SHARED_END
 
 #endif

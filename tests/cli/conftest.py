@@ -10,6 +10,8 @@ PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "b
 GRIDDERS = ["raster", "atomic", "binned", "gather", "romein", "cpu", "direct"]
 if os.environ.get("UVSPLAT_OPENGL") != "0":
     GRIDDERS.append("raster-gl")
+# Without CTest, which names a cache of its own, there is none.
+os.environ.setdefault("UVSPLAT_CACHE_DIR", "")
 FOLDER = os.environ.get("UVSPLAT_TEST_DATA")
 needs_real_data = pytest.mark.skipif(not FOLDER, reason="UVSPLAT_TEST_DATA is not set")
 

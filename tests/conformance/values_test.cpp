@@ -115,7 +115,7 @@ class Wrappers : public testing::TestWithParam<Composition> {
     request.extent = measure_extent(products[0]);
     if (GetParam().beam != BeamMethod::automatic)
       request.beams.assign(2, std::make_shared<AlternatingBeams>());
-    measurement = choose_method(request, {GetParam().w, GetParam().beam}).make({});
+    measurement = choose_method(request, {GetParam().w, GetParam().beam}, {.passes = 12}).make({});
   }
 
   std::vector<HostImage> random_images(int count) {
@@ -188,6 +188,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Composition{"cpu", WMethod::projection}, Composition{"cpu", WMethod::idg},
                     Composition{"cpu", WMethod::snapshots},
                     Composition{"cpu", WMethod::stacking, BeamMethod::image},
+                    Composition{"raster", WMethod::stacking, BeamMethod::image},
                     Composition{"cpu", WMethod::snapshots, BeamMethod::image},
                     Composition{"cpu", WMethod::stacking, BeamMethod::projection},
                     Composition{"cpu", WMethod::idg, BeamMethod::projection}),

@@ -14,6 +14,9 @@ class ValidationIsClean : public testing::Environment {
 [[maybe_unused]] const auto* const validation =
     testing::AddGlobalTestEnvironment(new ValidationIsClean);
 
+/// Without CTest, which names a cache of its own, there is none.
+[[maybe_unused]] const int cache_is_set = setenv("UVSPLAT_CACHE_DIR", "", 0);
+
 }  // namespace
 
 gpu::DeviceOptions device_options(Profile profile) {

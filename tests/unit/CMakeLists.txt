@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(clean)
+add_subdirectory(gpu)
 add_subdirectory(imaging)
 add_subdirectory(options)
 add_subdirectory(plot)

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "compute/vulkan/fourier/kept_screens.hpp"
 #include "compute/vulkan/fourier/row_transform.hpp"
-#include "compute/vulkan/fourier/screen_table.hpp"
 #include "compute/vulkan/vulkan_image.hpp"
 #include "engine/gpu/device_grid.hpp"
 #include "shaders/fourier/fourier.h"
@@ -38,7 +38,7 @@ class VulkanTransform final : public GridTransform {
   }
 
   std::unique_ptr<Grid> make_grid(const CellBox& cells, int slots) override {
-    if (!screens_) screens_ = std::make_unique<ScreenTable>(device_, plan_);
+    if (!screens_) screens_ = KeptScreens::table_for(device_, plan_);
     const std::size_t columns = cells.u.size();
     const std::size_t rows = paired_span(plan_.geometry.height).size();
     between_ = gpu::Buffer(device_, std::max(rows * gpu::padded_row_bytes(columns),
@@ -47,7 +47,7 @@ class VulkanTransform final : public GridTransform {
   }
 
   void clear(Image& image) override { commands_.fill(on_device(image).buffer().whole()); }
-  void finish() override { commands_.finish(); }
+  void finish() override { commands_.end_stage(); }
   void free_scratch() override {
     between_ = {};
     screens_.reset();
@@ -135,7 +135,7 @@ class VulkanTransform final : public GridTransform {
   gpu::Device& device_;
   gpu::Commands& commands_;
   ImagingPlan plan_;
-  std::unique_ptr<ScreenTable> screens_;
+  std::shared_ptr<const ScreenTable> screens_;
   std::shared_ptr<RowTransform> along_u_;
   std::shared_ptr<RowTransform> along_v_;
   gpu::Buffer between_;

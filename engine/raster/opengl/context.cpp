@@ -10,6 +10,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
+#include "engine/core/host_time.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat::gl {
@@ -104,6 +105,7 @@ gpu::DeviceInfo describe_current(int index) {
 }  // namespace
 
 Context::Context(const gpu::DeviceOptions& options) : strict_(options.strict) {
+  const DriverStart driver;
   load_libraries();
   const std::vector<EGLDisplay> displays = headless_displays();
   if (displays.empty()) unavailable("EGL has no driver that works without a window");
