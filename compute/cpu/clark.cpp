@@ -2,6 +2,7 @@
 
 #include "compute/cpu/bright_pixels.hpp"
 #include "compute/cpu/deconvolvers.hpp"
+#include "compute/cpu/list_responses.hpp"
 #include "compute/cpu/minor_cycle.hpp"
 
 namespace uvsplat::cpu {
@@ -12,32 +13,31 @@ constexpr std::size_t max_listed = 65536;
 constexpr float list_depth = 0.75F;
 /// Components times pixels beyond which the major cycle is left to update the residual.
 constexpr double max_subtractions = 1e9;
-/// Each block of the list keeps its largest magnitude, so that finding the peak's place is quick.
-constexpr int block_entries = 512;
-constexpr int blocks_a_task = 16;
+/// A shorter list is searched before another thread could be woken.
+constexpr std::size_t entries_a_task = 32768;
 
 class ClarkCycle {
  public:
   ClarkCycle(const CleanPlane& plane, const MinorCycleSettings& settings, const RunContext& context)
-      : plane_(plane),
-        residual_(on_host(plane.residual)),
+      : residual_(on_host(plane.residual)),
         psf_(on_host(plane.psf)),
-        mask_(settings.mask),
+        settings_(settings),
         context_(context),
         cycle_(settings, on_host(plane.model), context) {}
 
   MinorCycleResult run() {
     while (true) {
-      const ImageStatistics found = CpuBackend().statistics(plane_.residual, mask_);
-      const float peak = found.non_finite_pixels > 0 ? INFINITY : std::abs(found.peak);
-      if (const auto result = cycle_.end_at(peak)) return *result;
-      const float level =
-          listing_level(residual_, mask_, list_depth * cycle_.threshold(), peak, max_listed);
-      if (const auto result = clean_list(list_above(residual_, mask_, level), level))
-        return *result;
+      const BrightPixels bright(residual_, settings_.mask);
+      if (const auto result = cycle_.end_at(bright.peak())) return *result;
+      const float depth = settings_.only_above ? 1 : list_depth;
+      const float level = bright.level_for(depth * cycle_.threshold(), max_listed);
+      const auto result = clean_list(bright.above(level), level);
+      zero_beyond_horizon(residual_);
+      if (result) return *result;
       if (static_cast<double>(taken_.size() * psf_.pixels.size()) > max_subtractions) {
         return {MinorCycleStop::needs_residual, cycle_.components()};
       }
+      settings_.mask_only_above();
       subtract_taken();
     }
   }
@@ -45,23 +45,26 @@ class ClarkCycle {
  private:
   /// Returns nothing when the list has fallen to `level`, where unlisted pixels may be brighter.
   std::optional<MinorCycleResult> clean_list(PixelList list, float level) {
-    const auto size = static_cast<int>(list.value.size());
-    std::vector<float> peaks((size + block_entries - 1) / block_entries);
+    // A list that reaches the threshold is the last, so the residual's memory is free for this.
+    const bool is_last = level <= cycle_.threshold();
+    ListResponses responses(list, psf_, is_last ? std::span(residual_.pixels) : std::span<float>());
+    std::vector<ListPeak> peaks((list.value.size() + entries_a_task - 1) / entries_a_task);
+    const float* response = list.value.data();
     Component last;
+    const std::function subtract_last = [&](std::size_t task) {
+      const auto first = static_cast<int>(task * entries_a_task);
+      const auto end = static_cast<int>(std::min(first + entries_a_task, list.value.size()));
+      peaks[task] =
+          pixel_kernels().subtract_and_search(list.value.data(), response, {first, end}, last.flux);
+    };
     while (true) {
-      parallel_blocks(peaks.size(), blocks_a_task, [&](std::size_t first, std::size_t end) {
-        for (auto i = static_cast<int>(first); i < static_cast<int>(end); ++i) {
-          const IndexRange entries{i * block_entries, std::min((i + 1) * block_entries, size)};
-          peaks[i] = pixel_kernels().subtract_listed(list, entries, psf_, last);
-        }
-      });
-      const auto brightest = std::ranges::max_element(peaks);
-      if (*brightest <= level && level > cycle_.threshold()) return {};
-      if (const auto result = cycle_.end_at(*brightest)) return result;
-      auto at = (brightest - peaks.begin()) * block_entries;
-      while (std::abs(list.value[at]) != *brightest) ++at;
+      parallel_for(peaks.size(), subtract_last);
+      const auto [magnitude, at] = *std::ranges::max_element(peaks, {}, &ListPeak::magnitude);
+      if (magnitude <= level && !is_last) return {};
+      if (const auto result = cycle_.end_at(magnitude)) return result;
       last = cycle_.take(list.x[at], list.y[at], list.value[at]);
-      taken_[{last.y, last.x}] += last.flux;
+      if (!is_last) taken_[{last.y, last.x}] += last.flux;
+      response = responses.of(at);
     }
   }
 
@@ -76,10 +79,9 @@ class ClarkCycle {
     taken_.clear();
   }
 
-  CleanPlane plane_;
   HostImage& residual_;
   const HostImage& psf_;
-  const Image* mask_;
+  MinorCycleSettings settings_;
   const RunContext& context_;
   MinorCycle cycle_;
   std::map<std::pair<int, int>, double> taken_;  ///< By row and column, since the last subtraction.

@@ -29,6 +29,18 @@ void merge(ImageStatistics& total, const ImageStatistics& part) {
   total.pixels += part.pixels;
 }
 
+/// On all threads, which also share the cost of first touching the memory.
+void copy_pixels(const HostImage& source, HostImage& target) {
+  if (&source == &target) return;
+  target.geometry = source.geometry;
+  target.remainders = source.remainders;
+  target.pixels.resize(source.pixels.size());
+  parallel_blocks(source.pixels.size(), huge_page_bytes / sizeof(float),
+                  [&](std::size_t first, std::size_t end) {
+                    std::copy_n(&source.pixels[first], end - first, &target.pixels[first]);
+                  });
+}
+
 }  // namespace
 
 CpuImage::CpuImage(const ImageGeometry& geometry) : Image(geometry) {
@@ -48,6 +60,16 @@ double CpuBackend::memory_bytes() const {
 
 std::unique_ptr<Image> CpuBackend::make_image(const ImageGeometry& geometry) {
   return std::make_unique<CpuImage>(geometry);
+}
+
+void CpuBackend::upload(const HostImage& source, Image& target) {
+  copy_pixels(source, on_host(target));
+}
+
+HostImage CpuBackend::download(const Image& image) {
+  HostImage pixels;
+  copy_pixels(on_host(image), pixels);
+  return pixels;
 }
 
 ImageStatistics CpuBackend::statistics(const Image& image, const Image* mask) {

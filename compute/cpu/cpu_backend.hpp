@@ -28,10 +28,10 @@ class CpuBackend : public Backend {
   std::string device_name() const override;
   double memory_bytes() const override;
   std::unique_ptr<Image> make_image(const ImageGeometry& geometry) override;
-  void upload(const HostImage& source, Image& target) override { on_host(target) = source; }
-  HostImage download(const Image& image) override { return on_host(image); }
+  void upload(const HostImage& source, Image& target) override;
+  HostImage download(const Image& image) override;
   const HostImage& view(const Image& image, HostImage& /*copy*/) override { return on_host(image); }
-  void copy(const Image& source, Image& target) override { on_host(target) = on_host(source); }
+  void copy(const Image& source, Image& target) override { upload(on_host(source), target); }
   void clear(Image& image) override;
   float pixel(const Image& image, int x, int y) override { return on_host(image).at(x, y); }
   void apply(PixelOperation operation, Image& target, const Image& source,

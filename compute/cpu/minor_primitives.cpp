@@ -85,8 +85,9 @@ class CpuPrimitives final : public minor::Primitives {
                                 const ImageStatistics& statistics, float floor,
                                 int capacity) override {
     const float peak = std::abs(statistics.peak);
-    const float level = listing_level(on_host(image), mask, floor, peak, capacity);
-    const PixelList list = list_above(on_host(image), mask, level);
+    const BrightPixels pixels(on_host(image), mask);
+    const float level = pixels.level_for(floor, capacity);
+    const PixelList list = pixels.above(level);
     // Too many pixels may be level with the peak.
     if (list.x.empty() || std::ssize(list.x) > capacity)
       return {{{statistics.peak_x, statistics.peak_y}}, peak};

@@ -61,7 +61,10 @@ RowSums sum(const float* row, const float* mask, IndexRange x) {
 
 float magnitude(const float* row, const float* mask, IndexRange x) {
   auto bits = magnitude_bits(Zero(floats));
-  for (int at = x.begin; at < x.end; at += lanes) {
+  int at = x.begin;
+  for (; !mask && at + lanes <= x.end; at += lanes)
+    bits = Max(bits, magnitude_bits(LoadU(floats, row + at)));
+  for (; at < x.end; at += lanes) {
     bits = Max(bits,
                magnitude_bits(IfThenElseZero(admitted(mask, at, x.end), LoadU(floats, row + at))));
   }
@@ -77,7 +80,8 @@ void subtract(float* row, const float* psf_row, int shift, IndexRange x, float f
   for (; at < x.end; ++at) row[at] -= flux * psf_row[at + shift];
 }
 
-/// `entries` begins at a whole vector, and ends at one or at the end of the list.
+/// `entries` begins at a whole vector, and ends at one or at the end of the list. The PSF is a
+/// patch, whose pixels an int can count.
 float subtract_listed(PixelList& list, IndexRange entries, const HostImage& psf,
                       Component component) {
   const hn::RebindToSigned<Floats> ints;
@@ -102,8 +106,32 @@ float subtract_listed(PixelList& list, IndexRange entries, const HostImage& psf,
   return largest(bits);
 }
 
+ListPeak subtract_and_search(float* values, const float* response, IndexRange entries, float flux) {
+  const hn::RebindToSigned<Floats> ints;
+  auto best = Zero(ints);
+  auto best_at = Set(ints, entries.begin);
+  const auto subtracted = [&](int at) HWY_ATTR {
+    const auto left =
+        NegMulAdd(Set(floats, flux), LoadU(floats, response + at), LoadU(floats, values + at));
+    StoreU(left, floats, values + at);
+    return left;
+  };
+  const auto search = [&](int at, hn::Vec<Floats> left) HWY_ATTR {
+    best_at = IfThenElse(Gt(magnitude_bits(left), best), Set(ints, at), best_at);
+    best = Max(best, magnitude_bits(left));
+  };
+  int at = entries.begin;
+  for (; at + lanes <= entries.end; at += lanes) search(at, subtracted(at));
+  if (at < entries.end)
+    search(at, IfThenElseZero(admitted(nullptr, at, entries.end), subtracted(at)));
+  const auto places = IfThenElse(Eq(best, MaxOfLanes(ints, best)), Add(best_at, Iota(ints, 0)),
+                                 Set(ints, entries.end));
+  return {largest(best), GetLane(MinOfLanes(ints, places))};
+}
+
 const PixelKernels* kernels() {
-  static constexpr PixelKernels table{sum, magnitude, subtract, subtract_listed};
+  static constexpr PixelKernels table{sum, magnitude, subtract, subtract_listed,
+                                      subtract_and_search};
   return &table;
 }
 

@@ -32,6 +32,11 @@ struct Component {
   float flux = 0;
 };
 
+struct ListPeak {
+  float magnitude = 0;  ///< Infinity if a value is not finite.
+  int entry = 0;        ///< The first among equals.
+};
+
 /// Vector code for the best instructions that this processor has. Rows are those of a BulkVector,
 /// and a mask may be null.
 struct PixelKernels {
@@ -43,6 +48,10 @@ struct PixelKernels {
   /// Subtracts a component's PSF from some of a list, and returns the largest magnitude left there.
   float (*subtract_listed)(PixelList& list, IndexRange entries, const HostImage& psf,
                            Component component);
+  /// values −= flux · response, over entries that begin at a whole vector, and end at one or at the
+  /// end of the values. Returns the peak that is left.
+  ListPeak (*subtract_and_search)(float* values, const float* response, IndexRange entries,
+                                  float flux);
 };
 
 const PixelKernels& pixel_kernels();

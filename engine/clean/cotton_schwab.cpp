@@ -33,15 +33,13 @@ std::string summary(const CycleRecord& record) {
 
 CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver,
                            CleanSettings settings, const Image* mask)
-    : backend_(backend),
-      set_(std::move(set)),
+    : set_(std::move(set)),
       deconvolver_(deconvolver),
       settings_(std::move(settings)),
       mgain_(settings_.mgain) {
   validate(settings_);
   search_.emplace(backend, set_, deconvolver, settings_, mask);
-  for (const CleanPlane& plane : set_.planes)
-    best_models_.push_back(backend.make_image(plane.model.geometry()));
+  for (const CleanPlane& plane : set_.planes) best_models_.emplace_back(backend, plane.model);
   keep_as_best();
   measure(0, 0, {});
   diverged_ = has_diverged(history_);
@@ -74,8 +72,7 @@ void CottonSchwab::measure(int cycle, int components, const RunContext& context)
 }
 
 void CottonSchwab::keep_as_best() {
-  for (std::size_t i = 0; i < best_models_.size(); ++i)
-    backend_.copy(set_.planes[i].model, *best_models_[i]);
+  for (KeptImage& model : best_models_) model.keep();
   best_components_ = components_.size();
 }
 
@@ -172,8 +169,7 @@ void CottonSchwab::recover(const RunContext& context) {
 /// Computing the residual again costs no memory, and leaves the operator's prediction right.
 void CottonSchwab::return_to_best(const RunContext& context) {
   if (best_cycle(history_) == current_) return;
-  for (std::size_t i = 0; i < best_models_.size(); ++i)
-    backend_.copy(*best_models_[i], set_.planes[i].model);
+  for (const KeptImage& model : best_models_) model.put_back();
   components_.resize(best_components_);
   set_.update_residuals(context);
   current_ = best_cycle(history_);

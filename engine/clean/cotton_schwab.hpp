@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "engine/clean/clean_history.hpp"
 #include "engine/clean/clean_set.hpp"
 #include "engine/clean/clean_settings.hpp"
+#include "engine/clean/kept_image.hpp"
 #include "engine/clean/peak_search.hpp"
 #include "engine/ops/deconvolver.hpp"
 
@@ -51,14 +51,13 @@ class CottonSchwab {
   std::optional<CleanStop> reason_to_stop() const;
   void finish(CleanStop reason, const RunContext& context);
 
-  Backend& backend_;
   CleanSet set_;
   Deconvolver& deconvolver_;
   CleanSettings settings_;
   std::vector<ScaleComponent> components_;
   std::optional<PeakSearch> search_;
 
-  std::vector<std::unique_ptr<Image>> best_models_;
+  std::vector<KeptImage> best_models_;
   std::size_t best_components_ = 0;
   std::vector<CycleRecord> history_;
   std::size_t current_ = 0;

@@ -100,12 +100,13 @@ MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int max_compo
   minor.threshold_jy = threshold_jy;
   minor.max_components = max_components;
   // A wide component's centre need not be above the threshold.
-  if (only_above && !settings_.multiscale.enabled) {
+  if (!only_above || settings_.multiscale.enabled) return minor;
+  minor.only_above = [this, threshold_jy, mask = minor.mask]() -> const Image& {
     if (!area_) area_ = backend_.make_image(residuals_[0]->geometry());
-    backend_.mark_above(joined_.of(residuals_, weight_), threshold_jy, minor.mask, *area_);
+    backend_.mark_above(joined_.of(residuals_, weight_), threshold_jy, mask, *area_);
     joined_.release();
-    minor.mask = area_.get();
-  }
+    return *area_;
+  };
   return minor;
 }
 

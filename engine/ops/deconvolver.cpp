@@ -14,4 +14,9 @@ const CleanPlane& only_plane(std::span<const CleanPlane> planes) {
   return plane;
 }
 
+void MinorCycleSettings::mask_only_above() {
+  if (only_above) mask = &only_above();
+  only_above = nullptr;
+}
+
 }  // namespace uvsplat

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -70,6 +71,12 @@ struct MinorCycleSettings {
   Multiscale multiscale;
   /// For multi-scale CLEAN under an automatic mask: only these places, each at its own scale.
   const std::vector<ScaleComponent>* only_at = nullptr;
+  /// If set, components go only where `mask` admits a pixel that starts above the threshold. It
+  /// makes the mask of those, which a cycle that lists them all can do without.
+  std::function<const Image&()> only_above;
+
+  /// Puts that mask in the place of both, while the residuals are still as they were.
+  void mask_only_above();
 };
 
 enum class MinorCycleStop {

@@ -9,20 +9,22 @@ layout(push_constant) uniform Push { CopiesParameters parameters; };
 layout(binding = 0) buffer Target { float target[]; };
 layout(binding = 1) readonly buffer Source { float source[]; };
 layout(binding = 2) uniform samplerBuffer places;  // x, y and the factor
-layout(binding = 3) uniform samplerBuffer sky_spans;
+layout(binding = 3) uniform usamplerBuffer rows;   // A CopiesRow for each
 
 void main() {
-  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + ivec2(parameters.first_x, parameters.first_y);
-  ivec2 sky = ivec2(texelFetch(sky_spans, pixel.y).xy);
-  if (pixel.x < sky.x || pixel.x >= sky.y) return;
+  int row = int(gl_GlobalInvocationID.y);
+  ivec4 texel = ivec4(texelFetch(rows, row));
+  CopiesRow own = CopiesRow(texel.x, texel.y, texel.z, texel.w);
+  ivec2 pixel = ivec2(own.first_x + int(gl_GlobalInvocationID.x), parameters.first_y + row);
+  if (pixel.x >= own.end_x) return;
   ivec2 origin = pixel + ivec2(parameters.source_centre_x, parameters.source_centre_y);
   float sum = 0;
-  for (int i = parameters.first_place; i < parameters.end_place; ++i) {
+  for (int i = own.first_place; i < own.end_place; ++i) {
     vec4 place = texelFetch(places, i);
     ivec2 at = origin - ivec2(place.xy);
-    if (all(lessThan(uvec2(at), uvec2(parameters.source_width, parameters.source_rows)))) {
+    if (uint(at.x) < uint(parameters.source_width)) {
       sum += place.z * source[at.y * parameters.source_pitch + at.x];
     }
   }
-  target[int(gl_GlobalInvocationID.y) * parameters.target_pitch + pixel.x] += sum;
+  target[row * parameters.target_pitch + pixel.x] += sum;
 }

@@ -5,44 +5,38 @@
 
 SHARED_BEGIN
 
-// Histograms count down from the peak's magnitude, with 512 bins to a factor of two.
-const int bin_shift = 14;
-const int image_bins = 8192;
-const int list_bins = 2048;
+/// The list reaches below its floor, to catch the pixels that cleaning others lifts above it.
+const float list_depth = 0.75F;
+/// How far below the floor the sidelobes that the small patch leaves out must stay.
+const float small_patch_margin = 20.0F;
+/// Even with grating lobes outside the patch, each list must be cleaned a little.
+const float highest_exterior_sidelobe = 0.9F;
 
-const int active_invocations = 64;
-const int active_per_invocation = 8;
-const int max_active = active_invocations * active_per_invocation;
-/// Bounds the time and the loop count of one dispatch.
-const int max_iterations_a_round = 4096;
-const int updated_per_invocation = 8;
+// The member of the state that gets the largest magnitude.
+const int largest_as_top = 0;
+const int largest_as_small_sidelobe = 1;
+const int largest_as_large_sidelobe = 2;
+
+struct LargestParameters {
+  ScanBand band;
+  int member;
+  int hidden_x;
+  int hidden_y;
+  int hidden_width;
+  int hidden_height;
+};
 
 /// For the histogram of an image, and for listing its pixels.
 struct SelectParameters {
   ScanBand band;
-  uint peak_magnitude;
-  uint floor_magnitude;
-};
-
-struct SidelobeParameters {
-  ScanBand band;
-  int patch_x;
-  int patch_y;
-  int patch_width;
-  int patch_height;
+  uint min_magnitude;
+  int capacity;
 };
 
 struct RoundParameters {
   MinorLimits limits;
-  PsfWindow psf;
-  int listed;
-};
-
-/// A round makes the brightest listed pixels active, cleans them, and updates the list.
-struct RoundState {
-  int active_pixels;
-  uint floor_magnitude;  ///< Every listed pixel that is not active is below this.
-  int first_logged;
+  PsfWindow small_patch;
+  PsfWindow large_patch;
 };
 
 struct SubtractParameters {

@@ -6,7 +6,8 @@
 
 SHARED_BEGIN
 
-const int max_list_groups = 256;
+/// What one invocation keeps in registers.
+const int max_held_residuals = 32;
 
 const int negatives_allow = 0;
 const int negatives_skip = 1;
@@ -14,11 +15,17 @@ const int negatives_stop = 2;
 
 /// As minor::ListProblem. The PSFs lie one after another, each with its own rows.
 struct ListParameters {
-  MinorLimits limits;
+  int max_components;
+  int round_components;
   int size;
   int psf_width;
   int psf_height;
   int psf_pitch;
+  // Where these begin in the state's numbers. The matrix to_flux comes first.
+  int shown;    ///< The residuals at the newest component.
+  int peaks;    ///< Of each entry.
+  int log;      ///< Of the last round.
+  int spilled;  ///< The active entries' residuals, if registers cannot hold them.
 };
 
 struct GatherParameters {
@@ -28,18 +35,22 @@ struct GatherParameters {
   int count;
 };
 
-/// A box of the target, and some rows of the source. Both bindings begin at their first row.
+/// Some rows of the target, and some of the source. Both bindings begin at their first row.
 struct CopiesParameters {
-  int first_place;
-  int end_place;
-  int first_x;
   int first_y;
   int source_centre_x;
   int source_centre_y;  ///< Counted from its first bound row.
   int source_width;
-  int source_rows;
   int source_pitch;
   int target_pitch;
+};
+
+/// The copies that reach a row of the target, and the columns that they cover.
+struct CopiesRow {
+  int first_x;
+  int end_x;
+  int first_place;
+  int end_place;
 };
 
 /// Some rows of a minor::SpectrumProduct.

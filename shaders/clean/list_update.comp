@@ -1,55 +1,30 @@
 #version 450
 
-// Subtracts the newest component from every plane of the list, and finds each workgroup's peak.
+// Subtracts the last round's components from every plane of the list, and counts its peaks.
 
 #include "shaders/clean/list.glsl"
 
-layout(binding = 3) readonly buffer Psfs { float psfs[]; };
-layout(binding = 4) uniform samplerBuffer places;  // x, y and the weight
+layout(local_size_x = list_invocations) in;
+layout(binding = 1) buffer Values { float values[]; };
 
-void subtract_newest(int entry, vec2 place) {
-  ivec2 shape = ivec2(parameters.psf_width, parameters.psf_height);
-  ivec2 at = ivec2(place - texelFetch(places, newest_entry).xy) + shape / 2;
-  if (any(greaterThanEqual(uvec2(at), uvec2(shape)))) return;
-  int first = at.y * parameters.psf_pitch + at.x;
-  int stride = shape.y * parameters.psf_pitch;
-  for (int plane = 0; plane < members * products; ++plane) {
-    int i = plane / products;
-    float response = 0;
-    if (taylor != 0) {
-      for (int j = 0; j < members; ++j) {
-        response += newest_fluxes[j * products + plane % products] * psfs[first + (i + j) * stride];
-      }
-    } else {
-      response = newest_fluxes[plane] * psfs[first + i * stride];
-    }
-    values[plane * parameters.size + entry] -= response;
-  }
-}
-
-float peak_value(int entry, float weight) {
-  float value = combined(0, 0, entry);
-  if (peak_rows * products > 1) {
-    float squares = value * value;
-    for (int part = 1; part < peak_rows * products; ++part) {
-      float other = combined(part / products, part % products, entry);
-      squares += other * other;
-    }
-    value = value < 0 ? -sqrt(squares) : sqrt(squares);
-  }
-  return negatives == negatives_skip && value < 0 ? 0 : value * weight;
+float residual(int plane, int entry) {
+  return values[plane * parameters.size + entry];
 }
 
 void main() {
-  if (state.status != status_running) return;
-  prepare_workgroup_peak();
   int entry = int(gl_GlobalInvocationID.x);
-  Peak own = no_peak;
-  if (entry < parameters.size) {
-    vec4 place = texelFetch(places, entry);
-    if (state.components > 0) subtract_newest(entry, place.xy);
-    own = peak_at(ivec2(entry, 0), peak_value(entry, place.z));
+  if (state.status != status_running || entry >= parameters.size) return;
+  int logged = state.logged;
+  vec4 place = texelFetch(places, entry);
+  for (int plane = 0; plane < planes; ++plane) {
+    float value = residual(plane, entry);
+    for (int i = 0; i < logged; ++i) {
+      vec2 offset = place.xy - vec2(numbers[logged_at(i)], numbers[logged_at(i) + 1]);
+      for (int j = 0; j < seen; ++j) value -= logged_flux(i, plane, j) * response(plane, j, offset);
+    }
+    values[plane * parameters.size + entry] = value;
   }
-  Peak peak = workgroup_peak(own, 0);
-  if (gl_LocalInvocationIndex == 0) peaks[gl_WorkGroupID.x] = peak;
+  float peak = peak_value(entry, place.z);
+  numbers[parameters.peaks + entry] = peak;
+  count_magnitude(magnitude_of(peak), state.top_magnitude);
 }

@@ -7,7 +7,8 @@ layout(binding = PSF_BINDING + 1) uniform sampler2DArray psf_tiles;
 /// The PSF at an offset from its centre, and zero outside the window.
 float psf_at(PsfWindow window, ivec2 offset) {
   ivec2 at = offset + ivec2(window.centre_x, window.centre_y);
-  bool inside = all(lessThan(uvec2(at), uvec2(window.width, window.height)));
+  ivec2 from_first = at - ivec2(window.first_x, window.first_y);
+  bool inside = all(lessThan(uvec2(from_first), uvec2(window.width, window.height)));
   float value;
   if (psf_is_tiled != 0) {
     at = inside ? at : ivec2(0);

@@ -3,36 +3,31 @@
 #include <cstdint>
 #include <vector>
 
-#include "compute/vulkan/pixel_scan.hpp"
-#include "shaders/clean/clean.h"
+#include "compute/vulkan/clean/minor_cycle.hpp"
 
 namespace uvsplat {
 
-/// A list, on the device, of the brightest pixels of an image. The image and the mask, which may be
-/// null, must outlive it.
+/// A list, on the device, of the brightest pixels of an image.
 class BrightPixels {
  public:
-  BrightPixels(gpu::Device& device, const Image& image, const Image* mask, int capacity);
+  BrightPixels(gpu::Device& device, int capacity);
 
-  /// Lists the pixels from the image's peak down to `wanted_floor`, or as far as there is room.
-  void select(const ImageStatistics& statistics, std::uint32_t wanted_floor);
+  /// Lists the pixels from the peak down to `min_magnitude`, or as far as there is room, without
+  /// waiting. The cycle has just resumed, and its top is the peak. It gets the list's size, and its
+  /// floor rises to where the list can be trusted.
+  void select(const Image& image, const Image* mask, std::uint32_t min_magnitude,
+              const MinorCycle& cycle);
 
-  int size() const { return size_; }
-  /// The magnitude down to which the list is complete.
-  std::uint32_t floor() const { return floor_; }
+  int capacity() const { return capacity_; }
   /// In an order that varies between runs.
-  std::vector<glsl::PixelValue> download() const;
+  std::vector<glsl::PixelValue> download(int size) const;
   gpu::BufferRange binding() const { return list_.whole(); }
   gpu::TexelRange texels() const { return {list_.whole(), gpu::TexelFormat::rgba32ui}; }
 
  private:
-  gpu::Commands& commands_;
-  PixelScan scan_;
+  gpu::Device& device_;
   int capacity_;
-  gpu::Buffer counts_;
   gpu::Buffer list_;
-  int size_ = 0;
-  std::uint32_t floor_ = 0;
 };
 
 }  // namespace uvsplat

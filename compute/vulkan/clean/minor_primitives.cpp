@@ -4,10 +4,12 @@
 #include <bit>
 #include <utility>
 
+#include "compute/cpu/pixel_rows.hpp"
 #include "compute/vulkan/clean/bright_pixels.hpp"
 #include "compute/vulkan/clean/list_clean.hpp"
 #include "compute/vulkan/clean/minor_cycle.hpp"
 #include "compute/vulkan/fourier/vulkan_transform.hpp"
+#include "compute/vulkan/vulkan_image.hpp"
 #include "engine/gpu/device_grid.hpp"
 #include "shaders/clean/list.h"
 #include "spirv/clean.hpp"
@@ -17,12 +19,34 @@ namespace {
 
 using minor::Place;
 
-/// Neighbouring places share a dispatch, which covers only the box that their copies reach.
-constexpr std::size_t copies_a_dispatch = 16;
+/// Every device launches this many workgroups along an axis.
+constexpr int rows_a_dispatch = 65535;
 constexpr std::size_t places_a_gather = std::size_t{1} << 20;
 
 gpu::Workgroups along_rows(int invocations, int rows) {
   return {gpu::groups_for(invocations, glsl::list_invocations), static_cast<std::size_t>(rows)};
+}
+
+/// For some rows of the target, the places whose copies of some rows of the source reach them.
+std::vector<glsl::CopiesRow> rows_reached(const ImageGeometry& source, IndexRange source_rows,
+                                          std::span<const Place> places,
+                                          const ImageGeometry& target, IndexRange target_rows) {
+  std::vector<glsl::CopiesRow> rows;
+  for (int y = target_rows.begin; y < target_rows.end; ++y) {
+    const auto reaching = [&](int source_row) {
+      return std::ranges::upper_bound(places, y + source.centre_y() - source_row, {}, &Place::y);
+    };
+    const std::span some(reaching(source_rows.end), reaching(source_rows.begin));
+    glsl::CopiesRow& row = rows.emplace_back();
+    if (some.empty()) continue;
+    const auto [left, right] = std::ranges::minmax(some, {}, &Place::x);
+    const IndexRange x =
+        overlap(IndexRange{left.x - source.centre_x(), right.x - source.centre_x() + source.width},
+                cpu::sky_columns(target, y));
+    const auto first = static_cast<int>(some.data() - places.data());
+    if (!x.empty()) row = {x.begin, x.end, first, first + static_cast<int>(some.size())};
+  }
+  return rows;
 }
 
 class VulkanPrimitives final : public minor::Primitives {
@@ -62,10 +86,14 @@ class VulkanPrimitives final : public minor::Primitives {
   minor::BrightPlaces brightest(const Image& image, const Image* mask,
                                 const ImageStatistics& statistics, float floor,
                                 int capacity) override {
-    BrightPixels pixels(device_, image, mask, capacity);
-    pixels.select(statistics, std::min(magnitude_above(floor), magnitude_of(statistics.peak)));
-    minor::BrightPlaces bright{.level = std::bit_cast<float>(pixels.floor())};
-    for (const glsl::PixelValue& pixel : pixels.download())
+    const std::uint32_t peak = magnitude_of(statistics.peak);
+    MinorCycle cycle(device_);
+    cycle.resume({.top_magnitude = peak});
+    BrightPixels pixels(device_, capacity);
+    pixels.select(image, mask, std::min(magnitude_above(floor), peak), cycle);
+    cycle.read();
+    minor::BrightPlaces bright{.level = std::bit_cast<float>(cycle.state().floor_magnitude)};
+    for (const glsl::PixelValue& pixel : pixels.download(cycle.state().candidates))
       bright.places.push_back({pixel.x, pixel.y});
     std::ranges::sort(bright.places, {}, [](Place place) { return std::pair(place.y, place.x); });
     return bright;
@@ -91,33 +119,25 @@ class VulkanPrimitives final : public minor::Primitives {
 
   void add_copies(const Image& any_source, std::span<const Place> places,
                   std::span<const float> factors, Image& any_target) override {
-    if (places.empty()) return;
     const VulkanImage& source = on_device(any_source);
     const VulkanImage& target = on_device(any_target);
-    const ImageGeometry& shape = source.geometry();
-    const PixelScan scan(device_, target, nullptr);
-    const gpu::Buffer list = upload_places(device_, places, factors);
-    for (std::size_t first = 0; first < places.size(); first += copies_a_dispatch) {
-      const auto some = places.subspan(first, std::min(copies_a_dispatch, places.size() - first));
-      const auto [left, right] = std::ranges::minmax(some, {}, &Place::x);
-      const IndexRange x =
-          overlap(IndexRange{left.x - shape.centre_x(), right.x - shape.centre_x() + shape.width},
-                  {0, target.geometry().width});
+    const ImageGeometry& shape = target.geometry();
+    // A copy costs up to the target's whole width, in each row that it reaches.
+    const std::size_t cost =
+        static_cast<std::size_t>(shape.width) * std::min(source.geometry().height, shape.height);
+    const std::size_t at_once = std::min<std::size_t>(
+        gpu::groups_for(subtractions_a_dispatch(device_), cost), max_loop_iterations);
+    for (std::size_t first = 0; first < places.size(); first += at_once) {
+      const auto some = places.subspan(first, std::min(at_once, places.size() - first));
+      const gpu::Buffer list = upload_places(device_, some, factors.subspan(first));
       for (const IndexRange& from : source.bands()) {
-        const int centre_y = shape.centre_y() - from.begin;
+        const int centre_y = source.geometry().centre_y() - from.begin;
+        const IndexRange reached{some.front().y - centre_y, some.back().y - centre_y + from.size()};
         for (const IndexRange& band : target.bands()) {
-          const IndexRange y =
-              overlap({some.front().y - centre_y, some.back().y - centre_y + from.size()}, band);
-          if (y.empty()) continue;
-          device_.commands().dispatch(
-              {embedded::clean_add_copies_comp},
-              {target.rows(y), source.rows(from),
-               gpu::TexelRange{list.whole(), gpu::TexelFormat::rgba32f}, scan.sky_spans()},
-              glsl::CopiesParameters{static_cast<int>(first), static_cast<int>(first + some.size()),
-                                     x.begin, y.begin, shape.centre_x(), centre_y, shape.width,
-                                     from.size(), source.pitch(), target.pitch()},
-              along_rows(x.size(), y.size()));
-          device_.commands().submit();
+          for (IndexRange y = overlap(reached, band); !y.empty(); y.begin += rows_a_dispatch) {
+            add_rows(source, from, some, list, target,
+                     overlap(y, {y.begin, y.begin + rows_a_dispatch}));
+          }
         }
       }
     }
@@ -129,6 +149,24 @@ class VulkanPrimitives final : public minor::Primitives {
   }
 
  private:
+  void add_rows(const VulkanImage& source, IndexRange from, std::span<const Place> places,
+                const gpu::Buffer& list, const VulkanImage& target, IndexRange y) {
+    const ImageGeometry& shape = source.geometry();
+    const auto rows = rows_reached(shape, from, places, target.geometry(), y);
+    int widest = 0;
+    for (const glsl::CopiesRow& row : rows) widest = std::max(widest, row.end_x - row.first_x);
+    const gpu::Buffer table = gpu::upload<glsl::CopiesRow>(device_, rows);
+    device_.commands().dispatch(
+        {embedded::clean_add_copies_comp},
+        {target.rows(y), source.rows(from),
+         gpu::TexelRange{list.whole(), gpu::TexelFormat::rgba32f},
+         gpu::TexelRange{table.whole(), gpu::TexelFormat::rgba32ui}},
+        glsl::CopiesParameters{y.begin, shape.centre_x(), shape.centre_y() - from.begin,
+                               shape.width, source.pitch(), target.pitch()},
+        along_rows(widest, y.size()));
+    device_.commands().submit();
+  }
+
   gpu::Device& device_;
 };
 

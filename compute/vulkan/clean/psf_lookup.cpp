@@ -48,6 +48,16 @@ PsfLookup::PsfLookup(gpu::Device& device, const Image& psf, int side)
   copy_to_tiles(device, psf);
 }
 
+glsl::PsfWindow PsfLookup::window(int side) const {
+  const gpu::Rectangle part = middle_of({area_.width, area_.height}, side);
+  glsl::PsfWindow window = window_;
+  window.first_x = part.x;
+  window.first_y = part.y;
+  window.width = part.width;
+  window.height = part.height;
+  return window;
+}
+
 void PsfLookup::copy_to_tiles(gpu::Device& device, const Image& psf) const {
   const gpu::Buffer& buffer = on_device(psf).buffer();
   for (int layer = 0; layer < tiles_.shape().layers; ++layer) {

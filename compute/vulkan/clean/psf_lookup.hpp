@@ -18,6 +18,8 @@ class PsfLookup {
   PsfLookup(gpu::Device& device, const Image& psf, int side = 1 << glsl::coordinate_bits);
 
   const glsl::PsfWindow& window() const { return window_; }
+  /// The same, cut down to at most `side` pixels.
+  glsl::PsfWindow window(int side) const;
   gpu::Shader specialize(std::string_view spirv) const { return {spirv, {is_tiled_ ? 1 : 0}}; }
   /// A shader's other bindings, and then the PSF's.
   gpu::Bindings after(gpu::Bindings others) const;

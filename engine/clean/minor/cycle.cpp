@@ -215,8 +215,13 @@ bool Cycle::clean_list(const Candidate& chosen) {
   Scale& scale = *chosen.scale;
   const auto floor = static_cast<float>(round_floor(chosen));
   const BrightPlaces bright = list_pixels(chosen, list_depth * floor);
-  Workspace::Patches patches = workspace_.patches(scale, extent_of(bright.places));
-  if (!calibrate_or_drop(scale, patches)) return true;
+  const Place reach = extent_of(bright.places);
+  Workspace::Patches patches = workspace_.patches(scale, reach);
+  // Smaller patches show nothing new, and looking at them waits for the device.
+  if (reach.x > scale.calibrated_reach.x || reach.y > scale.calibrated_reach.y) {
+    if (!calibrate_or_drop(scale, patches)) return true;
+    scale.calibrated_reach = reach;
+  }
   ListProblem problem = problem_at(scale, bright.places);
   problem.psfs = patches.psfs;
   problem.floor = std::max(floor, bright.level);

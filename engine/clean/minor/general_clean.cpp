@@ -29,9 +29,12 @@ class GeneralClean final : public Deconvolver {
         round_(round),
         plain_(std::move(plain)) {}
 
-  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& settings,
+  MinorCycleResult run(std::span<const CleanPlane> planes, const MinorCycleSettings& given,
                        const RunContext& context) override {
-    if (is_plain(planes, settings)) return plain_(only_plane(planes), settings, context);
+    MinorCycleSettings settings = given;
+    const bool plain = is_plain(planes, settings);
+    if (!plain || round_ == Round::one_component) settings.mask_only_above();
+    if (plain) return plain_(only_plane(planes), settings, context);
     std::vector<Scale>& scales = scales_for(planes, settings, context);
     // Peaks that were just measured in these residuals say which scale to search first.
     if (std::exchange(measured_, {}) != fingerprint(backend_, residuals_of(planes))) {

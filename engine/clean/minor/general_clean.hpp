@@ -11,7 +11,7 @@ namespace uvsplat::minor {
 enum class Round { bright_pixels, one_component };
 
 /// A minor cycle for the point components of a single plane, whose peaks are neither weighted nor
-/// chosen by sign.
+/// chosen by sign. One that goes with Round::bright_pixels must see to `only_above` itself.
 using PlainCycle = std::function<MinorCycleResult(const CleanPlane&, const MinorCycleSettings&,
                                                   const RunContext&)>;
 

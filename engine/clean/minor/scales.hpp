@@ -18,6 +18,7 @@ struct Scale {
   /// scale, unless it is the same at every scale.
   Matrix to_peak;
   Matrix to_flux;
+  Place calibrated_reach{-1, -1};  ///< Of the patches that a list last calibrated it with.
   bool dropped = false;
   /// The magnitude of its peak when it was last searched, times the bias.
   double peak = std::numeric_limits<double>::infinity();

@@ -79,6 +79,9 @@ Image& Workspace::search_image(const Scale& scale) {
 }
 
 std::vector<float> Workspace::residuals_at(const Scale& scale, std::span<const Place> places) {
+  const bool search_is_residual = searched_ == &scale && planes_.size() == 1 &&
+                                  scale.to_peak == Matrix{{1.0}} && !settings_.search_weight;
+  if (search_is_residual) return primitives_.values_at(*search_, places);
   std::vector<float> values;
   for (const CleanPlane& plane : planes_) {
     if (!scale.is_point()) {

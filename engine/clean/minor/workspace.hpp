@@ -18,7 +18,8 @@ class Workspace {
   /// The signed, weighted peak metric of every pixel, without the bias. The caller may thin it, if
   /// a subtraction or another scale's search comes before it asks again.
   Image& search_image(const Scale& scale);
-  /// Every residual convolved with the scale, as [plane][place].
+  /// Every residual convolved with the scale, as [plane][place]. The places are peaks of the
+  /// scale's search image.
   std::vector<float> residuals_at(const Scale& scale, std::span<const Place> places);
 
   struct Patches {

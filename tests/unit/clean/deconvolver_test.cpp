@@ -48,7 +48,7 @@ TEST_P(Deconvolvers, MatchAPlainLoopAtAnySize) {
 }
 
 TEST_P(Deconvolvers, MatchAPlainLoopWhereThePsfNeedsSeveralTiles) {
-  expect_reference_result(random_problem({2101, 131, scale_rad}, 4, 7),
+  expect_reference_result(random_problem({4201, 67, scale_rad}, 4, 7),
                           {.gain = 0.5, .max_components = 10});
 }
 
@@ -70,6 +70,45 @@ TEST_P(Deconvolvers, TakeExactlyTheComponentsAllowed) {
     EXPECT_EQ(cleaned.result.stop, MinorCycleStop::component_limit);
     EXPECT_EQ(cleaned.result.components, allowed);
     EXPECT_NEAR(cleaned.model.at(8, 0), std::pow(1 - 1e-4, allowed) - 1, 1e-5);
+  }
+}
+
+TEST_P(Deconvolvers, TakeMoreComponentsThanALogHolds) {
+  CleanProblem problem = sharp_problem({3, 2, scale_rad});
+  problem.dirty.at(2, 1) = 1;
+  const Cleaned cleaned = run(problem, {.gain = 1e-5, .max_components = 66000});
+  EXPECT_EQ(cleaned.result.components, 66000);
+  EXPECT_NEAR(cleaned.model.at(2, 1), 1 - std::pow(1 - 1e-5, 66000), 2e-4);
+}
+
+TEST_P(Deconvolvers, MatchAPlainLoopAlongTheLongestSides) {
+  for (const ImageGeometry& geometry : {ImageGeometry{65536, 2, 1e-9}, {2, 65536, 1e-9}}) {
+    CleanProblem problem = sharp_problem(geometry);
+    // Equal peaks, on either side of the middle and at the very end.
+    for (const std::size_t at : {5, 65530, 65540, 131071}) problem.dirty.pixels[at] = -1;
+    problem.dirty.pixels[100000] = 1.5;
+    for (const int components : {4, 6})
+      expect_reference_result(problem, {.gain = 0.5, .max_components = components});
+  }
+}
+
+// The first problem fits a list. In the second, the list has room for the one bright pixel only.
+TEST_P(Deconvolvers, TakeOnlyThePixelsThatStartAboveTheThresholdIfAsked) {
+  for (const float rest : {0.0F, 1.1F}) {
+    CleanProblem problem = sharp_problem({300, 240, scale_rad});
+    problem.psf.at(151, 120) = -0.5F;
+    std::ranges::fill(problem.dirty.pixels, rest);
+    problem.dirty.at(10, 10) = 4;
+    problem.dirty.at(11, 10) = 0.9F;
+    const auto area = uploaded(backend, image_of(problem.psf.geometry, [&](int x, int y) {
+                                 return problem.dirty.at(x, y) > 1;
+                               }));
+    MinorCycleSettings settings{.gain = 1, .threshold_jy = 1, .max_components = 2};
+    EXPECT_NEAR(run(problem, settings).model.at(11, 10), 2.9, 1e-6);
+    settings.only_above = [&]() -> const Image& { return *area; };
+    const HostImage model = run(problem, settings).model;
+    EXPECT_EQ(model.at(11, 10), 0);
+    EXPECT_NEAR(sum_of(model), 4 + rest, 1e-6);
   }
 }
 
