@@ -20,7 +20,7 @@ uvsplat_library(engine
   PUBLIC fmt::fmt Threads::Threads Vulkan::Vulkan
   PRIVATE Eigen3::Eigen PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::STB PkgConfig::WCSLIB PNG::PNG
           TBB::tbb ZLIB::ZLIB)
-uvsplat_shaders(uvsplat_engine raster)
+uvsplat_shaders(uvsplat_engine raster sorting)
 uvsplat_embed(uvsplat_engine dejavu_sans "${UVSPLAT_FONT}")
 foreach(asset arrays/core64 arrays/low96 arrays/vlbi12 arrays/y27-a arrays/y27-d
               skies/narrow-field skies/point skies/radio-galaxy skies/wide-field)

@@ -10,7 +10,7 @@ constexpr int scatter_workgroup = 128;
 /// Keeps a dispatch within the workgroups that every device allows, for the widest kernel.
 constexpr std::size_t max_launch_samples = 1 << 18;
 /// A pixel that would take more rounds than this has its samples summed in groups of as many.
-constexpr int max_single_rounds = 64;
+constexpr int max_single_rounds = glsl::crowded_set;
 constexpr std::uint32_t whole_address = ~0U;
 
 class Scatter {
@@ -28,7 +28,7 @@ class Scatter {
       for (const std::uint32_t address : pixels_with_more_than(crowd, slab)) {
         const Runs pixel = slab.take_if([&](const auto& run) { return run.address == address; });
         for (const Runs& round : deal_rounds(pixel, whole_address, crowd, samples_in)) {
-          add_launches(round, max_single_rounds, launches);
+          add_launches(launch_for(round, layout_, touched_), max_single_rounds, launches);
         }
       }
       for (const Runs& round : deal_rounds(slab, whole_address, additions_, samples_in)) {
@@ -36,8 +36,25 @@ class Scatter {
         std::ranges::sort(round.runs, {}, [](const ChannelRun& run) {
           return std::uint64_t{run.chunk} << 32 | run.first;
         });
-        add_launches(round, 1, launches);
+        add_launches(launch_for(round, layout_, touched_), 1, launches);
       }
+    }
+    return launches;
+  }
+
+  /// In the order of the input, for the same reason.
+  raster::Ordering ordering() const {
+    return scatter_ordering(additions_, glsl::sequence_of_input);
+  }
+
+  std::vector<Launch> operator()(const raster::SortedPage& page, WorkLists& lists) const {
+    const ListPlace nothing = lists.reserve(0);
+    lists.allocate();
+    std::vector<Launch> launches;
+    for (const raster::SampleGroup& group : page.groups) {
+      Launch launch = launch_for(group, touched_);
+      launch.listed = nothing;
+      add_launches(launch, group.kind == glsl::crowded_kind ? glsl::crowded_set : 1, launches);
     }
     return launches;
   }
@@ -51,8 +68,7 @@ class Scatter {
     return addresses;
   }
 
-  void add_launches(const Runs& runs, int samples_each, std::vector<Launch>& launches) const {
-    Launch launch = launch_for(runs, layout_, touched_);
+  void add_launches(Launch launch, int samples_each, std::vector<Launch>& launches) const {
     launch.variant = samples_each;
     const int columns = samples_each == 1 ? support_ : 2 * layout_.kernel_pixels;
     const IndexRange all = launch.samples;
@@ -75,10 +91,14 @@ class Scatter {
 std::unique_ptr<Gridder> make_atomic_gridder(gpu::Device& device, const ImagingPlan& plan,
                                              const SampleSet& samples, const RunContext& context) {
   const raster::SpriteLayout layout = pixel_layout(plan, device.info());
+  const Scatter scatter(plan, layout);
   const Strategy strategy{layout,
                           device.limits().float_atomics ? embedded::gridders_atomic_add_comp
                                                         : embedded::gridders_atomic_swap_comp,
-                          scatter_workgroup, Scatter(plan, layout)};
+                          scatter_workgroup,
+                          scatter,
+                          scatter.ordering(),
+                          scatter};
   return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
 }
 

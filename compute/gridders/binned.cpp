@@ -1,3 +1,4 @@
+#include <bit>
 #include <map>
 
 #include "compute/gridders/compute_gridder.hpp"
@@ -58,6 +59,24 @@ class Tiling {
       add_launches({.round = round, .planes = {plane, plane + slots}, .cells = pass.cells},
                    by_tile(pass.stretches), launches);
     }
+    return launches;
+  }
+
+  raster::Ordering ordering() const {
+    raster::Ordering wanted;
+    wanted.pixel_order = glsl::pixels_by_squares;
+    wanted.side_bits = std::countr_zero(static_cast<unsigned>(tile_));
+    wanted.round_samples = stretches_per_round * max_stretch_samples;
+    const auto within_tile = static_cast<std::uint32_t>((tile_ - 1) * (tile_pixels + 1));
+    wanted.rules = {max_stretch_samples, ~within_tile, glsl::team_size, max_steps_};
+    return wanted;
+  }
+
+  /// Here a tile is merged after each slab.
+  std::vector<Launch> operator()(const raster::SortedPage& page, WorkLists& lists) const {
+    std::vector<Launch> launches =
+        list_shares(page, ordering().rules, max_launch_workgroups, touched_, lists);
+    for (Launch& launch : launches) launch.variant = tile_;
     return launches;
   }
 
@@ -125,12 +144,15 @@ class Tiling {
 
 std::unique_ptr<Gridder> make_binned_gridder(gpu::Device& device, const ImagingPlan& plan,
                                              const SampleSet& samples, const RunContext& context) {
+  const Tiling tiling(plan, device.info());
   // A GPU needs many invocations for each tile to keep busy. A lone team needs no shared atomics.
   const Strategy strategy{binned_layout(plan, device.info()),
                           device.limits().float_atomics ? embedded::gridders_binned_add_comp
                                                         : embedded::gridders_binned_swap_comp,
                           runs_serially(device) ? glsl::team_size : 128,
-                          Tiling(plan, device.info())};
+                          tiling,
+                          tiling.ordering(),
+                          tiling};
   return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
 }
 

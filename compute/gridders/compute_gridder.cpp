@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "engine/core/parallel.hpp"
 #include "spirv/gridders.hpp"
@@ -11,8 +10,6 @@ namespace uvsplat {
 namespace compute {
 namespace {
 
-constexpr std::size_t page_words = std::size_t{16} << 20;
-constexpr std::size_t aligned_words = gpu::binding_alignment / sizeof(std::uint32_t);
 /// About 100 ms of the slowest strategy on a slow GPU.
 constexpr int samples_per_submission = 1 << 18;
 
@@ -21,22 +18,16 @@ constexpr int samples_per_submission = 1 << 18;
 ComputeGridder::ComputeGridder(gpu::Device& device, const ImagingPlan& plan,
                                const SampleSet& samples, const Strategy& strategy,
                                const RunContext& context)
-    : CanvasGridder(device, plan, std::array{&samples}, strategy.layout, gpu::TextureKind::layers,
-                    context),
+    : CanvasGridder(device, plan, std::array{&samples}, strategy.layout, gpu::TextureKind::layers),
       shader_(strategy.shader),
       workgroup_size_(strategy.workgroup_size),
-      launches_(samples_.batches().size()) {
-  parallel_for(launches_.size(), [&](std::size_t batch) {
-    context.check_stop();
-    std::multimap<int, Launch> by_round;
-    for (Launch& launch : strategy.arrange(samples_.take_runs(batch))) {
-      const int round = launch.round;
-      by_round.emplace(round, std::move(launch));
-    }
-    for (auto& [round, launch] : by_round) launches_[batch].push_back({std::move(launch)});
-  });
-  samples_.upload();
-  upload_work(device);
+      lists_(device) {
+  if (strategy.list && samples_.suit_device()) {
+    sort_on_device(strategy, context);
+  } else {
+    sort_on_host(strategy, context);
+  }
+  for (std::vector<Launch>& batch : launches_) std::ranges::stable_sort(batch, {}, &Launch::round);
 }
 
 void ComputeGridder::free_scratch() {
@@ -44,30 +35,38 @@ void ComputeGridder::free_scratch() {
   sums_ = {};
 }
 
-void ComputeGridder::upload_work(gpu::Device& device) {
-  std::vector<std::uint32_t> words;
-  std::vector<Listed*> in_page;
-  const auto close_page = [&] {
-    if (in_page.empty()) return;
-    work_pages_.push_back(gpu::upload<std::uint32_t>(device, words));
-    for (Listed* listed : in_page) listed->work.buffer = work_pages_.back().whole().buffer;
-    words.clear();
-    in_page.clear();
+void ComputeGridder::sort_on_host(const Strategy& strategy, const RunContext& context) {
+  const auto arrange = [&](std::span<raster::Batch> batches, std::span<ChannelRun> runs) {
+    launches_.resize(batches.size());
+    parallel_for(batches.size(), [&](std::size_t i) {
+      context.check_stop();
+      const std::span own = batches[i].runs;
+      launches_[i] = strategy.arrange(runs.subspan(own.data() - runs.data(), own.size()));
+    });
   };
-  for (std::vector<Listed>& batch : launches_) {
-    for (Listed& listed : batch) {
-      const std::vector<std::uint32_t> work = std::move(listed.launch.work);
-      // A binding cannot be empty, even for a strategy that needs no list.
-      const std::size_t size = (work.size() / aligned_words + 1) * aligned_words;
-      const std::size_t first = words.size();
-      listed.work = {.offset = first * sizeof(words[0]), .bytes = size * sizeof(words[0])};
-      words.insert(words.end(), work.begin(), work.end());
-      words.resize(first + size);
-      in_page.push_back(&listed);
-      if (words.size() > page_words) close_page();
+  samples_.sort_on_host(arrange, context);
+  std::vector<std::vector<std::uint32_t>> words;
+  for (std::vector<Launch>& batch : launches_) {
+    for (Launch& launch : batch) {
+      const std::vector<std::uint32_t> work = std::move(launch.work);
+      launch.listed = lists_.reserve(work.size());
+      words.resize(launch.listed.buffer + 1);
+      words.back().resize(launch.listed.first);
+      words.back().insert(words.back().end(), work.begin(), work.end());
     }
   }
-  close_page();
+  lists_.allocate();
+  for (std::size_t i = 0; i < words.size(); ++i) lists_.buffer(i).write<std::uint32_t>(words[i]);
+}
+
+void ComputeGridder::sort_on_device(const Strategy& strategy, const RunContext& context) {
+  const auto list = [&](const raster::SortedPage& page) {
+    const std::size_t first = launches_.size();
+    launches_.resize(first + page.batches.size());
+    for (const Launch& launch : strategy.list(page, lists_))
+      launches_[first + launch.batch].push_back(launch);
+  };
+  samples_.sort_on_device(strategy.ordering, list, context);
 }
 
 void ComputeGridder::spread(std::size_t batch, IndexRange planes, const Flush& flush) {
@@ -76,29 +75,27 @@ void ComputeGridder::spread(std::size_t batch, IndexRange planes, const Flush& f
     commands_.fill(sums_.whole());
   }
   Spread round{.resolver = embedded::gridders_resolve_comp, .canvas = sums_.whole()};
-  for (const Listed& listed : launches_[batch]) {
-    const Launch& launch = listed.launch;
+  for (const Launch& launch : launches_[batch]) {
     if (overlap(launch.planes, planes).empty()) continue;
     if (launch.round != round.round && !round.cells.empty()) {
       flush(round);
       round.cells = {};
     }
-    dispatch(batch, listed, planes);
+    dispatch(batch, launch, planes);
     round.round = launch.round;
     round.cells = hull(round.cells, launch.cells);
   }
   if (!round.cells.empty()) flush(round);
 }
 
-void ComputeGridder::dispatch(std::size_t batch, const Listed& listed, IndexRange planes) {
-  const Launch& launch = listed.launch;
+void ComputeGridder::dispatch(std::size_t batch, const Launch& launch, IndexRange planes) {
   gpu::Shader shader = tables_.shader(shader_);
   shader.constants.insert(shader.constants.end(), {planes.size(), launch.variant, workgroup_size_});
   const raster::DeviceSamples::View view = samples_.view(batch);
   const IndexRange own = overlap(launch.planes, planes);
   commands_.dispatch(shader,
-                     {view.records, tables_.kernel(), tables_.planes(), view.addresses, listed.work,
-                      sums_.whole()},
+                     {view.records, tables_.kernel(), tables_.planes(), view.addresses,
+                      lists_.range(launch.listed), sums_.whole()},
                      glsl::SplatParameters{planes.begin, launch.samples.begin, launch.samples.end,
                                            own.begin - planes.begin, own.end - planes.begin},
                      {launch.workgroups});
@@ -132,6 +129,7 @@ double compute_gridder_bytes(const gpu::DeviceInfo& device, const ImagingPlan& p
   const double plane_bytes =
       sizeof(Complex) * plan.span_u() * plan.span_v() + 3 * raster::canvas_plane_bytes;
   return sample_bytes * static_cast<double>(plan.extent.count) +
+         raster::sorting_bytes(device, plan) +
          compute::pixel_layout(plan, device).planes_per_pass * plane_bytes;
 }
 

@@ -15,6 +15,10 @@ struct Strategy {
   /// Given a batch's runs, sorted by slab and pixel, it reorders them within each
   /// slab and plans the launches. It is called on several threads.
   std::function<std::vector<Launch>(std::span<ChannelRun>)> arrange;
+  /// In place of that, where the device sorts: the order to ask of it, and what has it write a
+  /// page's work lists and plans the launches. Without `list`, the host always sorts.
+  raster::Ordering ordering;
+  std::function<std::vector<Launch>(const raster::SortedPage&, WorkLists&)> list;
 };
 
 /// Runs a strategy's launches on a canvas in a buffer.
@@ -26,19 +30,15 @@ class ComputeGridder : public raster::CanvasGridder {
   void free_scratch() override;
 
  private:
-  struct Listed {
-    Launch launch;
-    gpu::BufferRange work;
-  };
-
-  void upload_work(gpu::Device& device);
+  void sort_on_host(const Strategy& strategy, const RunContext& context);
+  void sort_on_device(const Strategy& strategy, const RunContext& context);
   void spread(std::size_t batch, IndexRange planes, const Flush& flush) override;
-  void dispatch(std::size_t batch, const Listed& listed, IndexRange planes);
+  void dispatch(std::size_t batch, const Launch& launch, IndexRange planes);
 
   std::string_view shader_;
   int workgroup_size_;
-  std::vector<std::vector<Listed>> launches_;  ///< For each batch, by round.
-  std::vector<gpu::Buffer> work_pages_;
+  std::vector<std::vector<Launch>> launches_;  ///< For each batch, by round.
+  WorkLists lists_;
   gpu::Buffer sums_;
   int unsubmitted_samples_ = 0;
 };

@@ -1,8 +1,10 @@
+#include <bit>
 #include <future>
 #include <numeric>
 
 #include "compute/gridders/compute_gridder.hpp"
 #include "compute/gridders/overflow.hpp"
+#include "compute/gridders/subgrids.hpp"
 #include "spirv/gridders.hpp"
 
 namespace uvsplat {
@@ -15,16 +17,9 @@ using glsl::subgrid_pixels;
 constexpr std::uint32_t bin_mask = ~std::uint32_t{subgrid_pixels - 1};
 /// Bounds a workgroup's time, and its loop, which Mesa 22 ends after 65,535 turns.
 constexpr int bin_samples_per_round = 8192;
-/// A sub-grid is subdivided when one of its rows has more samples to visit than this.
-constexpr std::uint32_t crowded_row = 1024;
-constexpr std::size_t max_launch_subgrids = 4096;
 
 int strip_of(const ChannelRun& run) {
   return canvas_x(run.address) / subgrid_pixels;
-}
-
-int strips_in_reach(int kernel_pixels) {
-  return 1 + static_cast<int>(gpu::groups_for(kernel_pixels - 1, subgrid_pixels));
 }
 
 /// A counting sort by strip, which leaves runs that were sorted by pixel in the order of their
@@ -110,7 +105,7 @@ void add_launches(const Runs& round, const Launch& blank, int kernel_pixels,
          row += subgrid_pixels) {
       const std::uint32_t samples = samples_of_busiest_row(sums, strip, row, kernel_pixels);
       if (samples == 0) continue;
-      const bool crowded = samples > crowded_row;
+      const bool crowded = samples > glsl::crowded_row;
       Launch& launch = open[crowded ? glsl::subdivided_subgrids : glsl::whole_subgrids];
       list_subgrid(sums, strip, row, kernel_pixels, launch.work);
       launch.workgroups += crowded ? glsl::team_size : 1;
@@ -184,9 +179,16 @@ std::unique_ptr<Gridder> make_gather_gridder(gpu::Device& device, const ImagingP
     }
     return launches;
   };
-  const Strategy strategy{layout, embedded::gridders_gather_comp, glsl::team_size * glsl::team_size,
-                          arrange};
+  Strategy strategy{layout, embedded::gridders_gather_comp, glsl::team_size * glsl::team_size,
+                    arrange};
+  // Only the host's sort can hand what overflows to the CPU.
   if (plan.bin_cap == 0) {
+    strategy.ordering.pixel_order = glsl::pixels_by_strips;
+    strategy.ordering.side_bits = std::countr_zero(unsigned{subgrid_pixels});
+    strategy.ordering.round_samples = bin_samples_per_round;
+    strategy.list = [&](const raster::SortedPage& page, WorkLists& lists) {
+      return list_subgrids(device, page, layout.kernel_pixels, plan.planes.touched, lists);
+    };
     return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
   }
   return std::make_unique<CappedGridder>(device, plan, samples, strategy, overflowing, context);

@@ -1,8 +1,57 @@
 #include "compute/gridders/launch.hpp"
 
+#include <map>
 #include <utility>
 
 namespace uvsplat::compute {
+
+Launch launch_for(const raster::SampleGroup& group, int touched_planes) {
+  return {.round = group.round,
+          .planes = {group.slab, group.slab + touched_planes},
+          .cells = group.cells,
+          .samples = group.samples,
+          .batch = group.batch};
+}
+
+std::vector<Launch> list_shares(const raster::SortedPage& page, const glsl::WalkRules& rules,
+                                std::size_t max_shares, int touched_planes, WorkLists& lists) {
+  std::vector<Launch> launches;
+  std::map<std::size_t, std::vector<glsl::Listing>> by_buffer;
+  for (const raster::SampleGroup& group : page.groups) {
+    const int batch_first = page.first_of(group.batch);
+    for (auto first = group.pieces.begin(), end = first; first != group.pieces.end(); first = end) {
+      Launch& launch = launches.emplace_back(launch_for(group, touched_planes));
+      std::size_t stretches = 0;
+      do {
+        launch.workgroups += end->shares;
+        stretches += end->stretches;
+      } while (++end != group.pieces.end() && launch.workgroups + end->shares <= max_shares);
+      launch.samples = {first->first - batch_first, end[-1].end - batch_first};
+      launch.listed = lists.reserve(launch.workgroups + 1 + 3 * stretches);
+      const auto list_at = static_cast<std::uint32_t>(launch.listed.first);
+      std::uint32_t share_at = list_at;
+      std::uint32_t stretch_at = list_at + launch.workgroups + 1;
+      for (const glsl::Piece& piece : std::span(first, end)) {
+        by_buffer[launch.listed.buffer].push_back(
+            {piece.first, piece.end, batch_first, ~0U, stretch_at, share_at, list_at});
+        share_at += piece.shares;
+        stretch_at += 3 * piece.stretches;
+      }
+    }
+  }
+  lists.allocate();
+  for (const auto& [buffer, listings] : by_buffer)
+    page.items().list(listings, rules, false, lists.buffer(buffer).whole());
+  return launches;
+}
+
+raster::Ordering scatter_ordering(int additions, int sequence) {
+  raster::Ordering ordering;
+  ordering.round_samples = additions;
+  ordering.parts_crowds = true;
+  ordering.sequence = sequence;
+  return ordering;
+}
 
 int Runs::count() const {
   int samples = 0;

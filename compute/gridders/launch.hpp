@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/raster/batches.hpp"
+#include "compute/gridders/work_lists.hpp"
+#include "engine/raster/sorting/sorted_page.hpp"
 
 namespace uvsplat::compute {
 
@@ -18,8 +19,21 @@ struct Launch {
   IndexRange samples;
   int variant = 0;
   std::size_t workgroups = 0;
-  std::vector<std::uint32_t> work;
+  std::vector<std::uint32_t> work;  ///< Until it is uploaded, if the host has made it.
+  ListPlace listed;
+  std::size_t batch = 0;  ///< Of its page's, if the device has sorted them.
 };
+
+/// A launch that covers a group, with its workgroups and work yet to be set.
+Launch launch_for(const raster::SampleGroup& group, int touched_planes);
+
+/// Has the device list a page's stretches as list_stretches() does. Each launch has up to
+/// `max_shares` of one group, and their number as its `workgroups`.
+std::vector<Launch> list_shares(const raster::SortedPage& page, const glsl::WalkRules& rules,
+                                std::size_t max_shares, int touched_planes, WorkLists& lists);
+
+/// For a gridder that adds single samples to the canvas, in this sequence.
+raster::Ordering scatter_ordering(int additions, int sequence);
 
 /// Runs of one slab that follow one another in a batch, as their samples then do on the device.
 struct Runs {

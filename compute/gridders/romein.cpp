@@ -43,7 +43,28 @@ class Tracks {
     return launches;
   }
 
+  raster::Ordering ordering() const {
+    raster::Ordering wanted = scatter_ordering(additions_, glsl::sequence_of_tracks);
+    wanted.rules = {piece_samples_, 0, 1, piece_samples_};
+    return wanted;
+  }
+
+  std::vector<Launch> operator()(const raster::SortedPage& page, WorkLists& lists) const {
+    std::vector<Launch> launches =
+        list_shares(page, ordering().rules, max_launch_pieces, touched_, lists);
+    for (Launch& launch : launches) shape(launch, launch.workgroups);
+    return launches;
+  }
+
  private:
+  void shape(Launch& launch, std::size_t pieces) const {
+    launch.variant = is_small(layout_) ? glsl::romein_small : glsl::romein_large;
+    const int places =
+        is_small(layout_) ? glsl::team_size : layout_.kernel_pixels * layout_.kernel_pixels;
+    const std::size_t per_piece = gpu::groups_for(places, glsl::team_size) * glsl::team_size;
+    launch.workgroups = gpu::groups_for(pieces, workgroup_size_ / per_piece);
+  }
+
   /// By baseline and time. The channels go up and down in turn, so that the track never jumps.
   void order_along_tracks(std::span<ChannelRun> runs) const {
     struct Step {
@@ -82,10 +103,6 @@ class Tracks {
   /// Tracks are cut into pieces, which keeps a GPU busy and the sums in registers short.
   void add_launches(const Runs& round, std::vector<Launch>& launches) const {
     Launch launch = launch_for(round, layout_, touched_);
-    launch.variant = is_small(layout_) ? glsl::romein_small : glsl::romein_large;
-    const int places =
-        is_small(layout_) ? glsl::team_size : layout_.kernel_pixels * layout_.kernel_pixels;
-    const std::size_t per_piece = gpu::groups_for(places, glsl::team_size) * glsl::team_size;
     const std::vector<Stretch> all = join_runs(round, piece_samples_);
     for (std::span<const Stretch> rest = all; !rest.empty();) {
       std::vector<std::size_t> starts{0};
@@ -96,7 +113,7 @@ class Tracks {
         starts.push_back(end);
       }
       launch.samples = {static_cast<int>(rest.front().first), static_cast<int>(rest[end - 1].end)};
-      launch.workgroups = gpu::groups_for(starts.size(), workgroup_size_ / per_piece);
+      shape(launch, starts.size());
       launches.push_back(launch);
       launches.back().work = list_stretches(rest.first(end), starts);
       rest = rest.subspan(end);
@@ -117,10 +134,14 @@ std::unique_ptr<Gridder> make_romein_gridder(gpu::Device& device, const ImagingP
                                              const SampleSet& samples, const RunContext& context) {
   const raster::SpriteLayout layout = pixel_layout(plan, device.info());
   const int workgroup_size = workgroup_size_for(layout, device);
+  const Tracks tracks(plan, layout, samples, workgroup_size);
   const Strategy strategy{layout,
                           device.limits().float_atomics ? embedded::gridders_romein_add_comp
                                                         : embedded::gridders_romein_swap_comp,
-                          workgroup_size, Tracks(plan, layout, samples, workgroup_size)};
+                          workgroup_size,
+                          tracks,
+                          tracks.ordering(),
+                          tracks};
   return std::make_unique<ComputeGridder>(device, plan, samples, strategy, context);
 }
 

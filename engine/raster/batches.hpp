@@ -49,7 +49,7 @@ struct Batch {
   int tile = 0;
   int first_u = 0;  ///< The cell at the canvas's first pixel.
   int first_v = 0;
-  std::span<const ChannelRun> runs;
+  std::span<const ChannelRun> runs;  ///< Like the sprites, only if the host has sorted them.
   int samples = 0;
   std::vector<SlabPart> slabs;
   std::vector<Sprite> sprites;  ///< With the groups: only for a gridder that draws.

@@ -1,6 +1,8 @@
 #include "engine/raster/canvas_gridder.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "engine/gpu/device.hpp"
 #include "spirv/raster.hpp"
@@ -13,17 +15,15 @@ gpu::Rectangle pixels_of(const Batch& batch, const CellBox& cells, Shift shift) 
 }
 
 CanvasGridder::CanvasGridder(gpu::Device& device, const ImagingPlan& plan, ProductSets products,
-                             const SpriteLayout& layout, gpu::TextureKind kind,
-                             const RunContext& context)
+                             const SpriteLayout& layout, gpu::TextureKind kind)
     : device_(device),
       commands_(device.commands()),
       piece_samples_(device.has_window() && device.info().software ? 1 << 16 : 0),
       touched_(plan.planes.touched),
       layout_(layout),
       tables_(device, plan, layout_),
-      samples_(device, products, plan, layout_, context),
-      canvas_kind_(kind),
-      footprints_(plane_footprints(samples_.batches(), plan.planes)) {}
+      samples_(device, products, plan, layout_),
+      canvas_kind_(kind) {}
 
 const gpu::Texture& CanvasGridder::canvas() {
   if (!canvas_) {
@@ -47,19 +47,26 @@ void CanvasGridder::grid(IndexRange planes, Grid& any_grid, const RunContext& co
   if (!lost_digits_)
     lost_digits_ = gpu::Buffer(device_, canvas_plane_bytes * layout_.planes_per_pass);
   for (int slot = 0; slot < products_.size() * planes.size(); ++slot) {
-    const CellBox& cells = footprints_[planes.begin + slot % planes.size()];
+    const CellBox& cells = samples_.footprint(planes.begin + slot % planes.size());
     if (!cells.empty()) commands_.fill(grid.rows(slot, cells.u));
   }
+  const std::vector<Batch>& batches = samples_.batches();
+  std::vector<std::size_t> by_tile(batches.size());
+  std::iota(by_tile.begin(), by_tile.end(), 0);
+  std::ranges::stable_sort(by_tile, {}, [&](std::size_t i) { return batches[i].tile; });
   int compensated_tile = -1;
-  for (std::size_t i = 0; i < samples_.batches().size(); ++i) {
-    const Batch& batch = samples_.batches()[i];
+  int tile = -1;
+  int earlier_batches = 0;
+  for (const std::size_t i : by_tile) {
+    const Batch& batch = batches[i];
+    earlier_batches = std::exchange(tile, batch.tile) == batch.tile ? earlier_batches + 1 : 0;
     context.check_stop();
     spread(i, planes, [&](const Spread& round) {
-      if (round.round >= plain_rounds && compensated_tile != batch.tile) {
-        compensated_tile = batch.tile;
+      if (earlier_batches + round.round >= plain_rounds && compensated_tile != tile) {
+        compensated_tile = tile;
         commands_.fill(lost_digits_.whole());
       }
-      add_to_grid(batch, round, planes, grid, compensated_tile == batch.tile);
+      add_to_grid(batch, round, planes, grid, compensated_tile == tile);
       // Only now, so that a stop leaves nothing on the canvas.
       context.check_stop();
     });
@@ -87,7 +94,8 @@ void CanvasGridder::add_to_grid(const Batch& batch, const Spread& spread, IndexR
       device_.limits().storage_buffer_bytes / (sizeof(Complex) * grid.pitch()) / 2 * 2,
       tile_pixels / 2));
   for (int slot = 0; slot < products_.size() * planes.size(); ++slot) {
-    const CellBox cells = overlap(spread.cells, footprints_[planes.begin + slot % planes.size()]);
+    const CellBox cells =
+        overlap(spread.cells, samples_.footprint(planes.begin + slot % planes.size()));
     if (cells.empty()) continue;
     for (int u = cells.u.begin; u < cells.u.end; u += band) {
       const IndexRange rows{u, std::min(u + band, cells.u.end)};
@@ -125,7 +133,7 @@ void CanvasGridder::predict(std::size_t batch, const SlabPart& slab, IndexRange 
 void CanvasGridder::load_canvas(const Batch& batch, const CellBox& needed, IndexRange planes,
                                 const gpu::DeviceGrid& grid) {
   for (int slot = 0; slot < planes.size(); ++slot) {
-    const CellBox cells = overlap(needed, footprints_[planes.begin + slot]);
+    const CellBox cells = overlap(needed, samples_.footprint(planes.begin + slot));
     if (cells.empty()) continue;
     for (int parity = 0; parity < 2; ++parity) {
       gpu::BufferRange source = grid.rows(slot, {cells.u.begin + parity, cells.u.end});

@@ -16,7 +16,7 @@ class CanvasGridder : public Gridder {
  public:
   void choose(IndexRange products) override { products_ = products; }
   int planes_per_pass() const override { return layout_.planes_per_pass; }
-  CellBox footprint(int plane) const override { return footprints_[plane]; }
+  CellBox footprint(int plane) const override { return samples_.footprint(plane); }
   void reload() override { samples_.reload(); }
   void select(const Values& values) override { samples_.select(products_, values); }
   void grid(IndexRange planes, Grid& grid, const RunContext& context) override;
@@ -35,9 +35,9 @@ class CanvasGridder : public Gridder {
   };
   using Flush = std::function<void(const Spread&)>;
 
-  /// Sorts the samples. The derived class arranges them further if it likes, and uploads them.
+  /// The derived class sorts the samples.
   CanvasGridder(gpu::Device& device, const ImagingPlan& plan, ProductSets products,
-                const SpriteLayout& layout, gpu::TextureKind kind, const RunContext& context);
+                const SpriteLayout& layout, gpu::TextureKind kind);
 
   /// Spreads a batch's samples that touch these planes, and flushes after each round.
   virtual void spread(std::size_t batch, IndexRange planes, const Flush& flush) = 0;
@@ -65,7 +65,6 @@ class CanvasGridder : public Gridder {
   gpu::TextureKind canvas_kind_;
   std::unique_ptr<gpu::Texture> canvas_;
   gpu::Buffer lost_digits_;
-  std::vector<CellBox> footprints_;
 };
 
 inline constexpr std::size_t canvas_plane_bytes = std::size_t{32} * canvas_side * canvas_side;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/raster/canvas_gridder.hpp"
+#include "engine/raster/device_sprites.hpp"
 #include "engine/raster/sprites.hpp"
 #include "spirv/raster.hpp"
 
@@ -30,12 +31,10 @@ class RasterGridder final : public CanvasGridder {
                 const RunContext& context)
       : CanvasGridder(device, plan, products,
                       SpriteLayout(plan, device.info(), static_cast<int>(products.size())),
-                      gpu::TextureKind::canvas, context),
+                      gpu::TextureKind::canvas),
+        sprites_(device, samples_, layout_, touched_, context),
         products_per_pass_(best_products_per_pass(plan.planes, layout_.planes_per_pass,
-                                                  static_cast<int>(products.size()))) {
-    samples_.make_sprites(touched_);
-    samples_.upload();
-  }
+                                                  static_cast<int>(products.size()))) {}
 
   int products_per_pass() const override { return products_per_pass_; }
 
@@ -78,7 +77,6 @@ class RasterGridder final : public CanvasGridder {
 
   void draw(std::size_t batch, const SpriteGroup& round, IndexRange planes) {
     const Shading fragments = shading(batch, planes);
-    const gpu::BufferRange sprites = samples_.view(batch).sprites;
     for (IndexRange piece{0, round.sprites.begin}; piece.end < round.sprites.end;) {
       piece = {piece.end, end_of_piece(samples_.batches()[batch], {piece.end, round.sprites.end})};
       commands_.draw({.vertex = tables_.shader(embedded::raster_splat_vert),
@@ -87,21 +85,21 @@ class RasterGridder final : public CanvasGridder {
                       .layers = 2 * products_.size() * planes.size(),
                       .area = pixels_of(samples_.batches()[batch], round.cells, round.shift),
                       .clear = piece.begin == round.sprites.begin,
-                      .points = {sprites.buffer, sprites.offset + piece.begin * sizeof(Sprite),
-                                 piece.size() * sizeof(Sprite)}},
+                      .points = sprites_.range(batch, piece)},
                      fragments.bindings, fragments.parameters);
       if (piece_samples_ > 0) commands_.submit();
     }
   }
 
   int end_of_piece(const Batch& batch, IndexRange sprites) const {
-    if (piece_samples_ == 0) return sprites.end;
+    if (piece_samples_ == 0 || batch.sprites.empty()) return sprites.end;
     int end = sprites.begin;
     for (int samples = 0; end < sprites.end && samples < piece_samples_; ++end)
       samples += static_cast<int>(batch.sprites[end].samples);
     return end;
   }
 
+  DeviceSprites sprites_;
   int products_per_pass_;
 };
 
@@ -143,7 +141,7 @@ double raster_bytes(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
   constexpr double sample_bytes = 48;
   const double plane_bytes =
       sizeof(Complex) * plan.span_u() * plan.span_v() + 2 * canvas_plane_bytes;
-  return sample_bytes * static_cast<double>(plan.extent.count) +
+  return sample_bytes * static_cast<double>(plan.extent.count) + sorting_bytes(device, plan) +
          SpriteLayout(plan, device).planes_per_pass * plane_bytes;
 }
 

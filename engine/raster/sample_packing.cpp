@@ -81,8 +81,9 @@ class Block {
   std::array<double, capacity> turns_;
 };
 
-/// Runs are scattered over the input, so each is fetched well before its turn.
-void prefetch(const SampleSet& samples, const ChannelRun& run) {
+/// Runs are scattered over the input, so each is fetched well before its turn. GCC drops a
+/// call to this unless it is inlined, because it has no effects.
+[[gnu::always_inline]] inline void prefetch(const SampleSet& samples, const ChannelRun& run) {
   const SampleChunk& chunk = samples[run.chunk];
   __builtin_prefetch(&chunk.value[run.first]);
   __builtin_prefetch(&chunk.value[run.first + run.count - 1]);

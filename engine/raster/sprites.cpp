@@ -8,9 +8,6 @@
 namespace uvsplat::raster {
 namespace {
 
-constexpr std::uint32_t max_samples_per_sprite = 64;
-constexpr std::uint32_t sprites_per_round = 32;
-
 /// A device shades whole blocks of pixels, so a sprite that straddles blocks wastes fragments.
 struct Shading {
   Shift block;
@@ -47,13 +44,39 @@ std::vector<Sprite> cut_into_sprites(std::span<const ChannelRun> runs) {
   return sprites;
 }
 
+/// Sprites that are shifted to multiples of a longer period cover fewer blocks, but each shift
+/// needs a flush of its own. `samples` has the number at each place in a block.
+Shift best_period(std::span<const double> samples, const CellBox& cells, int slabs, int touched,
+                  const SpriteLayout& layout, const Shading& shading) {
+  const Shift block = shading.block;
+  // Every plane is flushed, but a sample is drawn on only some.
+  const double flush =
+      shading.flush_cost / 4 * cells.u.size() * cells.v.size() * (slabs - 1 + touched) / touched;
+  const auto shaded = [&](int place, int period, int side) {
+    const int end = place / period * period + layout.sprite_pixels();
+    return (end + side - 1) / side * side;
+  };
+  Shift best;
+  double min_cost = std::numeric_limits<double>::infinity();
+  for (int y = 1; y <= block.y; y *= 2) {
+    for (int x = 1; x <= block.x; x *= 2) {
+      double cost = x * y * flush;
+      for (int i = 0; i < block.x * block.y; ++i)
+        cost += samples[i] * shaded(i % block.x, x, block.x) * shaded(i / block.x, y, block.y);
+      if (cost < min_cost) best = {x, y};
+      min_cost = std::min(min_cost, cost);
+    }
+  }
+  return best;
+}
+
 class Grouper {
  public:
   Grouper(Batch& batch, const SpriteLayout& layout, int touched, const Shading& shading)
       : batch_(batch), layout_(layout), touched_(touched), shading_(shading) {}
 
   void add_round(std::span<const Sprite> round) {
-    const Shift period = best_period(round);
+    const Shift period = period_of(round);
     for (int y = 0; y < period.y; ++y) {
       for (int x = 0; x < period.x; ++x) {
         for (const Sprite& sprite : round) {
@@ -64,9 +87,7 @@ class Grouper {
   }
 
  private:
-  /// Sprites that are shifted to multiples of a longer period cover fewer blocks, but each shift
-  /// needs a flush of its own.
-  Shift best_period(std::span<const Sprite> round) const {
+  Shift period_of(std::span<const Sprite> round) const {
     const Shift block = shading_.block;
     std::vector<double> samples(static_cast<std::size_t>(block.x) * block.y);
     CellBox cells;
@@ -76,27 +97,9 @@ class Grouper {
       samples[place.y * block.x + place.x] += sprite.samples + 2;
       cells = hull(cells, batch_.cells_at(sprite.address, layout_));
     }
-    // Every plane is flushed, but a sample is drawn on only some.
-    const int planes = ChannelRun{round.back().address}.slab() -
-                       ChannelRun{round.front().address}.slab() + touched_;
-    const double flush =
-        shading_.flush_cost / 4 * cells.u.size() * cells.v.size() * planes / touched_;
-    const auto shaded = [&](int place, int period, int side) {
-      const int end = place / period * period + layout_.sprite_pixels();
-      return (end + side - 1) / side * side;
-    };
-    Shift best;
-    double least = std::numeric_limits<double>::infinity();
-    for (int y = 1; y <= block.y; y *= 2) {
-      for (int x = 1; x <= block.x; x *= 2) {
-        double cost = x * y * flush;
-        for (int i = 0; i < block.x * block.y; ++i)
-          cost += samples[i] * shaded(i % block.x, x, block.x) * shaded(i / block.x, y, block.y);
-        if (cost < least) best = {x, y};
-        least = std::min(least, cost);
-      }
-    }
-    return best;
+    const int slabs =
+        ChannelRun{round.back().address}.slab() - ChannelRun{round.front().address}.slab() + 1;
+    return best_period(samples, cells, slabs, touched_, layout_, shading_);
   }
 
   void add(Sprite sprite, Shift shift) {
@@ -135,6 +138,14 @@ void add_sprites(std::span<Batch> batches, const SpriteLayout& layout, int touch
       rest = {end, rest.end()};
     }
   });
+}
+
+Shift gpu_period(const Batch& batch, const SpriteLayout& layout, int touched_planes) {
+  CellBox cells;
+  for (const SlabPart& part : batch.slabs) cells = hull(cells, part.cells);
+  const std::vector evenly(4, batch.samples / 4.0);
+  return best_period(evenly, cells, batch.slabs.back().slab - batch.slabs.front().slab + 1,
+                     touched_planes, layout, hardware_shading);
 }
 
 std::vector<SpriteGroup> draws_touching(const Batch& batch, IndexRange planes, int touched) {

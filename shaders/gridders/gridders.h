@@ -13,6 +13,28 @@ const int team_size = 8;
 const int subgrid_pixels = team_size / 2;
 const int whole_subgrids = 0;
 const int subdivided_subgrids = 1;
+// A sub-grid is subdivided when one of its rows has more samples to visit than this.
+const int crowded_row = 1024;
+
+// The sorted items of one round of one slab, and the sub-grids that they may reach.
+struct SubgridGroup {
+  int first;
+  int end;
+  int batch_first;
+  int first_strip;
+  int first_row;
+  int per_strip;
+  int subgrids;
+  int counts[2];  // Of those that they do reach, for each variant.
+  int list_at[2];
+};
+
+struct SubgridParameters {
+  int first_group;
+  int kernel_pixels;
+  int strips;  // That can reach a sub-grid.
+  int writes;
+};
 
 const int romein_small = 0;
 const int romein_large = 1;

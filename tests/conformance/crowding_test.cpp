@@ -38,6 +38,15 @@ TEST_P(Conformance, HoldsWhereEveryCellIsCrowded) {
   expect_exact();
 }
 
+TEST_P(Conformance, HoldsWhereSomePixelsHaveTooManySamplesToAddSingly) {
+  std::vector<Uvw> places(3001, {3.3, -7.7, 0.2});
+  places.resize(5700, {-20.1, 5.2, 0.3});
+  SampleSet all = core_and_field(1);
+  all.push_back(samples_at(places));
+  prepare({16, 16, 0.004}, all, 1e-5);
+  expect_exact();
+}
+
 class BinCap : public Conformance {};
 
 std::vector<Subject> capped_subjects() {
