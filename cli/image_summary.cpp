@@ -31,22 +31,20 @@ std::string time_lines(const Console& console) {
   return text;
 }
 
-std::string kernel_lines(const ImagingPlan& plan) {
-  const WPlanes& planes = plan.planes;
+std::string kernel_lines(const ImagingPlan& plan, const MethodReport& method) {
   return summary_line("Kernel", fmt::format("{}, support {}, beta {:.2f}",
                                             name_of(plan.kernel.shape).description,
                                             plan.kernel.support, plan.kernel.beta)) +
          summary_line("Grid", fmt::format("{} x {} cells, padding {:.3g}", plan.grid_width,
-                                          plan.grid_height, plan.padding())) +
-         summary_line("W-planes", fmt::format("{}, of which a sample touches {}", planes.count(),
-                                              planes.touched));
+                                          plan.grid_height, method.padding)) +
+         summary_line("W-planes", method.w_planes);
 }
 
 std::string method_lines(const ImagingReport& report) {
   const MethodReport& method = report.method;
   if (method.w.empty()) return summary_line("Sum", method.description);
-  if (method.w == name_of(WMethod::stacking) && method.beam.empty() && method.whole_planes)
-    return kernel_lines(report.plan);
+  if (method.w == name_of(WMethod::stacking) && method.beam.empty())
+    return kernel_lines(report.plan, method);
   return summary_line("Method", fmt::format("{}: {}", method.w, method.description));
 }
 

@@ -52,7 +52,7 @@ class Estimate {
     const double sample_bytes =
         model.bytes(method.grid) - model.bytes(without_samples(method.grid));
     parts_ = std::max(std::ceil(job.resident_operators * sample_bytes / room), 1.0);
-    cost_ = cost_of_pass(request, method);
+    cost_ = cost_of_pass(method);
   }
 
   bool fits() const { return parts_ > 0; }

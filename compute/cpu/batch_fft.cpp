@@ -102,7 +102,8 @@ void run_pass(const BatchFft::Pass& pass, float* elements, std::size_t count) {
     float* const block = elements + start * element_floats;
     transform_group<Radix, false>(block, span, nullptr);
     for (std::size_t i = 1; i < span; ++i)
-      transform_group<Radix, true>(block + i * element_floats, span, twiddles + 2 * (Radix - 1) * i);
+      transform_group<Radix, true>(block + i * element_floats, span,
+                                   twiddles + 2 * (Radix - 1) * i);
   }
 }
 

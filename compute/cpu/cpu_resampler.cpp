@@ -30,10 +30,11 @@ void resample_columns(const AxisResampling& resampling, const HostImage& source,
 
 Resampler make_host_resampler(AxisResampling resampling) {
   return [resampling = std::move(resampling)](const Image& source, Image& target) {
-    parallel_blocks(source.geometry().width, resampled_columns, [&](std::size_t first, std::size_t end) {
-      resample_columns(resampling, on_host(source), {static_cast<int>(first), static_cast<int>(end)},
-                       on_host(target));
-    });
+    parallel_blocks(
+        source.geometry().width, resampled_columns, [&](std::size_t first, std::size_t end) {
+          resample_columns(resampling, on_host(source),
+                           {static_cast<int>(first), static_cast<int>(end)}, on_host(target));
+        });
   };
 }
 

@@ -69,8 +69,8 @@ class Candidates {
         max_fixed_bytes_(workload.max_fixed_bytes) {}
 
   void add(const Method& method) {
-    if (best_ && request_.beams.empty() && best_->w == WMethod::stacking &&
-        is_unbeatable(*best_) && best_->fixed_bytes() <= max_fixed_bytes_)
+    if (best_ && request_.beams.empty() && best_->w == WMethod::stacking && is_unbeatable(*best_) &&
+        best_->fixed_bytes() <= max_fixed_bytes_)
       return;
     try {
       ChosenMethod plan{method.plan(request_), method.w,
@@ -142,6 +142,7 @@ ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
                            const Workload& workload) {
   request.kernel_memory_bytes = kernel_budget(options, *request.backend);
+  request.max_fixed_bytes = workload.max_fixed_bytes;
   if (workload.planned) {
     const Candidates planned = plan_candidates(request, *workload.planned, workload);
     if (const auto& best = planned.best()) return *best;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "compute/registry.hpp"
 #include "engine/core/polarisation.hpp"
@@ -33,6 +34,8 @@ struct OperatorRequest {
   double epsilon = 0;
   KernelRequest kernel;
   double kernel_memory_bytes = 0;  ///< The most that tables of convolution functions may take.
+  /// A method that can do with less, at some cost in speed, keeps its fixed_bytes() within this.
+  double max_fixed_bytes = std::numeric_limits<double>::infinity();
 
   /// For each product. They have the same rows and channels, and each keeps a sample.
   std::vector<const SampleSet*> samples;
@@ -79,6 +82,7 @@ struct MethodPlan {
   double taps = 0;   ///< The mean additions to the grid for a sample; of stacking and projection.
   int w_planes = 0;  ///< Of the stack, or of the projection kernels.
   Stack stack = Stack::whole_planes;
+  double sample_cost = 0;  ///< Of stacking: the part of `cost` that grows with the samples.
   std::function<std::unique_ptr<MeasurementOperator>(const RunContext&)> make;
 
   /// What it takes however few the samples.

@@ -55,7 +55,7 @@ JobTimes time_job(const GridderEntry& gridder, Backend& backend, const TestField
   OperatorRequest request{&gridder, &backend, field.geometry(), 1e-4};
   request.extent = measure_extent(samples);
   // A job's cost is told from its extent alone, so this one's is too.
-  JobTimes times{field, cost_of_pass(request, choose_method(request))};
+  JobTimes times{field, cost_of_pass(choose_method(request))};
   request.samples = {&samples};
   const MethodPlan method = choose_method(request);
   const auto dirty = backend.make_image(request.geometry);
@@ -123,11 +123,9 @@ double time_start(const GridderEntry& gridder, const gpu::DeviceOptions& device,
 
 }  // namespace
 
-PassCost cost_of_pass(const OperatorRequest& request, const MethodPlan& method) {
-  const CostModel model = request.cost_model();
-  const double share = model.cost(without_samples(method.grid)) / model.cost(method.grid);
-  const double grids = std::clamp(share, 1e-6, 1 - 1e-6) * method.cost;
-  return {method.cost - grids, grids};
+PassCost cost_of_pass(const MethodPlan& method) {
+  const double samples = std::clamp(method.sample_cost / method.cost, 1e-6, 1 - 1e-6) * method.cost;
+  return {samples, method.cost - samples};
 }
 
 Speed measure_speed(const GridderEntry& gridder, const gpu::DeviceOptions& device,

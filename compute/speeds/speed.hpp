@@ -10,7 +10,7 @@ struct PassCost {
   double grids = 0;    ///< Transforms, and all else that it would cost without samples.
 };
 
-PassCost cost_of_pass(const OperatorRequest& request, const MethodPlan& method);
+PassCost cost_of_pass(const MethodPlan& method);
 
 /// What turns one gridder's costs into seconds on one device.
 struct Speed {

@@ -41,7 +41,8 @@ struct MethodReport {
   std::string description;
   double kernel_bytes = 0;
   int widest_kernel = 0;
-  bool whole_planes = true;  ///< False for w-stacking in towers or on a coarser image.
+  double padding = 0;    ///< Of the image that is gridded, which may be a coarser one.
+  std::string w_planes;  ///< In words.
 };
 
 /// What a run chose and found. A dry run fills in no more than the first group.

@@ -7,6 +7,21 @@
 namespace uvsplat {
 namespace {
 
+std::string describe_planes(const MethodPlan& method) {
+  const WPlanes& planes = method.grid.planes;
+  if (method.stack == Stack::towers) return fmt::format("up to {} in each tower", planes.count());
+  std::string text =
+      fmt::format("{}, of which a sample touches {}", planes.count(), planes.touched);
+  if (method.stack == Stack::enlarged) {
+    text += fmt::format(", summed on {} x {} pixels", method.grid.geometry.width,
+                        method.grid.geometry.height);
+  }
+  return text;
+}
+
+}  // namespace
+namespace {
+
 double min_gridding_epsilon(double epsilon) {
   return epsilon < min_single_epsilon ? 0 : min_single_epsilon;
 }
@@ -53,7 +68,11 @@ void report_plan(const SliceImager& slice, double epsilon, double error_so_far,
   report.plan.predicted_error += error_so_far;
   report.method = {gridder.has_kernel ? name_of(method.w) : "",
                    method.beam == BeamMethod::automatic ? "" : name_of(method.beam),
-                   method.description, method.kernel_bytes, method.widest_kernel, method.stack == Stack::whole_planes};
+                   method.description,
+                   method.kernel_bytes,
+                   method.widest_kernel,
+                   method.grid.padding(),
+                   describe_planes(method)};
   context.notice(
       fmt::format("Gridding ({}) on {}: {}", gridder.name, report.device, method.description));
   if (method.w == WMethod::none) {

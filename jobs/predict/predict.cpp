@@ -296,6 +296,7 @@ class PredictJob {
     const ImageGeometry& geometry = images_->geometry();
     OperatorRequest request{choice_.gridder, choice_.backend.get(), geometry, options_.epsilon};
     request.extent = extent;
+    if (options_.memory_bytes > 0) request.max_fixed_bytes = budget_.spare_bytes() / 4;
     // Without sets of samples, the plan counts no memory for them.
     const MethodPlan plan = choose_method(request);
     if (!options_.force) refuse_if_absurdly_slow(*choice_.gridder, plan.grid);

@@ -59,7 +59,8 @@ INSTANTIATE_TEST_SUITE_P(Gridders, BinCap, testing::ValuesIn(capped_subjects()),
 
 TEST_P(BinCap, MovesSamplesToTheCpuAndLosesNone) {
   for (const double max_w : {0.0, 1000.0}) {
-    prepare(geometry, core_and_field(max_w));
+    // With any cap the host sorts, and so sums in another order than a device's own sort does.
+    prepare(geometry, core_and_field(max_w), 1e-4, {.bin_cap = 2'000'000});
     const HostImage uncapped = adjoint();
     for (const int cap : {1, 40, 1'000'000}) {
       SCOPED_TRACE(testing::Message() << "cap " << cap << ", w " << max_w);

@@ -12,7 +12,8 @@ class Enlarged : public Conformance {};
 /// One gridder of each back end.
 std::vector<Subject> enlarging_subjects() {
   std::vector<Subject> all = subjects();
-  std::erase_if(all, [](const Subject& subject) { return !subject.gridder->name.starts_with("raster"); });
+  std::erase_if(
+      all, [](const Subject& subject) { return !subject.gridder->name.starts_with("raster"); });
   return all;
 }
 

@@ -37,10 +37,12 @@ TEST_P(InTowers, BatchedTransformsMatchTheDirectSum) {
     for (int k = -length; k < length; k += 1 + length / 23) {
       const int lane = (k + length) % lanes;
       const auto at = [&](const BulkVector<float>& all, int index) {
-        return std::complex<double>(all[2 * lanes * index + lane], all[(2 * index + 1) * lanes + lane]);
+        return std::complex<double>(all[2 * lanes * index + lane],
+                                    all[(2 * index + 1) * lanes + lane]);
       };
       std::complex<double> sum = 0;
-      for (int j = 0; j < length; ++j) sum += at(input, j) * std::polar(1.0, -2 * pi * j * k / length);
+      for (int j = 0; j < length; ++j)
+        sum += at(input, j) * std::polar(1.0, -2 * pi * j * k / length);
       EXPECT_LE(std::abs(at(elements, fft.place(k)) - sum), 6e-7 * std::sqrt(length)) << length;
     }
   }
@@ -56,7 +58,8 @@ TEST_P(InTowers, HoldOverManyTilesAndSlabs) {
     const int height = static_cast<int>(between(100, 420));
     const ImageGeometry geometry{width, height, between(0.01, 0.6) / std::max(width, height)};
     const double max_w = between(0.3, 20) / -lowest_n(geometry);
-    prepare(geometry, core_and_arms(geometry, max_w, seed), seed % 3 == 0 ? 1e-5 : between(1e-5, 1e-2));
+    prepare(geometry, core_and_arms(geometry, max_w, seed),
+            seed % 3 == 0 ? 1e-5 : between(1e-5, 1e-2));
     ASSERT_TRUE(cpu::make_tower_plan(geometry, plan.extent, plan.epsilon));
     expect_exact();
   }
@@ -133,7 +136,8 @@ TEST(TowerParts, ADenseCoreTakesOnePassAndASparseTileOneTower) {
   const ImageGeometry geometry{1024, 1024, 1e-4};
   const SampleSet samples{random_samples({20000, 16, 300, 300, 150}),
                           random_samples({2000, 1, 5000, 5000, 800})};
-  const cpu::TowerPlan plan = cpu::make_tower_plan(geometry, measure_extent(samples), 1e-4).value_or(cpu::TowerPlan{});
+  const cpu::TowerPlan plan =
+      cpu::make_tower_plan(geometry, measure_extent(samples), 1e-4).value_or(cpu::TowerPlan{});
   const cpu::TowerLayout layout = cpu::lay_out_towers(plan, samples, {});
   double core_passes = 0, core_samples = 0;
   int tallest = 0;

@@ -109,7 +109,8 @@ void Workbench::make_grid(const GridRequest& request, const RunContext& context)
     const ImagingOptions& options = full_->session().options();
     const bool in_use = options.gridder == "raster" && options.method.w == WMethod::stacking &&
                         !options.has_planes() && !options.has_effects();
-    // The method's own plan has the geometry of the image that is gridded for, which may be coarser.
+    // The method's own plan has the geometry of the image that is gridded for, which may be
+    // coarser.
     const ImagingPlan& plan = full_->session().slices().front()->method().grid;
     probe_.emplace(*raster_, options, *samples_, in_use ? &plan : nullptr, context);
   }

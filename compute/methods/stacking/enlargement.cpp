@@ -25,23 +25,27 @@ class SincWeights {
       for (int tap = 0; tap < taps_; ++tap, sine = -sine) {
         const double distance = place - first_[pixel] - tap;
         const double across = 2 * distance / taps_;
-        const double window = std::exp(enlargement.beta * (std::sqrt(std::max(1 - across * across, 0.0)) - 1));
-        weights_.push_back(static_cast<float>(std::abs(distance) < 1e-6 ? 1 : window * sine / (pi * distance)));
+        const double window =
+            std::exp(enlargement.beta * (std::sqrt(std::max(1 - across * across, 0.0)) - 1));
+        weights_.push_back(
+            static_cast<float>(std::abs(distance) < 1e-6 ? 1 : window * sine / (pi * distance)));
       }
     }
   }
 
   AxisResampling enlarging() const {
-    return tabulate(fine(), coarse_,
-                    [&](int pixel) { return IndexRange{first_[pixel], first_[pixel] + taps_}; },
-                    [&](int output, int input) { return weight(output, input); });
+    return tabulate(
+        fine(), coarse_,
+        [&](int pixel) { return IndexRange{first_[pixel], first_[pixel] + taps_}; },
+        [&](int output, int input) { return weight(output, input); });
   }
 
   /// The transpose.
   AxisResampling reducing() const {
     const auto takers = [&](int pixel) {
-      return IndexRange{static_cast<int>(std::ranges::upper_bound(first_, pixel - taps_) - first_.begin()),
-                        static_cast<int>(std::ranges::upper_bound(first_, pixel) - first_.begin())};
+      return IndexRange{
+          static_cast<int>(std::ranges::upper_bound(first_, pixel - taps_) - first_.begin()),
+          static_cast<int>(std::ranges::upper_bound(first_, pixel) - first_.begin())};
     };
     return tabulate(coarse_, fine(), takers,
                     [&](int output, int input) { return weight(input, output); });
@@ -52,7 +56,8 @@ class SincWeights {
 
   float weight(int fine_pixel, int coarse_pixel) const {
     const int tap = coarse_pixel - first_[fine_pixel];
-    return tap >= 0 && tap < taps_ ? weights_[static_cast<std::size_t>(fine_pixel) * taps_ + tap] : 0;
+    return tap >= 0 && tap < taps_ ? weights_[static_cast<std::size_t>(fine_pixel) * taps_ + tap]
+                                   : 0;
   }
 
   template <class Inputs, class Weight>
@@ -63,7 +68,8 @@ class SincWeights {
     for (int first = 0; first < outputs; first += group) {
       const int begin = inputs_of(first).begin;
       table.first_inputs.push_back(begin);
-      table.taps = std::max(table.taps, inputs_of(std::min(first + group, outputs) - 1).end - begin);
+      table.taps =
+          std::max(table.taps, inputs_of(std::min(first + group, outputs) - 1).end - begin);
     }
     table.weights.reserve(table.first_inputs.size() * table.taps * group);
     int first = 0;
@@ -96,7 +102,8 @@ class Enlarging final : public OperatorWrapper {
       const StageTimer timer(context, "transform");
       if (!reduce_x_) make_resamplers(&SincWeights::reducing, reduce_x_, reduce_y_);
       for (int i = 0; i < models.size(); ++i) {
-        Image& half_way = half_way_image(reduced_, enlargement_.coarse.height, enlargement_.fine.width);
+        Image& half_way =
+            half_way_image(reduced_, enlargement_.coarse.height, enlargement_.fine.width);
         reduce_y_(models[i], half_way);
         reduce_x_(half_way, *coarse[i]);
       }
@@ -156,7 +163,8 @@ class Enlarging final : public OperatorWrapper {
   void enlarge(const Image& coarse, Image& fine, const RunContext& context) {
     const StageTimer timer(context, "transform");
     if (!enlarge_x_) make_resamplers(&SincWeights::enlarging, enlarge_x_, enlarge_y_);
-    Image& half_way = half_way_image(enlarged_, enlargement_.fine.height, enlargement_.coarse.width);
+    Image& half_way =
+        half_way_image(enlarged_, enlargement_.fine.height, enlargement_.coarse.width);
     enlarge_y_(coarse, half_way);
     enlarge_x_(half_way, fine);
   }
@@ -192,18 +200,25 @@ std::vector<Enlargement> enlargements(const ImageGeometry& fine, const SampleExt
   // Cycles of the finest fringe in a coarse pixel.
   for (const double band : {0.15, 0.25, 0.33, 0.4}) {
     // Each axis errs by about exp(−β / 0.97).
-    const int taps = 2 * static_cast<int>(std::ceil(std::log(2 / max_error) / (2 * pi * (0.5 - band))));
+    const int taps =
+        2 * static_cast<int>(std::ceil(std::log(2 / max_error) / (2 * pi * (0.5 - band))));
     const double min_side = std::min(fine.width, fine.height);
     const double ratio = std::max(finest * fine.scale_rad / band, 2 * (taps + 4) / min_side);
     if (ratio > 0.9) continue;
-    const auto side = [&](int pixels) { return 2 * static_cast<int>(std::ceil(pixels * ratio / 2)) + taps + 2; };
-    choices.push_back({fine, {side(fine.width), side(fine.height), fine.scale_rad / ratio}, taps,
-                       0.97 * pi * taps * (0.5 - band), max_error});
+    const auto side = [&](int pixels) {
+      return 2 * static_cast<int>(std::ceil(pixels * ratio / 2)) + taps + 2;
+    };
+    choices.push_back({fine,
+                       {side(fine.width), side(fine.height), fine.scale_rad / ratio},
+                       taps,
+                       0.97 * pi * taps * (0.5 - band),
+                       max_error});
   }
   return choices;
 }
 
-std::unique_ptr<MeasurementOperator> make_enlarging(Backend& backend, const Enlargement& enlargement,
+std::unique_ptr<MeasurementOperator> make_enlarging(Backend& backend,
+                                                    const Enlargement& enlargement,
                                                     std::unique_ptr<MeasurementOperator> inner) {
   return std::make_unique<Enlarging>(backend, enlargement, std::move(inner));
 }

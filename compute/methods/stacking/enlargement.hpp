@@ -27,7 +27,8 @@ std::vector<Enlargement> enlargements(const ImageGeometry& fine, const SampleExt
                                       double max_error);
 
 /// An operator on fine images, from one on coarse images.
-std::unique_ptr<MeasurementOperator> make_enlarging(Backend& backend, const Enlargement& enlargement,
+std::unique_ptr<MeasurementOperator> make_enlarging(Backend& backend,
+                                                    const Enlargement& enlargement,
                                                     std::unique_ptr<MeasurementOperator> inner);
 
 }  // namespace uvsplat

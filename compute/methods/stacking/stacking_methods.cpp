@@ -82,16 +82,21 @@ MethodPlan stack(const OperatorRequest& request, ImagingPlan plan) {
           .widest_kernel = plan.kernel.support,
           .taps = request.gridder->has_kernel ? taps : 0,
           .w_planes = plan.planes.count(),
+          .sample_cost = model.cost(plan) - model.cost(without_samples(plan)),
           .make = std::bind_front(make_stack, request, plan, std::nullopt)};
 }
 
 MethodPlan stack_and_enlarge(const OperatorRequest& request, const Enlargement& enlargement) {
-  ImagingPlan plan = make_plan(enlargement.coarse, request.extent, request.epsilon, request.cost_model());
+  ImagingPlan plan =
+      make_plan(enlargement.coarse, request.extent, request.epsilon, request.cost_model());
   plan.predicted_error += enlargement.error;
   MethodPlan method = stack(request, plan);
   Backend& backend = *request.backend;
-  const double multiplication_ns = !backend.gpu_device() ? 0.2 : backend.is_software() ? 0.8 : 0.003;
-  method.description += fmt::format(", enlarged from {} x {} pixels", plan.geometry.width, plan.geometry.height);
+  const double multiplication_ns = !backend.gpu_device()   ? 0.2
+                                   : backend.is_software() ? 0.8
+                                                           : 0.003;
+  method.description +=
+      fmt::format(", enlarged from {} x {} pixels", plan.geometry.width, plan.geometry.height);
   method.cost += multiplication_ns * enlargement.multiplications() + 1e5;
   method.bytes += enlargement.bytes(static_cast<int>(request.samples.size()));
   method.stack = Stack::enlarged;
@@ -101,7 +106,8 @@ MethodPlan stack_and_enlarge(const OperatorRequest& request, const Enlargement& 
 
 MethodPlan stack_in_towers(const OperatorRequest& request, const cpu::TowerPlan& plan) {
   const auto products = static_cast<double>(request.samples.size());
-  const double stretches = request.samples.empty() ? 0 : cpu::estimate_stretches(plan, *request.samples.front());
+  const double stretches =
+      request.samples.empty() ? 0 : cpu::estimate_stretches(plan, *request.samples.front());
   const double prediction = sizeof(Complex) * request.stored_size().samples;
   const double resting = products * (prediction + sizeof(cpu::Stretch) * stretches);
   // Sorting takes a second list, and ends before any prediction.
@@ -116,6 +122,7 @@ MethodPlan stack_in_towers(const OperatorRequest& request, const cpu::TowerPlan&
           .widest_kernel = support,
           .w_planes = plan.grid.planes.count(),
           .stack = Stack::towers,
+          .sample_cost = plan.sample_cost,
           .make = [plan, samples = request.samples](const RunContext& context) {
             return take_turns(samples.size(), [&](std::size_t product) {
               return cpu::make_tower_operator(plan, *samples[product], context);
@@ -164,11 +171,15 @@ MethodPlan plan_stacking(const OperatorRequest& request) {
     return best;
   if (!gridder.uses_device()) {
     const auto towers = cpu::make_tower_plan(request.geometry, request.extent, request.epsilon);
-    return towers && towers->cost < best.cost ? stack_in_towers(request, *towers) : best;
+    // Each thread's towers may outweigh a small image's planes.
+    const bool fits =
+        towers && towers->bytes <= std::max(request.max_fixed_bytes, best.fixed_bytes());
+    return fits && towers->cost < best.cost ? stack_in_towers(request, *towers) : best;
   }
   // The planner leaves this much of the epsilon unspent.
   const double spare_error = 0.15 * request.epsilon;
-  for (const Enlargement& enlargement : enlargements(request.geometry, request.extent, spare_error)) {
+  for (const Enlargement& enlargement :
+       enlargements(request.geometry, request.extent, spare_error)) {
     MethodPlan method = stack_and_enlarge(request, enlargement);
     if (method.cost < 0.9 * best.cost) best = std::move(method);
   }

@@ -29,9 +29,9 @@ void strip_to_rows(HalfPlane& plane, int strip, float* work) {
   fft(work);
   const int height = plane.geometry.height, centre = plane.geometry.centre_y();
   for (int y = 0; y < height; ++y) {
-    store_element(scaled(load_element(work, fft.place(y - centre)),
-                         Set(float_tag, plane.correction_y[y])),
-                  elements, y);
+    store_element(
+        scaled(load_element(work, fft.place(y - centre)), Set(float_tag, plane.correction_y[y])),
+        elements, y);
   }
   clear_elements(elements, height, static_cast<std::size_t>(plane.bands) * band_rows);
 }
@@ -74,8 +74,9 @@ void band_to_image(HalfPlane& plane, int band, HostImage& image, float* work) {
     const float* const next = strip + 1 < plane.strips.end ? first + plane.pitch : first;
     for (std::size_t i = 0; i < band_rows * element_floats; i += 16) __builtin_prefetch(next + i);
     for (int half = 0; half < 2; ++half) {
-      transpose_elements([&](int row) { return first + (half * float_lanes + row) * element_floats; },
-                         [&](int u) { return &halves[half][u * element_floats]; });
+      transpose_elements(
+          [&](int row) { return first + (half * float_lanes + row) * element_floats; },
+          [&](int u) { return &halves[half][u * element_floats]; });
     }
     for (int i = 0; i < float_lanes; ++i) {
       const ComplexLanes a = load_element(halves[0].data(), i);
@@ -90,7 +91,8 @@ void band_to_image(HalfPlane& plane, int band, HostImage& image, float* work) {
   for (int x = 0; x < width; x += float_lanes) {
     const auto correction = LoadU(float_tag, &plane.correction_x[x]);
     const float* columns[float_lanes];
-    for (int i = 0; i < float_lanes; ++i) columns[i] = work + fft.place(x + i - centre) * element_floats;
+    for (int i = 0; i < float_lanes; ++i)
+      columns[i] = work + fft.place(x + i - centre) * element_floats;
     for (int half = 0; half < band_rows; half += float_lanes) {
       const int first_row = band * band_rows + half;
       transpose([&](int i) HWY_ATTR { return Load(float_tag, columns[i] + half); },
@@ -107,7 +109,9 @@ bool is_empty_band(const HostImage& image, int band) {
   const std::size_t end = std::min((band + 1) * band_pixels, image.pixels.size());
   for (std::size_t i = band * band_pixels; i < end; i += float_lanes) {
     const auto is_set = Ne(LoadU(float_tag, &image.pixels[i]), Zero(float_tag));
-    if (!AllFalse(float_tag, And(is_set, FirstN(float_tag, std::min<std::size_t>(end - i, float_lanes))))) return false;
+    if (!AllFalse(float_tag,
+                  And(is_set, FirstN(float_tag, std::min<std::size_t>(end - i, float_lanes)))))
+      return false;
   }
   return true;
 }
@@ -145,8 +149,9 @@ bool image_to_band(HalfPlane& plane, int band, const HostImage& image, float* wo
     }
     float* const first = band_element(plane, strip, band, 0);
     for (int half = 0; half < 2; ++half) {
-      transpose_elements([&](int u) { return &halves[half][u * element_floats]; },
-                         [&](int row) { return first + (half * float_lanes + row) * element_floats; });
+      transpose_elements(
+          [&](int u) { return &halves[half][u * element_floats]; },
+          [&](int row) { return first + (half * float_lanes + row) * element_floats; });
     }
   }
   return true;
@@ -234,7 +239,8 @@ void HalfPlane::from_image(const HostImage& image, const RunContext& context) {
     filled[band] = HWY_DYNAMIC_DISPATCH(image_to_band)(*this, band, image, work) ? 1 : 0;
   });
   for_each_transform(strips, along_v, context, [&](int strip, float* work) {
-    if (!span(strip).empty()) HWY_DYNAMIC_DISPATCH(rows_to_strip)(*this, strip, filled.data(), work);
+    if (!span(strip).empty())
+      HWY_DYNAMIC_DISPATCH(rows_to_strip)(*this, strip, filled.data(), work);
   });
 }
 

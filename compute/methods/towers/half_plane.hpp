@@ -19,7 +19,9 @@ struct HalfPlane {
 
   IndexRange span(int strip) const { return spans[strip - strips.begin]; }
   float* start(int strip) { return &floats[(strip - strips.begin) * pitch]; }
-  float* at(int strip, int v) { return start(strip) + std::ptrdiff_t{2} * lanes * (v - span(strip).begin); }
+  float* at(int strip, int v) {
+    return start(strip) + std::ptrdiff_t{2} * lanes * (v - span(strip).begin);
+  }
 
   /// Makes every cell zero.
   void clear();

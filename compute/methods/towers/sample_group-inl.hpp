@@ -48,7 +48,8 @@ struct SampleBatch {
     const SampleChunk& chunk = pass.inputs.samples[stretch.chunk];
     const auto channels = static_cast<std::uint32_t>(chunk.channels());
     const HalfPlaneRow row(pass.inputs.plan.grid, chunk.uvw_m[stretch.first / channels]);
-    const double* scales = &pass.inputs.inverse_wavelengths[stretch.chunk][stretch.first % channels];
+    const double* scales =
+        &pass.inputs.inverse_wavelengths[stretch.chunk][stretch.first % channels];
     const auto slope_u = Set(doubles, row.u * steps_a_cell);
     const auto slope_v = Set(doubles, row.v * steps_a_cell);
     const auto slope_w = Set(doubles, row.w * pass.per_w);
@@ -75,7 +76,8 @@ struct SampleBatch {
     for (int i = 0; i < floats; i += float_lanes) {
       auto value = LoadU(float_tag, reinterpret_cast<const float*>(source + first) + i);
       if (subtracted)
-        value = Sub(value, LoadU(float_tag, reinterpret_cast<const float*>(subtracted + first) + i));
+        value =
+            Sub(value, LoadU(float_tag, reinterpret_cast<const float*>(subtracted + first) + i));
       StoreU(Mul(value, conjugation), float_tag, target + i);
     }
   }
@@ -137,13 +139,15 @@ struct SampleGroup {
       parts[2 * slot + 1] = Mul(value.imag, weights[slot]);
     }
     deal<float_lanes>(parts);
-    for (int i = 0; i < tower_cell_floats; ++i) Store(parts[i], float_tag, all_slots() + i * float_lanes);
+    for (int i = 0; i < tower_cell_floats; ++i)
+      Store(parts[i], float_tag, all_slots() + i * float_lanes);
   }
 
   /// The reverse, which gives a dropped sample zero.
   HWY_INLINE void sum_slots(const TowerPass& pass, SampleBatch& batch, int at) {
     FloatVector weights[tower_slots], parts[tower_cell_floats];
-    for (int i = 0; i < tower_cell_floats; ++i) parts[i] = Load(float_tag, all_slots() + i * float_lanes);
+    for (int i = 0; i < tower_cell_floats; ++i)
+      parts[i] = Load(float_tag, all_slots() + i * float_lanes);
     deal<tower_cell_floats>(parts);
     slot_weights(pass, Load(float_tag, &batch.w[at]), weights);
     ComplexLanes sum = zero_lanes();

@@ -260,7 +260,8 @@ double estimate_stretches(const TowerPlan& plan, const SampleSet& samples) {
   const ImagingPlan& grid = plan.grid;
   // A typical row reaches a third as far as the longest.
   const double bins_from_origin =
-      ((grid.span_u() + grid.span_v()) / 2 / plan.tile_cells + grid.extent.max_w / plan.slab_w()) / 3;
+      ((grid.span_u() + grid.span_v()) / 2 / plan.tile_cells + grid.extent.max_w / plan.slab_w()) /
+      3;
   double stretches = 0;
   for (const SampleChunk& chunk : samples) {
     const auto [lowest, highest] = std::ranges::minmax(chunk.frequency_hz);

@@ -16,7 +16,8 @@ struct Stretch {
   std::uint32_t first;  ///< Its first sample's index in the chunk.
 };
 
-/// A row's place in the half plane for each unit of inverse wavelength: cells, and wavelengths of w.
+/// A row's place in the half plane for each unit of inverse wavelength: cells, and wavelengths of
+/// w.
 struct HalfPlaneRow {
   HalfPlaneRow(const ImagingPlan& grid, const Uvw& baseline_m)
       : sign(baseline_m.u > 0 ? -1 : 1),

@@ -21,7 +21,8 @@ class TowerOperator final : public MeasurementOperator {
         plane_(plan_.grid, layout_.towers) {
     const Polynomials kernel = fit_kernel(plan_.grid.kernel);
     inputs_.kernel_coefficients.assign(kernel.coefficients.begin(), kernel.coefficients.end());
-    for (const SampleChunk& chunk : samples) inputs_.inverse_wavelengths.push_back(padded_scales(chunk));
+    for (const SampleChunk& chunk : samples)
+      inputs_.inverse_wavelengths.push_back(padded_scales(chunk));
     for (const Tower& tower : layout_.towers) {
       axes_u_.try_emplace(tower.length_u, tower.length_u, plan_.field_u);
       axes_v_.try_emplace(tower.length_v, tower.length_v, plan_.field_v);
@@ -86,7 +87,8 @@ class TowerOperator final : public MeasurementOperator {
     inputs_.values = {values, inputs_.samples};
     plane_.clear();
     if (!std::exchange(cells_are_zero_, false)) {
-      parallel_for(work_.size(), [&](std::size_t i) { std::ranges::fill(work_[i].cells.floats, 0.0F); });
+      parallel_for(work_.size(),
+                   [&](std::size_t i) { std::ranges::fill(work_[i].cells.floats, 0.0F); });
     }
     in_waves(towers_a_thread, "gridding", context, [&](Towers wave) {
       finished_.resize(std::max(finished_.size(), wave.size()));
@@ -95,7 +97,8 @@ class TowerOperator final : public MeasurementOperator {
       });
       parallel_for(plane_.strips.size(), [&](std::size_t strip) {
         for (std::size_t i = 0; i < wave.size(); ++i)
-          add_strip(job(wave[i]), finished_[i], plane_.strips.begin + static_cast<int>(strip), plane_);
+          add_strip(job(wave[i]), finished_[i], plane_.strips.begin + static_cast<int>(strip),
+                    plane_);
       });
     });
     cells_are_zero_ = true;

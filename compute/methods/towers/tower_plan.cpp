@@ -26,7 +26,6 @@ constexpr double max_spread_cells = 1500;
 /// Beyond this, the half plane may be only a little larger than the image.
 constexpr double ample_bytes = 1e9;
 
-double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
 bool is_tower_length(int length) {
   return length % widest_vector == 0 && BatchFft::has_length(length);
 }
@@ -54,14 +53,15 @@ bool lay_out_tiles(TowerPlan& plan) {
   const double top_w = (extent.max_w + plan.max_range_w() / 2) / plan.least_n;
   const double spread = std::max(plan.field_u.spread(top_w), plan.field_v.spread(top_w));
   if (spread > max_spread_cells) return false;
-  plan.tile_cells = std::clamp(static_cast<int>(knob("TF",2.5) * spread) / widest_vector * widest_vector,
-                               int(knob("TM",min_tile_cells)), max_tile_cells);
+  plan.tile_cells = std::clamp(static_cast<int>(2.5 * spread) / widest_vector * widest_vector,
+                               min_tile_cells, max_tile_cells);
 
   const double half_u = grid.span_u() / 2;
   const int side = plan.tile_cells + grid.kernel.support;
   const CellBox tile{{0, static_cast<int>(std::min<double>(side, half_u + grid.kernel.support))},
                      {0, static_cast<int>(std::min<double>(side, grid.span_v()))}};
-  const double tiles = std::max(0.7 * half_u * grid.span_v() / plan.tile_cells / plan.tile_cells, 1.0);
+  const double tiles =
+      std::max(0.7 * half_u * grid.span_v() / plan.tile_cells / plan.tile_cells, 1.0);
   const double range = (extent.max_w - extent.min_w) * std::max(2 / std::sqrt(tiles), 0.5);
   const double storeys = std::max(range / plan.max_range_w(), 1.0);
   const double middle_w = extent.max_w / 2;
@@ -77,6 +77,7 @@ bool lay_out_tiles(TowerPlan& plan) {
       (half_u + 2 * spread) * std::max<double>(grid.span_v() + 2 * spread, grid.geometry.height);
   const double points = half_u * grid.grid_height + 0.5 * grid.geometry.height * grid.grid_width;
   plan.cost = towers_ns + 0.6 * count * sample_ns + 1.2 * points + 1.5 * half_plane + 1e5;
+  plan.sample_cost = count * sample_ns;
 
   const TowerShape largest = plan.shape(tile, extent.max_w - range, extent.max_w);
   const double small_plane = 1.0 * largest.length_u * largest.length_v;
@@ -102,10 +103,9 @@ std::optional<TowerPlan> plan_on(TowerPlan plan, std::pair<int, int> size) {
   for (int support = tower_supports.begin; support < tower_supports.end; ++support) {
     const TunedKernel tuned = tune_kernel(support, std::min(grid.padding(), max_padding));
     grid.kernel = tuned.kernel;
-    grid.predicted_error =
-        std::hypot(std::sqrt(2) * tuned.rms_error,
-                   std::hypot(planes_share * grid.epsilon, 2 * spread_error),
-                   tower_rounding_error * tuned.noise_gain * tuned.noise_gain);
+    grid.predicted_error = std::hypot(std::sqrt(2) * tuned.rms_error,
+                                      std::hypot(planes_share * grid.epsilon, 2 * spread_error),
+                                      tower_rounding_error * tuned.noise_gain * tuned.noise_gain);
     if (grid.predicted_error <= promised_share * grid.epsilon)
       return lay_out_tiles(plan) ? std::optional(plan) : std::nullopt;
   }
@@ -133,8 +133,7 @@ double TowerPlan::cost_of(const TowerShape& shape, double samples) const {
   const int support = grid.kernel.support;
   const int vectors = support * (support / 2 + 1);
   const double small_plane = 1.0 * shape.length_u * shape.length_v;
-  static const double k = knob("SN",0.55);
-  const double pass_ns = samples * (5 + k * vectors) + 1.0 * area(shape.cells) +
+  const double pass_ns = samples * (5 + 0.55 * vectors) + 1.0 * area(shape.cells) +
                          1.6 * shape.length_v * shape.cells.u.size();
   return shape.passes() * pass_ns + (0.45 * shape.set->planes + 2) * small_plane + 2e3;
 }
@@ -155,7 +154,6 @@ std::optional<TowerPlan> make_tower_plan(const ImageGeometry& geometry, const Sa
                                        std::array{1.25, 1.375, 1.5, 1.75, 2.0}, is_tower_length)) {
     std::optional<TowerPlan> plan = plan_on(base, size);
     if (!plan) continue;
-    if (getenv("PAD") && std::abs(plan->grid.padding()-knob("PAD",0))>0.07) continue;
     const double half_plane_bytes =
         4 * plan->grid.span_u() * std::max<double>(plan->grid.span_v(), geometry.height);
     if (!best || (plan->cost < best->cost && half_plane_bytes <= max_bytes)) best = std::move(plan);

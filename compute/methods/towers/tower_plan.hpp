@@ -18,8 +18,8 @@ inline constexpr int towers_a_thread = 8;
 /// The samples of one tile of the uv plane that have about the same w. They are gridded onto a few
 /// small planes of their own, which small transforms bring to w = 0.
 struct TowerShape {
-  CellBox cells;  ///< Those that the samples' kernels touch.
-  CellBox reach;  ///< Those that they touch at w = 0.
+  CellBox cells;     ///< Those that the samples' kernels touch.
+  CellBox reach;     ///< Those that they touch at w = 0.
   int length_u = 0;  ///< Of the transforms.
   int length_v = 0;
   double w = 0;  ///< At its centre.
@@ -38,6 +38,7 @@ struct TowerPlan {
   double half_n_range = 0;  ///< Of n over the image.
   double least_n = 1;       ///< In the padded field.
   double cost = 0;          ///< Of one adjoint, as in cost_model().
+  double sample_cost = 0;   ///< The part of that which grows with the samples.
   double bytes = 0;         ///< Of the half plane and the threads' towers.
 
   /// The range of w that one pass over the samples spans.

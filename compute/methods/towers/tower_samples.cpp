@@ -78,7 +78,8 @@ struct Squares {
       const int count = std::min(batch.size - at, float_lanes);
       for (int i = 0; i < count; ++i) {
         const std::size_t first_cell = group.first_cell[i];
-        if (HWY_UNLIKELY(++hits[first_cell] > max_hits)) spill_footprint(cells, first_cell, Support);
+        if (HWY_UNLIKELY(++hits[first_cell] > max_hits))
+          spill_footprint(cells, first_cell, Support);
         float* line = floats + (first_cell & -cells_a_vector) * tower_cell_floats;
         FloatVector row[steps];
 #pragma GCC unroll 18

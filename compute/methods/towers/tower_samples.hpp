@@ -31,7 +31,7 @@ struct TowerInputs {
   const TowerPlan& plan;
   const SampleSet& samples;
   std::vector<BulkVector<double>> inverse_wavelengths;  ///< Of each chunk.
-  std::vector<float> kernel_coefficients;  ///< As in Polynomials.
+  std::vector<float> kernel_coefficients;               ///< As in Polynomials.
   /// Weights are multiplied by it twice, since a float may not hold its square.
   float root_weight_scale = 0;
   HostValues<float> values;

@@ -27,7 +27,8 @@ class TowerSteps {
         along_u_(job.u.fft),
         along_v_(job.v.fft),
         width_(tower_.length_u),
-        columns_((tower_.cells.u.size() + cells_an_element - 1) / cells_an_element * cells_an_element),
+        columns_((tower_.cells.u.size() + cells_an_element - 1) / cells_an_element *
+                 cells_an_element),
         rows_(tower_.cells.v.size()),
         blocks_(tower_.length_v / float_lanes),
         strips_(strips_of(tower_.reach.u, float_lanes)) {
@@ -70,7 +71,8 @@ class TowerSteps {
 
  private:
   static void grow(BulkVector<float>& floats, std::size_t elements) {
-    if (floats.size() < elements * element_floats) floats = BulkVector<float>(elements * element_floats);
+    if (floats.size() < elements * element_floats)
+      floats = BulkVector<float>(elements * element_floats);
   }
 
   // Odd distances keep the lists out of each other's way in the cache.
@@ -85,7 +87,8 @@ class TowerSteps {
       float* cell = work_.cells.at(u, 0);
       for (std::size_t v = 0; v < rows_; ++v, cell += pitch) {
         // The walk is across rows, which the processor does not fetch ahead by itself.
-        for (std::size_t i = 0; i < element_floats; i += 16) __builtin_prefetch(cell + element_floats + i, 1, 2);
+        for (std::size_t i = 0; i < element_floats; i += 16)
+          __builtin_prefetch(cell + element_floats + i, 1, 2);
         const ComplexLanes pairs = load_element(cell, 0);
         store_element(zero_lanes(), cell, 0);
         store_element({ConcatEven(float_tag, pairs.imag, pairs.real),
@@ -96,8 +99,9 @@ class TowerSteps {
       along_v_(line_);
       for (std::size_t block = 0; block < blocks_; ++block) {
         const int y = static_cast<int>(block) * float_lanes;
-        transpose_elements([&](int i) { return line_ + along_v_.place(y + i) * element_floats; },
-                           [&](int i) { return between(block, i % tower_slots, u + i / tower_slots); });
+        transpose_elements(
+            [&](int i) { return line_ + along_v_.place(y + i) * element_floats; },
+            [&](int i) { return between(block, i % tower_slots, u + i / tower_slots); });
       }
     }
   }
@@ -106,8 +110,9 @@ class TowerSteps {
     const std::size_t pitch = work_.cells.pitch * tower_cell_floats;
     for (std::size_t u = 0; u < columns_; u += cells_an_element) {
       for (std::size_t block = 0; block < blocks_; ++block) {
-        transpose_elements([&](int i) { return between(block, i % tower_slots, u + i / tower_slots); },
-                           [&](int i) { return line_ + (block * float_lanes + i) * element_floats; });
+        transpose_elements(
+            [&](int i) { return between(block, i % tower_slots, u + i / tower_slots); },
+            [&](int i) { return line_ + (block * float_lanes + i) * element_floats; });
       }
       along_v_(line_);
       float* cell = work_.cells.at(u, 0);
@@ -172,16 +177,18 @@ class TowerSteps {
       const int plane = pass * tower_slots + slot;
       if (plane >= tower_.set->planes) break;
       for (int odd = 0; odd < 2; ++odd) {
-        std::memcpy(lines[odd], between(block, slot + odd), columns_ * element_floats * sizeof(float));
+        std::memcpy(lines[odd], between(block, slot + odd),
+                    columns_ * element_floats * sizeof(float));
         clear_elements(lines[odd], columns_, width_);
         if (plane + odd < tower_.set->planes) along_u_(lines[odd]);
       }
-      for_each_screened(tower_.set->offsets[plane / 2], [&](int x, const ComplexLanes& screen) HWY_ATTR {
-        const int place = along_u_.place(x);
-        const ComplexLanes sum =
-            add_scaled(load_element(sums, x), screen.real, load_element(lines[0], place));
-        store_element(plus_i(sum, scaled(load_element(lines[1], place), screen.imag)), sums, x);
-      });
+      for_each_screened(
+          tower_.set->offsets[plane / 2], [&](int x, const ComplexLanes& screen) HWY_ATTR {
+            const int place = along_u_.place(x);
+            const ComplexLanes sum =
+                add_scaled(load_element(sums, x), screen.real, load_element(lines[0], place));
+            store_element(plus_i(sum, scaled(load_element(lines[1], place), screen.imag)), sums, x);
+          });
     }
   }
 
@@ -192,11 +199,12 @@ class TowerSteps {
     for (int slot = 0; slot < tower_slots; slot += 2) {
       const int plane = pass * tower_slots + slot;
       if (plane < tower_.set->planes) {
-        for_each_screened(tower_.set->offsets[plane / 2], [&](int x, const ComplexLanes& screen) HWY_ATTR {
-          const ComplexLanes value = load_element(values, x);
-          store_element(scaled(value, screen.real), lines[0], x);
-          store_element(scaled({Neg(value.imag), value.real}, screen.imag), lines[1], x);
-        });
+        for_each_screened(
+            tower_.set->offsets[plane / 2], [&](int x, const ComplexLanes& screen) HWY_ATTR {
+              const ComplexLanes value = load_element(values, x);
+              store_element(scaled(value, screen.real), lines[0], x);
+              store_element(scaled({Neg(value.imag), value.real}, screen.imag), lines[1], x);
+            });
       }
       for (int odd = 0; odd < 2; ++odd) {
         float* const target = between(block, slot + odd);
@@ -223,8 +231,9 @@ class TowerSteps {
       const float* sources[float_lanes];
       for (int i = 0; i < float_lanes; ++i) {
         const int u = strip * float_lanes + i;
-        sources[i] =
-            is_reached(u) ? line_ + along_u_.place(tower_.cells.u.begin - u) * element_floats : zeros;
+        sources[i] = is_reached(u)
+                         ? line_ + along_u_.place(tower_.cells.u.begin - u) * element_floats
+                         : zeros;
       }
       float* const first =
           strips + ((strip - strips_.begin) * blocks_ + block) * float_lanes * element_floats;
@@ -266,7 +275,8 @@ class TowerSteps {
     std::memcpy(line_, image(block), width_ * element_floats * sizeof(float));
     along_u_(line_);
     screen_centre(
-        block, [&](int x) HWY_ATTR { return load_element(line_, along_u_.place(x)); }, image(block));
+        block, [&](int x) HWY_ATTR { return load_element(line_, along_u_.place(x)); },
+        image(block));
   }
 
   const TowerJob& job_;
@@ -309,7 +319,8 @@ HWY_EXPORT(grid_steps);
 HWY_EXPORT(degrid_steps);
 HWY_EXPORT(add_elements);
 
-TowerAxis::TowerAxis(int length, const PeriodicField& field) : fft(length), squared_cosines(length) {
+TowerAxis::TowerAxis(int length, const PeriodicField& field)
+    : fft(length), squared_cosines(length) {
   for (int k = 0; k < length; ++k)
     squared_cosines[k] = field.squared_cosine(1.0 * std::min(k, length - k) / length);
 }

@@ -12,27 +12,26 @@ namespace {
 
 constexpr int max_parts = 16;
 constexpr int shortest_part = 64;
-/// VkFFT is at its best on three passes of radix 8.
-constexpr int best_part = 512;
 constexpr int min_slab_rows = 16;
 /// Every device launches this many workgroups along an axis.
 constexpr int max_slab_rows = 65535;
 constexpr std::size_t max_kept_plans = 4;
 
-/// In rows. The last slab of a pass is transformed whole, and each costs a few commands.
-std::size_t work_of(const PassRows& passes, int slab_rows) {
-  constexpr int rows_per_slab_overhead = 8;
+/// In rows. The last slab of a pass is transformed whole, and each costs a few commands, in whose
+/// time a GPU transforms many rows.
+std::size_t work_of(const gpu::Device& device, const PassRows& passes, int slab_rows) {
+  const int rows_per_slab_overhead = device.info().software ? 8 : 128;
   return (gpu::groups_for(passes[0], slab_rows) + gpu::groups_for(passes[1], slab_rows)) *
          (slab_rows + rows_per_slab_overhead);
 }
 
 int best_slab_rows(const gpu::Device& device, int length, const PassRows& passes) {
   // A software driver is fastest within the processor's cache, and a GPU with much work at once.
-  const std::size_t aim = device.info().software ? 8 << 20 : 32 << 20;
+  const std::size_t aim = device.info().software ? 8 << 20 : 48 << 20;
   const int fitting = std::max(static_cast<int>(aim / sizeof(Complex) / length), min_slab_rows);
   int best = min_slab_rows;
   for (int rows = best; rows <= fitting; rows += 2) {
-    if (work_of(passes, rows) < work_of(passes, best)) best = rows;
+    if (work_of(device, passes, rows) < work_of(device, passes, best)) best = rows;
   }
   return best;
 }
@@ -67,11 +66,12 @@ std::shared_ptr<RowTransform> RowTransform::shared(gpu::Device& device, LengthSp
   using Plans = std::vector<std::shared_ptr<RowTransform>>;
   if (!device.transform_plans()) device.transform_plans() = std::make_shared<Plans>();
   Plans& kept = *static_cast<Plans*>(device.transform_plans().get());
-  const std::size_t min_work = work_of(passes, best_slab_rows(device, split.length(), passes));
+  const std::size_t min_work =
+      work_of(device, passes, best_slab_rows(device, split.length(), passes));
   for (const auto& transform : kept) {
     if (transform->split().parts == split.parts &&
         transform->split().part_length == split.part_length &&
-        4 * work_of(passes, transform->rows()) <= 5 * min_work) {
+        4 * work_of(device, passes, transform->rows()) <= 5 * min_work) {
       return transform;
     }
   }

@@ -15,6 +15,9 @@ namespace uvsplat {
 /// A transform's length as a few parts of a length that VkFFT does in one pass. On lavapipe that
 /// is twice as fast as giving it the whole length, and it prunes the empty inputs for free.
 struct LengthSplit {
+  /// VkFFT is at its best on three passes of radix 8.
+  static constexpr int best_part = 512;
+
   int parts = 1;
   int part_length = 0;
 

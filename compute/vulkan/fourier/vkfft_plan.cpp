@@ -12,8 +12,8 @@
 #include "engine/core/units.hpp"
 #include "engine/formats/cache_file.hpp"
 #include "engine/gpu/commands.hpp"
-#include "engine/gpu/device_error.hpp"
 #include "engine/gpu/counters.hpp"
+#include "engine/gpu/device_error.hpp"
 #include "engine/gpu/pipeline_store.hpp"
 
 namespace {

@@ -21,17 +21,19 @@ class VulkanResampler {
   void resample(const VulkanImage& source, VulkanImage& target) const {
     const int source_rows = bound_rows(source);
     // Enough pixels to keep a GPU busy, and few enough that its watchdog does not bite.
-    const int target_rows =
-        std::min(bound_rows(target), (1 << 24) / target.pitch()) / quad * quad;
+    const int target_rows = std::min(bound_rows(target), (1 << 24) / target.pitch()) / quad * quad;
     for (int row = 0; row < target.geometry().height; row += target_rows) {
       const IndexRange rows{row, std::min(row + target_rows, target.geometry().height)};
-      for (auto first = first_inputs_.begin(), end = first; first != first_inputs_.end(); first = end) {
+      for (auto first = first_inputs_.begin(), end = first; first != first_inputs_.end();
+           first = end) {
         end = std::upper_bound(first + 1, first_inputs_.end(), *first + source_rows - taps_);
-        const glsl::ResampleParameters parameters{
-            taps_,      static_cast<int>(first - first_inputs_.begin()),
-            *first,     source.pitch() / quad,
-            row / quad, rows.size(),
-            target.pitch() / quad};
+        const glsl::ResampleParameters parameters{taps_,
+                                                  static_cast<int>(first - first_inputs_.begin()),
+                                                  *first,
+                                                  source.pitch() / quad,
+                                                  row / quad,
+                                                  rows.size(),
+                                                  target.pitch() / quad};
         device_.commands().dispatch(
             {embedded::fourier_resample_comp},
             {source.rows({*first, *(end - 1) + taps_}), device_first_inputs_.whole(),
@@ -47,7 +49,9 @@ class VulkanResampler {
  private:
   static constexpr int quad = AxisResampling::group;
 
-  static int bound_rows(const VulkanImage& image) { return std::max(image.bands().front().size(), quad); }
+  static int bound_rows(const VulkanImage& image) {
+    return std::max(image.bands().front().size(), quad);
+  }
 
   gpu::Device& device_;
   int taps_;

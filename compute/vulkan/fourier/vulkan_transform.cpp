@@ -152,11 +152,13 @@ bool is_vulkan_transform_length(int length) {
 }
 
 double vulkan_transform_cost(const gpu::DeviceInfo& device, const ImagingPlan& plan) {
-  const double points =
-      plan.span_u() * plan.grid_height + 1.0 * plan.geometry.height * plan.grid_width;
-  const double point_ns = device.software ? 16 : 0.15;
+  const auto row_ns = [&](int length) {
+    if (!device.software) return 0.15 * length;
+    return (length % LengthSplit::best_part == 0 ? 16.0 : 28.0) * length;
+  };
   // Each slab costs a few commands, however small it is.
-  return plan.planes.count() * (point_ns * points + 1e5);
+  return plan.planes.count() * (plan.span_u() * row_ns(plan.grid_height) +
+                                plan.geometry.height * row_ns(plan.grid_width) + 1e5);
 }
 
 double vulkan_transform_bytes(const ImagingPlan& plan) {

@@ -77,7 +77,8 @@ void SliceImager::plan_parts() {
                                              .epsilon = imaging_.epsilon,
                                              .kernel = imaging_.kernel,
                                              .extent = extent_});
-    std::tie(method_.grid, method_.description) = std::tie(others.grid, others.description);
+    std::tie(method_.grid, method_.description, method_.stack) =
+        std::tie(others.grid, others.description, others.stack);
   }
   plan_ = method_.grid;
   // A method may grid some other image first.

@@ -48,8 +48,12 @@ TEST_P(Deconvolvers, MatchAPlainLoopAtAnySize) {
 }
 
 TEST_P(Deconvolvers, MatchAPlainLoopWhereThePsfNeedsSeveralTiles) {
-  expect_reference_result(random_problem({4201, 67, scale_rad}, 4, 7),
-                          {.gain = 0.5, .max_components = 10});
+  // Two tiles meet in the main lobe. The sidelobes end within Clark's patch, which makes it exact.
+  CleanProblem problem = random_problem({8195, 33, scale_rad}, 4, 7);
+  problem.psf = image_of(problem.psf.geometry, [&](int x, int y) {
+    return std::abs(x - 4097) < 1000 ? problem.psf.at(x, y) : 0;
+  });
+  expect_reference_result(problem, {.gain = 0.5, .max_components = 10});
 }
 
 TEST_P(Deconvolvers, CleanDeepToTheThresholdAndRepeatExactly) {
