@@ -12,6 +12,10 @@ namespace uvsplat {
 
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
+/// A virtual machine hands idle huge pages back to its host, and then takes six times as long to
+/// fault them in as small ones. So only arrays of a grid's size ask for them.
+inline constexpr std::size_t min_bytes_on_huge_pages = std::size_t{32} << 20;
+
 /// Vector code may read this many bytes past the end of an array, and ignore them.
 inline constexpr std::size_t readable_past_end = 64;
 
@@ -30,7 +34,7 @@ struct BulkAllocator {
     const bool large = bytes >= huge_page_bytes;
     void* memory = nullptr;
     if (posix_memalign(&memory, large ? huge_page_bytes : 64, bytes) != 0) throw std::bad_alloc();
-    if (large) madvise(memory, bytes, MADV_HUGEPAGE);
+    if (bytes >= min_bytes_on_huge_pages) madvise(memory, bytes, MADV_HUGEPAGE);
     return static_cast<T*>(memory);
   }
   void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }

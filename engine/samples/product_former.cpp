@@ -1,33 +1,9 @@
 #include "engine/samples/product_former.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 
 namespace uvsplat {
-namespace {
-
-// A byte of small pages costs fifteen times as much to touch and free as one of huge pages.
-
-/// Rounds up to whole huge pages where that wastes little.
-template <class T>
-void reserve_huge_pages(BulkVector<T>& values, std::size_t count) {
-  constexpr std::size_t page = huge_page_bytes / sizeof(T);
-  const std::size_t rounded = (count + page - 1) / page * page;
-  values.reserve(rounded - count <= count / 32 ? rounded : count);
-}
-
-/// With few channels, the rows' labels outweigh the samples.
-template <class T>
-void reserve_huge_pages(std::vector<T>& labels, std::size_t count) {
-  labels.reserve(count);
-  void* start = labels.data();
-  std::size_t bytes = count * sizeof(T);
-  if (std::align(huge_page_bytes, huge_page_bytes, start, bytes) != nullptr)
-    madvise(start, bytes - bytes % huge_page_bytes, MADV_HUGEPAGE);
-}
-
-}  // namespace
 
 ProductFormer::ProductFormer(std::vector<ProductHands> products, ChunkExtras extras,
                              ChunkLimits limits, FormedChunks& output)
@@ -92,10 +68,10 @@ void ProductFormer::start_chunks(const VisBlock& block) {
   for (SampleChunk& chunk : chunks_) {
     std::tie(chunk.input, chunk.pointing) = std::tie(block.input, block.pointing);
     for (const Channel& channel : channels_) chunk.frequency_hz.push_back(channel.frequency_hz());
-    reserve_huge_pages(chunk.value, rows * channels_.size());
-    reserve_huge_pages(chunk.weight, rows * channels_.size());
-    reserve_huge_pages(chunk.uvw_m, rows);
-    reserve_huge_pages(chunk.time_s, rows);
+    chunk.value.reserve(rows * channels_.size());
+    chunk.weight.reserve(rows * channels_.size());
+    chunk.uvw_m.reserve(rows);
+    chunk.time_s.reserve(rows);
     chunk.antenna1.reserve(rows);
     chunk.antenna2.reserve(rows);
     if (extras_.remainders) chunk.remainder.reserve(rows * channels_.size());

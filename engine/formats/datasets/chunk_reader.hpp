@@ -12,7 +12,7 @@ namespace uvsplat {
 /// the batch was read, and no block is made.
 class ChunkReader {
  public:
-  /// The first three are as for a BlockReader. By default a chunk's weights fill one huge page.
+  /// The first three are as for a BlockReader.
   ChunkReader(Input& input, const ReadPlan& plan, BlockStage stage = {},
               std::size_t chunk_samples = std::size_t{1} << 19);
 
