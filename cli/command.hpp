@@ -25,6 +25,8 @@ struct Command {
 
 Command image_command();
 Command predict_command();
+Command calibrate_command();
+Command fit_command();
 Command view_command();
 Command compare_command();
 Command search_command();
@@ -36,9 +38,10 @@ Command correlate_command();
 Command mri_command();
 
 inline std::vector<Command> all_commands() {
-  return {image_command(), predict_command(),   view_command(),    compare_command(),
-          info_command(),  simulate_command(),  devices_command(), wsclean_command(),
-          mri_command(),   correlate_command(), search_command()};
+  return {image_command(),   predict_command(), calibrate_command(), fit_command(),
+          view_command(),    compare_command(), info_command(),      simulate_command(),
+          devices_command(), wsclean_command(), mri_command(),       correlate_command(),
+          search_command()};
 }
 
 }  // namespace uvsplat::cli

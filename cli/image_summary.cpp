@@ -13,12 +13,12 @@ std::string image_line(const ImageGeometry& geometry) {
                                            format_angle(geometry.scale_rad)));
 }
 
-std::string file_lines(std::string_view label, const ImagingReport& report) {
+std::string file_lines(std::string_view label, const std::vector<std::filesystem::path>& outputs) {
   constexpr std::size_t max_listed = 12;
-  const std::size_t count = report.outputs.size();
+  const std::size_t count = outputs.size();
   std::string text;
   for (std::size_t i = 0; i < std::min(count, max_listed); ++i)
-    text += summary_line(i == 0 ? label : "", report.outputs[i].string());
+    text += summary_line(i == 0 ? label : "", outputs[i].string());
   if (count > max_listed) text += summary_line("", fmt::format("and {} more", count - max_listed));
   return text;
 }
@@ -60,7 +60,7 @@ std::string plan_summary(const ImagingOptions& options, const ImagingReport& rep
          summary_line("Error", fmt::format("{:.1e} predicted, for epsilon {:.1e}",
                                            plan.predicted_error, plan.epsilon)) +
          summary_line("Memory", "about " + format_bytes(report.memory_bytes)) +
-         file_lines("Would write", report);
+         file_lines("Would write", report.outputs);
 }
 
 std::string closing_summary(const ImagingReport& report, const Console& console) {
@@ -77,7 +77,9 @@ std::string closing_summary(const ImagingReport& report, const Console& console)
     text += summary_line("Model", fmt::format("{} in {}, {}", format_flux(plane.model_flux_jy),
                                               counted(clean->components, "component"),
                                               counted(clean->major_cycles, "major cycle")));
-    text += summary_line("Stopped", describe(clean->stop));
+    text += summary_line("Stopped", describe(clean->stop, clean->divergences));
+    if (report.limit)
+      text += summary_line("Limited by", report.limit->describe(report.calibration.has_value()));
   } else {
     text += summary_line("Dirty rms", format_flux(image.rms) + "/beam");
   }
@@ -91,7 +93,25 @@ std::string closing_summary(const ImagingReport& report, const Console& console)
                          fmt::format("relative error {:.2e} at {} pixels, for a bound of {:.1e}",
                                      check->error, check->pixels, report.plan.promised_error()));
   }
-  return text + time_lines(console) + file_lines("Wrote", report);
+  if (report.calibration) text += calibration_lines(*report.calibration);
+  return text + closing_lines(report.outputs, console);
+}
+
+std::string calibration_lines(const CalibrationReport& report) {
+  const std::vector<Solve> kept = report.kept_rounds();
+  if (kept.empty()) return summary_line("Gains", "none: the data are left alone");
+  constexpr std::size_t max_listed = 8;
+  std::vector<Solve> kinds;
+  for (const Solve& solve : kept) {
+    if (kept.size() <= max_listed || std::ranges::count(kinds, solve) == 0) kinds.push_back(solve);
+  }
+  return summary_line("Gains", "{}, in {}, with {} as reference", format_schedule(kinds),
+                      counted(kept.size(), "round"), printable(report.reference_antenna));
+}
+
+std::string closing_lines(const std::vector<std::filesystem::path>& outputs,
+                          const Console& console) {
+  return time_lines(console) + file_lines("Wrote", outputs);
 }
 
 }  // namespace uvsplat::cli

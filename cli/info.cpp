@@ -67,7 +67,7 @@ std::string describe(const DatasetSummary& set) {
 std::string describe_samples(const DataOptions& options, const RunContext& context) {
   const auto source = open_source(options.inputs, options.selection, context);
   const LoadedData data = load_data(*source, options, context);
-  const ImageGeometry geometry = choose_geometry({}, data, {});
+  const ImageGeometry geometry = choose_geometry({}, data, {}, source.get());
   const std::string& field = options.selection.field;
   const Product product = options.selection.products.front();
   std::string choices = field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field));

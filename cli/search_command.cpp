@@ -17,7 +17,8 @@ struct FileSearch {
 void search_file(FileSearch& request, const Invocation& invocation, Console& console) {
   auto& [search, data] = request;
   search.settle(invocation);
-  const ImagingOptions read = ImagingFlags().options(invocation);
+  ImagingOptions read = ImagingFlags().options(invocation);
+  read.data.selection = data.selection;
   for (const std::filesystem::path& output : {search.report, search.screenshot}) {
     if (!output.empty()) check_output(output, read);
   }

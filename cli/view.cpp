@@ -50,6 +50,9 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
   viewer::ViewerOptions options = request.viewer;
   options.imaging = request.imaging.options(invocation);
   options.report = request.imaging.report;
+  require(options.imaging.calibration == CalibrationOptions(),
+          "the viewer does not solve for gains; run 'uvsplat image' with --selfcal, and then view "
+          "with --gains NAME-gains.h5");
   if (options.imaging.dry_run) {
     ImagingOptions planned = live::Settings{.options = options.imaging}.as_imaged();
     planned.gridder = live::gridder_for(planned);

@@ -8,6 +8,14 @@ if(UVSPLAT_SANITIZER STREQUAL "thread")
   # oneTBB's inline half would look like races, since the other half is not instrumented.
   uvsplat_compile_with("-fno-sanitize=thread;-DUVSPLAT_THREAD_SANITIZER" core/parallel.cpp)
 endif()
+# HDF5 is loaded when it is needed, by the name that a link would have recorded.
+pkg_check_modules(HDF5 REQUIRED hdf5)
+list(FILTER HDF5_LINK_LIBRARIES INCLUDE REGEX "hdf5")
+execute_process(COMMAND "${CMAKE_OBJDUMP}" -p ${HDF5_LINK_LIBRARIES} OUTPUT_VARIABLE hdf5_headers)
+if(NOT hdf5_headers MATCHES "SONAME +([^\n]+)")
+  message(FATAL_ERROR "HDF5 must be a shared library (Debian: libhdf5-dev)")
+endif()
+uvsplat_compile_with("${HDF5_CFLAGS};-DUVSPLAT_HDF5_LIBRARY=\"${CMAKE_MATCH_1}\"" formats/gains/hdf5.cpp)
 if(NOT UVSPLAT_MEASUREMENT_SETS)
   set(without_casacore formats/ms)
 endif()
@@ -19,7 +27,7 @@ uvsplat_library(engine
   NOT_BUILT ${without_casacore}
   PUBLIC fmt::fmt Threads::Threads Vulkan::Vulkan
   PRIVATE Eigen3::Eigen PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::STB PkgConfig::WCSLIB PNG::PNG
-          TBB::tbb ZLIB::ZLIB)
+          TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 uvsplat_shaders(uvsplat_engine raster sorting)
 uvsplat_embed(uvsplat_engine dejavu_sans "${UVSPLAT_FONT}")
 foreach(asset arrays/core64 arrays/low96 arrays/vlbi12 arrays/y27-a arrays/y27-d
@@ -45,7 +53,7 @@ endif()
 if(UVSPLAT_OPENGL)
   include(GlShaders)
   pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
-  target_link_libraries(uvsplat_engine PUBLIC PkgConfig::EPOXY PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(uvsplat_engine PUBLIC PkgConfig::EPOXY)
   target_compile_definitions(uvsplat_engine PRIVATE EGL_NO_X11)
   uvsplat_gl_shaders(uvsplat_engine raster
     degrid.comp resolve.comp select.comp splat.vert splat1.frag splat2.frag splat3.frag splat4.frag)

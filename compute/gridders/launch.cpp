@@ -25,7 +25,8 @@ std::vector<Launch> list_shares(const raster::SortedPage& page, const glsl::Walk
       do {
         launch.workgroups += end->shares;
         stretches += end->stretches;
-      } while (++end != group.pieces.end() && launch.workgroups + end->shares <= max_shares);
+        ++end;
+      } while (end != group.pieces.end() && launch.workgroups + end->shares <= max_shares);
       launch.samples = {first->first - batch_first, end[-1].end - batch_first};
       launch.listed = lists.reserve(launch.workgroups + 1 + 3 * stretches);
       const auto list_at = static_cast<std::uint32_t>(launch.listed.first);

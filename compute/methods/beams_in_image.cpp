@@ -73,13 +73,17 @@ std::vector<SampleGroup> group_by_pattern(const SampleSet& samples, const BeamPa
   return groups;
 }
 
-std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams) {
+std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams,
+                                       double reference_hz, int power) {
   std::vector<double> weights(beams.count());
   for (const SampleChunk& chunk : samples) {
     const PatternMap map = beams.map(chunk);
     const float* weight = chunk.weight.data();
+    std::vector<double> factors = chunk.frequency_hz;
+    for (double& factor : factors) factor = std::pow(factor / reference_hz - 1, power);
     for (const int of_row : map.of_row) {
-      for (const int of_channel : map.of_channel) weights[of_row + of_channel] += *weight++;
+      for (std::size_t i = 0; i < factors.size(); ++i)
+        weights[of_row + map.of_channel[i]] += *weight++ * factors[i];
     }
   }
   return weights;

@@ -10,8 +10,9 @@ std::unique_ptr<MeasurementOperator> make_beams_in_image(Backend& backend, const
                                                          std::shared_ptr<const BeamPatterns> beams,
                                                          OperatorFactory factory);
 
-/// The sum of the weights of each pattern's samples.
-std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams);
+/// The sum of the weights of each pattern's samples, times a power of their Taylor weights.
+std::vector<double> weights_by_pattern(const SampleSet& samples, const BeamPatterns& beams,
+                                       double reference_hz = 1, int power = 0);
 /// The samples of each pattern.
 std::vector<SampleGroup> group_by_pattern(const SampleSet& samples, const BeamPatterns& beams);
 

@@ -4,6 +4,10 @@
 #include <array>
 #include <cmath>
 
+#include <fmt/core.h>
+
+#include "engine/core/text.hpp"
+
 namespace uvsplat {
 namespace {
 
@@ -21,9 +25,10 @@ struct Wording {
 };
 
 /// In the order of CleanStop.
-constexpr std::array<Wording, 7> wordings{{
+constexpr std::array<Wording, 8> wordings{{
     {"threshold", "The residual reached the threshold."},
     {"noise_threshold", "The residual reached the noise threshold."},
+    {"not_confirmed", "Held-out samples confirm no further components."},
     {"iteration_limit", "The limit on components was reached; raise --niter to go deeper."},
     {"major_cycle_limit", "The limit on major cycles was reached; raise --nmiter to go deeper."},
     {"no_progress", "The residual stopped falling, and the best model was kept."},
@@ -43,8 +48,11 @@ std::string_view report_key(CleanStop stop) {
   return wordings.at(static_cast<std::size_t>(stop)).key;
 }
 
-std::string_view describe(CleanStop stop) {
-  return wordings.at(static_cast<std::size_t>(stop)).sentence;
+std::string describe(CleanStop stop, int divergences) {
+  const std::string_view sentence = wordings.at(static_cast<std::size_t>(stop)).sentence;
+  if (divergences == 0 || stop == CleanStop::diverged) return std::string(sentence);
+  return fmt::format("It diverged in {}, so check the model for false sources. {}",
+                     counted(divergences, "major cycle"), sentence);
 }
 
 std::size_t best_cycle(std::span<const CycleRecord> history) {

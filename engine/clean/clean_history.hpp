@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace uvsplat {
@@ -9,6 +10,7 @@ namespace uvsplat {
 enum class CleanStop {
   threshold,
   noise_threshold,
+  not_confirmed,
   iteration_limit,
   major_cycle_limit,
   no_progress,
@@ -18,8 +20,8 @@ enum class CleanStop {
 
 /// The enumerator's name, for reports.
 std::string_view report_key(CleanStop stop);
-/// A sentence for people.
-std::string_view describe(CleanStop stop);
+/// For people. It also tells of cycles that diverged on the way.
+std::string describe(CleanStop stop, int divergences = 0);
 
 /// The state after a major cycle. Cycle 0 is the state before cleaning.
 struct CycleRecord {

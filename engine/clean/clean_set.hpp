@@ -15,6 +15,8 @@ struct CleanSet {
   std::function<void(const RunContext&)> update_residuals;
   /// Where the noise is even, and so is measured; null for everywhere.
   const Image* noise_region = nullptr;
+  /// The first plane's thermal noise over that of its residual, if the samples tell. May be empty.
+  std::function<std::optional<double>(const RunContext&)> thermal_share;
 };
 
 }  // namespace uvsplat

@@ -32,16 +32,20 @@ std::string summary(const CycleRecord& record) {
 }  // namespace
 
 CottonSchwab::CottonSchwab(Backend& backend, CleanSet set, Deconvolver& deconvolver,
-                           CleanSettings settings, const Image* mask)
+                           CleanSettings settings, const Image* mask,
+                           const std::optional<CleanStage>& stage)
     : set_(std::move(set)),
       deconvolver_(deconvolver),
       settings_(std::move(settings)),
+      is_stage_(stage.has_value()),
       mgain_(settings_.mgain) {
   validate(settings_);
   search_.emplace(backend, set_, deconvolver, settings_, mask);
   for (const CleanPlane& plane : set_.planes) best_models_.emplace_back(backend, plane.model);
   keep_as_best();
-  measure(0, 0, {});
+  const auto [cycles, components, confined_to, widen_above_jy] = stage.value_or(CleanStage());
+  measure(cycles, components, {});
+  if (confined_to) history_.back().peak_jy = search_->confine(*confined_to, widen_above_jy, {});
   diverged_ = has_diverged(history_);
 }
 
@@ -51,17 +55,12 @@ bool CottonSchwab::step(const RunContext& context) {
   std::optional<CleanStop> reason = reason_to_stop();
   if (!reason) {
     run_cycle(context);
-    if (diverged_ && retries_ < max_retries) recover(context);
+    if (diverged_ && divergences_ < max_retries) recover(context);
     update_auto_mask(context);
     reason = reason_to_stop();
   }
   if (reason) finish(*reason, context);
   return !stop_;
-}
-
-CleanStop CottonSchwab::run(const RunContext& context) {
-  while (step(context)) context.check_stop();
-  return *stop_;
 }
 
 void CottonSchwab::measure(int cycle, int components, const RunContext& context) {
@@ -157,7 +156,7 @@ void CottonSchwab::update_auto_mask(const RunContext& context) {
 /// With high sidelobes, those beyond the edge of the PSF image mislead a deep minor cycle.
 /// Shallower cycles let the visibilities correct it in time.
 void CottonSchwab::recover(const RunContext& context) {
-  ++retries_;
+  ++divergences_;
   mgain_ /= 2;
   diverged_ = false;
   met_negative_ = false;
@@ -203,12 +202,7 @@ void CottonSchwab::finish(CleanStop reason, const RunContext& context) {
   best_models_.clear();
   search_.reset();
   stop_ = reason;
-  const std::string message = fmt::format("Cleaning stopped. {}", describe(reason));
-  if (reason == CleanStop::diverged) {
-    context.warning(message);
-  } else {
-    context.notice(message);
-  }
+  if (!is_stage_) announce_stop(context);
 }
 
 }  // namespace uvsplat

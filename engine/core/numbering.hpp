@@ -17,7 +17,8 @@ struct Numbering {
   std::map<int, ChannelEdges> channels;
   std::map<double, int> channel_at_hz;           ///< For every frequency that a chunk can have.
   std::vector<std::map<double, int>> step_at_s;  ///< For each input, of all its times.
-  IndexRange steps;                              ///< The selected ones, of the longest input.
+  std::vector<ChannelEdges> windows;  ///< The middles of each one's first and last channel.
+  IndexRange steps;                   ///< The selected ones, of the longest input.
 };
 
 }  // namespace uvsplat

@@ -1,6 +1,7 @@
 #include "engine/samples/auto_geometry.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "engine/core/units.hpp"
@@ -35,11 +36,13 @@ double suggest_field_rad(const SampleSet& samples, double longest_uv) {
   return std::min(2 / std::sqrt(shortest), 2.0);
 }
 
-int suggest_size(double field_rad, double scale_rad) {
-  for (const int size : {256, 384, 512, 768, 1024, 1536}) {
-    if (size * scale_rad >= field_rad) return size;
-  }
-  return largest_suggested_size;
+int suggest_size(double field_rad, double scale_rad, int max_size) {
+  constexpr double sky_and_margin = 2.1;
+  int size = 256;
+  while (size < max_size && size * scale_rad < field_rad)
+    size += std::max(
+        128, static_cast<int>(std::bit_floor(static_cast<unsigned>(size))) / (size < 2048 ? 2 : 4));
+  return static_cast<int>(std::min<double>(size, 2 * std::ceil(sky_and_margin / 2 / scale_rad)));
 }
 
 }  // namespace uvsplat

@@ -16,7 +16,8 @@ double suggest_field_rad(const SampleSet& samples, double longest_uv);
 
 inline constexpr int largest_suggested_size = 2048;
 
-/// A round number of pixels that covers the field, from 256 to largest_suggested_size.
-int suggest_size(double field_rad, double scale_rad);
+/// A round number of pixels that covers the field, from 256 to `max_size`; but fewer where those
+/// hold the whole sky and a margin.
+int suggest_size(double field_rad, double scale_rad, int max_size = largest_suggested_size);
 
 }  // namespace uvsplat

@@ -5,6 +5,13 @@
 
 namespace uvsplat {
 
+ProductHands ProductHands::as_difference() const {
+  ProductHands difference = *this;
+  difference.hands.mix = Hands::Mix::half_difference;
+  for (auto& [window, own] : difference.lone) own.mix = Hands::Mix::half_difference;
+  return difference;
+}
+
 ProductFormer::ProductFormer(std::vector<ProductHands> products, ChunkExtras extras,
                              ChunkLimits limits, FormedChunks& output)
     : products_(std::move(products)), extras_(extras), limits_(limits), output_(&output) {}
@@ -95,6 +102,8 @@ void ProductFormer::form(const VisBlock& block, IndexRange rows, std::size_t pro
     target += count;
   };
   const std::vector<HandRun>& runs = runs_[product];
+  chunk.is_mean_of_hands =
+      std::ranges::any_of(runs, [](const HandRun& run) { return !run.hands.single(); });
   const std::size_t width = block.row_size() / block.correlations.size();
   if (runs.size() == 1 && width == chunk.channels())
     return form_run(runs.front().hands, rows.begin * width, rows.size() * width);

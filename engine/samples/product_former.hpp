@@ -16,6 +16,9 @@ struct ProductHands {
   Hands hands;
   /// Those of each window in which one of two stored hands was never observed.
   std::map<int, Hands> lone;
+
+  /// Half the first hand less half the second, which is zero where there is only one.
+  ProductHands as_difference() const;
 };
 
 struct ChunkLimits {

@@ -25,6 +25,7 @@ constexpr std::array<ReasonNames, drop_reason_count> reason_names{{
     {"outside_uv_range", "outside the uv range"},
     {"excluded", "excluded"},
     {"beyond_grid", "beyond the grid"},
+    {"no_gain", "without a gain solution"},
 }};
 
 }  // namespace

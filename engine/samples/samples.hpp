@@ -27,6 +27,8 @@ struct SampleChunk {
   std::vector<double> frequency_hz;  ///< For each channel, in any order.
   std::size_t input = 0;             ///< Which of the input files it came from.
   std::size_t pointing = 0;          ///< Which of the Instrument's.
+  /// As it was read. The weights of such means are twice their inverse variances, as WSClean's are.
+  bool is_mean_of_hands = false;
 
   std::vector<Uvw> uvw_m;      ///< For each row.
   std::vector<double> time_s;  ///< Modified Julian Date in seconds, UTC.
@@ -92,8 +94,9 @@ enum class DropReason {
   outside_uv_range,
   excluded,
   beyond_grid,
+  no_gain,
 };
-inline constexpr std::size_t drop_reason_count = 8;
+inline constexpr std::size_t drop_reason_count = 9;
 
 /// The reason as a report key, such as "flagged_row".
 std::string_view key_of(DropReason reason);

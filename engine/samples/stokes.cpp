@@ -103,8 +103,9 @@ class Combiner {
     const Floats weight_q = weights_of(second_);
     const Floats joint = factor_ * (weight_p < weight_q ? weight_p : weight_q);
 
-    const Masks unflagged = (Masks{flag(0), flag(1), flag(2), flag(3)} == 0) &
-                            (Masks{0, 1, 2, 3} < static_cast<int>(count));
+    const Masks flags{flag(0), flag(1), flag(2), flag(3)};
+    const Masks present = Masks{0, 1, 2, 3} < static_cast<int>(count);
+    const Masks unflagged = (flags == 0) & present;
     const Masks weighted =
         unflagged & (joint > 0) & are_finite(joint) & are_finite(weight_p) & are_finite(weight_q);
     const Masks kept = weighted & are_finite(__builtin_shufflevector(low, high, 0, 2, 4, 6)) &
@@ -119,6 +120,7 @@ class Combiner {
     if (count > 2)
       std::memcpy(static_cast<void*>(value + 2), &kept_high, (count - 2) * sizeof(Complex));
     std::memcpy(weight, &weights, count * sizeof(float));
+    without_gain_ -= (flags == int{flag_without_gain}) & present;
     unflagged_ -= unflagged;
     weighted_ -= weighted;
     kept_ -= kept;
@@ -129,7 +131,8 @@ class Combiner {
     const auto sum = [](Masks lanes) -> std::uint64_t {
       return lanes[0] + lanes[1] + lanes[2] + lanes[3];
     };
-    counts[DropReason::flagged] += formed - sum(unflagged_);
+    counts[DropReason::flagged] += formed - sum(unflagged_ + without_gain_);
+    counts[DropReason::no_gain] += sum(without_gain_);
     counts[DropReason::bad_weight] += sum(unflagged_ - weighted_);
     counts[DropReason::not_finite] += sum(weighted_ - kept_);
     counts.kept += sum(kept_);
@@ -144,7 +147,8 @@ class Combiner {
   std::size_t second_;
   float factor_;
   float half_;
-  Masks unflagged_{};  ///< These three count for each lane.
+  Masks without_gain_{};  ///< These four count for each lane.
+  Masks unflagged_{};
   Masks weighted_{};
   Masks kept_{};
 };

@@ -2,22 +2,32 @@
 
 #include <optional>
 
-#include "engine/samples/samples.hpp"
+#include "engine/ops/values.hpp"
 
 namespace uvsplat {
 
-/// How some weighted samples differ from their neighbours in frequency or in time.
+/// How some weighted samples differ from their neighbours. Smoothing ties a channel's noise to that
+/// of the next few, so these are the differences of runs of channels.
 struct Scatter {
-  double squared_weight = 0;         ///< Of all samples.
-  double paired_squared_weight = 0;  ///< Of those with a neighbour.
-  double squared_difference = 0;     ///< Times the squared weight.
+  struct Differences {
+    double squared_weight = 0;  ///< Of the runs that have such a neighbour.
+    double squares = 0;         ///< Times the squared weight.
+  };
+
+  double weight = 0;
+  double squared_weight = 0;  ///< Of all runs.
+  Differences in_time;
+  Differences in_frequency;
+  double squared_channel_weight = 0;
+  Differences between_channels;
 
   Scatter& operator+=(const Scatter& other);
-  /// The noise that they put in an image, given the sum of their weights. Fringes that move between
-  /// neighbours make it too high, never too low. There is none if too few samples have a neighbour.
-  std::optional<double> noise_jy(double weight) const;
+  /// The noise that they put in an image. Fringes that move between neighbours make it too high,
+  /// so give residuals where there are any. There is none if too few runs have a neighbour.
+  std::optional<double> noise_jy() const;
 };
 
-Scatter measure_scatter(const SampleSet& samples);
+/// Of the data, or of other values at the same samples.
+Scatter measure_scatter(const SampleSet& samples, const HostValues<float>& values = {});
 
 }  // namespace uvsplat

@@ -19,6 +19,9 @@ struct Channel {
   bool operator==(const Channel&) const = default;
 };
 
+/// A file's flags are 1. This one marks a sound value for which there is no gain solution.
+inline constexpr std::uint8_t flag_without_gain = 2;
+
 /// Visibilities before any product is formed: some rows of one field that share their channels and
 /// correlations. Coordinates are finite, while values and weights may be anything that a file
 /// holds.

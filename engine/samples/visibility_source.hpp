@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +13,18 @@
 #include "engine/samples/samples.hpp"
 
 namespace uvsplat {
+
+struct GainSolutions;
+
+/// The gains that the data are divided by.
+struct GainSelection {
+  std::filesystem::path file;       ///< An H5parm.
+  std::vector<std::string> tables;  ///< The names of its solset and soltabs; none for all.
+  std::shared_ptr<const GainSolutions> solved;  ///< These take the place of the file's.
+
+  bool any() const { return !file.empty() || solved; }
+  bool operator==(const GainSelection&) const = default;
+};
 
 /// Which part of the input to read. What is not set selects everything.
 struct Selection {
@@ -29,6 +43,12 @@ struct Selection {
   /// Read a multi-source UVFITS file although its SN, CL or BP tables were never applied.
   bool ignore_calibration_tables = false;
   bool source_rows = false;  ///< Fill in SampleChunk::source_row.
+  /// After Stokes I, form half the difference of its two hands, with its flags and weights.
+  bool hand_difference = false;
+  GainSelection gains;
+
+  /// How many sets of samples are formed.
+  std::size_t sets() const { return products.size() + (hand_difference ? 1 : 0); }
 
   bool operator==(const Selection&) const = default;
 };
@@ -41,6 +61,8 @@ class VisibilitySource {
   virtual const Numbering& numbering() const = 0;
   /// Read when asked for, since plain imaging needs none of it.
   virtual Instrument instrument() { return {.pointings = {observation().phase_centre}}; }
+  /// Instrument::stations alone, which are quick to read.
+  virtual std::vector<std::vector<Station>> stations() { return instrument().stations; }
   /// None at the end.
   virtual ProductChunks next_products() = 0;
   /// The next chunk of the first product, or nothing at the end.

@@ -4,9 +4,10 @@ namespace uvsplat {
 
 CleanScript::CleanScript(const CleanOptions& options)
     : options_(options),
-      steps_(is_from_file() ? read_clean_steps(options.clean_steps)
-                            : std::vector<CleanStep>{{options.deconvolver, options.clean,
-                                                      options.mask, options.drawn_mask}}) {
+      steps_(is_from_file()
+                 ? read_clean_steps(options.clean_steps)
+                 : std::vector<CleanStep>{{options.deconvolver, options.clean, options.mask,
+                                           options.drawn_mask, options.automatic_depth}}) {
   for (const CleanStep& step : steps_) {
     if (!step.mask.empty()) masks_.try_emplace(step.mask, step.mask);
   }

@@ -17,8 +17,8 @@ class CleanScript {
   const CleanOptions& options() const { return options_; }
   const std::vector<CleanStep>& steps() const { return steps_; }
   bool is_from_file() const { return !options_.clean_steps.empty(); }
-  bool needs_thermal_noise() const {
-    return options_.clean.niter > 0 && options_.limit_to_thermal_noise && !is_from_file();
+  bool has_automatic_depth() const {
+    return options_.clean.niter > 0 && std::ranges::any_of(steps_, &CleanStep::automatic_depth);
   }
   /// As Mask::complete, for every mask.
   ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;

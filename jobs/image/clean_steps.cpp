@@ -20,7 +20,11 @@ constexpr std::size_t max_steps = 1000000;
 class StepFlags {
  public:
   explicit StepFlags(const CleanStep& step = {std::string(deconvolvers().front().name)})
-      : imaging_(options_of(step)), groups_{imaging_.step_group()} {
+      : imaging_(options_of(step)),
+        groups_{imaging_.step_group()},
+        automatic_depth_(step.automatic_depth) {
+    groups_.front().flags.push_back(
+        {"automatic-depth", "", "Clean as deep as the data support", turn_on(automatic_depth_)});
     groups_.front().flags.push_back(
         {"most-noise", "FLUX", "An upper limit on the noise estimate",
          store(imaging_.settable().clean.max_noise_jy, parse_flux_jy, flux_text)});
@@ -32,7 +36,11 @@ class StepFlags {
 
   CleanStep step() const {
     const ImagingOptions options = imaging_.options({});
-    return {std::string(find_deconvolver(options.deconvolver).name), options.clean, options.mask};
+    return {std::string(find_deconvolver(options.deconvolver).name),
+            options.clean,
+            options.mask,
+            {},
+            automatic_depth_};
   }
 
  private:
@@ -41,12 +49,14 @@ class StepFlags {
     options.deconvolver = step.deconvolver;
     options.clean = step.settings;
     options.mask = step.mask;
-    options.limit_to_thermal_noise = false;  // A step has no threshold by default.
+    if (step.automatic_depth) options.clean.auto_threshold_sigma = 0;
+    options.automatic_depth = false;  // A step has no threshold by default.
     return options;
   }
 
   ImagingFlags imaging_;
   std::vector<FlagGroup> groups_;
+  bool automatic_depth_;
 };
 
 void add_steps(const std::vector<std::string>& words, const std::filesystem::path& folder,
@@ -60,7 +70,8 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
     if (!flag) {
       throw UsageError(fmt::format(
           "'{}' is unknown; choose from niter, nmiter, gain, mgain, threshold, auto-threshold, "
-          "most-noise, deconvolver, fits-mask, auto-mask, local-rms, local-rms-window, "
+          "automatic-depth, most-noise, deconvolver, fits-mask, auto-mask, local-rms, "
+          "local-rms-window, "
           "no-negative, "
           "stop-negative, multiscale and its options, and repeat",
           printable(name)));
@@ -79,6 +90,11 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
   CleanStep step = flags.step();
   validate(step.settings);
   require(step.settings.niter > 0, "the step takes no components; give it a niter");
+  const CleanSettings& set = step.settings;
+  require(
+      !step.automatic_depth ||
+          set.threshold_jy + set.auto_threshold_sigma + set.auto_mask_sigma == 0,
+      "automatic-depth takes the place of the thresholds and of auto-mask; leave it out, or them");
   require(repeats >= 0, "repeat must not be negative");
   if (steps.size() + repeats > max_steps)
     throw UsageError(fmt::format("that makes over {} steps; repeat it less often", max_steps));

@@ -18,6 +18,7 @@ struct CleanStep {
   CleanSettings settings;
   std::filesystem::path mask;                   ///< Empty for none.
   std::shared_ptr<const HostImage> drawn_mask;  ///< Where no file is named.
+  bool automatic_depth = false;                 ///< As in CleanOptions.
 
   bool operator==(const CleanStep&) const = default;
 };

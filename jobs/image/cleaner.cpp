@@ -4,17 +4,22 @@
 
 #include <fmt/core.h>
 
+#include "engine/clean/automatic_clean.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
 namespace {
 
-std::string describe_limits(std::string_view deconvolver, const CleanSettings& clean) {
+std::string describe_limits(const CleanStep& step) {
+  const CleanSettings& clean = step.settings;
   std::string text =
-      fmt::format("Cleaning ({}{}, gain {:g}, mgain {:g}) to ", deconvolver,
+      fmt::format("Cleaning ({}{}, gain {:g}, mgain {:g}) to ", step.deconvolver,
                   clean.multiscale.enabled ? ", multi-scale" : "", clean.gain, clean.mgain);
-  if (clean.auto_threshold_sigma > 0)
+  if (step.automatic_depth) {
+    text += "what the data support or ";
+  } else if (clean.auto_threshold_sigma > 0) {
     text += fmt::format("{:g} sigma or ", clean.auto_threshold_sigma);
+  }
   if (clean.threshold_jy > 0) text += format_flux(clean.threshold_jy) + " or ";
   return text + fmt::format("{} components", clean.niter);
 }
@@ -28,6 +33,10 @@ bool has_part_in(const CleanGroup& group, PlaneId plane) {
          });
 }
 
+std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor) {
+  return model_points(*group.slices.front()->imaging().backend, group.set.planes, factor);
+}
+
 template <class Tally>
 void add_components(Tally& tally, std::span<const ScaleComponent> components) {
   for (const auto& [x, y, scale, flux] : components) {
@@ -39,8 +48,8 @@ void add_components(Tally& tally, std::span<const ScaleComponent> components) {
 
 }  // namespace
 
-Cleaner::Cleaner(std::vector<CleanGroup> groups, bool lists_components)
-    : lists_components_(lists_components) {
+Cleaner::Cleaner(std::vector<CleanGroup> groups, bool lists_components, CleanRoom room)
+    : lists_components_(lists_components), room_(room) {
   for (CleanGroup& group : groups) {
     Run& run = runs_.emplace_back(Run{std::move(group)});
     if (lists_components_) add_components(run.tally, model_pixels(run.group, 1));
@@ -98,58 +107,51 @@ void Cleaner::step(const CleanScript& script, const RunContext& context) {
   finished_ = !more_steps && between_steps();
 }
 
-StepTaken Cleaner::next_step(const CleanScript& script) const {
-  if (script.is_from_file()) return {.step = script.steps()[file_steps_begun_], .from_file = true};
-  StepTaken next{script.steps().front()};
-  CleanSettings& settings = next.step.settings;
-  settings.niter -= max_components();
+CleanStep Cleaner::next_step(const CleanScript& script) const {
+  if (script.is_from_file()) return script.steps()[file_steps_begun_];
+  CleanStep next = script.steps().front();
+  next.settings.niter -= max_components();
   if (options_.components_per_step > 0)
-    settings.niter = std::min(settings.niter, options_.components_per_step);
-  std::optional<double> bound_jy;
-  for (const Run& run : runs_) {
-    if (script.needs_thermal_noise()) bound_jy = std::max(bound_jy, run.group.thermal_noise_jy);
-  }
-  if (bound_jy) settings.max_noise_jy = *bound_jy;
-  next.own_bounds = bound_jy && runs_.size() > 1;
+    next.settings.niter = std::min(next.settings.niter, options_.components_per_step);
   return next;
 }
 
-void Cleaner::start(StepTaken next, const CleanScript& script, const RunContext& context) {
+void Cleaner::start(CleanStep next, const CleanScript& script, const RunContext& context) {
   const Imaging& imaging = runs_.front().group.slices.front()->imaging();
   Backend& backend = *imaging.backend;
   for (Run& run : runs_) {
     run.tally = tally_so_far(run);
+    if (run.cycles) run.divergences += run.cycles->divergences();
     run.cycles.reset();
     run.deconvolver.reset();
   }
   mask_.reset();
-  if (const auto pixels = script.mask_of(next.step, imaging.geometry)) {
+  if (const auto pixels = script.mask_of(next, imaging.geometry)) {
     mask_ = backend.make_image(imaging.geometry);
     backend.upload(*pixels, *mask_);
   }
   for (Run& run : runs_) {
-    CleanSettings settings = next.step.settings;
+    CleanSettings settings = next.settings;
     settings.multiscale.beam_pixels = run.group.beam_pixels;
-    if (script.needs_thermal_noise()) {
-      settings.max_noise_jy = run.group.thermal_noise_jy.value_or(options_.clean.max_noise_jy);
-      if (run.group.thermal_noise_jy) {
-        context.notice(fmt::format("Thermal noise: at most {}/beam, which also bounds sigma",
-                                   format_flux(settings.max_noise_jy)));
-      }
-    }
-    context.notice(describe_limits(next.step.deconvolver, settings));
+    context.notice(describe_limits(next));
     // A step of points shows in the models alone, as what it has added to them.
     if (lists_components_ && !settings.multiscale.enabled)
       add_components(run.tally, model_pixels(run.group, -1));
-    run.deconvolver = find_deconvolver(next.step.deconvolver).make(backend);
-    run.cycles = std::make_unique<CottonSchwab>(backend, run.group.set, *run.deconvolver, settings,
-                                                mask_.get());
+    run.deconvolver = find_deconvolver(next.deconvolver).make(backend);
+    if (next.automatic_depth) {
+      run.cycles = std::make_unique<AutomaticClean>(
+          backend, run.group.set, *run.deconvolver, settings, mask_.get(),
+          room_.for_trials ? run.group.held_out.get() : nullptr, room_.for_scales);
+    } else {
+      run.cycles = std::make_unique<CottonSchwab>(backend, run.group.set, *run.deconvolver,
+                                                  settings, mask_.get());
+    }
     run.start = run.progress.current;
     // A later step's first record repeats the last of the step before.
     run.records_noted = run.progress.history.empty() ? 0 : 1;
   }
-  cycle_limit_ = next.step.settings.nmiter;
-  if (next.from_file) ++file_steps_begun_;
+  cycle_limit_ = next.settings.nmiter;
+  if (script.is_from_file()) ++file_steps_begun_;
   steps_.push_back(std::move(next));
 }
 
@@ -163,22 +165,22 @@ void Cleaner::take_note() {
     run.progress.stop = run.cycles->stop();
     cycles = std::max(cycles, records.back().cycle);
   }
-  steps_.back().step.settings.nmiter = between_steps() ? cycle_limit_ : cycles;
+  steps_.back().settings.nmiter = between_steps() ? cycle_limit_ : cycles;
 }
 
 void Cleaner::add_to(CleanOutcome& outcome) const {
-  if (!steps_.empty()) outcome.deconvolver = steps_.back().step.deconvolver;
+  if (!steps_.empty()) outcome.deconvolver = steps_.back().deconvolver;
   for (const Run& run : runs_) {
     const auto& [history, current, stop] = run.progress;
-    outcome.add(stop.value_or(CleanStop::iteration_limit), current.components, current.cycle);
+    outcome.add(stop.value_or(CleanStop::iteration_limit), current.components, current.cycle,
+                run.divergences + (run.cycles ? run.cycles->divergences() : 0));
   }
 }
 
 Cleaner::Tally Cleaner::tally_so_far(const Run& run) const {
   Tally tally = run.tally;
   if (!lists_components_ || !run.cycles) return tally;
-  if (!steps_.back().step.settings.multiscale.enabled)
-    add_components(tally, model_pixels(run.group, 1));
+  if (!run.cycles->lists_components()) add_components(tally, model_pixels(run.group, 1));
   add_components(tally, run.cycles->components());
   return tally;
 }

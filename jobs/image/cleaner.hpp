@@ -1,17 +1,16 @@
 #pragma once
 
+#include "engine/clean/major_cycles.hpp"
 #include "jobs/image/clean_script.hpp"
 #include "jobs/image/imaging_report.hpp"
 #include "jobs/image/planes/clean_group.hpp"
 
 namespace uvsplat {
 
-/// A step as a steps file must give it to make the same model.
-struct StepTaken {
-  CleanStep step;
-  bool from_file = false;  ///< Then its bound on the noise is the file's, not an estimate.
-  /// Several groups each had a bound of their own, and the step's is the largest.
-  bool own_bounds = false;
+/// What automatic depth has the memory for.
+struct CleanRoom {
+  bool for_trials = true;
+  bool for_scales = true;
 };
 
 struct CleanProgress {
@@ -24,7 +23,7 @@ struct CleanProgress {
 class Cleaner {
  public:
   /// There is at least one group, and their residuals are those of their models.
-  Cleaner(std::vector<CleanGroup> groups, bool lists_components);
+  Cleaner(std::vector<CleanGroup> groups, bool lists_components, CleanRoom room);
 
   /// Whether another step of this script would do nothing.
   bool finished(const CleanScript& script) const {
@@ -35,8 +34,11 @@ class Cleaner {
 
   /// That of the first group with a part in this plane. It has no stop until all have stopped.
   CleanProgress progress(PlaneId plane) const;
-  const std::vector<StepTaken>& steps() const { return steps_; }
+  /// As a steps file must give them to make the same models.
+  const std::vector<CleanStep>& steps() const { return steps_; }
   void add_to(CleanOutcome& outcome) const;
+  /// Of the first group, before any step.
+  double first_peak_jy() const { return runs_.front().progress.history.front().peak_jy; }
   /// If they are listed: calls `take` with the models, as components, of each group that has the
   /// first product.
   void list_components(
@@ -48,27 +50,29 @@ class Cleaner {
   struct Run {
     CleanGroup group;
     std::unique_ptr<Deconvolver> deconvolver;
-    std::unique_ptr<CottonSchwab> cycles;
+    std::unique_ptr<MajorCycles> cycles;
     CycleRecord start;
     std::size_t records_noted = 0;
+    int divergences = 0;  ///< Without the present step.
     CleanProgress progress;
     Tally tally;  ///< Without the present step.
   };
 
   bool between_steps() const;
   int max_components() const;
-  StepTaken next_step(const CleanScript& script) const;
-  void start(StepTaken next, const CleanScript& script, const RunContext& context);
+  CleanStep next_step(const CleanScript& script) const;
+  void start(CleanStep next, const CleanScript& script, const RunContext& context);
   Tally tally_so_far(const Run& run) const;
   void take_note();
 
   bool lists_components_;
+  CleanRoom room_;
   std::unique_ptr<Image> mask_;
   std::vector<Run> runs_;
 
   CleanOptions options_;
   std::size_t file_steps_begun_ = 0;
-  std::vector<StepTaken> steps_;
+  std::vector<CleanStep> steps_;
   int cycle_limit_ = 0;  ///< Of the present step, which may be left before it gets there.
   bool finished_ = false;
 };

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "compute/methods/beams_in_image.hpp"
+#include "engine/clean/blend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/sky/screen_power.hpp"
 #include "engine/sky/smooth_image.hpp"
@@ -19,9 +20,11 @@ struct MeanSquare {
   double reach_wavelengths = 0;
 };
 
-MeanSquare mean_square(const SampleSet& samples, const BeamPatterns& beams) {
-  const std::vector<double> weights = weights_by_pattern(samples, beams);
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+/// With each weight in the first sum multiplied by a power of its Taylor weight.
+MeanSquare mean_square(const SampleSet& samples, const BeamPatterns& beams, double reference_hz = 1,
+                       int power = 0) {
+  const std::vector<double> weights = weights_by_pattern(samples, beams, reference_hz, power);
+  const double total = total_weight(samples);
   MeanSquare mean;
   mean.reach_wavelengths = beams.widest_reach();
   mean.function = [&beams, weights, total](auto l, auto m, std::span<float> sums) {
@@ -83,13 +86,15 @@ void Effects::add_to(OperatorRequest& request, std::span<const double> band_hz) 
         primary_beam_->patterns_of(*request.samples[i], request.products[i], band_hz));
 }
 
-BeamPower Effects::no_power(const ImageGeometry& geometry) const {
+BeamPower Effects::no_power(const ImageGeometry& geometry, int terms) const {
+  const std::size_t moments = primary_beam_ && terms > 1 ? 2 * terms - 1 : 0;
   return {HostImage(geometry),
+          moments > 0 ? std::vector(moments, HostImage(geometry)) : std::vector<HostImage>(),
           std::vector<double>(primary_beam_ ? primary_beam_->pointings().size() : 0)};
 }
 
 void Effects::add_power(const OperatorRequest& request, std::size_t product, double share,
-                        BeamPower& sum) const {
+                        double reference_hz, BeamPower& sum) const {
   const SampleSet& samples = *request.samples[product];
   const BeamPatterns* beams = request.beams.empty() ? nullptr : request.beams[product].get();
   const MeanSquare mean =
@@ -105,6 +110,11 @@ void Effects::add_power(const OperatorRequest& request, std::size_t product, dou
   for (std::size_t i = 0; i < squares.pixels.size(); ++i)
     sum.image.pixels[i] += static_cast<float>(share) * squares.pixels[i];
   if (!primary_beam_) return;
+  for (int power = 0; power < std::ssize(sum.moments); ++power) {
+    const SkyFunction moment = mean_square(samples, *beams, reference_hz, power).function;
+    blend(sum.moments[power], smooth_image(request.geometry, mean.reach_wavelengths, moment), 1,
+          share);
+  }
   double* at_pointing = sum.at_pointings.data();
   for (const DirectionCosines& pointing : primary_beam_->pointings()) {
     float value = 0;
@@ -122,7 +132,13 @@ Sensitivity sensitivity_of(BeamPower power, Team& team) {
   const auto most = static_cast<float>(std::ranges::max(power.at_pointings));
   if (!(most > 0)) throw InputError("the beam is zero all over the image; check its file");
   for (float& pixel : pixels) pixel = std::sqrt(std::max(pixel, 0.0F) / most);
-  return {std::move(power.image), std::sqrt(most)};
+  std::vector<HostImage>& moments = power.moments;
+  for (HostImage& moment : moments) team.sum_to_leader(moment.pixels);
+  for (std::size_t k = 1; k < moments.size(); ++k)
+    std::ranges::transform(moments[k].pixels, moments[0].pixels, moments[k].pixels.begin(),
+                           std::divides());
+  if (!moments.empty()) moments.erase(moments.begin());
+  return {std::move(power.image), std::sqrt(most), std::move(moments)};
 }
 
 Flattening Effects::flattening(const Sensitivity& seen, Backend& backend) const {

@@ -13,6 +13,8 @@ namespace uvsplat {
 /// Σ weight · |response|² / Σ weight
 struct BeamPower {
   HostImage image;
+  /// Of the beam alone, times xᵏ for k from 0, with the Taylor weight x. None for one term.
+  std::vector<HostImage> moments;
   std::vector<double> at_pointings;  ///< The peak may lie between the pixels, or outside them.
 };
 
@@ -21,6 +23,7 @@ struct Sensitivity {
   /// √(Σ weight · |response|² / Σ weight), over its peak.
   HostImage beam;
   double peak = 1;
+  std::vector<HostImage> moments;  ///< Those of the power from k = 1, over that of k = 0.
 };
 
 /// From the sum of every member's power.
@@ -52,10 +55,10 @@ class Effects {
   /// Gives a request its beams and screens. This must outlive them. `band_hz` is as in
   /// PrimaryBeam::patterns_of.
   void add_to(OperatorRequest& request, std::span<const double> band_hz = {}) const;
-  BeamPower no_power(const ImageGeometry& geometry) const;
+  BeamPower no_power(const ImageGeometry& geometry, int terms) const;
   /// Adds `share` times that of one of the products of a request that has them.
   void add_power(const OperatorRequest& request, std::size_t product, double share,
-                 BeamPower& sum) const;
+                 double reference_hz, BeamPower& sum) const;
   Flattening flattening(const Sensitivity& seen, Backend& backend) const;
   /// A mask of where the beam is above the limit. Throws InputError if that is nowhere.
   std::unique_ptr<Image> inside_limit(const HostImage& beam, Backend& backend) const;

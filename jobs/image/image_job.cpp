@@ -3,6 +3,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/core/text.hpp"
+#include "jobs/calibrate/self_calibration.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/imaging_session.hpp"
 
@@ -112,6 +113,29 @@ FinishedRun run_session(const ImagingOptions& options, const RunContext& context
   return run;
 }
 
+/// The leader solves, and the others read its file. Gives `options` the gains, and the gridder
+/// `cpu` if a device has failed.
+CalibrationReport calibrate_first(ImagingOptions& options, const Delivery& delivery, Team& team,
+                                  const RunContext& context) {
+  GainSelection& selected = options.data.selection.gains;
+  std::optional<SolvedGains> gains;
+  if (team.leads()) {
+    try {
+      gains = self_calibrate(options, context);
+    } catch (const DeviceError& error) {
+      if (!cpu_takes_over(options, team)) throw;
+      context.warning(error.fallback_warning());
+      options.gridder = "cpu";
+      gains = self_calibrate(options, context);
+    }
+    if (delivery.writes_files) write_gains(*gains, options, context);
+    return_freed_memory();
+  }
+  team.gather({});
+  selected.solved = gains ? gains->solutions : load_gains({gain_files(options).front()});
+  return gains ? gains->calibration.report : CalibrationReport();
+}
+
 }  // namespace
 
 ImagingReport run_imaging(const ImagingOptions& options, const RunContext& context,
@@ -121,11 +145,16 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   const MemoryBudget budget =
       start_budget(own.memory_budget(), own.gridder, own.device, team.size(), context);
   check_room_for_pixels(own, own.geometry(), budget);
+  const CalibrationOptions& calibration = options.calibration;
+  require(!opener || (!calibration.solves() && !own.data.selection.gains.any()),
+          "--selfcal and --gains need a file of visibilities; write one with --output");
   if (team.leads()) check_first_outputs(own, delivery);
   const MemoryLimit memory(options.memory_bytes > 0 ? budget.spare_bytes() : 0);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
   if (predicts) check_model_writable(own.data.inputs);
+  std::optional<CalibrationReport> rounds;
+  if (calibration.solves() && !own.dry_run) rounds = calibrate_first(own, delivery, team, context);
   FinishedRun run;
   try {
     run = run_session(own, context, delivery, team, opener, 0);
@@ -140,6 +169,11 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   }
   // No rank ends, or writes to the inputs, while another may yet fail or read.
   team.gather({});
+  run.report.calibration = std::move(rounds);
+  if (!calibration.calibrated.empty()) {
+    if (team.leads() && !own.dry_run) save_calibrated_copy(own, context);
+    run.report.outputs.push_back(calibration.calibrated);
+  }
   if (predicts && !own.dry_run) {
     if (!run.report.fallback.empty()) own.gridder = "cpu";
     const PredictReport predicted = predict_into_inputs(own, std::move(run.models), context);

@@ -10,12 +10,31 @@
 #include "engine/core/parallel.hpp"
 #include "engine/formats/output_file.hpp"
 #include "engine/plot/preview.hpp"
+#include "jobs/calibrate/gain_outputs.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
 
 namespace uvsplat {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+struct DerivedRole {
+  ImageRole role;
+  const char* unit;
+  const char* type;
+};
+
+constexpr auto derived_roles = std::to_array<DerivedRole>({
+    {ImageRole::alpha, "", "Spectral Index"},
+    {ImageRole::alpha_error, "", "Spectral Index Error"},
+    {ImageRole::pol_intensity, "JY/BEAM", "Polarised Intensity"},
+    {ImageRole::pol_angle, "deg", "Polarisation Angle"},
+    {ImageRole::pol_fraction, "", "Polarised Fraction"},
+});
+
+}  // namespace
 
 ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
                            const RunContext& context)
@@ -44,6 +63,7 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
     }
     if (options.save_source_list) plan(names_.source_list(id.interval));
   }
+  if (options.calibration.solves()) std::ranges::for_each(gain_files(options), plan);
   planned_.insert(planned_.end(), delivery_.other_files.begin(), delivery_.other_files.end());
   check_outputs(planned_, options, context);
   planned_.resize(listed.size());
@@ -52,7 +72,9 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
 void check_first_outputs(ImagingOptions options, const Delivery& delivery) {
   for (int* parts : {&options.planes.channels_out, &options.planes.intervals_out})
     *parts = std::min(*parts, 2);
-  const ImageOutputs checked(options, delivery);
+  std::vector<fs::path> outputs = ImageOutputs(options, delivery).planned();
+  outputs.insert(outputs.end(), delivery.other_files.begin(), delivery.other_files.end());
+  check_calibrated_copy(options, outputs);
 }
 
 std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {
@@ -62,7 +84,12 @@ std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {
   if (options_.makes_psf() && id.product == 0) roles.push_back(psf);
   if (options_.deconvolves()) roles.insert(roles.end(), {model, residual});
   if (options_.deconvolves() || options_.wsclean_files) roles.push_back(image);
-  if (options_.planes.nterms > 1) roles.push_back(alpha);
+  if (options_.planes.nterms > 1) roles.insert(roles.end(), {alpha, alpha_error});
+  const std::vector<Product>& products = options_.data.selection.products;
+  if (options_.makes_polarised_images() && products[id.product] == Product::q) {
+    roles.insert(roles.end(), {pol_intensity, pol_angle});
+    if (products.front() == Product::i) roles.push_back(pol_fraction);
+  }
   if (options_.has_effects()) roles.insert(roles.end(), {beam, image_pb});
   return roles;
 }
@@ -125,10 +152,13 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
                      .weight = label.weight,
                      .band = label.band};
   if (options_.planes.nterms > 1 && has_terms(label.role)) header.term = label.id.term;
-  header.apparent =
-      options_.has_effects() && label.role != ImageRole::psf && label.role <= ImageRole::image;
-  if (label.role == ImageRole::alpha)
-    std::tie(header.unit, header.type) = std::pair("", "Spectral Index");
+  header.apparent = options_.has_effects() && label.role != ImageRole::psf &&
+                    (label.role <= ImageRole::image || label.role == ImageRole::pol_intensity);
+  for (const auto& [role, unit, type] : derived_roles) {
+    if (role != label.role) continue;
+    std::tie(header.unit, header.type) = std::pair(unit, type);
+    if (is_polarised(role)) header.product = Product::i;
+  }
   if (label.role == ImageRole::beam) {
     std::tie(header.unit, header.type) = std::pair("", "Beam");
     header.beam.reset();
@@ -175,14 +205,16 @@ void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
   ImageHeader header = header_for(label);
   header.provenance = provenance_of(path, label.id);
   if (!names_.in_cube(label.id)) return write_fits_image(path, image, header);
-  const std::span products(options_.data.selection.products);
+  const bool is_single = label.role == ImageRole::psf || is_polarised(label.role);
+  const std::vector products =
+      is_single ? std::vector{header.product} : options_.data.selection.products;
   const auto cube =
       cubes_
-          .try_emplace(path, path, image.geometry, header, options_.planes.channels_out,
-                       label.role == ImageRole::psf ? products.first(1) : products,
+          .try_emplace(path, path, image.geometry, header, options_.planes.channels_out, products,
                        label.role != ImageRole::model && label.role != ImageRole::beam)
           .first;
-  if (cube->second.write(label.id.channel, label.id.product, image, header)) cubes_.erase(cube);
+  if (cube->second.write(label.id.channel, is_single ? 0 : label.id.product, image, header))
+    cubes_.erase(cube);
 }
 
 void ImageOutputs::write_preview(const PlaneLabel& label, const HostImage& image) const {

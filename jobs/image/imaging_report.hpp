@@ -8,6 +8,8 @@
 #include "engine/ops/backend.hpp"
 #include "engine/ops/kernels/plan.hpp"
 #include "engine/samples/verify.hpp"
+#include "jobs/calibrate/calibration_report.hpp"
+#include "jobs/image/image_limit.hpp"
 #include "jobs/image/planes/plane_image.hpp"
 
 namespace uvsplat {
@@ -18,9 +20,11 @@ struct CleanOutcome {
   CleanStop stop = CleanStop::threshold;  ///< The last step's, in the group that ended worst.
   int components = 0;
   int major_cycles = 0;  ///< The most of any group.
+  int divergences = 0;   ///< Cycles that were undone for that.
 
   /// Takes in more groups.
-  void add(CleanStop their_stop, int their_components, int their_cycles) {
+  void add(CleanStop their_stop, int their_components, int their_cycles, int their_divergences) {
+    divergences += their_divergences;
     stop = std::max(stop, their_stop);
     components += their_components;
     major_cycles = std::max(major_cycles, their_cycles);
@@ -63,6 +67,8 @@ struct ImagingReport {
 
   std::map<PlaneId, PlaneReport> planes;  ///< For the first term alone.
   std::optional<CleanOutcome> clean;
+  std::optional<ImageLimit> limit;  ///< Of the first plane that was cleaned to automatic depth.
+  std::optional<CalibrationReport> calibration;
   std::optional<Verification> verification;  ///< The worst.
 
   /// The first product over the whole band in the first interval, or the next that is not blank.

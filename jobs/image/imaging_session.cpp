@@ -120,7 +120,10 @@ void ImagingSession::open() {
 }
 
 Finishing ImagingSession::finishing(bool cleans) const {
-  return {cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
+  Finishing finishing{cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
+  if (team_.leads() && options_.makes_polarised_images())
+    finishing.polarised_from = options_.data.selection.products;
+  return finishing;
 }
 
 void ImagingSession::read() {
@@ -167,9 +170,6 @@ void ImagingSession::weight() {
   if (options_.dry_run && !report_.gridder.empty()) return conclude();
   batch_ = reader_->next_batch();
   if (batch_.empty()) return conclude();
-  // Whoever explores may ask for it later, and beams and compression change what it is told from.
-  if (stored_ ? options_.has_effects() || options_.compress : script_->needs_thermal_noise())
-    estimate_thermal_noise(batch_, context_, division_->row_team());
   if (std::ssize(batch_) == layout().slices() && std::ranges::none_of(batch_, &Slice::has_weight))
     reject_taper(reader_->summary(), options_.weighting);
   stage_ = Stage::plan;
@@ -206,7 +206,6 @@ void ImagingSession::image() {
 void ImagingSession::begin_cleaning() {
   for (const auto& slice : slices_) {
     if (stored_) slice->keep_dirty_images();
-    if (stored_ && !options_.has_effects() && !options_.compress) slice->estimate_noise(context_);
     if (!earlier_) continue;
     earlier_->load(*slice);
     slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
@@ -214,7 +213,7 @@ void ImagingSession::begin_cleaning() {
   }
   std::vector<CleanGroup> groups = group_for_cleaning(slices_, options_.planes);
   if (stored_) {
-    cleaner_.emplace(std::move(groups), options_.save_source_list);
+    cleaner_.emplace(std::move(groups), options_.save_source_list, room_);
     finisher_.reset();
   } else {
     std::ranges::move(groups, std::back_inserter(waiting_groups_));
@@ -234,7 +233,7 @@ void ImagingSession::clean() {
   if (!cleaner_) {
     if (const std::string name = describe(group, options_); !name.empty())
       context_.notice(fmt::format("Now {}", name));
-    cleaner_.emplace(std::vector{group}, options_.save_source_list);
+    cleaner_.emplace(std::vector{group}, options_.save_source_list, room_);
   }
   // The history begins with a record of the dirty image.
   const MajorCycleScope counting(std::max<std::size_t>(cleaner_->progress({}).history.size(), 1) -
@@ -244,6 +243,9 @@ void ImagingSession::clean() {
   context_.check_stop();
   if (!cleaner_->finished(*script_)) return;
   cleaner_->add_to(*report_.clean);
+  if (!report_.limit && script_->steps().back().automatic_depth && options_.clean.niter > 0)
+    report_.limit = find_limit(*group.slices.front(), group.products.begin, report_.clean->stop,
+                               cleaner_->first_peak_jy(), context_);
   hand_over_sources(sinks_);
   cleaner_.reset();
   waiting_groups_.pop_front();
@@ -272,6 +274,7 @@ void ImagingSession::restore() {
   } else {
     Finishing all = finishing(cleaner_.has_value());
     all.dirty_terms = true;
+    all.polarised_from.clear();
     finish_all(finisher_.emplace(layout(), options_.planes, options_, sinks_.take_image, all));
   }
   const bool finished = cleaner_ ? cleaner_->finished(*script_) : !options_.deconvolves();

@@ -71,6 +71,9 @@ class ImagingSession {
   const PlaneLayout& layout() const { return reader_->layout(); }
   const CleanScript& script() const { return *script_; }
   const ImageGeometry& geometry() const { return geometry_; }
+  const CleanRoom& room() const { return room_; }
+  VisibilitySource& source() const { return *source_; }
+  const std::shared_ptr<ScratchFile>& scratch() { return reader_->scratch(); }
   /// Without the outputs and their statistics.
   ImagingReport report() const;
 
@@ -97,6 +100,7 @@ class ImagingSession {
   int images_in_memory() const;
   Imaging imaging() const;
   SliceImagers plan_slices(std::span<Slice> together, const PlaneLayout& layout);
+  void find_room_to_clean(const SliceImagers& slices, MemoryBudget& budget);
   void fit_memory(const SliceImagers& slices, std::span<Slice> waiting);
   void stream(const SliceImagers& slices, const MemoryBudget& budget);
   bool reload();
@@ -113,6 +117,7 @@ class ImagingSession {
 
   // What each stage has made.
   MemoryBudget budget_;
+  CleanRoom room_;
   std::future<GridderChoice> starting_;
   GridderChoice choice_;
   std::optional<Division> division_;

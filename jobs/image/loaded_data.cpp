@@ -9,6 +9,38 @@
 #include "engine/samples/auto_geometry.hpp"
 
 namespace uvsplat {
+namespace {
+
+std::string describe(const FarSource& source) {
+  return fmt::format("{}/beam at {} {} and {} {}", format_flux(source.peak_jy),
+                     format_angle(std::abs(source.l)), source.l < 0 ? "west" : "east",
+                     format_angle(std::abs(source.m)), source.m < 0 ? "south" : "north");
+}
+
+/// Returns the end of the notice of the size; empty if that stays.
+std::string widen_for_sources(ImageGeometry& geometry, const WantedField& field,
+                              const RunContext& context) {
+  std::string reason;
+  std::optional<FarSource> outside;
+  for (const FarSource& source : field.find_sources(geometry)) {
+    if (source.field_rad > std::max(field.max_size, geometry.width) * geometry.scale_rad) {
+      if (!outside || source.peak_jy > outside->peak_jy) outside = source;
+    } else if (const int size = suggest_size(source.field_rad, geometry.scale_rad, field.max_size);
+               size > geometry.width) {
+      geometry.width = geometry.height = size;
+      reason = ", to hold a source of " + describe(source);
+    }
+  }
+  if (outside) {
+    context.warning(fmt::format(
+        "a source of {} lies outside the image, and its sidelobes stay in it; "
+        "--size {:.0f} would hold it, or use --shift",
+        describe(*outside), 2 * std::ceil(outside->field_rad / geometry.scale_rad / 2)));
+  }
+  return reason;
+}
+
+}  // namespace
 
 void check_room(const std::string& origin, double expected_bytes, double available_bytes) {
   if (expected_bytes <= available_bytes) return;
@@ -30,8 +62,8 @@ LoadedData load_data(VisibilitySource& source, const DataOptions& options,
   return {std::move(summary), std::move(samples)};
 }
 
-ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data, WantedField field,
-                              const RunContext& context) {
+ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
+                              const WantedField& field, const RunContext& context) {
   const double longest = data.extent.max_uv;
   if (wanted.scale_rad == 0) {
     if (longest == 0 || longest > 1e15) {
@@ -47,22 +79,31 @@ ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data, Wan
   }
   if (wanted.width == 0) {
     wanted.width = wanted.height = suggest_size(field.radians, wanted.scale_rad);
+    std::string reason = field.find_sources ? widen_for_sources(wanted, field, context) : "";
     const double covered = wanted.width * wanted.scale_rad;
-    context.notice(fmt::format(
-        "Chose --size {}: a field of {}{}", wanted.width, format_angle(covered),
-        covered < field.radians ? fmt::format(", though the {} {}",
-                                              field.of_beam ? "beam covers" : "short baselines see",
-                                              format_angle(field.radians))
-                                : ""));
+    if (reason.empty() && covered < field.radians) {
+      reason =
+          fmt::format(", though the {} {}", field.of_beam ? "beam covers" : "short baselines see",
+                      format_angle(field.radians));
+    }
+    context.notice(fmt::format("Chose --size {}: a field of {}{}", wanted.width,
+                               format_angle(covered), reason));
   }
   return wanted;
 }
 
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
-                              const RunContext& context) {
-  const double field_rad =
-      wanted.width == 0 ? suggest_field_rad(data.samples, data.extent.max_uv) : 0;
-  return choose_geometry(wanted, data, {field_rad}, context);
+                              const RunContext& context, VisibilitySource* source) {
+  WantedField field{wanted.width == 0 ? suggest_field_rad(data.samples, data.extent.max_uv) : 0};
+  if (source) {
+    field.find_sources = [&](const ImageGeometry& image) {
+      return find_far_sources(
+          [&](const auto& visit) { visit(data.samples); }, image,
+          visible_field_rad(source->stations(), data.observation.centre_frequency_hz), alone(),
+          context);
+    };
+  }
+  return choose_geometry(wanted, data, field, context);
 }
 
 void log_samples(const DataSummary& data, const ImageGeometry& geometry, const Weighting& weighting,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/image/sample_feed.hpp"
+#include "jobs/image/source_search.hpp"
 
 namespace uvsplat {
 
@@ -20,13 +21,17 @@ void check_room(const std::string& origin, double expected_bytes, double availab
 struct WantedField {
   double radians = 0;
   bool of_beam = false;
+  /// If set, it finds the sources beyond an image, which then grows to hold them.
+  std::function<std::vector<FarSource>(const ImageGeometry&)> find_sources;
+  int max_size = 8192;  ///< For that.
 };
 
 /// Fills in whichever of the size and the scale is zero, and says what it chose.
-ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data, WantedField field,
-                              const RunContext& context);
+ImageGeometry choose_geometry(ImageGeometry wanted, const DataSummary& data,
+                              const WantedField& field, const RunContext& context);
+/// With the `source` of the samples, it looks for far sources too.
 ImageGeometry choose_geometry(ImageGeometry wanted, const LoadedData& data,
-                              const RunContext& context);
+                              const RunContext& context, VisibilitySource* source = nullptr);
 
 /// Once the samples beyond the grid are dropped: warns of those, logs the counts and the weighting,
 /// and throws NoSamples if none is left.

@@ -172,8 +172,10 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   const PlaneOptions& planes = options.planes;
   const auto products = static_cast<int>(options.data.selection.products.size());
   const int means = planes.channels_out > 1 ? (options.deconvolves() ? 3 : 1) * products + 1 : 0;
-  // For each plane a beam and its inverse, and then a mask and the copies that they multiply.
-  const int beams = options.has_effects() ? (2 * static_cast<int>(slices) + 2) * products + 2 : 0;
+  // For each plane a beam, its inverse and its moments, and then a mask and the copies that they
+  // multiply.
+  const int beams =
+      options.has_effects() ? (2 * planes.nterms * static_cast<int>(slices) + 2) * products + 2 : 0;
   if (!options.deconvolves()) {
     const int floats_in_pixel = options.epsilon < min_single_epsilon ? 2 : 1;
     // A blank plane is written from a copy, which takes the place of any PSF.
@@ -183,8 +185,16 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   // A residual, a model and the best model for each plane, and the PSFs.
   const int in_slice = 3 * products * planes.nterms + 2 * planes.nterms - 1;
   const bool convolves = multiscale || slices > 1 || planes.join_polarizations || planes.nterms > 1;
-  return static_cast<int>(slices) * in_slice + means + beams + working_images +
+  const int polarised = options.makes_polarised_images() ? 3 : 0;
+  return static_cast<int>(slices) * in_slice + polarised + means + beams + working_images +
          (convolves ? convolving_images : 0);
+}
+
+int images_for_trials(const ImagingOptions& options, std::size_t slices) {
+  const PlaneOptions& planes = options.planes;
+  const auto products =
+      static_cast<int>(planes.join_polarizations ? options.data.selection.products.size() : 1);
+  return static_cast<int>(slices) * (4 * products * planes.nterms + 2 * planes.nterms - 1) + 2;
 }
 
 MemoryBudget start_budget(double host_bytes, std::string& gridder, const gpu::DeviceOptions& device,
@@ -259,6 +269,13 @@ void check_memory_without_samples(const SliceImagers& slices, MemoryBudget budge
   budget.waiting_bytes = 0;
   if (const std::string need = shortfall(slices, budget, Holding::none); !need.empty())
     refuse(slices, need);
+}
+
+bool leaves_room_for_samples(const SliceImagers& slices, const MemoryBudget& budget) {
+  MemoryBudget rest = budget;
+  rest.host_bytes -= budget.spare_bytes() / 3;
+  rest.device_bytes = 2 * device_budget(*slices.front()->imaging().backend, budget) / 3;
+  return fits_whole(slices, budget) || shortfall(slices, rest, Holding::none).empty();
 }
 
 bool fits_whole(const SliceImagers& slices, const MemoryBudget& budget) {

@@ -8,6 +8,8 @@ using SliceImagers = std::vector<std::unique_ptr<SliceImager>>;
 
 /// How many images are in memory while so many slices are imaged together.
 int images_held(const ImagingOptions& options, std::size_t slices, bool multiscale);
+/// How many more a CrossValidation holds.
+int images_for_trials(const ImagingOptions& options, std::size_t slices);
 
 /// The code and buffers of the program and its libraries. It is an estimate, and not the process's
 /// size now, so that a rerun takes the same parts and a host program's own memory does not count.
@@ -39,6 +41,9 @@ double fixed_bytes_on_host(Backend& backend, const ImageGeometry& geometry, doub
 double check_memory(const SliceImagers& slices, const MemoryBudget& budget);
 /// Throws ResourceError unless the images and the grids alone fit.
 void check_memory_without_samples(const SliceImagers& slices, MemoryBudget budget);
+/// Whether they would fit whole, or else the samples would have a third of the memory to stream
+/// through.
+bool leaves_room_for_samples(const SliceImagers& slices, const MemoryBudget& budget);
 /// Whether they would fit with all their samples in memory.
 bool fits_whole(const SliceImagers& slices, const MemoryBudget& budget);
 /// Has the slices take their samples from a scratch file, in parts as large as fit. Returns

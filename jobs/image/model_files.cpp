@@ -49,8 +49,11 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
   // The model gets its w-terms whatever the image got, and at baselines that lie in no snapshot.
   MethodOptions method = options.has_effects() ? options.method : MethodOptions();
   if (method.w == WMethod::none || method.w == WMethod::snapshots) method.w = WMethod::automatic;
+  // The model is that of the calibrated data.
+  Selection selection = options.data.selection;
+  selection.gains = {};
   return run_predict({.inputs = options.data.inputs,
-                      .selection = options.data.selection,
+                      .selection = selection,
                       .models = std::move(models),
                       .shift = options.data.shift,
                       .wsclean_model = options.wsclean_model,

@@ -42,7 +42,7 @@ fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extensi
   if (!in_cube(id) || extension != "fits") {
     if (options_.channels_out > 1)
       name += id.channel == mfs_channel ? "-MFS" : fmt::format("-{:04}", id.channel);
-    if (products_.size() > 1 && role != ImageRole::psf)
+    if (products_.size() > 1 && role != ImageRole::psf && !is_polarised(role))
       name += fmt::format("-{}", name_of(products_[id.product]));
   }
   if (options_.nterms > 1 && has_terms(role)) name += fmt::format("-tt{}", id.term);

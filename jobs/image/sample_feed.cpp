@@ -92,7 +92,16 @@ void SampleFeed::survey(std::span<const SampleChunk> chunks) {
 }
 
 void SampleFeed::check_whole(const SampleCounts& read) const {
-  if (read.kept == 0) summary_.nothing_left("check the flags, the weights and the selection");
+  const std::uint64_t without_gain = read[DropReason::no_gain];
+  if (read.kept == 0)
+    summary_.nothing_left(without_gain > 0 ? "check the gains"
+                                           : "check the flags, the weights and the selection");
+  if (without_gain > 0) {
+    context_.warning(fmt::format(
+        "{} samples, {:.3g} % of the sound ones, have no gain solution and are left out",
+        without_gain,
+        100.0 * static_cast<double>(without_gain) / static_cast<double>(without_gain + read.kept)));
+  }
   if (all_zero_) {
     context_.warning(
         fmt::format("{}: every visibility is zero, so the image will be empty; if the column was "

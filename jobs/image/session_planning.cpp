@@ -183,9 +183,40 @@ SliceImagers ImagingSession::plan_slices(std::span<Slice> together, const PlaneL
   return slices;
 }
 
+/// Automatic depth does without what would leave the samples too little room. The rest joins the
+/// budget.
+void ImagingSession::find_room_to_clean(const SliceImagers& slices, MemoryBudget& budget) {
+  const auto takes = [&](int images, double bytes) {
+    MemoryBudget more = budget;
+    more.images += images;
+    more.program_bytes += bytes;
+    if (!leaves_room_for_samples(slices, more)) return false;
+    budget = more;
+    return true;
+  };
+  const std::size_t together = stored_ ? slices.size() : slices_together();
+  double bytes = 0;
+  for (const auto& slice : slices) {
+    const double samples = slice->plan() ? static_cast<double>(slice->plan()->extent.count) : 0;
+    bytes =
+        std::max(bytes, slice->method().fixed_bytes()) + held_out_bytes(samples, slice->products());
+  }
+  room_.for_trials = takes(images_for_trials(options_, together), bytes);
+  const int for_scales =
+      images_held(options_, together, true) - images_held(options_, together, false);
+  room_.for_scales = stored_ || takes(for_scales, 0);
+  if (!script_->has_automatic_depth() || (room_.for_trials && room_.for_scales) ||
+      !report_.gridder.empty())
+    return;
+  context_.notice(fmt::format("With more --memory, CLEAN could {}",
+                              room_.for_trials ? "fit extended emission with several sizes"
+                                               : "test fainter peaks against held-out samples"));
+}
+
 void ImagingSession::fit_memory(const SliceImagers& slices, std::span<Slice> waiting) {
   const StageTimer timer(context_, "plan");
   MemoryBudget budget = budget_;
+  if (script_->has_automatic_depth() || stored_) find_room_to_clean(slices, budget);
   for (const Slice& slice : waiting) budget.waiting_bytes += slice.cache ? 0 : slice.bytes();
   if (!fits_whole(slices, budget)) {
     // What no part would cure is refused before anything goes to the disk.

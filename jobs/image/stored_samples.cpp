@@ -166,6 +166,7 @@ StoredSamples store_samples(const ImagingOptions& options, const RunContext& con
   stored.extent = measure_extent(stored.samples);
   stored.numbering = source->numbering();
   if (options.has_effects()) stored.instrument = source->instrument();
+  stored.instrument.stations = source->stations();
   find_steps_and_channels(stored);
   return stored;
 }

@@ -11,7 +11,7 @@ namespace uvsplat {
 struct StoredSamples : LoadedData {
   DataOptions source;  ///< The inputs, the selection and the shift.
   std::vector<SampleSet> other_products;
-  Instrument instrument;  ///< Only where beams or screens need it.
+  Instrument instrument;  ///< Only its stations, unless beams or screens need it.
   Numbering numbering;
   IndexRange steps;  ///< Those that have rows here.
   IndexRange channels;

@@ -61,9 +61,8 @@ FlagGroup ImagingFlags::cycle_group() {
            {"threshold", "FLUX", "Stop at this peak, such as 1mJy, not at the noise",
             store(threshold_jy_, parse_flux_jy, flux_text)},
            {"auto-threshold", "SIGMA",
-            fmt::format("Stop at this multiple of the residual's noise (default: {} times\nthat or "
-                        "the thermal noise, whichever is less)",
-                        clean.auto_threshold_sigma),
+            "Stop at this multiple of the residual's noise (default: as deep as\nheld-out samples "
+            "confirm)",
             store(auto_threshold_sigma_, to_number, number_text)},
            {"fits-mask", "FILE", "Clean only where this image is not zero, or in these DS9 regions",
             store(options_.mask)},

@@ -31,6 +31,7 @@ std::vector<FlagGroup> ImageFlags::groups() {
   std::ranges::find(groups, "Selection", &FlagGroup::title)->flags.front().help +=
       "; for a mosaic all, or such as 0,2,5~9";
   groups.push_back(wide_field_flags(set));
+  groups.push_back(calibration_flags(set.calibration));
   groups.push_back(
       {"Output",
        {{"name", "PREFIX", "Write PREFIX-image.fits and so on (default: the input's name)",

@@ -25,6 +25,10 @@ std::vector<int> to_integers(std::string_view text) {
   return numbers;
 }
 
+std::vector<std::string> to_names(std::string_view text) {
+  return split_words(text, ", /");
+}
+
 std::string range_text(const IndexRange& range) {
   return fmt::format("{} {}", range.begin, range.end);
 }
@@ -128,6 +132,11 @@ FlagGroup selection_flags(DataOptions& options) {
         store(options.exclusions)},
        {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
         store(selection.data_column)},
+       {"gains", "FILE", "Divide the data by the gains of this H5parm",
+        store(selection.gains.file)},
+       {"gains-tables", "NAME,...",
+        "Its solset and soltabs to take (default: all of its only solset)",
+        store(selection.gains.tables, to_names, list_text<std::string>)},
        {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)},
        {"ignore-calibration-tables", "", "Take UVFITS data without their SN, CL and BP tables",
         turn_on(selection.ignore_calibration_tables)}}};
@@ -209,7 +218,7 @@ ImagingFlags::ImagingFlags(const ImagingOptions& options) : options_(options) {
   if (!clean.multiscale.enabled) clean.multiscale = {};
   if (options.epsilon != default_epsilon(options.method.w)) epsilon_ = options.epsilon;
   if (clean.multiscale.shape != default_scale_shape(options)) scale_shape_ = clean.multiscale.shape;
-  if (options.limit_to_thermal_noise) return;
+  if (options.automatic_depth) return;
   threshold_jy_ = clean.threshold_jy;
   auto_threshold_sigma_ = clean.auto_threshold_sigma;
 }
@@ -226,8 +235,7 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
     clean.auto_threshold_sigma = default_sigma_under(clean.auto_mask_sigma);
   clean.auto_threshold_sigma =
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
-  options.limit_to_thermal_noise =
-      !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
+  options.automatic_depth = !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
   options.device = with_environment(options.device);
   return options;
 }

@@ -82,6 +82,13 @@ double ImagingOptions::memory_budget() const {
   return memory_bytes > 0 ? memory_bytes : default_share * static_cast<double>(host_memory_bytes());
 }
 
+bool ImagingOptions::makes_polarised_images() const {
+  const auto has = [&](Product product) {
+    return std::ranges::count(data.selection.products, product) > 0;
+  };
+  return deconvolves() && !wsclean_files && has(Product::q) && has(Product::u);
+}
+
 void validate(const DataOptions& options) {
   require(!options.inputs.empty(), "no input was given; name a Measurement Set or a UVFITS file");
   require(options.uv_range.min >= 0 && options.uv_range.min < options.uv_range.max,
@@ -113,13 +120,17 @@ void validate(const ImagingOptions& options) {
   require(!options.compress || options.epsilon >= 1e-6,
           "--compress keeps its sums in floats, so it needs an --epsilon of 1e-6 or more");
   require(options.threads >= 0, "-j must be at least 1, or 0 for a thread on each core");
+  validate(options.calibration, options.data.selection.gains.any());
+  require(!options.calibration.solves() || !options.data.selection.subtract_model,
+          "--selfcal must see the whole sky, and --subtract-model takes a part away; solve first, "
+          "and then subtract with --gains");
   validate_planes(options);
   validate_effects(options);
   find_deconvolver(options.deconvolver);
   validate(options.clean);
   const ImagingOptions defaults;
   require(options.clean_steps.empty() ||
-              (options.clean == defaults.clean && options.limit_to_thermal_noise &&
+              (options.clean == defaults.clean && options.automatic_depth &&
                options.deconvolver == defaults.deconvolver && options.mask.empty()),
           "--clean-steps says all about cleaning; move the limits, gains, thresholds, mask and "
           "deconvolver from the command into its file");

@@ -16,6 +16,7 @@
 #include "engine/samples/weighting.hpp"
 #include "engine/sky/beam_options.hpp"
 #include "jobs/image/planes/plane_layout.hpp"
+#include "jobs/options/calibration_options.hpp"
 
 namespace uvsplat {
 
@@ -71,8 +72,8 @@ struct CleanOptions {
   std::string deconvolver = "clark";
   /// Its niter counts the components of earlier steps too.
   CleanSettings clean{.niter = 20000, .auto_threshold_sigma = 3};
-  /// Take the noise to be no more than the scatter between neighbouring samples implies.
-  bool limit_to_thermal_noise = true;
+  /// Clean as deep as the data support, in place of the thresholds.
+  bool automatic_depth = true;
   std::filesystem::path mask;
   std::shared_ptr<const HostImage> drawn_mask;  ///< Where no file is named.
   /// A file whose steps take the place of all the above.
@@ -112,6 +113,7 @@ struct OutputOptions {
 struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOptions {
   DataOptions data;
   Weighting weighting;
+  CalibrationOptions calibration;  ///< It comes before a session, and gives that its gains.
 
   const GriddingOptions& gridding() const { return *this; }
   const CleanOptions& cleaning() const { return *this; }
@@ -132,6 +134,8 @@ struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOpt
   bool has_effects() const { return is_mosaic() || !primary_beam.model.empty() || !aterms.empty(); }
   /// Whether the run has models, and so residuals and restored images.
   bool deconvolves() const { return clean.niter > 0 || continues; }
+  /// Whether it writes polarised intensity and angle.
+  bool makes_polarised_images() const;
   bool makes_psf() const { return deconvolves() || make_psf || cube; }
 };
 

@@ -10,10 +10,13 @@
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/datasets/field_centres.hpp"
+#include "engine/formats/datasets/input_gains.hpp"
 #include "engine/formats/datasets/numbering.hpp"
+#include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/input_file.hpp"
 #include "jobs/image/image_outputs.hpp"
 #include "jobs/image/memory_plan.hpp"
+#include "jobs/predict/component_predictor.hpp"
 #include "jobs/predict/patch_predictor.hpp"
 
 namespace uvsplat {
@@ -34,26 +37,26 @@ bool is_measurement_set(const fs::path& path) {
 ImagingOptions as_imaging(const PredictOptions& options) {
   ImagingOptions shared;
   shared.data.inputs = options.inputs;
+  shared.data.selection.gains = options.selection.gains;
   shared.gridder = options.gridder;
   shared.epsilon = options.epsilon;
   shared.threads = options.threads;
   return shared;
 }
 
+void check_range(const std::optional<IndexRange>& range) {
+  if (!range || (range->begin >= 0 && !range->empty())) return;
+  throw UsageError(
+      fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 is "
+                  "the first four",
+                  range->begin, range->end));
+}
+
 void validate(const PredictOptions& options) {
   validate(as_imaging(options));
-  std::vector ranges{options.selection.channels, options.selection.interval};
-  for (const ModelFile& model : options.models)
-    ranges.insert(ranges.end(), {model.channels, model.interval});
-  for (const std::optional<IndexRange>& range : ranges) {
-    if (range && (range->begin < 0 || range->empty()))
-      throw UsageError(
-          fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 "
-                      "is the first four",
-                      range->begin, range->end));
-  }
-  if (options.models.empty())
-    throw UsageError("no model was given; name one, like --model NAME-model.fits");
+  check_range(options.selection.channels);
+  check_range(options.selection.interval);
+  uvsplat::validate(options.models);
   if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
   if (options.output.empty()) return;
   if (std::ranges::any_of(options.inputs, is_measurement_set)) {
@@ -74,7 +77,8 @@ class PredictJob {
       : options_(options),
         budget_(budget),
         context_(context),
-        model_(list_model_planes(options.models)),
+        components_(ComponentPredictor::read(options.models, context)),
+        model_(components_ ? components_->planes() : list_model_planes(options.models)),
         apparent_(model_, options),
         shared_(as_imaging(options)) {
     const EffectOptions& effects = apparent_.effects();
@@ -88,6 +92,7 @@ class PredictJob {
   PredictReport run() {
     plan_targets();
     check_targets();
+    if (components_) return sum_components();
     check_room_for_models();
     images_ = std::make_unique<ModelImages>(
         model_, apparent_, targets_.front().fields.front().field, options_, context_);
@@ -96,11 +101,7 @@ class PredictJob {
     }
     read_effects();
     choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
-    report_.planes = model_.planes.size();
-    for (const Target& target : targets_) {
-      if (is_measurement_set(target.input->path()))
-        columns_[&target] = open_model_column(*target.input, target.regions);
-    }
+    open_columns();
     if (images_->has_points()) fit_grid();
     std::vector<SampleExtent> extents(targets_.size());
     std::ranges::transform(targets_, extents.begin(),
@@ -115,13 +116,39 @@ class PredictJob {
     const std::string plan = predictor_->only_stacks() ? largest_plan_ : rehearse(bytes);
     context_.notice(
         fmt::format("Predicting ({}) on {}: {}", report_.gridder, report_.device, plan));
-    mark_columns();
-    for (const Target& target : targets_) predict(target, bytes);
-    unmark_columns();
-    return report_;
+    return predict_all(bytes);
   }
 
  private:
+  PredictReport sum_components() {
+    require(!apparent_.effects().any(),
+            "beams and screens need a model image; leave them out, or give the model as FITS");
+    components_->place(targets_);
+    if (!options_.force) components_->refuse_if_absurdly_slow(targets_);
+    open_columns();
+    std::tie(report_.gridder, report_.device) = std::pair("a direct sum", "the CPU");
+    context_.notice("Summing " + counted(components_->components(), "component"));
+    return predict_all(std::min(options_.memory_bytes > 0 ? budget_.spare_bytes() / 2 : INFINITY,
+                                survey_block_bytes));
+  }
+
+  void open_columns() {
+    report_.planes = model_.planes.size();
+    for (const Target& target : targets_) {
+      if (is_measurement_set(target.input->path()) && !options_.take)
+        columns_[&target] = open_model_column(*target.input, target.regions);
+    }
+  }
+
+  PredictReport predict_all(double bytes) {
+    mark_columns();
+    for (const Target& target : targets_) predict(target, bytes);
+    unmark_columns();
+    if (without_gain_ > 0)
+      context_.warning(fmt::format("{} values have no gain solution, and are zero", without_gain_));
+    return report_;
+  }
+
   void plan_targets() {
     const StageTimer timer(context_, "read");
     const Selection& given = options_.selection;
@@ -134,13 +161,15 @@ class PredictJob {
     for (const fs::path& path : options_.inputs)
       surveyed.emplace_back(path, selection, context_).close();
     const ChannelFilter channels(surveyed, selection);
+    const std::shared_ptr<const GainSolutions> gains = load_gains(given.gains);
     std::size_t pointings = 0;
     for (std::size_t number = 0; number < surveyed.size(); ++number) {
       const auto input = std::make_shared<Input>(std::move(surveyed[number]));
-      const KeptStokes kept = !is_measurement_set(input->path()) ? KeptStokes::none
-                              : options_.wsclean_model           ? KeptStokes::as_wsclean
-                                                                 : KeptStokes::all_unless_i_is_new;
+      const KeptStokes kept = !is_measurement_set(input->path()) || options_.take ? KeptStokes::none
+                              : options_.wsclean_model ? KeptStokes::as_wsclean
+                                                       : KeptStokes::all_unless_i_is_new;
       Target target = plan_target(input, number, channels, model_, kept, context_);
+      if (gains && !target.bands.empty()) gains_[input.get()] = gains_for(*input, gains, context_);
       input->close();
       if (target.bands.empty()) continue;
       target.first_pointing = std::exchange(pointings, pointings + target.fields.size());
@@ -162,10 +191,11 @@ class PredictJob {
   void check_targets() {
     ImagingOptions read = shared_;
     for (const auto& [file, path] : apparent_.beam_images()) read.data.inputs.push_back(path);
-    for (const FitsPlanes& file : model_.files) read.data.inputs.push_back(file.path);
+    for (const ModelFile& model : options_.models) read.data.inputs.push_back(model.path);
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {
       for (const TargetBand& band : target.bands) check_spectral_frame(model_, *band.setup);
+      if (options_.take) continue;
       report_.outputs.push_back(output_of(target));
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
@@ -224,6 +254,7 @@ class PredictJob {
   }
 
   std::unique_ptr<ModelWriter> open_writer(const Target& target) {
+    if (options_.take) return baselines_of(*target.input);
     return columns_.contains(&target) ? columns_.at(&target)->open_writer()
                                       : open_model_copy(target.input->path(), output_of(target));
   }
@@ -380,9 +411,13 @@ class PredictJob {
       double done = static_cast<double>(rows_done);
       for (const Patch& patch : target.patches) {
         context_.progress("Predicting", done / static_cast<double>(target.rows));
-        predictor_->predict(target, patch, block, context_);
+        if (predictor_) predictor_->predict(target, patch, block, context_);
         done += static_cast<double>(block.rows) / static_cast<double>(target.patches.size());
       }
+      if (components_) components_->predict(target, block, context_);
+      if (gains_.contains(target.input))
+        without_gain_ += corrupt_cells(target, *gains_.at(target.input), block);
+      if (options_.take) options_.take(target, block);
       const StageTimer timer(context_, "write");
       writer->write(block.cells);
       rows_done += block.rows;
@@ -396,12 +431,15 @@ class PredictJob {
   const PredictOptions& options_;
   MemoryBudget budget_;  ///< If --memory is given.
   const RunContext& context_;
+  std::optional<ComponentPredictor> components_;
   ModelPlanes model_;
   ApparentModels apparent_;
   ImagingOptions shared_;
   std::unique_ptr<ModelImages> images_;
   std::vector<Target> targets_;
   std::map<const Target*, std::unique_ptr<ModelColumn>> columns_;  ///< Of the Measurement Sets.
+  std::map<const Input*, std::shared_ptr<const GainLookup>> gains_;
+  std::uint64_t without_gain_ = 0;
   std::optional<Effects> effects_;
   GridderChoice choice_;
   std::string largest_plan_;
@@ -416,7 +454,8 @@ PredictReport predict_or_fall_back(PredictOptions options, const MemoryBudget& b
   try {
     return PredictJob(options, budget, context).run();
   } catch (const DeviceError& error) {
-    if (lower_case(options.gridder) != automatic_gridder) throw;
+    // What has been handed over cannot be taken back.
+    if (lower_case(options.gridder) != automatic_gridder || options.take) throw;
     context.warning(error.fallback_warning());
     options.gridder = "cpu";
     PredictReport report = PredictJob(options, budget, context).run();
@@ -426,6 +465,14 @@ PredictReport predict_or_fall_back(PredictOptions options, const MemoryBudget& b
 }
 
 }  // namespace
+
+void validate(const std::vector<ModelFile>& models) {
+  require(!models.empty(), "no model was given; name one, like --model NAME-model.fits");
+  for (const ModelFile& model : models) {
+    check_range(model.channels);
+    check_range(model.interval);
+  }
+}
 
 PredictReport run_predict(const PredictOptions& options, const RunContext& context) {
   validate(options);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,10 @@
 
 namespace uvsplat {
 
-/// A model image or cube. What is not set here comes from its header.
+struct Target;
+struct TargetBlock;
+
+/// A model image, a cube or a list of components. What is not set here comes from its header.
 struct ModelFile {
   std::filesystem::path path;
   /// Picks the planes of this product from a file of several, and otherwise overrules the header.
@@ -32,11 +36,14 @@ struct ModelFile {
 struct PredictOptions {
   std::vector<std::filesystem::path> inputs;
   /// Its fields, windows, channels and interval. Selected samples that no model covers become zero.
+  /// Its gains multiply the model.
   Selection selection;
   std::vector<ModelFile> models;
   /// Where the models must be centred, in the data's frame. Their headers decide without it.
   std::optional<SkyDirection> shift;
   std::filesystem::path output;  ///< For one UVFITS input; by default PREFIX-model.uvfits.
+  /// If set, it gets the predictions, and nothing is written.
+  std::function<void(const Target&, const TargetBlock&)> take;
   /// Leave in MODEL_DATA just those Stokes parameters that WSClean leaves.
   bool wsclean_model = false;
 
@@ -65,6 +72,9 @@ struct PredictReport {
   std::string device;
   std::string fallback;  ///< What went wrong on a device, if the CPU took over from one.
 };
+
+/// Throws UsageError if there is none, or their ranges are empty.
+void validate(const std::vector<ModelFile>& models);
 
 /// Writes the models' visibilities to MODEL_DATA, or to a copy of a UVFITS file. This process must
 /// have closed the Measurement Sets, as casacore would share their read-only handles.

@@ -109,7 +109,62 @@ TargetBlock empty_block(const Target& target) {
   return block;
 }
 
+class BaselineReader final : public ModelWriter {
+ public:
+  explicit BaselineReader(Input& input) : input_(input) {}
+
+  /// The rows are of one setup.
+  std::vector<Uvw> read_baselines_m(std::span<const std::uint64_t> rows) override {
+    RowBlock first;
+    input_.dataset().read_rows(rows.front(), 1, first);
+    CellRequest request(input_.setups().at(first.setup.front()));
+    request.channels = {0, 1};
+    VisBlock cells;
+    input_.dataset().read_cells(rows, request, cells);
+    return std::move(cells.uvw_m);
+  }
+  void begin(const RunContext& /*context*/) override {}
+  void write(std::span<const ModelCells> /*block*/) override {}
+  void finish(const RunContext& /*context*/) override {}
+
+ private:
+  Input& input_;
+};
+
 }  // namespace
+
+std::unique_ptr<ModelWriter> baselines_of(Input& input) {
+  return std::make_unique<BaselineReader>(input);
+}
+
+std::uint64_t corrupt_cells(const Target& target, const GainLookup& gains, TargetBlock& block) {
+  std::uint64_t without_gain = 0;
+  for (std::size_t band = 0; band < block.cells.size(); ++band) {
+    ModelCells& cells = block.cells[band];
+    const Setup& setup = *target.bands[band].setup;
+    VisBlock some{.channels = {&setup.channels[cells.channels.begin],
+                               setup.channels.data() + cells.channels.end},
+                  .correlations = setup.correlations};
+    const std::size_t together = rows_per_block / cells.channels.size() + 1;
+    for (std::size_t first = 0; first < cells.rows.size(); first += together) {
+      some.resize(std::min(together, cells.rows.size() - first), some.channels.size());
+      for (std::size_t i = 0; i < some.rows(); ++i) {
+        const RowLabel& label = block.labels[band][first + i];
+        std::tie(some.time_s[i], some.antenna1[i], some.antenna2[i]) =
+            std::tie(label.time_s, label.antenna1, label.antenna2);
+      }
+      Complex* const values = &cells.value[first * cells.wanted.size()];
+      std::copy_n(values, some.value.size(), some.value.begin());
+      std::ranges::fill(some.weight, 1.0F);
+      std::ranges::fill(some.flag, 0);
+      gains.corrupt(some);
+      for (std::size_t i = 0; i < some.value.size(); ++i)
+        values[i] = some.flag[i] == 0 ? some.value[i] : 0;
+      without_gain += std::ranges::count(some.flag, flag_without_gain);
+    }
+  }
+  return without_gain;
+}
 
 Target plan_target(const std::shared_ptr<Input>& input, std::size_t number,
                    const ChannelFilter& channels, const ModelPlanes& model, KeptStokes kept,
@@ -162,7 +217,7 @@ void for_each_block(const Target& target, ModelWriter& writer, double max_bytes,
       if (band == target.band_of.end() || !target.input->times().keeps(labels.time_s[i])) continue;
       block.cells[band->second].rows.push_back(first + i);
       block.labels[band->second].push_back(
-          {labels.time_s[i], labels.antenna1[i], labels.antenna2[i]});
+          {labels.time_s[i], labels.antenna1[i], labels.antenna2[i], labels.flagged[i] != 0});
       ++block.rows;
       bytes += bytes_per_row(target.bands[band->second]);
       if (bytes >= max_bytes) hand_over();

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "engine/calibration/gain_lookup.hpp"
 #include "engine/formats/datasets/model_writer.hpp"
 #include "engine/formats/datasets/part.hpp"
 #include "jobs/predict/kept_stokes.hpp"
@@ -42,6 +43,7 @@ struct RowLabel {
   double time_s = 0;
   std::int32_t antenna1 = 0;
   std::int32_t antenna2 = 0;
+  bool flagged = false;
 };
 
 /// Some selected rows, in one entry for each band.
@@ -60,6 +62,12 @@ Target plan_target(const std::shared_ptr<Input>& input, std::size_t number,
 
 /// About what one row of a band takes while it is predicted.
 double bytes_per_row(const TargetBand& band);
+
+/// Gives the baselines of an input's rows, and writes nothing.
+std::unique_ptr<ModelWriter> baselines_of(Input& input);
+
+/// Multiplies a block's cells by the gains. Returns how many values have none, and become zero.
+std::uint64_t corrupt_cells(const Target& target, const GainLookup& gains, TargetBlock& block);
 
 /// Visits the selected rows in order, in blocks of about `max_bytes`, whose cells have no values.
 void for_each_block(const Target& target, ModelWriter& writer, double max_bytes,

@@ -65,7 +65,81 @@ Json beam_json(const Beam& beam) {
 Json clean_json(const CleanOutcome& clean, const PlaneReport& plane) {
   return {{"deconvolver", clean.deconvolver},     {"stop_reason", report_key(clean.stop)},
           {"components", clean.components},       {"major_cycles", clean.major_cycles},
-          {"model_flux_jy", plane.model_flux_jy}, {"residual_rms_jy", plane.residual_rms_jy}};
+          {"model_flux_jy", plane.model_flux_jy}, {"residual_rms_jy", plane.residual_rms_jy},
+          {"divergences", clean.divergences}};
+}
+
+Json limit_json(const ImageLimit& limit) {
+  return {{"cause", limit.key()},
+          {"noise_jy", limit.noise_jy},
+          {"thermal_noise_jy", limit.thermal_noise_jy ? Json(*limit.thermal_noise_jy) : Json()}};
+}
+
+Json round_json(const RoundReport& round) {
+  const SolveFigures& figures = round.figures;
+  Json json{{"solve", format_schedule({&round.solve, 1})},
+            {"combine", format_combination(round.solve.combined)},
+            {"from_point", round.from_point},
+            {"kept", round.kept},
+            {"solutions", std::llround(figures.solved)},
+            {"without_closure", std::llround(figures.without_closure)},
+            {"too_faint", std::llround(figures.too_faint)},
+            {"snr", figures.mean_snr()},
+            {"phase_rms_deg", round.phase_rms_deg()},
+            {"amplitude_rms", round.amplitude_rms()},
+            {"chi_squared_before", figures.chi_squared_before / figures.data},
+            {"chi_squared_after", figures.chi_squared_after / figures.data},
+            {"held_out_sigma", round.held_out ? Json(figures.held_out_sigma()) : Json()},
+            {"seconds", round.seconds}};
+  if (const auto& model = round.model) {
+    json["model"] = {{"components", model->components},
+                     {"flux_jy", model->flux_jy},
+                     {"dirty_peak_jy", model->dirty_peak_jy},
+                     {"noise_jy", model->noise_jy}};
+  }
+  return json;
+}
+
+Json calibration_json(const CalibrationReport& calibration) {
+  Json json{{"reference_antenna", calibration.reference_antenna}, {"rounds", Json::array()}};
+  for (const RoundReport& round : calibration.rounds) json["rounds"].push_back(round_json(round));
+  return json;
+}
+
+Json fit_json(const ModelFit& fit) {
+  Json json{{"converged", fit.converged},
+            {"iterations", fit.iterations},
+            {"parameters", fit.parameters},
+            {"chi_squared_before", fit.start_chi_squared},
+            {"chi_squared_after", fit.chi_squared}};
+  for (const DifmapComponent& component : fit.components) {
+    Json own{{"type", component.is_gaussian ? "gaussian" : "point"}};
+    for (std::size_t i = 0; i < component.values.size(); ++i) {
+      const std::string name(difmap_parameter_names[i]);
+      own[name] = component.values[i];
+      if (component.varies[i]) own["errors"][name] = component.errors[i];
+    }
+    json["components"].push_back(own);
+  }
+  return json;
+}
+
+Json heading_json(const ImagingOptions& options,
+                  const std::vector<std::filesystem::path>& outputs) {
+  return {{"format_version", format_version},
+          {"uvsplat_version", UVSPLAT_VERSION},
+          {"command", options.command_line},
+          {"inputs", names_of(options.data.inputs)},
+          {"outputs", names_of(outputs)}};
+}
+
+void add_times(const StageLog& times, Json& json) {
+  json["seconds"]["total"] = times.elapsed_seconds();
+  for (const auto& [stage, seconds] : times.stage_seconds()) json["seconds"][stage] = seconds;
+}
+
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 Json plane_json(const ImagingOptions& options, const PlaneReport& plane) {
@@ -113,6 +187,8 @@ void add_results(const ImagingOptions& options, const ImagingReport& report, Jso
   add_figures(headline.image, json["image"]);
   if (headline.label.beam) json["beam"] = beam_json(*headline.label.beam);
   if (report.clean) json["clean"] = clean_json(*report.clean, headline);
+  if (report.limit) json["limit"] = limit_json(*report.limit);
+  if (report.calibration) json["calibration"] = calibration_json(*report.calibration);
   for (const auto& [id, plane] : report.planes)
     json["planes"].push_back(plane_json(options, plane));
 }
@@ -122,24 +198,21 @@ void add_results(const ImagingOptions& options, const ImagingReport& report, Jso
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
                         const StageLog& times) {
   const ImageGeometry& geometry = report.plan.geometry;
-  Json json{{"format_version", format_version},
-            {"uvsplat_version", UVSPLAT_VERSION},
-            {"command", options.command_line},
-            {"inputs", names_of(options.data.inputs)},
-            {"outputs", options.dry_run ? Json::array() : names_of(report.outputs)},
-            {"device", report.device},
-            {"gridder", report.gridder},
-            {"gridder_reason", text_or_null(report.gridder_reason)},
-            {"fallback", text_or_null(report.fallback)},
-            {"ranks", report.ranks},
-            {"streamed_parts", report.parts},
-            {"weighting", describe_scheme(options.weighting)},
-            {"samples", samples_json(report.counts)},
-            {"plan", plan_json(report)},
-            {"image",
-             {{"width", geometry.width},
-              {"height", geometry.height},
-              {"scale_arcsec", geometry.scale_rad / arcsec_rad}}}};
+  Json json = heading_json(options,
+                           options.dry_run ? std::vector<std::filesystem::path>() : report.outputs);
+  json.update(Json{{"device", report.device},
+                   {"gridder", report.gridder},
+                   {"gridder_reason", text_or_null(report.gridder_reason)},
+                   {"fallback", text_or_null(report.fallback)},
+                   {"ranks", report.ranks},
+                   {"streamed_parts", report.parts},
+                   {"weighting", describe_scheme(options.weighting)},
+                   {"samples", samples_json(report.counts)},
+                   {"plan", plan_json(report)},
+                   {"image",
+                    {{"width", geometry.width},
+                     {"height", geometry.height},
+                     {"scale_arcsec", geometry.scale_rad / arcsec_rad}}}});
   if (const auto count = report.compressed_samples) {
     json["compression"] = {
         {"samples", *count},
@@ -149,10 +222,26 @@ std::string report_json(const ImagingOptions& options, const ImagingReport& repo
   if (const auto& check = report.verification) {
     json["verify"] = {{"pixels", check->pixels}, {"error", check->error}};
   }
-  json["seconds"]["total"] = times.elapsed_seconds();
-  for (const auto& [stage, seconds] : times.stage_seconds()) json["seconds"][stage] = seconds;
+  add_times(times, json);
   json["work"] = work_json(times.work());
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return text_of(json);
+}
+
+std::string report_json(const ImagingOptions& options, const CalibrateResult& result,
+                        const StageLog& times) {
+  Json json = heading_json(options, result.outputs);
+  json["calibration"] = calibration_json(result.report);
+  add_times(times, json);
+  return text_of(json);
+}
+
+std::string report_json(const ImagingOptions& options, const FitResult& result,
+                        const StageLog& times) {
+  Json json = heading_json(options, result.outputs);
+  json["samples"] = samples_json(result.counts);
+  json["fit"] = fit_json(result.fit);
+  add_times(times, json);
+  return text_of(json);
 }
 
 ImagingReport run_reported(const ImagingOptions& options, const std::filesystem::path& report_file,

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "jobs/calibrate/calibrate.hpp"
+#include "jobs/calibrate/fit.hpp"
 #include "jobs/image/image_job.hpp"
 #include "jobs/report/stage_log.hpp"
 
@@ -9,6 +11,10 @@ namespace uvsplat {
 
 /// What --report writes. Its keys are a promise: see docs/report.md.
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
+                        const StageLog& times);
+std::string report_json(const ImagingOptions& options, const CalibrateResult& result,
+                        const StageLog& times);
+std::string report_json(const ImagingOptions& options, const FitResult& result,
                         const StageLog& times);
 
 /// run_imaging(), after which the leader writes that to `report_file`, unless the name is empty.

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "engine/core/frames.hpp"
-#include "engine/plot/canvas.hpp"
 #include "engine/plot/captions.hpp"
+#include "engine/plot/chart_frame.hpp"
 #include "engine/plot/sexagesimal.hpp"
 #include "engine/plot/ticks.hpp"
 
@@ -16,14 +16,6 @@ namespace {
 
 constexpr int page_width = 1040;
 constexpr int page_height = 920;
-constexpr int tick_length = 5;
-constexpr float label_size = 14;
-
-struct Labels {
-  std::string title;
-  std::string x;
-  std::string y;
-};
 
 Box panel(int column, int row) {
   constexpr int width = 410;
@@ -31,35 +23,7 @@ Box panel(int column, int row) {
   return {85 + column * (width + 105), 115 + row * (height + 100), width, height};
 }
 
-int pixel_at(double value, double low, double high, int pixels) {
-  return static_cast<int>(std::lround((value - low) / (high - low) * (pixels - 1)));
-}
-
-void draw_axes(Canvas& canvas, const Box& box, const Bounds& bounds, const Labels& labels) {
-  const Canvas::Ink black = Canvas::grey(1);
-  const auto ticks = [](double from, double to) {
-    return multiples_between(std::min(from, to), std::max(from, to),
-                             round_step(std::abs(to - from), 7));
-  };
-  canvas.outline(box, black);
-  for (const double x : ticks(bounds.low.x, bounds.high.x)) {
-    const int at = box.left + pixel_at(x, bounds.low.x, bounds.high.x, box.width);
-    canvas.fill({at, box.bottom(), 1, tick_length}, black);
-    canvas.write(at, box.bottom() + 16, tick_label(x), {label_size, Align::centre});
-  }
-  for (const double y : ticks(bounds.low.y, bounds.high.y)) {
-    const int at = box.bottom() - 1 - pixel_at(y, bounds.low.y, bounds.high.y, box.height);
-    canvas.fill({box.left - tick_length, at, tick_length, 1}, black);
-    canvas.write(box.left - 9, at, tick_label(y), {label_size, Align::end});
-  }
-  const int middle = box.left + box.width / 2;
-  canvas.write(middle, box.top - 16, labels.title, {.align = Align::centre});
-  canvas.write(middle, box.bottom() + 40, labels.x, {label_size, Align::centre});
-  canvas.write(box.left - 62, box.top + box.height / 2, labels.y,
-               {label_size, Align::centre, 1, true});
-}
-
-void draw_chart(Canvas& canvas, const Box& box, const Chart2d& chart, const Labels& labels) {
+void draw_chart(Canvas& canvas, const Box& box, const Chart2d& chart, const ChartLabels& labels) {
   const auto [min, max] = std::ranges::minmax(chart.values);
   const float scale = max > min ? (Canvas::colour_count - 1) / (max - min) : 0;
   for (int y = 0; y < box.height; ++y) {
@@ -70,10 +34,11 @@ void draw_chart(Canvas& canvas, const Box& box, const Chart2d& chart, const Labe
                  static_cast<Canvas::Ink>((value - min) * scale));
     }
   }
-  draw_axes(canvas, box, chart.bounds, labels);
+  draw_frame(canvas, box, chart.bounds, labels);
 }
 
-void draw_profile(Canvas& canvas, const Box& box, const Chart2d& profile, const Labels& labels) {
+void draw_profile(Canvas& canvas, const Box& box, const Chart2d& profile,
+                  const ChartLabels& labels) {
   const auto [min, max] = std::ranges::minmax(profile.values);
   const double margin = 0.05 * (max - min) + 0.5;
   const Bounds bounds{{profile.bounds.low.x, min - margin}, {profile.bounds.high.x, max + margin}};
@@ -86,7 +51,7 @@ void draw_profile(Canvas& canvas, const Box& box, const Chart2d& profile, const 
     const auto [top, bottom] = std::minmax({height_at(x - 1), height_at(x)});
     canvas.fill({box.left + x - 1, top, 2, bottom - top + 2}, Canvas::grey(0.85));
   }
-  draw_axes(canvas, box, bounds, labels);
+  draw_frame(canvas, box, bounds, labels);
 }
 
 void draw_cut_out(Canvas& canvas, Box box, const HostImage& image) {

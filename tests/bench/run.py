@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import arrays
+import calibration
 import commands
 import correlate
 import counts
@@ -15,8 +16,8 @@ import ratios
 import search
 from workloads import WORKLOADS, Workload, simulate, table
 
-DEFAULT_PARTS = ("ratios", "counts", "multiscale", "polarisation", "fields", "scaling", "ducc",
-                 "nufft", "large", "correlate", "search")
+DEFAULT_PARTS = ("ratios", "counts", "calibration", "multiscale", "polarisation", "fields",
+                 "scaling", "ducc", "nufft", "large", "correlate", "search")
 # These two time one --gridder, and `ratios` has their rows for the usual ones.
 PARTS = (*DEFAULT_PARTS, "dirty", "clean")
 
@@ -50,10 +51,11 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         print(ratios.tables([row for workload in chosen
                              for row in ratios.rows(data_of(workload), workload, arguments.ducc,
                                                     repeats, scratch)]), flush=True)
-    if "counts" in arguments.parts:
-        narrow = WORKLOADS["narrow"]
-        print(table(counts.HEADINGS,
-                    counts.rows(data_of(narrow), narrow, arguments.repeats, scratch)), flush=True)
+    narrow = WORKLOADS["narrow"]
+    for part in counts, calibration:
+        if part.__name__ in arguments.parts:
+            print(table(part.HEADINGS,
+                        part.rows(data_of(narrow), narrow, arguments.repeats, scratch)), flush=True)
     if "nufft" in arguments.parts:
         print(table(nufft.HEADINGS, [
             row for case in nufft.CASES
@@ -77,7 +79,7 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
             if job != "multiscale" or workload.name == "narrow"]), flush=True)
     if "polarisation" in arguments.parts:
         print(table(commands.POLARISATION_HEADINGS, [
-            commands.polarisation(WORKLOADS["narrow"], job, arguments.repeats, scratch)
+            commands.polarisation(narrow, job, arguments.repeats, scratch)
             for job in ("", "--make-psf")]), flush=True)
     if "fields" in arguments.parts:
         print(table(fields.HEADINGS, fields.rows(arguments.gridder, arguments.repeats, scratch)),

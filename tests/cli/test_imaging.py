@@ -69,7 +69,7 @@ def test_the_report_describes_the_files(uvsplat, simulated):
     assert report["image"]["peak_jy"] == reference.pixels("out-image.fits").max()
     assert report["clean"] == {
         "deconvolver": "clark", "stop_reason": "iteration_limit", "components": 30,
-        "major_cycles": report["clean"]["major_cycles"],
+        "major_cycles": report["clean"]["major_cycles"], "divergences": 0,
         "model_flux_jy": pytest.approx(reference.pixels("out-model.fits").sum(), rel=1e-5),
         "residual_rms_jy": pytest.approx(np.sqrt(np.mean(reference.pixels("out-residual.fits")**2)),
                                          rel=1e-5)}

@@ -21,7 +21,8 @@ set(parsers
   engine/formats/uvfits/subarrays engine/formats/uvfits/table_columns engine/formats/uvfits/uvfits_dataset
   engine/formats/datasets/conventions engine/formats/datasets/feed_survey engine/formats/datasets/feeds engine/formats/datasets/lone_hands
   engine/formats/text/antenna_file engine/formats/text/sky_file engine/formats/text/text_table
-  engine/formats/text/exclusions_file
+  engine/formats/text/exclusions_file engine/formats/text/difmap_model engine/formats/text/source_list_reader
+  engine/calibration/schedule
   engine/formats/voltages/coding engine/formats/voltages/dada_header jobs/correlate/gains
   engine/formats/voltages/interleaved_files engine/formats/voltages/recording engine/formats/voltages/utc
   engine/formats/voltages/vdif_file engine/formats/voltages/vdif_frames

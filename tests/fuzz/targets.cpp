@@ -13,6 +13,7 @@
 #include "cli/parser.hpp"
 #include "cli/search.hpp"
 #include "cli/wsclean_words.hpp"
+#include "engine/calibration/schedule.hpp"
 #include "engine/clean/region_pixels.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
@@ -23,6 +24,8 @@
 #include "engine/formats/arrays/npy.hpp"
 #include "engine/formats/datasets/describe.hpp"
 #include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/text/difmap_model.hpp"
+#include "engine/formats/text/source_list.hpp"
 #include "engine/formats/voltages/voltages.hpp"
 #include "engine/samples/exclusions.hpp"
 #include "engine/sky/simulator/array.hpp"
@@ -115,6 +118,26 @@ void sky(std::string_view bytes) {
     expect_finite({part.flux_jy, part.q_jy, part.u_jy, part.v_jy, part.reference_hz,
                    part.shape.major_rad, part.shape.minor_rad, part.shape.position_angle_rad});
   }
+}
+
+void difmap_model(std::string_view bytes) {
+  const std::vector<DifmapComponent> read = parse_difmap_model(bytes, "model");
+  for (const DifmapComponent& component : read) {
+    const SkyComponent part = component.on_sky();
+    expect(std::hypot(part.l, part.m) <= 1, "a component is off the sky");
+    expect_finite({part.flux_jy, part.spectral_index, part.shape.major_rad, part.shape.minor_rad});
+  }
+  format_difmap_model(read, {});
+}
+
+void source_list(std::string_view bytes) {
+  is_source_list(bytes);
+  parse_source_list(bytes, "list");
+}
+
+void schedule(std::string_view bytes) {
+  const std::vector<Solve> read = parse_schedule(bytes);
+  expect(parse_schedule(format_schedule(read)).size() == read.size(), "a round is lost");
 }
 
 void regions(std::string_view bytes) {
@@ -244,6 +267,9 @@ constexpr auto all_targets = std::to_array<Target>({
     {"quantities", quantities},
     {"antennas", antennas},
     {"sky", sky},
+    {"difmap_model", difmap_model},
+    {"source_list", source_list},
+    {"schedule", schedule},
     {"regions", regions},
     {"clean_steps", clean_steps},
     {"exclusions", exclusions},

@@ -57,7 +57,7 @@ template <class Link>
 Link& find_link(const void* chain, VkStructureType type) {
   auto* link = static_cast<Link*>(const_cast<void*>(chain));
   while (link->sType != type || link->function != VK_LAYER_LINK_INFO)
-    link = static_cast<Link*>(const_cast<void*>(link->pNext));
+    link = const_cast<Link*>(static_cast<const Link*>(link->pNext));
   return *link;
 }
 
@@ -197,7 +197,7 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
       next_instance_function(nullptr, "vkCreateInstance"))(info, allocator, instance);
   if (result != VK_SUCCESS) return result;
   for (const auto& [name, one] : instance_hooks)
-    one.link(next_instance_function(*instance, name.data()));
+    one.link(next_instance_function(*instance, std::string(name).c_str()));
   hides_devices = poses_as("portability") &&
                   (info->flags & VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR) == 0;
   return result;
@@ -220,7 +220,8 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   const VkResult result = reinterpret_cast<PFN_vkCreateDevice>(after.pfnNextGetInstanceProcAddr(
       nullptr, "vkCreateDevice"))(physical, info, allocator, device);
   if (result != VK_SUCCESS) return result;
-  for (const auto& [name, one] : device_hooks) one.link(next_device_function(*device, name.data()));
+  for (const auto& [name, one] : device_hooks)
+    one.link(next_device_function(*device, std::string(name).c_str()));
   return result;
 }
 

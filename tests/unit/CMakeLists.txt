@@ -1,3 +1,4 @@
+add_subdirectory(calibration)
 add_subdirectory(core)
 add_subdirectory(clean)
 add_subdirectory(gpu)

@@ -49,7 +49,7 @@ class Saver {
     }
     std::vector<fs::path> inputs = request_.inputs;
     for (const CleanStep& step : session_.script().steps()) inputs.push_back(step.mask);
-    for (const StepTaken& taken : steps_) inputs.push_back(taken.step.mask);
+    for (const CleanStep& step : steps_) inputs.push_back(step.mask);
     const ImagingReport report = write_session(session_, options_, inputs, delivery, context);
     if (delivery.writes_files) tell_of_models(context);
     Saved saved{report.outputs};
@@ -99,22 +99,13 @@ class Saver {
       context.warning("A source list needs a model of Stokes I, with any channels joined");
   }
 
-  /// Plain options say it where they can. The thermal noise comes from neighbouring samples, and a
-  /// reader that skips times or channels pairs them differently, so then it must be written down.
-  /// A steps file has one bound for all planes, so where each had its own, plain options come
-  /// nearer.
+  /// Plain options say it where they can.
   void describe_cleaning() {
-    const CleanStep& first = steps_.front().step;
-    const bool thermal = std::isfinite(first.settings.max_noise_jy);
-    const bool default_threshold =
-        first.settings.threshold_jy == 0 &&
-        first.settings.auto_threshold_sigma == options_.clean.auto_threshold_sigma;
-    const bool all_read = shown_.steps() == data_.steps && shown_.channels() == data_.channels;
-    if (steps_.size() == 1 && (!thermal || ((all_read || steps_.front().own_bounds) &&
-                                            default_threshold && !steps_.front().from_file))) {
+    const CleanStep& first = steps_.front();
+    if (steps_.size() == 1 && !std::isfinite(first.settings.max_noise_jy)) {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
-      options_.limit_to_thermal_noise = thermal;
+      options_.automatic_depth = first.automatic_depth;
       if (const auto mask = mask_of(first)) options_.mask = keep_mask(*mask, options_.name);
       return;
     }
@@ -124,11 +115,11 @@ class Saver {
     std::erase(stem, '"');
     std::vector<CleanStep> script;
     std::map<std::shared_ptr<const HostImage>, fs::path> masks{{nullptr, {}}};
-    for (const StepTaken& taken : steps_) {
-      const auto mask = mask_of(taken.step);
+    for (const CleanStep& taken : steps_) {
+      const auto mask = mask_of(taken);
       if (!masks.contains(mask))
         masks[mask] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
-      script.push_back({taken.step.deconvolver, taken.step.settings, masks[mask]});
+      script.push_back({taken.deconvolver, taken.settings, masks[mask], {}, taken.automatic_depth});
     }
     options_.clean_steps = keep_text("steps", format_clean_steps(script));
   }
@@ -177,7 +168,7 @@ class Saver {
   ImagingSession& session_;
   const OpenData& data_;
   ImagingOptions options_;
-  std::vector<StepTaken> steps_;
+  std::vector<CleanStep> steps_;
   std::vector<fs::path> written_;
 };
 

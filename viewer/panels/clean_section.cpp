@@ -49,15 +49,14 @@ void count_row(const char* label, const std::string& name, const std::string& ti
 void noise_row(CleanOptions& options) {
   double& sigma = options.clean.auto_threshold_sigma;
   row("Stop at");
-  const std::string text = options.limit_to_thermal_noise ? "the noise"
-                           : sigma > 0                    ? fmt::format("{:g} σ", sigma)
-                                                          : "the flux below";
+  const std::string text = options.automatic_depth ? "what the data support"
+                           : sigma > 0             ? fmt::format("{:g} σ", sigma)
+                                                   : "the flux below";
   if (slider("clean.sigma",
-             "Stop at this multiple of the residual's noise. Until a threshold is set, that is 3 "
-             "times "
-             "the lower of it and the thermal noise.",
+             "Stop at this multiple of the residual's noise. Until a threshold is set, CLEAN goes "
+             "as deep as held-out samples confirm.",
              {.high = 10, .step = 0.1}, text, sigma)) {
-    options.limit_to_thermal_noise = false;
+    options.automatic_depth = false;
     if (sigma >= options.clean.auto_mask_sigma) options.clean.auto_mask_sigma = 0;
   }
 }
@@ -72,9 +71,8 @@ void auto_mask_row(CleanOptions& options) {
       sigma == 0)
     return;
   double& final_sigma = options.clean.auto_threshold_sigma;
-  if (options.limit_to_thermal_noise || final_sigma >= sigma)
-    final_sigma = default_sigma_under(sigma);
-  options.limit_to_thermal_noise = false;
+  if (options.automatic_depth || final_sigma >= sigma) final_sigma = default_sigma_under(sigma);
+  options.automatic_depth = false;
 }
 
 void method_rows(CleanOptions& options) {
@@ -125,7 +123,7 @@ void more_rows(State& state) {
              {0, peak_jy / 2, Curve::square},
              settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none",
              settings.threshold_jy))
-    options.limit_to_thermal_noise = false;
+    options.automatic_depth = false;
   row("Gain");
   slider("clean.gain", "The share of the peak in each component", {0.01, 1, Curve::log, 0.01},
          tick_label(settings.gain), settings.gain);

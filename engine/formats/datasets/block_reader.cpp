@@ -22,6 +22,10 @@ BlockReader::BlockReader(Input& input, const ReadPlan& plan, BlockStage stage,
     const std::size_t queue = std::ranges::find_if(queues_, serves) - queues_.begin();
     if (queue == queues_.size()) {
       Queue& added = queues_.emplace_back(Queue{&band, band.request});
+      if (!plan.calibration.empty() && added.request.subtract_model) {
+        added.late_subtraction = dataset_.corrections(added.request);
+        added.request.subtract_model = false;
+      }
       added.corrections = dataset_.corrections(added.request);
     }
     routes_.resize(std::max<std::size_t>(routes_.size(), band.setup + 1));
@@ -44,7 +48,13 @@ void BlockReader::read(Batch& batch, bool blocks) {
   label_rows(batch);
   queue->corrections.apply(batch.cells);
   if (!blocks) return;
-  for (const Run run : batch.runs) batch.blocks.push_back(staged_block(batch.cells, run));
+  std::optional<VisBlock> less_model;
+  if (!queue->late_subtraction.empty()) {
+    std::ranges::fill(less_model.emplace(batch.cells).value, 0);
+    queue->late_subtraction.apply(*less_model);
+  }
+  for (const Run run : batch.runs)
+    batch.blocks.push_back(staged_block(batch.cells, less_model ? &*less_model : nullptr, run));
 }
 
 std::optional<VisBlock> BlockReader::next() {
@@ -114,7 +124,7 @@ void BlockReader::label_rows(Batch& batch) const {
   }
 }
 
-VisBlock BlockReader::staged_block(const VisBlock& cells, Run run) const {
+VisBlock BlockReader::block_of(const VisBlock& cells, Run run) const {
   const ReadBand& band = plan_.bands[run.band];
   VisBlock block{cells.input, cells.pointing, band.channels, cells.correlations};
   block.resize(run.rows.size(), band.channels.size());
@@ -131,9 +141,19 @@ VisBlock BlockReader::staged_block(const VisBlock& cells, Run run) const {
       target += count;
     }
   }
+  return block;
+}
+
+VisBlock BlockReader::staged_block(const VisBlock& cells, const VisBlock* less_model,
+                                   Run run) const {
+  VisBlock block = block_of(cells, run);
+  plan_.calibration.apply(block);
+  if (less_model)
+    std::ranges::transform(block.value, block_of(*less_model, run).value, block.value.begin(),
+                           std::plus());
   stage_.apply(block);
   if (block.correlations != cells.correlations ||
-      block.value.size() != block.rows() * block.channels.size() * correlations) {
+      block.value.size() != block.rows() * block.channels.size() * cells.correlations.size()) {
     throw std::logic_error("a stage changed a block's correlations, or did not resize it");
   }
   return block;

@@ -29,7 +29,7 @@ class BlockReader {
   /// The input and the plan must outlive the reader, and the input must stay open.
   BlockReader(Input& input, const ReadPlan& plan, BlockStage stage, std::size_t max_samples);
 
-  bool has_stage() const { return !stage_.empty(); }
+  bool has_stage() const { return !stage_.empty() || !plan_.calibration.empty(); }
   /// With `blocks`, it reads all correlations, and passes a copy of each run through the stage.
   void read(Batch& batch, bool blocks);
   /// The next block that has samples, or nothing at the end.
@@ -45,6 +45,8 @@ class BlockReader {
     const ReadBand* first_band = nullptr;
     CellRequest request;
     BlockStage corrections;
+    /// With gains, the model must wait for them. This turns zeros into the negative of it.
+    BlockStage late_subtraction;
     std::vector<std::uint64_t> rows;
     std::size_t done = 0;
   };
@@ -57,7 +59,9 @@ class BlockReader {
   Queue* waiting_queue();
   void queue_next_rows();
   void label_rows(Batch& batch) const;
-  VisBlock staged_block(const VisBlock& cells, Run run) const;
+  VisBlock block_of(const VisBlock& cells, Run run) const;
+  /// `less_model` may be null.
+  VisBlock staged_block(const VisBlock& cells, const VisBlock* less_model, Run run) const;
 
   Dataset& dataset_;
   const TimeFilter& times_;

@@ -92,6 +92,8 @@ class Dataset {
       std::span<const double> times_s) {
     return std::vector<std::optional<RecordedPointing>>(times_s.size());
   }
+  /// The first time of each scan, in any order, if the file numbers its scans.
+  virtual std::vector<double> scan_starts_s() { return {}; }
   /// The tables whose calibration the data still need, such as "CL 2, BP 1"; often empty.
   virtual std::string unapplied_calibration() const { return {}; }
   /// Whether Stokes I is the sum of the parallel hands, not their mean.

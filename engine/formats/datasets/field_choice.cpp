@@ -78,6 +78,12 @@ std::vector<ReadPlan> plan_usable(Input& input, const std::vector<int>& fields,
   if (products.empty() && plans.size() > 1) products = {Product::i};
   for (ReadPlan& plan : plans) find_lone_hands(input, plan, products, context);
   prefer(plans, [&](const ReadPlan& plan) { return has_usable_sample(input, plan, context); });
+  for (ReadPlan& plan : plans) {
+    for (ReadBand& band : plan.bands) {
+      if (channels.selection().hand_difference)
+        band.products.push_back(band.products.front().as_difference());
+    }
+  }
   if (plans.empty()) plans.emplace_back();
   return plans;
 }

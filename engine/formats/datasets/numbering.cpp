@@ -40,8 +40,13 @@ Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {
       numbering.step_at_s[part.number][time_s] = step++;
     numbering.steps.end = std::max(numbering.steps.end, step);
     for (const ReadBand& band : part.plan.bands) {
+      int window = -1;
       for (const Channel& channel : band.channels) {
         const double hz = channel.frequency_hz();
+        if (std::exchange(window, channel.window) != channel.window)
+          numbering.windows.push_back({hz, hz});
+        ChannelEdges& ends = numbering.windows.back();
+        ends = {std::min(ends.low_hz, hz), std::max(ends.high_hz, hz)};
         const int number = numbering.channel_at_hz[hz] = filter.number_of(channel);
         const ChannelEdges own{hz - channel.width_hz / 2, hz + channel.width_hz / 2};
         ChannelEdges& all = numbering.channels.try_emplace(number, own).first->second;

@@ -13,7 +13,9 @@
 #include "engine/formats/datasets/chunk_reader.hpp"
 #include "engine/formats/datasets/field_centres.hpp"
 #include "engine/formats/datasets/field_choice.hpp"
+#include "engine/formats/datasets/input_gains.hpp"
 #include "engine/formats/datasets/numbering.hpp"
+#include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/input_file.hpp"
 
 namespace uvsplat {
@@ -55,6 +57,16 @@ class PartsSource final : public BlockSource {
   Instrument instrument() override {
     return read_instrument(parts_, observation_,
                            parts_.back().number >= max_open_inputs && !reader_);
+  }
+
+  std::vector<std::vector<Station>> stations() override {
+    std::vector<std::vector<Station>> all(parts_.back().number + 1);
+    for (const Part& part : parts_) {
+      if (!all[part.number].empty()) continue;
+      all[part.number] = part.input->dataset().stations();
+      if (parts_.back().number >= max_open_inputs && !reader_) part.input->close();
+    }
+    return all;
   }
 
   ProductChunks next_products() override {
@@ -134,6 +146,8 @@ void check_request(const std::vector<std::filesystem::path>& inputs, const Selec
   if (inputs.empty()) throw UsageError("no input; name a Measurement Set or a UVFITS file");
   check_range(selection.channels, "--channel-range");
   check_range(selection.interval, "--interval");
+  require(selection.gains.tables.empty() || selection.gains.any(),
+          "--gains-tables names tables of a file; add --gains FILE");
   if (std::ranges::any_of(selection.windows, [](int window) { return window < 0; })) {
     throw UsageError("--spws has a negative window; count from 0, like --spws 0,2");
   }
@@ -160,6 +174,9 @@ std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path
                                          const Selection& selection, const RunContext& context,
                                          RowShare share, BlockStage stage) {
   check_request(inputs, selection);
+  const std::shared_ptr<const GainSolutions> gains = load_gains(selection.gains);
+  if (!selection.gains.file.empty() && !selection.gains.solved)
+    context.notice("Dividing by the gains of " + gains->origin);
   const bool many = inputs.size() > max_open_inputs;
   std::vector<Input> surveyed;
   for (const std::filesystem::path& path : inputs) {
@@ -177,6 +194,7 @@ std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path
   for (std::size_t number = 0; number < surveyed.size(); ++number) {
     const auto input = std::make_shared<Input>(std::move(surveyed[number]));
     const std::string path = input->path().string();
+    BlockStage calibration;
     for (ReadPlan& plan : plan_fields(*input, channels, context)) {
       if (plan.bands.empty()) {
         if (why_empty.empty()) why_empty = why_nothing_is_selected(*input, plan, selection);
@@ -200,6 +218,9 @@ std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path
             "if it is wrong, correct the file's EPOCH",
             path, year));
       }
+      if (gains && calibration.empty())
+        calibration = std::bind_front(&GainLookup::correct, gains_for(*input, gains, context));
+      plan.calibration = calibration;
       parts.push_back(
           {number, input, std::move(plan), std::move(field), input->dataset().telescope()});
     }

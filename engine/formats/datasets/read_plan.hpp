@@ -28,6 +28,8 @@ struct ReadPlan {
   ChunkExtras extras;
   std::size_t input = 0;  ///< These two label its blocks and chunks.
   std::size_t pointing = 0;
+  /// Divides by the gains, before any model is subtracted. Often empty.
+  BlockStage calibration;
 
   bool has_live_rows() const;
   /// Infinite if no row has a finite time.

@@ -120,6 +120,30 @@ class MsDataset final : public Dataset {
     return guarded(path_, [&] { return subtables_.recorded_pointings(times_s); });
   }
 
+  std::vector<double> scan_starts_s() override {
+    return guarded(path_, [&] {
+      std::map<std::pair<int, int>, double> starts_s;  // By observation and scan.
+      const casacore::TableDesc& columns = main_.tableDesc();
+      const bool is_numbered =
+          columns.isColumn("SCAN_NUMBER") && columns.isColumn("OBSERVATION_ID");
+      for (std::uint64_t first = 0; is_numbered && first < rows(); first += rows_per_block) {
+        const std::size_t count = std::min(rows_per_block, rows() - first);
+        const auto observations = scalar_cells<int>(main_, "OBSERVATION_ID", first, count);
+        const auto scans = scalar_cells<int>(main_, "SCAN_NUMBER", first, count);
+        const auto times_s = scalar_cells<double>(main_, "TIME", first, count);
+        for (std::size_t i = 0; i < count; ++i) {
+          double& start_s =
+              starts_s.try_emplace({observations[i], scans[i]}, INFINITY).first->second;
+          start_s = std::min(start_s, times_s[i]);
+        }
+      }
+      std::vector<double> all;
+      all.reserve(starts_s.size());
+      for (const auto& [scan, start_s] : starts_s) all.push_back(start_s);
+      return all;
+    });
+  }
+
   /// The format has no place for the convention, so pyuvdata adds a keyword.
   bool sums_hands() const override {
     const casacore::TableRecord& keywords = main_.keywordSet();

@@ -1,4 +1,4 @@
-#include "engine/formats/datasets/input.hpp"
+#include "engine/formats/datasets/calibrated_copy.hpp"
 #include "engine/formats/datasets/model_writer.hpp"
 #include "engine/formats/input_file.hpp"
 
@@ -19,6 +19,12 @@ std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path)
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param)
 std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> /*regions*/) {
+  reject_measurement_set(input.path());
+}
+
+std::uint64_t write_calibrated_set(Input& input, const GainLookup& /*gains*/,
+                                   const std::filesystem::path& /*output*/,
+                                   const RunContext& /*context*/) {
   reject_measurement_set(input.path());
 }
 

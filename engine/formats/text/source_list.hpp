@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/core/geometry.hpp"
-#include "engine/core/observation.hpp"
+#include "engine/sky/component_model.hpp"
 
 namespace uvsplat {
 
@@ -31,5 +31,10 @@ struct SourceList {
 /// A text sky model for DP3 and BBS, with the columns of WSClean's -save-source-list. It is in
 /// J2000, whatever the centre's frame.
 std::string format_source_list(const SourceList& list);
+
+/// Whether it has such a list's line of columns.
+bool is_source_list(std::string_view text);
+/// Points and Gaussians; perhaps none. Throws an InputError that names the line.
+std::vector<ModelComponent> parse_source_list(std::string_view text, const std::string& origin);
 
 }  // namespace uvsplat

@@ -38,7 +38,8 @@ gpu::Buffer upload_joined(gpu::Device& device, const std::vector<Bytes>& sources
 
 template <class... Numbers>
 std::uint32_t* put(std::uint32_t* words, Numbers... numbers) {
-  ((std::memcpy(words, &numbers, sizeof numbers), words += sizeof numbers / 4), ...);
+  ((std::memcpy(words, &numbers, sizeof numbers), words = std::next(words, sizeof numbers / 4)),
+   ...);
   return words;
 }
 

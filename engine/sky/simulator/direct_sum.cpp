@@ -6,6 +6,7 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
+#include "engine/sky/component_model.hpp"
 
 namespace uvsplat {
 namespace {
@@ -46,7 +47,7 @@ class Tile {
       step_imag[row] = step.imag();
     }
     const bool extended = source.shape.major_rad > 0;
-    const Lanes decay = extended ? decay_per_hz_squared(source, 1 + n_less_1) : Lanes{};
+    const Lanes decay = extended ? decay_per_hz_squared(source) : Lanes{};
     Lanes envelope;
     envelope.fill(1);
     for (int channel = 0; channel < channels_; ++channel) {
@@ -77,19 +78,11 @@ class Tile {
   }
 
  private:
-  /// A Gaussian's transform is exp(−decay · ν²). Away from the centre, the slope of w(n − 1) across
-  /// the source shifts the (u, v) at which it is seen.
-  Lanes decay_per_hz_squared(const SkyComponent& source, double n) const {
-    const double sine = std::sin(source.shape.position_angle_rad);
-    const double cosine = std::cos(source.shape.position_angle_rad);
+  Lanes decay_per_hz_squared(const SkyComponent& source) const {
+    const GaussianDecay decay_at(source);
     Lanes decay;
-    for (int row = 0; row < tile_rows; ++row) {
-      const double u = u_s_[row] - w_s_[row] * source.l / n;
-      const double v = v_s_[row] - w_s_[row] * source.m / n;
-      const double along = (u * sine + v * cosine) * source.shape.major_rad;
-      const double across = (u * cosine - v * sine) * source.shape.minor_rad;
-      decay[row] = pi * pi / (4 * std::numbers::ln2) * (along * along + across * across);
-    }
+    for (int row = 0; row < tile_rows; ++row)
+      decay[row] = decay_at({u_s_[row], v_s_[row], w_s_[row]});
     return decay;
   }
 

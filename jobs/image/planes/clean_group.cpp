@@ -46,18 +46,52 @@ Joining join(const CleanGroup& group, const PlaneOptions& options) {
   return joining;
 }
 
-std::optional<double> thermal_noise_jy(const CleanGroup& group, int terms) {
-  double variance = 0;
-  for (std::size_t i = 0; i < group.slices.size(); ++i) {
-    for (int product = group.products.begin; product < group.products.end; ++product) {
-      if (group.slices[i]->is_blank(product)) continue;
-      const std::optional<double> noise_jy = group.slices[i]->slice().thermal_noise_jy[product];
-      if (!noise_jy) return {};
-      variance += terms * std::pow(group.set.joining.channel_weights[i] * *noise_jy, 2);
+class HeldOutOfSlices final : public HeldOutSamples {
+ public:
+  HeldOutOfSlices(const CleanGroup& group, int terms, bool take_turns)
+      : slices_(group.slices), products_(group.products), terms_(terms), take_turns_(take_turns) {}
+
+  std::vector<double> begin(std::span<Image* const> psfs, const RunContext& context) override {
+    std::vector<double> of_planes;
+    auto psf = psfs.begin();
+    for (SliceImager* slice : slices_) {
+      ProductImageLists targets(slice->products());
+      auto& moments = targets[products_.size() == 1 ? products_.begin : slice->leading_product()];
+      for (int i = 0; i < 2 * terms_ - 1; ++i) moments.push_back(*psf++);
+      const std::vector<double> shares = image(*slice, ImageRole::psf, targets, context);
+      for (int term = 0; term < terms_; ++term)
+        of_planes.insert(of_planes.end(), &shares[products_.begin], shares.data() + products_.end);
+    }
+    return of_planes;
+  }
+
+  void make_residuals(std::span<Image* const> residuals, const RunContext& context) override {
+    auto residual = residuals.begin();
+    for (SliceImager* slice : slices_) {
+      ProductImageLists targets(slice->products());
+      for (int i = 0; i < terms_ * products_.size(); ++i)
+        targets[products_.begin + i % products_.size()].push_back(*residual++);
+      image(*slice, ImageRole::residual, targets, context);
     }
   }
-  return std::sqrt(variance);
-}
+
+  void end() override {
+    for (SliceImager* slice : slices_) slice->drop_held_out();
+  }
+
+ private:
+  std::vector<double> image(SliceImager& slice, ImageRole role, const ProductImageLists& targets,
+                            const RunContext& context) const {
+    std::vector<double> shares = slice.image_held_out(role, targets, context);
+    if (take_turns_) slice.rest();
+    return shares;
+  }
+
+  std::vector<SliceImager*> slices_;
+  IndexRange products_;
+  int terms_;
+  bool take_turns_;
+};
 
 void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
   double longest_uv = 0;
@@ -74,7 +108,15 @@ void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
     group.beam_pixels = 1 / (longest_uv * group.slices.front()->imaging().geometry.scale_rad);
   group.set.joining = join(group, options);
   group.set.noise_region = group.slices.back()->inside_beam();
-  group.thermal_noise_jy = thermal_noise_jy(group, options.nterms);
+  group.held_out = std::make_shared<HeldOutOfSlices>(group, options.nterms, take_turns);
+  group.set.thermal_share = [&slice = *group.slices.front(), product = group.products.begin,
+                             take_turns](const RunContext& context) {
+    std::optional<double> share = slice.thermal_noise_jy(product, context);
+    if (share)
+      *share /= slice.imaging().backend->robust_noise(slice.residual(product), slice.inside_beam());
+    if (take_turns) slice.rest();
+    return share;
+  };
   group.set.update_residuals = [slices = group.slices, products = group.products,
                                 take_turns](const RunContext& context) {
     for (SliceImager* slice : slices) {
@@ -150,27 +192,6 @@ SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent>
     list.sources.push_back(std::move(source));
   }
   return list;
-}
-
-std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor) {
-  const Imaging& imaging = group.slices.front()->imaging();
-  const std::size_t planes = group.set.planes.size();
-  std::map<std::size_t, std::vector<float>> flux_at;
-  for (std::size_t plane = 0; plane < planes; ++plane) {
-    HostImage copy;
-    const HostImage& model = imaging.backend->view(group.set.planes[plane].model, copy);
-    for (std::size_t i = 0; i < model.pixels.size(); ++i) {
-      if (model.pixels[i] != 0)
-        flux_at.try_emplace(i, planes).first->second[plane] = factor * model.pixels[i];
-    }
-  }
-  std::vector<ScaleComponent> points;
-  points.reserve(flux_at.size());
-  const int width = imaging.geometry.width;
-  for (auto& [i, flux] : flux_at)
-    points.push_back(
-        {static_cast<int>(i % width), static_cast<int>(i / width), 0, std::move(flux)});
-  return points;
 }
 
 }  // namespace uvsplat

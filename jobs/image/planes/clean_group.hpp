@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "engine/clean/cotton_schwab.hpp"
+#include "engine/clean/cross_validation.hpp"
 #include "engine/formats/text/source_list.hpp"
 #include "jobs/image/planes/slice_imager.hpp"
 
@@ -13,8 +13,7 @@ struct CleanGroup {
   std::vector<SliceImager*> slices;  ///< None is wholly blank.
   IndexRange products;
   CleanSet set;
-  /// Of the image in which peaks are sought.
-  std::optional<double> thermal_noise_jy;
+  std::shared_ptr<HeldOutSamples> held_out;
   double beam_pixels = 0;  ///< The finest fringe.
 };
 
@@ -29,8 +28,5 @@ std::string describe(const CleanGroup& group, const ImagingOptions& options);
 /// The first product of the group's components, about the frequency of its whole-band image.
 SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent> components,
                         const PlaneLayout& layout, const ImagingOptions& options);
-
-/// A component for each pixel that holds flux in any of the group's models, times `factor`.
-std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor);
 
 }  // namespace uvsplat

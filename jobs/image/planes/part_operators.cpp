@@ -31,7 +31,8 @@ PartOperators::PartOperators(std::vector<SampleSet>& products, const SampleExten
                .kernel = imaging.kernel,
                .extent = extent} {
   request_.extent.count = 0;
-  for (std::size_t product = 0; product < products.size(); ++product) {
+  for (std::size_t product = 0; product + (imaging.keeps_hands ? 1 : 0) < products.size();
+       ++product) {
     if (weights_.emplace_back(total_weight(products[product])) == 0) continue;
     imaged_.push_back(product);
     request_.samples.push_back(&products[product]);
@@ -111,6 +112,13 @@ ChunkValues PartOperators::predict(std::size_t product, const std::vector<Image*
   const int place = place_of(product);
   const Values values = with_terms(prepared(context))->forward({terms, place}, context);
   return values.download(samples_[product], place);
+}
+
+Values PartOperators::residuals(std::size_t product, const std::vector<Image*>& terms,
+                                const RunContext& context) {
+  const int place = place_of(product);
+  return (Values::data() - with_terms(prepared(context))->forward({terms, place}, context))
+      .of(place);
 }
 
 void PartOperators::reload(const RunContext& context) {

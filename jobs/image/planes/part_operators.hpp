@@ -21,6 +21,7 @@ struct Imaging {
   const Effects* effects = nullptr;  ///< Then the images show the sky times the beam.
   /// The channels of all parts, if there are several, so that they have the same beams.
   std::vector<double> band_hz;
+  bool keeps_hands = false;  ///< As in Slice.
 };
 
 /// Some images for each product. A product that is not wanted has none.
@@ -55,6 +56,10 @@ class PartOperators {
   /// The visibilities of an image, or of a series of Taylor terms.
   ChunkValues predict(std::size_t product, const std::vector<Image*>& terms,
                       const RunContext& context);
+  /// The data less those, as the values of product 0.
+  Values residuals(std::size_t product, const std::vector<Image*>& terms,
+                   const RunContext& context);
+  const std::vector<SampleSet>& samples() const { return samples_; }
   /// Makes the operator now, for the samples that are kept now.
   void prepare(const RunContext& context) { prepared(context); }
   /// Takes up changed values and weights. A sample dropped at planning must stay dropped.

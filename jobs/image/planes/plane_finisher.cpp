@@ -31,7 +31,10 @@ PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& opti
       channels_(options.channels_out),
       restoring_(restoring),
       sink_(std::move(sink)),
-      finishing_(finishing) {}
+      finishing_(std::move(finishing)) {
+  if (!finishing_.polarised_from.empty())
+    polarised_.emplace(finishing_.polarised_from, finishing_.beam_limit, sink_);
+}
 
 std::optional<Beam> PlaneFinisher::beam_of(PlaneId id) const {
   const auto found = beams_.find({id.interval, id.channel});
@@ -54,8 +57,10 @@ void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& cont
 }
 
 void PlaneFinisher::hand_over(const PlaneLabel& label, const HostImage& image) {
-  if (label.weight == 0) return sink_(label, blank_image(image.geometry));
-  sink_(label, image);
+  const HostImage blank = label.weight == 0 ? blank_image(image.geometry) : HostImage();
+  const HostImage& shown = label.weight == 0 ? blank : image;
+  sink_(label, shown);
+  if (polarised_) polarised_->take(label, shown);
 }
 
 void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
@@ -179,14 +184,15 @@ void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const Run
     std::tie(label.role, label.id.term) = std::tie(role, term);
     adopt(context, label, image);
   };
-  std::vector<HostImage> images(terms, HostImage(slice.imaging().geometry));
-  const std::vector<double>& inverse = slice.inverse_moments(product);
-  for (int term = 0; term < terms; ++term) {
-    const HostImage residual = backend->download(slice.residual(product, term));
-    emit_term(ImageRole::residual, term, residual);
-    for (int row = 0; label.weight > 0 && row < terms; ++row)
-      blend(images[row], residual, 1, inverse[row * terms + term]);
-  }
+  std::vector<HostImage> images(terms);
+  for (int term = 0; term < terms; ++term)
+    emit_term(ImageRole::residual, term,
+              images[term] = backend->download(slice.residual(product, term)));
+  const bool has_beam = finishing_.beam_limit > 0 && label.weight > 0;
+  const double noise_jy = noise_within_beam(
+      images.front(), has_beam ? &slice.beam(product) : nullptr, finishing_.beam_limit);
+  const InverseMoments inverse(slice.inverse_moments(product), slice.beam_moments(product));
+  if (label.weight > 0) to_coefficients(images, inverse);
   const double faintest_jy = faintest_with_index(images.front());
   for (int term = 0; term < terms; ++term) {
     const HostImage model = backend->download(slice.model(product, term));
@@ -195,7 +201,11 @@ void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const Run
     emit_term(ImageRole::image, term, images[term]);
     add_corrected(label, slice, images[term], context);
   }
-  emit_term(ImageRole::alpha, 0, spectral_index(images[0], images[1], faintest_jy));
+  HostImage index = spectral_index(images[0], images[1], faintest_jy);
+  emit_term(ImageRole::alpha, 0, index);
+  if (label.weight > 0)
+    index = spectral_index_error(images[0], std::move(index), inverse, noise_jy);
+  emit_term(ImageRole::alpha_error, 0, index);
 }
 
 }  // namespace uvsplat

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/clean/beam_fit.hpp"
-#include "jobs/image/planes/plane_image.hpp"
+#include "jobs/image/planes/polarised_planes.hpp"
 #include "jobs/image/planes/slice_imager.hpp"
 
 namespace uvsplat {
@@ -13,6 +13,7 @@ struct Finishing {
   double beam_limit = 0;     ///< Of the primary beam; 0 where there is none.
   bool averages = true;      ///< Whether to make the means of the channels.
   bool dirty_terms = false;  ///< Whether the higher Taylor terms give dirty images too.
+  std::vector<Product> polarised_from;  ///< The run's products, if it makes polarised images.
 };
 
 /// Turns slices into finished images: it fits beams, restores, and averages each interval's
@@ -55,6 +56,7 @@ class PlaneFinisher {
   RestoreOptions restoring_;
   PlaneSink sink_;
   Finishing finishing_;
+  std::optional<PolarisedPlanes> polarised_;
   std::map<std::pair<int, int>, Beam> beams_;  ///< By interval and channel.
   std::map<MeanKey, Mean> means_;
 };

@@ -9,12 +9,31 @@
 
 namespace uvsplat {
 
-enum class ImageRole { psf, dirty, model, residual, image, alpha, beam, image_pb };
+enum class ImageRole {
+  psf,
+  dirty,
+  model,
+  residual,
+  image,
+  alpha,
+  beam,
+  image_pb,
+  alpha_error,
+  pol_intensity,
+  pol_angle,
+  pol_fraction
+};
+
+/// Whether it comes from several Stokes parameters.
+constexpr bool is_polarised(ImageRole role) {
+  return role >= ImageRole::pol_intensity;
+}
 
 /// As in file names.
 constexpr std::string_view name_of(ImageRole role) {
-  constexpr std::array<std::string_view, 8> names{"psf",   "dirty", "model", "residual",
-                                                  "image", "alpha", "beam",  "image-pb"};
+  constexpr std::array<std::string_view, 12> names{
+      "psf",  "dirty",    "model",       "residual",      "image",     "alpha",
+      "beam", "image-pb", "alpha-error", "pol-intensity", "pol-angle", "pol-fraction"};
   return names.at(static_cast<std::size_t>(role));
 }
 

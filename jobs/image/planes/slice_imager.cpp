@@ -12,6 +12,8 @@ namespace {
 struct Order {
   int channel = 0;
   IndexRange products;
+  std::optional<ImageRole> held_out;  ///< Such images of the held-out samples take its place.
+  bool scatter = false;               ///< Or the first product's scatter does.
 };
 
 }  // namespace
@@ -21,7 +23,8 @@ SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging
       layout_(&layout),
       imaging_(std::move(imaging)),
       team_(team),
-      products_(slice_.products.size()) {
+      products_(slice_.imaged_sets()) {
+  imaging_.keeps_hands = slice_.keeps_hands;
   for (std::size_t product = 0; product < products(); ++product) {
     if (!is_blank(product)) imaged_.push_back(product);
   }
@@ -128,6 +131,7 @@ bool SliceImager::reload(const Slice& fresh, const PlaneLayout& layout, const Ru
   layout_ = &layout;
   observation_ = label(0, ImageRole::psf).observation;
   plan_->extent = extent_ = fresh.summaries.front().extent;
+  held_out_.reset();
   forget_models();
   resident_->reload(context);
   return true;
@@ -216,13 +220,14 @@ void SliceImager::sum_parts(const ProductImageLists& targets, const PartWork& wo
 void SliceImager::flatten(const RunContext& context) {
   const StageTimer timer(context, "beam");
   const Effects& effects = *imaging_.effects;
-  std::vector<BeamPower> powers(products(), effects.no_power(imaging_.geometry));
+  std::vector<BeamPower> powers(products(), effects.no_power(imaging_.geometry, imaging_.terms));
   for_each_part(
       [&](const PartOperators& part) {
         for (const std::size_t product : imaged_) {
           if (part.weight(product) == 0) continue;
           effects.add_power(part.request(), part.place_of(product),
-                            part.weight(product) / weight(product), powers[product]);
+                            part.weight(product) / weight(product),
+                            observation_.centre_frequency_hz, powers[product]);
         }
       },
       context);
@@ -230,8 +235,8 @@ void SliceImager::flatten(const RunContext& context) {
   for (const std::size_t product : imaged_) {
     Sensitivity seen = sensitivity_of(std::move(powers[product]), team_);
     flattenings_[product] = effects.flattening(seen, *imaging_.backend);
-    if (auto& noise_jy = slice_.thermal_noise_jy[product]) *noise_jy /= seen.peak;
     products_[product].beam = std::move(seen.beam);
+    products_[product].beam_moments = std::move(seen.moments);
   }
   inside_beam_ = effects.inside_limit(beam(leading_product()), *imaging_.backend);
 }
@@ -274,12 +279,68 @@ void SliceImager::update_residuals(IndexRange products, const RunContext& contex
   run_major_cycle(products, context);
 }
 
+std::vector<double> SliceImager::image_held_out(ImageRole role, const ProductImageLists& targets,
+                                                const RunContext& context) {
+  Order order{slice_.channel, {}, role};
+  for (int product = 0; product < std::ssize(targets); ++product) {
+    if (!targets[product].empty()) order.products = hull(order.products, {product, product + 1});
+  }
+  team_.broadcast(bytes_of(order));
+  run_held_out(role, targets, context);
+  std::vector<double> shares(products());
+  for (const std::size_t product : imaged_)
+    shares[product] = held_out_->weight(product) / weight(product);
+  return shares;
+}
+
+void SliceImager::run_held_out(ImageRole role, const ProductImageLists& targets,
+                               const RunContext& context) {
+  if (!held_out_) {
+    const StageTimer timer(context, "prepare");
+    held_out_.emplace(slice_, extent_, imaging_, observation_.centre_frequency_hz, team_, context);
+  }
+  Backend& backend = *imaging_.backend;
+  PartOperators& part = held_out_->operators();
+  part.flatten_with(flattenings_);
+  ProductImageLists models(products());
+  for (const std::size_t product : imaged_) {
+    if (targets[product].empty() || role == ImageRole::psf) continue;
+    for (int term = 0; term < imaging_.terms; ++term)
+      broadcast(team_, backend, *models[product].emplace_back(&model(product, term)));
+  }
+  if (!part.is_empty()) {
+    role == ImageRole::psf ? part.make_psfs(targets, context)
+                           : part.make_residuals(models, targets, context);
+  }
+  for (std::size_t product = 0; team_.size() > 1 && product < products(); ++product) {
+    const double share = part.weight(product) / std::max(held_out_->weight(product), 1e-300);
+    for (Image* image : targets[product]) {
+      backend.apply(PixelOperation::assign, *image, *image, share);
+      sum_to_leader(team_, backend, *image);
+    }
+  }
+}
+
 void SliceImager::follow(std::span<const std::unique_ptr<SliceImager>> slices,
                          const RunContext& context) {
   Team& team = slices.front()->team_;
   for (Order order; team.broadcast(bytes_of(order)), !order.products.empty();) {
     SliceImager& slice = *slices[order.channel - slices.front()->slice_.channel];
-    slice.run_major_cycle(order.products, context);
+    if (order.held_out) {
+      const int terms = slice.imaging_.terms;
+      Images held;
+      ProductImageLists targets(slice.products());
+      for (int product = order.products.begin; product < order.products.end; ++product) {
+        for (const auto& image :
+             slice.make_images(order.held_out == ImageRole::psf ? 2 * terms - 1 : terms))
+          targets[product].push_back(held.emplace_back(image).get());
+      }
+      slice.run_held_out(*order.held_out, targets, context);
+    } else if (order.scatter) {
+      slice.sum_scatter(order.products.begin, context);
+    } else {
+      slice.run_major_cycle(order.products, context);
+    }
     if (slices.size() > 1) slice.rest();
   }
 }
@@ -320,11 +381,58 @@ std::vector<BulkVector<Complex>> SliceImager::predict(std::size_t product,
   return values;
 }
 
+void SliceImager::visit_residuals(std::size_t product, const ResidualVisitor& visit,
+                                  const RunContext& context) {
+  std::vector<Image*> terms(imaging_.terms);
+  for (int term = 0; term < imaging_.terms; ++term) terms[term] = &model(product, term);
+  for_each_part(
+      [&](PartOperators& part) {
+        if (part.weight(product) == 0) return;
+        const Values residuals = part.residuals(product, terms, context);
+        visit(part.samples(), {residuals, part.samples()[product]});
+      },
+      context);
+}
+
+Scatter SliceImager::sum_scatter(std::size_t product, const RunContext& context) {
+  for (int term = 0; term < imaging_.terms; ++term)
+    broadcast(team_, *imaging_.backend, model(product, term));
+  Scatter own;
+  visit_residuals(
+      product,
+      [&](const std::vector<SampleSet>& sets, const HostValues<float>& residuals) {
+        own += measure_scatter(sets[product], residuals);
+      },
+      context);
+  Scatter all;
+  for (const Scatter& part : gather_all(team_, std::vector{own})) all += part;
+  return all;
+}
+
+std::optional<double> SliceImager::thermal_noise_jy(std::size_t product,
+                                                    const RunContext& context) {
+  if (is_blank(product)) return {};
+  Order order{slice_.channel, {static_cast<int>(product), static_cast<int>(product) + 1}, {}, true};
+  team_.broadcast(bytes_of(order));
+  const std::optional<double> noise_jy = sum_scatter(product, context).noise_jy();
+  if (!noise_jy || !imaging_.effects) return noise_jy;
+  return *noise_jy * std::sqrt(flattening(product).adjoint_factor);
+}
+
+void SliceImager::change_samples(const SetVisitor& change, const RunContext& context) {
+  held_out_.reset();
+  slice_.work_on_parts(change, context, true);
+  summarise(slice_, context, team_);
+  if (resident_) resident_->reload(context);
+}
+
 void SliceImager::rest() {
+  if (held_out_) held_out_->operators().rest();
   if (resident_) resident_->rest();
 }
 
 void SliceImager::finish() {
+  held_out_.reset();
   resident_.reset();
   slice_.products.clear();
   slice_.cache.reset();

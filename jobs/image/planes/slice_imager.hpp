@@ -3,7 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "jobs/image/planes/part_operators.hpp"
+#include "engine/samples/thermal_noise.hpp"
+#include "jobs/image/planes/held_out_part.hpp"
 #include "jobs/image/planes/plane_image.hpp"
 #include "jobs/image/planes/slices.hpp"
 
@@ -57,14 +58,18 @@ class SliceImager {
 
   /// The residuals become the dirty images. All the team calls it.
   void make_first_images(bool with_psfs, const RunContext& context);
-  /// For a slice that came without its thermal noise.
-  void estimate_noise(const RunContext& context) { estimate_thermal_noise({&slice_, 1}, context); }
   /// Sets the dirty images aside, so that forget_models() can go back to them.
   void keep_dirty_images();
+  /// Without such images, make_first_images() comes next.
   void forget_models();
   /// For some of the products, makes the residuals those of the models. The leader calls it, while
   /// the others follow().
   void update_residuals(IndexRange products, const RunContext& context);
+  /// The same for images of some held-out samples, which are kept until drop_held_out().
+  /// `targets` has PSF moments or residuals. Returns each product's share of its weight in them.
+  std::vector<double> image_held_out(ImageRole role, const ProductImageLists& targets,
+                                     const RunContext& context);
+  void drop_held_out() { held_out_.reset(); }
   /// Does its share of the leader's major cycles on these slices, until dismiss().
   static void follow(std::span<const std::unique_ptr<SliceImager>> slices,
                      const RunContext& context);
@@ -72,6 +77,16 @@ class SliceImager {
   /// The visibilities of an image, or of Taylor terms, in each part where the product has samples.
   std::vector<BulkVector<Complex>> predict(std::size_t product, const std::vector<Image*>& terms,
                                            const RunContext& context);
+  /// Shows each part of this process's samples, with one product's residual visibilities.
+  using ResidualVisitor =
+      std::function<void(const std::vector<SampleSet>&, const HostValues<float>&)>;
+  void visit_residuals(std::size_t product, const ResidualVisitor& visit,
+                       const RunContext& context);
+  /// Of the image, from the scatter of those residuals. There is none if they are too few.
+  std::optional<double> thermal_noise_jy(std::size_t product, const RunContext& context);
+  /// Lets `change` alter values and weights, but bring back no dropped sample. Then
+  /// make_first_images() comes next. It is for a team of one.
+  void change_samples(const SetVisitor& change, const RunContext& context);
   /// Frees working memory while other slices are imaged.
   void rest();
   /// Frees all but the residuals and the models.
@@ -93,6 +108,11 @@ class SliceImager {
   }
   /// With effects, of a product that is not blank: the sensitivity, over its peak.
   const HostImage& beam(std::size_t product) const { return products_[product].beam; }
+  /// With a beam and Taylor terms: at each pixel, the mean of xᵏ for k from 1 to 2 · terms − 2,
+  /// weighted by the power of the beam. Otherwise there are none.
+  const std::vector<HostImage>& beam_moments(std::size_t product) const {
+    return products_[product].beam_moments;
+  }
   /// With effects, of a product that is not blank, until finish().
   const Flattening& flattening(std::size_t product) const { return flattenings_[product]; }
   /// A mask of where the leading product's beam is above the limit; null without effects.
@@ -105,6 +125,7 @@ class SliceImager {
   struct ProductImages {
     std::vector<double> inverse_moments;
     HostImage beam;
+    std::vector<HostImage> beam_moments;
     Images psfs;
     Images dirty;
     Images residuals;
@@ -118,7 +139,9 @@ class SliceImager {
   void for_each_part(const std::function<void(PartOperators&)>& visit, const RunContext& context);
   /// Makes each of `targets` the weighted mean of what `work` makes of it for each part.
   void sum_parts(const ProductImageLists& targets, const PartWork& work, const RunContext& context);
+  void run_held_out(ImageRole role, const ProductImageLists& targets, const RunContext& context);
   void flatten(const RunContext& context);
+  Scatter sum_scatter(std::size_t product, const RunContext& context);
   void run_major_cycle(IndexRange wanted, const RunContext& context);
 
   Slice slice_;
@@ -136,6 +159,7 @@ class SliceImager {
   std::vector<Flattening> flattenings_;
   std::unique_ptr<Image> inside_beam_;
   std::optional<PartOperators> resident_;
+  std::optional<HeldOutPart> held_out_;
   std::vector<std::vector<char>> prepared_;  ///< After a reload: the samples that the operator has.
 };
 

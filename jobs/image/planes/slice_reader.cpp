@@ -22,7 +22,8 @@ double growth_in_planes(const PlaneOptions& planes, const Numbering& numbering) 
                  static_cast<double>(numbering.channels.size());
 }
 
-/// Not /tmp, which is often memory.
+}  // namespace
+
 std::filesystem::path scratch_folder(const ImagingOptions& options) {
   if (!options.temp_dir.empty()) return options.temp_dir;
   const char* named = std::getenv("TMPDIR");
@@ -31,12 +32,11 @@ std::filesystem::path scratch_folder(const ImagingOptions& options) {
   return beside.empty() ? "." : beside;
 }
 
-}  // namespace
-
 SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options,
                          const Division& division, const MemoryBudget& budget,
                          const RunContext& context, bool one_batch)
-    : options_(options),
+    : source_(source),
+      options_(options),
       division_(division),
       budget_(budget),
       context_(context),
@@ -49,7 +49,7 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
   const int own_sets =
       sets * division.channels_of(division.team().rank()).size() / planes.channels_out;
   const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
-                       static_cast<double>(options.data.selection.products.size());
+                       static_cast<double>(options.data.selection.sets());
   // Those who share rows must take the same batches.
   const double fitting = std::ranges::min(gather_all(
       division.row_team(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
@@ -78,7 +78,7 @@ DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks)
   skip_others();
   const int first =
       std::exchange(next_slice_, std::min(next_slice_ + batch_slices_, layout_.slices()));
-  SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection.products.size());
+  SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection);
   skip_others();
   if (caches_) collector.use_cache(scratch(), light_part_bytes(budget_));
   // One chunk goes to the disk while the next is read.
@@ -105,14 +105,26 @@ ImageGeometry SliceReader::survey(const ImageGeometry& wanted, double field_rad,
   summary_ = read_batch(between_chunks);
   WantedField field{field_rad, field_rad > 0};
   if (wanted.width == 0 && !field.of_beam) {
-    for (Slice& slice : batch_) {
-      slice.for_each_part(
-          [&](const std::vector<SampleSet>& products) {
-            field.radians =
-                std::max(field.radians, suggest_field_rad(products[0], summary_.extent.max_uv));
-          },
-          context_);
-    }
+    const SampleVisit samples = [this](const auto& visit) {
+      for (const Slice& slice : batch_)
+        slice.for_each_part([&](const std::vector<SampleSet>& products) { visit(products[0]); },
+                            context_);
+    };
+    samples([&](const SampleSet& chunks) {
+      field.radians = std::max(field.radians, suggest_field_rad(chunks, summary_.extent.max_uv));
+    });
+    field.find_sources = [this, samples](const ImageGeometry& image) {
+      const double visible_rad =
+          visible_field_rad(source_.stations(), observation().centre_frequency_hz);
+      return find_far_sources(samples, image, visible_rad, division_.team(), context_);
+    };
+    // The images may take a third of the memory.
+    const double images = images_held(
+        options_, options_.planes.join_channels ? options_.planes.channels_out : 1, false);
+    while (3 * images * sizeof(float) * std::pow(field.max_size, 2) > budget_.spare_bytes() &&
+           field.max_size > 256)
+      field.max_size /= 2;
+    field.max_size = std::ranges::min(gather_all(division_.team(), std::vector{field.max_size}));
     field.radians = std::ranges::max(gather_all(division_.team(), std::vector{field.radians}));
   }
   geometry_ = choose_geometry(wanted, summary_, field, context_);

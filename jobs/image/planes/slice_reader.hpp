@@ -6,6 +6,9 @@
 
 namespace uvsplat {
 
+/// Not /tmp, which is often memory.
+std::filesystem::path scratch_folder(const ImagingOptions& options);
+
 /// Reads and weights a rank's slices, as many at a time as the memory allows. Each batch takes a
 /// pass over the data. Where even one is too many, they go to a scratch file in one pass. The
 /// arguments must outlive it.
@@ -33,6 +36,7 @@ class SliceReader {
  private:
   DataSummary read_batch(const std::function<void()>& between_chunks);
 
+  VisibilitySource& source_;
   const ImagingOptions& options_;
   const Division& division_;
   MemoryBudget budget_;

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "engine/core/parallel.hpp"
-#include "engine/samples/thermal_noise.hpp"
 
 namespace uvsplat {
 namespace {
@@ -79,7 +78,7 @@ void stream(SampleCache& cache, double part_bytes, const SetVisitor& visit,
 }
 
 /// Visits some chunks at a time, so that a stop is heeded even where billions are in memory.
-void visit_in_runs(std::vector<SampleSet>& products, const SetVisitor& visit,
+void visit_in_runs(std::span<SampleSet> products, const SetVisitor& visit,
                    const RunContext& context) {
   constexpr std::size_t run_samples = std::size_t{1} << 25;
   std::vector<SampleSet> run(products.size());
@@ -138,12 +137,12 @@ void Slice::move_to_memory() {
   cache.reset();
 }
 
-SliceCollector::SliceCollector(const PlaneLayout& layout, IndexRange wanted, std::size_t products)
+SliceCollector::SliceCollector(const PlaneLayout& layout, IndexRange wanted,
+                               const Selection& selection)
     : layout_(layout), wanted_(wanted) {
   for (int slice = wanted.begin; slice < wanted.end; ++slice) {
     slices_.push_back({layout.interval_of(slice), layout.channel_of(slice),
-                       std::vector<SampleSet>(products),
-                       std::vector<std::optional<double>>(products)});
+                       std::vector<SampleSet>(selection.sets()), selection.hand_difference});
   }
 }
 
@@ -168,9 +167,12 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
   const std::size_t together = options.shares_density() ? options.channels_out : 1;
   for (std::size_t first = 0; first < slices.size(); first += together) {
     const auto walk = [&](const SetVisitor& visit, bool changes) {
-      const SetVisitor in_runs = [&](auto& products) { visit_in_runs(products, visit, context); };
-      for (Slice& slice : slices.subspan(first, together))
-        slice.work_on_parts(in_runs, context, changes);
+      for (Slice& slice : slices.subspan(first, together)) {
+        const std::size_t sets = slice.imaged_sets();
+        slice.work_on_parts(
+            [&](auto& all) { visit_in_runs(std::span(all).first(sets), visit, context); }, context,
+            changes);
+      }
     };
     apply_weighting(weighting, geometry, walk, team);
   }
@@ -188,7 +190,7 @@ GriddedBand gridded_band(const SampleSet& samples) {
 }
 
 void summarise(Slice& slice, const RunContext& context, Team& team) {
-  std::vector<ProductSummary> own(slice.products.size());
+  std::vector<ProductSummary> own(slice.imaged_sets());
   slice.for_each_part(
       [&](const std::vector<SampleSet>& products) {
         for (std::size_t i = 0; i < own.size(); ++i) {
@@ -210,20 +212,6 @@ void summarise(Slice& slice, const RunContext& context, Team& team) {
     whole.extent = add_up(team, part.extent);
   }
   find_shared_psfs(slice, context, team);
-}
-
-void estimate_thermal_noise(std::span<Slice> slices, const RunContext& context, Team& team) {
-  for (Slice& slice : slices) {
-    std::vector<Scatter> scatters(slice.products.size());
-    slice.for_each_part(
-        [&](const std::vector<SampleSet>& products) {
-          for (std::size_t i = 0; i < scatters.size(); ++i)
-            scatters[i] += measure_scatter(products[i]);
-        },
-        context);
-    for (std::size_t i = 0; i < scatters.size(); ++i)
-      slice.thermal_noise_jy[i] = add_up(team, scatters[i]).noise_jy(slice.summaries[i].weight);
-  }
 }
 
 }  // namespace uvsplat

@@ -25,14 +25,15 @@ struct Slice {
   int interval = 0;
   int channel = 0;
   std::vector<SampleSet> products;  ///< With the same rows and channels; empty with a cache.
-  /// For each product, if it has been asked for and can be told.
-  std::vector<std::optional<double>> thermal_noise_jy;
+  /// The last set is then Selection::hand_difference, which keeps the data's weights.
+  bool keeps_hands = false;
   std::vector<ProductSummary> summaries;  ///< Once it is weighted.
   std::shared_ptr<SampleCache> cache;
   double part_bytes = 0;  ///< How much of the cache to load at a time.
   /// For each product, once it is weighted. Compression, which loses the frequencies, leaves it.
   std::vector<GriddedBand> gridded;
 
+  std::size_t imaged_sets() const { return products.size() - (keeps_hands ? 1 : 0); }
   /// Calls visit(a set for each product) for all the samples: at once, or a part of the cache at a
   /// time.
   void for_each_part(const std::function<void(const std::vector<SampleSet>&)>& visit,
@@ -49,7 +50,7 @@ struct Slice {
 /// Deals chunks to some of a layout's slices.
 class SliceCollector {
  public:
-  SliceCollector(const PlaneLayout& layout, IndexRange wanted, std::size_t products);
+  SliceCollector(const PlaneLayout& layout, IndexRange wanted, const Selection& selection);
 
   /// From now on the slices keep their samples in this file.
   void use_cache(const std::shared_ptr<ScratchFile>& file, double part_bytes);
@@ -71,7 +72,5 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
 /// Of one product's weighted samples.
 GriddedBand gridded_band(const SampleSet& samples);
 void summarise(Slice& slice, const RunContext& context, Team& team);
-void estimate_thermal_noise(std::span<Slice> slices, const RunContext& context = {},
-                            Team& team = alone());
 
 }  // namespace uvsplat

@@ -16,6 +16,7 @@ class ChannelBlock final : public VisibilitySource {
   const Observation& observation() const override { return whole_->observation(); }
   const Numbering& numbering() const override { return whole_->numbering(); }
   Instrument instrument() override { return own_->instrument(); }
+  std::vector<std::vector<Station>> stations() override { return whole_->stations(); }
   ProductChunks next_products() override { return own_->next_products(); }
   void rewind() override { own_->rewind(); }
   SampleCounts counts() const override { return own_->counts(); }

@@ -10,6 +10,7 @@ struct Cover {
   CleanStop stop = CleanStop::threshold;
   int components = 0;
   int major_cycles = 0;
+  int divergences = 0;
   Verification verification;
 };
 
@@ -38,9 +39,13 @@ void PlanePost::hold(const PlaneLabel& label, const HostImage& image) {
 bool PlanePost::exchange(const ImageGeometry& geometry) {
   if (!team_.leads()) {
     const CleanOutcome clean = std::exchange(report_.clean, {}).value_or(CleanOutcome());
-    Cover cover{held_.size(),       std::exchange(report_.blank_planes, 0),
-                clean.stop,         clean.components,
-                clean.major_cycles, report_.verification.value_or(Verification())};
+    Cover cover{held_.size(),
+                std::exchange(report_.blank_planes, 0),
+                clean.stop,
+                clean.components,
+                clean.major_cycles,
+                clean.divergences,
+                report_.verification.value_or(Verification())};
     team_.send_to_leader(bytes_of(cover));
     for (const auto& [label, image] : std::exchange(held_, {})) {
       Stamp stamp{label.id, label.role, label.beam, label.weight, label.gridded};
@@ -57,7 +62,8 @@ bool PlanePost::exchange(const ImageGeometry& geometry) {
     Cover cover;
     team_.receive(rank, bytes_of(cover));
     report_.blank_planes += cover.blank_planes;
-    if (report_.clean) report_.clean->add(cover.stop, cover.components, cover.major_cycles);
+    if (report_.clean)
+      report_.clean->add(cover.stop, cover.components, cover.major_cycles, cover.divergences);
     if (cover.verification.pixels > 0) report_.keep_worst(cover.verification);
     HostImage image(geometry);
     for (std::size_t i = 0; i < cover.planes; ++i) {

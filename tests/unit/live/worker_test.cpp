@@ -294,7 +294,7 @@ TEST_F(PlanesTest, JoinedChannelsAreThoseOfTheJobAndTheSliderOnlyShowsThem) {
 TEST_F(PlanesTest, TaylorTermsAreThoseOfTheJob) {
   options.planes.nterms = 2;
   start();
-  expect_files_of_job(10);
+  expect_files_of_job(11);
   request.plane = {.term = alpha_term};
   apply();
   expect_shown(ImageKind::restored, "job-alpha.fits");

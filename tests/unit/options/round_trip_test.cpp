@@ -32,11 +32,12 @@ class RandomOptions {
     ImagingOptions o;
     fill(o.data);
     fill(o.planes);
+    fill(o.calibration);
     fill(o.kernel);
     fill(o.primary_beam);
     o.clean = clean();
-    o.limit_to_thermal_noise = o.clean.auto_mask_sigma == 0 && coin();
-    if (o.limit_to_thermal_noise) {
+    o.automatic_depth = o.clean.auto_mask_sigma == 0 && coin();
+    if (o.automatic_depth) {
       o.clean.threshold_jy = 0;
       o.clean.auto_threshold_sigma = 3;
     }
@@ -105,11 +106,26 @@ class RandomOptions {
                                      : std::vector{Product::xx, Product::yy});
     selection.subtract_model = coin();
     selection.ignore_calibration_tables = coin();
+    maybe(selection.gains.file, name());
+    if (selection.gains.any())
+      maybe(selection.gains.tables, std::vector<std::string>{"sol001", "phase000"});
     maybe(data.uv_range.min, real(0, 100));
     maybe(data.uv_range.max, real(100, 1e10));
     maybe(data.excluded_antennas, std::vector{0, count()});
     maybe(data.exclusions, name());
     maybe(data.shift, SkyDirection{real(0, 2 * pi), (coin() ? 1 : -1) * angle()});
+  }
+
+  void fill(CalibrationOptions& calibration) {
+    calibration.automatic = coin();
+    if (!calibration.automatic) maybe(calibration.schedule, parse_schedule("p:90s,ap:scan"));
+    maybe(calibration.combined, Combination{coin(), coin()});
+    maybe(calibration.uv_range.min, real(0, 100));
+    maybe(calibration.uv_range.max, real(100, 1e10));
+    maybe(calibration.reference, name());
+    maybe(calibration.min_snr, real(0, 10));
+    maybe(calibration.calibrated, name());
+    calibration.overwrite = coin();
   }
 
   void fill(PlaneOptions& planes) {
@@ -183,7 +199,7 @@ void expect_same(const ImagingOptions& parsed, const ImagingOptions& printed) {
                     o.device_memory_bytes, o.temp_dir);
   });
   expect("cleaning", [](const ImagingOptions& o) {
-    return std::tie(o.deconvolver, o.clean, o.limit_to_thermal_noise, o.mask, o.clean_steps, o.beam,
+    return std::tie(o.deconvolver, o.clean, o.automatic_depth, o.mask, o.clean_steps, o.beam,
                     o.circular_beam, o.continues);
   });
   expect("output", [](const ImagingOptions& o) {

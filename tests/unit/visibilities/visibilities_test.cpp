@@ -109,10 +109,9 @@ TEST(ThermalNoise, IgnoresASteadySignal) {
     for (const float weight : samples.front().weight) squared_weight += weight * weight;
     for (Complex& value : samples.front().value) value += 100;
     const double expected = std::sqrt(squared_weight) / total_weight(samples);
-    EXPECT_NEAR(measure_scatter(samples).noise_jy(total_weight(samples)).value() / expected, 1,
-                0.03);
+    EXPECT_NEAR(measure_scatter(samples).noise_jy().value() / expected, 1, 0.03);
   }
-  EXPECT_FALSE(measure_scatter({test::samples_at({{1, 2, 3}})}).noise_jy(1));
+  EXPECT_FALSE(measure_scatter({test::samples_at({{1, 2, 3}})}).noise_jy());
 }
 
 TEST(Verify, MeasuresAKnownError) {

@@ -10,6 +10,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/formats/datasets/calibrated_copy.hpp"
 #include "engine/formats/datasets/conventions.hpp"
 #include "engine/formats/datasets/model_writer.hpp"
 #include "engine/formats/uvfits/uvfits_dataset.hpp"
@@ -34,9 +35,10 @@ GroupLayout floating(GroupLayout layout) {
   return layout;
 }
 
-class ModelCopy final : public ModelWriter {
+/// Writes a file anew, with other visibilities: those of a model, or calibrated ones.
+class UvfitsCopy final : public ModelWriter {
  public:
-  ModelCopy(const std::filesystem::path& input, const std::filesystem::path& output)
+  UvfitsCopy(const std::filesystem::path& input, const std::filesystem::path& output)
       : dataset_(input, false),
         file_(dataset_.file()),
         from_(dataset_.layout()),
@@ -83,6 +85,26 @@ class ModelCopy final : public ModelWriter {
       append_empty_groups(place.row);
       start_group();
       fill_group(place.channels, place.values);
+      append(group_);
+    }
+  }
+
+  /// The next rows, with all their channels. A flag is a weight that is not positive, or where the
+  /// file has no weights a value that is no number.
+  void write_rows(const VisBlock& block) {
+    for (std::size_t row = 0, at = 0; row < block.rows(); ++row) {
+      start_group();
+      for (int channel = 0; channel < std::ssize(block.channels); ++channel) {
+        for (int i = 0; i < to_.stokes.length; ++i, ++at) {
+          const bool has_weights = to_.complex.length == 3;
+          const bool is_flagged = block.flag[at] != 0;
+          store_visibility(channel, i,
+                           is_flagged && !has_weights ? Complex(NAN, NAN) : block.value[at]);
+          if (!has_weights) continue;
+          const double weight = is_flagged ? -std::abs(block.weight[at]) : block.weight[at];
+          store(to_.index_of(channel, i) + 2 * to_.complex.stride, (weight - to_.zero) / to_.scale);
+        }
+      }
       append(group_);
     }
   }
@@ -165,7 +187,7 @@ class ModelCopy final : public ModelWriter {
     }
   }
 
-  /// A model needs no calibration, so tables that would ask for some stay behind.
+  /// The new values need no calibration, so tables that would ask for some stay behind.
   void append_tables() {
     std::uint64_t start = from_.data_offset + padded(from_.groups * from_.group_bytes());
     std::vector<CalibrationTable> left_out = dataset_.calibration_tables();
@@ -226,7 +248,18 @@ class ModelCopy final : public ModelWriter {
 
 std::unique_ptr<ModelWriter> open_model_copy(const std::filesystem::path& input,
                                              const std::filesystem::path& output) {
-  return std::make_unique<ModelCopy>(input, output);
+  return std::make_unique<UvfitsCopy>(input, output);
+}
+
+std::uint64_t write_calibrated_uvfits(Input& input, const GainLookup& gains,
+                                      const std::filesystem::path& output,
+                                      const RunContext& context) {
+  UvfitsCopy copy(input.path(), output);
+  copy.begin(context);
+  const std::uint64_t without_gain =
+      calibrate_all_rows(input, gains, std::bind_front(&UvfitsCopy::write_rows, &copy), context);
+  copy.finish(context);
+  return without_gain;
 }
 
 }  // namespace uvsplat

@@ -1,0 +1,229 @@
+#include "engine/formats/gains/hdf5.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <hdf5.h>
+
+#include "engine/core/error.hpp"
+#include "engine/core/host_memory.hpp"
+
+namespace uvsplat::hdf5 {
+namespace {
+
+// The header's own macros for these call the library.
+constexpr unsigned read_only = 0;
+constexpr unsigned truncating = 2;
+
+void* load_library() {
+  void* library = dlopen(UVSPLAT_HDF5_LIBRARY, RTLD_NOW);
+  if (library == nullptr)
+    throw ResourceError(fmt::format("gains files need HDF5: {}; install that library", dlerror()));
+  reinterpret_cast<decltype(&H5open)>(dlsym(library, "H5open"))();
+  reinterpret_cast<decltype(&H5Eset_auto2)>(dlsym(library, "H5Eset_auto2"))(H5E_DEFAULT, nullptr,
+                                                                            nullptr);
+  return library;
+}
+
+void* symbol(const char* name) {
+  static void* const library = load_library();
+  return dlsym(library, name);
+}
+
+hid_t constant(const char* name) {
+  return *static_cast<hid_t*>(symbol(name));
+}
+
+template <class Function, class... Arguments>
+auto checked(const char* name, Arguments... arguments) {
+  const auto result = reinterpret_cast<Function*>(symbol(name))(arguments...);
+  if (static_cast<std::int64_t>(result) < 0) throw Failure(name);
+  return result;
+}
+
+#define HDF5(function, ...) checked<decltype(function)>(#function, __VA_ARGS__)
+
+/// A small file can claim any size.
+std::size_t element_count(const Shape& shape, std::size_t element_bytes) {
+  double count = 1;
+  for (const std::size_t length : shape) count *= static_cast<double>(length);
+  if (4 * count * static_cast<double>(element_bytes) > static_cast<double>(host_memory_bytes()))
+    throw Failure(fmt::format("an array of {:g} values does not fit the memory", count));
+  return static_cast<std::size_t>(count);
+}
+
+}  // namespace
+
+Node::Node(std::int64_t id)
+    : id_(new std::int64_t(id), [](const std::int64_t* own) {
+        reinterpret_cast<decltype(&H5Idec_ref)>(symbol("H5Idec_ref"))(*own);
+        delete own;
+      }) {}
+
+Node Node::open_file(const std::filesystem::path& path) {
+  return Node(HDF5(H5Fopen, path.c_str(), read_only, H5P_DEFAULT));
+}
+
+Node Node::new_file_in_memory() {
+  const Node access(HDF5(H5Pcreate, constant("H5P_CLS_FILE_ACCESS_ID_g")));
+  HDF5(H5Pset_fapl_core, access.id(), std::size_t{1} << 20, false);
+  // The library first looks for a file of this name, and none can have it.
+  return Node(HDF5(H5Fcreate, "/dev/null/in-memory", truncating, H5P_DEFAULT, access.id()));
+}
+
+std::string Node::bytes() const {
+  HDF5(H5Fflush, id(), H5F_SCOPE_GLOBAL);
+  std::string image(HDF5(H5Fget_file_image, id(), nullptr, 0), '\0');
+  HDF5(H5Fget_file_image, id(), image.data(), image.size());
+  return image;
+}
+
+bool Node::is_group() const {
+  return HDF5(H5Iget_type, id()) == H5I_GROUP;
+}
+
+std::vector<std::string> Node::children() const {
+  H5G_info_t info;
+  HDF5(H5Gget_info, id(), &info);
+  std::vector<std::string> names(info.nlinks);
+  for (hsize_t i = 0; i < info.nlinks; ++i) {
+    const auto get = [&](char* text, std::size_t bytes) {
+      return HDF5(H5Lget_name_by_idx, id(), ".", H5_INDEX_NAME, H5_ITER_INC, i, text, bytes,
+                  H5P_DEFAULT);
+    };
+    names[i].resize(get(nullptr, 0));
+    get(names[i].data(), names[i].size() + 1);
+  }
+  return names;
+}
+
+std::optional<Node> Node::child(const std::string& name) const {
+  if (std::ranges::count(children(), name) == 0) return {};
+  return Node(HDF5(H5Oopen, id(), name.c_str(), H5P_DEFAULT));
+}
+
+std::vector<std::string> Node::read_texts(const Node& type, std::size_t count,
+                                          const std::function<void(std::int64_t, void*)>& read) {
+  std::vector<std::string> texts(count);
+  if (HDF5(H5Tis_variable_str, type.id()) > 0) {
+    std::vector<char*> pointers(count);
+    read(type.id(), static_cast<void*>(pointers.data()));
+    for (std::size_t i = 0; i < count; ++i) {
+      if (pointers[i] == nullptr) continue;
+      texts[i] = pointers[i];
+      HDF5(H5free_memory, pointers[i]);
+    }
+    return texts;
+  }
+  const std::size_t bytes = HDF5(H5Tget_size, type.id());
+  std::vector<char> letters(element_count({count}, bytes) * bytes);
+  read(type.id(), letters.data());
+  for (std::size_t i = 0; i < count; ++i)
+    texts[i].assign(&letters[i * bytes], strnlen(&letters[i * bytes], bytes));
+  return texts;
+}
+
+std::string Node::attribute(const std::string& name) const {
+  if (HDF5(H5Aexists, id(), name.c_str()) == 0) return {};
+  const Node attribute(HDF5(H5Aopen, id(), name.c_str(), H5P_DEFAULT));
+  const Node type(HDF5(H5Aget_type, attribute.id()));
+  const Node space(HDF5(H5Aget_space, attribute.id()));
+  if (HDF5(H5Tget_class, type.id()) != H5T_STRING ||
+      HDF5(H5Sget_simple_extent_npoints, space.id()) != 1)
+    return {};
+  return read_texts(type, 1,
+                    [&](hid_t as, void* target) { HDF5(H5Aread, attribute.id(), as, target); })
+      .front();
+}
+
+Shape Node::shape() const {
+  const Node space(HDF5(H5Dget_space, id()));
+  if (HDF5(H5Sget_simple_extent_npoints, space.id()) == 0) return {0};
+  std::array<hsize_t, H5S_MAX_RANK> lengths{};
+  const int rank = HDF5(H5Sget_simple_extent_dims, space.id(), lengths.data(), nullptr);
+  return {lengths.begin(), lengths.begin() + rank};
+}
+
+bool Node::holds_text() const {
+  return HDF5(H5Tget_class, Node(HDF5(H5Dget_type, id())).id()) == H5T_STRING;
+}
+
+std::vector<double> Node::numbers() const {
+  std::vector<double> values(element_count(shape(), sizeof(double)));
+  HDF5(H5Dread, id(), constant("H5T_NATIVE_DOUBLE_g"), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+       values.data());
+  return values;
+}
+
+std::vector<std::string> Node::texts() const {
+  return read_texts(Node(HDF5(H5Dget_type, id())), element_count(shape(), sizeof(std::string)),
+                    [&](hid_t as, void* target) {
+                      HDF5(H5Dread, id(), as, H5S_ALL, H5S_ALL, H5P_DEFAULT, target);
+                    });
+}
+
+Node Node::text_type(std::size_t bytes) {
+  Node type(HDF5(H5Tcopy, constant("H5T_C_S1_g")));
+  HDF5(H5Tset_size, type.id(), bytes);
+  return type;
+}
+
+void Node::set_attribute(const std::string& name, const std::string& text) const {
+  const Node type = text_type(text.size() + 1);
+  const Node space(HDF5(H5Screate, H5S_SCALAR));
+  const Node attribute(
+      HDF5(H5Acreate2, id(), name.c_str(), type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT));
+  HDF5(H5Awrite, attribute.id(), type.id(), text.c_str());
+}
+
+Node Node::add_group(const std::string& name) const {
+  return Node(HDF5(H5Gcreate2, id(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+Node Node::add_dataset(const std::string& name, const Shape& shape, std::int64_t type,
+                       const void* values) const {
+  const std::vector<hsize_t> lengths(shape.begin(), shape.end());
+  const Node space(
+      HDF5(H5Screate_simple, static_cast<int>(lengths.size()), lengths.data(), nullptr));
+  // Without a date, a rerun gives the same bytes.
+  const Node creation(HDF5(H5Pcreate, constant("H5P_CLS_DATASET_CREATE_ID_g")));
+  HDF5(H5Pset_obj_track_times, creation.id(), false);
+  Node dataset(HDF5(H5Dcreate2, id(), name.c_str(), type, space.id(), H5P_DEFAULT, creation.id(),
+                    H5P_DEFAULT));
+  HDF5(H5Dwrite, dataset.id(), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+  return dataset;
+}
+
+Node Node::add_numbers(const std::string& name, const Shape& shape,
+                       std::span<const double> values) const {
+  return add_dataset(name, shape, constant("H5T_NATIVE_DOUBLE_g"), values.data());
+}
+
+void Node::add_texts(const std::string& name, std::span<const std::string> texts) const {
+  const std::size_t bytes = std::ranges::max(texts, {}, &std::string::size).size() + 1;
+  std::vector<char> letters(texts.size() * bytes);
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i].copy(&letters[i * bytes], bytes);
+  add_dataset(name, {texts.size()}, text_type(bytes).id(), letters.data());
+}
+
+void Node::add_table(const std::string& name, std::size_t name_bytes, const std::string& column,
+                     std::span<const NamedPoint> rows) const {
+  const hsize_t length = rows.front().coordinates.size();
+  const std::size_t row_bytes = name_bytes + length * sizeof(float);
+  const Node numbers(HDF5(H5Tarray_create2, constant("H5T_NATIVE_FLOAT_g"), 1, &length));
+  const Node type(HDF5(H5Tcreate, H5T_COMPOUND, row_bytes));
+  HDF5(H5Tinsert, type.id(), "name", 0, text_type(name_bytes).id());
+  HDF5(H5Tinsert, type.id(), column.c_str(), name_bytes, numbers.id());
+  std::vector<char> bytes(rows.size() * row_bytes);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i].name.copy(&bytes[i * row_bytes], name_bytes - 1);
+    std::memcpy(&bytes[i * row_bytes + name_bytes], rows[i].coordinates.data(),
+                length * sizeof(float));
+  }
+  add_dataset(name, {rows.size()}, type.id(), bytes.data());
+}
+
+}  // namespace uvsplat::hdf5

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// The little of HDF5 that H5parm needs. The library and the thirty that it loads would slow the
+// start of every run, so it is loaded on first use; without it, that is a ResourceError.
+
+namespace uvsplat::hdf5 {
+
+/// It names the call that failed.
+struct Failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Shape = std::vector<std::size_t>;
+
+/// A row of a table with a name and a few numbers.
+struct NamedPoint {
+  std::string name;
+  std::vector<float> coordinates;
+};
+
+/// A file, a group or a dataset.
+class Node {
+ public:
+  static Node open_file(const std::filesystem::path& path);
+  static Node new_file_in_memory();
+
+  /// Of a file in memory.
+  std::string bytes() const;
+
+  bool is_group() const;
+  std::vector<std::string> children() const;
+  std::optional<Node> child(const std::string& name) const;
+  /// Empty if it is missing, or not text.
+  std::string attribute(const std::string& name) const;
+
+  // Of a dataset. Values go with the last axis fastest.
+  Shape shape() const;
+  bool holds_text() const;
+  std::vector<double> numbers() const;
+  std::vector<std::string> texts() const;
+
+  void set_attribute(const std::string& name, const std::string& text) const;
+  Node add_group(const std::string& name) const;
+  Node add_numbers(const std::string& name, const Shape& shape,
+                   std::span<const double> values) const;
+  void add_texts(const std::string& name, std::span<const std::string> texts) const;
+  /// With the columns "name", of so many bytes, and `column`.
+  void add_table(const std::string& name, std::size_t name_bytes, const std::string& column,
+                 std::span<const NamedPoint> rows) const;
+
+ private:
+  /// Takes over an identifier of any kind.
+  explicit Node(std::int64_t id);
+  std::int64_t id() const { return *id_; }
+
+  static Node text_type(std::size_t bytes);
+  static std::vector<std::string> read_texts(const Node& type, std::size_t count,
+                                             const std::function<void(std::int64_t, void*)>& read);
+  Node add_dataset(const std::string& name, const Shape& shape, std::int64_t type,
+                   const void* values) const;
+
+  std::shared_ptr<std::int64_t> id_;
+};
+
+}  // namespace uvsplat::hdf5

@@ -1,0 +1,1 @@
+uvsplat_test(calibration SOURCES solver_test.cpp LIBRARIES uvsplat_engine)
