@@ -46,7 +46,6 @@ class ScheduleSearch {
         break;
       }
     }
-    flag_what_the_point_kept();
     if (keeper_.report().kept_rounds().empty())
       keeper_.context().notice(
           "Held-out baselines confirm no gains: the data are too faint, or need none. They are "
@@ -54,24 +53,11 @@ class ScheduleSearch {
   }
 
  private:
-  void flag_what_the_point_kept() {
-    const std::vector<RoundReport>& rounds = keeper_.report().rounds;
-    const auto point = std::ranges::find_if(
-        rounds, [](const RoundReport& round) { return round.from_point && round.kept; });
-    if (point == rounds.end()) return;
-    const Solve solve = point->solve;
-    keeper_.make_model(true);
-    keeper_.apply(
-        {solve,
-         keeper_.solver_for(keeper_.match_model()).solve(solve, {keeper_.options().min_snr})},
-        false);
-  }
-
   std::vector<Solve> choices(Freedom freedom) const {
     const bool has_windows = keeper_.axes().windows.size() > 1;
     std::vector<Combination> combinations{{has_windows, true}};
     // Windows or hands that are far apart must show before they are averaged.
-    if (freedom == Freedom::phases || freedom == Freedom::anything) combinations.push_back({});
+    if (freedom != Freedom::slow_amplitudes) combinations.push_back({});
     if (freedom == Freedom::anything && has_windows)
       combinations.insert(combinations.end(), {{true, false}, {false, true}});
     if (keeper_.options().combined) combinations = {*keeper_.options().combined};
@@ -97,7 +83,7 @@ class ScheduleSearch {
 
   /// Solves again for what has been confirmed, against ever better models. That frees no more
   /// unknowns, so the closure misfit can judge it. Ends on the gains where that was lowest.
-  void refine(const std::vector<Solve>& confirmed, bool complete) {
+  void refine(const std::vector<Solve>& confirmed, bool complete, bool follows_point = false) {
     if (!keeper_.model()) return;
     GainGrid best = keeper_.gains();
     std::size_t best_rounds = keeper_.report().rounds.size();
@@ -110,8 +96,9 @@ class ScheduleSearch {
       double misfit = 0;
       bool has_moved = false;
       for (const Solve& solve : confirmed) {
-        Candidate again{solve, keeper_.solver_for(matches).solve(
-                                   solve, {keeper_.options().min_snr, false, true})};
+        Candidate again{solve,
+                        keeper_.solver_for(matches).solve(
+                            solve, {keeper_.options().min_snr, false, turn > 0 || !follows_point})};
         misfit = again.solution.figures.closure_misfit();
         has_moved |= again.solution.figures.variance_ratio() >
                      (keeper_.axes().is_well_filled() ? 1 : settled_variance_ratio);
@@ -143,7 +130,7 @@ class ScheduleSearch {
   std::vector<Solve> settle_phases(const std::optional<Candidate>& first) {
     if (first) {
       keeper_.apply(*first, true);
-      refine({first->solve}, false);
+      refine({first->solve}, false, first->from_point);
     }
     keeper_.make_model(true);
     return first ? std::vector{first->solve} : std::vector<Solve>();
@@ -152,8 +139,9 @@ class ScheduleSearch {
   /// Where the phases seem lost, it tries both a point and the image's own model.
   std::vector<Solve> find_phases() {
     keeper_.make_model(false);
+    // A point is a poor model, so the round after it decides which solutions are too faint.
     const std::optional<Candidate> point =
-        keeper_.point_if_phases_seem_lost(choices(Freedom::phases));
+        keeper_.point_if_phases_seem_lost(choices(Freedom::phases), 0);
     const std::optional<Candidate> own = best_against_model(Freedom::phases);
     if (!point) return settle_phases(own);
     const ModelFigures untouched = *keeper_.model();
@@ -167,6 +155,13 @@ class ScheduleSearch {
     if (were_lost ? !is_far_better(own_model, *keeper_.model())
                   : is_far_better(*keeper_.model(), own_model))
       return point_solves;
+    // In raw data, errors of amplitude can hide what the phases have gained.
+    if (const auto amplitudes = best_against_model(Freedom::constant_amplitudes)) {
+      keeper_.apply(*amplitudes, true);
+      keeper_.make_model(true);
+      point_solves.push_back(amplitudes->solve);
+      if (keeper_.model()->noise_jy < own_model.noise_jy / 2) return point_solves;
+    }
     keeper_.undo(own_rounds.size(), keeper_.report().rounds.size(), own_gains);
     std::ranges::copy(own_rounds, keeper_.report().rounds.begin());
     keeper_.make_model(true);

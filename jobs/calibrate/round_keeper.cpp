@@ -99,10 +99,11 @@ std::optional<Candidate> RoundKeeper::best_of(const GainSolver& solver,
   return best;
 }
 
-std::optional<Candidate> RoundKeeper::point_if_phases_seem_lost(const std::vector<Solve>& choices) {
+std::optional<Candidate> RoundKeeper::point_if_phases_seem_lost(const std::vector<Solve>& choices,
+                                                                double min_snr) {
   if (!model_ || model_->dirty_peak_jy > weak_image_sigma * model_->noise_jy) return {};
-  // A point is a poor model, so it cannot tell which solutions are too faint.
-  std::optional<Candidate> point = best_of(solver_for(source_.match_point(context_)), choices, 0);
+  std::optional<Candidate> point =
+      best_of(solver_for(source_.match_point(context_)), choices, min_snr);
   if (!point || (has_model() &&
                  model_->dirty_peak_jy > lost_share * point->solution.figures.held_after.scale()))
     return {};

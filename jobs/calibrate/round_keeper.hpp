@@ -45,7 +45,8 @@ class RoundKeeper {
   /// seen those, and are judged against the closure misfit. `min_snr` flags the result.
   std::optional<Candidate> best_of(const GainSolver& solver, const std::vector<Solve>& choices,
                                    double min_snr) const;
-  std::optional<Candidate> point_if_phases_seem_lost(const std::vector<Solve>& choices);
+  std::optional<Candidate> point_if_phases_seem_lost(const std::vector<Solve>& choices,
+                                                     double min_snr);
 
   /// The data follow only if there is `more` to do with them.
   void apply(const Candidate& candidate, bool more);

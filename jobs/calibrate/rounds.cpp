@@ -28,7 +28,8 @@ std::optional<int> find_antenna(const GainAxes& axes, const std::string& wanted)
 }
 
 void start_from_point_if_better(RoundKeeper& keeper, const Solve& solve, bool complete) {
-  const auto point = keeper.point_if_phases_seem_lost({{false, solve.interval, solve.combined}});
+  const auto point = keeper.point_if_phases_seem_lost({{false, solve.interval, solve.combined}},
+                                                      keeper.options().min_snr);
   if (!point) return;
   const ModelFigures before = *keeper.model();
   keeper.apply(*point, true);

@@ -211,3 +211,11 @@ def test_auto_makes_no_source_from_noise(uvsplat, data, name):
     report = uvsplat.image("noise.uvfits", "--gridder cpu --selfcal auto")
     assert report["calibration"]["rounds"] == []
     assert report["image"]["peak_jy"] < 6 * report["clean"]["residual_rms_jy"]
+
+
+@needs_real_data
+@pytest.mark.parametrize("schedule", ["auto", "p:all,ap:all"])
+def test_a_raw_calibrator_with_dead_antennas_reaches_its_noise(uvsplat, data, schedule):
+    report = uvsplat.image(data("vla-j1008.ms"), f"--gridder cpu --selfcal {schedule}")
+    assert report["limit"]["cause"] == "thermal_noise"
+    assert report["image"]["peak_jy"] > 100 * report["clean"]["residual_rms_jy"]
