@@ -35,7 +35,8 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
                -fno-sanitize-recover=all)
 target_compile_options(fuzzer PRIVATE ${sanitizers} -O1 -gline-tables-only -w -D_GLIBCXX_ASSERTIONS
   -fpch-instantiate-templates -fsanitize-coverage-ignorelist=${CMAKE_CURRENT_SOURCE_DIR}/unwatched.txt)
-target_link_options(fuzzer PRIVATE ${sanitizers})
+# The libraries hold the parsers too, in batches with other files.
+target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
 set_target_properties(fuzzer PROPERTIES EXPORT_COMPILE_COMMANDS OFF
   CXX_COMPILER_LAUNCHER "${CMAKE_CURRENT_SOURCE_DIR}/with_clang"
   CXX_LINKER_LAUNCHER "${CMAKE_CURRENT_SOURCE_DIR}/with_clang")
