@@ -54,13 +54,18 @@ int rows_of(const Joining& joining) {
   return joining.products * (static_cast<int>(joining.psf_moments.size()) / 2 + 1);
 }
 
+/// What so many sigma in one image become in the root of the sum of the squares of several.
+double joined_sigma(double sigma, int images) {
+  return 1 + (sigma - 1) / std::sqrt(images);
+}
+
 }  // namespace
 
 double clear_peak_sigma(const ImageGeometry& geometry, int images) {
   constexpr double min_sigma = 5;
   const double sigma =
       std::max(min_sigma, std::sqrt(2 * std::log(static_cast<double>(geometry.pixels()))));
-  return 1 + (sigma - 1) / std::sqrt(images);
+  return joined_sigma(sigma, images);
 }
 
 std::vector<ScaleComponent> model_points(Backend& backend, std::span<const CleanPlane> planes,
@@ -161,7 +166,6 @@ void AutomaticClean::measure_thermal_noise(const RunContext& context) {
 }
 
 CleanStop AutomaticClean::success() const {
-  constexpr double near_thermal = 1.5;
   const bool is_above = thermal_jy_ && current().noise_jy > near_thermal * *thermal_jy_;
   return is_above ? CleanStop::not_confirmed : CleanStop::noise_threshold;
 }
@@ -256,7 +260,7 @@ void AutomaticClean::take_clear_peaks(const RunContext& context) {
 void AutomaticClean::try_deeper(const RunContext& context) {
   stop_ = limit_reached();
   if (stop_) return;
-  const double sigma = 1 + (trial_sigma - 1) / std::sqrt(rows_of(set_.joining));
+  const double sigma = joined_sigma(trial_sigma, rows_of(set_.joining));
   if (!validation_) measure_thermal_noise(context);
   const double floor_jy = sigma * std::min(thermal_jy_.value_or(0), current().noise_jy);
   if (std::abs(current().peak_jy) <= floor_slack * floor_jy) return begin_stage(Stage::confined);

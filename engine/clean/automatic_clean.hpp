@@ -5,6 +5,9 @@
 
 namespace uvsplat {
 
+/// A residual within this factor of the thermal noise has reached it.
+inline constexpr double near_thermal = 1.5;
+
 /// Cleans as deep as the data support, in four stages:
 ///
 /// 1. It takes the peaks that no noise could make.

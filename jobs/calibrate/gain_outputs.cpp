@@ -19,11 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_set(const fs::path& input) {
-  std::error_code ignored;
-  return fs::is_directory(input, ignored);
-}
-
 bool has_circular_feeds(const DataOptions& options) {
   const auto dataset = open_dataset(options.inputs.front());
   RowBlock first;
@@ -81,7 +76,7 @@ void check_calibrated_copy(const ImagingOptions& options, const std::vector<fs::
             fmt::format("--save-calibrated {} would change {}; choose another name", copy.string(),
                         other.string()));
   }
-  const bool from_set = is_set(options.data.inputs.front());
+  const bool from_set = is_measurement_set(options.data.inputs.front());
   const std::string extension = lower_case(resolved(copy).extension().string());
   require(from_set ? extension != ".uvfits" && extension != ".uvf" && extension != ".fits"
                    : extension != ".ms",
@@ -96,7 +91,8 @@ void save_calibrated_copy(const ImagingOptions& options, const RunContext& conte
   const Selection& selection = options.data.selection;
   Input input(options.data.inputs.front(), {.data_column = selection.data_column}, context);
   const std::shared_ptr<const GainLookup> gains = gains_for(input, load_gains(selection.gains), {});
-  const auto write = is_set(input.path()) ? write_calibrated_set : write_calibrated_uvfits;
+  const auto write =
+      is_measurement_set(input.path()) ? write_calibrated_set : write_calibrated_uvfits;
   if (const std::uint64_t flagged = write(input, *gains, options.calibration.calibrated, context);
       flagged > 0)
     context.notice(fmt::format("{} values have no gain solution, and are flagged in {}", flagged,

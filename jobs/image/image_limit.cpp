@@ -5,13 +5,13 @@
 #include <fmt/core.h>
 
 #include "engine/calibration/gain_solver.hpp"
+#include "engine/clean/automatic_clean.hpp"
 #include "engine/core/units.hpp"
 #include "jobs/image/planes/slice_imager.hpp"
 
 namespace uvsplat {
 namespace {
 
-constexpr double near_thermal = 1.5;
 /// Of the residuals' power.
 constexpr double min_antenna_based_share = 0.4;
 /// Lost phases leave no model that gains could be solved against.

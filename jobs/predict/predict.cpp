@@ -18,6 +18,7 @@
 #include "jobs/image/memory_plan.hpp"
 #include "jobs/predict/component_predictor.hpp"
 #include "jobs/predict/patch_predictor.hpp"
+#include "jobs/predict/predict_checks.hpp"
 
 namespace uvsplat {
 namespace {
@@ -27,49 +28,6 @@ namespace fs = std::filesystem;
 constexpr int images_while_predicting = 2;
 constexpr double survey_block_bytes = 64e6;
 constexpr double max_share_of_grids = 0.95;
-
-bool is_measurement_set(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
-/// Imaging has the same limits on what they share, and the same care for the files that it reads.
-ImagingOptions as_imaging(const PredictOptions& options) {
-  ImagingOptions shared;
-  shared.data.inputs = options.inputs;
-  shared.data.selection.gains = options.selection.gains;
-  shared.gridder = options.gridder;
-  shared.epsilon = options.epsilon;
-  shared.threads = options.threads;
-  return shared;
-}
-
-void check_range(const std::optional<IndexRange>& range) {
-  if (!range || (range->begin >= 0 && !range->empty())) return;
-  throw UsageError(
-      fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 is "
-                  "the first four",
-                  range->begin, range->end));
-}
-
-void validate(const PredictOptions& options) {
-  validate(as_imaging(options));
-  check_range(options.selection.channels);
-  check_range(options.selection.interval);
-  uvsplat::validate(options.models);
-  if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
-  if (options.output.empty()) return;
-  if (std::ranges::any_of(options.inputs, is_measurement_set)) {
-    throw UsageError(
-        "--output is for UVFITS, and a Measurement Set gets its own MODEL_DATA; leave --output "
-        "out, and copy the set first if it must stay as it is");
-  }
-  if (options.inputs.size() > 1) {
-    throw UsageError(
-        "--output names one file, but there are several inputs; leave it out, and each gets "
-        "PREFIX-model.uvfits");
-  }
-}
 
 class PredictJob {
  public:
@@ -466,14 +424,6 @@ PredictReport predict_or_fall_back(PredictOptions options, const MemoryBudget& b
 
 }  // namespace
 
-void validate(const std::vector<ModelFile>& models) {
-  require(!models.empty(), "no model was given; name one, like --model NAME-model.fits");
-  for (const ModelFile& model : models) {
-    check_range(model.channels);
-    check_range(model.interval);
-  }
-}
-
 PredictReport run_predict(const PredictOptions& options, const RunContext& context) {
   validate(options);
   const ThreadLimit threads(options.threads);
@@ -482,18 +432,6 @@ PredictReport run_predict(const PredictOptions& options, const RunContext& conte
   const MemoryBudget budget = start_budget(own.memory_bytes, own.gridder, own.device, 1, context);
   const MemoryLimit memory(budget.spare_bytes());
   return predict_or_fall_back(own, budget, context);
-}
-
-void check_model_writable(const std::vector<fs::path>& inputs) {
-  for (const fs::path& path : inputs) {
-    open_dataset(path);  // Names whatever is not a data set at all.
-    if (!is_measurement_set(path)) {
-      reject_input(path,
-                   "is UVFITS, which has no MODEL_DATA to update; image it first, and then write "
-                   "the model's visibilities with uvsplat predict");
-    }
-    check_model_column(path);
-  }
 }
 
 }  // namespace uvsplat

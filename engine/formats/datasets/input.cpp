@@ -30,4 +30,9 @@ Dataset& Input::dataset() {
   return *dataset_;
 }
 
+bool is_measurement_set(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
 }  // namespace uvsplat

@@ -44,4 +44,7 @@ class Input {
   TimeFilter times_;
 };
 
+/// Of a data set: the other formats are single files.
+bool is_measurement_set(const std::filesystem::path& path);
+
 }  // namespace uvsplat

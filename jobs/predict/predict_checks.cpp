@@ -1,0 +1,74 @@
+#include "jobs/predict/predict_checks.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/core/error.hpp"
+#include "engine/formats/datasets/input.hpp"
+#include "engine/formats/input_file.hpp"
+#include "jobs/predict/target.hpp"
+
+namespace uvsplat {
+namespace {
+
+void check_range(const std::optional<IndexRange>& range) {
+  if (!range || (range->begin >= 0 && !range->empty())) return;
+  throw UsageError(
+      fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 is "
+                  "the first four",
+                  range->begin, range->end));
+}
+
+}  // namespace
+
+ImagingOptions as_imaging(const PredictOptions& options) {
+  ImagingOptions shared;
+  shared.data.inputs = options.inputs;
+  shared.data.selection.gains = options.selection.gains;
+  shared.gridder = options.gridder;
+  shared.epsilon = options.epsilon;
+  shared.threads = options.threads;
+  return shared;
+}
+
+void validate(const std::vector<ModelFile>& models) {
+  require(!models.empty(), "no model was given; name one, like --model NAME-model.fits");
+  for (const ModelFile& model : models) {
+    check_range(model.channels);
+    check_range(model.interval);
+  }
+}
+
+void validate(const PredictOptions& options) {
+  validate(as_imaging(options));
+  check_range(options.selection.channels);
+  check_range(options.selection.interval);
+  validate(options.models);
+  if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
+  if (options.output.empty()) return;
+  if (std::ranges::any_of(options.inputs, is_measurement_set)) {
+    throw UsageError(
+        "--output is for UVFITS, and a Measurement Set gets its own MODEL_DATA; leave --output "
+        "out, and copy the set first if it must stay as it is");
+  }
+  if (options.inputs.size() > 1) {
+    throw UsageError(
+        "--output names one file, but there are several inputs; leave it out, and each gets "
+        "PREFIX-model.uvfits");
+  }
+}
+
+void check_model_writable(const std::vector<std::filesystem::path>& inputs) {
+  for (const std::filesystem::path& path : inputs) {
+    open_dataset(path);  // Names whatever is not a data set at all.
+    if (!is_measurement_set(path)) {
+      reject_input(path,
+                   "is UVFITS, which has no MODEL_DATA to update; image it first, and then write "
+                   "the model's visibilities with uvsplat predict");
+    }
+    check_model_column(path);
+  }
+}
+
+}  // namespace uvsplat
