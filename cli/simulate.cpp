@@ -5,11 +5,13 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "engine/core/calendar.hpp"
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sky/simulator/builtins.hpp"
+#include "engine/spectral/rest_frequencies.hpp"
 #include "jobs/correlate/voltage_simulation.hpp"
 
 namespace uvsplat::cli {
@@ -91,6 +93,8 @@ void run_simulate(const SimulationOptions& options, const VoltageSimulationOptio
     throw UsageError("name one output, such as demo.ms or demo.uvfits");
   const std::string& output = invocation.arguments.front();
   if (!voltage_format(output, options).empty()) {
+    require(!options.date_s && !options.rest_hz && !options.descending,
+            "--date, --descending and --rest-frequency are for visibilities; leave them out");
     if (options.bursts) throw UsageError("--burst is for visibilities; give voltages a --pulse");
     console.result(
         voltage_summary(output, simulate_voltages(output, options, voltages, console.context())));
@@ -138,12 +142,18 @@ Command simulate_command() {
               store(set.dec_rad, parse_declination_rad)},
              {"duration", "TIME", "Centred on transit, such as 8h",
               store(set.duration_s, parse_duration_s)},
+             {"date", "YYYY-MM-DD", "Of that transit (default: 2000-01-02)",
+              store(set.date_s, parse_date_s)},
              {"times", "N", "Time steps", store(set.times, to_integer)},
              {"frequency", "FREQUENCY", "The band's middle, such as 1.4GHz",
               store(set.frequency_hz, parse_frequency_hz)},
              {"bandwidth", "FREQUENCY", "Such as 200MHz",
               store(set.bandwidth_hz, parse_frequency_hz)},
              {"channels", "N", "Channels across the band", store(set.channels, to_integer)},
+             {"descending", "", "Store them from the highest down", turn_on(set.descending)},
+             {"rest-frequency", "FREQUENCY|LINE",
+              "For the file, and the line of rotating-disc (default: HI)",
+              store(set.rest_hz, parse_rest_frequency_hz)},
              {"feeds", "linear|circular", "Write all four correlations, not only XX and YY",
               store(set.feeds)},
              {"aterms", "FILE", "See the sky through these FITS screens of TEC or gains",

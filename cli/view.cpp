@@ -53,6 +53,9 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
   require(options.imaging.calibration == CalibrationOptions(),
           "the viewer does not solve for gains; run 'uvsplat image' with --selfcal, and then view "
           "with --gains NAME-gains.h5");
+  require(!options.imaging.data.lines.continuum_model,
+          "the viewer does not image a continuum first; give --subtract-continuum an order, or use "
+          "'uvsplat image'");
   if (options.imaging.dry_run) {
     ImagingOptions planned = live::Settings{.options = options.imaging}.as_imaged();
     planned.gridder = live::gridder_for(planned);

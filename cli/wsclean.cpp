@@ -62,6 +62,7 @@ void run_wsclean(const Invocation& invocation, Console& console) {
                                fmt::join(translation.ignored, ", -")));
   }
   options.wsclean_model = true;
+  options.data.lines.frame = frame_of_data;
   if (translation.predicts) return predict(options, console);
   validate(options.data);
   options.weighting.cell_rules = translation.cell_rules;

@@ -37,6 +37,12 @@ auto* pairs(const std::complex<Real>* values) {
   return reinterpret_cast<Real(*)[2]>(const_cast<std::complex<Real>*>(values));
 }
 
+template <class Real>
+void destroy_plan(typename Fftw<Real>::Plan plan) {
+  const std::scoped_lock lock(planner_lock);
+  Fftw<Real>::destroy(plan);
+}
+
 }  // namespace
 
 template <class Real>
@@ -46,10 +52,7 @@ FftwPlan<Real>::FftwPlan(int length) {
   const std::scoped_lock lock(planner_lock);
   plan_.reset(Fftw<Real>::plan(length, pairs(input.data()), pairs(output.data()), FFTW_FORWARD,
                                FFTW_ESTIMATE | FFTW_PRESERVE_INPUT),
-              [](typename Fftw<Real>::Plan plan) {
-                const std::scoped_lock destroying(planner_lock);
-                Fftw<Real>::destroy(plan);
-              });
+              destroy_plan<Real>);
 }
 
 template <class Real>
@@ -60,6 +63,23 @@ void FftwPlan<Real>::operator()(const std::complex<Real>* input, std::complex<Re
 
 template class FftwPlan<float>;
 template class FftwPlan<double>;
+
+RealPlaneTransform::RealPlaneTransform(int width, int height, std::complex<float>* rows) {
+  auto* const pixels = reinterpret_cast<float*>(rows);
+  const std::scoped_lock lock(planner_lock);
+  forward_.reset(fftwf_plan_dft_r2c_2d(height, width, pixels, pairs(rows), FFTW_ESTIMATE),
+                 destroy_plan<float>);
+  backward_.reset(fftwf_plan_dft_c2r_2d(height, width, pairs(rows), pixels, FFTW_ESTIMATE),
+                  destroy_plan<float>);
+}
+
+void RealPlaneTransform::forward() const {
+  fftwf_execute(static_cast<fftwf_plan>(forward_.get()));
+}
+
+void RealPlaneTransform::backward() const {
+  fftwf_execute(static_cast<fftwf_plan>(backward_.get()));
+}
 
 bool is_fftw_length(int length) {
   const int odd_part = length >> std::countr_zero(static_cast<unsigned>(length));

@@ -19,6 +19,21 @@ class FftwPlan {
   std::shared_ptr<void> plan_;
 };
 
+/// The transform of a real image in place, and the way back, which multiplies it by its number of
+/// pixels. Each row of the image has width / 2 + 1 complex numbers, whose floats hold its pixels.
+class RealPlaneTransform {
+ public:
+  /// It works on this array, which must outlive it.
+  RealPlaneTransform(int width, int height, std::complex<float>* rows);
+
+  void forward() const;
+  void backward() const;
+
+ private:
+  std::shared_ptr<void> forward_;
+  std::shared_ptr<void> backward_;
+};
+
 /// Whether FFTW's untimed plans for this length are fast.
 bool is_fftw_length(int length);
 

@@ -109,13 +109,17 @@ double CpuBackend::robust_noise(const Image& image, const Image* mask) {
   const auto sample_row = [&](const PixelRow& row, std::vector<float>& values) {
     // Each row starts at a scrambled place, so that no pattern in the image can line up with them.
     const std::size_t skip = (static_cast<std::uint32_t>(row.y) * 2654435761U >> 8) % stride;
+    std::size_t kept = values.size();
+    values.resize(kept + row.x.size() / stride + 1);
     for (auto x = static_cast<int>(row.x.begin + skip); x < row.x.end;
          x += static_cast<int>(stride)) {
-      if (row.admits(x) && std::isfinite(pixels[row.start + x]))
-        values.push_back(pixels[row.start + x]);
+      values[kept] = pixels[row.start + x];
+      kept += row.admits(x) && std::isfinite(pixels[row.start + x]) ? 1 : 0;
     }
+    values.resize(kept);
   };
   std::vector<float> values;
+  values.reserve(count / stride + geometry.height);
   for (const auto& band : scan_rows<std::vector<float>>(geometry, mask, sample_row)) {
     values.insert(values.end(), band.begin(), band.end());
   }

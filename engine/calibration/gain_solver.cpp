@@ -30,10 +30,11 @@ void for_each_baseline(const BaselineSums& sums, Visitor&& visit) {
 
 SolveFigures& SolveFigures::operator+=(const SolveFigures& other) {
   using Self = SolveFigures;
-  for (const auto sum : {&Self::solved, &Self::without_closure, &Self::too_faint, &Self::log_snr,
-                         &Self::squared_phase, &Self::squared_log_amplitude,
-                         &Self::chi_squared_before, &Self::chi_squared_after, &Self::data,
-                         &Self::unknowns, &Self::held_change, &Self::held_change_variance})
+  for (const auto sum :
+       {&Self::solved, &Self::without_closure, &Self::too_faint, &Self::log_snr,
+        &Self::squared_phase, &Self::squared_log_amplitude, &Self::chi_squared_without_model,
+        &Self::chi_squared_before, &Self::chi_squared_after, &Self::data, &Self::unknowns,
+        &Self::held_change, &Self::held_change_variance})
     this->*sum += other.*sum;
   for (const auto agreement : {&Self::held_before, &Self::held_after}) {
     (this->*agreement).cross += (other.*agreement).cross;
@@ -55,9 +56,9 @@ double SolveFigures::variance_ratio() const {
   return (chi_squared_before - chi_squared_after) / unknowns / closure_misfit();
 }
 
-double SolveFigures::antenna_based_share() const {
-  if (data <= unknowns || chi_squared_before == 0) return 0;
-  return 1 - closure_misfit() / (chi_squared_before / data);
+double SolveFigures::share_of(double chi_squared) const {
+  if (data <= unknowns || chi_squared == 0) return 0;
+  return 1 - closure_misfit() / (chi_squared / data);
 }
 
 /// Solves one interval of one window after another.
@@ -153,6 +154,7 @@ class GainSolver::Worker {
       const auto misfit = [&](Gain gain) {
         return std::norm(kept_.cross(p, q) - gain * kept_.power(p, q)) / kept_.power(p, q);
       };
+      figures.chi_squared_without_model += misfit(0);
       figures.chi_squared_before += misfit(wanted_.amplitudes ? solver_.scale_ : 1);
       figures.chi_squared_after += misfit(product(gains[p], std::conj(gains[q])));
       figures.data += 2;

@@ -36,6 +36,7 @@ struct SolveFigures {
   double squared_log_amplitude = 0;
 
   // Of the baselines' means over their intervals, where both antennas are solved.
+  double chi_squared_without_model = 0;
   double chi_squared_before = 0;
   double chi_squared_after = 0;
   double data = 0;  ///< Real numbers.
@@ -56,8 +57,10 @@ struct SolveFigures {
   double closure_misfit() const;
   /// The fall of χ² for each unknown, over that misfit. Noise and the model's faults give one.
   double variance_ratio() const;
-  /// The share of the residual power that is antenna-based, beyond what any fit would take.
-  double antenna_based_share() const;
+  /// The share of such a χ² that the gains remove, beyond what any fit would take.
+  double share_of(double chi_squared) const;
+  /// That of the residual power.
+  double antenna_based_share() const { return share_of(chi_squared_before); }
 };
 
 struct Solution {

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 
 namespace uvsplat {
 namespace {
@@ -72,6 +73,14 @@ bool has_stalled(std::span<const CycleRecord> history) {
   const std::size_t lowest_peak =
       std::ranges::min_element(history, {}, peak_magnitude) - history.begin();
   return std::max(lowest_peak, best_cycle(history)) + cycles_of_patience < history.size();
+}
+
+std::string describe(const CycleRecord& record) {
+  const std::string components = counted(record.components, "component");
+  if (!std::isfinite(record.rms_jy)) return components + ", residual not finite";
+  return fmt::format("{}, model {}, residual peak {}, rms {}", components,
+                     format_flux(record.model_flux_jy), format_flux(record.peak_jy),
+                     format_flux(record.rms_jy));
 }
 
 }  // namespace uvsplat

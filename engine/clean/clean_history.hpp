@@ -42,4 +42,7 @@ bool has_diverged(std::span<const CycleRecord> history);
 /// Whether several cycles in a row have brought neither a new lowest peak nor a new lowest rms.
 bool has_stalled(std::span<const CycleRecord> history);
 
+/// Its components, its model and its residual.
+std::string describe(const CycleRecord& record);
+
 }  // namespace uvsplat

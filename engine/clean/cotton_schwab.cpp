@@ -6,9 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "engine/core/text.hpp"
-#include "engine/core/units.hpp"
-
 namespace uvsplat {
 namespace {
 
@@ -20,14 +17,6 @@ constexpr int max_retries = 3;
 /// Chasing a falling noise takes many cycles, and the automatic mask will be opened again anyway.
 constexpr double auto_mask_slack = 1.5;
 constexpr double noise_ratio_to_widen = 0.9;
-
-std::string summary(const CycleRecord& record) {
-  const std::string components = counted(record.components, "component");
-  if (!std::isfinite(record.rms_jy)) return components + ", residual not finite";
-  return fmt::format("{}, model {}, residual peak {}, rms {}", components,
-                     format_flux(record.model_flux_jy), format_flux(record.peak_jy),
-                     format_flux(record.rms_jy));
-}
 
 }  // namespace
 
@@ -99,7 +88,7 @@ void CottonSchwab::run_cycle(const RunContext& context) {
   if (is_best) keep_as_best();
   // A minor cycle can go astray only because its PSF is cut off, and still have done good.
   diverged_ = has_diverged(history_) || (minor.stop == MinorCycleStop::diverged && !is_best);
-  context.notice(fmt::format("Major cycle {}: {}", current().cycle, summary(current())));
+  context.notice(fmt::format("Major cycle {}: {}", current().cycle, describe(current())));
 }
 
 /// A residual that the deconvolver asks for on the way does not end the cycle, so that the settings
@@ -173,7 +162,7 @@ void CottonSchwab::return_to_best(const RunContext& context) {
   set_.update_residuals(context);
   current_ = best_cycle(history_);
   history_[current_].peak_jy = search_->survey(context).peak_jy;
-  context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, summary(current())));
+  context.notice(fmt::format("Back to major cycle {}: {}", current().cycle, describe(current())));
 }
 
 bool CottonSchwab::threshold_reached() const {

@@ -9,7 +9,6 @@
 #include "engine/core/celestial.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
-#include "engine/formats/fits/fits_planes.hpp"
 #include "engine/formats/fits/sky_regrid.hpp"
 
 namespace uvsplat {
@@ -19,19 +18,18 @@ Mask::Mask(const std::filesystem::path& path) : name_(path.string()) {
     regions_ = read_regions(path);
     return;
   }
-  const FitsPlaneReader reader(path);
-  file_ = reader.read_as_stored(reader.only_plane());
-  sky_ = reader.grid().sky;
-  for (float& pixel : file_.pixels) pixel = std::isnan(pixel) || pixel == 0 ? 0 : 1;
-  if (std::ranges::count(file_.pixels, 1.0F) == 0) {
-    throw InputError(
-        fmt::format("{}: the mask is empty; set the pixels that may be cleaned to 1", name_));
-  }
+  file_ = std::make_unique<MaskPlanes>(path);
+  sky_ = file_->grid().sky;
+}
+
+void Mask::match(const Observation& observation, std::span<const ChannelEdges> bands,
+                 bool by_number) {
+  if (file_) file_->match(observation, bands, by_number);
 }
 
 ImageGeometry Mask::complete(ImageGeometry wanted, const SkyDirection& centre) const {
   centre_ = centre;
-  const ImageGeometry& own = file_.geometry;
+  const ImageGeometry own = file_ ? file_->grid().geometry : ImageGeometry();
   if (wanted.width == 0) std::tie(wanted.width, wanted.height) = std::pair(own.width, own.height);
   if (wanted.scale_rad == 0) wanted.scale_rad = own.scale_rad;
   if (regions_.empty() && !sky_) {
@@ -43,7 +41,7 @@ ImageGeometry Mask::complete(ImageGeometry wanted, const SkyDirection& centre) c
 }
 
 void Mask::check_same_pixels(const ImageGeometry& wanted) const {
-  const ImageGeometry& own = file_.geometry;
+  const ImageGeometry& own = file_->grid().geometry;
   if (own.width != wanted.width || own.height != wanted.height) {
     throw InputError(fmt::format(
         "{}: the mask has {} x {} pixels, but the image {} x {}; make it anew, or change --size",
@@ -57,24 +55,25 @@ void Mask::check_same_pixels(const ImageGeometry& wanted) const {
   }
 }
 
-HostImage Mask::file_on(const ImageGeometry& geometry) const {
-  if (!sky_) return file_;
+HostImage Mask::file_on(const ImageGeometry& geometry, std::span<const MaskedPlane> planes) const {
+  HostImage stored = file_->pixels(planes);
+  if (!sky_) return stored;
   const SkyMap sky = sky_->in_frame_of(centre_);
   const UprightGrid grid{geometry, centre_};
-  const ImageGeometry& own = file_.geometry;
+  const ImageGeometry& own = file_->grid().geometry;
   if (own.width == geometry.width && own.height == geometry.height &&
       misfit_pixels(sky, grid) < 0.25) {
-    return file_;
+    return stored;
   }
-  return regrid(sky, grid, 0, [&](Point place) { return nearest_pixel(file_, place, 0); });
+  return regrid(sky, grid, 0, [&](Point place) { return nearest_pixel(stored, place, 0); });
 }
 
-HostImage Mask::pixels(const ImageGeometry& geometry) const {
+HostImage Mask::pixels(const ImageGeometry& geometry, std::span<const MaskedPlane> planes) const {
   HostImage image =
-      regions_.empty() ? file_on(geometry) : paint_regions(regions_, geometry, centre_);
+      regions_.empty() ? file_on(geometry, planes) : paint_regions(regions_, geometry, centre_);
   image.geometry = geometry;
   zero_beyond_horizon(image);
-  if ((sky_ || !regions_.empty()) && std::ranges::count(image.pixels, 1.0F) == 0)
+  if (planes.empty() && (sky_ || !regions_.empty()) && std::ranges::count(image.pixels, 1.0F) == 0)
     reject_as_missing(geometry);
   return image;
 }
@@ -86,7 +85,7 @@ void Mask::reject_as_missing(const ImageGeometry& geometry) const {
                     "positions, or use a larger --size",
                     name_, geometry.width, geometry.height));
   }
-  const SkyDirection middle = middle_of(sky_->in_frame_of(centre_), file_.geometry);
+  const SkyDirection middle = middle_of(sky_->in_frame_of(centre_), file_->grid().geometry);
   throw InputError(fmt::format(
       "{}: the mask is centred {} from the phase centre, and covers no pixel of the {} x {} image; "
       "make it from an image of these data, or change --size or --scale",

@@ -7,6 +7,9 @@
 #include <erfam.h>
 #include <fmt/core.h>
 
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
 namespace uvsplat {
 
 double earth_rotation_rad(double time_s) {
@@ -32,6 +35,20 @@ double tai_less_utc_s(double time_s) {
 
 double terrestrial_mjd(double time_s) {
   return (time_s + tai_less_utc_s(time_s) + ERFA_TTMTAI) / day_s;
+}
+
+double parse_date_s(std::string_view text) {
+  std::vector<int> parts;
+  for (const std::string& word : split_words(text, "-/")) {
+    const double number = parse_number(word).value_or(0);
+    parts.push_back(number == std::floor(number) && number < 1e4 ? static_cast<int>(number) : 0);
+  }
+  double origin = 0;
+  double mjd = 0;
+  require(parts.size() == 3 && parts[0] >= 1960 && parts[0] < 2100 &&
+              eraCal2jd(parts[0], parts[1], parts[2], &origin, &mjd) == 0,
+          fmt::format("'{}' is not a day from 1960 to 2099, such as 2024-03-01", printable(text)));
+  return mjd * day_s;
 }
 
 std::string iso_time(double mjd_s) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace uvsplat {
 
@@ -18,6 +19,9 @@ double sidereal_time_rad(double time_s);
 double tai_less_utc_s(double time_s);
 /// The Modified Julian Date in days of Terrestrial Time, which ERFA's models take.
 double terrestrial_mjd(double time_s);
+
+/// The start of a day such as "2006-06-15", from 1960 to 2099. Throws UsageError.
+double parse_date_s(std::string_view text);
 
 // Both give nothing for a time that cannot be a date.
 

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "engine/core/velocity.hpp"
+
 namespace uvsplat {
 
 struct SkyDirection {
@@ -32,6 +34,10 @@ struct Observation {
   double centre_frequency_hz = 0;
   double bandwidth_hz = 0;
   std::optional<MovingBody> body;  ///< At the start time, in the phase centre's frame.
+  VelocityScale line;
+  /// How the channels came from the data's: "linear", "nearest", or "none" where only their frame
+  /// has changed. Empty where they are the data's own.
+  std::string regridding;
 };
 
 }  // namespace uvsplat

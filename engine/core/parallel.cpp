@@ -1,9 +1,15 @@
 #include "engine/core/parallel.hpp"
 
 #include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #ifdef UVSPLAT_THREAD_SANITIZER
@@ -71,6 +77,46 @@ void run_alongside(const std::function<void()>& here, const std::function<void()
   tbb::task_group group;
   group.run(order.ordered(elsewhere));
   group.run_and_wait(here);
+}
+
+void parallel_in_order(std::size_t count, std::size_t max_open,
+                       const std::function<void(std::size_t)>& work,
+                       const std::function<void(std::size_t)>& finish) {
+  std::mutex mutex;
+  std::condition_variable advanced;
+  std::vector<char> is_ready(count + 1);
+  std::size_t begun = 0;
+  std::size_t finished = 0;
+  std::exception_ptr error;
+  // A thread that waits inside a task must not take up another whole one.
+  const auto run = [&](const auto& task, std::size_t i, std::unique_lock<std::mutex>& lock) {
+    lock.unlock();
+    std::exception_ptr own;
+    try {
+      tbb::this_task_arena::isolate([&] { task(i); });
+    } catch (...) {
+      own = std::current_exception();
+    }
+    lock.lock();
+    if (!error) error = own;
+  };
+  parallel_for(std::min<std::size_t>(thread_count(), max_open), [&](std::size_t /*lane*/) {
+    std::unique_lock lock(mutex);
+    while (true) {
+      advanced.wait(lock, [&] { return error || begun == count || begun < finished + max_open; });
+      if (error || begun == count) return;
+      const std::size_t own = begun++;
+      run(work, own, lock);
+      is_ready[own] = 1;
+      while (!error && std::exchange(is_ready[finished], 0) != 0) {
+        run(finish, finished, lock);
+        ++finished;
+        advanced.notify_all();
+      }
+      advanced.notify_all();
+    }
+  });
+  if (error) std::rethrow_exception(error);
 }
 
 void parallel_blocks(std::size_t count, std::size_t block,

@@ -33,6 +33,13 @@ void parallel_blocks(std::size_t count, std::size_t block,
 /// and rethrows what either throws.
 void run_alongside(const std::function<void()>& here, const std::function<void()>& elsewhere);
 
+/// Runs work(0) … work(count − 1) side by side, and after each finish(i), in order and one at a
+/// time, on any thread. No more than `max_open` are begun and not finished. After an exception it
+/// begins no more, and rethrows.
+void parallel_in_order(std::size_t count, std::size_t max_open,
+                       const std::function<void(std::size_t)>& work,
+                       const std::function<void(std::size_t)>& finish);
+
 /// Fills with several threads, which also share the cost of first touching the memory.
 template <class T>
 void parallel_fill(std::span<T> values, const T& value) {

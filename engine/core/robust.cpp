@@ -29,11 +29,15 @@ float median(const std::vector<float>& values) {
   };
   const std::uint32_t first = bin_at((values.size() - 1) / 2);
   const std::uint32_t more = bin_at(values.size() / 2) - first;
-  std::vector<float> middle;
-  std::ranges::copy_if(values, std::back_inserter(middle),
-                       [=](float value) { return rank_bin(value) - first <= more; });
-
   const std::size_t below = first == 0 ? 0 : counts[first - 1];
+  // Each value is stored and few are kept, which leaves no branch to mispredict.
+  std::vector<float> middle(counts[first + more] - below + 1);
+  std::size_t kept = 0;
+  for (const float value : values) {
+    middle[kept] = value;
+    kept += rank_bin(value) - first <= more ? 1 : 0;
+  }
+  middle.pop_back();
   const auto upper = middle.begin() + static_cast<std::ptrdiff_t>(values.size() / 2 - below);
   std::ranges::nth_element(middle, upper);
   if (values.size() % 2 == 1) return *upper;

@@ -11,8 +11,14 @@ namespace uvsplat {
 RunContext::RunContext(Observer& observer, std::stop_token stop)
     : observer_(&observer), stop_(std::move(stop)) {}
 
+RunContext RunContext::without_notices() const {
+  RunContext quiet = *this;
+  quiet.gives_notices_ = false;
+  return quiet;
+}
+
 void RunContext::notice(std::string_view message) const {
-  if (observer_) observer_->notice(message);
+  if (observer_ && gives_notices_) observer_->notice(message);
 }
 
 void RunContext::warning(std::string_view message) const {

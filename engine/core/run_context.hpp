@@ -28,6 +28,9 @@ class RunContext {
   /// The same stop, and another observer.
   RunContext observed_by(Observer& observer) const { return RunContext(observer, stop_); }
 
+  /// The same, but its observer hears no notices.
+  RunContext without_notices() const;
+
   void notice(std::string_view message) const;
   void warning(std::string_view message) const;
   /// Also a cancellation point.
@@ -41,6 +44,7 @@ class RunContext {
  private:
   Observer* observer_ = nullptr;
   std::stop_token stop_;
+  bool gives_notices_ = true;
 };
 
 /// Reports its own lifetime as time spent in a stage.

@@ -35,6 +35,7 @@ constexpr auto flux_units =
     std::to_array<Unit>({{"uJy", 1e-6}, {"µJy", 1e-6, false}, {"mJy", 1e-3}, {"Jy", 1}});
 constexpr auto frequency_units =
     std::to_array<Unit>({{"Hz", 1}, {"kHz", 1e3}, {"MHz", 1e6}, {"GHz", 1e9}});
+constexpr auto velocity_units = std::to_array<Unit>({{"m/s", 1}, {"km/s", 1e3}});
 constexpr auto duration_units = std::to_array<Unit>({{"ms", 1e-3},
                                                      {"ns", 1e-9, false},
                                                      {"us", 1e-6, false},
@@ -72,13 +73,13 @@ double parse_quantity(std::string_view text, std::span<const Unit> units, std::s
                                printable(text), fault, example, names));
 }
 
-std::string format_quantity(double value, std::span<const Unit> units) {
+std::string format_quantity(double value, std::span<const Unit> units, int digits = 4) {
   const Unit* best = &units.front();
   for (const Unit& unit : units) {
     const bool fits = value == 0 ? unit.size == 1 : std::abs(value) >= 0.99995 * unit.size;
     if (unit.printed && fits) best = &unit;
   }
-  return fmt::format("{:.4g} {}", value / best->size, best->name);
+  return fmt::format("{:.{}g} {}", value / best->size, digits, best->name);
 }
 
 }  // namespace
@@ -100,6 +101,10 @@ double parse_frequency_hz(std::string_view text) {
   return parse_quantity(text, frequency_units, "frequency", "1.4GHz");
 }
 
+double parse_velocity_m_s(std::string_view text) {
+  return parse_quantity(text, velocity_units, "velocity", "5km/s");
+}
+
 double parse_duration_s(std::string_view text) {
   return parse_quantity(text, duration_units, "duration", "30s");
 }
@@ -118,6 +123,14 @@ std::string format_flux(double janskys) {
 
 std::string format_frequency(double hertz) {
   return format_quantity(hertz, frequency_units);
+}
+
+std::string format_line_frequency(double hertz) {
+  return format_quantity(hertz, frequency_units, 9);
+}
+
+std::string format_velocity(double metres_per_second) {
+  return fmt::format("{:.9g} km/s", std::round(metres_per_second) / 1e3 + 0.0);
 }
 
 std::string format_duration(double seconds) {

@@ -18,6 +18,7 @@ double parse_angle_rad(std::string_view text);
 /// A bare number is in janskys, as in WSClean.
 double parse_flux_jy(std::string_view text);
 double parse_frequency_hz(std::string_view text);
+double parse_velocity_m_s(std::string_view text);
 double parse_duration_s(std::string_view text);
 double parse_bytes(std::string_view text);
 
@@ -28,6 +29,11 @@ std::string format_flux(double janskys);
 std::string format_frequency(double hertz);
 std::string format_duration(double seconds);
 std::string format_bytes(double bytes);
+
+// These two have the digits that tell a line's channels apart.
+
+std::string format_line_frequency(double hertz);
+std::string format_velocity(double metres_per_second);
 
 /// Seconds, which are not negative, in a `pattern` that takes the hours or degrees modulo `period`,
 /// the minutes, and the seconds with so many decimals.

@@ -16,7 +16,7 @@ struct Ramp {
 // Inferno, magma, plasma and viridis were designed for Matplotlib by Stéfan van der Walt and
 // Nathaniel Smith, and released under CC0 (https://bids.github.io/colormap/). These are every
 // fifteenth of their 256 colours.
-constexpr std::array<Ramp, colour_maps.size()> ramps{{
+constexpr std::array<Ramp, colour_maps.size() + 1> ramps{{
     {"inferno",
      {0x000004, 0x0a0722, 0x1e0c45, 0x380962, 0x510e6c, 0x69166e, 0x801f6c, 0x982766, 0xb0315b,
       0xc63d4d, 0xd94d3d, 0xe9612b, 0xf47918, 0xfa9407, 0xfcb014, 0xf8cd37, 0xf2ea69, 0xfcffa4}},
@@ -32,6 +32,9 @@ constexpr std::array<Ramp, colour_maps.size()> ramps{{
     {"grey",
      {0x000000, 0x0f0f0f, 0x1e1e1e, 0x2d2d2d, 0x3c3c3c, 0x4b4b4b, 0x5a5a5a, 0x696969, 0x787878,
       0x878787, 0x969696, 0xa5a5a5, 0xb4b4b4, 0xc3c3c3, 0xd2d2d2, 0xe1e1e1, 0xf0f0f0, 0xffffff}},
+    {"blue-red",
+     {0x14286e, 0x1b3f8f, 0x2257ac, 0x2f70c0, 0x468acd, 0x66a3d8, 0x8bbbe0, 0xb3d1e3, 0xdde4dc,
+      0xf3e3c4, 0xf6c99c, 0xf4ab78, 0xec8b5a, 0xde6b43, 0xca4c33, 0xb03028, 0x911a22, 0x6e0a1c}},
 }};
 
 }  // namespace

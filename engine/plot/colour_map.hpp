@@ -14,8 +14,9 @@ struct Rgb {
   bool operator==(const Rgb&) const = default;
 };
 
-/// Lightness rises steadily along every map, so that no false edge appears, in print either.
-enum class ColourMap { inferno, magma, plasma, viridis, grey };
+enum class ColourMap { inferno, magma, plasma, viridis, grey, blue_red };
+/// Lightness rises steadily along these, so that no false edge appears, in print either. The other
+/// is for values to either side of a middle.
 inline constexpr std::array colour_maps{ColourMap::inferno, ColourMap::magma, ColourMap::plasma,
                                         ColourMap::viridis, ColourMap::grey};
 

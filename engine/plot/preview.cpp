@@ -71,9 +71,9 @@ Axis offset_axis(std::string_view name, double first, double last, int length,
   return axis;
 }
 
-Axis brightness_axis(const Stretch& stretch, int length) {
+Axis brightness_axis(const Stretch& stretch, std::string_view plain_unit, int length) {
   const DisplayUnit unit =
-      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)), "Jy/beam");
+      brightness_unit_for(std::max(std::abs(stretch.low), std::abs(stretch.high)), plain_unit);
   Axis axis{unit.name};
   for (const double value : stretch_ticks(stretch, 40.0 / length)) {
     axis.ticks.push_back({stretch.fraction(value), tick_label(value / unit.size)});
@@ -90,7 +90,7 @@ struct Layout {
   Axis brightness;
 };
 
-Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch) {
+Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch, std::string_view plain_unit) {
   const int longest = std::max(geometry.width, geometry.height);
   const auto side = [&](double pixels) {
     return std::max(shortest_side, static_cast<int>(std::lround(pixels * longest_side / longest)));
@@ -106,7 +106,7 @@ Layout lay_out(const ImageGeometry& geometry, const Stretch& stretch) {
                             geometry.l(geometry.width) + half, panel.width, unit);
   layout.north = offset_axis("Declination", geometry.m(0) - half,
                              geometry.m(geometry.height) - half, panel.height, unit);
-  layout.brightness = brightness_axis(stretch, bar.height);
+  layout.brightness = brightness_axis(stretch, plain_unit, bar.height);
 
   constexpr int bar_gap = 22;
   const int left = layout.north.title_offset() + 8;
@@ -150,7 +150,7 @@ void draw_axis(Canvas& canvas, const Box& box, Side side, const Axis& axis) {
 }
 
 void draw_pixels(Canvas& canvas, const Box& panel, const std::vector<float>& values,
-                 const Stretch& stretch) {
+                 const Stretch& stretch, Canvas::Ink blank) {
   // A search among the values at which the colour changes is much faster than the stretch itself.
   std::array<float, 256> steps;
   steps.fill(NAN);  // No value reaches these.
@@ -159,7 +159,6 @@ void draw_pixels(Canvas& canvas, const Box& panel, const std::vector<float>& val
     steps[i] = static_cast<float>(step);
     if (steps[i] < step) steps[i] = std::nextafter(steps[i], INFINITY);
   }
-  const Canvas::Ink blank = Canvas::grey(blank_darkness);
   parallel_for(panel.height, [&](std::size_t row) {
     const int y = panel.bottom() - 1 - static_cast<int>(row);
     const std::span<const float> line(&values[row * panel.width], panel.width);
@@ -241,13 +240,19 @@ std::string encode_preview_png(const HostImage& image, const PreviewOptions& opt
   const bool drawable = !image.pixels.empty() && geometry.scale_rad > 0;
   if (!drawable) throw std::invalid_argument("a preview needs pixels and a positive scale");
   const ImageLevels levels = measure_levels(image);
-  const Stretch stretch = automatic_stretch(levels);
-  const Layout layout = lay_out(geometry, stretch);
+  Stretch stretch = automatic_stretch(levels);
+  if (options.linear_map) {
+    constexpr double shown_percent = 97;
+    if (const auto [low, high] = percentile_limits(image, shown_percent); high > low)
+      stretch = {StretchKind::linear, low, high};
+  }
+  const Layout layout = lay_out(geometry, stretch, options.unit);
   const Box& panel = layout.panel;
 
-  Canvas canvas(layout.page.width, layout.page.height, ColourMap::inferno);
+  Canvas canvas(layout.page.width, layout.page.height,
+                options.linear_map.value_or(ColourMap::inferno));
   draw_pixels(canvas, panel, resample_for_display(image, levels, panel.width, panel.height),
-              stretch);
+              stretch, Canvas::grey(options.linear_map ? 0 : blank_darkness));
   draw_bar(canvas, layout.bar);
   draw_axis(canvas, panel, Side::bottom, layout.east);
   draw_axis(canvas, panel, Side::left, layout.north);

@@ -15,6 +15,7 @@
 namespace uvsplat {
 
 struct GainSolutions;
+struct SpectralPlan;
 
 /// The gains that the data are divided by.
 struct GainSelection {
@@ -46,6 +47,11 @@ struct Selection {
   /// After Stokes I, form half the difference of its two hands, with its flags and weights.
   bool hand_difference = false;
   GainSelection gains;
+  std::vector<IndexRange> channel_gaps;  ///< These lie within `channels`, and are left out.
+  /// What becomes of the channels; null to leave them as they are.
+  std::shared_ptr<const SpectralPlan> spectral;
+  /// With such a plan, only these are formed. They count as the Numbering does.
+  std::optional<IndexRange> formed_channels;
 
   /// How many sets of samples are formed.
   std::size_t sets() const { return products.size() + (hand_difference ? 1 : 0); }

@@ -35,6 +35,11 @@ class Muffler final : public Observer {
 ImagingOptions options_for_rounds(ImagingOptions options) {
   options.data.selection.products = {Product::i};
   options.data.selection.hand_difference = true;
+  // The gains are those of the data as they are, with their continuum.
+  if (options.data.lines.subtracts_continuum()) options.mask.clear();
+  options.data.selection.spectral.reset();
+  options.data.lines = {};
+  static_cast<RestoreOptions&>(options) = {};
   options.planes = {.nterms = options.planes.nterms};
   options.epsilon = std::max(options.epsilon, min_single_epsilon);
   options.compress = options.continues = options.verify = false;

@@ -43,6 +43,8 @@ class CorrelatedSource final : public VisibilitySource {
         hands_(hands_for(layout_, selection.products)),
         remainders_(selection.remainders),
         channels_(selected(selection.channels, layout_.band.channels, "--channel-range")) {
+    require(selection.channel_gaps.empty(),
+            "the correlator takes one --channel-range; for several, write a file with --output");
     const Band& band = layout_.band;
     for (int channel = channels_.begin; channel < channels_.end; ++channel) {
       const double hz = band.frequency_hz(channel);

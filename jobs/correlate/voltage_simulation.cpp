@@ -46,6 +46,7 @@ SampleCoding choose_coding(const std::string& format, const VoltageSimulationOpt
 }
 
 void check_sky(const Sky& sky) {
+  if (!sky.lines.empty()) throw UsageError("voltages hold no spectral line; choose another --sky");
   if (sky.components.size() > max_sources) {
     throw InputError(fmt::format("the sky {} has {} components; voltages take at most {}", sky.name,
                                  sky.components.size(), max_sources));

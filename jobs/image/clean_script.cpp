@@ -18,10 +18,15 @@ ImageGeometry CleanScript::complete(ImageGeometry wanted, const SkyDirection& ce
   return wanted;
 }
 
+void CleanScript::match(const PlaneLayout& layout, bool by_number) {
+  for (auto& [path, mask] : masks_) mask.match(layout.observation(), layout.bands(), by_number);
+}
+
 std::shared_ptr<const HostImage> CleanScript::mask_of(const CleanStep& step,
-                                                      const ImageGeometry& geometry) const {
+                                                      const ImageGeometry& geometry,
+                                                      std::span<const MaskedPlane> planes) const {
   if (step.mask.empty()) return step.drawn_mask;
-  return std::make_shared<HostImage>(masks_.at(step.mask).pixels(geometry));
+  return std::make_shared<HostImage>(masks_.at(step.mask).pixels(geometry, planes));
 }
 
 }  // namespace uvsplat

@@ -22,9 +22,15 @@ class CleanScript {
   }
   /// As Mask::complete, for every mask.
   ImageGeometry complete(ImageGeometry wanted, const SkyDirection& centre) const;
-  /// Null if the step has none. Throws InputError for a mask that holds no pixel of this image.
-  std::shared_ptr<const HostImage> mask_of(const CleanStep& step,
-                                           const ImageGeometry& geometry) const;
+  /// As Mask::match, for every mask.
+  void match(const PlaneLayout& layout, bool by_number);
+  /// Whether the step's mask differs from plane to plane.
+  bool masks_by_plane(const CleanStep& step) const {
+    return !step.mask.empty() && masks_.at(step.mask).is_cube();
+  }
+  /// As Mask::pixels; null if the step has none.
+  std::shared_ptr<const HostImage> mask_of(const CleanStep& step, const ImageGeometry& geometry,
+                                           std::span<const MaskedPlane> planes = {}) const;
 
  private:
   CleanOptions options_;

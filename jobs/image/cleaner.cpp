@@ -33,6 +33,17 @@ bool has_part_in(const CleanGroup& group, PlaneId plane) {
          });
 }
 
+std::vector<MaskedPlane> planes_of(const CleanGroup& group) {
+  std::vector<MaskedPlane> planes;
+  for (const SliceImager* slice : group.slices) {
+    for (int product = group.products.begin; product < group.products.end; ++product) {
+      const PlaneLabel label = slice->label(product, ImageRole::model);
+      planes.push_back({label.id.channel, label.band, slice->imaging().products[product]});
+    }
+  }
+  return planes;
+}
+
 std::vector<ScaleComponent> model_pixels(const CleanGroup& group, float factor) {
   return model_points(*group.slices.front()->imaging().backend, group.set.planes, factor);
 }
@@ -124,13 +135,15 @@ void Cleaner::start(CleanStep next, const CleanScript& script, const RunContext&
     if (run.cycles) run.divergences += run.cycles->divergences();
     run.cycles.reset();
     run.deconvolver.reset();
-  }
-  mask_.reset();
-  if (const auto pixels = script.mask_of(next, imaging.geometry)) {
-    mask_ = backend.make_image(imaging.geometry);
-    backend.upload(*pixels, *mask_);
+    run.mask.reset();
   }
   for (Run& run : runs_) {
+    if (&run != &runs_.front() && !script.masks_by_plane(next)) {
+      run.mask = runs_.front().mask;
+    } else if (const auto pixels = script.mask_of(next, imaging.geometry, planes_of(run.group))) {
+      run.mask = backend.make_image(imaging.geometry);
+      backend.upload(*pixels, *run.mask);
+    }
     CleanSettings settings = next.settings;
     settings.multiscale.beam_pixels = run.group.beam_pixels;
     context.notice(describe_limits(next));
@@ -140,11 +153,11 @@ void Cleaner::start(CleanStep next, const CleanScript& script, const RunContext&
     run.deconvolver = find_deconvolver(next.deconvolver).make(backend);
     if (next.automatic_depth) {
       run.cycles = std::make_unique<AutomaticClean>(
-          backend, run.group.set, *run.deconvolver, settings, mask_.get(),
+          backend, run.group.set, *run.deconvolver, settings, run.mask.get(),
           room_.for_trials ? run.group.held_out.get() : nullptr, room_.for_scales);
     } else {
       run.cycles = std::make_unique<CottonSchwab>(backend, run.group.set, *run.deconvolver,
-                                                  settings, mask_.get());
+                                                  settings, run.mask.get());
     }
     run.start = run.progress.current;
     // A later step's first record repeats the last of the step before.
@@ -166,6 +179,10 @@ void Cleaner::take_note() {
     cycles = std::max(cycles, records.back().cycle);
   }
   steps_.back().settings.nmiter = between_steps() ? cycle_limit_ : cycles;
+}
+
+std::string Cleaner::summary() const {
+  return describe(runs_.front().progress.current);
 }
 
 void Cleaner::add_to(CleanOutcome& outcome) const {

@@ -37,6 +37,8 @@ class Cleaner {
   /// As a steps file must give them to make the same models.
   const std::vector<CleanStep>& steps() const { return steps_; }
   void add_to(CleanOutcome& outcome) const;
+  /// What the first group has come to.
+  std::string summary() const;
   /// Of the first group, before any step.
   double first_peak_jy() const { return runs_.front().progress.history.front().peak_jy; }
   /// If they are listed: calls `take` with the models, as components, of each group that has the
@@ -49,6 +51,7 @@ class Cleaner {
   using Tally = std::map<std::tuple<double, int, int>, std::vector<double>>;
   struct Run {
     CleanGroup group;
+    std::shared_ptr<Image> mask;
     std::unique_ptr<Deconvolver> deconvolver;
     std::unique_ptr<MajorCycles> cycles;
     CycleRecord start;
@@ -67,7 +70,6 @@ class Cleaner {
 
   bool lists_components_;
   CleanRoom room_;
-  std::unique_ptr<Image> mask_;
   std::vector<Run> runs_;
 
   CleanOptions options_;

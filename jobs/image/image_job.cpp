@@ -6,6 +6,8 @@
 #include "jobs/calibrate/self_calibration.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/imaging_session.hpp"
+#include "jobs/lines/continuum_image.hpp"
+#include "jobs/lines/line_channels.hpp"
 
 namespace uvsplat {
 namespace {
@@ -148,13 +150,22 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   const CalibrationOptions& calibration = options.calibration;
   require(!opener || (!calibration.solves() && !own.data.selection.gains.any()),
           "--selfcal and --gains need a file of visibilities; write one with --output");
+  require(!opener || (own.data.lines == LineOptions() && !own.moments),
+          "the options for spectral lines need a file of visibilities; write one with --output");
   if (team.leads()) check_first_outputs(own, delivery);
   const MemoryLimit memory(options.memory_bytes > 0 ? budget.spare_bytes() : 0);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
   if (predicts) check_model_writable(own.data.inputs);
+  if (!opener) own = with_channels(own, context);
   std::optional<CalibrationReport> rounds;
   if (calibration.solves() && !own.dry_run) rounds = calibrate_first(own, delivery, team, context);
+  std::vector<std::filesystem::path> continuum_files;
+  if (!own.dry_run) {
+    complete_line_free(own, context);
+    if (own.data.lines.continuum_model)
+      continuum_files = image_continuum(own, delivery.writes_files, team, context);
+  }
   FinishedRun run;
   try {
     run = run_session(own, context, delivery, team, opener, 0);
@@ -170,6 +181,7 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   // No rank ends, or writes to the inputs, while another may yet fail or read.
   team.gather({});
   run.report.calibration = std::move(rounds);
+  std::ranges::copy(continuum_files, std::back_inserter(run.report.outputs));
   if (!calibration.calibrated.empty()) {
     if (team.leads() && !own.dry_run) save_calibrated_copy(own, context);
     run.report.outputs.push_back(calibration.calibrated);
@@ -191,7 +203,7 @@ ImagingReport write_session(ImagingSession& session, const ImagingOptions& optio
   SessionSinks sinks{std::bind_front(&ResultWriter::take_image, &writer)};
   if (options.save_source_list)
     sinks.take_sources = std::bind_front(&ResultWriter::take_sources, &writer);
-  session.hand_over(sinks, context);
+  session.hand_over(sinks, options, context);
   writer.outputs().finish(context);
   if (options.update_model)
     predict_into_inputs(options, model_files(options, session.layout()), context);

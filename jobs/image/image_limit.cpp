@@ -36,7 +36,9 @@ double antenna_based_share(const SampleSet& samples, const HostValues<float>* re
   const GainGrid none(axes, 1);
   const GainSolver solver(matches, axes, none, context);
   const auto share_at = [&](SolutionInterval interval) {
-    return solver.solve({true, interval}, {.min_snr = 0}).figures.antenna_based_share();
+    const SolveFigures figures = solver.solve({true, interval}, {.min_snr = 0}).figures;
+    return figures.share_of(residuals ? figures.chi_squared_before
+                                      : figures.chi_squared_without_model);
   };
   return std::max(share_at({}),
                   only_short ? 0 : share_at({SolutionInterval::Kind::time, judged_interval_s}));

@@ -6,10 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "engine/clean/blend.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/parallel.hpp"
 #include "engine/formats/output_file.hpp"
 #include "engine/plot/preview.hpp"
+#include "engine/spectral/common_beam.hpp"
 #include "jobs/calibrate/gain_outputs.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
@@ -29,10 +31,31 @@ struct DerivedRole {
 constexpr auto derived_roles = std::to_array<DerivedRole>({
     {ImageRole::alpha, "", "Spectral Index"},
     {ImageRole::alpha_error, "", "Spectral Index Error"},
+    {ImageRole::moment_mask, "", "Mask"},
+    {ImageRole::moment0, "Jy km s-1 beam-1", "Integrated Intensity"},
+    {ImageRole::moment1, "km/s", "Velocity"},
+    {ImageRole::moment2, "km/s", "Velocity Dispersion"},
+    {ImageRole::peak, "JY/BEAM", "Peak Intensity"},
     {ImageRole::pol_intensity, "JY/BEAM", "Polarised Intensity"},
     {ImageRole::pol_angle, "deg", "Polarisation Angle"},
     {ImageRole::pol_fraction, "", "Polarised Fraction"},
 });
+
+PreviewOptions preview_of(ImageRole role, bool in_kelvin) {
+  const std::string unit = in_kelvin ? "K" : "Jy/beam";
+  switch (role) {
+    case ImageRole::moment0:
+      return {.title = "integrated intensity", .unit = unit + " km/s"};
+    case ImageRole::moment1:
+      return {.title = "mean velocity", .unit = "km/s", .linear_map = ColourMap::blue_red};
+    case ImageRole::moment2:
+      return {.title = "velocity dispersion", .unit = "km/s", .linear_map = ColourMap::viridis};
+    case ImageRole::peak:
+      return {.title = "peak intensity", .unit = unit};
+    default:
+      return {.title = role == ImageRole::dirty ? "dirty image" : "restored image", .unit = unit};
+  }
+}
 
 }  // namespace
 
@@ -91,12 +114,21 @@ std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {
     if (products.front() == Product::i) roles.push_back(pol_fraction);
   }
   if (options_.has_effects()) roles.insert(roles.end(), {beam, image_pb});
+  if (options_.moments && id.product == 0) {
+    if (id.channel == mfs_channel) roles.insert(roles.end(), {moment0, moment1, moment2, peak});
+    if (id.channel != mfs_channel) roles.push_back(moment_mask);
+  }
   return roles;
 }
 
 bool ImageOutputs::is_previewed(PlaneId id, ImageRole role) const {
   return !options_.wsclean_files && id.channel == names_.whole_band() && id.term == 0 &&
-         role == (options_.deconvolves() ? ImageRole::image : ImageRole::dirty);
+         (role == last_role() || is_moment(role));
+}
+
+bool ImageOutputs::is_in_kelvin(ImageRole role) const {
+  return options_.kelvin && (role == last_role() || role == ImageRole::image_pb ||
+                             role == ImageRole::moment0 || role == ImageRole::peak);
 }
 
 void ImageOutputs::begin(const std::vector<fs::path>& inputs) {
@@ -159,6 +191,8 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
     std::tie(header.unit, header.type) = std::pair(unit, type);
     if (is_polarised(role)) header.product = Product::i;
   }
+  if (is_in_kelvin(label.role)) header.unit = label.role == ImageRole::moment0 ? "K km s-1" : "K";
+  if (is_moment(label.role)) header.weight.reset();
   if (label.role == ImageRole::beam) {
     std::tie(header.unit, header.type) = std::pair("", "Beam");
     header.beam.reset();
@@ -172,9 +206,18 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
   return header;
 }
 
-void ImageOutputs::write(const PlaneLabel& label, const HostImage& image,
+void ImageOutputs::write(const PlaneLabel& label, const HostImage& in_janskys,
                          const RunContext& context) {
   const StageTimer timer(context, "write");
+  // Moments are summed in kelvin, since the factor differs from channel to channel.
+  const bool converts = is_in_kelvin(label.role) && !is_moment(label.role) && label.beam;
+  HostImage in_kelvin;
+  if (converts) {
+    in_kelvin = in_janskys;
+    blend(in_kelvin, in_janskys, 0,
+          kelvin_per_jansky(solid_angle_sr(*label.beam), label.observation.centre_frequency_hz));
+  }
+  const HostImage& image = converts ? in_kelvin : in_janskys;
   if (label.role == ImageRole::dirty && options_.wsclean_files && !options_.deconvolves()) {
     PlaneLabel as_image = label;
     as_image.role = ImageRole::image;
@@ -205,26 +248,33 @@ void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
   ImageHeader header = header_for(label);
   header.provenance = provenance_of(path, label.id);
   if (!names_.in_cube(label.id)) return write_fits_image(path, image, header);
-  const bool is_single = label.role == ImageRole::psf || is_polarised(label.role);
+  const bool is_single = is_shared(label.role);
   const std::vector products =
       is_single ? std::vector{header.product} : options_.data.selection.products;
+  const bool has_one_beam =
+      options_.common_beam &&
+      (label.role == last_role() || is_polarised(label.role) || label.role == ImageRole::residual ||
+       label.role == ImageRole::image_pb);
+  const bool has_no_beam = label.role == ImageRole::model || label.role == ImageRole::beam ||
+                           label.role == ImageRole::moment_mask;
   const auto cube =
       cubes_
           .try_emplace(path, path, image.geometry, header, options_.planes.channels_out, products,
-                       label.role != ImageRole::model && label.role != ImageRole::beam)
+                       !has_one_beam && !has_no_beam)
           .first;
   if (cube->second.write(label.id.channel, is_single ? 0 : label.id.product, image, header))
     cubes_.erase(cube);
 }
 
 void ImageOutputs::write_preview(const PlaneLabel& label, const HostImage& image) const {
-  const Product product = options_.data.selection.products[label.id.product];
-  std::string title = label.role == ImageRole::dirty ? "dirty image" : "restored image";
-  if (options_.data.selection.products != std::vector{Product::i})
-    title += fmt::format(" of {}", name_of(product));
+  PreviewOptions preview = preview_of(label.role, is_in_kelvin(label.role));
+  preview.observation = label.observation;
+  preview.beam = label.beam;
+  const std::vector<Product>& products = options_.data.selection.products;
+  if (products != std::vector{Product::i})
+    preview.title += fmt::format(" of {}", name_of(products[label.id.product]));
   const fs::path path = names_.image(label.id, label.role, "png");
-  std::string png = encode_preview_png(
-      image, {.observation = label.observation, .title = title, .beam = label.beam});
+  std::string png = encode_preview_png(image, preview);
   write_text_file(path, png_with_provenance(std::move(png), provenance_of(path, label.id)));
 }
 

@@ -34,7 +34,7 @@ class ImageOutputs {
   /// reads `inputs`, beside those that the options name.
   void begin(const std::vector<std::filesystem::path>& inputs = {});
   /// Writes the FITS file if it is wanted, and a PNG if it is the run's last word on a product.
-  void write(const PlaneLabel& label, const HostImage& image, const RunContext& context);
+  void write(const PlaneLabel& label, const HostImage& in_janskys, const RunContext& context);
   /// Before the interval's models.
   void write_source_list(int interval, const std::string& text);
   /// A model between major cycles.
@@ -44,6 +44,10 @@ class ImageOutputs {
 
  private:
   std::vector<ImageRole> roles_of(PlaneId id) const;
+  ImageRole last_role() const {
+    return options_.deconvolves() ? ImageRole::image : ImageRole::dirty;
+  }
+  bool is_in_kelvin(ImageRole role) const;
   bool is_previewed(PlaneId id, ImageRole role) const;
   ImageHeader header_for(const PlaneLabel& label) const;
   Provenance provenance_of(const std::filesystem::path& path, PlaneId id) const;

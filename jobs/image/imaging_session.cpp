@@ -36,6 +36,7 @@ void ImagingSession::update(ImagingOptions options) {
     if (options.cleaning() != options_.cleaning()) {
       CleanScript script(options);
       script.complete(geometry_, reader_->observation().phase_centre);
+      script.match(layout(), options.wsclean_files);
       script_ = std::move(script);
       if (stage_ == Stage::done) stage_ = Stage::clean;
     }
@@ -107,23 +108,32 @@ void ImagingSession::open() {
   source_ = division_.emplace(options_.planes, team_).open(options_, opener_, context_);
   script_.emplace(options_);
   reader_.emplace(*source_, options_, *division_, budget_, context_, stored_ != nullptr);
+  script_->match(layout(), options_.wsclean_files);
   stage_ = Stage::read;
-  if (stored_) return;
+}
+
+void ImagingSession::start_finishing() {
   const auto take = [this](const PlaneLabel& label, const HostImage& image) {
     if (post_ && !team_.leads()) return post_->hold(label, image);
     sinks_.take_image(label, image);
   };
-  finisher_.emplace(layout(), options_.planes, options_, take, finishing(options_.deconvolves()));
+  finisher_.emplace(layout(), options_.planes, options_, take, finishing_for_files(options_));
   if (!division_->by_channel() || options_.dry_run) return;
   post_.emplace(*division_, layout(),
                 std::bind_front(&PlaneFinisher::adopt, &*finisher_, std::cref(context_)), report_);
 }
 
 Finishing ImagingSession::finishing(bool cleans) const {
-  Finishing finishing{cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
-  if (team_.leads() && options_.makes_polarised_images())
-    finishing.polarised_from = options_.data.selection.products;
-  return finishing;
+  return {cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
+}
+
+Finishing ImagingSession::finishing_for_files(const ImagingOptions& options) const {
+  Finishing all = finishing(stored_ ? cleaner_.has_value() : options.deconvolves());
+  if (!team_.leads()) return all;
+  if (options_.makes_polarised_images()) all.polarised_from = options.data.selection.products;
+  if (options.finishes_cubes())
+    all.cubes = std::make_shared<CubeFinisher>(options, layout(), geometry_, context_);
+  return all;
 }
 
 void ImagingSession::read() {
@@ -159,6 +169,7 @@ void ImagingSession::read() {
     context_.notice(fmt::format("{} ranks share the {}", report_.ranks,
                                 division_->by_channel() ? "channels" : "rows"));
   }
+  if (!stored_) start_finishing();
   if (division_->by_channel()) context_.rank_works_apart();
   choose_gridder();
   stage_ = Stage::weight;
@@ -221,6 +232,17 @@ void ImagingSession::begin_cleaning() {
   }
 }
 
+void ImagingSession::announce(const CleanGroup& group, const RunContext& context) const {
+  if (const std::string name = describe(group, options_); !name.empty() && !has_many_planes())
+    context.notice("Now " + name);
+}
+
+void ImagingSession::sum_up(const CleanGroup& group, const Cleaner& cleaner,
+                            const RunContext& context) const {
+  if (has_many_planes())
+    context.notice(fmt::format("Cleaned {}: {}", describe(group, options_), cleaner.summary()));
+}
+
 void ImagingSession::clean() {
   if (stored_) {
     if (make_exact()) return;
@@ -231,18 +253,18 @@ void ImagingSession::clean() {
   }
   const CleanGroup& group = waiting_groups_.front();
   if (!cleaner_) {
-    if (const std::string name = describe(group, options_); !name.empty())
-      context_.notice(fmt::format("Now {}", name));
+    announce(group, context_);
     cleaner_.emplace(std::vector{group}, options_.save_source_list, room_);
   }
   // The history begins with a record of the dirty image.
   const MajorCycleScope counting(std::max<std::size_t>(cleaner_->progress({}).history.size(), 1) -
                                  1);
-  cleaner_->step(*script_, context_);
+  cleaner_->step(*script_, has_many_planes() ? context_.without_notices() : context_);
   if (sinks_.after_major_cycle) sinks_.after_major_cycle(group);
   context_.check_stop();
   if (!cleaner_->finished(*script_)) return;
   cleaner_->add_to(*report_.clean);
+  sum_up(group, *cleaner_, context_);
   if (!report_.limit && script_->steps().back().automatic_depth && options_.clean.niter > 0)
     report_.limit = find_limit(*group.slices.front(), group.products.begin, report_.clean->stop,
                                cleaner_->first_peak_jy(), context_);
@@ -274,7 +296,6 @@ void ImagingSession::restore() {
   } else {
     Finishing all = finishing(cleaner_.has_value());
     all.dirty_terms = true;
-    all.polarised_from.clear();
     finish_all(finisher_.emplace(layout(), options_.planes, options_, sinks_.take_image, all));
   }
   const bool finished = cleaner_ ? cleaner_->finished(*script_) : !options_.deconvolves();
@@ -301,6 +322,7 @@ void ImagingSession::conclude() {
   stage_ = Stage::done;
   if (!team_.leads()) return;
   for (bool more = post_.has_value(); more;) more = post_->exchange(geometry_);
+  if (finisher_) finisher_->finish_cubes(context_);
   if (report_.gridder.empty()) {  // Only the other ranks' channels have samples.
     report_.gridder = choice_.gridder->name;
     report_.device = choice_.backend->device_name();
@@ -329,14 +351,16 @@ void ImagingSession::restart_cleaning() {
   stage_ = Stage::restore;
 }
 
-void ImagingSession::hand_over(const SessionSinks& sinks, const RunContext& context) {
+void ImagingSession::hand_over(const SessionSinks& sinks, const ImagingOptions& written,
+                               const RunContext& context) {
   make_exact();
   catch_up(context);
   context_ = context;
   hand_over_sources(sinks);
   PlaneFinisher finisher(layout(), options_.planes, options_, sinks.take_image,
-                         finishing(cleaner_.has_value()));
+                         finishing_for_files(written));
   finish_all(finisher);
+  finisher.finish_cubes(context);
 }
 
 ImagingReport ImagingSession::report() const {

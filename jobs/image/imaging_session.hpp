@@ -58,8 +58,10 @@ class ImagingSession {
   bool make_exact();
   /// Goes back to the dirty images, or to the models that it continued from.
   void restart_cleaning();
-  /// Hands over, once it has caught up, what a run that ended here would have.
-  void hand_over(const SessionSinks& sinks, const RunContext& context);
+  /// Hands over, once it has caught up, what a run with the options `written` would have, had it
+  /// ended here.
+  void hand_over(const SessionSinks& sinks, const ImagingOptions& written,
+                 const RunContext& context);
   /// Null before there are models.
   const Cleaner* cleaner() const { return cleaner_ ? &*cleaner_ : nullptr; }
   const SliceImagers& slices() const { return slices_; }
@@ -85,10 +87,17 @@ class ImagingSession {
   void conclude();
   void image();
   void begin_cleaning();
+  /// Then each gets one line of the log.
+  bool has_many_planes() const { return layout().slices() / slices_together() > 16; }
+  void announce(const CleanGroup& group, const RunContext& context) const;
+  void sum_up(const CleanGroup& group, const Cleaner& cleaner, const RunContext& context) const;
   void clean();
   void restore();
   void next_slices();
   Finishing finishing(bool cleans) const;
+  /// With all that is derived from the planes. The options must outlive it.
+  Finishing finishing_for_files(const ImagingOptions& options) const;
+  void start_finishing();
   void finish_all(PlaneFinisher& finisher);
   void hand_over_sources(const SessionSinks& sinks) const;
 
@@ -104,6 +113,12 @@ class ImagingSession {
   void fit_memory(const SliceImagers& slices, std::span<Slice> waiting);
   void stream(const SliceImagers& slices, const MemoryBudget& budget);
   bool reload();
+
+  // In session_side_by_side.cpp.
+  struct LoneSlice;
+  std::size_t slices_side_by_side() const;
+  void image_side_by_side(std::size_t max_open);
+  void image_alone(Slice slice, LoneSlice& made) const;
 
   SessionSinks sinks_;
   Team& team_;

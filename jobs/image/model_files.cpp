@@ -11,6 +11,7 @@
 #include "engine/formats/fits/provenance.hpp"
 #include "engine/formats/fits/sky_regrid.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/spectral/spectral_plan.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
 #include "jobs/predict/model_checks.hpp"
@@ -30,15 +31,22 @@ double share_of_term(int term, int lower, double ratio) {
 
 std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout) {
   const OutputNames names(options);
+  const auto& plan = options.data.selection.spectral;
+  // The data's channels then drift across the planes, and find theirs by frequency.
+  const bool was_regridded = plan && !plan->grid.empty();
   std::vector<ModelFile> files;
   for (const PlaneId id : modelled_planes(options)) {
+    if (was_regridded && names.in_cube(id) && id.channel > 0) continue;
     ModelFile file{.path = names.image(id, ImageRole::model),
                    .product = options.data.selection.products[id.product],
-                   .channels = layout.channels_of(id.channel),
                    .interval = layout.steps_of(id.interval)};
     if (options.planes.nterms > 1) file.term = id.term;
-
-    if (names.in_cube(id)) file.cube_channel = id.channel;
+    if (!was_regridded) {
+      file.channels = layout.channels_of(id.channel);
+      if (id.channel + 1 < options.planes.channels_out)
+        file.channels->end = layout.channels_of(id.channel + 1).begin;
+      if (names.in_cube(id)) file.cube_channel = id.channel;
+    }
     files.push_back(file);
   }
   return files;
@@ -52,6 +60,8 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
   // The model is that of the calibrated data.
   Selection selection = options.data.selection;
   selection.gains = {};
+  // A continuum that was imaged on both sides of a line is wanted under the line too.
+  selection.channel_gaps.clear();
   return run_predict({.inputs = options.data.inputs,
                       .selection = selection,
                       .models = std::move(models),

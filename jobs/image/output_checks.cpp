@@ -39,8 +39,9 @@ std::string default_prefix(const fs::path& input) {
 
 std::vector<fs::path> files_read(const ImagingOptions& options) {
   std::vector<fs::path> inputs = options.data.inputs;
-  for (const fs::path& file : {options.mask, options.data.exclusions, options.clean_steps,
-                               options.aterms, options.data.selection.gains.file}) {
+  for (const fs::path& file :
+       {options.mask, options.data.exclusions, options.clean_steps, options.aterms, options.feather,
+        options.data.selection.gains.file}) {
     if (!file.empty()) inputs.push_back(file);
   }
   if (fs::path(options.primary_beam.model).has_extension())

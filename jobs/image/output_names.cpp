@@ -39,10 +39,10 @@ std::string OutputNames::interval_prefix(int interval) const {
 
 fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extension) const {
   std::string name = interval_prefix(id.interval);
-  if (!in_cube(id) || extension != "fits") {
+  if (!is_moment(role) && (!in_cube(id) || extension != "fits")) {
     if (options_.channels_out > 1)
       name += id.channel == mfs_channel ? "-MFS" : fmt::format("-{:04}", id.channel);
-    if (products_.size() > 1 && role != ImageRole::psf && !is_polarised(role))
+    if (products_.size() > 1 && !is_shared(role))
       name += fmt::format("-{}", name_of(products_[id.product]));
   }
   if (options_.nterms > 1 && has_terms(role)) name += fmt::format("-tt{}", id.term);

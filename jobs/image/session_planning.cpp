@@ -68,6 +68,7 @@ JobOutline ImagingSession::outline() const {
 
 void ImagingSession::plan() {
   if (slices_planned_ % slices_between_trims == 0) MemoryLimit::trim_heap();
+  if (const std::size_t open = slices_side_by_side(); open > 1) return image_side_by_side(open);
   if (!reload()) {
     slices_.clear();
     const std::size_t count = stored_ ? batch_.size() : slices_together();
@@ -161,7 +162,8 @@ Imaging ImagingSession::imaging() const {
           {options_.deconvolves() ? passes_while_cleaning : 1, choice_.reason.empty(),
            is_bound ? share_for_grids * room : room},
           options_.data.selection.products,
-          effects_ ? &*effects_ : nullptr};
+          effects_ ? &*effects_ : nullptr,
+          options_.continuum.get()};
 }
 
 SliceImagers ImagingSession::plan_slices(std::span<Slice> together, const PlaneLayout& layout) {

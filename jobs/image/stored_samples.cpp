@@ -3,7 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/datasets/spectral_choice.hpp"
+#include "jobs/lines/line_channels.hpp"
 
 namespace uvsplat {
 namespace {
@@ -22,7 +23,7 @@ class Replay final : public VisibilitySource {
         observation_(stored.observation),
         numbering_(stored.numbering),
         steps_(overlap(stored.steps, wanted.interval.value_or(stored.steps))),
-        channels_(overlap(stored.channels, wanted.channels.value_or(stored.channels))) {
+        channels_(stored.channels_in(wanted)) {
     if (steps_.empty() || channels_.empty()) stored.nothing_left("select more times and channels");
     if (steps_ != stored.steps) {
       numbering_.steps = steps_;
@@ -115,6 +116,10 @@ double StoredSamples::bytes() const {
   return static_cast<double>(sum * (1 + other_products.size()));
 }
 
+IndexRange StoredSamples::channels_in(const Selection& wanted) const {
+  return wanted.spectral ? channels : overlap(channels, wanted.channels.value_or(channels));
+}
+
 std::unique_ptr<VisibilitySource> StoredSamples::replay(const Selection& wanted) const {
   return std::make_unique<Replay>(*this, wanted);
 }
@@ -122,6 +127,8 @@ std::unique_ptr<VisibilitySource> StoredSamples::replay(const Selection& wanted)
 StoredSamples StoredSamples::subset(double share) const {
   StoredSamples some{{{origin, observation}},
                      source,
+                     planes,
+                     would_convert,
                      {},
                      instrument,
                      numbering,
@@ -145,12 +152,17 @@ StoredSamples StoredSamples::subset(double share) const {
   return some;
 }
 
-StoredSamples store_samples(const ImagingOptions& options, const RunContext& context) {
+StoredSamples store_samples(ImagingOptions options, const RunContext& context) {
+  options.data.selection.spectral.reset();
+  options = with_channels(options, context);
+  complete_line_free(options, context);
   StoredSamples stored;
+  stored.planes = options.planes;
   DataOptions& data = stored.source;
   data = {.inputs = options.data.inputs,
           .selection = options.data.selection,
-          .shift = options.data.shift};
+          .shift = options.data.shift,
+          .lines = options.data.lines};
   data.selection.remainders = options.epsilon < min_single_epsilon;
   const auto source = open_source(data.inputs, data.selection, context);
   SampleFeed feed(*source, data, context);
@@ -165,6 +177,8 @@ StoredSamples store_samples(const ImagingOptions& options, const RunContext& con
   });
   stored.extent = measure_extent(stored.samples);
   stored.numbering = source->numbering();
+  stored.would_convert =
+      !data.selection.spectral && choose_spectral_plan(*source, {}, {.channels = 0}, {}).plan;
   if (options.has_effects()) stored.instrument = source->instrument();
   stored.instrument.stations = source->stations();
   find_steps_and_channels(stored);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/formats/datasets/field_choice.hpp"
+#include "jobs/options/line_flags.hpp"
 #include "jobs/options/set_flags.hpp"
 
 namespace uvsplat {
@@ -30,6 +31,7 @@ std::vector<FlagGroup> ImageFlags::groups() {
          store(set.temp_dir)}}});
   std::ranges::find(groups, "Selection", &FlagGroup::title)->flags.front().help +=
       "; for a mosaic all, or such as 0,2,5~9";
+  groups.push_back(line_flags(set.data.lines, set));
   groups.push_back(wide_field_flags(set));
   groups.push_back(calibration_flags(set.calibration));
   groups.push_back(

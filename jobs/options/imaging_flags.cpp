@@ -9,6 +9,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "jobs/options/line_flags.hpp"
 
 namespace uvsplat {
 namespace {
@@ -118,8 +119,7 @@ FlagGroup selection_flags(DataOptions& options) {
       {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
        {"spws", "N,N,...", "Spectral windows or IFs, from 0",
         store(selection.windows, to_integers, list_text<int>)},
-       {"channel-range", "START END", "Channels from START up to, but without, END",
-        store(selection.channels, to_range, range_text), numbers_up_to(2)},
+       channel_range_flag(selection),
        {"interval", "START END", "Time steps from START up to, but without, END",
         store(selection.interval, to_range, range_text), numbers_up_to(2)},
        {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",

@@ -16,7 +16,11 @@ namespace {
 constexpr int max_planes = 1000000;
 
 void validate_planes(const ImagingOptions& options) {
-  const PlaneOptions& planes = options.planes;
+  PlaneOptions planes = options.planes;
+  // The data will say how many there are.
+  if (planes.channels_out == 1 && !options.data.selection.spectral &&
+      (options.data.lines.has_grid() || options.moments))
+    planes.channels_out = std::max(2, planes.spectral_terms);
   const std::size_t products = options.data.selection.products.size();
   validate(planes, products);
   const double count = static_cast<double>(planes.channels_out) * planes.intervals_out *
@@ -46,6 +50,21 @@ void validate_planes(const ImagingOptions& options) {
 
   require(!options.no_dirty || options.makes_psf() || options.wsclean_files,
           "--no-dirty with --niter 0 leaves nothing to write; leave one out");
+}
+
+void validate_lines(const ImagingOptions& options) {
+  const LineOptions& lines = options.data.lines;
+  require(!lines.velocities.any() || !lines.frequencies.any(),
+          "the channels go by velocity or by frequency; leave out the options of one");
+  require(lines.line_free.empty() || lines.subtracts_continuum(),
+          "--line-free says where to fit the continuum; add --subtract-continuum 1, say");
+  require(options.planes.nterms == 1 || !(lines.has_grid() || options.finishes_cubes()),
+          "--nterms describes the whole band, and cannot go with a range or a width of channels, "
+          "--common-beam, --moments or --feather; leave it out");
+  require(options.feather.empty() || options.deconvolves(),
+          "--feather needs a restored image; leave it out, or raise --niter above 0");
+  require(!lines.continuum_model || options.epsilon >= min_epsilon_in_floats,
+          "--subtract-continuum model works in floats, so it needs an --epsilon of 1e-6 or more");
 }
 
 void validate_effects(const ImagingOptions& options) {
@@ -124,6 +143,7 @@ void validate(const ImagingOptions& options) {
   require(!options.calibration.solves() || !options.data.selection.subtract_model,
           "--selfcal must see the whole sky, and --subtract-model takes a part away; solve first, "
           "and then subtract with --gains");
+  validate_lines(options);
   validate_planes(options);
   validate_effects(options);
   find_deconvolver(options.deconvolver);

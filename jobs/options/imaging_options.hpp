@@ -15,6 +15,7 @@
 #include "engine/samples/cuts.hpp"
 #include "engine/samples/weighting.hpp"
 #include "engine/sky/beam_options.hpp"
+#include "engine/spectral/line_options.hpp"
 #include "jobs/image/planes/plane_layout.hpp"
 #include "jobs/options/calibration_options.hpp"
 
@@ -32,6 +33,7 @@ struct DataOptions {
   std::filesystem::path exclusions;
   Exclusions drawn_exclusions;        ///< Where no file is named.
   std::optional<SkyDirection> shift;  ///< A new phase centre, in the frame of the old.
+  LineOptions lines;                  ///< with_channels() turns them into the selection's plan.
 
   bool operator==(const DataOptions&) const = default;
 };
@@ -83,11 +85,15 @@ struct CleanOptions {
   bool operator==(const CleanOptions&) const = default;
 };
 
-/// How the restoring beam is found.
+/// How the restoring beam is found, and what is made of the restored planes.
 struct RestoreOptions {
   std::optional<Beam> beam;    ///< None to fit one to the PSF.
   bool circular_beam = false;  ///< Make a fitted beam round, with the same area.
   BeamWindow beam_window = BeamWindow::main_lobe;
+  bool common_beam = false;
+  bool moments = false;
+  bool kelvin = false;
+  std::filesystem::path feather;  ///< A single dish's image or cube.
 
   bool operator==(const RestoreOptions&) const = default;
 };
@@ -109,11 +115,14 @@ struct OutputOptions {
   bool operator==(const OutputOptions&) const = default;
 };
 
+struct ContinuumModel;
+
 /// All that `uvsplat image` takes. The part that an option is in says what a change to it discards.
 struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOptions {
   DataOptions data;
   Weighting weighting;
   CalibrationOptions calibration;  ///< It comes before a session, and gives that its gains.
+  std::shared_ptr<const ContinuumModel> continuum;  ///< So does this, which is subtracted.
 
   const GriddingOptions& gridding() const { return *this; }
   const CleanOptions& cleaning() const { return *this; }
@@ -136,7 +145,11 @@ struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOpt
   bool deconvolves() const { return clean.niter > 0 || continues; }
   /// Whether it writes polarised intensity and angle.
   bool makes_polarised_images() const;
-  bool makes_psf() const { return deconvolves() || make_psf || cube; }
+  bool makes_psf() const {
+    return deconvolves() || make_psf || cube || common_beam || moments || kelvin;
+  }
+  /// Whether some images must wait until all channels are restored.
+  bool finishes_cubes() const { return common_beam || moments || !feather.empty(); }
 };
 
 /// Throws a UsageError that names the option which is out of range.

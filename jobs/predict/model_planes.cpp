@@ -186,12 +186,12 @@ void share_out_hands(ModelPlanes& model) {
 
 }  // namespace
 
-bool ModelPlane::serves(const Channel& channel) const {
+bool ModelPlane::serves(double frequency_hz) const {
   if (!rivals) return true;
   const std::vector<FitsPlane>& all = *rivals;
-  const auto own = distances_hz(all[place], channel.frequency_hz());
+  const auto own = distances_hz(all[place], frequency_hz);
   const auto is_better = [&](const FitsPlane& other) {
-    return distances_hz(other, channel.frequency_hz()) < own;
+    return distances_hz(other, frequency_hz) < own;
   };
   // The neighbours settle it for nearly every plane of a long cube.
   if (place > 0 && is_better(all[place - 1])) return false;
@@ -220,29 +220,6 @@ ModelPlanes list_model_planes(const std::vector<ModelFile>& models) {
   }
   check_apart(model, groups);
   return model;
-}
-
-void check_spectral_frame(const ModelPlanes& model, const Setup& setup) {
-  // The Earth's and the Sun's motions add up to some 50 km/s.
-  constexpr double max_doppler_shift = 2e-4;
-  const auto plain = [](const std::string& frame) {
-    return frame == "HELIOCEN" ? "BARYCENT" : frame;
-  };
-  for (const ModelPlane& plane : model.planes) {
-    const FitsPlanes& file = model.files[plane.file];
-    if (!plane.rivals || plane.place == 0 || file.spectral_frame.empty() ||
-        setup.spectral_frame.empty() || plain(file.spectral_frame) == plain(setup.spectral_frame)) {
-      continue;
-    }
-    const double below_hz = (*plane.rivals)[plane.place - 1].frequency_hz.value_or(0);
-    if (plane.plane.frequency_hz > below_hz * (1 + max_doppler_shift)) continue;
-    reject_input(
-        file.path,
-        fmt::format("its frequencies are in the frame {}, the data's in {}, and its planes "
-                    "are narrow enough for that to matter; regrid one to the other's "
-                    "frame, or remove the model's SPECSYS and VELREF if they are wrong",
-                    file.spectral_frame, setup.spectral_frame));
-  }
 }
 
 Complex ModelPlane::share_in(std::string_view correlation) const {

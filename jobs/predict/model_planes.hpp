@@ -26,7 +26,7 @@ struct ModelPlane {
   int term() const { return plane.term.value_or(0); }
   /// Of rivals, the one whose band holds the channel serves it, or else the one whose band is
   /// nearest. Where bands overlap, the nearest frequency decides. It does not look at `channels`.
-  bool serves(const Channel& channel) const;
+  bool serves(double frequency_hz) const;
   /// What its visibilities are multiplied by, as a Taylor term.
   double factor(double frequency_hz) const;
   /// How much of its visibility is in a correlation such as "XY", with the IAU's signs.
@@ -40,8 +40,5 @@ struct ModelPlanes {
 
 /// Reads the headers. Throws InputError for planes that contradict each other.
 ModelPlanes list_model_planes(const std::vector<ModelFile>& models);
-
-/// Throws InputError if narrow planes are in another spectral frame than a setup's channels.
-void check_spectral_frame(const ModelPlanes& model, const Setup& setup);
 
 }  // namespace uvsplat

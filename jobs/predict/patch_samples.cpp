@@ -115,14 +115,25 @@ void PatchSamples::add_chunk(const ModelPlane& plane, std::size_t index,
     const Complex share = plane.share_in(target_.bands[origin.band].setup->correlations[i]);
     if (share != Complex()) shares.emplace_back(i, share);
   }
+  const TargetBand& band = target_.bands[origin.band];
+  const bool varies = band.tuning.shares_out(plane);
   std::vector<float> factors(chunk.channels());
-  std::ranges::transform(chunk.frequency_hz, factors.begin(),
-                         [&](double hz) { return static_cast<float>(plane.factor(hz)); });
+  std::optional<double> factors_time_s;
+  const auto find_factors = [&](double time_s) {
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+      const Channel& channel = band.setup->channels[origin.channels[i]];
+      factors[i] = static_cast<float>(plane.factor(chunk.frequency_hz[i]) *
+                                      (varies ? band.tuning.share(plane, channel, time_s) : 1));
+    }
+    factors_time_s = time_s;
+  };
   const std::vector<double> scales = chunk.inverse_wavelengths();
   const std::optional<Rephasing>& rephasing = field_of(origin).rephasing;
 
   std::size_t at = 0;
   for (const std::size_t row : origin.rows) {
+    const double time_s = block_.labels[origin.band][row].time_s;
+    if (!factors_time_s || (varies && time_s != factors_time_s)) find_factors(time_s);
     const double path_m = rephasing ? rephasing->path_m(block_.uvw_m[origin.band][row]) : 0;
     Complex* const cell = &cells.value[row * cells.wanted.size()];
     for (std::size_t channel = 0; channel < scales.size(); ++channel, ++at) {

@@ -115,6 +115,7 @@ class PredictJob {
                         given.data_column};
     selection.products.clear();
     selection.mosaic = given.mosaic;
+    selection.channel_gaps = given.channel_gaps;
     std::vector<Input> surveyed;
     for (const fs::path& path : options_.inputs)
       surveyed.emplace_back(path, selection, context_).close();
@@ -152,7 +153,6 @@ class PredictJob {
     for (const ModelFile& model : options_.models) read.data.inputs.push_back(model.path);
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {
-      for (const TargetBand& band : target.bands) check_spectral_frame(model_, *band.setup);
       if (options_.take) continue;
       report_.outputs.push_back(output_of(target));
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));

@@ -39,7 +39,8 @@ void add_band(Target& target, const ReadBand& band, IndexRange steps, const Mode
                               recipe.kept_stokes});
   }
   target.band_of[{field, band.setup}] = target.bands.size();
-  target.bands.push_back({&setup, std::move(layout), target.fields.size() - 1});
+  target.bands.push_back({&setup, std::move(layout), target.fields.size() - 1,
+                          PlaneTuning(model, target.fields.back(), band)});
   target.rows += band.rows.rows;
 }
 
@@ -70,7 +71,7 @@ struct NumberedChannel {
 std::vector<NumberedChannel> number_channels(const Target& target, const ChannelFilter& filter) {
   std::vector<NumberedChannel> numbered;
   for (std::size_t band = 0; band < target.bands.size(); ++band) {
-    const auto& [setup, layout, field] = target.bands[band];
+    const auto& [setup, layout, field, tuning] = target.bands[band];
     for (int i = layout.channels.begin; i < layout.channels.end; ++i) {
       if (filter.keeps(setup->channels[i]))
         numbered.push_back({filter.number_of(setup->channels[i]), band, i});
@@ -91,7 +92,8 @@ void add_patches(Target& target, const ModelPlanes& model, const ChannelFilter& 
     BandChannels served(target.bands.size());
     for (const auto& [number, band, index] :
          std::span(find(plane.channels.begin), find(plane.channels.end))) {
-      if (plane.serves(target.bands[band].setup->channels[index])) served[band].push_back(index);
+      const TargetBand& own = target.bands[band];
+      if (own.tuning.serves(plane, own.setup->channels[index])) served[band].push_back(index);
     }
     if (std::ranges::all_of(served, &std::vector<int>::empty)) continue;
     for (std::vector<int>& channels : served) std::ranges::sort(channels);

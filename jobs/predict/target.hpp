@@ -8,7 +8,7 @@
 #include "engine/formats/datasets/model_writer.hpp"
 #include "engine/formats/datasets/part.hpp"
 #include "jobs/predict/kept_stokes.hpp"
-#include "jobs/predict/model_planes.hpp"
+#include "jobs/predict/plane_tuning.hpp"
 
 namespace uvsplat {
 
@@ -17,6 +17,7 @@ struct TargetBand {
   const Setup* setup = nullptr;
   ModelCells layout;      ///< With no rows.
   std::size_t field = 0;  ///< Among the target's.
+  PlaneTuning tuning;
 };
 
 /// Planes that serve the same samples, and so share an operator.

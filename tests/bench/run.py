@@ -9,6 +9,7 @@ import calibration
 import commands
 import correlate
 import counts
+import cubes
 import fields
 import large
 import nufft
@@ -16,8 +17,8 @@ import ratios
 import search
 from workloads import WORKLOADS, Workload, simulate, table
 
-DEFAULT_PARTS = ("ratios", "counts", "calibration", "multiscale", "polarisation", "fields",
-                 "scaling", "ducc", "nufft", "large", "correlate", "search")
+DEFAULT_PARTS = ("ratios", "counts", "calibration", "cubes", "multiscale", "polarisation",
+                 "fields", "scaling", "ducc", "nufft", "large", "correlate", "search")
 # These two time one --gridder, and `ratios` has their rows for the usual ones.
 PARTS = (*DEFAULT_PARTS, "dirty", "clean")
 
@@ -56,6 +57,8 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
         if part.__name__ in arguments.parts:
             print(table(part.HEADINGS,
                         part.rows(data_of(narrow), narrow, arguments.repeats, scratch)), flush=True)
+    if "cubes" in arguments.parts:
+        print(table(cubes.HEADINGS, cubes.rows(arguments.repeats, scratch)), flush=True)
     if "nufft" in arguments.parts:
         print(table(nufft.HEADINGS, [
             row for case in nufft.CASES

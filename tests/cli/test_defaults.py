@@ -134,3 +134,11 @@ def test_good_data_are_cleaned_as_deep_as_plain_iterations_go(uvsplat, data, nam
     plain = uvsplat.image(data(name), "--auto-threshold 3")["clean"]
     found = uvsplat.image(data(name), "")["clean"]
     assert found["residual_rms_jy"] < 1.3 * plain["residual_rms_jy"]
+
+
+@pytest.mark.parametrize("channels", [1, 8])
+def test_an_empty_field_is_not_blamed_on_calibration(uvsplat, channels):
+    (uvsplat.folder / "sky.txt").write_text("east north flux\n0 0 1e-9\n")
+    uvsplat("simulate", "a.ms", *"--preset disc --sky sky.txt --channels".split(), channels)
+    result = uvsplat("image", "a.ms", *"--size 128 --scale 10asec".split())
+    assert "Thermal noise" in result.stdout

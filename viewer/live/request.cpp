@@ -43,7 +43,7 @@ IndexRange Settings::steps() const {
 }
 
 IndexRange Settings::channels() const {
-  return overlap(data->channels, options.data.selection.channels.value_or(data->channels));
+  return data->channels_in(options.data.selection);
 }
 
 void Settings::set_steps(IndexRange range) {
@@ -63,6 +63,9 @@ ImagingOptions Settings::as_imaged() const {
   // The window has no switch for these two, so they give way to what is chosen there.
   const std::vector<Product>& products = imaged.data.selection.products;
   const PlaneOptions& planes = imaged.planes;
+  // The stored samples are not converted when the window asks for more channels.
+  if (data && data->would_convert && planes.channels_out > 1)
+    imaged.data.lines.frame = frame_of_data;
   if (products.size() > 1 || planes.nterms > 1 || imaged.has_effects()) imaged.compress = false;
   if (products.front() != Product::i || (planes.channels_out > 1 && !planes.join_channels))
     imaged.save_source_list = false;
@@ -90,14 +93,20 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
   options.data.inputs = open.source.inputs;
   options.data.selection = open.source.selection;
   if (open.picture) return request;
+  options.data.lines = open.source.lines;
+  if (options.data.selection.spectral || options.moments)
+    options.planes.channels_out = open.planes.channels_out;
+  options.planes.nominal_frequencies = open.planes.nominal_frequencies;
 
   if (!options.data.exclusions.empty())
     options.data.drawn_exclusions = read_exclusions(std::exchange(options.data.exclusions, {}));
   const ImageGeometry geometry = starting_geometry(open, request.as_imaged(), context);
   std::tie(options.width, options.height, options.scale_rad) =
       std::tie(geometry.width, geometry.height, geometry.scale_rad);
-  if (!options.mask.empty()) {
-    const Mask file(std::exchange(options.mask, {}));
+  if (options.mask.empty()) return request;
+  // What is drawn has one plane, so a mask of many stays in its file.
+  if (const Mask file(options.mask); !file.is_cube()) {
+    options.mask.clear();
     request.mask.file = std::make_shared<HostImage>(
         file.pixels(file.complete(geometry, open.observation.phase_centre)));
   }

@@ -34,8 +34,10 @@ class Saver {
     if (!options_.deconvolves()) {
       options_.planes.nterms = 1;
       options_.save_source_list = options_.update_model = false;
+      options_.feather.clear();
     }
-    options_.cube = request.cube && shown.options.planes.nterms == 1;
+    options_.cube =
+        (request.cube || options_.data.lines.has_grid()) && shown.options.planes.nterms == 1;
   }
 
   /// The report alone tells of the images, and writes none.
@@ -106,6 +108,7 @@ class Saver {
       options_.deconvolver = first.deconvolver;
       options_.clean = first.settings;
       options_.automatic_depth = first.automatic_depth;
+      options_.mask = first.mask;
       if (const auto mask = mask_of(first)) options_.mask = keep_mask(*mask, options_.name);
       return;
     }
@@ -119,14 +122,17 @@ class Saver {
       const auto mask = mask_of(taken);
       if (!masks.contains(mask))
         masks[mask] = keep_mask(*mask, (name.parent_path() / stem).string()).filename();
-      script.push_back({taken.deconvolver, taken.settings, masks[mask], {}, taken.automatic_depth});
+      const fs::path file = mask || taken.mask.empty() ? masks[mask] : fs::absolute(taken.mask);
+      script.push_back({taken.deconvolver, taken.settings, file, {}, taken.automatic_depth});
     }
     options_.clean_steps = keep_text("steps", format_clean_steps(script));
   }
 
+  /// Null for a mask of many planes too, whose file is named as it is.
   std::shared_ptr<const HostImage> mask_of(const CleanStep& step) const {
     if (step.mask.empty()) return step.drawn_mask;
     const Mask file(step.mask);
+    if (file.is_cube()) return nullptr;
     return std::make_shared<HostImage>(
         file.pixels(file.complete(options_.geometry(), data_.observation.phase_centre)));
   }

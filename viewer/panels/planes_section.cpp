@@ -57,13 +57,17 @@ void planes_section(State& state) {
   // It stays open when the planes come back to one.
   ImGui::GetStateStorage()->SetBool(ImGui::GetItemID(), true);
   product_row(state, data);
-  if (plane_count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
+  // Channels that were made for a line are what the command says.
+  const bool is_line = data.source.selection.spectral || state.request.options.moments;
+  if (!is_line &&
+      plane_count_row("Channels", "planes.channels", "Images across the band, beside their mean", 1,
                       std::min(channels, max_parts_out), "one image", planes.channels_out))
     planes.nterms = 1;
   plane_count_row("Intervals", "planes.intervals", "Images across the time steps", 1,
                   std::min(state.request.steps().size(), max_parts_out), "one image",
                   planes.intervals_out);
-  if (plane_count_row("Taylor", "planes.nterms",
+  if (!is_line &&
+      plane_count_row("Taylor", "planes.nterms",
                       "Clean the whole band as so many Taylor terms, for a spectral index", 1,
                       std::min(channels, max_taylor_terms), "one term", planes.nterms))
     planes.channels_out = 1;

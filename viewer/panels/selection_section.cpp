@@ -82,6 +82,7 @@ void time_row(State& state, const live::OpenData& data) {
 }
 
 void channel_row(live::Settings& settings, const live::OpenData& data) {
+  if (data.source.selection.spectral) return;
   IndexRange channels = settings.channels();
   const auto band = [&](int channel) { return std::prev(data.bands.upper_bound(channel))->second; };
   row("Channels");

@@ -151,6 +151,7 @@ VisBlock BlockReader::staged_block(const VisBlock& cells, const VisBlock* less_m
   if (less_model)
     std::ranges::transform(block.value, block_of(*less_model, run).value, block.value.begin(),
                            std::plus());
+  plan_.bands[run.band].spectral.apply(block);
   stage_.apply(block);
   if (block.correlations != cells.correlations ||
       block.value.size() != block.rows() * block.channels.size() * cells.correlations.size()) {

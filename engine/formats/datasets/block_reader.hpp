@@ -29,7 +29,9 @@ class BlockReader {
   /// The input and the plan must outlive the reader, and the input must stay open.
   BlockReader(Input& input, const ReadPlan& plan, BlockStage stage, std::size_t max_samples);
 
-  bool has_stage() const { return !stage_.empty() || !plan_.calibration.empty(); }
+  bool has_stage() const {
+    return !stage_.empty() || !plan_.calibration.empty() || !plan_.bands.front().spectral.empty();
+  }
   /// With `blocks`, it reads all correlations, and passes a copy of each run through the stage.
   void read(Batch& batch, bool blocks);
   /// The next block that has samples, or nothing at the end.

@@ -35,7 +35,10 @@ class StepFinder {
 void add_row(RowGroup& group, std::uint64_t row, bool live, double time_s) {
   if (group.rows++ == 0) group.first_row = row;
   group.last_row = row;
-  if (std::isfinite(time_s)) group.start_time_s = std::min(group.start_time_s, time_s);
+  if (std::isfinite(time_s)) {
+    group.start_time_s = std::min(group.start_time_s, time_s);
+    group.end_time_s = std::max(group.end_time_s, time_s);
+  }
   if (!live) return;
   if (group.live_rows++ == 0) group.first_live_row = row;
   group.last_live_row = row;

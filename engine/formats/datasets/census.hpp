@@ -34,6 +34,7 @@ struct RowGroup {
   std::uint64_t first_live_row = 0;
   std::uint64_t last_live_row = 0;
   double start_time_s = std::numeric_limits<double>::infinity();
+  double end_time_s = -std::numeric_limits<double>::infinity();
 };
 
 /// What one pass over a data set's rows finds, without touching a sample.

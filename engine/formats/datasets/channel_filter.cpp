@@ -10,6 +10,7 @@
 
 #include "engine/core/same_channel.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/spectral/spectral_plan.hpp"
 
 namespace uvsplat {
 namespace {
@@ -108,9 +109,12 @@ void ChannelFilter::check_windows(const std::vector<Input>& inputs) const {
 
 bool ChannelFilter::keeps(const Channel& channel) const {
   if (!in_windows(selection_, channel)) return false;
+  if (selection_.spectral && !selection_.spectral->read.holds(channel.frequency_hz())) return false;
   if (!selection_.channels) return true;
-  const int number = number_of(channel);
-  return number >= selection_.channels->begin && number < selection_.channels->end;
+  const auto holds_it = [number = number_of(channel)](IndexRange range) {
+    return number >= range.begin && number < range.end;
+  };
+  return holds_it(*selection_.channels) && std::ranges::none_of(selection_.channel_gaps, holds_it);
 }
 
 int ChannelFilter::number_of(const Channel& channel) const {

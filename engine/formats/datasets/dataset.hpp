@@ -12,6 +12,7 @@
 #include "engine/core/error.hpp"
 #include "engine/formats/datasets/feeds.hpp"
 #include "engine/formats/datasets/field.hpp"
+#include "engine/formats/datasets/model_writer.hpp"
 #include "engine/samples/stages.hpp"
 #include "engine/samples/stokes.hpp"
 #include "engine/samples/visibility_source.hpp"
@@ -116,6 +117,8 @@ class Dataset {
                           VisBlock& block) = 0;
   /// Takes MODEL_DATA from a block that was read with this request.
   virtual void subtract_model(const CellRequest& request, VisBlock& block) = 0;
+  /// The fields, setups and channels of MODEL_DATA that uvsplat has written to.
+  virtual std::vector<ModelRegion> predicted_channels() const { return {}; }
 
   /// The stages that turn the stored values of a request into those that are imaged. If they need
   /// more correlations, the request is widened.

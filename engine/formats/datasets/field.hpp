@@ -2,10 +2,12 @@
 
 #include <complex>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "engine/core/observation.hpp"
+#include "engine/spectral/doppler.hpp"
 
 namespace uvsplat {
 
@@ -26,6 +28,16 @@ struct Field {
   std::optional<MovingBody> body;
   /// The body's place at another time, as far as the file knows it.
   std::function<std::optional<SkyDirection>(double time_s)> track;
+  Recession recession;
+
+  std::map<int, double> rest_hz;  ///< By window, or under `every_window`.
+
+  static constexpr int every_window = -1;
+  /// 0 where the file gives none.
+  double rest_hz_in(int window) const {
+    const auto found = rest_hz.find(rest_hz.contains(window) ? window : every_window);
+    return found == rest_hz.end() ? 0 : found->second;
+  }
 };
 
 /// Where the dishes were recorded to point at some moment.

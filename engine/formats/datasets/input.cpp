@@ -21,6 +21,14 @@ Input::Input(std::filesystem::path path, const Selection& selection, const RunCo
   }
 }
 
+const std::array<double, 3>& Input::site_m() {
+  if (site_m_) return *site_m_;
+  const bool was_closed = !dataset_;
+  site_m_ = site_of(dataset().stations());
+  if (was_closed) close();
+  return *site_m_;
+}
+
 Dataset& Input::dataset() {
   if (!dataset_) {
     std::unique_ptr<Dataset> opened = open_dataset(path_, salvage_);

@@ -30,6 +30,8 @@ class Input {
 
   /// Opens it again if need be.
   Dataset& dataset();
+  /// As site_of() gives it. An input that was closed stays so.
+  const std::array<double, 3>& site_m();
   void close() { dataset_.reset(); }
 
  private:
@@ -42,6 +44,7 @@ class Input {
   std::map<int, Setup> setups_;
   std::vector<double> step_times_s_;
   TimeFilter times_;
+  std::optional<std::array<double, 3>> site_m_;
 };
 
 /// Of a data set: the other formats are single files.

@@ -5,7 +5,25 @@
 #include <limits>
 #include <set>
 
+#include "engine/spectral/channel_runs.hpp"
+
 namespace uvsplat {
+
+std::vector<double> rest_frequencies_hz(const std::vector<Part>& parts) {
+  // Files round them differently, and this is 3 m/s.
+  constexpr double same_line = 1e-8;
+  std::vector<double> distinct;
+  for (const Part& part : parts) {
+    for (const ReadBand& band : part.plan.bands) {
+      for (const IndexRange window : find_windows(band.channels)) {
+        const double hz = part.field.rest_hz_in(band.channels[window.begin].window);
+        const auto is_same = [&](double other) { return std::abs(other - hz) < same_line * hz; };
+        if (hz > 0 && std::ranges::none_of(distinct, is_same)) distinct.push_back(hz);
+      }
+    }
+  }
+  return distinct;
+}
 
 Observation observe(const std::vector<Part>& parts) {
   double start_s = std::numeric_limits<double>::infinity();
@@ -22,13 +40,15 @@ Observation observe(const std::vector<Part>& parts) {
       }
     }
   }
+  const std::vector<double> rest_hz = rest_frequencies_hz(parts);
   return {.telescope = parts.front().telescope,
           .object = parts.front().field.name,
           .phase_centre = *parts.front().field.direction,
           .spectral_frame = frames.size() == 1 ? *frames.begin() : "",
           .start_time_s = std::isfinite(start_s) ? start_s : 0,
           .centre_frequency_hz = (lowest_hz + highest_hz) / 2,
-          .bandwidth_hz = highest_hz - lowest_hz};
+          .bandwidth_hz = highest_hz - lowest_hz,
+          .line = {rest_hz.size() == 1 ? rest_hz.front() : 0}};
 }
 
 Numbering number(const std::vector<Part>& parts, const ChannelFilter& filter) {

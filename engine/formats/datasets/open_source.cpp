@@ -14,7 +14,9 @@
 #include "engine/formats/datasets/field_centres.hpp"
 #include "engine/formats/datasets/field_choice.hpp"
 #include "engine/formats/datasets/input_gains.hpp"
+#include "engine/formats/datasets/model_coverage.hpp"
 #include "engine/formats/datasets/numbering.hpp"
+#include "engine/formats/datasets/spectral_stages.hpp"
 #include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/input_file.hpp"
 
@@ -44,7 +46,7 @@ class PartsSource final : public BlockSource {
       for (const ReadBand& band : part.plan.bands) {
         total_rows_ += (band.rows.rows + share.count - 1) / share.count;
         const std::size_t row_bytes =
-            SampleChunk::row_bytes(band.channels.size(), part.plan.extras);
+            SampleChunk::row_bytes(band.formed_channels, part.plan.extras);
         bytes_ += static_cast<double>(band.rows.live_rows * row_bytes) / share.count;
       }
     }
@@ -53,6 +55,8 @@ class PartsSource final : public BlockSource {
   const Observation& observation() const override { return observation_; }
 
   const Numbering& numbering() const override { return numbering_; }
+
+  const std::vector<Part>& parts() const override { return parts_; }
 
   Instrument instrument() override {
     return read_instrument(parts_, observation_,
@@ -207,6 +211,7 @@ std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path
       for (const std::string& notice : inspect_bands(*input, plan, selection)) {
         if (said.insert(notice).second) context.notice(notice);
       }
+      if (selection.subtract_model) check_model_coverage(*input, plan, channels);
       if (const std::string problem = input->dataset().warning(); !problem.empty())
         warn(fmt::format("{}: {}", path, problem));
       Field field = located_field(*input, plan.field);
@@ -232,6 +237,7 @@ std::unique_ptr<BlockSource> open_source(const std::vector<std::filesystem::path
   for (Part& part : parts) part.rephasing = rephasing_to(part.field, observation);
   if (!selection.mosaic) announce_rephasing(parts, context);
   Numbering numbering = number(parts, channels);
+  if (selection.spectral) add_spectral_stages(parts, selection, observation, numbering);
   return std::make_unique<PartsSource>(std::move(parts), std::move(observation),
                                        std::move(numbering), share, std::move(stage));
 }

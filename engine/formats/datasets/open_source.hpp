@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/core/run_context.hpp"
+#include "engine/formats/datasets/part.hpp"
 #include "engine/samples/stages.hpp"
 #include "engine/samples/visibility_source.hpp"
 
@@ -24,6 +25,8 @@ class BlockSource : public VisibilitySource {
   /// of some rows, after the stages, about their field's own phase centre. Autocorrelations and
   /// flagged rows are left out, and only they show in counts(). Nothing at the end.
   virtual std::optional<VisBlock> next_block() = 0;
+  /// What it reads. A block's `pointing` is its place here.
+  virtual const std::vector<Part>& parts() const = 0;
 };
 
 /// Opens Measurement Sets and UVFITS files as one source, rephased to the first one's phase centre

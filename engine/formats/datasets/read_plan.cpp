@@ -17,6 +17,7 @@ ReadBand select_channels(const Setup& setup, const ChannelFilter& filter) {
     band.runs.back().end = span.size();
     band.channels.push_back(setup.channels[i]);
   }
+  band.formed_channels = band.channels.size();
   return band;
 }
 

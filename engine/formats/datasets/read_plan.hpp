@@ -16,6 +16,9 @@ struct ReadBand {
   std::vector<IndexRange> runs;  ///< Of selected channels, counted from the request's first.
   std::vector<Channel> channels;
   std::vector<ProductHands> products;
+  /// Carries out a SpectralPlan, once any model is subtracted. Often empty.
+  BlockStage spectral;
+  std::size_t formed_channels = 0;  ///< How many there are after that.
 };
 
 /// What to read from one input.

@@ -45,26 +45,6 @@ Product product_of(const FitsReader& file, double value) {
   return file.text("IMAGPART").value_or(named ? "T" : "F") == "T" ? *imaginary : *real;
 }
 
-/// Up to `count` rows of some columns of numbers; none unless the extension has them all.
-std::vector<std::vector<double>> read_rows(FitsReader& file, std::string_view extension,
-                                           std::initializer_list<const char*> columns,
-                                           std::int64_t count) {
-  int hdu = 0;
-  fits_get_hdu_num(file.get(), &hdu);
-  std::vector<std::vector<double>> rows;
-  if (file.move_to(extension) && file.text("XTENSION") == "BINTABLE")
-    rows.resize(std::min(count, file.rows()));
-  for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
-    for (const char* column : columns) {
-      const std::vector<double> cell = file.cell_numbers(column, row);
-      rows[row].insert(rows[row].end(), cell.begin(), cell.end());
-    }
-    if (rows[row].size() != columns.size()) rows.clear();
-  }
-  file.move_to(hdu - 1);
-  return rows;
-}
-
 // Other programs copy cards and tables that they do not know, so the bands that these state are
 // believed only where they agree with the axis.
 
@@ -115,6 +95,25 @@ std::vector<SpectralPixel> read_spectrum(FitsReader& file, const FitsWcs& wcs, i
 }
 
 }  // namespace
+
+std::vector<std::vector<double>> read_rows(FitsReader& file, std::string_view extension,
+                                           std::initializer_list<const char*> columns,
+                                           std::int64_t count) {
+  int hdu = 0;
+  fits_get_hdu_num(file.get(), &hdu);
+  std::vector<std::vector<double>> rows;
+  if (file.move_to(extension) && file.text("XTENSION") == "BINTABLE")
+    rows.resize(std::min(count, file.rows()));
+  for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
+    for (const char* column : columns) {
+      const std::vector<double> cell = file.cell_numbers(column, row);
+      rows[row].insert(rows[row].end(), cell.begin(), cell.end());
+    }
+    if (rows[row].size() != columns.size()) rows.clear();
+  }
+  file.move_to(hdu - 1);
+  return rows;
+}
 
 void add_axis(FitsReader& file, const FitsWcs& wcs, int axis, std::int64_t length,
               FitsPlanes& image) {

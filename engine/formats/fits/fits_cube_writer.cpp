@@ -1,6 +1,6 @@
 #include "engine/formats/fits/fits_cube_writer.hpp"
 
-#include <limits>
+#include <algorithm>
 
 #include "engine/core/units.hpp"
 #include "engine/formats/fits/fits_image_parts.hpp"
@@ -29,9 +29,10 @@ FitsCubeWriter::FitsCubeWriter(const std::filesystem::path& path, const ImageGeo
       channels_(channels),
       planes_(channels * products.size()),
       double_precision_(header.double_precision),
-      with_beams_(with_beams) {
+      with_beams_(with_beams),
+      line_(header.observation.line) {
   header.product = products.front();
-  header.beam.reset();
+  if (with_beams) header.beam.reset();
   header.weight.reset();
   header.band.reset();
   start_image(*file_, geometry, header,
@@ -53,7 +54,7 @@ bool FitsCubeWriter::write(std::size_t channel, std::size_t product, const HostI
                        header.beam};
   if (++written_ < planes_.size()) return false;
   std::vector<SpectralPlane> axis = channels();
-  const bool tabulated = write_spectral_axis(*file_, axis);
+  const bool tabulated = write_spectral_axis(*file_, axis, line_);
   // Some readers look for the beams in the first extension only.
   if (with_beams_) write_beams();
   write_spectral_tables(*file_, axis, tabulated);
@@ -71,11 +72,13 @@ std::vector<SpectralPlane> FitsCubeWriter::channels() const {
 }
 
 void FitsCubeWriter::write_beams() {
-  // CASA gives a blank plane the smallest beam that the table can hold.
-  constexpr double none_rad = std::numeric_limits<float>::min() * arcsec_rad;
+  // A blank plane takes its neighbour's. Readers divide by a beam's area, and compare the beams.
+  const auto first =
+      std::ranges::find_if(planes_, [](const Plane& plane) { return plane.beam.has_value(); });
+  Beam beam = first == planes_.end() ? Beam{arcsec_rad, arcsec_rad} : *first->beam;
   std::vector<double> cells;
   for (std::size_t plane = 0; plane < planes_.size(); ++plane) {
-    const Beam beam = planes_[plane].beam.value_or(Beam{none_rad, none_rad});
+    beam = planes_[plane].beam.value_or(beam);
     const std::size_t product = plane / channels_;
     cells.insert(cells.end(),
                  {beam.major_rad / arcsec_rad, beam.minor_rad / arcsec_rad,

@@ -15,7 +15,8 @@ bool fits_one_axis(std::span<const Product> products);
 /// then gets its frequency axis: a linear one if that fits the planes, and otherwise a table.
 class FitsCubeWriter {
  public:
-  /// It takes from the header what all planes share.
+  /// It takes from the header what all planes share, which includes the beam unless it is
+  /// `with_beams`, in a table.
   FitsCubeWriter(const std::filesystem::path& path, const ImageGeometry& geometry,
                  ImageHeader header, std::size_t channels, std::span<const Product> products,
                  bool with_beams);
@@ -41,6 +42,7 @@ class FitsCubeWriter {
   std::size_t written_ = 0;
   bool double_precision_;
   bool with_beams_;
+  VelocityScale line_;
 };
 
 }  // namespace uvsplat

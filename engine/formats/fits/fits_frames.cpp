@@ -1,6 +1,7 @@
 #include "engine/formats/fits/fits_frames.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <initializer_list>
 
@@ -9,6 +10,11 @@
 
 namespace uvsplat {
 namespace {
+
+/// From 1. AIPS defined the first three, and casacore the rest.
+constexpr auto frames_by_velref = std::to_array<std::string_view>(
+    {"LSRK", "BARYCENT", "TOPOCENT", "LSRD", "GEOCENTR", "SOURCE", "GALACTOC"});
+constexpr int radio_in_velref = 256;
 
 std::string standard_name(const std::optional<std::string>& text,
                           std::initializer_list<std::string_view> names) {
@@ -48,11 +54,23 @@ std::string read_spectral_frame(const FitsReader& file) {
     return standard_name(name, {"TOPOCENT", "GEOCENTR", "BARYCENT", "HELIOCEN", "LSRK", "LSRD",
                                 "GALACTOC", "LOCALGRP", "CMBDIPOL", "SOURCE"});
   }
-  // 256 is added for the radio definition of velocity.
-  const double code = std::fmod(file.number("VELREF").value_or(0), 256);
-  if (code == 1) return "LSRK";
-  if (code == 2) return "BARYCENT";
-  return code == 3 ? "TOPOCENT" : "";
+  const double code = std::fmod(file.number("VELREF").value_or(0), radio_in_velref);
+  const bool is_known = code >= 1 && code <= frames_by_velref.size() && code == std::floor(code);
+  return is_known ? std::string(frames_by_velref.at(static_cast<std::size_t>(code) - 1)) : "";
+}
+
+void write_spectral_frame(FitsWriter& file, const Observation& observation) {
+  const auto& [rest_hz, optical] = observation.line;
+  if (!observation.spectral_frame.empty()) file.write_text("SPECSYS", observation.spectral_frame);
+  if (rest_hz > 0) file.write_number("RESTFRQ", rest_hz, "Hz");
+  const auto* frame = std::ranges::find(frames_by_velref, observation.spectral_frame);
+  if (frame != frames_by_velref.end() && (rest_hz > 0 || !observation.regridding.empty())) {
+    file.write_integer("VELREF",
+                       frame - frames_by_velref.begin() + 1 + (optical ? 0 : radio_in_velref),
+                       "the frame, plus 256 for radio velocities");
+  }
+  if (!observation.regridding.empty())
+    file.write_text("REGRID", observation.regridding, "of the data's channels");
 }
 
 }  // namespace uvsplat

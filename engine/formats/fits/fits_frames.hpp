@@ -21,5 +21,7 @@ FitsFrame read_frame(const FitsReader& file);
 
 /// SPECSYS, or what AIPS's VELREF stands for; empty when unknown.
 std::string read_spectral_frame(const FitsReader& file);
+/// With the rest frequency, and how the channels were regridded.
+void write_spectral_frame(FitsWriter& file, const Observation& observation);
 
 }  // namespace uvsplat

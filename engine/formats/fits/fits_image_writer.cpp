@@ -11,6 +11,7 @@
 
 #include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
+#include "engine/formats/fits/fits_frames.hpp"
 #include "engine/formats/fits/fits_image_parts.hpp"
 
 namespace uvsplat {
@@ -57,7 +58,7 @@ void write_coordinates(FitsWriter& file, const ImageGeometry& geometry, const Im
   file.write_number("LONPOLE", 180);
   file.write_text("RADESYS", centre.frame);
   if (centre.equinox) file.write_number("EQUINOX", *centre.equinox);
-  if (!observation.spectral_frame.empty()) file.write_text("SPECSYS", observation.spectral_frame);
+  write_spectral_frame(file, observation);
 }
 
 void write_other_card(FitsWriter& file, const HeaderCard& card) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -107,12 +108,28 @@ std::optional<Beam> FitsPlaneReader::beam() const {
               file_->number("BPA").value_or(0) * degree_rad};
 }
 
+std::int64_t FitsPlaneReader::plane_count() const {
+  return std::reduce(shape_.begin() + 2, shape_.end(), 1LL, std::multiplies());
+}
+
+std::vector<Beam> FitsPlaneReader::beams() const {
+  if (const std::optional<Beam> shared = beam()) return std::vector(plane_count(), *shared);
+  const auto rows = read_rows(*file_, "BEAMS", {"BMAJ", "BMIN", "BPA"}, plane_count() + 1);
+  std::vector<Beam> all;
+  if (std::ssize(rows) != plane_count()) return all;
+  all.reserve(rows.size());
+  for (const std::vector<double>& row : rows)
+    all.push_back({row[0] * arcsec_rad, row[1] * arcsec_rad, row[2] * degree_rad});
+  return all;
+}
+
 FitsPlanes FitsPlaneReader::list() const {
   FitsPlanes result{grid_};
   result.apparent = file_->text("APPARENT") == "T";
   result.unfinished = file_->text("UNFINISH") == "T";
   // WSClean writes TOPOCENT whatever the data's frame is.
   if (file_->text("ORIGIN") != "WSClean") result.spectral_frame = read_spectral_frame(*file_);
+  result.regridding = file_->text("REGRID").value_or("");
   result.start_time_s = wcs_->date_s();
   if (grid_.sky) result.body = read_body(*file_, grid_.sky->reference());
   result.planes = {{.term = read_term(*file_)}};

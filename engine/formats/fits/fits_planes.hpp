@@ -46,6 +46,7 @@ struct FitsPlanes : FitsGrid {
   double start_time_s = 0;     ///< A Modified Julian Date; 0 when the file gives none.
   std::optional<MovingBody> body;
   std::vector<FitsPlane> planes;
+  std::string regridding;  ///< As in Observation.
 };
 
 /// An open FITS image. Every failure is an InputError that names the file.
@@ -58,6 +59,11 @@ class FitsPlaneReader {
   const FitsGrid& grid() const { return grid_; }
   /// The header's own; none where a table gives one for each plane.
   std::optional<Beam> beam() const;
+  /// For each plane of the file: the header's, or its own from the table BEAMS. None without
+  /// either.
+  std::vector<Beam> beams() const;
+  /// Along all the axes after the first two.
+  std::int64_t plane_count() const;
 
   /// Lists the planes along the spectral and STOKES axes, in either order, and reads no pixel.
   FitsPlanes list() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -22,20 +23,12 @@ struct LinearAxis {
   double at(std::size_t plane) const { return first_hz + step_hz * static_cast<double>(plane); }
 };
 
-double width_hz(const SpectralPlane& plane) {
-  return plane.band.high_hz - plane.band.low_hz;
-}
-
-double middle_hz(const SpectralPlane& plane) {
-  return plane.band.low_hz + width_hz(plane) / 2;
-}
-
 bool fits(const LinearAxis& axis, Planes planes) {
   for (std::size_t i = 0; i < planes.size(); ++i) {
     const SpectralPlane& plane = planes[i];
     const double max_error_hz =
-        plane.blank ? width_hz(plane) / 2
-                    : channel_tolerance * std::min(width_hz(plane), std::abs(axis.step_hz));
+        plane.blank ? plane.band.width_hz() / 2
+                    : channel_tolerance * std::min(plane.band.width_hz(), std::abs(axis.step_hz));
     // Channels without a width are still allowed their rounding.
     if (std::abs(axis.at(i) - plane.frequency_hz) > std::max(max_error_hz, 1e-14 * axis.at(i)))
       return false;
@@ -44,9 +37,10 @@ bool fits(const LinearAxis& axis, Planes planes) {
 }
 
 LinearAxis through_middles(Planes planes) {
-  const double first_hz = middle_hz(planes.front());
-  if (planes.size() == 1) return {first_hz, std::max(width_hz(planes.front()), 1.0)};
-  return {first_hz, (middle_hz(planes.back()) - first_hz) / static_cast<double>(planes.size() - 1)};
+  const double first_hz = planes.front().band.middle_hz();
+  if (planes.size() == 1) return {first_hz, std::max(planes.front().band.width_hz(), 1.0)};
+  return {first_hz,
+          (planes.back().band.middle_hz() - first_hz) / static_cast<double>(planes.size() - 1)};
 }
 
 /// Through the outermost planes that have samples.
@@ -64,9 +58,30 @@ LinearAxis through_samples(Planes planes) {
   return axis;
 }
 
+/// Returns false, and writes nothing, unless the planes lie at even steps of the velocity.
+bool write_optical_axis(FitsWriter& file, Planes planes, VelocityScale line) {
+  const auto velocity_of = [&](const SpectralPlane& plane) {
+    return std::midpoint(line.velocity_m_s(plane.band.low_hz),
+                         line.velocity_m_s(plane.band.high_hz));
+  };
+  const double first = velocity_of(planes.front());
+  const double step = (velocity_of(planes.back()) - first) / static_cast<double>(planes.size() - 1);
+  for (std::size_t i = 0; i < planes.size(); ++i) {
+    const double error =
+        line.velocity_m_s(planes[i].frequency_hz) - first - step * static_cast<double>(i);
+    if (std::abs(error) > channel_tolerance * std::abs(step)) return false;
+  }
+  file.write_text("CTYPE3", "VOPT");
+  file.write_number("CRVAL3", first);
+  file.write_number("CDELT3", step);
+  file.write_text("CUNIT3", "m/s");
+  return true;
+}
+
 }  // namespace
 
-bool write_spectral_axis(FitsWriter& file, std::span<SpectralPlane> planes) {
+bool write_spectral_axis(FitsWriter& file, std::span<SpectralPlane> planes, VelocityScale line) {
+  if (line.optical && planes.size() > 1 && write_optical_axis(file, planes, line)) return false;
   // The middles come first, so that cubes of other weightings have the very same axis.
   for (const LinearAxis& axis : {through_middles(planes), through_samples(planes)}) {
     if (!fits(axis, planes)) continue;

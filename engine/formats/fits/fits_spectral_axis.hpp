@@ -3,6 +3,7 @@
 #include <span>
 
 #include "engine/core/numbering.hpp"
+#include "engine/core/velocity.hpp"
 
 // The third axis of a cube that is being written.
 
@@ -19,8 +20,9 @@ struct SpectralPlane {
 inline constexpr int max_new_axis_cards = 2;
 
 /// Sets the axis in the primary header. It is linear if that is true to the channel_tolerance, and
-/// blank planes then move onto it. Returns whether it is tabulated instead.
-bool write_spectral_axis(FitsWriter& file, std::span<SpectralPlane> planes);
+/// blank planes then move onto it. Planes at even steps of optical velocity get an axis of that.
+/// Returns whether it is tabulated instead.
+bool write_spectral_axis(FitsWriter& file, std::span<SpectralPlane> planes, VelocityScale line);
 
 /// Appends the table CHANNELS, and the coordinates of a tabulated axis.
 void write_spectral_tables(FitsWriter& file, std::span<const SpectralPlane> planes, bool tabulated);

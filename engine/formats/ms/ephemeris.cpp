@@ -9,6 +9,7 @@
 
 #include <casacore/tables/Tables/TableRecord.h>
 #include <erfa.h>
+#include <erfam.h>
 #include <fmt/core.h>
 
 #include "engine/core/calendar.hpp"
@@ -26,8 +27,10 @@ struct Samples {
   std::vector<double> time_s;
   std::vector<std::array<double, 3>> position;
   std::string frame;
+  std::vector<double> recession_m_s;  ///< Empty without the column RadVel.
 
-  std::optional<SkyDirection> at(double wanted_s) const {
+  /// The row after a time, and how far the time is towards it from the row before.
+  std::optional<std::pair<std::size_t, double>> locate(double wanted_s) const {
     // A day's fraction does not come back exactly from seconds.
     constexpr double slack_s = 1e-3;
     const bool covered =
@@ -35,7 +38,19 @@ struct Samples {
     if (!covered) return {};
     const std::size_t later =
         std::upper_bound(time_s.begin() + 1, time_s.end() - 1, wanted_s) - time_s.begin();
-    const double share = (wanted_s - time_s[later - 1]) / (time_s[later] - time_s[later - 1]);
+    return std::pair(later, (wanted_s - time_s[later - 1]) / (time_s[later] - time_s[later - 1]));
+  }
+
+  std::optional<double> recession_at(double wanted_s) const {
+    const auto place = locate(wanted_s);
+    if (!place || recession_m_s.empty()) return {};
+    return std::lerp(recession_m_s[place->first - 1], recession_m_s[place->first], place->second);
+  }
+
+  std::optional<SkyDirection> at(double wanted_s) const {
+    const auto place = locate(wanted_s);
+    if (!place) return {};
+    const auto [later, share] = *place;
     std::array<double, 3> between{};
     for (int axis = 0; axis < 3; ++axis)
       between[axis] = std::lerp(position[later - 1][axis], position[later][axis], share);
@@ -81,7 +96,16 @@ Samples read_samples(const casacore::Table& table) {
     eraS2p(ra_deg[row] * degree_rad, dec_deg[row] * degree_rad,
            distance[row] > 0 ? distance[row] : 1, samples.position.emplace_back().data());
   }
+  if (table.tableDesc().isColumn("RadVel")) samples.recession_m_s = column("RadVel");
+  for (double& speed : samples.recession_m_s) speed *= ERFA_DAU / day_s;
   return samples;
+}
+
+/// The table names its observer's height, which is zero at the Earth's centre.
+bool is_seen_from_site(const casacore::TableRecord& keywords) {
+  if (keywords.isDefined("obsloc") && lower_case(keywords.asString("obsloc")) == "geocentric")
+    return false;
+  return keywords.isDefined("GeoDist") && keywords.asDouble("GeoDist") > 0;
 }
 
 }  // namespace
@@ -113,7 +137,9 @@ Ephemeris read_ephemeris(const casacore::Table& fields, int id) {
     return {printable(trimmed(keywords.isDefined("NAME") ? keywords.asString("NAME") : "")),
             [samples](double time_s) { return samples->at(time_s); },
             problem(fmt::format("which runs from {} to {} and so misses the data's start",
-                                iso_time(times_s.front()), iso_time(times_s.back())))};
+                                iso_time(times_s.front()), iso_time(times_s.back()))),
+            false,
+            {std::bind_front(&Samples::recession_at, samples), is_seen_from_site(keywords)}};
   } catch (const casacore::AipsError&) {
     return {.problem = problem("whose columns MJD, RA, DEC and Rho cannot be read")};
   }

@@ -195,6 +195,7 @@ void FieldTable::locate(int id, Field& field) const {
   const std::string& name = motion->ephemeris.body;
   field.body = {name.empty() ? field.name : name, in_frame_of(*body, frame)};
   field.track = track;
+  field.recession = motion->ephemeris.recession;
   field.notice = fmt::format("The image follows '{}', and has its coordinates at the start{}",
                              field.body->name, motion->notice);
 }

@@ -14,6 +14,7 @@
 #include "engine/formats/ms/cell_columns.hpp"
 #include "engine/formats/ms/feed_types.hpp"
 #include "engine/formats/ms/open_table.hpp"
+#include "engine/formats/ms/predicted_channels.hpp"
 #include "engine/formats/ms/storage.hpp"
 #include "engine/formats/ms/subtables.hpp"
 #include "engine/formats/ms/table_cells.hpp"
@@ -212,6 +213,16 @@ class MsDataset final : public Dataset {
   }
   void subtract_model(const CellRequest& request, VisBlock& block) override {
     guarded(path_, [&] { cell_columns_->subtract_model(request, block); });
+  }
+
+  std::vector<ModelRegion> predicted_channels() const override {
+    std::vector<ModelRegion> all;
+    guarded(path_, [&] {
+      for (const casacore::String& name : main_.getPartNames(true))
+        std::ranges::copy(read_predicted_channels(open_table(name.c_str())),
+                          std::back_inserter(all));
+    });
+    return all;
   }
 
  private:

@@ -168,11 +168,11 @@ void write_band(const cc::Table& set, const TrackLayout& layout) {
       .text("NAME", layout.origin)
       .set("NUM_CHAN", channels)
       .set("MEAS_FREQ_REF", topocentric_code)
-      .set("REF_FREQUENCY", layout.band.frequency_hz(0))
+      .set("REF_FREQUENCY", layout.stored_frequencies_hz().front())
       .set("TOTAL_BANDWIDTH", channels * layout.band.step_hz())
       .set("NET_SIDEBAND", 1)
-      .array("CHAN_FREQ", vector_of(layout.band.frequencies_hz()))
-      .array("CHAN_WIDTH", widths)
+      .array("CHAN_FREQ", vector_of(layout.stored_frequencies_hz()))
+      .array("CHAN_WIDTH", cc::Vector<double>(channels, layout.stored_step_hz()))
       .array("EFFECTIVE_BW", widths)
       .array("RESOLUTION", widths);
   cc::Matrix<int> products(2, layout.correlations, 0);
@@ -199,7 +199,7 @@ void write_field(const cc::Table& set, const TrackLayout& layout) {
   NewRow(set, "FIELD")
       .text("NAME", layout.field)
       .set("TIME", layout.middle_time_s)
-      .set("SOURCE_ID", -1)
+      .set("SOURCE_ID", layout.rest_hz > 0 ? 0 : -1)
       .array("PHASE_DIR", centre)
       .array("DELAY_DIR", centre)
       .array("REFERENCE_DIR", centre);
@@ -208,6 +208,15 @@ void write_field(const cc::Table& set, const TrackLayout& layout) {
       .text("OBSERVER", layout.origin)
       .array("TIME_RANGE",
              vector_of<double>({layout.middle_time_s - half_s, layout.middle_time_s + half_s}));
+  if (layout.rest_hz == 0) return;
+  NewRow(set, "SOURCE")
+      .text("NAME", layout.field)
+      .set("TIME", layout.middle_time_s)
+      .set("INTERVAL", 2 * half_s)
+      .set("NUM_LINES", 1)
+      .array("DIRECTION", vector_of<double>({layout.centre.ra_rad, layout.centre.dec_rad}))
+      .array("PROPER_MOTION", vector_of<double>({0, 0}))
+      .array("REST_FREQUENCY", vector_of<double>({layout.rest_hz}));
 }
 
 /// Later rows inherit these from the first.
@@ -294,7 +303,8 @@ void write_measurement_set(const std::filesystem::path& path, const TrackLayout&
       set = create_set(casacore_name(output.temporary_path()), descriptions.at("MAIN"), layout);
       set->tableInfo() = cc::TableInfo(cc::TableInfo::MEASUREMENTSET);
       for (const auto& [name, description] : descriptions) {
-        if (name != "MAIN") add_subtable(*set, name, description);
+        if (name != "MAIN" && (name != "SOURCE" || layout.rest_hz > 0))
+          add_subtable(*set, name, description);
       }
       write_antennas(*set, layout);
       write_band(*set, layout);

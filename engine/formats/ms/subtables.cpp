@@ -84,7 +84,31 @@ std::vector<Station> Subtables::stations() const {
 
 Field Subtables::field(int id) const {
   check_id(field_table_.row_of(id), fields_);
-  return field_table_.field(id);
+  Field field = field_table_.field(id);
+  field.rest_hz = rest_frequencies_hz(field_table_.row_of(id));
+  return field;
+}
+
+/// The first line of each window. Many sets have no SOURCE table, or a broken one.
+std::map<int, double> Subtables::rest_frequencies_hz(int field_row) const {
+  std::map<int, double> by_window;
+  try {
+    const Table sources = open_keyword_table(main_, "SOURCE");
+    if (sources.isNull() || !sources.tableDesc().isColumn("REST_FREQUENCY")) return by_window;
+    const int source = optional_cell<int>(fields_, "SOURCE_ID", field_row);
+    const std::vector<int> ids = scalar_cells<int>(sources, "SOURCE_ID", 0, sources.nrow());
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      if (source >= 0 && ids[row] != source) continue;
+      const std::vector<double> lines = array_cell<double>(sources, "REST_FREQUENCY", row);
+      if (lines.empty() || !std::isfinite(lines.front()) || lines.front() <= 0) continue;
+      by_window.try_emplace(
+          std::max(scalar_cell<int>(sources, "SPECTRAL_WINDOW_ID", row), Field::every_window),
+          lines.front() * unit_of(sources, "REST_FREQUENCY"));
+    }
+  } catch (const casacore::AipsError&) {
+    by_window.clear();
+  }
+  return by_window;
 }
 
 void Subtables::number_beams(std::uint64_t first, RowBlock& block) const {

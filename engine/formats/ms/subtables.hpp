@@ -30,6 +30,7 @@ class Subtables {
 
  private:
   void check_id(int id, const casacore::Table& table) const;
+  std::map<int, double> rest_frequencies_hz(int field_row) const;
 
   std::filesystem::path path_;
   casacore::Table main_;

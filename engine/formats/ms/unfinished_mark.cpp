@@ -11,6 +11,7 @@
 
 #include "engine/formats/input_file.hpp"
 #include "engine/formats/ms/open_table.hpp"
+#include "engine/formats/ms/predicted_channels.hpp"
 #include "engine/formats/ms/table_view.hpp"
 
 namespace uvsplat {
@@ -111,7 +112,9 @@ void set_unfinished_mark(casacore::Table& table, const std::vector<MarkedRegion>
   std::vector<int> numbers;
   std::vector<int> stokes;
   std::vector<int> views;
+  std::vector<ModelRegion> written;
   for (const auto& [region, view] : regions) {
+    written.push_back(region);
     numbers.insert(numbers.end(),
                    {region.field, region.setup, region.channels.begin, region.channels.end,
                     region.steps.begin, region.steps.end, region.correlations});
@@ -124,6 +127,7 @@ void set_unfinished_mark(casacore::Table& table, const std::vector<MarkedRegion>
   mark.define("STOKES", casacore::Vector<int>(stokes));
   mark.define("VIEWS", casacore::Vector<int>(views));
   keywords.defineRecord(keyword, mark);
+  add_predicted_channels(table, written);
 }
 
 }  // namespace uvsplat

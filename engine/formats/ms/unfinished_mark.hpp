@@ -33,7 +33,8 @@ struct MarkedRegion {
 /// Of a plain table. Throws InputError for a mark in a format that this version does not know.
 std::vector<MarkedRegion> read_unfinished_mark(const std::filesystem::path& path,
                                                const casacore::Table& table);
-/// Replaces the mark of a plain table; no region removes it.
+/// Replaces the mark of a plain table; no region removes it. The regions also join the table's
+/// predicted channels.
 void set_unfinished_mark(casacore::Table& table, const std::vector<MarkedRegion>& regions);
 
 }  // namespace uvsplat

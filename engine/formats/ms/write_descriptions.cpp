@@ -30,6 +30,9 @@ int main(int count, char** words) {
   put("POLARIZATION", MSPolarization::requiredTableDesc());
   put("PROCESSOR", MSProcessor::requiredTableDesc());
   put("SPECTRAL_WINDOW", MSSpectralWindow::requiredTableDesc());
+  TableDesc sources = MSSource::requiredTableDesc();
+  MSSource::addColumnToDesc(sources, MSSource::REST_FREQUENCY, 1);
+  put("SOURCE", sources);
   put("STATE", MSState::requiredTableDesc());
   file << String();  // No name ends the list.
   file.putend();

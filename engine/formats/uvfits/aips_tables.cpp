@@ -73,6 +73,9 @@ Source source_of_header(const FitsReader& file, const GroupLayout& layout) {
                 .dec_rad = dec_deg * degree_rad};
   source.field.pointing = pointing_at(frame, file.number("OBSRA").value_or(missing),
                                       file.number("OBSDEC").value_or(missing));
+  for (const char* card : {"RESTFREQ", "RESTFRQ"}) {
+    if (file.number(card) > 0) source.field.rest_hz[Field::every_window] = *file.number(card);
+  }
   return source;
 }
 
@@ -95,6 +98,11 @@ Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, 
                 .dec_rad = angle_deg("DECEPO") * degree_rad};
   source.field.pointing = pointing_at(frame, angle_deg("RAOBS"), angle_deg("DECOBS"));
   source.offset_hz.resize(windows, source.offset_hz.size() == 1 ? source.offset_hz.front() : 0.0);
+  const std::vector<double> lines = file.cell_numbers("RESTFREQ", row);
+  for (int window = 0; window < std::ssize(lines); ++window) {
+    if (std::isfinite(lines[window]) && lines[window] > 0)
+      source.field.rest_hz[lines.size() == 1 ? Field::every_window : window] = lines[window];
+  }
   return source;
 }
 
@@ -156,6 +164,8 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
   sources.reserve(file.rows());
   for (std::int64_t row = 0; row < file.rows(); ++row) {
     sources.push_back(source_of_row(file, row, frame, layout.window.length));
+    sources.back().field.rest_hz.insert(of_header.field.rest_hz.begin(),
+                                        of_header.field.rest_hz.end());
   }
   return sources;
 }

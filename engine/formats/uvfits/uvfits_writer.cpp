@@ -47,7 +47,7 @@ void write_header(FitsWriter& file, const TrackLayout& layout) {
   write_axis(file, 1, "", 0, 1);
   write_axis(file, 2, "COMPLEX", 1, 1);
   write_axis(file, 3, "STOKES", layout.circular_feeds ? stokes_rr : stokes_xx, -1);
-  write_axis(file, 4, "FREQ", layout.band.frequency_hz(0), layout.band.step_hz());
+  write_axis(file, 4, "FREQ", layout.stored_frequencies_hz().front(), layout.stored_step_hz());
   write_axis(file, 5, "IF", 1, 1);
   write_axis(file, 6, "RA", layout.centre.ra_rad / degree_rad, 1);
   write_axis(file, 7, "DEC", layout.centre.dec_rad / degree_rad, 1);
@@ -65,6 +65,7 @@ void write_header(FitsWriter& file, const TrackLayout& layout) {
   file.write_text("RADESYS", layout.centre.frame);
   file.write_number("EQUINOX", 2000);
   file.write_text("SPECSYS", "TOPOCENT");
+  if (layout.rest_hz > 0) file.write_number("RESTFREQ", layout.rest_hz);
   file.write_number("OBSRA", layout.centre.ra_rad / degree_rad);
   file.write_number("OBSDEC", layout.centre.dec_rad / degree_rad);
   file.write_text("ORIGIN", layout.origin);
@@ -153,13 +154,13 @@ void write_table(FitsWriter& file, const char* name, std::vector<TableColumn> co
   file.write_integer("NO_IF", 1);
 }
 
-void write_frequency_table(FitsWriter& file, const Band& band) {
+void write_frequency_table(FitsWriter& file, const TrackLayout& layout) {
   write_table(file, "AIPS FQ",
               {{"FRQSEL", "1J", "", {1}},
                {"IF FREQ", "1D", "HZ", {0}},
-               {"CH WIDTH", "1D", "HZ", {band.step_hz()}},
-               {"TOTAL BANDWIDTH", "1E", "HZ", {band.width_hz}},
-               {"SIDEBAND", "1J", "", {1}}});
+               {"CH WIDTH", "1D", "HZ", {layout.stored_step_hz()}},
+               {"TOTAL BANDWIDTH", "1E", "HZ", {layout.band.width_hz}},
+               {"SIDEBAND", "1J", "", {layout.descending ? -1.0 : 1.0}}});
 }
 
 void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
@@ -199,7 +200,7 @@ void write_antenna_table(FitsWriter& file, const TrackLayout& layout) {
   }
   file.write_number("GSTIA0", sidereal_time_rad(reference_mjd(layout) * day_s) / degree_rad);
   file.write_number("DEGPDY", 360 * earth_turns_per_day);
-  file.write_number("FREQ", layout.band.frequency_hz(0));
+  file.write_number("FREQ", layout.stored_frequencies_hz().front());
   file.write_text("RDATE", iso_date(layout.time_s(0)));
   file.write_text("TIMSYS", "UTC");
   file.write_text("ARRNAM", layout.array.name);
@@ -222,7 +223,7 @@ void write_uvfits(const std::filesystem::path& path, const TrackLayout& layout,
   FitsWriter file(path);
   write_header(file, layout);
   write_groups(file, layout, next_rows);
-  write_frequency_table(file, layout.band);
+  write_frequency_table(file, layout);
   write_antenna_table(file, layout);
   file.commit();
 }

@@ -12,7 +12,8 @@
 namespace uvsplat {
 namespace embedded {
 extern const std::string_view arrays_core64, arrays_low96, arrays_vlbi12, arrays_y27_a,
-    arrays_y27_d, skies_narrow_field, skies_point, skies_radio_galaxy, skies_wide_field;
+    arrays_y27_d, skies_narrow_field, skies_point, skies_radio_galaxy, skies_rotating_disc,
+    skies_wide_field;
 }
 
 namespace {
@@ -37,6 +38,8 @@ constexpr auto skies = std::to_array<Builtin>({
     {"radio-galaxy", "a core, jets and lobes 100 arcsec long", &embedded::skies_radio_galaxy},
     {"narrow-field", "40 points of 1 mJy to 1 Jy across 131 arcsec", &embedded::skies_narrow_field},
     {"wide-field", "100 points of 1 mJy to 1 Jy across 82 arcmin", &embedded::skies_wide_field},
+    {"rotating-disc", "a spectral line from a disc 7 arcmin across, on a continuum",
+     &embedded::skies_rotating_disc},
     {"point", "1 Jy at the phase centre", &embedded::skies_point},
 });
 

@@ -26,4 +26,8 @@ StokesSums sum_through_screens(const Simulation& simulation, const TrackRows& ro
 void add_bursts(const Simulation& simulation, const TrackRows& rows,
                 std::span<std::complex<double>> stokes_i);
 
+/// The same for the sky's spectral lines, at the Doppler shift of each time step.
+void add_lines(const Simulation& simulation, const TrackRows& rows,
+               std::span<std::complex<double>> stokes_i);
+
 }  // namespace uvsplat

@@ -46,6 +46,9 @@ struct SimulationOptions {
   std::uint64_t seed = 0;
   std::string format;  ///< "ms" or "uvfits"; by default the output's name decides.
   bool overwrite = false;
+  std::optional<double> date_s;   ///< The field's transit is the first after this time.
+  std::optional<double> rest_hz;  ///< Of the sky's line; by default that of neutral hydrogen.
+  bool descending = false;
 };
 
 struct SimulationPreset {

@@ -38,7 +38,7 @@ class SimulatedSource final : public VisibilitySource {
   ProductChunks next_products() override {
     std::optional<TrackRows> rows = synthesis_.next();
     if (!rows) return {};
-    SampleChunk chunk{.frequency_hz = simulation_.band.frequencies_hz(),
+    SampleChunk chunk{.frequency_hz = simulation_.stored_frequencies_hz(),
                       .uvw_m = std::move(rows->uvw_m),
                       .time_s = std::move(rows->time_s),
                       .antenna1 = std::move(rows->antenna1),

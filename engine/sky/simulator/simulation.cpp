@@ -13,6 +13,7 @@
 #include "engine/sky/jones_screens.hpp"
 #include "engine/sky/simulator/builtins.hpp"
 #include "engine/sky/simulator/synthesis.hpp"
+#include "engine/spectral/rest_frequencies.hpp"
 
 namespace uvsplat {
 namespace {
@@ -44,7 +45,10 @@ double checked_latitude(double radians, std::string_view flag) {
 }
 
 Band plan_band(const SimulationOptions& options, const SimulationPreset& preset) {
-  const double centre = options.frequency_hz.value_or(preset.frequency_hz);
+  // A line's band follows its rest frequency.
+  const bool follows_line = options.rest_hz && preset.sky == rotating_disc_name;
+  const double centre = options.frequency_hz.value_or(
+      preset.frequency_hz * (follows_line ? *options.rest_hz / parse_rest_frequency_hz("HI") : 1));
   require(within(centre, 1e3, 1e15), "--frequency", format_frequency(centre),
           "from 1kHz to 1e6GHz");
   // A new frequency keeps the preset's fractional bandwidth, so that the band always fits.
@@ -131,6 +135,13 @@ std::vector<Burst> plan_bursts(const SimulationOptions& options, const Simulatio
   return *options.bursts;
 }
 
+void plan_line(const SimulationOptions& options, Simulation& simulation) {
+  const bool has_line = !simulation.sky.lines.empty();
+  simulation.rest_hz = options.rest_hz.value_or(has_line ? parse_rest_frequency_hz("HI") : 0);
+  if (has_line && !options.aterms.empty())
+    throw UsageError("--aterms does not act on a spectral line; choose another --sky");
+}
+
 void check_horizon(const Simulation& simulation) {
   for (int step = 0; step < simulation.times; ++step) {
     // From transit onwards, where the answer usually is.
@@ -166,7 +177,8 @@ Observation Simulation::observation() const {
           .spectral_frame = "TOPOCENT",
           .start_time_s = time_s(0),
           .centre_frequency_hz = band.centre_hz,
-          .bandwidth_hz = band.width_hz};
+          .bandwidth_hz = band.width_hz,
+          .line = {rest_hz}};
 }
 
 Simulation plan_simulation(const SimulationOptions& options, const RunContext& context) {
@@ -192,7 +204,10 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   simulation.bursts = plan_bursts(options, preset);
   plan_feeds(options.feeds, simulation);
   simulation.centre = plan_centre(options, preset, simulation);
-  simulation.middle_time_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site);
+  simulation.middle_time_s = transit_time_s(simulation.centre.ra_rad, simulation.array.site,
+                                            options.date_s.value_or(j2000_s + day_s));
+  simulation.descending = options.descending;
+  plan_line(options, simulation);
   check_horizon(simulation);
   if (!options.aterms.empty()) plan_screens(options.aterms, simulation);
   return simulation;

@@ -123,7 +123,9 @@ Sky read_image_sky(const std::string& path, const RunContext& context) {
 
 Sky load_sky(const std::string& name, const RunContext& context) {
   if (const Builtin* builtin = find_builtin_sky(name)) {
-    return {std::string(builtin->name), parse_components(*builtin->text, name, context)};
+    Sky sky{std::string(builtin->name), parse_components(*builtin->text, name, context)};
+    if (sky.name == rotating_disc_name) sky.lines = rotating_disc();
+    return sky;
   }
   Sky sky = is_fits(name)
                 ? read_image_sky(name, context)

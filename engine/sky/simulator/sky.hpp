@@ -33,11 +33,23 @@ struct SkyComponent {
   }
 };
 
+/// A component that shines only in a spectral line, of Gaussian profile. Velocities are radio
+/// velocities in LSRK.
+struct LineComponent {
+  SkyComponent source;  ///< Its flux is the line's integral, in Jy m/s.
+  double velocity_m_s = 0;
+  double dispersion_m_s = 0;
+};
+
 struct Sky {
   std::string name;
   std::vector<SkyComponent> components;
   std::optional<SkyDirection> centre;  ///< Only images know theirs.
+  std::vector<LineComponent> lines;
 };
+
+inline constexpr std::string_view rotating_disc_name = "rotating-disc";
+std::vector<LineComponent> rotating_disc();
 
 /// Reads the text of a sky file; `origin` names it in messages. Throws InputError.
 std::vector<SkyComponent> parse_components(std::string_view bytes, const std::string& origin,

@@ -22,7 +22,7 @@ std::uint64_t rows_per_chunk(const Simulation& simulation) {
   const std::uint64_t channels = simulation.band.channels;
   constexpr std::uint64_t terms_per_screen = 32;
   const std::uint64_t terms =
-      (simulation.sky.components.size() + 1) *
+      (simulation.sky.components.size() + simulation.sky.lines.size() + 1) *
       (channels * (simulation.screens ? terms_per_screen : 1) + terms_per_start);
   const std::uint64_t for_time = std::max<std::uint64_t>(max_terms / terms, 256);
   return std::max<std::uint64_t>(std::min(max_samples / channels, for_time), 32);
@@ -70,6 +70,7 @@ void observe(const Simulation& simulation, std::uint64_t first_row, TrackRows& r
                        sum_polarised(simulation, rows.uvw_m, &SkyComponent::u_jy),
                        sum_polarised(simulation, rows.uvw_m, &SkyComponent::v_jy)};
   add_bursts(simulation, rows, i);
+  add_lines(simulation, rows, i);
   const std::uint64_t first = first_row * simulation.band.channels * hand_count;
   const bool circular = simulation.circular_feeds;
   rows.value.resize(i.size() * simulation.correlations);
@@ -79,10 +80,19 @@ void observe(const Simulation& simulation, std::uint64_t first_row, TrackRows& r
             rows);
 }
 
+void reverse_channels(const Simulation& simulation, TrackRows& rows) {
+  const std::ptrdiff_t hands = simulation.correlations;
+  const std::ptrdiff_t row_size = hands * simulation.band.channels;
+  for (auto row = rows.value.begin(); row != rows.value.end(); row += row_size) {
+    std::reverse(row, row + row_size);
+    for (auto channel = row; channel != row + row_size; channel += hands)
+      std::reverse(channel, channel + hands);
+  }
+}
+
 }  // namespace
 
-double transit_time_s(double ra_rad, const Site& site) {
-  const double earliest_s = j2000_s + day_s;
+double transit_time_s(double ra_rad, const Site& site, double earliest_s) {
   const double turns = (ra_rad - site.longitude_rad - earth_rotation_rad(earliest_s)) / (2 * pi);
   return earliest_s + (turns - std::floor(turns)) * day_s / earth_turns_per_day;
 }
@@ -118,6 +128,7 @@ std::optional<TrackRows> Synthesis::next() {
   TrackRows rows;
   while (row_ < end) append_row(rows);
   observe(*simulation_, first_row, rows);
+  if (simulation_->descending) reverse_channels(*simulation_, rows);
   return rows;
 }
 

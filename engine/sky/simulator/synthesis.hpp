@@ -10,9 +10,9 @@
 
 namespace uvsplat {
 
-/// When a right ascension crosses the site's meridian, early in January 2000. Nothing has precessed
-/// then, so times, antenna positions and J2000 uvw agree with no frame conversion.
-double transit_time_s(double ra_rad, const Site& site);
+/// When a right ascension crosses the site's meridian, by default early in January 2000. Nothing
+/// has precessed then, so times, antenna positions and J2000 uvw agree with no frame conversion.
+double transit_time_s(double ra_rad, const Site& site, double earliest_s = j2000_s + day_s);
 
 struct AntennaView {
   Uvw position_m;  ///< From the first antenna.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -39,8 +40,17 @@ struct TrackLayout {
   int times = 0;
   std::uint64_t rows = 0;
   bool circular_feeds = false;
-  int correlations = 2;  ///< Such as XX; or XX and YY; or XX, XY, YX and YY.
+  int correlations = 2;     ///< Such as XX; or XX and YY; or XX, XY, YX and YY.
+  bool descending = false;  ///< The file has the band's channels from the highest down.
+  double rest_hz = 0;       ///< 0 for none.
 
+  /// Of the channels in the file's order.
+  std::vector<double> stored_frequencies_hz() const {
+    std::vector<double> all = band.frequencies_hz();
+    if (descending) std::ranges::reverse(all);
+    return all;
+  }
+  double stored_step_hz() const { return descending ? -band.step_hz() : band.step_hz(); }
   double since_middle_s(int step) const { return (step - (times - 1) / 2.0) * interval_s; }
   double time_s(int step) const { return middle_time_s + since_middle_s(step); }
 };

@@ -114,6 +114,17 @@ ChunkValues PartOperators::predict(std::size_t product, const std::vector<Image*
   return values.download(samples_[product], place);
 }
 
+void PartOperators::subtract(std::size_t product, const std::vector<Image*>& terms,
+                             const RunContext& context) {
+  const ChunkValues predicted = predict(product, terms, context);
+  parallel_for(predicted.size(), [&](std::size_t number) {
+    SampleChunk& chunk = samples_[product][number];
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+      if (chunk.weight[i] > 0) chunk.value[i] -= predicted[number][i];
+    }
+  });
+}
+
 Values PartOperators::residuals(std::size_t product, const std::vector<Image*>& terms,
                                 const RunContext& context) {
   const int place = place_of(product);

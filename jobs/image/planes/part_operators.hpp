@@ -6,6 +6,7 @@
 namespace uvsplat {
 
 class Effects;
+struct ContinuumModel;
 
 /// How every slice of a run is imaged.
 struct Imaging {
@@ -17,8 +18,9 @@ struct Imaging {
   int terms = 1;
   MethodOptions method{.w = WMethod::stacking};
   Workload workload;
-  std::vector<Product> products;     ///< Needed with effects.
-  const Effects* effects = nullptr;  ///< Then the images show the sky times the beam.
+  std::vector<Product> products;              ///< Needed with effects.
+  const Effects* effects = nullptr;           ///< Then the images show the sky times the beam.
+  const ContinuumModel* continuum = nullptr;  ///< It is taken from the samples first.
   /// The channels of all parts, if there are several, so that they have the same beams.
   std::vector<double> band_hz;
   bool keeps_hands = false;  ///< As in Slice.
@@ -56,6 +58,8 @@ class PartOperators {
   /// The visibilities of an image, or of a series of Taylor terms.
   ChunkValues predict(std::size_t product, const std::vector<Image*>& terms,
                       const RunContext& context);
+  /// Takes those from the samples. Then reload() comes next.
+  void subtract(std::size_t product, const std::vector<Image*>& terms, const RunContext& context);
   /// The data less those, as the values of product 0.
   Values residuals(std::size_t product, const std::vector<Image*>& terms,
                    const RunContext& context);

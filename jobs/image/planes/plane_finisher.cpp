@@ -10,12 +10,6 @@
 namespace uvsplat {
 namespace {
 
-HostImage blank_image(const ImageGeometry& geometry) {
-  HostImage image(geometry);
-  std::ranges::fill(image.pixels, std::numeric_limits<float>::quiet_NaN());
-  return image;
-}
-
 HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage residual,
                    const RunContext& context) {
   if (label.weight == 0 || !label.beam) return residual;
@@ -24,6 +18,21 @@ HostImage restored(const PlaneLabel& label, const HostImage& model, HostImage re
 }
 
 }  // namespace
+
+HostImage blank_image(const ImageGeometry& geometry) {
+  HostImage image(geometry);
+  std::ranges::fill(image.pixels, std::numeric_limits<float>::quiet_NaN());
+  return image;
+}
+
+HostImage divided_by_beam(const HostImage& image, const HostImage& beam, double beam_limit) {
+  HostImage corrected = image;
+  for (std::size_t i = 0; i < corrected.pixels.size(); ++i) {
+    corrected.pixels[i] = beam.pixels[i] >= beam_limit ? image.pixels[i] / beam.pixels[i]
+                                                       : std::numeric_limits<float>::quiet_NaN();
+  }
+  return corrected;
+}
 
 PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& options,
                              RestoreOptions restoring, PlaneSink sink, Finishing finishing)
@@ -59,8 +68,17 @@ void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& cont
 void PlaneFinisher::hand_over(const PlaneLabel& label, const HostImage& image) {
   const HostImage blank = label.weight == 0 ? blank_image(image.geometry) : HostImage();
   const HostImage& shown = label.weight == 0 ? blank : image;
-  sink_(label, shown);
-  if (polarised_) polarised_->take(label, shown);
+  if (!finishing_.cubes || finishing_.cubes->passes(label, shown)) pass_on(label, shown);
+}
+
+void PlaneFinisher::pass_on(const PlaneLabel& label, const HostImage& image) {
+  sink_(label, image);
+  if (polarised_) polarised_->take(label, image);
+}
+
+void PlaneFinisher::finish_cubes(const RunContext& context) {
+  if (finishing_.cubes)
+    finishing_.cubes->finish(std::bind_front(&PlaneFinisher::pass_on, this), context);
 }
 
 void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
@@ -107,7 +125,7 @@ void PlaneFinisher::finish_mean(const MeanKey& key, const RunContext& context) {
   const ImageRole last = finishing_.cleans ? ImageRole::image : ImageRole::dirty;
   if (role == ImageRole::beam) {
     label.role = ImageRole::image_pb;
-    hand_over(label, divided_by_beam(take(last), image));
+    hand_over(label, divided_by_beam(take(last), image, finishing_.beam_limit));
   } else if (role == ImageRole::model || (label.role == last && finishing_.beam_limit > 0)) {
     means_[own(label.role)] = {std::move(image)};
   }
@@ -136,23 +154,13 @@ void PlaneFinisher::add_dirty(const SliceImager& slice, const RunContext& contex
   }
 }
 
-HostImage PlaneFinisher::divided_by_beam(const HostImage& image, const HostImage& beam) const {
-  HostImage corrected = image;
-  for (std::size_t i = 0; i < corrected.pixels.size(); ++i) {
-    corrected.pixels[i] = beam.pixels[i] >= finishing_.beam_limit
-                              ? image.pixels[i] / beam.pixels[i]
-                              : std::numeric_limits<float>::quiet_NaN();
-  }
-  return corrected;
-}
-
 void PlaneFinisher::add_corrected(PlaneLabel label, const SliceImager& slice,
                                   const HostImage& image, const RunContext& context) {
   if (finishing_.beam_limit == 0) return;
   const HostImage& beam = label.weight == 0 ? image : slice.beam(label.id.product);
   if (label.id.term == 0) adopt(context, label_of(slice, label.id.product, ImageRole::beam), beam);
   label.role = ImageRole::image_pb;
-  adopt(context, label, divided_by_beam(image, beam));
+  adopt(context, label, divided_by_beam(image, beam, finishing_.beam_limit));
 }
 
 void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {

@@ -5,6 +5,7 @@
 #include "engine/clean/beam_fit.hpp"
 #include "jobs/image/planes/polarised_planes.hpp"
 #include "jobs/image/planes/slice_imager.hpp"
+#include "jobs/lines/cube_finisher.hpp"
 
 namespace uvsplat {
 
@@ -14,7 +15,12 @@ struct Finishing {
   bool averages = true;      ///< Whether to make the means of the channels.
   bool dirty_terms = false;  ///< Whether the higher Taylor terms give dirty images too.
   std::vector<Product> polarised_from;  ///< The run's products, if it makes polarised images.
+  std::shared_ptr<CubeFinisher> cubes;  ///< Often null.
 };
+
+HostImage blank_image(const ImageGeometry& geometry);
+/// It is blank where the beam is below the limit.
+HostImage divided_by_beam(const HostImage& image, const HostImage& beam, double beam_limit);
 
 /// Turns slices into finished images: it fits beams, restores, and averages each interval's
 /// channels, in whatever order they come.
@@ -30,6 +36,8 @@ class PlaneFinisher {
   void add_cleaned(SliceImager& slice, const RunContext& context);
   /// Hands over a plane, which another finisher may have made, and adds it to its mean.
   void adopt(const RunContext& context, const PlaneLabel& label, const HostImage& image);
+  /// After the last plane: hands over those that waited for it.
+  void finish_cubes(const RunContext& context);
 
  private:
   struct Mean {
@@ -44,8 +52,8 @@ class PlaneFinisher {
   std::optional<Beam> beam_of(PlaneId id) const;
   void fit(PlaneId id, const HostImage& psf, const RunContext& context);
   void hand_over(const PlaneLabel& label, const HostImage& image);
+  void pass_on(const PlaneLabel& label, const HostImage& image);
   void finish_mean(const MeanKey& key, const RunContext& context);
-  HostImage divided_by_beam(const HostImage& image, const HostImage& beam) const;
   /// The beam, and the image divided by it, where there is one.
   void add_corrected(PlaneLabel label, const SliceImager& slice, const HostImage& image,
                      const RunContext& context);

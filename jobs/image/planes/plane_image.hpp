@@ -19,6 +19,11 @@ enum class ImageRole {
   beam,
   image_pb,
   alpha_error,
+  moment_mask,
+  moment0,
+  moment1,
+  moment2,
+  peak,
   pol_intensity,
   pol_angle,
   pol_fraction
@@ -29,11 +34,22 @@ constexpr bool is_polarised(ImageRole role) {
   return role >= ImageRole::pol_intensity;
 }
 
+/// Whether it is a map of all the channels of a line.
+constexpr bool is_moment(ImageRole role) {
+  return role >= ImageRole::moment0 && role <= ImageRole::peak;
+}
+
+/// Whether a run has one, and not one for each product.
+constexpr bool is_shared(ImageRole role) {
+  return role == ImageRole::psf || role >= ImageRole::moment_mask;
+}
+
 /// As in file names.
 constexpr std::string_view name_of(ImageRole role) {
-  constexpr std::array<std::string_view, 12> names{
-      "psf",  "dirty",    "model",       "residual",      "image",     "alpha",
-      "beam", "image-pb", "alpha-error", "pol-intensity", "pol-angle", "pol-fraction"};
+  constexpr auto names = std::to_array<std::string_view>(
+      {"psf", "dirty", "model", "residual", "image", "alpha", "beam", "image-pb", "alpha-error",
+       "moment-mask", "moment0", "moment1", "moment2", "peak", "pol-intensity", "pol-angle",
+       "pol-fraction"});
   return names.at(static_cast<std::size_t>(role));
 }
 

@@ -28,6 +28,12 @@ std::vector<IndexRange> divide(const std::vector<int>& numbers, int parts, std::
   return ranges;
 }
 
+int part_holding(const std::vector<IndexRange>& parts, int number) {
+  const auto after =
+      std::ranges::upper_bound(parts.begin() + 1, parts.end(), number, {}, &IndexRange::begin);
+  return static_cast<int>(after - parts.begin()) - 1;
+}
+
 /// A value without a number, such as the time of a dropped row, goes with the first part.
 Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double>& values,
                   const std::map<double, int>& numbers) {
@@ -36,10 +42,7 @@ Members sort_into(const std::vector<IndexRange>& parts, const std::vector<double
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (i == 0 || values[i] != values[i - 1]) {
       const auto found = numbers.find(values[i]);
-      const int number = found == numbers.end() ? 0 : found->second;
-      const auto after =
-          std::ranges::upper_bound(parts.begin() + 1, parts.end(), number, {}, &IndexRange::begin);
-      part = &members[static_cast<int>(after - parts.begin()) - 1];
+      part = &members[part_holding(parts, found == numbers.end() ? 0 : found->second)];
     }
     part->push_back(i);
   }
@@ -107,12 +110,24 @@ PlaneLayout::PlaneLayout(const PlaneOptions& options, Numbering numbering, Obser
 ChannelEdges PlaneLayout::edges_of(int channel) const {
   const IndexRange band =
       channel == mfs_channel ? hull(bands_.front(), bands_.back()) : bands_.at(channel);
-  return {numbering_.channels.at(band.begin).low_hz, numbering_.channels.at(band.end - 1).high_hz};
+  return hull(numbering_.channels.at(band.begin), numbering_.channels.at(band.end - 1));
+}
+
+std::vector<ChannelEdges> PlaneLayout::bands() const {
+  std::vector<ChannelEdges> all(bands_.size());
+  for (int channel = 0; channel < std::ssize(all); ++channel) all[channel] = edges_of(channel);
+  return all;
+}
+
+int PlaneLayout::channel_at(double hz) const {
+  return part_holding(bands_, numbering_.channel_at_hz.at(hz));
 }
 
 Observation PlaneLayout::observation_of(int interval, int channel,
                                         const GriddedBand& gridded) const {
   Observation part = observation_;
+  // The mean of all channels stands for a continuum, which reaches beyond them.
+  if (channel == mfs_channel && !part.regridding.empty()) part.regridding = "none";
   if (intervals_.size() > 1) part.start_time_s = starts_s_.at(interval);
   if (gridded.weight > 0 && !nominal_frequencies_) {
     const auto edges_at = [&](double hz) {

@@ -63,6 +63,12 @@ class PlaneLayout {
   IndexRange channels_of(int channel) const { return bands_.at(channel); }
   /// Of the selected channels in one part, or in all for mfs_channel.
   ChannelEdges edges_of(int channel) const;
+  /// For each part in turn.
+  std::vector<ChannelEdges> bands() const;
+  /// Of all the parts together.
+  const Observation& observation() const { return observation_; }
+  /// The part that a chunk's frequency lies in.
+  int channel_at(double hz) const;
   /// With the start of this part, and the frequency and the width of what was gridded in it. A
   /// blank part has those of its selected channels.
   Observation observation_of(int interval, int channel, const GriddedBand& gridded) const;

@@ -4,6 +4,7 @@
 #include "engine/core/parallel.hpp"
 #include "jobs/image/effects.hpp"
 #include "jobs/image/ranks/shared_images.hpp"
+#include "jobs/lines/continuum_model.hpp"
 
 namespace uvsplat {
 namespace {
@@ -44,11 +45,10 @@ SliceImager::SliceImager(Slice slice, const PlaneLayout& layout, Imaging imaging
 
 PlaneLabel SliceImager::label(std::size_t product, ImageRole role) const {
   const bool is_series = imaging_.terms > 1 && role != ImageRole::dirty && role != ImageRole::beam;
-  const bool is_shared = role == ImageRole::psf;
-  PlaneLabel made =
-      label_plane(*layout_, {slice_.interval, slice_.channel, product}, role,
-                  slice_.gridded[is_shared || is_series ? leading_product() : product]);
-  made.weight = weight(is_shared ? leading_product() : product);
+  const bool is_psf = role == ImageRole::psf;
+  PlaneLabel made = label_plane(*layout_, {slice_.interval, slice_.channel, product}, role,
+                                slice_.gridded[is_psf || is_series ? leading_product() : product]);
+  made.weight = weight(is_psf ? leading_product() : product);
   return made;
 }
 
@@ -174,7 +174,7 @@ ProductImageLists SliceImager::list(Images ProductImages::* kind, IndexRange wan
 }
 
 void SliceImager::for_each_part(const std::function<void(PartOperators&)>& visit,
-                                const RunContext& context) {
+                                const RunContext& context, bool changes) {
   const auto take = [&](PartOperators& part) {
     part.flatten_with(flattenings_);
     if (!part.is_empty()) visit(part);
@@ -185,7 +185,7 @@ void SliceImager::for_each_part(const std::function<void(PartOperators&)>& visit
         PartOperators part(samples, extent_, imaging_, observation_.centre_frequency_hz);
         take(part);
       },
-      context, false);
+      context, changes);
 }
 
 void SliceImager::sum_parts(const ProductImageLists& targets, const PartWork& work,
@@ -241,6 +241,30 @@ void SliceImager::flatten(const RunContext& context) {
   inside_beam_ = effects.inside_limit(beam(leading_product()), *imaging_.backend);
 }
 
+void SliceImager::subtract_continuum(const RunContext& context) {
+  const ContinuumModel* continuum = std::exchange(imaging_.continuum, nullptr);
+  if (continuum == nullptr) return;
+  const Images terms = make_images(imaging_.terms);
+  std::vector<Image*> sky(terms.size());
+  std::ranges::transform(terms, sky.begin(), [](const auto& term) { return term.get(); });
+  const auto subtract = [&](PartOperators& part) {
+    for (const std::size_t product : imaged_) {
+      if (part.weight(product) == 0) continue;
+      HostImage model = continuum->at(product, slice_.gridded[product].mean_hz);
+      if (imaging_.effects) {
+        const HostImage screen = imaging_.backend->download(*flattening(product).screen);
+        std::ranges::transform(
+            model.pixels, screen.pixels, model.pixels.begin(),
+            [](float flux, float over_beam) { return flux == 0 ? 0 : flux / over_beam; });
+      }
+      imaging_.backend->upload(model, *sky[0]);
+      part.subtract(product, sky, context);
+    }
+    part.reload(context);
+  };
+  for_each_part(subtract, context, true);
+}
+
 void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
   for (ProductImages& product : products_) {
     if (product.residuals.empty()) product.residuals = make_images(imaging_.terms);
@@ -256,6 +280,7 @@ void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
     const auto both = [&](PartOperators& part, const ProductImageLists& images) {
       part.make_dirty_and_psf(*images[0][0], *images[0][1], context);
     };
+    subtract_continuum(context);
     return sum_parts({{&residual(0), psfs(0).front().get()}}, both, context);
   }
   if (with_psfs) {
@@ -267,6 +292,7 @@ void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
     }
   }
   if (imaging_.effects) flatten(context);
+  subtract_continuum(context);
   sum_parts(
       list(&ProductImages::residuals, all),
       [&](PartOperators& part, const auto& images) { part.make_residuals({}, images, context); },

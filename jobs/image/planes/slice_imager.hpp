@@ -136,11 +136,14 @@ class SliceImager {
   Images make_images(std::size_t count) const;
   ProductImageLists list(Images ProductImages::* kind, IndexRange wanted) const;
   void plan_parts();
-  void for_each_part(const std::function<void(PartOperators&)>& visit, const RunContext& context);
+  /// With `changes`, a visit may alter the samples' values.
+  void for_each_part(const std::function<void(PartOperators&)>& visit, const RunContext& context,
+                     bool changes = false);
   /// Makes each of `targets` the weighted mean of what `work` makes of it for each part.
   void sum_parts(const ProductImageLists& targets, const PartWork& work, const RunContext& context);
   void run_held_out(ImageRole role, const ProductImageLists& targets, const RunContext& context);
   void flatten(const RunContext& context);
+  void subtract_continuum(const RunContext& context);
   Scatter sum_scatter(std::size_t product, const RunContext& context);
   void run_major_cycle(IndexRange wanted, const RunContext& context);
 

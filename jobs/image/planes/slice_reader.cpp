@@ -14,6 +14,9 @@ namespace {
 
 /// The rest is for the operators and the images.
 constexpr double share_for_samples = 1.0 / 3;
+/// A longer cube than this goes through the disk, however much memory there is.
+constexpr double min_stored_batch = 64;
+constexpr double stored_batch_bytes = 64e6;
 
 /// Each output channel has its own copy of a row's coordinates, which outweigh three samples.
 double growth_in_planes(const PlaneOptions& planes, const Numbering& numbering) {
@@ -50,10 +53,23 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
       sets * division.channels_of(division.team().rank()).size() / planes.channels_out;
   const double bytes = source.product_bytes() * growth_in_planes(planes, source.numbering()) *
                        static_cast<double>(options.data.selection.sets());
+  const double own_fitting =
+      std::floor(share_for_samples * budget.spare_bytes() * own_sets / std::max(bytes, 1.0));
+  const double flat_sets =
+      std::max(min_stored_batch, std::floor(stored_batch_bytes * own_sets / std::max(bytes, 1.0)));
   // Those who share rows must take the same batches.
-  const double fitting = std::ranges::min(gather_all(
-      division.row_team(), std::vector{std::floor(share_for_samples * budget.spare_bytes() *
-                                                  own_sets / std::max(bytes, 1.0))}));
+  const auto least = [&](double own) {
+    return std::ranges::min(gather_all(division.row_team(), std::vector{own}));
+  };
+  const double fitting = least(own_fitting);
+  const double stored = least(std::min(fitting, flat_sets));
+  if (together == 1 && planes.intervals_out == 1 && stored >= 1 && stored < own_sets) {
+    if (least(open_store(static_cast<int>(stored)) ? 1 : 0) == 1) {
+      batch_slices_ = static_cast<int>(stored);
+      return;
+    }
+    store_.reset();
+  }
   caches_ = fitting < 1;
   if (caches_) scratch()->expect(bytes);
   batch_slices_ = together * (caches_ || fitting >= own_sets ? sets : static_cast<int>(fitting));
@@ -66,6 +82,48 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
 const std::shared_ptr<ScratchFile>& SliceReader::scratch() {
   if (!scratch_) scratch_ = std::make_shared<ScratchFile>(scratch_folder(options_));
   return scratch_;
+}
+
+bool SliceReader::open_store(int batch_channels) {
+  try {
+    store_.emplace(scratch_folder(options_),
+                   source_.product_bytes() * static_cast<double>(options_.data.selection.sets()),
+                   layout_, division_.channels_of(division_.team().rank()).begin, batch_channels);
+  } catch (const ResourceError&) {
+    return false;
+  }
+  return true;
+}
+
+DataSummary SliceReader::read_data(const std::function<void(ProductChunks)>& take, bool to_disk,
+                                   const std::function<void()>& between_chunks) {
+  // One chunk goes to the disk while the next is read.
+  std::future<void> adding;
+  DataSummary summary = feed_.read_all([&](ProductChunks chunks) {
+    if (adding.valid()) adding.get();
+    if (to_disk) {
+      adding = std::async(std::launch::async, take, std::move(chunks));
+    } else {
+      take(std::move(chunks));
+    }
+    between_chunks();
+  });
+  if (adding.valid()) adding.get();
+  return summary;
+}
+
+void SliceReader::visit_samples(const std::function<void(const SampleSet&)>& visit) const {
+  for (const Slice& slice : batch_)
+    slice.for_each_part([&](const std::vector<SampleSet>& products) { visit(products[0]); },
+                        context_);
+  const IndexRange own = division_.channels_of(division_.team().rank());
+  for (int channel = own.begin; store_ && channel < own.end; channel += batch_slices_) {
+    context_.check_stop();
+    SampleSet first_product;
+    store_->replay(channel,
+                   [&](ProductChunks chunks) { first_product.push_back(std::move(chunks[0])); });
+    visit(first_product);
+  }
 }
 
 DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks) {
@@ -81,18 +139,14 @@ DataSummary SliceReader::read_batch(const std::function<void()>& between_chunks)
   SliceCollector collector(layout_, {first, next_slice_}, options_.data.selection);
   skip_others();
   if (caches_) collector.use_cache(scratch(), light_part_bytes(budget_));
-  // One chunk goes to the disk while the next is read.
-  std::future<void> adding;
-  DataSummary summary = feed_.read_all([&](ProductChunks chunks) {
-    if (adding.valid()) adding.get();
-    if (caches_) {
-      adding = std::async(std::launch::async, &SliceCollector::add, &collector, std::move(chunks));
-    } else {
-      collector.add(std::move(chunks));
-    }
-    between_chunks();
-  });
-  if (adding.valid()) adding.get();
+  const auto add = std::bind_front(&SliceCollector::add, &collector);
+  DataSummary summary;
+  if (store_) {
+    const StageTimer timer(context_, "scratch");
+    store_->replay(first, add);
+  } else {
+    summary = read_data(add, caches_, between_chunks);
+  }
   batch_ = collector.finish();
   std::erase_if(batch_, [&](const Slice& slice) { return is_others(slice.channel); });
   return summary;
@@ -102,14 +156,12 @@ ImageGeometry SliceReader::survey(const ImageGeometry& wanted, double field_rad,
                                   const std::function<void()>& between_chunks) {
   // A scale that is still to be chosen will keep every sample.
   if (wanted.scale_rad > 0) feed_.keep_within(wanted);
-  summary_ = read_batch(between_chunks);
+  summary_ = store_
+                 ? read_data(std::bind_front(&ChannelStore::append, &*store_), true, between_chunks)
+                 : read_batch(between_chunks);
   WantedField field{field_rad, field_rad > 0};
   if (wanted.width == 0 && !field.of_beam) {
-    const SampleVisit samples = [this](const auto& visit) {
-      for (const Slice& slice : batch_)
-        slice.for_each_part([&](const std::vector<SampleSet>& products) { visit(products[0]); },
-                            context_);
-    };
+    const SampleVisit samples = std::bind_front(&SliceReader::visit_samples, this);
     samples([&](const SampleSet& chunks) {
       field.radians = std::max(field.radians, suggest_field_rad(chunks, summary_.extent.max_uv));
     });

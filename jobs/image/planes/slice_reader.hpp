@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/image/memory_plan.hpp"
+#include "jobs/image/planes/channel_store.hpp"
 #include "jobs/image/planes/slices.hpp"
 #include "jobs/image/ranks/division.hpp"
 
@@ -9,9 +10,10 @@ namespace uvsplat {
 /// Not /tmp, which is often memory.
 std::filesystem::path scratch_folder(const ImagingOptions& options);
 
-/// Reads and weights a rank's slices, as many at a time as the memory allows. Each batch takes a
-/// pass over the data. Where even one is too many, they go to a scratch file in one pass. The
-/// arguments must outlive it.
+/// Reads and weights a rank's slices, as many at a time as the memory allows. The channels of a
+/// long cube come from a scratch file, a few at a time, and any other batch takes a pass over the
+/// data. Where even one slice is too many, they stream from a scratch file. The arguments must
+/// outlive it.
 class SliceReader {
  public:
   /// With `one_batch`, all the slices come together.
@@ -34,7 +36,12 @@ class SliceReader {
   const std::shared_ptr<ScratchFile>& scratch();
 
  private:
+  /// Returns whether the disk has room.
+  bool open_store(int batch_channels);
+  DataSummary read_data(const std::function<void(ProductChunks)>& take, bool to_disk,
+                        const std::function<void()>& between_chunks);
   DataSummary read_batch(const std::function<void()>& between_chunks);
+  void visit_samples(const std::function<void(const SampleSet&)>& visit) const;
 
   VisibilitySource& source_;
   const ImagingOptions& options_;
@@ -45,6 +52,7 @@ class SliceReader {
   PlaneLayout layout_;
   bool caches_ = false;
   std::shared_ptr<ScratchFile> scratch_;
+  std::optional<ChannelStore> store_;
   int batch_slices_ = 0;
   int next_slice_ = 0;
   ImageGeometry geometry_;

@@ -52,7 +52,8 @@ std::unique_ptr<VisibilitySource> Division::open(const ImagingOptions& options,
   if (!by_channel_) return source;
   const PlaneLayout layout(options.planes, source->numbering(), source->observation());
   const IndexRange own = channels_of(team_.rank());
-  selection.channels = hull(layout.channels_of(own.begin), layout.channels_of(own.end - 1));
+  (selection.spectral ? selection.formed_channels : selection.channels) =
+      hull(layout.channels_of(own.begin), layout.channels_of(own.end - 1));
   return std::make_unique<ChannelBlock>(std::move(source),
                                         open_source(options.data.inputs, selection, {}));
 }

@@ -60,10 +60,11 @@ class RandomOptions {
     for (double* bytes : {&o.memory_bytes, &o.device_memory_bytes, &o.method.kernel_memory_bytes})
       maybe(*bytes, coin() ? 1e6 * count() : real(1, 1e12));
     for (auto* text : {&o.device.selector, &o.name}) maybe(*text, name());
-    for (auto* path : {&o.temp_dir, &o.aterms, &o.mask, &o.clean_steps}) maybe(*path, name());
-    for (bool* on :
-         {&o.compress, &o.force, &o.circular_beam, &o.continues, &o.make_psf, &o.no_dirty, &o.cube,
-          &o.save_source_list, &o.update_model, &o.verify, &o.dry_run})
+    for (auto* path : {&o.temp_dir, &o.aterms, &o.mask, &o.clean_steps, &o.feather})
+      maybe(*path, name());
+    for (bool* on : {&o.compress, &o.force, &o.circular_beam, &o.continues, &o.make_psf,
+                     &o.no_dirty, &o.cube, &o.save_source_list, &o.update_model, &o.verify,
+                     &o.dry_run, &o.common_beam, &o.moments, &o.kelvin})
       *on = coin();
     return o;
   }
@@ -100,6 +101,9 @@ class RandomOptions {
     selection.field = selection.mosaic ? one_of({"all", "0,2,5~9"}) : one_of({"", "3", "NGC 253"});
     maybe(selection.windows, std::vector{count(), count()});
     maybe(selection.channels, IndexRange{0, count()});
+    if (selection.channels && selection.channels->end > 9)
+      maybe(selection.channel_gaps, std::vector<IndexRange>{{1, 3}, {5, 9}});
+    fill(data.lines);
     maybe(selection.interval, IndexRange{count(), 1000});
     maybe(selection.data_column, name());
     maybe(selection.products, coin() ? std::vector{Product::i, Product::q, Product::v}
@@ -114,6 +118,23 @@ class RandomOptions {
     maybe(data.excluded_antennas, std::vector{0, count()});
     maybe(data.exclusions, name());
     maybe(data.shift, SkyDirection{real(0, 2 * pi), (coin() ? 1 : -1) * angle()});
+  }
+
+  void fill(LineOptions& lines) {
+    using enum SpectralRange::Unit;
+    lines.frame = one_of({"", "LSRK", "BARYCENT", "SOURCE", "DATA"});
+    maybe(lines.rest_hz, coin() ? 230.538e9 : real(1e6, 1e12));
+    lines.optical = coin();
+    maybe(lines.velocities.range, std::array{-1e3 * count(), real(-1e6, 1e6)});
+    maybe(lines.velocities.width, real(1e-3, 1e5));
+    maybe(lines.frequencies.range, std::array{1e6 * count(), real(1e6, 1e12)});
+    maybe(lines.frequencies.width, real(1, 1e6));
+    maybe(lines.regridding, Regridding::nearest);
+    lines.continuum_model = coin();
+    if (!lines.continuum_model) maybe(lines.continuum_order, count() % 6);
+    const SpectralRange::Unit unit = one_of({channel, hertz, metres_per_second});
+    maybe(lines.line_free,
+          std::vector<SpectralRange>{{unit, 1.0 * count(), 1e3}, {unit, 2e3, 3e3}});
   }
 
   void fill(CalibrationOptions& calibration) {
