@@ -15,9 +15,9 @@ constexpr int max_terms = max_continuum_order + 1;
 constexpr double max_variance_growth = 10;
 
 /// The normal equations of a polynomial with complex coefficients.
-class PolynomialFit {
+class ComplexPolynomial {
  public:
-  explicit PolynomialFit(int terms) : terms_(terms) {}
+  explicit ComplexPolynomial(int terms) : terms_(terms) {}
 
   void add(double x, double weight, std::complex<double> value) {
     ++count_;
@@ -66,6 +66,12 @@ class PolynomialFit {
 
 }  // namespace
 
+double noise_of_fit(std::span<const double> free_hz, int order, ChannelEdges band) {
+  ComplexPolynomial fit(order + 1);
+  for (const double hz : free_hz) fit.add(2 * (hz - band.middle_hz()) / band.width_hz(), 1, 0);
+  return std::sqrt(fit.solve());
+}
+
 ContinuumFit::ContinuumFit(std::span<const Channel> channels, int order, LineFree line_free,
                            DopplerTrack doppler)
     : terms_(order + 1), line_free_(std::move(line_free)), doppler_(std::move(doppler)) {
@@ -83,7 +89,7 @@ void ContinuumFit::aim(double factor) {
   factor_ = factor;
   for (auto& [channels, free, max_variance] : windows_) {
     free.clear();
-    PolynomialFit unflagged(terms_);
+    ComplexPolynomial unflagged(terms_);
     for (int i = channels.begin; i < channels.end; ++i) {
       if (line_free_.holds(frequencies_hz_[i], factor))
         unflagged.add(abscissae_[free.emplace_back(i)], 1, 0);
@@ -94,7 +100,7 @@ void ContinuumFit::aim(double factor) {
 
 bool ContinuumFit::subtract_from(VisBlock& block, const Window& window, std::size_t start) const {
   const std::size_t stride = block.correlations.size();
-  PolynomialFit fit(terms_);
+  ComplexPolynomial fit(terms_);
   for (const int channel : window.free) {
     const std::size_t at = start + channel * stride;
     if (is_sound(block, at)) fit.add(abscissae_[channel], block.weight[at], block.value[at]);

@@ -9,6 +9,9 @@
 
 namespace uvsplat {
 
+/// That of a polynomial through these channels, at the worse edge of a band, over a channel's own.
+double noise_of_fit(std::span<const double> free_hz, int order, ChannelEdges band);
+
 /// Takes a polynomial in frequency from each spectrum of one band: each row, window and correlation
 /// has its own, by weighted least squares over the line-free channels.
 class ContinuumFit {

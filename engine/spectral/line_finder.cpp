@@ -63,7 +63,8 @@ class LineSearch {
       if (images.weights[bin] > 0) filled_.push_back(bin);
     }
     min_free_ = std::max<std::size_t>(
-        order + 2, static_cast<std::size_t>(min_free_share * static_cast<double>(filled_.size())));
+        order + 2,
+        static_cast<std::size_t>(std::ceil(min_free_share * static_cast<double>(filled_.size()))));
     for (const std::vector<float>& view : images.views)
       views_.emplace_back(view.data(), std::ssize(view) / count_, count_);
     pick_liveliest_pixels();
@@ -72,10 +73,10 @@ class LineSearch {
   const Bins& filled() const { return filled_; }
 
   /// Small sets of bins that a polynomial fits best, by least trimmed squares, which bright lines
-  /// cannot mislead. The first is from the band's two ends.
+  /// cannot mislead. The first is from the band's two ends, and the next from each end alone.
   std::vector<Bins> guesses() const {
     constexpr int starts = 100;
-    constexpr std::size_t max_guesses = 4;
+    constexpr std::size_t max_guesses = 6;
     if (filled_.size() < min_free_) return {};
     const auto end = static_cast<std::ptrdiff_t>(min_free_ + 1) / 2;
     Bins ends(filled_.begin(), filled_.begin() + end);
@@ -92,7 +93,9 @@ class LineSearch {
       for (int step = 0; step < 3; ++step) bins = least_of(filled_, misfits(bins), min_free_);
       by_misfit.emplace(misfits(bins)(bins).sum(), bins);
     }
-    std::vector<Bins> best{ends};
+    const auto few = static_cast<std::ptrdiff_t>(min_free_);
+    std::vector<Bins> best{ends, Bins(filled_.begin(), filled_.begin() + few),
+                           Bins(filled_.end() - few, filled_.end())};
     for (const auto& [misfit, bins] : by_misfit) {
       if (best.size() < max_guesses && std::isfinite(misfit)) best.push_back(bins);
     }

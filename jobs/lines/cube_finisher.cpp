@@ -9,6 +9,7 @@
 #include "compute/smoothing.hpp"
 #include "engine/clean/restore.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/text.hpp"
 #include "jobs/image/planes/plane_finisher.hpp"
 #include "jobs/image/planes/slice_reader.hpp"
 
@@ -30,6 +31,16 @@ PlaneLabel as_role(PlaneLabel label, ImageRole role, const std::optional<Beam>& 
   label.role = role;
   label.beam = beam;
   return label;
+}
+
+/// How many of the first product's channels are blank, between some that are not.
+std::ptrdiff_t count_gaps(std::vector<const PlaneLabel*> planes) {
+  std::erase_if(planes, [](const PlaneLabel* plane) {
+    return plane->id.channel == mfs_channel || plane->id.product > 0 || plane->weight == 0;
+  });
+  return planes.empty()
+             ? 0
+             : planes.back()->id.channel - planes.front()->id.channel + 1 - std::ssize(planes);
 }
 
 }  // namespace
@@ -197,6 +208,10 @@ void CubeFinisher::finish_interval(const Labels& planes, const PlaneSink& sink,
       });
   if (!moments) return;
   const Moments maps = moments->finish();
+  if (const std::ptrdiff_t gaps = count_gaps(planes); gaps > 0) {
+    context.warning(fmt::format("the cube has {} within it, so the moments lack any emission there",
+                                counted(gaps, "blank channel")));
+  }
   PlaneLabel label = label_plane(layout_, {interval, mfs_channel}, ImageRole::moment0, {});
   label.weight = common ? 1 : 0;
   sink(as_role(label, ImageRole::moment0, common), maps.integral);

@@ -52,12 +52,7 @@ void complete_line_free(ImagingOptions& options, const RunContext& context) {
   const auto source = open_without_plan(options.data, context);
   SpectralPlan plan = *options.data.selection.spectral;
   plan.line_free = find_line_free(*source, plan, context);
-  check_line_free(source->parts(), plan, false);
-  if (plan.continuum_order > 0 && !spans_the_band(source->parts(), plan)) {
-    context.warning(
-        "the line-free channels lie close together, so the continuum's slope is uncertain; check "
-        "them, or use --subtract-continuum 0");
-  }
+  check_line_free(source->parts(), plan, false, context);
   options.data.selection.spectral = std::make_shared<SpectralPlan>(plan);
 }
 

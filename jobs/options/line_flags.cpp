@@ -113,8 +113,8 @@ std::string ranges_text(const std::vector<SpectralRange>& ranges) {
 bool continues_ranges(const std::vector<std::string>& /*so_far*/, std::string_view next) {
   return std::ranges::all_of(split_words(lower_case(next), " ,;~"), [](const std::string& word) {
     const std::string_view unit = unit_in(word);
-    const bool is_unit =
-        unit.empty() || unit.ends_with("m/s") || (unit.ends_with("hz") && unit.size() <= 3);
+    const bool is_unit = unit.empty() || unit.ends_with("m/s") || unit == "kms" || unit == "km" ||
+                         (unit.ends_with("hz") && unit.size() <= 3);
     return is_unit && (unit == word || parse_number(word.substr(0, word.size() - unit.size())));
   });
 }

@@ -52,10 +52,11 @@ def test_the_fit_is_numpys_weighted_one_for_each_spectrum(uvsplat, order):
 
 @pytest.mark.parametrize("noise", [0, 0.1])
 @pytest.mark.parametrize("line", [
-    LINE, gaussian(10, 8, -0.2), gaussian(-110, 10, 50), gaussian(0, 20, 0.03),
-    lambda velocity: 1.0 * (np.abs(velocity) < 70),
+    LINE, gaussian(10, 8, -0.2), gaussian(-110, 10, 50), gaussian(135, 35, 1),
+    gaussian(0, 20, 0.03), lambda velocity: 1.0 * (np.abs(velocity) < 70),
     lambda velocity: gaussian(-60, 3)(velocity) + gaussian(70, 10, 0.1)(velocity), np.zeros_like],
-    ids=["plain", "absorbed", "at the edge", "faint", "flat-topped", "two", "none"])
+    ids=["plain", "absorbed", "at the edge", "over one half", "faint", "flat-topped", "two",
+         "none"])
 def test_lines_are_found(uvsplat, line, noise):
     paint(observe(uvsplat, "a.ms", f"{BAND} --times 8", "LSRK"), (0, 0, slope), (100, -50, line),
           noise=noise)
@@ -140,6 +141,7 @@ def test_a_line_model_may_be_empty_in_some_channels(uvsplat):
     ("1 --line-free 300km/s 400km/s", ["no line-free channel", "-135.0", "135.0"]),
     ("model --line-free 300km/s 400km/s", ["no line-free channel"]),
     ("2 --line-free 0 2", ["2 line-free channels", "lower the order"]),
+    ("3 --line-free 0 10", ["times a channel's noise", "both sides"]),
     ("1 --line-free 70 80", ["stay within 0 64"]),
     ("1 --line-free 0 4 1MHz 2MHz", ["all channels"]),
     ("0", ["no line-free channels were found", "--line-free"]),
@@ -150,3 +152,10 @@ def test_refusals(uvsplat, options, words):
                     code=2 if words[0] in ("all channels", "from 0 to 5") else 3).stderr
     assert all(word in error for word in words), error
     assert uvsplat.files() == ["a.ms"]
+
+
+def test_a_fit_from_one_side_is_warned_of(uvsplat):
+    paint(observe(uvsplat, "a.ms", BAND, "LSRK"), (0, 0, slope))
+    options = ["image", "a.ms", *CUBE.split(), "--subtract-continuum", "1", "--line-free"]
+    assert "times a channel's noise" in uvsplat(*options, "0", "10").stderr
+    assert "times a channel's noise" not in uvsplat(*options, "0", "10", "54", "64").stderr

@@ -131,7 +131,8 @@ def test_channels_are_one_within_a_share_of_their_width(uvsplat, make_set, step,
                                                         channels):
     sets = [make_set(f"day{offset}.ms", 1.4e9 + offset + step * np.arange(8), width=width)
             for offset in offsets]
-    log = uvsplat("image", *sets, *DIRTY.split(), "--channels-out", 99, code=3).stderr
+    log = uvsplat("image", *sets, *DIRTY.split(), "--frame", "data", "--channels-out", 99,
+                  code=3).stderr
     assert f"the {channels} selected channels" in log
 
 

@@ -180,6 +180,12 @@ def test_a_single_dish_brings_back_what_the_array_misses(uvsplat, resolved_out, 
     assert fluxes == pytest.approx(10 + (frequencies("out-image.fits") - HI_HZ) / 1e5, rel=0.02)
 
 
+def test_a_single_dish_must_cover_the_whole_of_a_channel(uvsplat, resolved_out):
+    dish_map("dish.fits", HI_HZ + 80e3 * (np.arange(6) - 2.5), np.full(6, 10.0), "Jy/beam")
+    error = uvsplat("image", "a.ms", *resolved_out.split(), code=3).stderr
+    assert "misses some of the channel" in error
+
+
 def test_feathering_is_casas_sum_in_the_uv_plane(uvsplat, resolved_out):
     dish_map("dish.fits", np.array([HI_HZ]), np.array([10.0]), "Jy/beam")
     uvsplat.image("a.ms", resolved_out.replace("--feather dish.fits", ""))

@@ -11,6 +11,7 @@
 #include "engine/formats/datasets/spectral_stages.hpp"
 #include "engine/formats/input_file.hpp"
 #include "engine/spectral/channel_grid.hpp"
+#include "engine/spectral/continuum_fit.hpp"
 #include "engine/spectral/line_finder.hpp"
 #include "engine/spectral/regridder.hpp"
 
@@ -41,6 +42,32 @@ std::string describe_window(const ObservedWindow& window, const SpectralPlan& pl
   return fmt::format("window {}, which has {} from {}", window.channels.front().window,
                      counted(window.channels.size(), "channel"),
                      axis_of(plan).describe({window.band().times(window.doppler.middle())}));
+}
+
+/// Where a window's polynomial is least certain among the imaged channels.
+void check_reach(const std::vector<ObservedWindow>& windows, const SpectralPlan& plan, int order,
+                 const RunContext& context) {
+  constexpr double notable_noise = 1.5;
+  constexpr double ruinous_noise = 100;
+  const auto noise_in = [&](const ObservedWindow& window) {
+    ChannelEdges band = window.band();
+    if (!plan.grid.empty()) {
+      const ChannelEdges cube =
+          hull(plan.grid.front(), plan.grid.back()).times(1 / window.doppler.middle());
+      if (shared_hz(band, cube) > 0)
+        band = {std::max(band.low_hz, cube.low_hz), std::min(band.high_hz, cube.high_hz)};
+    }
+    return noise_of_fit(free_frequencies_hz(window, plan.line_free), order, band);
+  };
+  const auto worst = std::ranges::max_element(windows, {}, noise_in);
+  if (worst == windows.end() || noise_in(*worst) < notable_noise) return;
+  const std::string problem = fmt::format(
+      "a continuum of order {} reaches so far beyond the line-free channels of {}, that it adds up "
+      "to {:.2g} times a channel's noise; give --line-free ranges on both sides, or lower the "
+      "order",
+      order, describe_window(*worst, plan), noise_in(*worst));
+  if (noise_in(*worst) > ruinous_noise) reject_input(worst->part->input->path(), problem);
+  context.warning(problem);
 }
 
 /// A sixteenth of the median baseline, from the first rows.
@@ -167,8 +194,9 @@ LineFree given_line_free(std::span<const SpectralRange> ranges, VelocityScale li
     }
     if (free.bands.size() > before) continue;
     throw InputError(fmt::format(
-        "--line-free {:.0f} {:.0f} holds no selected channel; stay within {} {}", start, end,
-        numbering.channels.begin()->first, numbering.channels.rbegin()->first + 1));
+        "--line-free {:.0f} {:.0f} holds no selected channel; stay within {} {}, or add a unit "
+        "such as km/s",
+        start, end, numbering.channels.begin()->first, numbering.channels.rbegin()->first + 1));
   }
   return free;
 }
@@ -181,9 +209,13 @@ LineFree find_line_free(BlockSource& source, const SpectralPlan& plan, const Run
     context.progress("looking for lines", source.fraction_read());
   }
   const std::vector<ChannelEdges> lines = survey.finish();
+  // A velocity that is copied from here to --line-free must mean the same there.
+  const std::string& frame = plan.frame.empty() ? source.observation().spectral_frame : plan.frame;
+  const SpectralAxis axis{plan.frame.empty() && is_terrestrial(frame) ? VelocityScale() : plan.line,
+                          frame};
   context.notice(lines.empty() ? "Found no line, so the continuum is fitted to every channel"
                                : "The continuum is fitted outside the lines found at " +
-                                     axis_of(plan).describe(lines));
+                                     axis.describe(lines));
   LineFree free{{{0, INFINITY}}};
   for (const ChannelEdges line : lines) {
     free.bands.back().high_hz = line.low_hz;
@@ -192,13 +224,15 @@ LineFree find_line_free(BlockSource& source, const SpectralPlan& plan, const Run
   return free;
 }
 
-void check_line_free(const std::vector<Part>& parts, const SpectralPlan& plan, bool was_given) {
+void check_line_free(const std::vector<Part>& parts, const SpectralPlan& plan, bool was_given,
+                     const RunContext& context) {
   const std::vector<ObservedWindow> windows = imaged_windows(parts, plan);
   const int order = plan.continuum_order.value_or(0);
   const auto is_short = [&](const ObservedWindow& window) {
     return std::ssize(free_frequencies_hz(window, plan.line_free)) <= order;
   };
   const auto window = std::ranges::find_if(windows, is_short);
+  if (window == windows.end() && plan.continuum_order) check_reach(windows, plan, order, context);
   if (window == windows.end() || (!plan.continuum_order && !std::ranges::all_of(windows, is_short)))
     return;
   const std::size_t count = free_frequencies_hz(*window, plan.line_free).size();

@@ -33,8 +33,9 @@ LineFree given_line_free(std::span<const SpectralRange> ranges, VelocityScale li
 LineFree find_line_free(BlockSource& source, const SpectralPlan& plan, const RunContext& context);
 
 /// Throws InputError unless each window has the channels for the plan's polynomial, or without one,
-/// unless any channel is free.
-void check_line_free(const std::vector<Part>& parts, const SpectralPlan& plan, bool was_given);
+/// unless any channel is free. Warns of a polynomial that reaches far beyond its channels.
+void check_line_free(const std::vector<Part>& parts, const SpectralPlan& plan, bool was_given,
+                     const RunContext& context);
 
 /// Whether the free channels lie so far apart that they tell the continuum's slope.
 bool spans_the_band(const std::vector<Part>& parts, const SpectralPlan& plan);

@@ -72,7 +72,7 @@ class Chooser {
     if (!plan_.grid.empty()) limit_reading(view);
     if (!lines_.line_free.empty()) {
       plan_.line_free = given_line_free(lines_.line_free, plan_.line, source_.numbering());
-      check_line_free(parts_, plan_, true);
+      check_line_free(parts_, plan_, true, context_);
     }
     announce(view, converts);
     return {std::make_shared<SpectralPlan>(plan_), channels, lines_};

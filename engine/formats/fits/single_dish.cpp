@@ -23,6 +23,8 @@ namespace {
 constexpr float not_mapped = std::numeric_limits<float>::quiet_NaN();
 /// A continuum image serves frequencies that differ from its own by up to this share.
 constexpr double max_continuum_offset = 0.1;
+/// Of a channel. The mean of that part stands for all of it.
+constexpr double min_covered_share = 0.97;
 
 /// By Catmull-Rom splines, since straight lines would widen a beam of three pixels. Beside a blank
 /// pixel it takes the nearest.
@@ -104,10 +106,12 @@ bool SingleDish::check_coverage(std::span<const ChannelEdges> bands, Product fir
     for (const PlaneShare& part : planes_in_band(planes_, first, band)) covered += part.share;
     const double offset =
         planes_.front().frequency_hz.value_or(band.middle_hz()) / band.middle_hz() - 1;
-    if (is_cube_ ? covered >= 0.5 : std::abs(offset) <= max_continuum_offset) continue;
-    reject_input(reader_.path(),
-                 fmt::format("covers {}, and so misses the channel of {}; image a range within it",
-                             axis.describe(merged(own)), axis.describe({band})));
+    if (is_cube_ ? covered >= min_covered_share : std::abs(offset) <= max_continuum_offset)
+      continue;
+    reject_input(
+        reader_.path(),
+        fmt::format("covers {}, and so misses some of the channel of {}; image a range within it",
+                    axis.describe(merged(own)), axis.describe({band})));
   }
   const SkyMap sky = reader_.grid().sky->in_frame_of(observation_.phase_centre);
   const UprightGrid grid{geometry, observation_.phase_centre};
