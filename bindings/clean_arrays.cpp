@@ -40,7 +40,10 @@ HostImage resized(const HostImage& source, const ImageGeometry& geometry) {
 ImagingOptions parse_options(const Options& options) {
   ImagingFlags flags;
   std::array groups{flags.step_group(), flags.pick("Gridding", {"gridder", "device", "threads"})};
-  std::erase_if(groups.front().flags, [](const Flag& flag) { return flag.name == "fits-mask"; });
+  std::erase_if(groups.front().flags, [](const Flag& flag) {
+    return flag.name == "fits-mask" || flag.name == "clean-border" || flag.name == "horizon-mask" ||
+           flag.name == "local-rms-image";
+  });
   set_keywords(groups, options);
   ImagingOptions parsed = flags.options({{"arrays"}});
   validate(parsed);

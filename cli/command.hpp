@@ -25,6 +25,8 @@ struct Command {
 
 Command image_command();
 Command predict_command();
+Command restore_command();
+Command draw_command();
 Command calibrate_command();
 Command fit_command();
 Command view_command();
@@ -41,7 +43,7 @@ inline std::vector<Command> all_commands() {
   return {image_command(),   predict_command(), calibrate_command(), fit_command(),
           view_command(),    compare_command(), info_command(),      simulate_command(),
           devices_command(), wsclean_command(), mri_command(),       correlate_command(),
-          search_command()};
+          search_command(),  restore_command(), draw_command()};
 }
 
 }  // namespace uvsplat::cli

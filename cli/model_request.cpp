@@ -5,6 +5,7 @@
 #include "engine/core/error.hpp"
 #include "engine/formats/datasets/field_choice.hpp"
 #include "engine/formats/fits/fits_planes.hpp"
+#include "jobs/image/effects.hpp"
 
 namespace uvsplat::cli {
 namespace {
@@ -62,14 +63,15 @@ FlagGroup ModelRequest::gridding_group() {
 }
 
 FlagGroup ModelRequest::beam_group() {
-  FlagGroup beams = shared.pick(
-      "Wide fields and beams",
-      {"w-method", "kernel-memory", "primary-beam", "beam-method", "beam-limit", "dish-diameter",
-       "dish-blockage", "beam-frequency-step", "beam-rotation-step", "aterms"});
+  FlagGroup beams =
+      shared.pick("Wide fields and beams",
+                  {"w-method", "kernel-memory", "primary-beam", "beam-method", "beam-limit",
+                   "dish-diameter", "dish-blockage", "beam-frequency-step", "beam-rotation-step",
+                   "differential-beam", "beam-update", "aterms", "aterm-config"});
   const auto help_of = [&](std::string_view name) -> std::string& {
     return std::ranges::find(beams.flags, name, &Flag::name)->help;
   };
-  help_of("primary-beam") = "airy, gaussian, a FITS file or none (default: what the model records)";
+  help_of("primary-beam") = "auto, airy, gaussian, a FITS file or none (default: the model's)";
   help_of("beam-limit") = "That of the run that made the model (default: what it records, or 0.1)";
   help_of("aterms") = "Each station's FITS screens, or none (default: what the model records)";
   return beams;
@@ -93,7 +95,8 @@ PredictOptions ModelRequest::options(const Invocation& invocation) const {
           "--model-beam takes one file for all the models, or one for each");
   for (std::size_t i = 0; !beams.empty() && i < options.models.size(); ++i)
     options.models[i].beam = beams[i % beams.size()].path;
-  options.effects = {imaging.primary_beam, imaging.aterms, imaging.beam_limit};
+  options.effects = {imaging.primary_beam, imaging.aterms, imaging.beam_limit, imaging.facets};
+  if (imaging.facets.beam) options.effects.primary_beam = effect_options(imaging).primary_beam;
   options.method = imaging.method;
   options.gridder = imaging.gridder;
   options.device = imaging.device;

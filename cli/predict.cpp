@@ -26,9 +26,9 @@ void predict_models(const PredictRequest& request, const Invocation& invocation,
   text += summary_line("Gridder", fmt::format("{} on {}", report.gridder, report.device));
   std::error_code ignored;
   for (const fs::path& path : report.outputs) {
-    text += summary_line(
-        "Wrote",
-        fmt::format("{}{}", path.string(), fs::is_directory(path, ignored) ? ", MODEL_DATA" : ""));
+    text += summary_line("Wrote", path.string() + (fs::is_directory(path, ignored)
+                                                       ? ", " + options.selection.model_column
+                                                       : ""));
   }
   console.result(text + summary_line("Time", format_duration(console.elapsed_seconds())));
 }
@@ -43,7 +43,8 @@ Command predict_command() {
     model.flags.push_back(std::move(flag));
   }
   const FlagGroup output{"Output",
-                         {{"output", "FILE", "For UVFITS (default: PREFIX-model.uvfits)",
+                         {model_column_flag(request->shared.settable().data.selection),
+                          {"output", "FILE", "For UVFITS (default: PREFIX-model.uvfits)",
                            store(request->settable.output)},
                           {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
                           config_flag("field = 2")}};
@@ -54,7 +55,8 @@ Command predict_command() {
       .arguments_help = "Measurement Sets or UVFITS files",
       .groups = {model,
                  request->shared.pick("Selection", {"field", "spws", "channel-range", "interval"}),
-                 request->gridding_group(), request->beam_group(), output},
+                 request->gridding_group(), request->beam_group(),
+                 facet_flags(request->shared.settable().facets), output},
       .examples =
           "Examples:\n"
           "  uvsplat predict disc.ms --model disc-model.fits\n"

@@ -56,6 +56,8 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
   require(!options.imaging.data.lines.continuum_model,
           "the viewer does not image a continuum first; give --subtract-continuum an order, or use "
           "'uvsplat image'");
+  require(!options.imaging.data.keeps_tangent_plane && !options.imaging.data.selection.joins_fields,
+          "the viewer has no --keep-tangent-plane or --join-fields; use 'uvsplat image'");
   if (options.imaging.dry_run) {
     ImagingOptions planned = live::Settings{.options = options.imaging}.as_imaged();
     planned.gridder = live::gridder_for(planned);

@@ -31,6 +31,8 @@ uvsplat_library(engine
 uvsplat_shaders(uvsplat_engine raster sorting)
 uvsplat_embed(uvsplat_engine dejavu_sans "${UVSPLAT_FONT}")
 foreach(asset arrays/core64 arrays/low96 arrays/vlbi12 arrays/y27-a arrays/y27-d
+              beams/atca beams/gmrt beams/lofar-hba beams/lofar-lba beams/meerkat-l beams/meerkat-uhf
+              beams/vla beams/vla-before-2010
               skies/narrow-field skies/point skies/radio-galaxy skies/rotating-disc skies/wide-field)
   string(MAKE_C_IDENTIFIER "${asset}" symbol)
   uvsplat_embed(uvsplat_engine ${symbol} "${PROJECT_SOURCE_DIR}/assets/${asset}.txt")

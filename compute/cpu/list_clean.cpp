@@ -96,7 +96,7 @@ class ListClean {
   /// Fills in the signed peaks, and returns their largest magnitude.
   float find_peaks(IndexRange entries) {
     const int count = entries.size();
-    const int parts = problem_.peak_rows() * problem_.products;
+    const int parts = problem_.peak_rows() * static_cast<int>(searched_.size());
     float* peaks = &peaks_[entries.begin];
     combine(0, entries, peaks);
     if (parts > 1) {
@@ -115,20 +115,25 @@ class ListClean {
     return kernels_.magnitude(peaks_.data(), nullptr, entries);
   }
 
-  /// One row of `to_peak`, times one product's residuals.
+  /// One row of `to_peak`, times one searched product's residuals.
   void combine(int part, IndexRange entries, float* sums) const {
-    const int products = problem_.products;
+    const auto searched = static_cast<int>(searched_.size());
+    const int row = part / searched;
+    const int product = searched_[part % searched];
+    const IndexRange members =
+        problem_.diagonal ? IndexRange{row, row + 1} : IndexRange{0, problem_.members};
     const int count = entries.size();
     std::fill_n(sums, count, 0.0F);
-    for (int j = 0; j < problem_.members; ++j) {
-      const float factor = problem_.to_peak[part / products * problem_.members + j];
-      const float* values = &planes_[j * products + part % products].value[entries.begin];
+    for (int j = members.begin; j < members.end; ++j) {
+      const float factor = problem_.to_peak[row * problem_.members + j];
+      const float* values = &planes_[j * problem_.products + product].value[entries.begin];
       for (int i = 0; i < count; ++i) sums[i] += factor * values[i];
     }
   }
 
   const minor::ListProblem& problem_;
   const PixelKernels& kernels_ = pixel_kernels();
+  const std::vector<int> searched_ = problem_.searched_products();
   int size_;
   std::vector<const HostImage*> psfs_;
   std::vector<PixelList> planes_;

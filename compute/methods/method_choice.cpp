@@ -141,6 +141,7 @@ ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options
 
 ChosenMethod choose_method(OperatorRequest request, const MethodOptions& options,
                            const Workload& workload) {
+  if (request.facets) return {plan_facets(request)};
   request.kernel_memory_bytes = kernel_budget(options, *request.backend);
   request.max_fixed_bytes = workload.max_fixed_bytes;
   if (workload.planned) {

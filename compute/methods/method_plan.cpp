@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include "engine/sky/beam_patterns.hpp"
+#include "engine/sky/facets/facets.hpp"
 #include "engine/sky/jones_screens.hpp"
 
 namespace uvsplat {
 
 bool OperatorRequest::leaks() const {
-  return screens && !screens->is_tec() && products.size() > 1 &&
-         std::ranges::all_of(products, is_stokes);
+  return ((screens && !screens->is_tec()) || (facets && facets->mixes_stokes())) &&
+         products.size() > 1 && std::ranges::all_of(products, is_stokes);
 }
 
 double OperatorRequest::beam_reach() const {

@@ -9,6 +9,7 @@
 namespace uvsplat {
 
 class BeamPatterns;
+class Facets;
 class JonesScreens;
 
 /// A sample's value and weight, on the host.
@@ -46,6 +47,7 @@ struct OperatorRequest {
   /// equation, and the adjoint is still divided by Σ weight alone.
   std::vector<std::shared_ptr<const BeamPatterns>> beams;
   std::shared_ptr<const JonesScreens> screens;
+  std::shared_ptr<const Facets> facets;  ///< Laid out on this geometry, and in place of those two.
 
   std::span<const double> n_table;  ///< As in ImagingPlan; for w-stacking.
   FixedTables tables;
@@ -113,6 +115,8 @@ MethodPlan plan_stacked_a_projection(const OperatorRequest& request);
 /// Image-domain gridding, with any screens and beams in its subgrids. It takes the place of the
 /// gridder's own algorithm. Screens that do not cover the samples or the image are an InputError.
 MethodPlan plan_idg(const OperatorRequest& request);
+/// W-stacking for each facet, on `cpu`.
+MethodPlan plan_facets(const OperatorRequest& request);
 /// Applies the request's beams to images, which come from a method that knows nothing of beams.
 MethodPlan plan_beams_in_image(const OperatorRequest& request,
                                MethodPlan (*plan)(const OperatorRequest&));

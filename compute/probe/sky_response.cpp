@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/core/phasor.hpp"
+#include "engine/sky/facets/facet_response.hpp"
 
 namespace uvsplat::probe {
 
@@ -11,13 +12,16 @@ SkyResponse::SkyResponse(const OperatorRequest& request, std::size_t product, Pr
                          PixelDirection direction)
     : beams_(request.beams.empty() ? nullptr : request.beams[product].get()),
       screens_(request.screens.get()),
+      facets_(request.facets.get()),
       direction_(direction) {
+  if (facets_) element_ = facets_->element(request.products[product], sky);
   if (screens_)
     element_ = mueller_element(request.products[product], sky, screens_->circular_feeds());
 }
 
 BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk, BulkVector<Complex> values) const {
   if (screens_) apply_screens(chunk, values);
+  if (facets_) apply_facet(chunk, values);
   if (!beams_) return values;
   const PatternMap patterns = beams_->map(chunk);
   std::map<int, std::vector<float>> gains_of_row;
@@ -31,6 +35,15 @@ BulkVector<Complex> SkyResponse::weigh(const SampleChunk& chunk, BulkVector<Comp
     for (const float gain : gains) *value++ *= gain;
   }
   return values;
+}
+
+void SkyResponse::apply_facet(const SampleChunk& chunk, BulkVector<Complex>& values) const {
+  const std::optional<std::size_t> facet = facets_->facet_at(direction_.l, direction_.m);
+  if (!facet) return void(std::ranges::fill(values, Complex()));
+  FacetResponse response(*facets_, *facet, chunk);
+  for (std::size_t row = 0, at = 0; row < chunk.rows(); ++row) {
+    for (const Complex seen : response.of(row, element_)) values[at++] *= std::conj(seen);
+  }
 }
 
 void SkyResponse::apply_screens(const SampleChunk& chunk, BulkVector<Complex>& values) const {

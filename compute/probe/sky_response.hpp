@@ -10,7 +10,7 @@
 namespace uvsplat::probe {
 
 /// How strongly the samples of one of a request's products see the sky of `sky` in one direction,
-/// through its beams and screens.
+/// through its beams, screens or facets.
 class SkyResponse {
  public:
   SkyResponse(const OperatorRequest& request, std::size_t product, Product sky,
@@ -23,9 +23,11 @@ class SkyResponse {
 
  private:
   void apply_screens(const SampleChunk& chunk, BulkVector<Complex>& values) const;
+  void apply_facet(const SampleChunk& chunk, BulkVector<Complex>& values) const;
 
   const BeamPatterns* beams_;
   const JonesScreens* screens_;
+  const Facets* facets_;
   PixelDirection direction_;
   MuellerElement element_;
 };

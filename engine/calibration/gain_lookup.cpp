@@ -92,6 +92,7 @@ GainLookup::GainLookup(std::shared_ptr<const GainSolutions> solutions,
                                "solutions of these data",
                                printable(own.name), first_names(own.antennas), first_names(names)));
     }
+    hands_ = std::max(hands_, own.hands);
     for (std::size_t i = 0; own.hands == 2 && i < own.values.size(); i += 2)
       hands_differ_ |= std::abs(own.values[i] - own.values[i + 1]) > 0;
   }
@@ -122,6 +123,16 @@ void GainLookup::check_covers(std::span<const double> times_s,
   }
 }
 
+bool GainLookup::covers_time(double time_s) const {
+  return std::ranges::all_of(tables_,
+                             [&](const Table& table) { return table.time_at(time_s).has_value(); });
+}
+
+bool GainLookup::covers_frequency(double hz) const {
+  return std::ranges::all_of(
+      tables_, [&](const Table& table) { return table.frequency_at(hz).has_value(); });
+}
+
 void GainLookup::find(int antenna, double time_s, std::span<const Channel> channels,
                       std::span<Complex> gains) const {
   std::ranges::fill(gains, 1);
@@ -132,12 +143,12 @@ void GainLookup::find(int antenna, double time_s, std::span<const Channel> chann
     const std::optional<std::size_t> time = table.time_at(time_s);
     if (place < 0 || !time) return void(std::ranges::fill(gains, 0));
     std::optional<std::size_t> last;
-    std::array<Complex, 2> factors{};
+    std::array<Complex, 4> factors{};
     for (std::size_t i = 0; i < channels.size(); ++i) {
       const double hz = channels[i].frequency_hz();
       const std::optional<std::size_t> frequency = table.frequency_at(hz);
       if (std::exchange(last, frequency) != frequency || is_dispersive(own.kind)) {
-        for (int hand = 0; hand < 2; ++hand) {
+        for (int hand = 0; hand < hands_; ++hand) {
           factors[hand] =
               frequency
                   ? factor_of(own.kind,
@@ -146,8 +157,8 @@ void GainLookup::find(int antenna, double time_s, std::span<const Channel> chann
                   : 0;
         }
       }
-      for (int hand = 0; hand < 2; ++hand)
-        gains[2 * i + hand] = product(gains[2 * i + hand], factors[hand]);
+      for (int hand = 0; hand < hands_; ++hand)
+        gains[hands_ * i + hand] = product(gains[hands_ * i + hand], factors[hand]);
     }
   }
 }

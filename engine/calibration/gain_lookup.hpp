@@ -21,6 +21,13 @@ class GainLookup {
   /// Throws InputError if a table covers none of these times, or none of these frequencies.
   void check_covers(std::span<const double> times_s, std::span<const double> frequencies_hz) const;
 
+  /// Whether every table has solutions there, if only flagged ones.
+  bool covers_time(double time_s) const;
+  bool covers_frequency(double hz) const;
+  /// How many numbers find() gives for a channel: two, or the four of a Jones matrix.
+  int hands() const { return hands_; }
+  bool hands_differ() const { return hands_differ_; }
+
   /// Sets [channel][hand], to zero where there is no solution.
   void find(int antenna, double time_s, std::span<const Channel> channels,
             std::span<Complex> gains) const;
@@ -47,6 +54,7 @@ class GainLookup {
   std::shared_ptr<const GainSolutions> solutions_;
   std::vector<Table> tables_;
   std::vector<std::string> missing_;
+  int hands_ = 2;
   bool hands_differ_ = false;
 };
 

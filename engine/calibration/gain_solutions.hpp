@@ -17,7 +17,7 @@ struct SolutionTable {
   std::vector<double> times_s;
   std::vector<double> frequencies_hz;
   std::vector<std::string> antennas;
-  int hands = 1;  ///< With two, R or X comes first.
+  int hands = 1;  ///< With two, R or X comes first. Four are a Jones matrix, row by row.
   /// [time][frequency][antenna][hand]. NaN is no solution.
   std::vector<double> values;
 

@@ -51,7 +51,12 @@ bool is_confirmed(const Confirmation& held_out, double best_earlier_sigma) {
 
 /// How many images of independent noise go into the one in which peaks are sought.
 int rows_of(const Joining& joining) {
-  return joining.products * (static_cast<int>(joining.psf_moments.size()) / 2 + 1);
+  std::size_t rows = joining.psf_moments.size() / 2 + 1;
+  if (joining.squared) {
+    rows = joining.averaged_into.empty() ? joining.channel_weights.size()
+                                         : joining.averaged_into.back() + 1;
+  }
+  return static_cast<int>(joining.searched_products().size() * rows);
 }
 
 /// What so many sigma in one image become in the root of the sum of the squares of several.
@@ -100,6 +105,8 @@ AutomaticClean::AutomaticClean(Backend& backend, CleanSet set, Deconvolver& deco
       // A wide component would reach beyond a mask.
       may_use_scales_(may_use_scales && mask == nullptr) {
   settings_.threshold_jy = settings_.auto_threshold_sigma = settings_.auto_mask_sigma = 0;
+  settings_.auto_mask_jy = 0;
+  settings_.skips_final_iteration = false;
   validate(settings_);
   if (FreeOffset::is_needed(backend, set_, settings_.multiscale.beam_pixels)) {
     set_ = offset_.emplace(backend, set_, held_out).set();
@@ -247,7 +254,9 @@ void AutomaticClean::take_clear_peaks(const RunContext& context) {
   turn_to_scales(context);
   if (!driver_) {
     CleanSettings settings = settings_;
-    settings.auto_threshold_sigma = clear_sigma();
+    // The thresholds of squared channels already count from their pedestal.
+    settings.auto_threshold_sigma =
+        set_.joining.squared ? clear_peak_sigma(set_.planes[0].model.geometry(), 1) : clear_sigma();
     driver_.emplace(backend_, set_, deconvolver_, settings, mask_, so_far());
   }
   const bool goes_on = step_driver(context);
@@ -274,6 +283,7 @@ void AutomaticClean::try_deeper(const RunContext& context) {
   const double mgain = 1 - sigma * before.noise_jy / std::abs(before.peak_jy);
   CleanSettings settings = settings_;
   settings.mgain = std::min(std::max(mgain, min_trial_mgain), settings_.mgain) / (1 + refusals_);
+  settings.mgain_boosting = 1;
   settings.threshold_jy = floor_jy;
   settings.nmiter = history_.back().cycle + 1;
   if (points_only_) settings.multiscale.scales = {0};

@@ -20,7 +20,10 @@ namespace {
 /// The fitted region's radius, in units of the half-maximum contour's. It ends where a Gaussian is
 /// down to a fifth, before sidelobes or the shoulder of a dense core can widen the fit.
 constexpr double lobe_radius = 1.5;
-constexpr double wide_radius = 8;
+/// A box is fitted again, at most so often, while it is below this share of the size it should
+/// have.
+constexpr int max_boxes = 5;
+constexpr double min_box_share = 0.8;
 constexpr double max_fitted_pixels = 40000;
 constexpr double narrowest_pixels = 1;
 constexpr double widest_in_image_sides = 2;
@@ -89,6 +92,27 @@ std::vector<LobePixel> pixels_within(const HostImage& psf, float peak, const Bea
   return pixels;
 }
 
+/// The same for a square box of an even side.
+std::vector<LobePixel> pixels_in_box(const HostImage& psf, float peak, int side) {
+  const ImageGeometry& geometry = psf.geometry;
+  const double area = 1.0 * std::min(side, geometry.width) * std::min(side, geometry.height);
+  const int stride = 1 + static_cast<int>(std::sqrt(area / max_fitted_pixels));
+  const int reach_x = std::min(side / 2, geometry.centre_x()) / stride * stride;
+  const int reach_y = std::min(side / 2, geometry.centre_y()) / stride * stride;
+  const int end = std::max(side / 2, 2);
+  std::vector<LobePixel> pixels;
+  for (int dy = -reach_y; dy < std::min(end, geometry.height - geometry.centre_y()); dy += stride) {
+    for (int dx = -reach_x; dx < std::min(end, geometry.width - geometry.centre_x());
+         dx += stride) {
+      const int x = geometry.centre_x() + dx;
+      const int y = geometry.centre_y() + dy;
+      if (geometry.on_sky(x, y) && std::isfinite(psf.at(x, y)))
+        pixels.push_back({static_cast<double>(dx), static_cast<double>(dy), psf.at(x, y) / peak});
+    }
+  }
+  return pixels;
+}
+
 double squared_error(const std::vector<LobePixel>& pixels, const BeamShape& shape) {
   double sum = 0;
   for (const LobePixel& pixel : pixels) {
@@ -98,26 +122,31 @@ double squared_error(const std::vector<LobePixel>& pixels, const BeamShape& shap
 }
 
 /// One Levenberg-Marquardt step.
-BeamShape improved(const std::vector<LobePixel>& pixels, const BeamShape& shape, double damping) {
+BeamShape improved(const std::vector<LobePixel>& pixels, const BeamShape& shape, double damping,
+                   bool round) {
   Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
   Eigen::Vector3d gradient = Eigen::Vector3d::Zero();
   for (const auto& [dx, dy, value] : pixels) {
     const double model = std::exp(-shape.exponent(dx, dy));
-    const Eigen::Vector3d slope = -model * Eigen::Vector3d(dx * dx, 2 * dx * dy, dy * dy);
+    const Eigen::Vector3d slope = -model * (round ? Eigen::Vector3d(dx * dx + dy * dy, 0, 0)
+                                                  : Eigen::Vector3d(dx * dx, 2 * dx * dy, dy * dy));
     normal += slope * slope.transpose();
     gradient += slope * (value - model);
   }
   // The constant keeps the system solvable when no pixel constrains a term.
   normal.diagonal() = normal.diagonal().array() * (1 + damping) + 1e-12;
   const Eigen::Vector3d step = normal.inverse() * gradient;
-  return {shape.xx + step[0], shape.xy + step[1], shape.yy + step[2]};
+  return {shape.xx + step[0], shape.xy + step[1], shape.yy + step[round ? 0 : 2]};
 }
 
-BeamShape least_squares(const std::vector<LobePixel>& pixels, BeamShape shape) {
+BeamShape least_squares(std::vector<LobePixel> pixels, BeamShape shape, const BeamFit& fit) {
+  if (!fit.with_negatives) std::erase_if(pixels, [](const LobePixel& at) { return at.value < 0; });
+  const bool round = fit.round && fit.window == BeamWindow::wide;
+  if (round) shape = {std::sqrt(shape.determinant()), 0, std::sqrt(shape.determinant())};
   double error = squared_error(pixels, shape);
   double damping = 1e-3;
   for (int i = 0; i < 100 && damping < 1e6; ++i) {
-    const BeamShape trial = improved(pixels, shape, damping);
+    const BeamShape trial = improved(pixels, shape, damping, round);
     const double trial_error = squared_error(pixels, trial);
     if (trial_error < error) {
       shape = trial;
@@ -126,6 +155,24 @@ BeamShape least_squares(const std::vector<LobePixel>& pixels, BeamShape shape) {
     } else {
       damping *= 10;
     }
+  }
+  return shape;
+}
+
+/// These are WSClean's boxes. It sees only one quadrant of them, which is an error, and not copied.
+BeamShape fit_in_boxes(const HostImage& psf, float peak, const BeamShape& lobe,
+                       const BeamFit& fit) {
+  const ImageGeometry& geometry = psf.geometry;
+  const int longest = std::max(geometry.width, geometry.height);
+  double width =
+      fit.fringe_rad > 0 ? fit.fringe_rad / geometry.scale_rad : beam_of(lobe, 1).minor_rad;
+  BeamShape shape;
+  for (int box = 0; box < max_boxes; ++box) {
+    const double wanted = std::min<double>(fit.box_beams * std::max(width, 1.0), longest);
+    const int side = 2 * static_cast<int>(std::ceil(wanted / 2));
+    shape = least_squares(pixels_in_box(psf, peak, side), lobe, fit);
+    width = beam_of(shape, 1).major_rad;
+    if (side >= longest || min_box_share * fit.box_beams * width < side) break;
   }
   return shape;
 }
@@ -149,7 +196,7 @@ void warn_of_limits(const Beam& fitted, const Beam& beam, const ImageGeometry& g
 
 }  // namespace
 
-Beam fit_beam(const HostImage& psf, const RunContext& context, BeamWindow window) {
+Beam fit_beam(const HostImage& psf, const RunContext& context, const BeamFit& fit) {
   const ImageGeometry& geometry = psf.geometry;
   const float peak = psf.at(geometry.centre_x(), geometry.centre_y());
   if (peak <= 0 || !std::isfinite(peak)) {
@@ -165,14 +212,16 @@ Beam fit_beam(const HostImage& psf, const RunContext& context, BeamWindow window
   };
 
   const BeamShape lobe = half_maximum_shape(psf, peak);
-  const Beam fitted = beam_of(
-      least_squares(
-          pixels_within(psf, peak, lobe, window == BeamWindow::wide ? wide_radius : lobe_radius),
-          lobe),
-      geometry.scale_rad);
+  const Beam fitted =
+      beam_of(fit.window == BeamWindow::wide
+                  ? fit_in_boxes(psf, peak, lobe, fit)
+                  : least_squares(pixels_within(psf, peak, lobe, lobe_radius), lobe, fit),
+              geometry.scale_rad);
   const Beam beam = within_limits(fitted);
   warn_of_limits(fitted, beam, geometry, context);
-  return beam;
+  if (!fit.round) return beam;
+  const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
+  return {width_rad, width_rad, 0};
 }
 
 }  // namespace uvsplat

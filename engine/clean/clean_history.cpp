@@ -26,12 +26,14 @@ struct Wording {
 };
 
 /// In the order of CleanStop.
-constexpr std::array<Wording, 8> wordings{{
+constexpr std::array<Wording, 9> wordings{{
     {"threshold", "The residual reached the threshold."},
     {"noise_threshold", "The residual reached the noise threshold."},
     {"not_confirmed", "Held-out samples confirm no further components."},
     {"iteration_limit", "The limit on components was reached; raise --niter to go deeper."},
     {"major_cycle_limit", "The limit on major cycles was reached; raise --nmiter to go deeper."},
+    {"auto_mask_limit",
+     "The limit on cycles inside the mask was reached; raise --auto-mask-nmiter to go deeper."},
     {"no_progress", "The residual stopped falling, and the best model was kept."},
     {"diverged",
      "The residual grew, and the best model was kept; try a lower --gain or --mgain, a mask, or a "

@@ -13,6 +13,7 @@ enum class CleanStop {
   not_confirmed,
   iteration_limit,
   major_cycle_limit,
+  auto_mask_limit,
   no_progress,
   diverged,
   negative,

@@ -24,6 +24,7 @@ struct CleanStage {
 
 /// Alternates minor cycles with major cycles, which subtract the model from the visibilities.
 /// A cycle that diverges is undone and tried again less deeply, a few times at most.
+/// Where the final iteration is skipped, the last residuals are the minor cycle's.
 /// All that it is given must outlive it.
 class CottonSchwab final : public MajorCycles {
  public:
@@ -40,7 +41,16 @@ class CottonSchwab final : public MajorCycles {
   void keep_as_best();
   double final_threshold_jy() const;
   void run_cycle(const RunContext& context);
-  MinorCycleResult clean_down_to(double threshold_jy, const RunContext& context);
+  double share_to_leave() const;
+  bool is_making_mask() const;
+  bool goes_on_inside_mask() const;
+  MinorCycleResult clean_down_to(double threshold_jy, double peak_jy, int allowed,
+                                 const RunContext& context);
+  MinorCycleResult clean_inside_mask(double cycle_threshold_jy, int allowed,
+                                     const RunContext& context);
+  bool is_last_cycle(const MinorCycleResult& minor) const;
+  bool has_used_cycles_in_mask() const;
+  void update_residuals(const RunContext& context);
   void update_auto_mask(const RunContext& context);
   bool threshold_reached() const;
   void recover(const RunContext& context);
@@ -61,6 +71,9 @@ class CottonSchwab final : public MajorCycles {
   double open_noise_jy_ = 0;
   /// The factor by which cycles inside that mask have changed the noise.
   double confined_noise_ratio_ = 1;
+  int cycles_in_mask_ = 0;
+  /// Whether components were taken since the residuals last came from the visibilities.
+  bool residuals_are_stale_ = false;
   bool diverged_ = false;
   bool met_negative_ = false;
   bool minor_cycle_went_all_the_way_ = false;

@@ -1,7 +1,9 @@
 #include "engine/clean/peak_search.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "engine/clean/auto_mask.hpp"
 #include "engine/clean/beam_fit.hpp"
@@ -12,6 +14,27 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 /// A weighted peak within this factor of the absolute threshold counts as having reached it.
 constexpr double near_threshold = 1.5;
+
+/// The median of the magnitudes that are not zero, and their robust deviation from it. A large
+/// image gives an even sample.
+std::pair<double, double> median_and_scatter(const HostImage& image, const HostImage* region) {
+  constexpr double sigma_over_deviation = 1.4826;
+  const int step = 1 + static_cast<int>(std::sqrt((image.pixels.size() - 1) / noise_samples));
+  std::vector<float> sizes;
+  for (int y = 0; y < image.geometry.height; y += step) {
+    for (int x = 0; x < image.geometry.width; x += step) {
+      const float size = std::abs(image.at(x, y));
+      if (size > 0 && (!region || region->at(x, y) != 0)) sizes.push_back(size);
+    }
+  }
+  if (sizes.empty()) return {};
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  const float median = *middle;
+  for (float& size : sizes) size = std::abs(size - median);
+  std::ranges::nth_element(sizes, middle);
+  return {median, sigma_over_deviation * *middle};
+}
 
 }  // namespace
 
@@ -25,8 +48,8 @@ PeakSearch::PeakSearch(Backend& backend, const CleanSet& set, Deconvolver& decon
       residuals_(residuals_of(set.planes)),
       joined_(backend, set.joining) {
   if (settings.local_rms_beams > 0)
-    local_rms_.emplace(backend, residuals_[0]->geometry(),
-                       settings.local_rms_beams * beam_pixels());
+    local_rms_.emplace(backend, residuals_[0]->geometry(), settings.local_rms_beams * beam_pixels(),
+                       settings.local_rms);
 }
 
 CycleRecord PeakSearch::survey(const RunContext& context) {
@@ -39,12 +62,27 @@ CycleRecord PeakSearch::survey(const RunContext& context) {
   const bool finite = residual.non_finite_pixels == 0;
   CycleRecord record{.peak_jy = peak_of(residual),
                      .rms_jy = finite ? residual.rms : infinity,
-                     .noise_jy = joined_.noise(residuals_, weight_, set_.noise_region),
+                     .noise_jy = measure_noise_jy(),
                      .model_flux_jy = model_flux_jy()};
   joined_.release();
   if (finite && (weight_ || confined_ || settings_.multiscale.enabled))
     record.peak_jy = reweighted_peak_jy(context);
   return record;
+}
+
+double PeakSearch::measure_noise_jy() {
+  const double stated_jy = local_rms_ ? local_rms_->stated_noise_jy() : 0;
+  if (stated_jy > 0 && !set_.joining.squared) return stated_jy;
+  const double noise_jy = joined_.noise(residuals_, weight_, set_.noise_region);
+  if (!set_.joining.squared || !(noise_jy > 0)) return noise_jy;
+  HostImage copy;
+  HostImage region;
+  const auto [median_jy, scatter_jy] =
+      median_and_scatter(backend_.view(joined_.of(residuals_, weight_), copy),
+                         set_.noise_region ? &backend_.view(*set_.noise_region, region) : nullptr);
+  pedestal_ = median_jy / noise_jy;
+  scatter_ = (stated_jy > 0 && settings_.local_rms.pixels ? stated_jy : scatter_jy) / noise_jy;
+  return noise_jy;
 }
 
 double PeakSearch::peak_jy(const RunContext& context) {
@@ -84,14 +122,23 @@ double PeakSearch::confine(std::span<const ScaleComponent> components,
 }
 
 double PeakSearch::open(const RunContext& context) {
-  confining_mask_.reset();
-  confined_ = false;
+  open();
   return reweighted_peak_jy(context);
 }
 
+void PeakSearch::open() {
+  confining_mask_.reset();
+  confined_ = false;
+}
+
 double PeakSearch::final_sigma() const {
-  return settings_.auto_mask_sigma > 0 && !confined_ ? settings_.auto_mask_sigma
-                                                     : settings_.auto_threshold_sigma;
+  const double sigma = settings_.auto_mask_sigma > 0 && !confined_ ? settings_.auto_mask_sigma
+                                                                   : settings_.auto_threshold_sigma;
+  return sigma > 0 ? pedestal_ + sigma * scatter_ : 0;
+}
+
+double PeakSearch::final_jy() const {
+  return std::max(settings_.threshold_jy, confined_ ? 0 : settings_.auto_mask_jy);
 }
 
 MinorCycleSettings PeakSearch::minor_settings(double threshold_jy, int max_components,
@@ -140,9 +187,9 @@ double PeakSearch::peak_of(const ImageStatistics& statistics) const {
 double PeakSearch::reweighted_peak_jy(const RunContext& context) {
   if (local_rms_) weight_ = &local_rms_->weight(0);
   const double peak = peak_jy(context);
-  if (!local_rms_ || std::abs(peak) >= near_threshold * settings_.threshold_jy) return peak;
+  if (!local_rms_ || std::abs(peak) >= near_threshold * final_jy()) return peak;
   const double sigma = final_sigma();
-  weight_ = &local_rms_->weight(sigma > 0 ? settings_.threshold_jy / sigma : infinity);
+  weight_ = &local_rms_->weight(sigma > 0 ? final_jy() / sigma : infinity);
   return peak_jy(context);
 }
 

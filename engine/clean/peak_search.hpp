@@ -32,14 +32,19 @@ class PeakSearch {
                  const RunContext& context);
   /// Undoes that, and returns the new peak.
   double open(const RunContext& context);
+  /// The same, where a survey comes next.
+  void open();
   /// The multiple of the noise at which the search, confined or not, ends.
   double final_sigma() const;
+  /// The flux at which it does. The higher of the two counts.
+  double final_jy() const;
 
   /// For a minor cycle. With `only_above`, it takes only the pixels that start above its threshold.
   MinorCycleSettings minor_settings(double threshold_jy, int max_components, bool only_above);
 
  private:
   MinorCycleSettings default_settings() const;
+  double measure_noise_jy();
   double reweighted_peak_jy(const RunContext& context);
   double beam_pixels();
   double peak_of(const ImageStatistics& statistics) const;
@@ -57,6 +62,9 @@ class PeakSearch {
   const Image* weight_ = nullptr;
   std::unique_ptr<Image> area_;
   std::optional<double> beam_pixels_;
+  /// Squared channels scatter about a pedestal. Both are in units of the noise.
+  double pedestal_ = 0;
+  double scatter_ = 1;
 
   bool confined_ = false;
   std::unique_ptr<Image> confining_mask_;

@@ -68,6 +68,10 @@ void MemoryLimit::trim_heap() {
   if (std::isfinite(limit_bytes)) malloc_trim(0);
 }
 
+void trim_heap() {
+  malloc_trim(0);
+}
+
 void return_freed_memory() {
   mallopt(M_MMAP_THRESHOLD, 1 << 18);
   malloc_trim(0);

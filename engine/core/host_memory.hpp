@@ -32,6 +32,9 @@ class MemoryLimit {
   double outer_bytes_;
 };
 
+/// Hands the holes in the heap back to the system, once.
+void trim_heap();
+
 /// Has the C library return to the system what is freed, now and from now on. Its heap would
 /// otherwise keep one stage's arrays beside those of the next.
 void return_freed_memory();

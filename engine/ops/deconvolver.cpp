@@ -1,5 +1,6 @@
 #include "engine/ops/deconvolver.hpp"
 
+#include <numeric>
 #include <stdexcept>
 
 namespace uvsplat {
@@ -12,6 +13,13 @@ const CleanPlane& only_plane(std::span<const CleanPlane> planes) {
     throw std::logic_error("the PSF, the residual and the model differ in geometry");
   }
   return plane;
+}
+
+std::vector<int> Joining::searched_products() const {
+  if (!linked.empty()) return linked;
+  std::vector<int> all(products);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 void MinorCycleSettings::mask_only_above() {

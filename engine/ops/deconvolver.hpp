@@ -32,6 +32,15 @@ struct Joining {
   /// For T Taylor terms, the 2T − 1 PSFs whose weights were multiplied by ((ν − ν₀)/ν₀)ᵏ. Residual
   /// t has weights of power t, and model t holds that power's coefficients. Empty for channels.
   std::vector<const Image*> psf_moments;
+  /// Seek peaks in the root of the channels' mean square, and not in their mean.
+  bool squared = false;
+  /// The products in which peaks are sought, rising; empty for all. Components go to all of them.
+  std::vector<int> linked;
+  /// For each channel, the average that it is cleaned as a part of; empty where there are none.
+  std::vector<int> averaged_into;
+
+  /// `linked`, or all the products.
+  std::vector<int> searched_products() const;
 };
 
 enum class ScaleShape { tapered_quadratic, gaussian };
@@ -74,6 +83,8 @@ struct MinorCycleSettings {
   /// If set, components go only where `mask` admits a pixel that starts above the threshold. It
   /// makes the mask of those, which a cycle that lists them all can do without.
   std::function<const Image&()> only_above;
+  /// Leave the residuals as those of the models, as far as the PSF tells.
+  bool keeps_residuals = false;
 
   /// Puts that mask in the place of both, while the residuals are still as they were.
   void mask_only_above();
@@ -101,8 +112,8 @@ class Deconvolver {
  public:
   virtual ~Deconvolver() = default;
 
-  /// Runs one minor cycle, adding to the models. The residuals are its working space: they need not
-  /// match the models afterwards, as the major cycle replaces them.
+  /// Runs one minor cycle, adding to the models. The residuals are its working space: unless it is
+  /// asked to keep them, they need not match the models afterwards.
   virtual MinorCycleResult run(std::span<const CleanPlane> planes,
                                const MinorCycleSettings& settings, const RunContext& context) = 0;
   /// For multi-scale CLEAN, the highest peak at any scale, as the threshold is compared with it.

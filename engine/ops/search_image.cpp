@@ -1,6 +1,7 @@
 #include "engine/ops/search_image.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -31,6 +32,19 @@ std::optional<Matrix> inverse_cholesky(const Matrix& hessian) {
     }
   }
   return inverse;
+}
+
+/// Each row is a channel, or an average of some, times the root of its weight.
+Matrix squared_rows(const Joining& joining) {
+  const std::vector<double>& weights = joining.channel_weights;
+  const std::vector<int>& into = joining.averaged_into;
+  Matrix rows(into.empty() ? weights.size() : into.back() + 1, std::vector<double>(weights.size()));
+  for (std::size_t i = 0; i < weights.size(); ++i) rows[into.empty() ? i : into[i]][i] = weights[i];
+  for (std::vector<double>& row : rows) {
+    const double root = std::sqrt(std::accumulate(row.begin(), row.end(), 0.0));
+    for (double& element : row) element /= root;
+  }
+  return rows;
 }
 
 }  // namespace
@@ -69,6 +83,7 @@ std::optional<Matrix> inverse_of(const Matrix& hessian) {
 }
 
 Matrix search_rows(Backend& backend, const Joining& joining) {
+  if (joining.squared) return squared_rows(joining);
   if (joining.psf_moments.empty()) return {joining.channel_weights};
   const Matrix hessian = hessian_of(backend, joining.psf_moments);
   if (const auto rows = search_rows(hessian)) return *rows;
@@ -90,10 +105,15 @@ std::vector<const Image*> models_of(std::span<const CleanPlane> planes) {
 }
 
 SearchImage::SearchImage(Backend& backend, Matrix rows, int products)
-    : backend_(backend), rows_(std::move(rows)), products_(products) {}
+    : backend_(backend),
+      rows_(std::move(rows)),
+      products_(products),
+      searched_(Joining{.products = products}.searched_products()) {}
 
 SearchImage::SearchImage(Backend& backend, const Joining& joining)
-    : SearchImage(backend, search_rows(backend, joining), joining.products) {}
+    : SearchImage(backend, search_rows(backend, joining), joining.products) {
+  searched_ = joining.searched_products();
+}
 
 const Image& SearchImage::of(std::span<const Image* const> residuals, const Image* weight) {
   const auto sums = sums_of(residuals);
@@ -120,11 +140,11 @@ void SearchImage::release() {
   row_.reset();
 }
 
-/// Each product's each row, less its zeros.
+/// Each searched product's each row, less its zeros.
 std::vector<std::vector<SearchImage::Term>> SearchImage::sums_of(
     std::span<const Image* const> residuals) const {
   std::vector<std::vector<Term>> sums;
-  for (int product = 0; product < products_; ++product) {
+  for (const int product : searched_) {
     for (const std::vector<double>& row : rows_) {
       std::vector<Term>& terms = sums.emplace_back();
       for (std::size_t i = 0; i < row.size(); ++i) {

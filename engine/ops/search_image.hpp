@@ -20,16 +20,16 @@ Matrix hessian_of(Backend& backend, std::span<const Image* const> psf_moments);
 std::optional<Matrix> search_rows(const Matrix& hessian);
 /// None if it is singular.
 std::optional<Matrix> inverse_of(const Matrix& hessian);
-/// One row of channel weights, or the rows of the Taylor terms. Throws InputError if the data
-/// cannot tell the terms apart.
+/// One row of channel weights, a row for each squared channel, or the rows of the Taylor terms.
+/// Throws InputError if the data cannot tell the terms apart.
 Matrix search_rows(Backend& backend, const Joining& joining);
 
 std::vector<const Image*> residuals_of(std::span<const CleanPlane> planes);
 std::vector<const Image*> models_of(std::span<const CleanPlane> planes);
 
-/// The image in which the peaks of a set are sought: √Σ (row · residuals)² over products and rows,
-/// with the sign of the first product's first row, times a weight. Residuals are laid out as in
-/// Joining. It keeps at most two images, and none for a single plane without a weight.
+/// The image in which the peaks of a set are sought: √Σ (row · residuals)² over searched products
+/// and rows, with the sign of the first product's first row, times a weight. Residuals are laid out
+/// as in Joining. It keeps at most two images, and none for a single plane without a weight.
 class SearchImage {
  public:
   SearchImage(Backend& backend, Matrix rows, int products);
@@ -56,6 +56,7 @@ class SearchImage {
   Backend& backend_;
   Matrix rows_;
   int products_;
+  std::vector<int> searched_;
   std::unique_ptr<Image> result_;
   std::unique_ptr<Image> row_;
 };

@@ -71,6 +71,15 @@ ChunkStage uv_range_stage(const UvRange& range) {
   });
 }
 
+ChunkStage baseline_length_stage(const UvRange& range_m) {
+  if (range_m == UvRange()) return {};
+  return dropping_stage(DropReason::outside_uv_range, [range_m](const SampleAt& sample) {
+    const auto [u, v, w] = sample.first.uvw_m[sample.row()];
+    const double squared = u * u + v * v + w * w;
+    return squared < range_m.min * range_m.min || squared > range_m.max * range_m.max;
+  });
+}
+
 ChunkStage antenna_stage(const std::vector<int>& excluded) {
   if (excluded.empty()) return {};
   return dropping_stage(DropReason::excluded, [excluded](const SampleAt& sample) {
@@ -88,10 +97,11 @@ ChunkStage exclusion_stage(const Exclusions& exclusions) {
   });
 }
 
-ChunkStage grid_stage(const ImageGeometry& geometry) {
+ChunkStage grid_stage(const ImageGeometry& geometry, const TangentOffset& offset) {
   const double limit = geometry.uv_limit();
-  return dropping_stage(DropReason::beyond_grid, [limit](const SampleAt& sample) {
-    return std::max(std::abs(sample.uvw.u), std::abs(sample.uvw.v)) >= limit;
+  return dropping_stage(DropReason::beyond_grid, [limit, offset](const SampleAt& sample) {
+    const Uvw seen = offset.is_zero() ? sample.uvw : offset.slanted(sample.uvw);
+    return std::max(std::abs(seen.u), std::abs(seen.v)) >= limit;
   });
 }
 

@@ -36,9 +36,12 @@ struct Selection {
   std::string data_column;             ///< Of a Measurement Set.
   bool remainders = false;             ///< Fill in SampleChunk::remainder.
   std::vector<Product> products{Product::i};
-  bool subtract_model = false;  ///< Take MODEL_DATA from the values.
+  bool subtract_model = false;  ///< Take the model column from the values.
+  std::string model_column = "MODEL_DATA";
   /// `field` is "all" or a list with commas, and these are rephased to their mean position.
   bool mosaic = false;
+  /// It is such a list, but of one pointing. They are rephased to the first, and get no beams.
+  bool joins_fields = false;
   /// Read a UVFITS file that is cut short as far as its last whole integration.
   bool salvage = false;
   /// Read a multi-source UVFITS file although its SN, CL or BP tables were never applied.

@@ -19,9 +19,9 @@ namespace {
 /// Cells of the half plane v ≥ 0, of the size that WSClean uses.
 class Cells {
  public:
-  explicit Cells(const ImageGeometry& geometry)
-      : per_u_(padded(geometry.width) * geometry.scale_rad),
-        per_v_(padded(geometry.height) * geometry.scale_rad) {}
+  Cells(const ImageGeometry& geometry, double padding)
+      : per_u_(padded(geometry.width, padding) * geometry.scale_rad),
+        per_v_(padded(geometry.height, padding) * geometry.scale_rad) {}
 
   /// Where a sample lies, in cells.
   Uvw place(const Uvw& uvw) const {
@@ -32,7 +32,7 @@ class Cells {
   }
 
  private:
-  static int padded(int pixels) { return ((6 * pixels + 4) / 5 + 3) / 4 * 4; }
+  static double padded(int pixels, double padding) { return 4 * std::ceil(pixels * padding / 4); }
 
   double per_u_;
   double per_v_;
@@ -40,8 +40,8 @@ class Cells {
 
 class DensityGrid {
  public:
-  DensityGrid(const ImageGeometry& geometry, const SampleExtent& extent)
-      : layout_(geometry),
+  DensityGrid(const Cells& layout, const SampleExtent& extent)
+      : layout_(layout),
         width_(2 * (static_cast<int>(layout_.place({extent.max_u}).u) + 2)),
         rows_(static_cast<int>(layout_.place({0, extent.max_v}).v) + 2),
         cells(static_cast<std::size_t>(width_) * rows_) {
@@ -151,6 +151,13 @@ void scale_weights(SampleSet& samples, Factor&& factor) {
   });
 }
 
+double tukey_factor(const TukeyTaper& taper, double radius) {
+  const auto rise = [](double distance, double width) {
+    return width == 0 || distance >= width ? 1 : (1 - std::cos(pi * distance / width)) / 2;
+  };
+  return rise(radius - taper.ends.min, taper.inner) * rise(taper.ends.max - radius, taper.outer);
+}
+
 /// What each cell multiplies its samples' weights by.
 DensityGrid density_factors(const Weighting& weighting, const ImageGeometry& geometry,
                             const SampleWalk& walk, Team& team) {
@@ -160,7 +167,7 @@ DensityGrid density_factors(const Weighting& weighting, const ImageGeometry& geo
         for (const SampleSet& samples : products) extent += measure_extent(samples);
       },
       false);
-  DensityGrid density(geometry, add_up(team, extent));
+  DensityGrid density({geometry, weighting.padding}, add_up(team, extent));
   walk([&](const std::vector<SampleSet>& products) { density.add(products.front()); }, false);
   team.sum(density.cells);
   double sum = 0;
@@ -207,16 +214,16 @@ void apply_weighting(const Weighting& weighting, const ImageGeometry& geometry,
   if (weighting.scheme != WeightScheme::natural)
     density = density_factors(weighting, geometry, walk, team);
   const UvRange range = weighting.cell_rules ? weighting.cell_rules->uv_range : UvRange();
-  const bool tapers = weighting.taper_rad != 0 || range != UvRange();
+  const bool tapers = weighting.taper_rad != 0 || range != UvRange() || weighting.tukey.any();
   if (!density && !tapers) return;
-  const Cells cells(geometry);
+  const Cells cells(geometry, weighting.padding);
   const double decay = std::pow(pi * weighting.taper_rad, 2) / (4 * std::numbers::ln2);
   const auto taper = [&](const Uvw& uvw) {
     const auto [u, v, w] = weighting.cell_rules ? cells.corner(uvw) : uvw;
     const double squared = u * u + v * v;
-    return squared < range.min * range.min || squared > range.max * range.max
-               ? 0
-               : std::exp(-decay * squared);
+    if (squared < range.min * range.min || squared > range.max * range.max) return 0.0;
+    return std::exp(-decay * squared) *
+           (weighting.tukey.any() ? tukey_factor(weighting.tukey, std::sqrt(squared)) : 1);
   };
   walk(
       [&](std::vector<SampleSet>& products) {

@@ -25,11 +25,23 @@ struct CellRules {
   bool operator==(const CellRules&) const = default;
 };
 
+/// Weights rise as a half cosine from the ends of a uv range, over so many wavelengths.
+struct TukeyTaper {
+  double inner = 0;
+  double outer = 0;
+  UvRange ends;  ///< ImagingOptions::imaging_weights() fills them in.
+
+  bool any() const { return inner > 0 || outer > 0; }
+  bool operator==(const TukeyTaper&) const = default;
+};
+
 struct Weighting {
   WeightScheme scheme = WeightScheme::briggs;
   double robustness = 0.5;
   double taper_rad = 0;  ///< The full width at half maximum of a Gaussian on the sky; 0 for none.
   std::optional<CellRules> cell_rules;
+  TukeyTaper tukey;
+  double padding = 1.2;  ///< The density grid is that of an image so much larger.
 
   bool operator==(const Weighting&) const = default;
 };

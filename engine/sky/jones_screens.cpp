@@ -47,7 +47,7 @@ std::string describe_span(const ScreenAxis& axis, Format format) {
 }  // namespace
 
 int ScreenAxis::nearest(double value) const {
-  if (step == 0) return 0;
+  if (step == 0) return static_cast<int>(std::ranges::upper_bound(edges, value) - edges.begin());
   return static_cast<int>(std::clamp(std::ceil((value - first) / step - 0.5), 0.0, count - 1.0));
 }
 

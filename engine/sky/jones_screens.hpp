@@ -23,8 +23,10 @@ inline constexpr double tec_phase_rad_hz = -8.44797245e9;
 /// Evenly spaced times or frequencies. A screen holds for half a step on either side.
 struct ScreenAxis {
   double first = 0;
-  double step = 0;  ///< Zero for one screen that holds everywhere.
+  double step = 0;  ///< Zero for one screen that holds everywhere, or for uneven steps.
   int count = 1;
+  /// For uneven steps: where each but the last ends. The outer two then hold everywhere beyond.
+  std::vector<double> edges;
 
   int nearest(double value) const;
   bool covers(double value) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <set>
+#include <utility>
 
 #include <erfa.h>
 #include <erfam.h>
@@ -13,6 +14,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/frames.hpp"
 #include "engine/core/text.hpp"
+#include "engine/sky/telescopes/beam_choice.hpp"
 
 namespace uvsplat {
 namespace {
@@ -96,7 +98,8 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
 
   double reach_wavelengths(int pattern) const override {
     const auto [view, hz] = parts_of(pattern);
-    if (beam_.file_ || beam_.gaussian_) return gaussian_reach / beam_.width_rad(hz, view.larger_m);
+    if (beam_.file_ || beam_.gaussian_ || beam_.measured_)
+      return gaussian_reach / beam_.width_rad(hz, view.larger_m);
     return (view.smaller_m + view.larger_m) / 2 * hz / light_speed_m_s;
   }
 
@@ -150,7 +153,7 @@ class PrimaryBeam::Patterns final : public BeamPatterns {
     const std::optional<Site>& site = beam_.turning_at_[chunk.input];
     const bool turns = site && (beam_.file_ || aim.offset_rad != 0.0);
     for (std::size_t row = 0; row < chunk.rows(); ++row) {
-      if (!beam_.file_) {
+      if (!beam_.file_ && !beam_.measured_) {
         const double first = beam_.diameter_m(chunk.input, chunk.antenna1[row]);
         const double second = beam_.diameter_m(chunk.input, chunk.antenna2[row]);
         std::tie(view.smaller_m, view.larger_m) = std::minmax(first, second);
@@ -189,18 +192,11 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
       gaussian_(lower_case(options.model) == "gaussian"),
       turning_at_(instrument_.stations.size()) {
   find_aims();
-  if (gaussian_ || lower_case(options.model) == "airy") {
-    const Optics optics = default_optics(instrument_.telescope);
-    if (!options_.blockage_m) options_.blockage_m = optics.blockage_m;
-    for (std::vector<Station>& stations : instrument_.stations) {
-      for (Station& station : stations) station.diameter_m *= optics.lit_share;
-    }
-    if (!gaussian_ && *options_.blockage_m >= smallest_diameter_m()) {
-      throw UsageError(
-          fmt::format("a blockage of {:g} m covers a dish of {:g} m; give a smaller "
-                      "--dish-blockage",
-                      *options_.blockage_m, smallest_diameter_m()));
-    }
+  const BeamKind kind = choose_beam(options, instrument_, observation);
+  if (kind == BeamKind::measured_dish) {
+    measured_ = MeasuredDish::of(instrument_, observation);
+  } else if (kind != BeamKind::file) {
+    choose_optics();
   } else {
     const double half_band_hz = observation.bandwidth_hz / 2;
     file_.emplace(options.model, products)
@@ -210,6 +206,20 @@ PrimaryBeam::PrimaryBeam(const BeamOptions& options, Instrument instrument,
   const bool is_round =
       !file_ && std::ranges::all_of(aims_, [](const Aim& aim) { return aim.offset_rad == 0.0; });
   if (!is_round && options.rotation_step_rad > 0) find_sites();
+}
+
+void PrimaryBeam::choose_optics() {
+  const Optics optics = default_optics(instrument_.telescope);
+  if (!options_.blockage_m) options_.blockage_m = optics.blockage_m;
+  for (std::vector<Station>& stations : instrument_.stations) {
+    for (Station& station : stations) station.diameter_m *= optics.lit_share;
+  }
+  if (!gaussian_ && *options_.blockage_m >= smallest_diameter_m()) {
+    throw UsageError(
+        fmt::format("a blockage of {:g} m covers a dish of {:g} m; give a smaller "
+                    "--dish-blockage",
+                    *options_.blockage_m, smallest_diameter_m()));
+  }
 }
 
 void PrimaryBeam::find_aims() {
@@ -267,6 +277,7 @@ double PrimaryBeam::diameter_m(std::size_t input, int antenna) const {
 }
 
 double PrimaryBeam::smallest_diameter_m() const {
+  if (file_ || measured_) return 0;
   double smallest = std::numeric_limits<double>::infinity();
   for (const std::vector<Station>& stations : instrument_.stations) {
     for (const Station& station : stations) {
@@ -277,10 +288,12 @@ double PrimaryBeam::smallest_diameter_m() const {
 }
 
 double PrimaryBeam::width_rad(double hz, double diameter_m) const {
+  if (measured_) return measured_->width_rad(hz);
   return file_ ? file_->width_rad(hz) : airy_width * light_speed_m_s / (hz * diameter_m);
 }
 
 double PrimaryBeam::voltage(double hz, double diameter_m, double sine) const {
+  if (measured_) return measured_->voltage(hz, sine);
   if (gaussian_) return std::exp2(-2 * std::pow(sine / width_rad(hz, diameter_m), 2));
   const double x = sine * hz * (pi / light_speed_m_s);
   const double hole_m = options_.blockage_m.value_or(0);
@@ -296,7 +309,11 @@ double PrimaryBeam::Aim::parallactic_angle_rad(const Site& site, double time_s) 
 
 std::string PrimaryBeam::describe() const {
   const double hz = observation_.centre_frequency_hz;
-  const double diameter = file_ ? 0 : smallest_diameter_m();
+  if (measured_) {
+    return fmt::format("{}, about {} wide at {}; {}", measured_->name(),
+                       format_angle(width_rad(hz, 0)), format_frequency(hz), measured_->limits());
+  }
+  const double diameter = smallest_diameter_m();
   std::string text =
       file_ ? options_.model
             : fmt::format("{} for {:.3g} m", gaussian_ ? "Gaussian" : "Airy", diameter);
@@ -316,12 +333,35 @@ std::vector<DirectionCosines> PrimaryBeam::pointings() const {
   return places;
 }
 
+std::vector<double> PrimaryBeam::voltages(std::size_t input, std::size_t pointing, double time_s,
+                                          double hz,
+                                          std::span<const SkyDirection> directions) const {
+  const Aim& aim = aims_[aim_of(pointing)];
+  const std::optional<Site>& site = turning_at_.at(input);
+  const std::complex<double> turn =
+      std::polar(1.0, site ? aim.parallactic_angle_rad(*site, time_s) : 0);
+  const std::vector<Station>& stations = instrument_.stations[input];
+  std::vector<double> values(stations.size() * directions.size());
+  for (std::size_t i = 0; i < directions.size(); ++i) {
+    const auto [l, m, n] = cosines_of(directions[i], aim.direction);
+    if (n <= 0) continue;
+    const double sine = std::abs(turn * std::complex(l, m) - aim.offset_rad);
+    for (int antenna = 0; antenna < std::ssize(stations); ++antenna) {
+      // An antenna table may have blank rows, which no sample uses.
+      const bool has_size = options_.diameter_m > 0 || stations[antenna].diameter_m > 0;
+      values[antenna * directions.size() + i] =
+          voltage(hz, has_size ? diameter_m(input, antenna) : smallest_diameter_m(), sine);
+    }
+  }
+  return values;
+}
+
 double PrimaryBeam::field_rad() const {
   double farthest = 0;
   for (const auto [l, m, n] : pointings())
     farthest = std::max({farthest, std::abs(l), std::abs(m)});
   const double lowest_hz = observation_.centre_frequency_hz - observation_.bandwidth_hz / 2;
-  return std::min(2 * (farthest + width_rad(lowest_hz, file_ ? 0 : smallest_diameter_m())), 2.0);
+  return std::min(2 * (farthest + width_rad(lowest_hz, smallest_diameter_m())), 2.0);
 }
 
 std::shared_ptr<const BeamPatterns> PrimaryBeam::patterns_of(

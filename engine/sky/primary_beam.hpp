@@ -8,6 +8,7 @@
 #include "engine/formats/fits/beam_file.hpp"
 #include "engine/sky/beam_options.hpp"
 #include "engine/sky/beam_patterns.hpp"
+#include "engine/sky/telescopes/measured_dish.hpp"
 
 namespace uvsplat {
 
@@ -30,6 +31,13 @@ class PrimaryBeam {
   /// Where the pointings lie in the image.
   std::vector<DirectionCosines> pointings() const;
 
+  /// Pointings with the same number have the same beams.
+  std::size_t aim_of(std::size_t pointing) const { return aim_of_pointing_.at(pointing); }
+  /// Of each dish of an input, as [antenna · directions + direction]. Not for a file, which has
+  /// only powers.
+  std::vector<double> voltages(std::size_t input, std::size_t pointing, double time_s, double hz,
+                               std::span<const SkyDirection> directions) const;
+
  private:
   class Patterns;
 
@@ -38,6 +46,7 @@ class PrimaryBeam {
   /// Of one dish, at the sine of the angle from its axis.
   double voltage(double hz, double diameter_m, double sine) const;
   double diameter_m(std::size_t input, int antenna) const;
+  void choose_optics();
   void find_aims();
   void find_sites();
 
@@ -64,6 +73,7 @@ class PrimaryBeam {
   std::vector<std::size_t> aim_of_pointing_;
   bool gaussian_;
   std::optional<BeamFile> file_;
+  std::optional<MeasuredDish> measured_;
   std::vector<std::optional<Site>> turning_at_;  ///< For each input.
 };
 

@@ -55,6 +55,7 @@ ImagingOptions options_for_rounds(ImagingOptions options) {
   options.automatic_depth |= !has_threshold;
   options.clean.niter = std::max(options.clean.niter, CleanOptions().clean.niter);
   options.clean.nmiter = CleanSettings().nmiter;
+  options.clean.skips_final_iteration = false;
   options.clean.mgain = std::min(options.clean.mgain, CleanSettings().mgain);
   return options;
 }
@@ -107,7 +108,7 @@ class OwnImage final : public RoundSource {
     const double peak_jy = backend().statistics(slice().residual(0), mask_.get()).maximum -
                            whole.sum / static_cast<double>(whole.pixels);
     if (reusable_components_ > 0) group.set.update_residuals(quietly_);
-    CleanSettings settings = options.clean;
+    CleanSettings settings = session_.script().steps().front().settings;
     settings.multiscale.beam_pixels = group.beam_pixels;
     settings.niter = std::max(settings.niter - reusable_components_, settings.niter / 10);
     if (axes_.is_well_filled() && settings.mgain == CleanSettings().mgain)
@@ -122,7 +123,7 @@ class OwnImage final : public RoundSource {
     };
     if (!complete) {
       settings.negatives = Negatives::stop;
-      settings.auto_mask_sigma = 0;
+      settings.auto_mask_sigma = settings.auto_mask_jy = 0;
       if (options.automatic_depth) settings.auto_threshold_sigma = quick_model_sigma;
     }
     if (!complete || !options.automatic_depth)

@@ -144,7 +144,7 @@ void race_on(Race& race, VisibilitySource& source, const std::string& name, Imag
              const ImagingOptions& options, const RunContext& context) {
   LoadedData data = load_data(source, options.data, context);
   geometry = choose_geometry(geometry, data, context);
-  fit_to_image(data, geometry, options.weighting, context);
+  fit_to_image(data, geometry, options.imaging_weights(), context);
   race.run(name, data.samples, geometry);
 }
 

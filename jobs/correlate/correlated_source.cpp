@@ -77,7 +77,10 @@ class CorrelatedSource final : public VisibilitySource {
     stations.reserve(layout_.array.antennas.size());
     for (const Antenna& antenna : layout_.array.antennas)
       stations.push_back({.name = antenna.name, .position_m = antenna.position_m});
-    return {layout_.array.name, {stations}, layout_.circular_feeds, {layout_.centre}};
+    return {.telescope = layout_.array.name,
+            .stations = {stations},
+            .circular_feeds = layout_.circular_feeds,
+            .pointings = {layout_.centre}};
   }
 
   double product_bytes() const override {

@@ -1,6 +1,27 @@
 #include "jobs/image/clean_script.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/clean/edge_mask.hpp"
+#include "engine/clean/local_rms.hpp"
+#include "engine/core/error.hpp"
+
 namespace uvsplat {
+namespace {
+
+void check_noise_map(const LocalRmsSettings& local, const ImageGeometry& geometry) {
+  if (!local.pixels) return;
+  const ImageGeometry& own = local.pixels->geometry;
+  if (own.width == geometry.width && own.height == geometry.height) return;
+  throw InputError(
+      fmt::format("{}: the map of the noise has {} x {} pixels, but the image {} x {}; make it "
+                  "anew, or change --size",
+                  local.image.string(), own.width, own.height, geometry.width, geometry.height));
+}
+
+}  // namespace
 
 CleanScript::CleanScript(const CleanOptions& options)
     : options_(options),
@@ -8,8 +29,14 @@ CleanScript::CleanScript(const CleanOptions& options)
                  ? read_clean_steps(options.clean_steps)
                  : std::vector<CleanStep>{{options.deconvolver, options.clean, options.mask,
                                            options.drawn_mask, options.automatic_depth}}) {
-  for (const CleanStep& step : steps_) {
+  std::map<std::filesystem::path, std::shared_ptr<const HostImage>> noise_maps;
+  for (CleanStep& step : steps_) {
     if (!step.mask.empty()) masks_.try_emplace(step.mask, step.mask);
+    LocalRmsSettings& local = step.settings.local_rms;
+    if (local.image.empty()) continue;
+    std::shared_ptr<const HostImage>& map = noise_maps[local.image];
+    if (!map) map = std::make_shared<HostImage>(read_rms_image(local.image));
+    local.pixels = map;
   }
 }
 
@@ -25,8 +52,24 @@ void CleanScript::match(const PlaneLayout& layout, bool by_number) {
 std::shared_ptr<const HostImage> CleanScript::mask_of(const CleanStep& step,
                                                       const ImageGeometry& geometry,
                                                       std::span<const MaskedPlane> planes) const {
-  if (step.mask.empty()) return step.drawn_mask;
-  return std::make_shared<HostImage>(masks_.at(step.mask).pixels(geometry, planes));
+  check_noise_map(step.settings.local_rms, geometry);
+  const bool has_edges = masks_edges(step.settings);
+  if (step.mask.empty() && !has_edges) return step.drawn_mask;
+  HostImage mask;
+  if (!step.mask.empty()) {
+    mask = masks_.at(step.mask).pixels(geometry, planes);
+  } else if (step.drawn_mask) {
+    mask = *step.drawn_mask;
+  } else {
+    mask = HostImage(geometry);
+    std::ranges::fill(mask.pixels, 1.0F);
+  }
+  if (has_edges) clear_edges(mask, step.settings);
+  if (has_edges && planes.empty() &&
+      std::ranges::count(mask.pixels, 0.0F) == std::ssize(mask.pixels))
+    throw InputError(
+        "--clean-border or --horizon-mask leaves no pixel to clean; lower it, or widen the mask");
+  return std::make_shared<HostImage>(std::move(mask));
 }
 
 }  // namespace uvsplat

@@ -28,7 +28,8 @@ class CleanScript {
   bool masks_by_plane(const CleanStep& step) const {
     return !step.mask.empty() && masks_.at(step.mask).is_cube();
   }
-  /// As Mask::pixels; null if the step has none.
+  /// As Mask::pixels, less the step's border and horizon; null if it has none of them. Throws
+  /// InputError if the step's map of the noise has another size.
   std::shared_ptr<const HostImage> mask_of(const CleanStep& step, const ImageGeometry& geometry,
                                            std::span<const MaskedPlane> planes = {}) const;
 

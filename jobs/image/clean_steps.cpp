@@ -70,10 +70,10 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
     if (!flag) {
       throw UsageError(fmt::format(
           "'{}' is unknown; choose from niter, nmiter, gain, mgain, threshold, auto-threshold, "
-          "automatic-depth, most-noise, deconvolver, fits-mask, auto-mask, local-rms, "
-          "local-rms-window, "
-          "no-negative, "
-          "stop-negative, multiscale and its options, and repeat",
+          "automatic-depth, most-noise, deconvolver, fits-mask, clean-border, horizon-mask, "
+          "abs-auto-mask, "
+          "auto-mask, local-rms and multiscale with their options, no-negative, stop-negative, "
+          "mgain-boosting, major-iteration-mode, skip-final-iteration, and repeat",
           printable(name)));
     }
     if (!flag->value.empty() && word == words.end()) {
@@ -93,12 +93,15 @@ void add_steps(const std::vector<std::string>& words, const std::filesystem::pat
   const CleanSettings& set = step.settings;
   require(
       !step.automatic_depth ||
-          set.threshold_jy + set.auto_threshold_sigma + set.auto_mask_sigma == 0,
+          set.threshold_jy + set.auto_threshold_sigma + set.auto_mask_sigma + set.auto_mask_jy == 0,
       "automatic-depth takes the place of the thresholds and of auto-mask; leave it out, or them");
+  require(!step.automatic_depth || !set.skips_final_iteration,
+          "automatic-depth judges true residuals; leave it out, or skip-final-iteration");
   require(repeats >= 0, "repeat must not be negative");
   if (steps.size() + repeats > max_steps)
     throw UsageError(fmt::format("that makes over {} steps; repeat it less often", max_steps));
   if (!step.mask.empty()) step.mask = folder / step.mask;
+  if (std::filesystem::path& map = step.settings.local_rms.image; !map.empty()) map = folder / map;
   steps.insert(steps.end(), repeats, step);
 }
 
@@ -118,7 +121,8 @@ std::string format_step(const CleanStep& step) {
 
 std::vector<CleanStep> read_clean_steps(const std::filesystem::path& path) {
   std::vector<CleanStep> steps;
-  for (const Statement& line : read_statements(path, "clean-steps", {"fits-mask \""})) {
+  for (const Statement& line :
+       read_statements(path, "clean-steps", {"fits-mask \"", "local-rms-image \""})) {
     try {
       add_steps(line.words, path.parent_path(), steps);
     } catch (const UsageError& error) {

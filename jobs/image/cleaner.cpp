@@ -150,7 +150,7 @@ void Cleaner::start(CleanStep next, const CleanScript& script, const RunContext&
     // A step of points shows in the models alone, as what it has added to them.
     if (lists_components_ && !settings.multiscale.enabled)
       add_components(run.tally, model_pixels(run.group, -1));
-    run.deconvolver = find_deconvolver(next.deconvolver).make(backend);
+    run.deconvolver = make_deconvolver(run.group, next.deconvolver);
     if (next.automatic_depth) {
       run.cycles = std::make_unique<AutomaticClean>(
           backend, run.group.set, *run.deconvolver, settings, run.mask.get(),

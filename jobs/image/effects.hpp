@@ -10,6 +10,9 @@
 
 namespace uvsplat {
 
+class Facets;
+class StationBeams;
+
 /// Σ weight · |response|² / Σ weight
 struct BeamPower {
   HostImage image;
@@ -26,11 +29,16 @@ struct Sensitivity {
   std::vector<HostImage> moments;  ///< Those of the power from k = 1, over that of k = 0.
 };
 
-/// From the sum of every member's power.
-Sensitivity sensitivity_of(BeamPower power, Team& team);
+/// From the sum of every member's power. With `is_absolute`, the peak counts as 1.
+Sensitivity sensitivity_of(BeamPower power, Team& team, bool is_absolute = false);
 
-/// A mosaic has an Airy beam unless another is named.
+/// A mosaic has a beam even if none is named.
 EffectOptions effect_options(const ImagingOptions& options);
+/// For a run that has a mean beam.
+std::shared_ptr<const StationBeams> mean_beam_of(const ImagingOptions& options,
+                                                 const Instrument& instrument,
+                                                 const Observation& observation,
+                                                 const RunContext& context);
 
 /// About how many times as long a term of a direct sum takes with its response.
 inline constexpr int response_cost = 10;
@@ -43,17 +51,24 @@ class Effects {
           const Observation& observation, const std::vector<Product>& products,
           const RunContext& context);
 
-  /// Null if there are none.
+  /// Throws UsageError if images cannot be made with these options through an aperture array.
+  void check_imaging(const ImagingOptions& options) const;
+
+  /// Those of a file; null if there are none.
   const JonesScreens* screens() const { return screens_.get(); }
   /// Whether the samples of each Stokes parameter see the skies of the others.
-  bool mixes_stokes() const { return screens_ && !screens_->is_tec(); }
+  bool mixes_stokes() const;
+  /// Null if there are none.
+  const Facets* facets() const { return facets_.get(); }
+  /// Facets need it before any request.
+  void lay_out(const ImageGeometry& geometry, const RunContext& context);
   /// How far the beams spread these samples on the uv plane.
   double reach_wavelengths(const SampleSet& samples) const;
   /// How wide an image must be to hold the pointings; 0 for any width.
   double field_rad() const { return primary_beam_ ? primary_beam_->field_rad() : 0; }
 
-  /// Gives a request its beams and screens. This must outlive them. `band_hz` is as in
-  /// PrimaryBeam::patterns_of.
+  /// Gives a request its beams and screens, for its samples and geometry. This must outlive them.
+  /// `band_hz` is as in PrimaryBeam::patterns_of.
   void add_to(OperatorRequest& request, std::span<const double> band_hz = {}) const;
   BeamPower no_power(const ImageGeometry& geometry, int terms) const;
   /// Adds `share` times that of one of the products of a request that has them.
@@ -64,9 +79,15 @@ class Effects {
   std::unique_ptr<Image> inside_limit(const HostImage& beam, Backend& backend) const;
 
  private:
+  void read_facets(const EffectOptions& options, const Instrument& instrument,
+                   const Observation& observation, const std::vector<Product>& products,
+                   const RunContext& context);
+
   double beam_limit_;
   std::optional<PrimaryBeam> primary_beam_;
+  std::shared_ptr<const StationBeams> stations_;  ///< Of an aperture array.
   std::shared_ptr<const JonesScreens> screens_;
+  std::shared_ptr<Facets> facets_;
 };
 
 }  // namespace uvsplat

@@ -6,6 +6,7 @@
 #include "jobs/calibrate/self_calibration.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/imaging_session.hpp"
+#include "jobs/image/tangent_plane.hpp"
 #include "jobs/lines/continuum_image.hpp"
 #include "jobs/lines/line_channels.hpp"
 
@@ -32,7 +33,7 @@ class ResultWriter {
   }
 
   void take_sources(int interval, const SourceList& sources) {
-    outputs_.write_source_list(interval, format_source_list(sources));
+    outputs_.write_source_list(interval, sources);
   }
 
   ImagingReport complete(ImagingReport report) {
@@ -156,7 +157,8 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
   const MemoryLimit memory(options.memory_bytes > 0 ? budget.spare_bytes() : 0);
   const ThreadLimit threads(own.threads);
   const bool predicts = own.update_model && team.leads();
-  if (predicts) check_model_writable(own.data.inputs);
+  if (predicts) check_model_writable(own.data.inputs, own.data.selection);
+  if (own.data.keeps_tangent_plane) take_mask_by_pixel(own);
   if (!opener) own = with_channels(own, context);
   std::optional<CalibrationReport> rounds;
   if (calibration.solves() && !own.dry_run) rounds = calibrate_first(own, delivery, team, context);
@@ -197,7 +199,7 @@ ImagingReport run_imaging(const ImagingOptions& options, const RunContext& conte
 ImagingReport write_session(ImagingSession& session, const ImagingOptions& options,
                             const std::vector<std::filesystem::path>& inputs,
                             const Delivery& delivery, const RunContext& context) {
-  if (options.update_model) check_model_writable(options.data.inputs);
+  if (options.update_model) check_model_writable(options.data.inputs, options.data.selection);
   ResultWriter writer(options, delivery, context);
   writer.outputs().begin(inputs);
   SessionSinks sinks{std::bind_front(&ResultWriter::take_image, &writer)};

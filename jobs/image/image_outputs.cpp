@@ -1,6 +1,7 @@
 #include "jobs/image/image_outputs.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <unordered_set>
 
@@ -15,6 +16,9 @@
 #include "jobs/calibrate/gain_outputs.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/image/reused_images.hpp"
+#include "jobs/image/tangent_plane.hpp"
+#include "jobs/image/wsclean_cards.hpp"
 
 namespace uvsplat {
 
@@ -84,7 +88,14 @@ ImageOutputs::ImageOutputs(const ImagingOptions& options, Delivery delivery,
     for (const ImageRole role : roles_of(id)) {
       if (is_previewed(id, role)) plan(names_.image(id, role, "png"));
     }
+    if (const PsfGrid& grid = options.planes.psf_grid;
+        grid.is_on() && options.makes_psf() && id.channel != mfs_channel && id.product == 0) {
+      for (int cell = 0; cell < grid.cells(); ++cell)
+        plan(names_.image({.interval = id.interval, .channel = id.channel, .cell = cell},
+                          ImageRole::psf));
+    }
     if (options.save_source_list) plan(names_.source_list(id.interval));
+    if (options.lists_apparent_fluxes()) plan(names_.source_list(id.interval, "-pb"));
   }
   if (options.calibration.solves()) std::ranges::for_each(gain_files(options), plan);
   planned_.insert(planned_.end(), delivery_.other_files.begin(), delivery_.other_files.end());
@@ -113,7 +124,9 @@ std::vector<ImageRole> ImageOutputs::roles_of(PlaneId id) const {
     roles.insert(roles.end(), {pol_intensity, pol_angle});
     if (products.front() == Product::i) roles.push_back(pol_fraction);
   }
-  if (options_.has_effects()) roles.insert(roles.end(), {beam, image_pb});
+  if (options_.has_beam_image()) roles.insert(roles.end(), {beam, image_pb});
+  if (options_.writes_true_fluxes()) roles.insert(roles.end(), {model_pb, residual_pb});
+  if (options_.writes_true_fluxes() && options_.facets.any()) roles.push_back(model_fpb);
   if (options_.moments && id.product == 0) {
     if (id.channel == mfs_channel) roles.insert(roles.end(), {moment0, moment1, moment2, peak});
     if (id.channel != mfs_channel) roles.push_back(moment_mask);
@@ -132,6 +145,7 @@ bool ImageOutputs::is_in_kelvin(ImageRole role) const {
 }
 
 void ImageOutputs::begin(const std::vector<fs::path>& inputs) {
+  if (options_.wsclean_model) run_cards_ = wsclean_run_cards(options_);
   if (options_.continues) from_zero_ = files_to_continue(options_).from_zero;
   // A PSF alone replaces no image.
   const bool makes_images = !options_.no_dirty || options_.deconvolves() || options_.wsclean_files;
@@ -142,6 +156,7 @@ void ImageOutputs::begin(const std::vector<fs::path>& inputs) {
   stale_.spare(planned_);
   stale_.spare(inputs);
   stale_.spare(files_read(options_));
+  for (const ReusedFile& file : reused_files(options_)) stale_.spare({file.path});
   if (options_.data.selection.subtract_model && !options_.deconvolves()) stale_.spare_models();
   if (!options_.continues) return;
   // The same image goes on: its dirty image holds, and so does its list if the model stays.
@@ -197,12 +212,22 @@ ImageHeader ImageOutputs::header_for(const PlaneLabel& label) const {
     std::tie(header.unit, header.type) = std::pair("", "Beam");
     header.beam.reset();
   }
-  if (label.role == ImageRole::model) {
+  if (is_model(label.role)) {
     header.unit = "JY/PIXEL";
     header.beam.reset();
   }
   if (options_.has_effects() && (label.role == ImageRole::model || label.role == ImageRole::beam))
     header.cards = effect_cards(effect_options(options_), names_.image(label.id, label.role));
+  if (!run_cards_.empty()) {
+    std::ranges::copy(run_cards_, std::back_inserter(header.cards));
+    std::ranges::copy(wsclean_plane_cards(label), std::back_inserter(header.cards));
+  }
+  const TangentOffset offset = tangent_offset(options_.data, label.observation.phase_centre);
+  if (!offset.is_zero()) {
+    // These replace the cards of an image about its centre.
+    header.cards.push_back({"CRPIX1", offset.reference_x(options_.geometry()) + 1});
+    header.cards.push_back({"CRPIX2", offset.reference_y(options_.geometry()) + 1});
+  }
   return header;
 }
 
@@ -224,14 +249,19 @@ void ImageOutputs::write(const PlaneLabel& label, const HostImage& in_janskys,
     write_fits(as_image, image);
   }
   if (label.role == ImageRole::dirty && options_.no_dirty) return;
-  if (delivery_.take) delivery_.take(label, image, header_for(label));
+  if (delivery_.take && !label.id.cell) delivery_.take(label, image, header_for(label));
   if (!delivery_.writes_files) return;
   parallel_for(is_previewed(label.id, label.role) ? 2 : 1, [&](std::size_t task) {
     task == 0 ? write_fits(label, image) : write_preview(label, image);
   });
 }
 
-void ImageOutputs::write_source_list(int interval, const std::string& text) {
+void ImageOutputs::write_source_list(int interval, SourceList list) {
+  if (options_.lists_apparent_fluxes()) {
+    write_text_file(names_.source_list(interval, "-pb"), format_source_list(list));
+    for (ListedSource& source : list.sources) source.flux_jy = source.apparent_jy;
+  }
+  const std::string text = format_source_list(list);
   write_text_file(names_.source_list(interval), text);
   source_lists_[interval] = fingerprint(text);
 }
@@ -255,8 +285,8 @@ void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
       options_.common_beam &&
       (label.role == last_role() || is_polarised(label.role) || label.role == ImageRole::residual ||
        label.role == ImageRole::image_pb);
-  const bool has_no_beam = label.role == ImageRole::model || label.role == ImageRole::beam ||
-                           label.role == ImageRole::moment_mask;
+  const bool has_no_beam =
+      is_model(label.role) || label.role == ImageRole::beam || label.role == ImageRole::moment_mask;
   const auto cube =
       cubes_
           .try_emplace(path, path, image.geometry, header, options_.planes.channels_out, products,
@@ -269,6 +299,10 @@ void ImageOutputs::write_fits(const PlaneLabel& label, const HostImage& image) {
 void ImageOutputs::write_preview(const PlaneLabel& label, const HostImage& image) const {
   PreviewOptions preview = preview_of(label.role, is_in_kelvin(label.role));
   preview.observation = label.observation;
+  if (const auto& shift = options_.data.shift; shift && options_.data.keeps_tangent_plane) {
+    SkyDirection& centre = preview.observation.phase_centre;
+    std::tie(centre.ra_rad, centre.dec_rad) = std::tie(shift->ra_rad, shift->dec_rad);
+  }
   preview.beam = label.beam;
   const std::vector<Product>& products = options_.data.selection.products;
   if (products != std::vector{Product::i})

@@ -6,6 +6,7 @@
 
 #include "engine/core/run_context.hpp"
 #include "engine/formats/fits/fits_cube_writer.hpp"
+#include "engine/formats/text/source_list.hpp"
 #include "jobs/image/output_checks.hpp"
 #include "jobs/image/output_names.hpp"
 #include "jobs/image/stale_files.hpp"
@@ -36,7 +37,7 @@ class ImageOutputs {
   /// Writes the FITS file if it is wanted, and a PNG if it is the run's last word on a product.
   void write(const PlaneLabel& label, const HostImage& in_janskys, const RunContext& context);
   /// Before the interval's models.
-  void write_source_list(int interval, const std::string& text);
+  void write_source_list(int interval, SourceList list);
   /// A model between major cycles.
   void write_checkpoint(const PlaneLabel& label, const HostImage& image) const;
   /// Once all is written. It removes the checkpoints, and the other products of replaced images.
@@ -60,6 +61,7 @@ class ImageOutputs {
   std::vector<std::filesystem::path> planned_;
   std::map<std::filesystem::path, FitsCubeWriter> cubes_;
   std::map<int, std::string> source_lists_;  ///< Their fingerprints, by interval.
+  std::vector<HeaderCard> run_cards_;        ///< WSClean's, for every image.
   StaleFiles stale_;
   bool from_zero_ = true;
 };

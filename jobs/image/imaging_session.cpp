@@ -6,6 +6,7 @@
 #include "engine/core/work_tally.hpp"
 #include "engine/gpu/memory.hpp"
 #include "jobs/image/planes/slice_checks.hpp"
+#include "jobs/image/reused_images.hpp"
 
 namespace uvsplat {
 
@@ -56,7 +57,7 @@ void ImagingSession::start_again() {
   cleaner_.reset();
   waiting_groups_.clear();
   batch_.clear();
-  if (!stored_ || options_.has_planes() || options_.has_effects()) slices_.clear();
+  if (!stored_ || options_.has_planes() || options_.has_beam_image() || reused_) slices_.clear();
 }
 
 bool ImagingSession::step(const RunContext& context) {
@@ -94,6 +95,8 @@ void ImagingSession::reserve(double bytes) {
 void ImagingSession::open() {
   reader_.reset();
   effects_.reset();
+  mean_beam_.reset();
+  reused_.reset();
   earlier_.reset();
   report_ = {};
   budget_ = start_budget(options_.memory_budget(), options_.gridder, options_.device, team_.size(),
@@ -124,7 +127,10 @@ void ImagingSession::start_finishing() {
 }
 
 Finishing ImagingSession::finishing(bool cleans) const {
-  return {cleans, options_.has_effects() ? options_.beam_limit : 0, team_.leads()};
+  return {.cleans = cleans,
+          .beam_limit = options_.has_beam_image() ? options_.beam_limit : 0,
+          .averages = team_.leads(),
+          .true_fluxes = options_.writes_true_fluxes()};
 }
 
 Finishing ImagingSession::finishing_for_files(const ImagingOptions& options) const {
@@ -148,7 +154,10 @@ void ImagingSession::read() {
   if (options_.has_effects()) {
     effects_.emplace(effect_options(options_), source_->instrument(), reader_->observation(),
                      options_.data.selection.products, context_);
+    effects_->check_imaging(options_);
   }
+  if (options_.has_mean_beam())
+    mean_beam_ = mean_beam_of(options_, source_->instrument(), reader_->observation(), context_);
   geometry_ = reader_->survey(geometry_, effects_ ? effects_->field_rad() : 0, [&] {
     using namespace std::chrono_literals;
     if (starting_.valid() && starting_.wait_for(0s) == std::future_status::ready)
@@ -156,6 +165,10 @@ void ImagingSession::read() {
   });
   if (starting_.valid()) choice_ = starting_.get();
   check_room_for_pixels(options_, geometry_, budget_, reader_->summary().extent);
+  if (effects_) effects_->lay_out(geometry_, context_);
+  if (!options_.reuse_psf.empty() || !options_.reuse_dirty.empty())
+    reused_ = std::make_shared<ReusedImages>(options_, layout(), geometry_);
+  check_cells(options_.planes.psf_grid, geometry_.width, geometry_.height);
   for (const CleanStep& step : script_->steps()) script_->mask_of(step, geometry_);
   budget_.images = images_in_memory();
   // A rank makes its share beside the sum. While cleaning, the working images leave room for that.
@@ -192,6 +205,7 @@ void ImagingSession::image() {
     SliceImager& slice = *slices_[i];
     context_.check_stop();
     slice.make_first_images(options_.makes_psf() || stored_, context_);
+    if (options_.makes_psf() || stored_) slice.make_local_psfs(options_.planes.psf_grid, context_);
     if (!options_.deconvolves() || slices_.size() > 1) slice.rest();
     report_.blank_planes += check_dirty_images(slice, reader_->summary().origin);
     if (options_.verify) {

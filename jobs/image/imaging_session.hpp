@@ -80,6 +80,9 @@ class ImagingSession {
   ImagingReport report() const;
 
  private:
+  /// Each slice leaves holes in the heap that aligned arrays cannot use again.
+  static constexpr std::size_t slices_between_trims = 32;
+
   void start_again();
   void open();
   void read();
@@ -140,6 +143,8 @@ class ImagingSession {
   std::optional<CleanScript> script_;
   std::optional<SliceReader> reader_;
   std::optional<Effects> effects_;
+  std::shared_ptr<const StationBeams> mean_beam_;
+  std::shared_ptr<const ReusedImages> reused_;
   std::optional<EarlierModels> earlier_;
   ImageGeometry geometry_;
   std::vector<Slice> batch_;

@@ -138,7 +138,7 @@ void fit_to_image(LoadedData& data, const ImageGeometry& geometry, const Weighti
   }
   log_samples(data, geometry, weighting, context);
   apply_weighting(weighting, geometry, data.samples);
-  if (weighting.taper_rad > 0 || data.counts.kept != data.extent.count)
+  if (weighting.taper_rad > 0 || weighting.tukey.any() || data.counts.kept != data.extent.count)
     data.extent = measure_extent(data.samples);
   if (data.extent.count == 0) reject_taper(data, weighting);
 }

@@ -7,6 +7,7 @@
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
 #include "engine/gpu/memory.hpp"
+#include "jobs/options/clean_controls.hpp"
 
 namespace uvsplat {
 namespace {
@@ -157,9 +158,8 @@ bool loads_driver(std::string_view name, const gpu::DeviceOptions& device) {
 double density_grid_bytes(const Weighting& weighting, const ImageGeometry& geometry,
                           const SampleExtent& extent) {
   if (weighting.scheme == WeightScheme::natural) return 0;
-  constexpr double padding = 1.2;
   const auto cells = [&](double wavelengths, int side) {
-    return std::min(wavelengths * geometry.scale_rad, 0.5) * padding * side;
+    return std::min(wavelengths * geometry.scale_rad, 0.5) * weighting.padding * side;
   };
   const double copies = weighting.cell_rules ? 2 : 1;
   return copies * sizeof(double) * 2 * cells(extent.max_u, geometry.width) *
@@ -174,8 +174,9 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   const int means = planes.channels_out > 1 ? (options.deconvolves() ? 3 : 1) * products + 1 : 0;
   // For each plane a beam, its inverse and its moments, and then a mask and the copies that they
   // multiply.
-  const int beams =
-      options.has_effects() ? (2 * planes.nterms * static_cast<int>(slices) + 2) * products + 2 : 0;
+  const int beams = options.has_beam_image()
+                        ? (2 * planes.nterms * static_cast<int>(slices) + 2) * products + 2
+                        : 0;
   if (!options.deconvolves()) {
     const int floats_in_pixel = options.epsilon < min_single_epsilon ? 2 : 1;
     // A blank plane is written from a copy, which takes the place of any PSF.
@@ -184,16 +185,17 @@ int images_held(const ImagingOptions& options, std::size_t slices, bool multisca
   }
   // A residual, a model and the best model for each plane, and the PSFs.
   const int in_slice = 3 * products * planes.nterms + 2 * planes.nterms - 1;
-  const bool convolves = multiscale || slices > 1 || planes.join_polarizations || planes.nterms > 1;
+  const bool convolves = multiscale || slices > 1 || planes.joins_products() || planes.nterms > 1 ||
+                         keeps_residuals(options);
   const int polarised = options.makes_polarised_images() ? 3 : 0;
   return static_cast<int>(slices) * in_slice + polarised + means + beams + working_images +
-         (convolves ? convolving_images : 0);
+         (convolves ? convolving_images : 0) + images_for_clean_controls(options, slices);
 }
 
 int images_for_trials(const ImagingOptions& options, std::size_t slices) {
   const PlaneOptions& planes = options.planes;
   const auto products =
-      static_cast<int>(planes.join_polarizations ? options.data.selection.products.size() : 1);
+      static_cast<int>(planes.joins_products() ? options.data.selection.products.size() : 1);
   return static_cast<int>(slices) * (4 * products * planes.nterms + 2 * planes.nterms - 1) + 2;
 }
 

@@ -14,6 +14,7 @@
 #include "engine/spectral/spectral_plan.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/image/tangent_plane.hpp"
 #include "jobs/predict/model_checks.hpp"
 
 namespace uvsplat {
@@ -27,9 +28,28 @@ double share_of_term(int term, int lower, double ratio) {
   return share;
 }
 
+void check_shifted_model(const FitsPlanes& model, const UprightGrid& grid) {
+  constexpr double tolerance_pixels = 0.01;
+  if (model.geometry.width == grid.geometry.width &&
+      model.geometry.height == grid.geometry.height &&
+      misfit_pixels(model_map(model, grid.centre), grid) <= tolerance_pixels)
+    return;
+  reject_input(model.path,
+               "its pixels are not this image's; give the size, scale and shift of the earlier "
+               "run, or predict it, and image with --subtract-model instead");
+}
+
 }  // namespace
 
 std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout) {
+  if (options.facets.any()) return model_files(options, layout, ImageRole::model_fpb);
+  return model_files(
+      options, layout,
+      options.wsclean_files && options.has_effects() ? ImageRole::model_pb : ImageRole::model);
+}
+
+std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout,
+                                   ImageRole role) {
   const OutputNames names(options);
   const auto& plan = options.data.selection.spectral;
   // The data's channels then drift across the planes, and find theirs by frequency.
@@ -37,7 +57,7 @@ std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLay
   std::vector<ModelFile> files;
   for (const PlaneId id : modelled_planes(options)) {
     if (was_regridded && names.in_cube(id) && id.channel > 0) continue;
-    ModelFile file{.path = names.image(id, ImageRole::model),
+    ModelFile file{.path = names.image(id, role),
                    .product = options.data.selection.products[id.product],
                    .interval = layout.steps_of(id.interval)};
     if (options.planes.nterms > 1) file.term = id.term;
@@ -79,7 +99,8 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
                      context);
 }
 
-EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& context) {
+EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& context)
+    : data_(options.data) {
   const OutputNames names(options);
   const std::vector<PlaneId> ids = modelled_planes(options);
   for (const auto& [id, path] : files_to_continue(options).paths) {
@@ -110,7 +131,15 @@ ImageGeometry EarlierModels::complete(ImageGeometry wanted, const SkyDirection& 
   const ImageGeometry& own = files_.begin()->second.geometry;
   if (wanted.width == 0) std::tie(wanted.width, wanted.height) = std::tie(own.width, own.height);
   if (wanted.scale_rad == 0) wanted.scale_rad = own.scale_rad;
-  for (const auto& [path, file] : files_) check_model(file, wanted, centre);
+  const TangentOffset offset = tangent_offset(data_, centre);
+  for (const auto& [path, file] : files_) {
+    if (offset.is_zero()) {
+      check_model(file, wanted, centre);
+    } else {
+      check_shifted_model(
+          file, {wanted, centre, {offset.reference_x(wanted), offset.reference_y(wanted)}});
+    }
+  }
   return wanted;
 }
 

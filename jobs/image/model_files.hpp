@@ -10,6 +10,9 @@
 namespace uvsplat {
 
 /// Each with the channels and time steps that it is for.
+std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout,
+                                   ImageRole role);
+/// Those that such a run's operators take.
 std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLayout& layout);
 
 /// Predicts from those files into the inputs, which this process must have closed.
@@ -37,6 +40,7 @@ class EarlierModels {
     FitsPlane plane;
   };
 
+  DataOptions data_;
   std::map<std::filesystem::path, FitsPlanes> files_;
   std::map<PlaneId, Source> sources_;
 };

@@ -41,9 +41,10 @@ std::vector<fs::path> files_read(const ImagingOptions& options) {
   std::vector<fs::path> inputs = options.data.inputs;
   for (const fs::path& file :
        {options.mask, options.data.exclusions, options.clean_steps, options.aterms, options.feather,
-        options.data.selection.gains.file}) {
+        options.data.selection.gains.file, options.facets.regions, options.clean.local_rms.image}) {
     if (!file.empty()) inputs.push_back(file);
   }
+  inputs.insert(inputs.end(), options.facets.solutions.begin(), options.facets.solutions.end());
   if (fs::path(options.primary_beam.model).has_extension())
     inputs.emplace_back(options.primary_beam.model);
   return inputs;

@@ -9,15 +9,16 @@ namespace uvsplat {
 namespace fs = std::filesystem;
 
 bool has_terms(ImageRole role) {
-  return role == ImageRole::model || role == ImageRole::residual || role == ImageRole::image ||
-         role == ImageRole::image_pb;
+  return is_model(role) || role == ImageRole::residual || role == ImageRole::image ||
+         role == ImageRole::image_pb || role == ImageRole::residual_pb;
 }
 
 OutputNames::OutputNames(const ImagingOptions& options)
     : prefix_(options.name),
       options_(options.planes),
       products_(options.data.selection.products),
-      cube_(options.cube) {
+      cube_(options.cube),
+      as_wsclean_(options.wsclean_files) {
   if (prefix_.empty() || prefix_.ends_with('/'))
     prefix_ += default_prefix(options.data.inputs.front());
 }
@@ -39,6 +40,7 @@ std::string OutputNames::interval_prefix(int interval) const {
 
 fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extension) const {
   std::string name = interval_prefix(id.interval);
+  if (id.cell) name += fmt::format("-d{:04}", *id.cell);
   if (!is_moment(role) && (!in_cube(id) || extension != "fits")) {
     if (options_.channels_out > 1)
       name += id.channel == mfs_channel ? "-MFS" : fmt::format("-{:04}", id.channel);
@@ -46,15 +48,17 @@ fs::path OutputNames::image(PlaneId id, ImageRole role, std::string_view extensi
       name += fmt::format("-{}", name_of(products_[id.product]));
   }
   if (options_.nterms > 1 && has_terms(role)) name += fmt::format("-tt{}", id.term);
-  return fmt::format("{}-{}.{}", name, name_of(role), extension);
+  // WSClean numbers the elements of a Mueller matrix, of which this is the first.
+  return fmt::format("{}-{}.{}", name,
+                     as_wsclean_ && role == ImageRole::beam ? "beam-0" : name_of(role), extension);
 }
 
 fs::path OutputNames::checkpoint(PlaneId id) const {
   return image(id, ImageRole::model, in_cube(id) ? "partial.fits" : "fits");
 }
 
-fs::path OutputNames::source_list(int interval) const {
-  return interval_prefix(interval) + "-sources.txt";
+fs::path OutputNames::source_list(int interval, std::string_view kind) const {
+  return fmt::format("{}-sources{}.txt", interval_prefix(interval), kind);
 }
 
 std::string OutputNames::suffix_of(const fs::path& path) const {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/units.hpp"
+#include "jobs/image/tangent_plane.hpp"
 
 namespace uvsplat {
 
@@ -34,6 +35,12 @@ SampleFeed::SampleFeed(VisibilitySource& source, const DataOptions& options,
         fmt::format("{}: --shift is {} from the phase centre, on the far side of the sky; give the "
                     "new centre itself, and not an offset",
                     summary_.origin, format_angle(distance_rad)));
+  }
+  if (options.keeps_tangent_plane) {
+    context.notice(fmt::format("Shifting the image by {}", format_angle(distance_rad)));
+    offset_ = tangent_offset(options, centre);
+    shift_ = phase_only_stage(Rephasing(centre, *options.shift));
+    return;
   }
   context.notice(fmt::format("Shifting the phase centre by {}", format_angle(distance_rad)));
   shift_ = rephasing_stage(Rephasing(centre, *options.shift));
@@ -71,10 +78,12 @@ ChunkStage SampleFeed::stages() {
   const auto fit_grid = [this](std::span<SampleChunk> chunks, SampleCounts& counts) {
     for (const SampleChunk& chunk : chunks) summary_.extent += measure_extent(chunk);
     if (grid_ && summary_.passes_grid(*grid_)) grid_stage(*grid_).apply(chunks, counts);
+    if (grid_ && !offset_.is_zero()) grid_stage(*grid_, offset_).apply(chunks, counts);
   };
   return shift_
       .then([this](std::span<SampleChunk> chunks, SampleCounts& /*counts*/) { survey(chunks); })
       .then(uv_range_stage(options_.uv_range))
+      .then(baseline_length_stage(options_.baseline_range_m))
       .then(antenna_stage(options_.excluded_antennas))
       .then(exclusions_)
       .then(fit_grid);
@@ -109,6 +118,8 @@ void SampleFeed::check_whole(const SampleCounts& read) const {
                     summary_.origin));
   }
   if (summary_.counts[DropReason::outside_uv_range] == read.kept) {
+    if (options_.baseline_range_m != UvRange())
+      summary_.nothing_left("widen the range of --minuvw-m and --maxuvw-m");
     summary_.nothing_left(
         fmt::format("set --minuv-l and --maxuv-l within {:.4g} to {:.4g} wavelengths",
                     uncut_extent_.min_uv, uncut_extent_.max_uv));

@@ -61,6 +61,7 @@ class SampleFeed {
   const RunContext& context_;
   Team& team_;
   ChunkStage shift_;
+  TangentOffset offset_;
   ChunkStage exclusions_;
   std::optional<ImageGeometry> grid_;
   int passes_ = 0;

@@ -9,14 +9,14 @@
 #include "engine/core/units.hpp"
 #include "jobs/image/imaging_session.hpp"
 #include "jobs/image/run_plan.hpp"
+#include "jobs/image/tangent_plane.hpp"
 
 namespace uvsplat {
 namespace {
 
 /// Of the room that --memory leaves beside the images. The rest is for a part of the samples.
 constexpr double share_for_grids = 0.7;
-/// Each slice leaves holes in the heap that aligned arrays cannot use again.
-constexpr std::size_t slices_between_trims = 32;
+
 /// For each plane that is explored: the dirty image that is kept, and five that are handed over.
 constexpr int explored_images = 6;
 
@@ -67,7 +67,8 @@ JobOutline ImagingSession::outline() const {
 }
 
 void ImagingSession::plan() {
-  if (slices_planned_ % slices_between_trims == 0) MemoryLimit::trim_heap();
+  if (slices_planned_ % slices_between_trims == 0)
+    has_many_planes() ? trim_heap() : MemoryLimit::trim_heap();
   if (const std::size_t open = slices_side_by_side(); open > 1) return image_side_by_side(open);
   if (!reload()) {
     slices_.clear();
@@ -96,7 +97,7 @@ void ImagingSession::plan() {
 /// Gives the batch to an operator that is planned already, or to one for the samples without any
 /// cut, which later cuts can then keep. Returns false where the batch needs a plan of its own.
 bool ImagingSession::reload() {
-  if (!stored_ || wants_exact_ || options_.has_planes() || options_.has_effects() ||
+  if (!stored_ || wants_exact_ || options_.has_planes() || options_.has_beam_image() || reused_ ||
       options_.compress || options_.continues || options_.method.w != WMethod::stacking)
     return false;
   const Slice& fresh = batch_.front();
@@ -139,7 +140,7 @@ int ImagingSession::images_in_memory() const {
   group.make_psf = true;
   std::vector<Product>& products = group.data.selection.products;
   const int planes = layout().slices() * static_cast<int>(products.size());
-  if (!options_.planes.join_polarizations) products.resize(1);
+  if (!options_.planes.joins_products()) products.resize(1);
   const int groups = planes / static_cast<int>(together * products.size());
   return groups * images_held(group, together, true) +
          explored_images * planes * options_.planes.nterms;
@@ -163,7 +164,12 @@ Imaging ImagingSession::imaging() const {
            is_bound ? share_for_grids * room : room},
           options_.data.selection.products,
           effects_ ? &*effects_ : nullptr,
-          options_.continuum.get()};
+          options_.continuum.get(),
+          mean_beam_.get(),
+          reused_.get(),
+          {},
+          false,
+          tangent_offset(options_.data, reader_->observation().phase_centre)};
 }
 
 SliceImagers ImagingSession::plan_slices(std::span<Slice> together, const PlaneLayout& layout) {

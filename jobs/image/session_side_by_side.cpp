@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 
+#include "engine/core/host_memory.hpp"
 #include "engine/core/parallel.hpp"
 #include "jobs/image/imaging_session.hpp"
 #include "jobs/image/planes/slice_checks.hpp"
@@ -78,6 +79,7 @@ void ImagingSession::image_alone(Slice slice, LoneSlice& made) const {
   }
   SliceImager& imager = *made.imager.front();
   imager.make_first_images(options_.makes_psf(), context);
+  if (options_.makes_psf()) imager.make_local_psfs(options_.planes.psf_grid, context);
   made.blank_planes = check_dirty_images(imager, reader_->summary().origin);
   Finishing alone = finishing(options_.deconvolves());
   alone.averages = false;
@@ -124,6 +126,7 @@ void ImagingSession::image_side_by_side(std::size_t max_open) {
     for (const auto& [label, image] : made.planes) finisher_->adopt(context_, label, image);
     if (options_.deconvolves() && sinks_.after_cleaned_slices) sinks_.after_cleaned_slices();
     open[i % max_open].reset();
+    if ((i + 1) % slices_between_trims == 0) trim_heap();
   };
   parallel_in_order(
       left.size(), max_open,

@@ -179,7 +179,7 @@ StoredSamples store_samples(ImagingOptions options, const RunContext& context) {
   stored.numbering = source->numbering();
   stored.would_convert =
       !data.selection.spectral && choose_spectral_plan(*source, {}, {.channels = 0}, {}).plan;
-  if (options.has_effects()) stored.instrument = source->instrument();
+  if (options.has_beam_image()) stored.instrument = source->instrument();
   stored.instrument.stations = source->stations();
   find_steps_and_channels(stored);
   return stored;

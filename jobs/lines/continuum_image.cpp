@@ -15,7 +15,7 @@ namespace {
 /// The run's thresholds and masks are those of the line, so this is cleaned to the default depth.
 ImagingOptions continuum_options(ImagingOptions options, const RunContext& context) {
   options.planes = {
-      .join_polarizations = options.planes.join_polarizations,
+      .join_polarizations = options.planes.joins_products(),
       .nterms = line_free_tells_slope(options, context) && options.aterms.empty() ? 2 : 1};
   SpectralPlan plan = *options.data.selection.spectral;
   plan.only_line_free = true;
@@ -23,6 +23,9 @@ ImagingOptions continuum_options(ImagingOptions options, const RunContext& conte
   options.data.selection.spectral = std::make_shared<SpectralPlan>(plan);
   options.data.lines = {};
   options.calibration = {};
+  options.reuse_psf = options.reuse_dirty = "";
+  if (options.has_mean_beam() && !options.facets.beam) options.primary_beam = {};
+  options.apply_primary_beam = false;
   options.compress = options.continues = options.verify = false;
   static_cast<CleanOptions&>(options) = {};
   static_cast<RestoreOptions&>(options) = {};

@@ -112,7 +112,7 @@ void CubeFinisher::feather(const PlaneLabel& label, const Beam& beam, HostImage&
       smoothed(image, smoothing_between(beam, dish->beam, image.geometry.scale_rad));
   // The image has even noise, and so shows the sky times the primary beam.
   const HostImage response =
-      options_.has_effects() ? held_.read(label.id, ImageRole::beam) : HostImage();
+      options_.has_beam_image() ? held_.read(label.id, ImageRole::beam) : HostImage();
   const auto beam_sr = static_cast<float>(solid_angle_sr(beam));
   for (std::size_t i = 0; i < image.pixels.size(); ++i) {
     const float own = beam_sr * dish->brightness.pixels[i];
@@ -132,7 +132,7 @@ HostImage CubeFinisher::restored_with(const PlaneLabel& label, const Beam& beam,
 }
 
 HostImage CubeFinisher::true_sky(PlaneId id, const HostImage& image) const {
-  if (!options_.has_effects()) return image;
+  if (!options_.has_beam_image()) return image;
   return divided_by_beam(image, held_.read(id, ImageRole::beam), options_.beam_limit);
 }
 
@@ -171,7 +171,7 @@ CubeFinisher::Finished CubeFinisher::finish_plane(const PlaneLabel& label,
     };
     if (options_.deconvolves()) add(ImageRole::residual, std::move(residual));
     add(options_.deconvolves() ? ImageRole::image : ImageRole::dirty, image);
-    if (options_.has_effects()) add(ImageRole::image_pb, true_sky(label.id, image));
+    if (options_.has_beam_image()) add(ImageRole::image_pb, true_sky(label.id, image));
   }
   if (!options_.moments || !is_channel || label.id.product > 0) return done;
   // Only janskys of one beam can be added up.

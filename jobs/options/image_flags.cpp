@@ -16,6 +16,13 @@ std::vector<FlagGroup> ImageFlags::groups() {
   };
   add("Cleaning", {"continue", "", "Start from the model images of an earlier run of this name",
                    turn_on(set.continues)});
+  add("Cleaning",
+      {"reuse-psf", "PREFIX", "Take the PSF of an earlier run of this name", store(set.reuse_psf)});
+  add("Cleaning", {"reuse-dirty", "PREFIX", "Take its dirty image", store(set.reuse_dirty)});
+  add("Image", {"keep-tangent-plane", "", "Let --shift move the image, and not its projection",
+                turn_on(set.data.keeps_tangent_plane)});
+  add("Selection", {"join-fields", "", "Take several fields as one pointing, and not as a mosaic",
+                    turn_on(set.data.selection.joins_fields)});
   add("Gridding",
       {"compress", "", "First merge a baseline's samples that fall together, within the epsilon",
        turn_on(set.compress)});
@@ -33,6 +40,7 @@ std::vector<FlagGroup> ImageFlags::groups() {
       "; for a mosaic all, or such as 0,2,5~9";
   groups.push_back(line_flags(set.data.lines, set));
   groups.push_back(wide_field_flags(set));
+  groups.push_back(facet_flags(set.facets));
   groups.push_back(calibration_flags(set.calibration));
   groups.push_back(
       {"Output",
@@ -44,7 +52,7 @@ std::vector<FlagGroup> ImageFlags::groups() {
         {"no-dirty", "", "Write no dirty image", turn_on(set.no_dirty)},
         {"save-source-list", "", "Write the components as a sky model for DP3",
          turn_on(set.save_source_list)},
-        {"update-model-required", "", "Write the model's visibilities to MODEL_DATA",
+        {"update-model-required", "", "Write the model's visibilities to the model column",
          turn_on(set.update_model)},
         {"report", "FILE", "Write the choices, results and times as JSON", store(report)},
         {"verify", "", "Check sample pixels against the direct Fourier sum", turn_on(set.verify)},
@@ -56,7 +64,8 @@ std::vector<FlagGroup> ImageFlags::groups() {
 
 ImagingOptions ImageFlags::options(const Invocation& invocation) const {
   ImagingOptions options = imaging_.options(invocation);
-  options.data.selection.mosaic = names_several_fields(options.data.selection.field);
+  Selection& selection = options.data.selection;
+  selection.mosaic = !selection.joins_fields && names_several_fields(selection.field);
   return options;
 }
 

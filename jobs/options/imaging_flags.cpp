@@ -1,5 +1,6 @@
 #include "jobs/options/imaging_flags.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -93,6 +94,16 @@ Flag shift_flag(std::string help, std::optional<SkyDirection>& centre) {
           words_up_to(2)};
 }
 
+Flag model_column_flag(Selection& selection) {
+  const auto to_column = [](const std::string& name) {
+    const auto is_plain = [](unsigned char letter) { return letter > ' ' && letter <= '~'; };
+    require(std::ranges::all_of(name, is_plain), "a column's name is one word of ASCII");
+    return name;
+  };
+  return {"model-column", "NAME", "Where a Measurement Set has its model (default: MODEL_DATA)",
+          store(selection.model_column, to_column, std::identity())};
+}
+
 Flag device_flag(std::string& selector) {
   return {"device", "N|NAME", "See 'uvsplat devices' (default: the fastest kind)", store(selector)};
 }
@@ -114,47 +125,66 @@ gpu::DeviceOptions with_environment(gpu::DeviceOptions device) {
 
 FlagGroup selection_flags(DataOptions& options) {
   Selection& selection = options.selection;
-  return {
-      "Selection",
-      {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
-       {"spws", "N,N,...", "Spectral windows or IFs, from 0",
-        store(selection.windows, to_integers, list_text<int>)},
-       channel_range_flag(selection),
-       {"interval", "START END", "Time steps from START up to, but without, END",
-        store(selection.interval, to_range, range_text), numbers_up_to(2)},
-       {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
-        store(options.uv_range.min, to_number, number_text)},
-       {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
-        store(options.uv_range.max, to_number, number_text)},
-       {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
-        store(options.excluded_antennas, to_integers, list_text<int>)},
-       {"exclusions", "FILE", "Leave out the samples that this file describes",
-        store(options.exclusions)},
-       {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
-        store(selection.data_column)},
-       {"gains", "FILE", "Divide the data by the gains of this H5parm",
-        store(selection.gains.file)},
-       {"gains-tables", "NAME,...",
-        "Its solset and soltabs to take (default: all of its only solset)",
-        store(selection.gains.tables, to_names, list_text<std::string>)},
-       {"subtract-model", "", "Take MODEL_DATA from the data", turn_on(selection.subtract_model)},
-       {"ignore-calibration-tables", "", "Take UVFITS data without their SN, CL and BP tables",
-        turn_on(selection.ignore_calibration_tables)}}};
+  return {"Selection",
+          {{"field", "N|NAME", "The field, where there are several", store(selection.field)},
+           {"spws", "N,N,...", "Spectral windows or IFs, from 0",
+            store(selection.windows, to_integers, list_text<int>)},
+           channel_range_flag(selection),
+           {"interval", "START END", "Time steps from START up to, but without, END",
+            store(selection.interval, to_range, range_text), numbers_up_to(2)},
+           {"minuv-l", "LENGTH", "The shortest baseline, in wavelengths",
+            store(options.uv_range.min, to_number, number_text)},
+           {"maxuv-l", "LENGTH", "The longest baseline, in wavelengths",
+            store(options.uv_range.max, to_number, number_text)},
+           {"exclude-antennas", "N,N,...", "Leave out the baselines of these antennas, from 0",
+            store(options.excluded_antennas, to_integers, list_text<int>)},
+           {"exclusions", "FILE", "Leave out the samples that this file describes",
+            store(options.exclusions)},
+           {"data-column", "NAME", "Default: CORRECTED_DATA if present, else DATA",
+            store(selection.data_column)},
+           {"gains", "FILE", "Divide the data by the gains of this H5parm",
+            store(selection.gains.file)},
+           {"gains-tables", "NAME,...",
+            "Its solset and soltabs to take (default: all of its only solset)",
+            store(selection.gains.tables, to_names, list_text<std::string>)},
+           {"subtract-model", "", "Take the model column from the data",
+            turn_on(selection.subtract_model)},
+           model_column_flag(selection),
+           {"ignore-calibration-tables", "", "Take UVFITS data without their SN, CL and BP tables",
+            turn_on(selection.ignore_calibration_tables)}}};
+}
+
+FlagGroup ImagingFlags::selection_group() {
+  FlagGroup group = selection_flags(options_.data);
+  UvRange& range_m = options_.data.baseline_range_m;
+  group.flags.insert(std::ranges::find(group.flags, "exclude-antennas", &Flag::name),
+                     {{"minuvw-m", "METRES", "The shortest baseline, by its whole length",
+                       store(range_m.min, to_number, number_text)},
+                      {"maxuvw-m", "METRES", "The longest baseline, by its whole length",
+                       store(range_m.max, to_number, number_text)}});
+  return group;
 }
 
 FlagGroup ImagingFlags::image_group() {
-  return {"Image",
-          {{"size", "W [H]", "Pixels (default: from the data)", size_access(options_),
-            numbers_up_to(2)},
-           {"scale", "ANGLE", "A pixel's size, such as 0.2mas (default: from the data)",
-            store(options_.scale_rad, to_positive_angle, angle_text)},
-           {"weight", "SCHEME", "natural, uniform or briggs R (default: briggs 0.5)",
-            scheme_access(options_.weighting), numbers_up_to(2)},
-           {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
-            store(options_.weighting.taper_rad, parse_angle_rad, angle_text)},
-           shift_flag("A new phase centre, such as 12h30m49.4s 12d23m28s", options_.data.shift),
-           {"circular-beam", "", "Restore with a round beam of the fitted one's area",
-            turn_on(options_.circular_beam)}}};
+  return {
+      "Image",
+      {{"size", "W [H]", "Pixels (default: from the data)", size_access(options_),
+        numbers_up_to(2)},
+       {"scale", "ANGLE", "A pixel's size, such as 0.2mas (default: from the data)",
+        store(options_.scale_rad, to_positive_angle, angle_text)},
+       {"weight", "SCHEME", "natural, uniform or briggs R (default: briggs 0.5)",
+        scheme_access(options_.weighting), numbers_up_to(2)},
+       {"taper-gaussian", "ANGLE", "Smooth with a Gaussian of this full width",
+        store(options_.weighting.taper_rad, parse_angle_rad, angle_text)},
+       {"taper-tukey", "WIDTH", "Fade weights out over so many wavelengths below --maxuv-l",
+        store(options_.weighting.tukey.outer, to_number, number_text)},
+       {"taper-inner-tukey", "WIDTH", "Fade them in over so many above --minuv-l",
+        store(options_.weighting.tukey.inner, to_number, number_text)},
+       {"weight-padding", "FACTOR", "Count density as for an image so much wider (default: 1.2)",
+        store(options_.weighting.padding, to_number, number_text)},
+       shift_flag("A new phase centre, such as 12h30m49.4s 12d23m28s", options_.data.shift),
+       {"circular-beam", "", "Restore with a round beam of the fitted one's area",
+        turn_on(options_.circular_beam)}}};
 }
 
 FlagGroup ImagingFlags::device_group() {
@@ -199,7 +229,7 @@ std::vector<FlagGroup> ImagingFlags::groups() {
           clean_group(),
           scale_group(),
           plane_flags(options_.planes, options_.data.selection.products),
-          selection_flags(options_.data),
+          selection_group(),
           device_group(),
           kernel_flags(options_.kernel)};
 }
@@ -231,11 +261,13 @@ ImagingOptions ImagingFlags::options(const Invocation& invocation) const {
   CleanSettings& clean = options.clean;
   clean.multiscale.shape = scale_shape_.value_or(default_scale_shape(options));
   clean.threshold_jy = threshold_jy_.value_or(0);
+  if (clean.auto_mask_jy > 0) clean.auto_threshold_sigma = 1;
   if (clean.auto_mask_sigma > 0)
     clean.auto_threshold_sigma = default_sigma_under(clean.auto_mask_sigma);
   clean.auto_threshold_sigma =
       auto_threshold_sigma_.value_or(threshold_jy_ ? 0 : clean.auto_threshold_sigma);
-  options.automatic_depth = !threshold_jy_ && !auto_threshold_sigma_ && clean.auto_mask_sigma == 0;
+  options.automatic_depth = !threshold_jy_ && !auto_threshold_sigma_ && !clean.has_auto_mask();
+  if (options.facets.any() && lower_case(options.gridder) == "auto") options.gridder = "cpu";
   options.device = with_environment(options.device);
   return options;
 }

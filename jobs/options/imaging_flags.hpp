@@ -36,7 +36,9 @@ FlagGroup selection_flags(DataOptions& options);
 FlagGroup kernel_flags(KernelRequest& request);
 FlagGroup plane_flags(PlaneOptions& planes, std::vector<Product>& products);
 FlagGroup wide_field_flags(ImagingOptions& options);
+FlagGroup facet_flags(FacetOptions& facets);
 Flag shift_flag(std::string help, std::optional<SkyDirection>& centre);
+Flag model_column_flag(Selection& selection);
 Flag device_flag(std::string& selector);
 Flag threads_flag(int& threads);
 
@@ -65,6 +67,7 @@ class ImagingFlags {
 
  private:
   FlagGroup image_group();
+  FlagGroup selection_group();
   FlagGroup cycle_group();
   FlagGroup clean_group();
   FlagGroup scale_group();

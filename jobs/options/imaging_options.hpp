@@ -15,6 +15,7 @@
 #include "engine/samples/cuts.hpp"
 #include "engine/samples/weighting.hpp"
 #include "engine/sky/beam_options.hpp"
+#include "engine/sky/facets/facet_options.hpp"
 #include "engine/spectral/line_options.hpp"
 #include "jobs/image/planes/plane_layout.hpp"
 #include "jobs/options/calibration_options.hpp"
@@ -29,11 +30,14 @@ struct DataOptions {
   std::vector<std::filesystem::path> inputs;
   Selection selection;
   UvRange uv_range;
+  UvRange baseline_range_m;
   std::vector<int> excluded_antennas;
   std::filesystem::path exclusions;
   Exclusions drawn_exclusions;        ///< Where no file is named.
   std::optional<SkyDirection> shift;  ///< A new phase centre, in the frame of the old.
   LineOptions lines;                  ///< with_channels() turns them into the selection's plan.
+  /// The shift moves only the image, within the old phase centre's tangent plane.
+  bool keeps_tangent_plane = false;
 
   bool operator==(const DataOptions&) const = default;
 };
@@ -58,9 +62,14 @@ struct GriddingOptions {
   std::filesystem::path temp_dir;  ///< For samples that do not fit.
 
   BeamOptions primary_beam;
-  std::filesystem::path aterms;  ///< A file of Jones screens.
-  double beam_limit = 0.1;       ///< Below it, the corrected image is blank.
+  std::filesystem::path aterms;     ///< A file of Jones screens.
+  double beam_limit = 0.1;          ///< Below it, the corrected image is blank.
+  bool apply_primary_beam = false;  ///< The beam only corrects the finished images.
+  FacetOptions facets;
 
+  /// The prefixes of earlier runs, whose images take the place of these.
+  std::string reuse_psf;
+  std::string reuse_dirty;
   bool continues = false;  ///< Start from the model files of an earlier run with these names.
   bool verify = false;
   bool dry_run = false;
@@ -90,6 +99,8 @@ struct RestoreOptions {
   std::optional<Beam> beam;    ///< None to fit one to the PSF.
   bool circular_beam = false;  ///< Make a fitted beam round, with the same area.
   BeamWindow beam_window = BeamWindow::main_lobe;
+  std::optional<double> beam_fitting_size;  ///< In finest fringes. It makes the window wide.
+  std::optional<bool> fits_negatives;       ///< It does by default.
   bool common_beam = false;
   bool moments = false;
   bool kelvin = false;
@@ -105,7 +116,7 @@ struct OutputOptions {
   bool no_dirty = false;
   bool cube = false;
   bool save_source_list = false;
-  bool update_model = false;  ///< Write MODEL_DATA at the end.
+  bool update_model = false;  ///< Write the model column at the end.
   /// Write what WSClean would: no previews, and without cleaning the dirty image as NAME-image.fits
   /// too.
   bool wsclean_files = false;
@@ -138,9 +149,25 @@ struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOpt
            planes.intervals_out > 1 || planes.nterms > 1;
   }
   double memory_budget() const;
+  /// The weighting, with the uv range as the ends of its Tukey tapers.
+  Weighting imaging_weights() const;
   bool is_mosaic() const { return data.selection.mosaic; }
-  /// Whether samples see the sky through beams or screens.
-  bool has_effects() const { return is_mosaic() || !primary_beam.model.empty() || !aterms.empty(); }
+  /// Whether samples see the sky through beams, screens or facets.
+  bool has_effects() const {
+    return is_mosaic() || (!primary_beam.model.empty() && !apply_primary_beam) || !aterms.empty() ||
+           facets.any();
+  }
+  /// Whether the finished images are divided by the telescope's mean beam.
+  bool has_mean_beam() const { return (apply_primary_beam || facets.beam) && !is_mosaic(); }
+  bool has_beam_image() const { return has_effects() || has_mean_beam(); }
+  /// Whether the models and the residuals are written in true flux too.
+  bool writes_true_fluxes() const {
+    return deconvolves() && (facets.any() || has_mean_beam() || (wsclean_files && has_effects()));
+  }
+  /// As in WSClean, a second list then has the true ones.
+  bool lists_apparent_fluxes() const {
+    return save_source_list && wsclean_files && has_beam_image();
+  }
   /// Whether the run has models, and so residuals and restored images.
   bool deconvolves() const { return clean.niter > 0 || continues; }
   /// Whether it writes polarised intensity and angle.
@@ -151,6 +178,9 @@ struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOpt
   /// Whether some images must wait until all channels are restored.
   bool finishes_cubes() const { return common_beam || moments || !feather.empty(); }
 };
+
+/// What in these options cannot go with an image off its tangent point; often empty.
+std::string tangent_plane_obstacle(const ImagingOptions& options);
 
 /// Throws a UsageError that names the option which is out of range.
 void validate(const DataOptions& options);

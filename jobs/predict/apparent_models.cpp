@@ -32,7 +32,7 @@ EffectOptions effects_of(const std::filesystem::path& model, EffectOptions given
     reject_input(model,
                  "shows the sky times a beam (APPARENT = T), but does not say which; add the "
                  "options for beams and screens that its HISTORY shows, such as --primary-beam "
-                 "airy, which a mosaic has by default");
+                 "airy or auto, one of which a mosaic has by default");
   }
   const auto check_there = [&](const std::filesystem::path& path, std::string_view option) {
     if (path.empty() || is_there(path)) return;
@@ -62,6 +62,8 @@ std::filesystem::path beam_image_beside(const std::filesystem::path& model, bool
     const std::size_t start = is_term ? std::min(name.rfind("-tt", end), end) : end;
     name.replace(start, end + role.size() - start, "-beam.fits");
     if (is_there(model.parent_path() / name)) return model.parent_path() / name;
+    const auto as_wsclean = model.parent_path() / std::string(name).insert(start + 5, "-0");
+    if (is_there(as_wsclean)) return as_wsclean;
   }
   reject_input(model, fmt::format("shows the sky times a beam image (APPARENT = T), and {} is not "
                                   "beside it; name that file with --model-beam",
@@ -100,7 +102,8 @@ void check_beam_image(const FitsPlanes& model, const std::filesystem::path& path
 
 }  // namespace
 
-ApparentModels::ApparentModels(const ModelPlanes& model, const PredictOptions& options)
+ApparentModels::ApparentModels(const ModelPlanes& model, const PredictOptions& options,
+                               const RunContext& context)
     : effects_(without_nones(options.effects)) {
   std::map<std::filesystem::path, std::filesystem::path> named;
   for (const ModelFile& given : options.models) named[given.path] = given.beam;
@@ -113,6 +116,21 @@ ApparentModels::ApparentModels(const ModelPlanes& model, const PredictOptions& o
                    "holds true fluxes, since it lacks APPARENT = T; leave out --model-beam");
     }
     check_finished(file);
+    if (const auto recorded = read_effect_cards(file.path); recorded && recorded->facets.any()) {
+      // WSClean predicts such a model as it stands.
+      if (options.wsclean_model) {
+        if (i == 0 && !options.effects.facets.has_gains()) {
+          context.warning(fmt::format(
+              "{} shows the sky through the gains of facets, and is predicted without them; give "
+              "the facet options of the run that made it",
+              file.path.string()));
+        }
+        continue;
+      }
+      reject_input(file.path,
+                   "shows the sky through the gains of facets (APPARENT = T); give its run's "
+                   "NAME-model-fpb.fits, with the same options for facets");
+    }
     const EffectOptions own = without_nones(effects_of(file.path, options.effects));
     if (!beam_images_.empty() && own != effects_) {
       reject_input(file.path,

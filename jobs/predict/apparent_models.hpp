@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "engine/core/run_context.hpp"
 #include "jobs/predict/model_planes.hpp"
 
 namespace uvsplat {
@@ -12,7 +13,8 @@ namespace uvsplat {
 class ApparentModels {
  public:
   /// Throws InputError if a file lacks its beam image, or it is not known what it was seen through.
-  ApparentModels(const ModelPlanes& model, const PredictOptions& options);
+  ApparentModels(const ModelPlanes& model, const PredictOptions& options,
+                 const RunContext& context);
 
   /// What to predict through: that of the options, or else what the files record.
   const EffectOptions& effects() const { return effects_; }

@@ -80,7 +80,7 @@ CellRecipe plan_cells(const std::filesystem::path& input,
   for (int stokes = 0; stokes < stokes_count; ++stokes) {
     if (!has_bit(recipe.kept_stokes, stokes) || keep(stokes, correlations, recipe.kept)) continue;
     reject_input(input,
-                 fmt::format("has only {}, so the Stokes {} in its MODEL_DATA cannot be kept "
+                 fmt::format("has only {}, so the Stokes {} in its model column cannot be kept "
                              "apart from this model; give a model of that as well",
                              fmt::join(correlations, " "), name_of(static_cast<Product>(stokes))));
   }

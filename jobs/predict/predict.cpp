@@ -14,6 +14,7 @@
 #include "engine/formats/datasets/numbering.hpp"
 #include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/sky/facets/facets.hpp"
 #include "jobs/image/image_outputs.hpp"
 #include "jobs/image/memory_plan.hpp"
 #include "jobs/predict/component_predictor.hpp"
@@ -37,12 +38,13 @@ class PredictJob {
         context_(context),
         components_(ComponentPredictor::read(options.models, context)),
         model_(components_ ? components_->planes() : list_model_planes(options.models)),
-        apparent_(model_, options),
+        apparent_(model_, options, context),
         shared_(as_imaging(options)) {
     const EffectOptions& effects = apparent_.effects();
     shared_.primary_beam = effects.primary_beam;
     shared_.aterms = effects.aterms;
     shared_.beam_limit = effects.beam_limit;
+    shared_.facets = effects.facets;
     shared_.method = options.method;
     validate(shared_);
   }
@@ -60,10 +62,18 @@ class PredictJob {
     read_effects();
     choice_ = start_gridder(options_.gridder, options_.device, options_.epsilon);
     open_columns();
-    if (images_->has_points()) fit_grid();
+    // Spreading a point onto a grid could carry it over a facet's edge.
+    if (images_->has_points() && !shared_.facets.any()) fit_grid();
+    if (effects_ && !images_->has_points()) effects_->lay_out(images_->geometry(), context_);
     std::vector<SampleExtent> extents(targets_.size());
-    std::ranges::transform(targets_, extents.begin(),
-                           [&](const Target& target) { return measure(target); });
+    const FacetGains* gains = shared_.facets.any() ? effects_->facets()->gains() : nullptr;
+    GainCoverage coverage;
+    std::ranges::transform(targets_, extents.begin(), [&](const Target& target) {
+      return measure(target, [&](const SampleSet& samples) {
+        if (gains) coverage.add(*gains, samples);
+      });
+    });
+    coverage.report(context_);
     choose_gridder(extents);
     for (const SampleExtent& extent : extents) survey(extent);
     predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
@@ -79,8 +89,9 @@ class PredictJob {
 
  private:
   PredictReport sum_components() {
-    require(!apparent_.effects().any(),
-            "beams and screens need a model image; leave them out, or give the model as FITS");
+    require(
+        !apparent_.effects().any(),
+        "beams, screens and facets need a model image; leave them out, or give the model as FITS");
     components_->place(targets_);
     if (!options_.force) components_->refuse_if_absurdly_slow(targets_);
     open_columns();
@@ -115,6 +126,8 @@ class PredictJob {
                         given.data_column};
     selection.products.clear();
     selection.mosaic = given.mosaic;
+    selection.joins_fields = given.joins_fields;
+    selection.model_column = given.model_column;
     selection.channel_gaps = given.channel_gaps;
     std::vector<Input> surveyed;
     for (const fs::path& path : options_.inputs)
@@ -125,8 +138,9 @@ class PredictJob {
     for (std::size_t number = 0; number < surveyed.size(); ++number) {
       const auto input = std::make_shared<Input>(std::move(surveyed[number]));
       const KeptStokes kept = !is_measurement_set(input->path()) || options_.take ? KeptStokes::none
-                              : options_.wsclean_model ? KeptStokes::as_wsclean
-                                                       : KeptStokes::all_unless_i_is_new;
+                              : options_.wsclean_model && !shared_.facets.has_gains()
+                                  ? KeptStokes::as_wsclean
+                                  : KeptStokes::all_unless_i_is_new;
       Target target = plan_target(input, number, channels, model_, kept, context_);
       if (gains && !target.bands.empty()) gains_[input.get()] = gains_for(*input, gains, context_);
       input->close();

@@ -80,8 +80,9 @@ void validate(const std::vector<ModelFile>& models);
 /// have closed the Measurement Sets, as casacore would share their read-only handles.
 PredictReport run_predict(const PredictOptions& options, const RunContext& context);
 
-/// Throws InputError unless each input is a Measurement Set whose MODEL_DATA could be written now.
-/// It is quick and changes nothing. Call it before the sets are opened for reading.
-void check_model_writable(const std::vector<std::filesystem::path>& inputs);
+/// Throws InputError unless each input is a Measurement Set whose model column could be written
+/// now. It is quick and changes nothing. Call it before the sets are opened for reading.
+void check_model_writable(const std::vector<std::filesystem::path>& inputs,
+                          const Selection& selection = {});
 
 }  // namespace uvsplat

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/formats/datasets/input.hpp"
 #include "engine/formats/input_file.hpp"
 #include "jobs/predict/target.hpp"
@@ -18,6 +19,13 @@ void check_range(const std::optional<IndexRange>& range) {
       fmt::format("the range {} {} selects nothing; count from 0 and leave out the end, so 0 4 is "
                   "the first four",
                   range->begin, range->end));
+}
+
+void check_column_name(const Selection& selection) {
+  const std::string name = upper_case(selection.model_column);
+  const bool is_read = name != "MODEL_DATA" && name == upper_case(selection.data_column);
+  require(name != "DATA" && name != "CORRECTED_DATA" && !is_read,
+          fmt::format("--model-column {} would replace the data; name another column", name));
 }
 
 }  // namespace
@@ -45,6 +53,7 @@ void validate(const PredictOptions& options) {
   check_range(options.selection.channels);
   check_range(options.selection.interval);
   validate(options.models);
+  if (!options.take) check_column_name(options.selection);
   if (!(options.memory_bytes >= 0)) throw UsageError("--memory must be positive, such as 2GB");
   if (options.output.empty()) return;
   if (std::ranges::any_of(options.inputs, is_measurement_set)) {
@@ -59,7 +68,9 @@ void validate(const PredictOptions& options) {
   }
 }
 
-void check_model_writable(const std::vector<std::filesystem::path>& inputs) {
+void check_model_writable(const std::vector<std::filesystem::path>& inputs,
+                          const Selection& selection) {
+  check_column_name(selection);
   for (const std::filesystem::path& path : inputs) {
     open_dataset(path);  // Names whatever is not a data set at all.
     if (!is_measurement_set(path)) {
@@ -67,7 +78,7 @@ void check_model_writable(const std::vector<std::filesystem::path>& inputs) {
                    "is UVFITS, which has no MODEL_DATA to update; image it first, and then write "
                    "the model's visibilities with uvsplat predict");
     }
-    check_model_column(path);
+    check_model_column(path, selection.model_column);
   }
 }
 

@@ -11,6 +11,9 @@ layout(constant_id = 4) const int members = 1;
 layout(constant_id = 5) const int products = 1;
 layout(constant_id = 6) const int peak_rows = 1;
 layout(constant_id = 7) const int taylor = 0;
+layout(constant_id = 8) const int diagonal = 0;  // Whether to_peak is.
+layout(constant_id = 9) const int searched = 1;  // A bit for each product in which peaks are sought.
+layout(constant_id = 10) const int first_searched = 0;
 const int planes = members * products;
 /// How many of a component's fluxes show in each plane.
 const int seen = taylor != 0 ? members : 1;
@@ -46,7 +49,8 @@ float response(int plane, int j, vec2 offset) {
 /// A row of to_peak, times one product's residuals.
 float combined(int part, int where) {
   float sum = 0;
-  for (int j = 0; j < members; ++j) {
+  for (int i = 0; i < (diagonal != 0 ? 1 : members); ++i) {
+    int j = diagonal != 0 ? part / products : i;
     sum += texelFetch(to_peak, part / products * members + j).x *
            residual(j * products + part % products, where);
   }
@@ -54,12 +58,12 @@ float combined(int part, int where) {
 }
 
 float peak_value(int where, float weight) {
-  float value = combined(0, where);
+  float value = combined(first_searched, where);
   if (peak_rows * products > 1) {
     float squares = value * value;
-    for (int part = 1; part < peak_rows * products; ++part) {
+    for (int part = first_searched + 1; part < peak_rows * products; ++part) {
       float other = combined(part, where);
-      squares += other * other;
+      squares += (searched >> (part % products) & 1) != 0 ? other * other : 0.0;
     }
     value = value < 0 ? -sqrt(squares) : sqrt(squares);
   }

@@ -10,6 +10,7 @@ import commands
 import correlate
 import counts
 import cubes
+import facets
 import fields
 import large
 import nufft
@@ -19,8 +20,9 @@ from workloads import WORKLOADS, Workload, simulate, table
 
 DEFAULT_PARTS = ("ratios", "counts", "calibration", "cubes", "multiscale", "polarisation",
                  "fields", "scaling", "ducc", "nufft", "large", "correlate", "search")
-# These two time one --gridder, and `ratios` has their rows for the usual ones.
-PARTS = (*DEFAULT_PARTS, "dirty", "clean")
+# The first two time one --gridder, and `ratios` has their rows for the usual ones. For the last,
+# WSClean takes longer than all the others together.
+PARTS = (*DEFAULT_PARTS, "dirty", "clean", "facets")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -59,6 +61,9 @@ def run(arguments: argparse.Namespace, scratch: Path) -> None:
                         part.rows(data_of(narrow), narrow, arguments.repeats, scratch)), flush=True)
     if "cubes" in arguments.parts:
         print(table(cubes.HEADINGS, cubes.rows(arguments.repeats, scratch)), flush=True)
+    if "facets" in arguments.parts:
+        wide = WORKLOADS["wide"]
+        print(table(facets.HEADINGS, facets.rows(data_of(wide), wide, scratch)), flush=True)
     if "nufft" in arguments.parts:
         print(table(nufft.HEADINGS, [
             row for case in nufft.CASES

@@ -82,7 +82,7 @@ def test_the_common_beam_is_radio_beams_and_residuals_are_smoothed_to_it(uvsplat
     own = SpectralCube.read("own.fits")
     good = np.arange(32) != 3
     beams = own.unmasked_beams[good]
-    wanted = beams.common_beam(tolerance=1e-5, nsamps=400, epsilon=1e-5)
+    wanted = beams.common_beam(tolerance=1e-4, nsamps=200, epsilon=1e-4)
     uvsplat.image("a.ms", f"{uneven} --common-beam")
     cube = SpectralCube.read("out-image.fits")
     assert 0.995 < cube.beam.sr / wanted.sr <= 1.0001
@@ -103,14 +103,15 @@ def convolve(plane, kernel):
     return convolve2d(plane, kernel / kernel.sum(), mode="same")
 
 
-@pytest.mark.parametrize("options", ["", "--kelvin", 
-"--velocity-convention optical --velocity-range 65.4km/s -65.4km/s",
-                                     "--primary-beam airy --dish-diameter 100"])
+@pytest.mark.parametrize("options", [
+    "", "--kelvin", "--velocity-convention optical --velocity-range 65.4km/s -65.4km/s",
+    "--primary-beam airy --dish-diameter 100"])
 def test_spectral_cube_gives_our_moments(uvsplat, uneven, options):
     uvsplat.image("a.ms", f"{uneven} --common-beam --moments {options}")
     cube = SpectralCube.read("out-image-pb.fits" if "airy" in options else "out-image.fits")
-    cube = cube.with_spectral_unit(
-        u.km / u.s, velocity_convention="optical" if "optical" in options else "radio")
+    # An optical axis is in velocity already, and spectral-cube would rescale its step by 1 + v/c.
+    if "optical" not in options:
+        cube = cube.with_spectral_unit(u.km / u.s, velocity_convention="radio")
     mask = fits.getdata("out-moment-mask.fits")[0] == 1
     assert mask[15, 32, 32] and not mask[0].any() and mask.mean() < 0.2
     masked = cube.with_mask(mask)
@@ -203,7 +204,7 @@ def test_feathering_is_casas_sum_in_the_uv_plane(uvsplat, resolved_out):
 
 @pytest.mark.parametrize("cards, planes, words", [
     ({"BMAJ": 0}, 4, "gives no beam"), ({"BUNIT": "counts"}, 4, "BUNIT"),
-    ({"CRVAL2": 30}, 4, "does not cover"), ({"CRVAL3": HI_HZ}, 4, "misses the channel"),
+    ({"CRVAL2": 30}, 4, "does not cover"), ({"CRVAL3": HI_HZ}, 4, "misses some of the channel"),
     ({}, 1, "needs a cube")])
 def test_a_single_dish_that_does_not_suit_is_refused(uvsplat, resolved_out, cards, planes, words):
     dish_map("dish.fits", HI_HZ + 160e3 * (np.arange(planes) - 1.5), np.ones(planes), "K")

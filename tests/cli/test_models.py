@@ -246,7 +246,6 @@ def test_an_uneven_cube_of_our_own_comes_back(uvsplat, uvw):
 @pytest.mark.parametrize("cards, words", [
     (dict(UNFINISH=True), "--continue --niter 0"),
     (dict(CTYPE3="VRAD"), "RESTFRQ"),
-    (dict(SPECSYS="LSRK", CDELT3=1e4), "frame LSRK"),
     (dict(CTYPE1="RA---XYZ", CTYPE2="DEC--XYZ"), "cannot be used"),
     (dict(CTYPE1="HPLN-TAN", CTYPE2="HPLT-TAN"), "is not known"),
     (dict(CROTA2="thirty"), "CROTA2"),

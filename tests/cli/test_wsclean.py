@@ -1,5 +1,6 @@
 """`uvsplat wsclean` beside WSClean itself, with the same command lines."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -98,9 +99,70 @@ def test_internals_get_one_notice_and_bare_numbers_their_units(uvsplat, simulate
 
 
 @pytest.mark.parametrize("options, cause", [
-    ("-apply-primary-beam", "-apply-primary-beam"), ("-taper-tukey 100", "-taper-tukey"),
-    ("-nitre 5", "unknown option '-nitre'"), ("-field 0,1", "one field"), ("-niter x", "niter")])
+    ("-force-mask-rounds 3 -asp -niter 1 -fit-rm", "-force-mask-rounds, -asp, -fit-rm,"),
+    ("-nitre -5 -gian 1", "unknown options '-nitre', '-gian';"),
+    ("-nitre 5 -component-optimization clean", "-help'. Also, uvsplat has nothing like"),
+    ("-nitre 5", "unknown option '-nitre'"), ("-niter x", "niter"), ("-niter 1 -mgain 0", "mgain"),
+    ("-taper-tukey 100", "add --maxuv-l"), ("-padding 0.9", "padding"),
+    ("-minuvw-m 9 -maxuvw-m 5", "--minuvw-m"), ("-model-storage-manager zip", "stokes-i"),
+    ("-niter 1 -mgain 0.5 -model-column DATA", "would replace the data")])
 def test_what_would_change_the_science_is_refused(uvsplat, simulated, options, cause):
     words = f"-size 32 32 -scale 1asec {options}".split()
     assert cause in uvsplat("wsclean", *words, simulated / "two.ms", code=2).stderr
     assert uvsplat.files() == []
+
+
+def test_the_help_lists_no_refused_option(uvsplat):
+    listed = uvsplat("wsclean").stdout.split()
+    assert {"-taper-inner-tukey", "-draw-model", "-no-min-grid-resolution"} <= set(listed)
+    assert not {"-asp", "-fit-rm", "-force-mask-rounds", "-iuwt"} & set(listed)
+
+
+def test_renamed_internals_and_zeros_change_nothing(uvsplat, simulated):
+    words = ["wsclean", *"-size 32 32 -scale 1asec -pol XXYY".split(), simulated / "two.ms"]
+    uvsplat(*words, "-name", "plain")
+    uvsplat(*words, *"-wstack-nwlayers-for-size 8 8 -no-min-grid-resolution -gridder wtowers"
+            " -wtowers-padding 1.5 -in-memory -mgain 0 -maxuv-l 0 -save-source-list".split())
+    for hand in ("XX", "YY"):
+        assert np.array_equal(*(fits.getdata(f"{name}-{hand}-dirty.fits")
+                                for name in ("plain", "wsclean")))
+
+
+def test_twelve_major_cycles_are_the_default(uvsplat, simulated):
+    uvsplat("wsclean", *"-size 32 32 -scale 1asec -niter 9999 -mgain 0.05 -report r.json"
+            " -no-update-model-required".split(), simulated / "two.ms")
+    assert json.loads(Path("r.json").read_text())["clean"]["major_cycles"] == 12
+
+
+@needs_wsclean
+@pytest.mark.parametrize("options", [
+    "-minuv-l 5000 -taper-inner-tukey 20000 -maxuv-l 50000 -taper-tukey 15000 -weight natural",
+    "-taper-inner-tukey 20000 -padding 1.45 -weight briggs 0 -channel-range 1 4 -interval 2 9",
+    "-minuvw-m 200 -maxuvw-m 700 -channels-out 2"])
+def test_weights_and_their_cards_are_wscleans(uvsplat, simulated, options):
+    # Without a PSF, WSClean 3.1 leaves WSCVWSUM at zero.
+    grid = f"-size 64 48 -scale 1asec -make-psf {options}"
+    for file in both(uvsplat, simulated / "two.ms", grid):
+        assert difference(file) < 1e-3, file
+        ours, theirs = (fits.getheader(f"{folder}/{file}") for folder in ("ours", "theirs"))
+        of_their_run = {"WSCVERSI", "WSCVDATE", "WSCNWLAY", "WSCGKRNL", "WSCMINOR", "WSCMAJOR"}
+        for key in ["WSCIMGWG"] if "MFS" in file else set(theirs["WSC*"]) - of_their_run:
+            assert ours[key] == pytest.approx(theirs[key], rel=1e-5), (file, key)
+
+
+@needs_wsclean
+def test_listed_fields_are_one_pointing(uvsplat, simulated):
+    shutil.copytree(simulated / "two.ms", "a.ms")
+    with table("a.ms/FIELD", readonly=False, ack=False) as fields:
+        fields.copyrows(fields)
+        fields.copyrows(fields, nrow=1)
+    with table("a.ms", readonly=False, ack=False) as main:
+        main.putcol("FIELD_ID", np.arange(len(main), dtype=np.int32) % 3)
+    for fields in ("0,2", "all"):
+        for file in both(uvsplat, "a.ms", f"-size 32 32 -scale 1asec -field {fields}"):
+            assert difference(file) < 1e-3
+        shutil.rmtree("ours")
+        shutil.rmtree("theirs")
+    uvsplat("wsclean", *"-size 32 32 -scale 1asec -field 0,2 -niter 9 -mgain 0.5 a.ms".split())
+    modelled = model_column("a.ms").any(axis=(1, 2))
+    assert np.array_equal(modelled, np.arange(len(modelled)) % 3 != 1)

@@ -24,10 +24,12 @@
 #include "engine/formats/arrays/npy.hpp"
 #include "engine/formats/datasets/describe.hpp"
 #include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/text/aterm_config.hpp"
 #include "engine/formats/text/difmap_model.hpp"
 #include "engine/formats/text/source_list.hpp"
 #include "engine/formats/voltages/voltages.hpp"
 #include "engine/samples/exclusions.hpp"
+#include "engine/sky/facets/facets.hpp"
 #include "engine/sky/simulator/array.hpp"
 #include "engine/sky/simulator/sky.hpp"
 #include "jobs/correlate/gains.hpp"
@@ -152,6 +154,33 @@ void regions(std::string_view bytes) {
   }
 }
 
+void facets(std::string_view bytes) {
+  const Facets read({.regions = as_file(bytes)}, nullptr, {}, {}, {});
+  read.facet_at(0, 0);
+  std::vector<std::vector<Point>> outlines;
+  for (const FacetOutline& outline : read_facets(as_file(bytes), {})) {
+    expect(outline.corners.size() >= 3, "a facet has under three corners");
+    std::vector<Point>& corners = outlines.emplace_back();
+    for (const SkyDirection& corner : outline.corners)
+      corners.push_back({corner.ra_rad / degree_rad, corner.dec_rad / degree_rad});
+  }
+  const FacetLayout layout(outlines, {8, 6, arcsec_rad});
+  double covered = 0;
+  for (std::size_t facet = 0; facet < outlines.size(); ++facet) {
+    if (layout.pixels_of(facet) == 0) continue;
+    const FacetPatch patch = layout.patch(facet, 2);
+    for (const float share : patch.shares.pixels) covered += share;
+  }
+  expect(std::abs(covered + static_cast<double>(layout.uncovered_pixels()) - 8 * 6) < 0.01,
+         "the facets' shares do not add up");
+}
+
+void aterm_config(std::string_view bytes) {
+  const AtermConfig config = read_aterm_config(as_file(bytes));
+  expect(config.beam || !config.screens.empty(), "a configuration has no effect");
+  expect_finite({config.update_s.value_or(0)});
+}
+
 void clean_steps(std::string_view bytes) {
   const std::vector<CleanStep> steps = read_clean_steps(as_file(bytes));
   // A long run of repeats would only slow the search.
@@ -271,6 +300,8 @@ constexpr auto all_targets = std::to_array<Target>({
     {"source_list", source_list},
     {"schedule", schedule},
     {"regions", regions},
+    {"facets", facets},
+    {"aterm_config", aterm_config},
     {"clean_steps", clean_steps},
     {"exclusions", exclusions},
     {"cfl", cfl},

@@ -15,7 +15,7 @@ void BackgroundRace::start(const ImagingOptions& options, const Settings& settin
     const RunContext context(*this, stop);
     try {
       LoadedData data = *settings.data;
-      fit_to_image(data, settings.options.geometry(), settings.options.weighting, context);
+      fit_to_image(data, settings.options.geometry(), settings.options.imaging_weights(), context);
       publish({.result = run_comparison(race, settings.data->name, data.samples,
                                         settings.options.geometry(), context)});
     } catch (const Interrupted&) {

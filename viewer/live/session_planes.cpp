@@ -59,7 +59,7 @@ SharedPlane SessionPlanes::plane(PlaneId id, ImageRole role) {
 
 /// An apparent image fades outside the primary beam's limit, and would seem quieter than it is.
 std::optional<double> SessionPlanes::noise_in_beam(const Finished& finished) const {
-  const auto [interval, channel, product, term] = finished.label.id;
+  const auto [interval, channel, product, term, cell] = finished.label.id;
   const ImageRole role = finished.label.role;
   const auto primary = finished_.find({ImageRole::beam, {interval, channel, product}});
   if (primary == finished_.end() ||

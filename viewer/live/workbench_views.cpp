@@ -36,7 +36,7 @@ void Workbench::choose_plane(const Request& request, const RunContext& context) 
     shown_.ripple.reset();
     shown_.model_points.reset();
     shown_[ImageKind::model].reset();
-    shown_.corrected = request.corrected && request.options.has_effects();
+    shown_.corrected = request.corrected && request.options.has_beam_image();
     samples_ = &full_->samples(shown_.plane, context);
     shown_.blank = samples_->empty();
     show_images(*full_);

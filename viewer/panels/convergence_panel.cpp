@@ -53,7 +53,8 @@ Axis decade_axis(const Plot& plot) {
 const char* outcome(const State& state) {
   const std::optional<CleanStop>& stop = state.shown->clean.stop;
   if (!stop) return state.request.cleaning ? "running" : "paused";
-  return std::array{"at the threshold", "at the noise", "component limit", "cycle limit",
+  return std::array{"at the threshold", "at the noise", "as deep as the data support",
+                    "component limit",  "cycle limit",  "cycle limit in the mask",
                     "stalled",          "diverged",     "a negative peak"}
       .at(static_cast<int>(*stop));
 }

@@ -54,7 +54,7 @@ void image_section(State& state) {
   size_row(state.request.options);
   scale_row(state.request.options, state.samples()->extent.max_uv);
   gridder_row(state);
-  if (state.request.options.has_effects()) {
+  if (state.request.options.has_beam_image()) {
     row("Dish beam");
     checkbox("corrected", "Correct the image",
              "Show the restored image divided by the primary beam", state.request.corrected);

@@ -40,9 +40,9 @@ int round_components(const minor::ListProblem& problem, const ActiveLayout& layo
   constexpr int to_choose_active = 4000;
   const std::int64_t planes = problem.planes();
   const std::int64_t each =
-      (layout.per_invocation + 3) *
-          (planes * ((problem.taylor ? problem.members : 1) + 2) +
-           std::int64_t{problem.peak_rows()} * problem.products * (problem.members + 2)) +
+      (layout.per_invocation + 3) * (planes * ((problem.taylor ? problem.members : 1) + 2) +
+                                     std::int64_t{problem.peak_rows()} * problem.products *
+                                         ((problem.diagonal ? 1 : problem.members) + 2)) +
       (planes / layout.invocations + 2) * (problem.members + 2) + 20;
   // Loading the residuals takes less than one component does.
   return static_cast<int>(
@@ -99,10 +99,14 @@ minor::ListResult clean_list(gpu::Device& device, const minor::ListProblem& prob
                                 gpu::TexelRange{to_peak.whole(), gpu::TexelFormat::r32f}};
   gpu::Bindings to_iterate = to_update;
   to_iterate.emplace_back(fluxes.whole());
+  const std::vector<int> products = problem.searched_products();
+  std::int32_t searched = 0;
+  for (const int product : products) searched |= 1 << product;
   const gpu::Shader iterate =
       layout.specialize({embedded::clean_list_iterate_comp,
                          {static_cast<std::int32_t>(problem.negatives), problem.members,
-                          problem.products, problem.peak_rows(), problem.taylor ? 1 : 0}});
+                          problem.products, problem.peak_rows(), problem.taylor ? 1 : 0,
+                          problem.diagonal ? 1 : 0, searched, products.front()}});
   cycle.run([&] {
     context.check_stop();
     commands.dispatch({embedded::clean_list_update_comp, iterate.constants}, to_update, parameters,

@@ -200,6 +200,8 @@ ListProblem Cycle::problem_at(const Scale& scale, std::vector<Place> places) {
                       .members = planes_ / settings_.joining.products,
                       .products = settings_.joining.products,
                       .to_peak = flattened(scale.to_peak, 1),
+                      .diagonal = settings_.joining.squared,
+                      .linked = settings_.joining.linked,
                       .to_flux = flattened(scale.to_flux, settings_.gain),
                       .taylor = !settings_.joining.psf_moments.empty(),
                       .max_components = settings_.max_components - components_,

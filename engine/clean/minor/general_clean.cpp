@@ -10,7 +10,7 @@ namespace {
 
 bool is_plain(std::span<const CleanPlane> planes, const MinorCycleSettings& settings) {
   return planes.size() == 1 && !settings.multiscale.enabled && !settings.search_weight &&
-         settings.negatives == Negatives::allow;
+         settings.negatives == Negatives::allow && !settings.keeps_residuals;
 }
 
 void check_layout(std::span<const CleanPlane> planes, const Joining& joining) {

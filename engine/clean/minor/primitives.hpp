@@ -54,9 +54,11 @@ struct ListProblem {
   std::vector<float> values;   ///< The residuals, as [plane][place].
   int members = 1;
   int products = 1;
-  /// A peak is the length of this matrix (rows × members) times every product's residuals, with the
-  /// sign of the first element.
+  /// A peak is the length of this matrix (rows × members) times every searched product's residuals,
+  /// with the sign of the first element.
   std::vector<float> to_peak;
+  bool diagonal = false;    ///< Whether that matrix is, so that its zeros can be passed over.
+  std::vector<int> linked;  ///< As in Joining.
   /// This one (members × members) turns a product's residuals into a component's fluxes.
   std::vector<float> to_flux;
   /// Of one geometry, and zero beyond it. With Taylor terms, term j shows in term i through PSF
@@ -68,6 +70,9 @@ struct ListProblem {
   Negatives negatives = Negatives::allow;
 
   int planes() const { return members * products; }
+  std::vector<int> searched_products() const {
+    return Joining{.products = products, .linked = linked}.searched_products();
+  }
   int peak_rows() const { return static_cast<int>(to_peak.size()) / members; }
 };
 

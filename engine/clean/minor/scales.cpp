@@ -83,8 +83,8 @@ std::vector<Scale>& ScaleCache::scales_for(Backend& backend, Primitives& primiti
   const Joining& joining = settings.joining;
   const Multiscale& multiscale = settings.multiscale;
   const std::vector<const Image*> psfs = psfs_of(planes, joining);
-  Key key{psfs.front()->geometry(), multiscale, joining.channel_weights, joining.spectral_fit,
-          fingerprint(backend, psfs)};
+  Key key{psfs.front()->geometry(), multiscale,      joining.channel_weights,
+          joining.spectral_fit,     joining.squared, fingerprint(backend, psfs)};
   if (key == key_) return scales_;
 
   const Matrix point_rows = search_rows(backend, joining);
@@ -103,7 +103,9 @@ std::vector<Scale>& ScaleCache::scales_for(Backend& backend, Primitives& primiti
   for (const double size : sizes) {
     const ScaleProfile profile{size, multiscale.shape};
     scales_.push_back({profile, scale_bias(size, multiscale.bias, width), kernel_spectrum(profile),
-                       size == 0 || point_rows.size() == 1 ? point_rows : Matrix{}});
+                       size == 0 || joining.psf_moments.empty() || point_rows.size() == 1
+                           ? point_rows
+                           : Matrix{}});
   }
   key_ = std::move(key);
   return scales_;

@@ -50,6 +50,7 @@ class ScaleCache {
     Multiscale multiscale;
     std::vector<double> channel_weights;
     std::vector<double> spectral_fit;
+    bool squared = false;
     std::vector<double> psfs;  ///< Their fingerprint.
 
     bool operator==(const Key&) const = default;

@@ -58,11 +58,12 @@ void Workspace::combine(const std::vector<double>& row, int product, Image& targ
 Image& Workspace::search_image(const Scale& scale) {
   if (searched_ == &scale) return *search_;
   const auto rows = static_cast<int>(scale.to_peak.size());
-  const int parts = rows * settings_.joining.products;
+  const std::vector<int> products = settings_.joining.searched_products();
+  const int parts = rows * static_cast<int>(products.size());
   for (int part = 0; part < parts; ++part) {
     Image& target = part == 0 ? *search_ : scratch();
     if (scale.is_point() || !sum_is_loaded_)
-      combine(scale.to_peak[part % rows], part / rows, target);
+      combine(scale.to_peak[part % rows], products[part / rows], target);
     if (!scale.is_point()) {
       if (!sum_is_loaded_) convolver().load(target, parts == 1 ? RadialFilter{} : scale.spectrum);
       sum_is_loaded_ = parts == 1;

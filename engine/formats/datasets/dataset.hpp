@@ -93,6 +93,12 @@ class Dataset {
       std::span<const double> times_s) {
     return std::vector<std::optional<RecordedPointing>>(times_s.size());
   }
+  /// How an aperture array formed its beams on a field between two times; null for other data. It
+  /// does not throw for tables that are missing or broken, as most runs do not need them.
+  virtual std::shared_ptr<Beamformer> beamformer(int /*field*/, double /*first_s*/,
+                                                 double /*last_s*/) {
+    return {};
+  }
   /// The first time of each scan, in any order, if the file numbers its scans.
   virtual std::vector<double> scan_starts_s() { return {}; }
   /// The tables whose calibration the data still need, such as "CL 2, BP 1"; often empty.
@@ -107,6 +113,8 @@ class Dataset {
 
   /// Comes before the calls below. An empty name asks for the default.
   virtual void choose_data_column(const std::string& name) = 0;
+  /// So does this, unless the column is MODEL_DATA. It need not exist.
+  virtual void choose_model_column(const std::string& /*name*/) {}
   /// What the user should know about where this row's values and weights come from.
   virtual std::vector<std::string> notices(std::uint64_t row) const = 0;
   /// What is amiss in a part that is not read; often empty.
@@ -115,9 +123,9 @@ class Dataset {
   /// stored. `rows` ascend.
   virtual void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
                           VisBlock& block) = 0;
-  /// Takes MODEL_DATA from a block that was read with this request.
+  /// Takes the model column from a block that was read with this request.
   virtual void subtract_model(const CellRequest& request, VisBlock& block) = 0;
-  /// The fields, setups and channels of MODEL_DATA that uvsplat has written to.
+  /// The fields, setups and channels of the model column that uvsplat has written to.
   virtual std::vector<ModelRegion> predicted_channels() const { return {}; }
 
   /// The stages that turn the stored values of a request into those that are imaged. If they need

@@ -5,6 +5,9 @@
 #include <cmath>
 #include <functional>
 #include <iterator>
+#include <map>
+#include <memory>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -111,6 +114,22 @@ std::vector<SkyDirection> find_pointings(std::span<const Part> parts, const Obse
   return pointings;
 }
 
+std::shared_ptr<const Beamformer> beamformer_of(const Part& part) {
+  const std::vector<double>& times_s = part.input->step_times_s();
+  if (times_s.empty()) return {};
+  const auto [first_s, last_s] = std::ranges::minmax(times_s);
+  return part.input->dataset().beamformer(part.plan.field, first_s, last_s);
+}
+
+double lowest_channel_hz(const Input& input) {
+  double lowest_hz = INFINITY;
+  for (const auto& [id, setup] : input.setups()) {
+    for (const Channel& channel : setup.channels)
+      lowest_hz = std::min(lowest_hz, channel.nominal_hz);
+  }
+  return lowest_hz;
+}
+
 }  // namespace
 
 Field located_field(Input& input, int id) {
@@ -167,15 +186,44 @@ std::optional<Rephasing> rephasing_to(const Field& field, const Observation& ima
   return Rephasing(own, centre, v_axis_rad);
 }
 
+static Sampling sampling_of(const Part& part, const Observation& image) {
+  Sampling sampling{place_in(image, part.field, *part.field.direction)};
+  std::vector<double> steps_s = part.input->step_times_s();
+  std::ranges::sort(steps_s);
+  std::adjacent_difference(steps_s.begin(), steps_s.end(), steps_s.begin());
+  if (steps_s.size() > 1) {
+    const auto middle = steps_s.begin() + std::ssize(steps_s) / 2;
+    std::nth_element(steps_s.begin() + 1, middle, steps_s.end());
+    sampling.integration_s = *middle;
+  }
+  std::map<double, double> width_at_hz;
+  for (const ReadBand& band : part.plan.bands) {
+    for (const Channel& channel : band.channels)
+      width_at_hz[channel.frequency_hz()] = channel.width_hz;
+  }
+  for (const auto& [hz, width_hz] : width_at_hz) {
+    sampling.frequencies_hz.push_back(hz);
+    sampling.widths_hz.push_back(width_hz);
+  }
+  return sampling;
+}
+
 Instrument read_instrument(std::span<const Part> parts, const Observation& image, bool closes) {
-  Instrument instrument{.telescope = parts.front().telescope};
+  Instrument instrument{.telescope = parts.front().telescope, .lowest_hz = INFINITY};
   instrument.stations.resize(parts.back().number + 1);
+  for (const Part& part : parts) instrument.samplings.push_back(sampling_of(part, image));
   for (const Part& part : parts) instrument.beam_offsets_rad.push_back(part.field.beam_offset_rad);
   for (auto begin = parts.begin(), end = begin; begin != parts.end(); begin = end) {
     end = std::ranges::upper_bound(parts, begin->number, {}, &Part::number);
     instrument.stations[begin->number] = begin->input->dataset().stations();
     std::ranges::copy(find_pointings({begin, end}, image),
                       std::back_inserter(instrument.pointings));
+    for (const Part& part : std::span(begin, end))
+      instrument.beamformers.push_back(beamformer_of(part));
+    instrument.lowest_hz = std::min(instrument.lowest_hz, lowest_channel_hz(*begin->input));
+    const std::string telescope = begin->input->dataset().telescope();
+    if (lower_case(telescope) != lower_case(instrument.telescope))
+      instrument.other_telescope = telescope;
     if (closes) begin->input->close();
   }
   const Part& first = parts.front();

@@ -128,7 +128,7 @@ bool names_several_fields(std::string_view wanted) {
 std::vector<ReadPlan> plan_fields(Input& input, const ChannelFilter& channels,
                                   const RunContext& context) {
   const std::string& wanted = channels.selection().field;
-  if (channels.selection().mosaic)
+  if (channels.selection().mosaic || channels.selection().joins_fields)
     return plan_usable(input, listed_fields(input, wanted), channels, context);
   std::vector<ReadPlan> plans = plan_usable(
       input, wanted.empty() ? input.fields() : matching_fields(input, wanted), channels, context);

@@ -7,7 +7,10 @@
 namespace uvsplat {
 
 Input::Input(std::filesystem::path path, const Selection& selection, const RunContext& context)
-    : path_(std::move(path)), data_column_(selection.data_column), salvage_(selection.salvage) {
+    : path_(std::move(path)),
+      data_column_(selection.data_column),
+      model_column_(selection.model_column),
+      salvage_(selection.salvage) {
   if (dataset().rows() == 0) {
     reject_input(path_, "has no rows, so there is nothing to image; check the step that wrote it");
   }
@@ -32,6 +35,7 @@ const std::array<double, 3>& Input::site_m() {
 Dataset& Input::dataset() {
   if (!dataset_) {
     std::unique_ptr<Dataset> opened = open_dataset(path_, salvage_);
+    opened->choose_model_column(model_column_);
     opened->choose_data_column(data_column_);
     dataset_ = std::move(opened);
   }

@@ -18,6 +18,7 @@ class Input {
   Input(std::filesystem::path path, const Selection& selection, const RunContext& context);
 
   const std::filesystem::path& path() const { return path_; }
+  const std::string& model_column() const { return model_column_; }
   const TimeFilter& times() const { return times_; }
   /// Of the rows in the selected interval.
   const Census& census() const { return census_; }
@@ -37,6 +38,7 @@ class Input {
  private:
   std::filesystem::path path_;
   std::string data_column_;
+  std::string model_column_;
   bool salvage_;
   std::unique_ptr<Dataset> dataset_;
   Census census_;

@@ -77,11 +77,11 @@ void check_model_coverage(Input& input, const ReadPlan& plan, const ChannelFilte
   }
   if (!has_any_model || bare.empty()) return;
   reject_input(input.path(),
-               fmt::format("no model was written to MODEL_DATA for {} of the selected channels, "
+               fmt::format("no model was written to {} for {} of the selected channels, "
                            "from {} to {}, so --subtract-model would leave the sky in those; run "
                            "uvsplat predict with the model on all channels, or leave those out "
                            "with --channel-range",
-                           bare.size(), *bare.begin(), *bare.rbegin()));
+                           input.model_column(), bare.size(), *bare.begin(), *bare.rbegin()));
 }
 
 }  // namespace uvsplat

@@ -54,8 +54,8 @@ class ModelWriter {
   virtual void finish(const RunContext& context) = 0;
 };
 
-/// The MODEL_DATA of a Measurement Set. Whatever cuts a step short, the set still opens, its other
-/// columns are whole, and this one is as it was or is marked unfinished. Mark every set of a
+/// The model column of a Measurement Set. Whatever cuts a step short, the set still opens, its
+/// other columns are whole, and this one is as it was or is marked unfinished. Mark every set of a
 /// command, then write them all, then unmark them all. No file is held between the steps.
 class ModelColumn {
  public:
@@ -73,7 +73,7 @@ class ModelColumn {
 /// Checks that the regions can be written, and changes nothing. `input` must outlive the result.
 std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> regions);
 /// The checks that take no pass over the rows.
-void check_model_column(const std::filesystem::path& path);
+void check_model_column(const std::filesystem::path& path, const std::string& column);
 
 /// Writes a copy of a UVFITS file, in which visibilities that are not given are zero.
 std::unique_ptr<ModelWriter> open_model_copy(const std::filesystem::path& input,

@@ -58,7 +58,9 @@ std::string long_text(const FitsReader& file, const char* key) {
 }  // namespace
 
 bool names_beam_file(const std::string& model) {
-  return !model.empty() && lower_case(model) != "airy" && lower_case(model) != "gaussian";
+  const std::string name = lower_case(model);
+  return !name.empty() && name != "airy" && name != "gaussian" && name != "auto" &&
+         name != mosaic_beam_model;
 }
 
 std::vector<HeaderCard> effect_cards(const EffectOptions& effects,
@@ -66,6 +68,8 @@ std::vector<HeaderCard> effect_cards(const EffectOptions& effects,
   std::vector<HeaderCard> cards{
       {"PBLIMIT", effects.beam_limit, "where the beam image is lower, this counts"}};
   if (!effects.aterms.empty()) cards.push_back({"ATERMS", path_to_card(effects.aterms, image), ""});
+  if (effects.facets.any())
+    cards.push_back({"FACETS", path_to_card(effects.facets.regions, image), ""});
   const BeamOptions& beam = effects.primary_beam;
   if (beam.model.empty()) return cards;
   cards.push_back(
@@ -75,6 +79,9 @@ std::vector<HeaderCard> effect_cards(const EffectOptions& effects,
   if (beam.blockage_m) cards.push_back({"PBBLOCK", *beam.blockage_m, "m; of the central shadow"});
   cards.push_back({"PBFSTEP", beam.frequency_step, "share of the frequency with one pattern"});
   cards.push_back({"PBRSTEP", beam.rotation_step_rad, "rad; of the parallactic angle"});
+  if (beam.update_s != BeamOptions().update_s)
+    cards.push_back({"PBUPDATE", beam.update_s, "s; between an aperture array's beams"});
+  if (beam.differential) cards.push_back({"PBDIFF", 1.0, "the data lack the beam at the centre"});
   return cards;
 }
 
@@ -88,6 +95,8 @@ std::optional<EffectOptions> read_effect_cards(const std::filesystem::path& imag
   effects.beam_limit = *limit;
   if (const std::string text = long_text(file, "ATERMS"); !text.empty())
     effects.aterms = path_from_card(text, image);
+  if (const std::string text = long_text(file, "FACETS"); !text.empty())
+    effects.facets.regions = path_from_card(text, image);
   BeamOptions& beam = effects.primary_beam;
   beam.model = long_text(file, "PBMODEL");
   if (names_beam_file(beam.model)) beam.model = path_from_card(beam.model, image).string();
@@ -95,6 +104,8 @@ std::optional<EffectOptions> read_effect_cards(const std::filesystem::path& imag
   beam.blockage_m = file.number("PBBLOCK");
   beam.frequency_step = file.number("PBFSTEP").value_or(beam.frequency_step);
   beam.rotation_step_rad = file.number("PBRSTEP").value_or(beam.rotation_step_rad);
+  beam.update_s = file.number("PBUPDATE").value_or(beam.update_s);
+  beam.differential = file.number("PBDIFF").value_or(0) != 0;
   return effects;
 }
 

@@ -6,6 +6,7 @@
 
 #include "engine/formats/fits/fits_image.hpp"
 #include "engine/sky/beam_options.hpp"
+#include "engine/sky/facets/facet_options.hpp"
 
 // How a model in apparent flux records the beams and screens that it was made through.
 
@@ -17,8 +18,9 @@ struct EffectOptions {
   std::filesystem::path aterms;  ///< A file of Jones screens.
   /// An apparent image is the sky times its beam image, or times this where that is less.
   double beam_limit = 0.1;
+  FacetOptions facets;  ///< With them, the primary beam is theirs. A header names only their file.
 
-  bool any() const { return !primary_beam.model.empty() || !aterms.empty(); }
+  bool any() const { return !primary_beam.model.empty() || !aterms.empty() || facets.any(); }
   bool operator==(const EffectOptions&) const = default;
 };
 

@@ -13,6 +13,16 @@ namespace uvsplat {
 /// of one kind unless they are named.
 GainSolutions read_h5parm(const std::filesystem::path& path, const std::vector<std::string>& names);
 
+struct DirectedSolutions {
+  std::string name;
+  SkyDirection direction;  ///< In J2000.
+  std::shared_ptr<const GainSolutions> solutions;
+};
+
+/// The same for each row of the solset's source table. These may be full Jones matrices.
+std::vector<DirectedSolutions> read_h5parm_directions(const std::filesystem::path& path,
+                                                      const std::vector<std::string>& names);
+
 /// Those that a selection asks for; null for none.
 std::shared_ptr<const GainSolutions> load_gains(const GainSelection& selection);
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -29,14 +31,21 @@ Names groups_in(const hdf5::Node& parent) {
   return names;
 }
 
+/// How a file is to be applied.
+struct SolutionUse {
+  bool for_facets = false;
+
+  std::string_view option() const {
+    return for_facets ? "--apply-facet-solutions" : "--gains-tables";
+  }
+};
+
 class SoltabReader {
  public:
-  SoltabReader(const std::filesystem::path& path, const hdf5::Node& solset, const std::string& name)
-      : path_(path), soltab_(*solset.child(name)) {
+  SoltabReader(const std::filesystem::path& path, const hdf5::Node& solset, const std::string& name,
+               SolutionUse use)
+      : path_(path), soltab_(*solset.child(name)), use_(use) {
     table_.name = name;
-  }
-
-  SolutionTable read() {
     read_type();
     const hdf5::Node values = array("val");
     const hdf5::Node weights = array("weight");
@@ -45,29 +54,47 @@ class SoltabReader {
     if (const std::string axes = weights.attribute("AXES");
         !axes.empty() && axes != values.attribute("AXES"))
       reject("has other AXES for its weights than for its values");
-    if (length_of("dir") > 1) {
+    if (length_of("dir") > 1 && !use.for_facets) {
       reject(fmt::format("has {} directions, and --gains takes one", length_of("dir")),
-             "split that direction off, as with LoSoTo");
+             "use --apply-facet-solutions, or split that direction off, as with LoSoTo");
     }
-    const std::vector<std::size_t> times = read_rising("time", table_.times_s);
-    const std::vector<std::size_t> frequencies = read_rising("freq", table_.frequencies_hz);
-    const std::vector<std::size_t> antennas = read_antennas();
-    const std::vector<std::size_t> hands = read_hands();
-    const std::vector<double> numbers = values.numbers();
+    times_ = read_rising("time", table_.times_s);
+    frequencies_ = read_rising("freq", table_.frequencies_hz);
+    antennas_ = read_antennas();
+    hands_ = read_hands();
+    numbers_ = values.numbers();
     const std::vector<double> flags = weights.numbers();
-    table_.values.reserve(numbers.size());
-    for (const std::size_t time : times) {
-      for (const std::size_t frequency : frequencies) {
-        for (const std::size_t antenna : antennas) {
-          for (const std::size_t hand : hands) {
-            const std::size_t at = time + frequency + antenna + hand;
-            table_.values.push_back(flags[at] > 0 && std::isfinite(numbers[at]) ? numbers[at]
-                                                                                : NAN);
-          }
+    for (std::size_t i = 0; i < numbers_.size(); ++i) {
+      if (!(flags[i] > 0 && std::isfinite(numbers_[i]))) numbers_[i] = NAN;
+    }
+  }
+
+  /// Its type and its axes.
+  const SolutionTable& layout() const { return table_; }
+
+  /// A soltab without directions serves any, and without a name it is the first.
+  SolutionTable towards(const std::optional<std::string>& direction) const {
+    std::size_t start = 0;
+    if (direction && length_of("dir") > 0) {
+      const Names names = names_on("dir");
+      const auto found = std::ranges::find(names, *direction);
+      if (found == names.end()) {
+        reject(fmt::format("lacks the direction '{}' of the source table, and has {}",
+                           printable(*direction), listed(names)));
+      }
+      start = offsets_of("dir")[found - names.begin()];
+    }
+    SolutionTable table = table_;
+    table.values.reserve(times_.size() * frequencies_.size() * antennas_.size() * hands_.size());
+    for (const std::size_t time : times_) {
+      for (const std::size_t frequency : frequencies_) {
+        for (const std::size_t antenna : antennas_) {
+          for (const std::size_t hand : hands_)
+            table.values.push_back(numbers_[start + time + frequency + antenna + hand]);
         }
       }
     }
-    return std::move(table_);
+    return table;
   }
 
  private:
@@ -89,7 +116,7 @@ class SoltabReader {
     if (known == soltab_types.end()) {
       reject(fmt::format("is of the type '{}', which is not one of {}", printable(type),
                          fmt::join(soltab_types, ", ")),
-             "name the other soltabs with --gains-tables");
+             fmt::format("name the other soltabs with {}", use_.option()));
     }
     table_.kind = static_cast<SolutionTable::Kind>(known - soltab_types.begin());
   }
@@ -172,22 +199,29 @@ class SoltabReader {
     const std::string both = upper_case(fmt::format("{}", fmt::join(names, ",")));
     if (both == "LL,RR" || both == "YY,XX") {
       std::ranges::reverse(offsets);
-    } else if (both != "RR,LL" && both != "XX,YY") {
+    } else if (both != "RR,LL" && both != "XX,YY" &&
+               !(use_.for_facets && (both == "RR,RL,LR,LL" || both == "XX,XY,YX,YY"))) {
       reject(fmt::format("has the polarisations {}", listed(names)),
-             "give gains for RR and LL, for XX and YY, or one for both");
+             use_.for_facets ? "give one, XX,YY or XX,XY,YX,YY, or the same in R and L"
+                             : "give gains for RR and LL, for XX and YY, or one for both");
     }
-    table_.hands = 2;
+    table_.hands = static_cast<int>(offsets.size());
     return offsets;
   }
 
   const std::filesystem::path& path_;
   hdf5::Node soltab_;
+  SolutionUse use_;
   hdf5::Shape shape_;
   Names axes_;
   SolutionTable table_;
+  /// As offsets_of() gives them, in the table's order.
+  std::vector<std::size_t> times_, frequencies_, antennas_, hands_;
+  std::vector<double> numbers_;
 };
 
-GainSolutions read_solset(const std::filesystem::path& path, Names wanted) {
+/// Takes its name out of `wanted`.
+hdf5::Node open_solset(const std::filesystem::path& path, Names& wanted, SolutionUse use) {
   const hdf5::Node file = hdf5::Node::open_file(path);
   Names solsets = groups_in(file);
   if (const auto named = std::ranges::find_first_of(wanted, solsets); named != wanted.end()) {
@@ -195,50 +229,111 @@ GainSolutions read_solset(const std::filesystem::path& path, Names wanted) {
     std::erase(wanted, solsets.front());
   }
   if (solsets.size() != 1) {
-    reject_input(
-        path,
-        fmt::format("its solsets are {}; give an H5parm with one, or name it with --gains-tables",
-                    listed(solsets)));
+    reject_input(path,
+                 fmt::format("its solsets are {}; give an H5parm with one, or name it with {}",
+                             listed(solsets), use.option()));
   }
-  const hdf5::Node solset = *file.child(solsets.front());
+  return *file.child(solsets.front());
+}
+
+void read_soltabs(const std::filesystem::path& path, const hdf5::Node& solset, const Names& wanted,
+                  SolutionUse use, const std::function<void(const SoltabReader&)>& take) {
   const Names soltabs = groups_in(solset);
   if (soltabs.empty()) reject_input(path, "has no soltab; give an H5parm with solutions");
-  GainSolutions solutions{path.string()};
+  std::set<SolutionTable::Kind> kinds;
   for (const std::string& name : wanted.empty() ? soltabs : wanted) {
-    if (std::ranges::count(soltabs, name) == 0 || std::ranges::count(wanted, name) > 1) {
-      reject_input(path,
-                   fmt::format("cannot give '{}'; name each of {} at most once in --gains-tables",
-                               printable(name), listed(soltabs)));
+    if (std::ranges::count(soltabs, name) == 0) {
+      reject_input(path, fmt::format("has no soltab '{}'; choose among {} with {}", printable(name),
+                                     listed(soltabs), use.option()));
     }
-    SolutionTable table = SoltabReader(path, solset, name).read();
-    if (wanted.empty() &&
-        std::ranges::count(solutions.tables, table.kind, &SolutionTable::kind) > 0) {
+    if (std::ranges::count(wanted, name) > 1) {
+      reject_input(path, fmt::format("'{}' is named twice in {}; name each soltab once",
+                                     printable(name), use.option()));
+    }
+    const SoltabReader soltab(path, solset, name, use);
+    if (!kinds.insert(soltab.layout().kind).second && wanted.empty()) {
       reject_input(
-          path,
-          fmt::format(
-              "has several soltabs of one type among {}; name those to apply with --gains-tables",
-              listed(soltabs)));
+          path, fmt::format("has several soltabs of one type among {}; name those to apply with {}",
+                            listed(soltabs), use.option()));
     }
-    solutions.tables.push_back(std::move(table));
+    take(soltab);
   }
-  return solutions;
+}
+
+/// Tables are multiplied element by element, so only amplitudes can make the crossed ones small.
+void check_full_jones(const GainSolutions& solutions) {
+  const std::vector<SolutionTable>& tables = solutions.tables;
+  const auto is_full_amplitude = [](const SolutionTable& table) {
+    return table.hands == 4 && table.kind == SolutionTable::Kind::amplitude;
+  };
+  if (std::ranges::count(tables, 4, &SolutionTable::hands) == 0) return;
+  if (std::ranges::count(tables, 2, &SolutionTable::hands) == 0 &&
+      std::ranges::any_of(tables, is_full_amplitude))
+    return;
+  reject_input(solutions.origin,
+               "full Jones matrices need amplitudes of four polarisations, and no soltab of two; "
+               "name the amplitudes and the phases of one solve");
+}
+
+std::vector<DirectedSolutions> read_directions(const std::filesystem::path& path, Names wanted) {
+  constexpr SolutionUse use{true};
+  const hdf5::Node solset = open_solset(path, wanted, use);
+  const std::optional<hdf5::Node> sources = solset.child("source");
+  std::vector<DirectedSolutions> directions;
+  if (sources && !sources->is_group()) {
+    for (const auto& [name, angles] : sources->table("dir", 2))
+      directions.push_back({std::string(trimmed(name)), {angles[0], angles[1]}});
+  }
+  const auto is_placed = [](const DirectedSolutions& own) {
+    return std::isfinite(own.direction.ra_rad + own.direction.dec_rad);
+  };
+  if (directions.empty() || !std::ranges::all_of(directions, is_placed))
+    reject_input(path,
+                 "has no source table that says where each direction lies; add one, as DP3 does");
+  std::vector<GainSolutions> all(directions.size(), {path.string()});
+  read_soltabs(path, solset, wanted, use, [&](const SoltabReader& soltab) {
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i].tables.push_back(soltab.towards(directions[i].name));
+  });
+  check_full_jones(all.front());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    directions[i].solutions = std::make_shared<GainSolutions>(std::move(all[i]));
+  return directions;
+}
+
+template <class Read>
+auto read_hdf5(const std::filesystem::path& path, const Read& read) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored) || leading_bytes(path, 4) != "\x89HDF")
+    reject_input(path,
+                 "is not an HDF5 file; give an H5parm, such as the NAME-gains.h5 of --selfcal");
+  try {
+    return read();
+  } catch (const hdf5::Failure& failure) {
+    reject_input(
+        path, fmt::format("is cut short, damaged or open for writing ({}); copy or write it again",
+                          failure.what()));
+  }
 }
 
 }  // namespace
 
 GainSolutions read_h5parm(const std::filesystem::path& path,
                           const std::vector<std::string>& names) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored) || leading_bytes(path, 4) != "\x89HDF")
-    reject_input(path,
-                 "is not an HDF5 file; give an H5parm, such as the NAME-gains.h5 of --selfcal");
-  try {
-    return read_solset(path, names);
-  } catch (const hdf5::Failure& failure) {
-    reject_input(
-        path, fmt::format("is cut short, damaged or open for writing ({}); copy or write it again",
-                          failure.what()));
-  }
+  return read_hdf5(path, [&] {
+    Names wanted = names;
+    const hdf5::Node solset = open_solset(path, wanted, {});
+    GainSolutions solutions{path.string()};
+    read_soltabs(path, solset, wanted, {}, [&](const SoltabReader& soltab) {
+      solutions.tables.push_back(soltab.towards({}));
+    });
+    return solutions;
+  });
+}
+
+std::vector<DirectedSolutions> read_h5parm_directions(const std::filesystem::path& path,
+                                                      const std::vector<std::string>& names) {
+  return read_hdf5(path, [&] { return read_directions(path, names); });
 }
 
 std::shared_ptr<const GainSolutions> load_gains(const GainSelection& selection) {

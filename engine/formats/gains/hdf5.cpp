@@ -171,6 +171,34 @@ Node Node::text_type(std::size_t bytes) {
   return type;
 }
 
+Node Node::row_type(std::size_t name_bytes, const std::string& column, std::size_t length) {
+  const hsize_t count = length;
+  const Node numbers(HDF5(H5Tarray_create2, constant("H5T_NATIVE_FLOAT_g"), 1, &count));
+  Node type(HDF5(H5Tcreate, H5T_COMPOUND, name_bytes + length * sizeof(float)));
+  HDF5(H5Tinsert, type.id(), "name", 0, text_type(name_bytes).id());
+  HDF5(H5Tinsert, type.id(), column.c_str(), name_bytes, numbers.id());
+  return type;
+}
+
+std::vector<NamedPoint> Node::table(const std::string& column, std::size_t length) const {
+  constexpr std::size_t name_bytes = 1024;
+  const Node stored(HDF5(H5Dget_type, id()));
+  // A missing column would be left as it is, without a word.
+  HDF5(H5Tget_member_index, stored.id(), "name");
+  HDF5(H5Tget_member_index, stored.id(), column.c_str());
+  const std::size_t row_bytes = name_bytes + length * sizeof(float);
+  std::vector<NamedPoint> rows(element_count(shape(), row_bytes));
+  std::vector<char> bytes(rows.size() * row_bytes);
+  HDF5(H5Dread, id(), row_type(name_bytes, column, length).id(), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+       bytes.data());
+  for (const char* row = bytes.data(); NamedPoint & point : rows) {
+    point = {{row, strnlen(row, name_bytes)}, std::vector<float>(length)};
+    std::memcpy(point.coordinates.data(), row + name_bytes, length * sizeof(float));
+    row += row_bytes;
+  }
+  return rows;
+}
+
 void Node::set_attribute(const std::string& name, const std::string& text) const {
   const Node type = text_type(text.size() + 1);
   const Node space(HDF5(H5Screate, H5S_SCALAR));
@@ -211,12 +239,9 @@ void Node::add_texts(const std::string& name, std::span<const std::string> texts
 
 void Node::add_table(const std::string& name, std::size_t name_bytes, const std::string& column,
                      std::span<const NamedPoint> rows) const {
-  const hsize_t length = rows.front().coordinates.size();
+  const std::size_t length = rows.front().coordinates.size();
   const std::size_t row_bytes = name_bytes + length * sizeof(float);
-  const Node numbers(HDF5(H5Tarray_create2, constant("H5T_NATIVE_FLOAT_g"), 1, &length));
-  const Node type(HDF5(H5Tcreate, H5T_COMPOUND, row_bytes));
-  HDF5(H5Tinsert, type.id(), "name", 0, text_type(name_bytes).id());
-  HDF5(H5Tinsert, type.id(), column.c_str(), name_bytes, numbers.id());
+  const Node type = row_type(name_bytes, column, length);
   std::vector<char> bytes(rows.size() * row_bytes);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i].name.copy(&bytes[i * row_bytes], name_bytes - 1);

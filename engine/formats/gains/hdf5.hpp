@@ -48,6 +48,8 @@ class Node {
   bool holds_text() const;
   std::vector<double> numbers() const;
   std::vector<std::string> texts() const;
+  /// Of a table with the columns "name" and `column`, which has so many numbers.
+  std::vector<NamedPoint> table(const std::string& column, std::size_t length) const;
 
   void set_attribute(const std::string& name, const std::string& text) const;
   Node add_group(const std::string& name) const;
@@ -64,6 +66,7 @@ class Node {
   std::int64_t id() const { return *id_; }
 
   static Node text_type(std::size_t bytes);
+  static Node row_type(std::size_t name_bytes, const std::string& column, std::size_t length);
   static std::vector<std::string> read_texts(const Node& type, std::size_t count,
                                              const std::function<void(std::int64_t, void*)>& read);
   Node add_dataset(const std::string& name, const Shape& shape, std::int64_t type,

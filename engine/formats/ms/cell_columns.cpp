@@ -68,22 +68,23 @@ void CellColumns::read(std::span<const std::uint64_t> rows, const CellRequest& r
   read_weights(rows, request, block.weight.data());
 }
 
-void CellColumns::subtract_model(const CellRequest& request, VisBlock& block) {
-  if (model_.isNull()) attach_model();
+void CellColumns::subtract_model(const std::string& column, const CellRequest& request,
+                                 VisBlock& block) {
+  if (model_.isNull()) attach_model(column);
   model_values_.resize(block.value.size());
   read_column(model_, block.source_row, IPosition{request.cell_correlations, request.cell_channels},
               request.channels, model_values_.data());
   for (std::size_t i = 0; i < block.value.size(); ++i) block.value[i] -= model_values_[i];
 }
 
-void CellColumns::attach_model() {
-  const std::string name = model_column_name;
+void CellColumns::attach_model(const std::string& name) {
   if (!main_.tableDesc().isColumn(name) ||
       main_.tableDesc().columnDesc(name).dataType() != casacore::TpComplex) {
-    reject_input(path_,
-                 "has no complex MODEL_DATA column to subtract; write one with 'uvsplat predict'");
+    reject_input(
+        path_, fmt::format("has no complex {} column to subtract; write one with 'uvsplat predict'",
+                           name));
   }
-  check_model_finished(path_, main_);
+  check_model_finished(path_, main_, name);
   model_.attach(main_, name);
   tune_cache(main_, name);
   check_dysco_complete(path_, main_, name);

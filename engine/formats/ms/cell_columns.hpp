@@ -23,7 +23,8 @@ class CellColumns {
 
   bool has_weight_spectrum(std::uint64_t row) const;
   void read(std::span<const std::uint64_t> rows, const CellRequest& request, VisBlock& block);
-  void subtract_model(const CellRequest& request, VisBlock& block);
+  /// The column must be the same in every call.
+  void subtract_model(const std::string& column, const CellRequest& request, VisBlock& block);
 
  private:
   /// Reads cells of `shape`, or the given channels of each, to `target`.
@@ -32,7 +33,7 @@ class CellColumns {
                    const casacore::IPosition& shape, IndexRange channels, T* target);
   void check_shape(const casacore::TableColumn& column, std::uint64_t row,
                    const casacore::IPosition& shape) const;
-  void attach_model();
+  void attach_model(const std::string& name);
   void read_weights(std::span<const std::uint64_t> rows, const CellRequest& request, float* target);
   void spread_row_weights(std::span<const std::uint64_t> rows, const CellRequest& request,
                           float* target);

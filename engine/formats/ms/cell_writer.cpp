@@ -9,7 +9,6 @@
 #include <casacore/tables/Tables/ArrayColumn.h>
 
 #include "engine/formats/datasets/conventions.hpp"
-#include "engine/formats/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
 namespace {
@@ -106,7 +105,7 @@ void CellWriter::write(const ModelCells& cells) {
 
 void CellWriter::write_batch(casacore::Table& table, std::span<const std::uint64_t> rows,
                              const ModelCells& cells, std::span<const std::size_t> indices) {
-  casacore::ArrayColumn<casacore::Complex> model(table, model_column_name);
+  casacore::ArrayColumn<casacore::Complex> model(table, parts_.column());
   const casacore::RefRows references = refer_to(rows);
   const IPosition part{cells.correlations, cells.channels.size()};
   const casacore::Slicer slicer(IPosition{0, cells.channels.begin}, part);

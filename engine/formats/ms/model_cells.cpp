@@ -14,7 +14,6 @@
 #include <casacore/tables/Tables/TableDesc.h>
 
 #include "engine/formats/ms/storage.hpp"
-#include "engine/formats/ms/unfinished_mark.hpp"
 #include "engine/formats/output_file.hpp"
 
 namespace uvsplat {
@@ -46,7 +45,8 @@ void for_each_cell(const Table& table, const CellShapes& shapes,
   }
 }
 
-void add_model_column(Table& table, const CellShapes& shapes, const RunContext& context) {
+void add_model_column(Table& table, const std::string& column, const CellShapes& shapes,
+                      const RunContext& context) {
   IPosition shape;
   bool varies = false;
   for_each_cell(table, shapes, [&](std::uint64_t row, const IPosition& own) {
@@ -55,19 +55,20 @@ void add_model_column(Table& table, const CellShapes& shapes, const RunContext& 
   });
   if (shape.empty()) shape = shapes(0);
   const IPosition tile{shape[0], shape[1], std::max<ssize_t>(tile_values / shape.product(), 1)};
-  casacore::ArrayColumnDesc<casacore::Complex> column(model_column_name, "The model data", 2);
+  casacore::ArrayColumnDesc<casacore::Complex> description(column, "The model data", 2);
   if (varies) {
-    table.addColumn(column, casacore::TiledShapeStMan(unused_manager_name(table), tile));
-    define_empty_cells(table, shapes, context);
+    table.addColumn(description, casacore::TiledShapeStMan(unused_manager_name(table), tile));
+    define_empty_cells(table, column, shapes, context);
   } else {
     // Its tiles begin as zeros, so no cell needs defining.
-    column.setShape(shape);
-    table.addColumn(column, casacore::TiledColumnStMan(unused_manager_name(table), tile));
+    description.setShape(shape);
+    table.addColumn(description, casacore::TiledColumnStMan(unused_manager_name(table), tile));
   }
 }
 
-void define_empty_cells(Table& table, const CellShapes& shapes, const RunContext& context) {
-  casacore::ArrayColumn<casacore::Complex> model(table, model_column_name);
+void define_empty_cells(Table& table, const std::string& column, const CellShapes& shapes,
+                        const RunContext& context) {
+  casacore::ArrayColumn<casacore::Complex> model(table, column);
   casacore::Array<casacore::Complex> zeros;
   for_each_cell(table, shapes, [&](std::uint64_t row, const IPosition& shape) {
     if (model.isDefined(row)) return;
@@ -83,9 +84,9 @@ casacore::RefRows refer_to(std::span<const std::uint64_t> rows) {
   return {casacore::Vector<casacore::rownr_t>(rows.begin(), rows.size(), 0)};
 }
 
-CellStrategy choose_strategy(const Table& table, CellChange change) {
-  const std::string manager = table.findDataManager(model_column_name, true)->dataManagerType();
-  CellStrategy strategy{.files = storage_files(table, model_column_name)};
+CellStrategy choose_strategy(const Table& table, const std::string& column, CellChange change) {
+  const std::string manager = table.findDataManager(column, true)->dataManagerType();
+  CellStrategy strategy{.column = column, .files = storage_files(table, column)};
   const bool tiled = manager.starts_with("Tiled");
   if (change == CellChange::merge || (!tiled && manager != "StandardStMan") ||
       !container_files(table.tableName().c_str()).empty()) {
@@ -101,7 +102,7 @@ CellStrategy choose_strategy(const Table& table, CellChange change) {
 
 CellUpdate::CellUpdate(WriteLock& lock, CellStrategy strategy)
     : table_(lock.table()), strategy_(std::move(strategy)), staged_(lock, strategy_.copied_files) {
-  staged_.change([](Table& table) { tune_cache(table, model_column_name); });
+  staged_.change([&](Table& table) { tune_cache(table, strategy_.column); });
 }
 
 void CellUpdate::commit() {
@@ -109,8 +110,8 @@ void CellUpdate::commit() {
   if (in_place) {
     // The standard manager's index lies among the cells of all its columns, which may be too many
     // to copy. It has not changed, but a flush would rewrite it.
-    staged_.change([](Table& table) {
-      casacore::ROStandardStManAccessor(table, model_column_name, true).clearCache();
+    staged_.change([&](Table& table) {
+      casacore::ROStandardStManAccessor(table, strategy_.column, true).clearCache();
     });
     staged_.abandon();
   } else {

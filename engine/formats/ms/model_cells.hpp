@@ -9,7 +9,7 @@
 #include "engine/formats/datasets/model_writer.hpp"
 #include "engine/formats/ms/staged_table.hpp"
 
-// The cells of MODEL_DATA in one plain table.
+// The cells of a model column in one plain table.
 
 namespace uvsplat {
 
@@ -21,14 +21,16 @@ void for_each_cell(const casacore::Table& table, const CellShapes& shapes,
                    const std::function<void(std::uint64_t, const casacore::IPosition&)>& visit);
 
 /// Adds the column, in tiles of its own, and full of zeros.
-void add_model_column(casacore::Table& table, const CellShapes& shapes, const RunContext& context);
-void define_empty_cells(casacore::Table& table, const CellShapes& shapes,
+void add_model_column(casacore::Table& table, const std::string& column, const CellShapes& shapes,
+                      const RunContext& context);
+void define_empty_cells(casacore::Table& table, const std::string& column, const CellShapes& shapes,
                         const RunContext& context);
 
 casacore::RefRows refer_to(std::span<const std::uint64_t> rows);
 
 /// How to change cells so that a fault harms no other column.
 struct CellStrategy {
+  std::string column;
   std::vector<std::string> files;         ///< Of the column's storage manager.
   std::vector<std::string> copied_files;  ///< The others are written in place.
   /// Whether some copy takes the place of a file that other programs keep open.
@@ -41,7 +43,8 @@ enum class CellChange {
   merge,      ///< Old values stay in part, and would be lost in a half-written cell.
 };
 
-CellStrategy choose_strategy(const casacore::Table& table, CellChange change);
+CellStrategy choose_strategy(const casacore::Table& table, const std::string& column,
+                             CellChange change);
 
 /// Changes cells, and then makes that last.
 class CellUpdate {

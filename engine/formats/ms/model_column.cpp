@@ -26,11 +26,12 @@ namespace fs = std::filesystem;
 using casacore::IPosition;
 using casacore::Table;
 
-[[noreturn]] void fail_writing(const fs::path& path, std::string_view cause) {
+[[noreturn]] void fail_writing(const fs::path& path, const std::string& column,
+                               std::string_view cause) {
   throw ResourceError(
-      fmt::format("{}: cannot write MODEL_DATA ({}); its other columns are whole, so check the "
+      fmt::format("{}: cannot write {} ({}); its other columns are whole, so check the "
                   "free space, the limit on file size and the permissions, and run this again",
-                  path.string(), printable(trimmed(cause.substr(0, cause.find('\n'))))));
+                  path.string(), column, printable(trimmed(cause.substr(0, cause.find('\n'))))));
 }
 
 /// casacore names a private file, and after a short write it adds the text of some earlier errno.
@@ -45,13 +46,13 @@ std::string plain_cause(std::string_view complaint) {
 
 /// Turns the exceptions of casacore and of the system into ResourceError.
 template <class Action>
-auto guarded_write(const fs::path& path, Action&& action) {
+auto guarded_write(const fs::path& path, const std::string& column, Action&& action) {
   try {
     return action();
   } catch (const casacore::AipsError& error) {
-    fail_writing(path, plain_cause(error.what()));
+    fail_writing(path, column, plain_cause(error.what()));
   } catch (const std::system_error& error) {
-    fail_writing(path, error.code().message());
+    fail_writing(path, column, error.code().message());
   }
 }
 
@@ -70,7 +71,7 @@ struct PartPlan {
 class MsModelColumn final : public ModelColumn {
  public:
   MsModelColumn(Input& input, std::vector<ModelRegion> regions)
-      : input_(input), regions_(std::move(regions)), parts_(input.path()) {
+      : input_(input), regions_(std::move(regions)), parts_(input.path(), input.model_column()) {
     check_model_kind(path(), parts_);
     lock(nullptr);  // Rows that another program is writing would seem damaged.
     plan_parts();
@@ -78,20 +79,20 @@ class MsModelColumn final : public ModelColumn {
     if (mixes_old_and_new()) change_ = CellChange::merge;
     const WriteLocks locks = lock(nullptr);
     for (std::size_t i = 0; i < locks.size(); ++i) {
-      if (!has_model(open_table(parts_.paths()[i]))) continue;
+      if (!has_column(open_table(parts_.paths()[i]), name())) continue;
       if (plans_[i].has_empty_cells) strategy(*locks[i], CellChange::define);
       strategy(*locks[i], change_);
     }
   }
 
   void mark(const RunContext& context) override {
-    guarded_write(path(), [&] { mark_parts(lock(&context), context); });
+    guarded_write(path(), name(), [&] { mark_parts(lock(&context), context); });
   }
 
   std::unique_ptr<ModelWriter> open_writer() override { return std::make_unique<Writer>(*this); }
 
   void unmark(const RunContext& context) override {
-    guarded_write(path(), [&] {
+    guarded_write(path(), name(), [&] {
       const WriteLocks locks = lock(&context);
       // Other programs see only the keywords of a concatenation's first part.
       for (std::size_t i = locks.size(); i-- > 0;) {
@@ -103,7 +104,8 @@ class MsModelColumn final : public ModelColumn {
   }
 
   std::string describe_unfinished() const override {
-    return guarded_write(path(), [&] { return describe_unfinished_model(open_table(path())); });
+    return guarded_write(path(), name(),
+                         [&] { return describe_unfinished_model(open_table(path()), name()); });
   }
 
  private:
@@ -128,7 +130,7 @@ class MsModelColumn final : public ModelColumn {
 
     void begin(const RunContext& context) override {
       main_ = Table();
-      guarded_write(column_.path(), [&] {
+      guarded_write(column_.path(), column_.name(), [&] {
         locks_ = column_.lock(&context);
         // Another run may have come and gone since the set was marked.
         column_.mark_parts(locks_, context);
@@ -141,11 +143,11 @@ class MsModelColumn final : public ModelColumn {
 
     void write(std::span<const ModelCells> block) override {
       for (const ModelCells& cells : block)
-        guarded_write(column_.path(), [&] { cells_->write(cells); });
+        guarded_write(column_.path(), column_.name(), [&] { cells_->write(cells); });
     }
 
     void finish(const RunContext& /*context*/) override {
-      guarded_write(column_.path(), [&] { cells_->commit(); });
+      guarded_write(column_.path(), column_.name(), [&] { cells_->commit(); });
     }
 
    private:
@@ -157,6 +159,7 @@ class MsModelColumn final : public ModelColumn {
   };
 
   const fs::path& path() const { return input_.path(); }
+  const std::string& name() const { return parts_.column(); }
 
   WriteLocks lock(const RunContext* waiting) {
     input_.close();
@@ -178,7 +181,7 @@ class MsModelColumn final : public ModelColumn {
   }
 
   CellStrategy strategy(const WriteLock& lock, CellChange change) const {
-    CellStrategy result = choose_strategy(open_table(lock.table()), change);
+    CellStrategy result = choose_strategy(open_table(lock.table()), name(), change);
     check_unused(path(), lock, result);
     return result;
   }
@@ -220,10 +223,10 @@ class MsModelColumn final : public ModelColumn {
       return shapes_[id] = IPosition{std::ssize(setup.correlations), std::ssize(setup.channels)};
     };
     for (std::size_t i = 0; i < plans_.size(); ++i) {
-      if (const Table part = open_table(parts_.paths()[i]); has_model(part)) {
-        plans_[i].has_empty_cells = check_model_shapes(path(), part, shapes);
+      if (const Table part = open_table(parts_.paths()[i]); has_column(part, name())) {
+        plans_[i].has_empty_cells = check_model_shapes(path(), part, name(), shapes);
       } else {
-        check_space(path(), part, shapes);
+        check_space(path(), part, name(), shapes);
       }
     }
   }
@@ -250,18 +253,18 @@ class MsModelColumn final : public ModelColumn {
   }
 
   std::vector<MarkedRegion> read_mark(std::size_t part) const {
-    return read_unfinished_mark(path(), open_table(parts_.paths()[part]));
+    return read_unfinished_mark(path(), open_table(parts_.paths()[part]), name());
   }
 
-  static void write_mark(WriteLock& lock, const std::vector<MarkedRegion>& regions) {
-    change_description(lock, [&](Table& table) { set_unfinished_mark(table, regions); });
+  void write_mark(WriteLock& lock, const std::vector<MarkedRegion>& regions) const {
+    change_description(lock, [&](Table& table) { set_unfinished_mark(table, name(), regions); });
   }
 
   void mark_parts(const WriteLocks& locks, const RunContext& context) {
     bool had_marks = false;
     bool leaves_marks = false;
     for (std::size_t i = 0; i < locks.size(); ++i) {
-      if (!has_model(open_table(parts_.paths()[i]))) continue;
+      if (!has_column(open_table(parts_.paths()[i]), name())) continue;
       std::vector<MarkedRegion> marked = read_mark(i);
       const std::size_t old_count = marked.size();
       had_marks = had_marks || old_count > 0;
@@ -288,7 +291,8 @@ class MsModelColumn final : public ModelColumn {
     for (std::size_t i = 0; i < locks.size(); ++i) {
       if (plans_[i].has_empty_cells && !plans_[i].regions.empty()) {
         CellUpdate update(*locks[i], strategy(*locks[i], CellChange::define));
-        update.change([&](Table& table) { define_empty_cells(table, known_shapes(), context); });
+        update.change(
+            [&](Table& table) { define_empty_cells(table, name(), known_shapes(), context); });
         update.commit();
       }
       strategies.push_back(strategy(*locks[i], change_));
@@ -308,13 +312,13 @@ class MsModelColumn final : public ModelColumn {
 }  // namespace
 
 std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRegion> regions) {
-  return guarded_write(input.path(),
+  return guarded_write(input.path(), input.model_column(),
                        [&] { return std::make_unique<MsModelColumn>(input, std::move(regions)); });
 }
 
-void check_model_column(const fs::path& path) {
-  guarded_write(path, [&] {
-    const SetParts parts(path);
+void check_model_column(const fs::path& path, const std::string& column) {
+  guarded_write(path, column, [&] {
+    const SetParts parts(path, column);
     check_model_kind(path, parts);
     lock_parts(path, parts, nullptr);
   });

@@ -11,6 +11,7 @@
 #include "engine/core/text.hpp"
 #include "engine/formats/datasets/dataset.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/formats/ms/beamformer_tables.hpp"
 #include "engine/formats/ms/cell_columns.hpp"
 #include "engine/formats/ms/feed_types.hpp"
 #include "engine/formats/ms/open_table.hpp"
@@ -19,6 +20,7 @@
 #include "engine/formats/ms/subtables.hpp"
 #include "engine/formats/ms/table_cells.hpp"
 #include "engine/formats/ms/unfinished_mark.hpp"
+#include "engine/samples/visibility_source.hpp"
 
 namespace uvsplat {
 namespace {
@@ -120,6 +122,10 @@ class MsDataset final : public Dataset {
       std::span<const double> times_s) override {
     return guarded(path_, [&] { return subtables_.recorded_pointings(times_s); });
   }
+  std::shared_ptr<Beamformer> beamformer(int field, double first_s, double last_s) override {
+    return read_beamformer(
+        path_, main_, {telescope(), data_column_, subtables_.row_of_field(field), first_s, last_s});
+  }
 
   std::vector<double> scan_starts_s() override {
     return guarded(path_, [&] {
@@ -192,10 +198,12 @@ class MsDataset final : public Dataset {
   void choose_data_column(const std::string& name) override {
     data_column_ = find_data_column(name);
     guarded(path_, [&] {
-      if (data_column_ == model_column_name) check_model_finished(path_, main_);
+      check_model_finished(path_, main_, data_column_);
       cell_columns_.emplace(path_, main_, data_column_);
     });
   }
+
+  void choose_model_column(const std::string& name) override { model_column_ = name; }
 
   std::vector<std::string> notices(std::uint64_t row) const override {
     const bool spectrum = guarded(path_, [&] { return cell_columns_->has_weight_spectrum(row); });
@@ -204,7 +212,7 @@ class MsDataset final : public Dataset {
   }
 
   std::string warning() const override {
-    return guarded(path_, [&] { return describe_unfinished_model(main_); });
+    return guarded(path_, [&] { return describe_unfinished_model(main_, model_column_); });
   }
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
@@ -212,14 +220,14 @@ class MsDataset final : public Dataset {
     guarded(path_, [&] { cell_columns_->read(rows, request, block); });
   }
   void subtract_model(const CellRequest& request, VisBlock& block) override {
-    guarded(path_, [&] { cell_columns_->subtract_model(request, block); });
+    guarded(path_, [&] { cell_columns_->subtract_model(model_column_, request, block); });
   }
 
   std::vector<ModelRegion> predicted_channels() const override {
     std::vector<ModelRegion> all;
     guarded(path_, [&] {
       for (const casacore::String& name : main_.getPartNames(true))
-        std::ranges::copy(read_predicted_channels(open_table(name.c_str())),
+        std::ranges::copy(read_predicted_channels(open_table(name.c_str()), model_column_),
                           std::back_inserter(all));
     });
     return all;
@@ -283,6 +291,7 @@ class MsDataset final : public Dataset {
   Subtables subtables_;
   std::optional<RowBlock> resident_;
   std::string data_column_;
+  std::string model_column_ = Selection().model_column;
   std::optional<CellColumns> cell_columns_;
   std::optional<FeedTypes> feed_types_;
 };

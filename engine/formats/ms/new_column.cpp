@@ -24,10 +24,10 @@ void update_row_count(WriteLock& lock, std::uint64_t rows) {
 /// The next table.dat of each reference that does not list the column.
 void describe_references(const SetParts& parts, std::vector<NewDescription>& descriptions) {
   for (const auto& [path, layout] : parts.views()) {
-    if (!layout.is_reference || layout.column_in_part.contains(model_column_name)) continue;
+    if (!layout.is_reference || layout.column_in_part.contains(parts.column())) continue;
     TableView view = layout;
-    view.columns.emplace_back(model_column_name);
-    view.column_in_part[model_column_name] = model_column_name;
+    view.columns.emplace_back(parts.column());
+    view.column_in_part[parts.column()] = parts.column();
     const fs::path file = next_description(path);
     run_casacore([&] { write_reference(view, file); });
     descriptions.push_back({path, file});
@@ -43,14 +43,14 @@ void add_missing_columns(const SetParts& parts, const WriteLocks& locks, const C
   std::vector<NewDescription> descriptions;
   for (std::size_t part = 0; part < locks.size(); ++part) {
     WriteLock& lock = *locks[part];
-    if (has_model(open_table(lock.table()))) continue;
+    if (has_column(open_table(lock.table()), parts.column())) continue;
     context.check_stop();
     update_row_count(lock, open_table(lock.table()).nrow());
     staged[part] = std::make_unique<StagedTable>(lock, container_files(lock.table()));
     staged[part]->release_unused_names();
     staged[part]->change([&](Table& table) {
-      add_model_column(table, shapes, context);
-      set_unfinished_mark(table, marks(part));
+      add_model_column(table, parts.column(), shapes, context);
+      set_unfinished_mark(table, parts.column(), marks(part));
     });
     staged[part]->save();
     descriptions.push_back({lock.table(), staged[part]->description()});

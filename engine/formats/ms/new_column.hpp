@@ -7,8 +7,8 @@
 
 namespace uvsplat {
 
-/// Gives MODEL_DATA to every part of a set that lacks it, and makes every reference on the way show
-/// it, all at one instant. A new column is full of zeros, and has the mark `marks(part)`.
+/// Gives the model column to every part of a set that lacks it, and makes every reference on the
+/// way show it, all at one instant. A new column is full of zeros, and has the mark `marks(part)`.
 void add_missing_columns(const SetParts& parts, const WriteLocks& locks, const CellShapes& shapes,
                          const std::function<std::vector<MarkedRegion>(std::size_t)>& marks,
                          const RunContext& context);

@@ -28,7 +28,7 @@ std::uint64_t write_calibrated_set(Input& input, const GainLookup& /*gains*/,
   reject_measurement_set(input.path());
 }
 
-void check_model_column(const std::filesystem::path& path) {
+void check_model_column(const std::filesystem::path& path, const std::string& /*column*/) {
   reject_measurement_set(path);
 }
 

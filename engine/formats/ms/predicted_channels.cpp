@@ -8,8 +8,6 @@
 #include <casacore/tables/Tables/TableDesc.h>
 #include <casacore/tables/Tables/TableRecord.h>
 
-#include "engine/formats/ms/unfinished_mark.hpp"
-
 namespace uvsplat {
 namespace {
 
@@ -19,13 +17,14 @@ constexpr std::size_t numbers_per_run = 4;
 
 }  // namespace
 
-std::vector<ModelRegion> read_predicted_channels(const casacore::Table& table) {
+std::vector<ModelRegion> read_predicted_channels(const casacore::Table& table,
+                                                 const std::string& column) {
   std::vector<ModelRegion> regions;
-  if (!table.tableDesc().isColumn(model_column_name)) return regions;
-  const casacore::TableColumn column(table, model_column_name);
-  if (!column.keywordSet().isDefined(predicted_keyword)) return regions;
+  if (!table.tableDesc().isColumn(column)) return regions;
+  const casacore::TableColumn model(table, column);
+  if (!model.keywordSet().isDefined(predicted_keyword)) return regions;
   try {
-    const casacore::TableRecord& list = column.keywordSet().subRecord(predicted_keyword);
+    const casacore::TableRecord& list = model.keywordSet().subRecord(predicted_keyword);
     if (list.asInt("VERSION") != predicted_version) return regions;
     const std::vector<int> numbers = list.asArrayInt("CHANNELS").tovector();
     for (std::size_t i = 0; i + numbers_per_run <= numbers.size(); i += numbers_per_run)
@@ -36,8 +35,9 @@ std::vector<ModelRegion> read_predicted_channels(const casacore::Table& table) {
   return regions;
 }
 
-void add_predicted_channels(casacore::Table& table, std::vector<ModelRegion> regions) {
-  std::ranges::copy(read_predicted_channels(table), std::back_inserter(regions));
+void add_predicted_channels(casacore::Table& table, const std::string& column,
+                            std::vector<ModelRegion> regions) {
+  std::ranges::copy(read_predicted_channels(table, column), std::back_inserter(regions));
   std::ranges::sort(regions, {}, [](const ModelRegion& region) {
     return std::tuple(region.field, region.setup, region.channels.begin);
   });
@@ -54,8 +54,8 @@ void add_predicted_channels(casacore::Table& table, std::vector<ModelRegion> reg
   casacore::TableRecord list;
   list.define("VERSION", predicted_version);
   list.define("CHANNELS", casacore::Vector<int>(numbers));
-  casacore::TableColumn column(table, model_column_name);
-  casacore::TableRecord& keywords = column.rwKeywordSet();
+  casacore::TableColumn model(table, column);
+  casacore::TableRecord& keywords = model.rwKeywordSet();
   if (keywords.isDefined(predicted_keyword)) keywords.removeField(predicted_keyword);
   keywords.defineRecord(predicted_keyword, list);
 }

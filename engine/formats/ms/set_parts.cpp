@@ -6,20 +6,20 @@
 #include <casacore/tables/Tables/TableError.h>
 
 #include "engine/formats/ms/open_table.hpp"
-#include "engine/formats/ms/unfinished_mark.hpp"
 
 namespace uvsplat {
 
 namespace fs = std::filesystem;
 
-SetParts::SetParts(const fs::path& set) : root_(add(set)) {}
+SetParts::SetParts(const fs::path& set, std::string column)
+    : column_(std::move(column)), root_(add(set)) {}
 
 SetParts::Node SetParts::add(const fs::path& table) {
   const fs::path path = fs::canonical(table);
   std::optional<TableView> view = read_table_view(path);
   if (!view) {
     const casacore::Table plain = open_table(path);
-    const fs::path source = forwarded_to(plain, model_column_name);
+    const fs::path source = forwarded_to(plain, column_);
     if (source.empty()) {
       const std::size_t index = std::ranges::find(paths_, path) - paths_.begin();
       if (index == paths_.size()) paths_.push_back(path);

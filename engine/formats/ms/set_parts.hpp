@@ -2,14 +2,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 
 #include "engine/formats/ms/table_view.hpp"
 
 namespace uvsplat {
 
-/// The plain tables that store a Measurement Set's MODEL_DATA, or would: the set itself, or what it
-/// refers to, forwards to or joins. It holds no file open, and throws casacore's exceptions.
+/// The plain tables that store a Measurement Set's model column, or would: the set itself, or what
+/// it refers to, forwards to or joins. It holds no file open, and throws casacore's exceptions.
 class SetParts {
  public:
   struct Place {
@@ -21,8 +22,9 @@ class SetParts {
     TableView layout;
   };
 
-  explicit SetParts(const std::filesystem::path& set);
+  SetParts(const std::filesystem::path& set, std::string column);
 
+  const std::string& column() const { return column_; }
   /// Canonical, and each once.
   const std::vector<std::filesystem::path>& paths() const { return paths_; }
   /// The references and concatenations between the set and its parts, each once.
@@ -40,6 +42,7 @@ class SetParts {
 
   Node add(const std::filesystem::path& table);
 
+  std::string column_;
   std::vector<std::filesystem::path> paths_;
   std::vector<View> views_;
   Node root_;

@@ -20,6 +20,7 @@ class Subtables {
   std::string telescope() const;
   std::vector<Station> stations() const;
   Field field(int id) const;
+  int row_of_field(int id) const { return field_table_.row_of(id); }
   Setup setup(int id) const;
   /// Throws InputError if an id of the block is not a row of its table.
   void check_ids(const RowBlock& block) const;

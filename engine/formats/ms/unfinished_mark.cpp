@@ -28,11 +28,12 @@ std::vector<int> read_list(const casacore::TableRecord& mark, const char* name, 
 }
 
 /// Nothing for a mark that cannot be understood.
-std::optional<std::vector<MarkedRegion>> read_regions(const casacore::Table& table) {
+std::optional<std::vector<MarkedRegion>> read_regions(const casacore::Table& table,
+                                                      const std::string& column) {
   std::vector<MarkedRegion> regions;
-  if (!table.tableDesc().isColumn(model_column_name)) return regions;
-  const casacore::TableColumn column(table, model_column_name);
-  const casacore::TableRecord& keywords = column.keywordSet();
+  if (!table.tableDesc().isColumn(column)) return regions;
+  const casacore::TableColumn model(table, column);
+  const casacore::TableRecord& keywords = model.keywordSet();
   if (!keywords.isDefined(keyword)) return regions;
   try {
     const casacore::TableRecord& mark = keywords.subRecord(keyword);
@@ -56,14 +57,15 @@ std::optional<std::vector<MarkedRegion>> read_regions(const casacore::Table& tab
 }
 
 /// A concatenation itself shows only the keywords of its first part.
-std::optional<std::vector<MarkedRegion>> read_regions_of_parts(const casacore::Table& main) {
+std::optional<std::vector<MarkedRegion>> read_regions_of_parts(const casacore::Table& main,
+                                                               const std::string& column) {
   std::vector<MarkedRegion> all;
-  if (!main.tableDesc().isColumn(model_column_name)) return all;
+  if (!main.tableDesc().isColumn(column)) return all;
   for (const casacore::String& name : main.getPartNames(true)) {
     const casacore::Table part = open_table(name.c_str());
-    const std::filesystem::path source = forwarded_to(part, model_column_name);
-    const auto regions =
-        source.empty() ? read_regions(part) : read_regions_of_parts(open_table(source));
+    const std::filesystem::path source = forwarded_to(part, column);
+    const auto regions = source.empty() ? read_regions(part, column)
+                                        : read_regions_of_parts(open_table(source), column);
     if (!regions) return {};
     all.insert(all.end(), regions->begin(), regions->end());
   }
@@ -72,13 +74,13 @@ std::optional<std::vector<MarkedRegion>> read_regions_of_parts(const casacore::T
 
 }  // namespace
 
-std::string describe_unfinished_model(const casacore::Table& main) {
-  const auto regions = read_regions_of_parts(main);
+std::string describe_unfinished_model(const casacore::Table& main, const std::string& column) {
+  const auto regions = read_regions_of_parts(main, column);
   if (!regions) {
     return fmt::format(
-        "MODEL_DATA is incomplete, and its keyword {} is in an unknown format; predict again with "
+        "{} is incomplete, and its keyword {} is in an unknown format; predict again with "
         "the uvsplat that wrote it, or remove the column",
-        keyword);
+        column, keyword);
   }
   if (regions->empty()) return {};
   std::set<int> fields;
@@ -88,25 +90,28 @@ std::string describe_unfinished_model(const casacore::Table& main) {
     steps = hull(steps, region.steps);
   }
   return fmt::format(
-      "MODEL_DATA is incomplete, as a write to it has not finished (field {}, time steps {} to "
+      "{} is incomplete, as a write to it has not finished (field {}, time steps {} to "
       "{}); run uvsplat predict on the same selection and correlations, or on more",
-      fmt::join(fields, ", "), steps.begin, steps.end - 1);
+      column, fmt::join(fields, ", "), steps.begin, steps.end - 1);
 }
 
-void check_model_finished(const std::filesystem::path& path, const casacore::Table& main) {
-  if (const std::string problem = describe_unfinished_model(main); !problem.empty())
+void check_model_finished(const std::filesystem::path& path, const casacore::Table& main,
+                          const std::string& column) {
+  if (const std::string problem = describe_unfinished_model(main, column); !problem.empty())
     reject_input(path, problem);
 }
 
 std::vector<MarkedRegion> read_unfinished_mark(const std::filesystem::path& path,
-                                               const casacore::Table& table) {
-  if (auto regions = read_regions(table)) return std::move(*regions);
-  reject_input(path, describe_unfinished_model(table));
+                                               const casacore::Table& table,
+                                               const std::string& column) {
+  if (auto regions = read_regions(table, column)) return std::move(*regions);
+  reject_input(path, describe_unfinished_model(table, column));
 }
 
-void set_unfinished_mark(casacore::Table& table, const std::vector<MarkedRegion>& regions) {
-  casacore::TableColumn column(table, model_column_name);
-  casacore::TableRecord& keywords = column.rwKeywordSet();
+void set_unfinished_mark(casacore::Table& table, const std::string& column,
+                         const std::vector<MarkedRegion>& regions) {
+  casacore::TableColumn model(table, column);
+  casacore::TableRecord& keywords = model.rwKeywordSet();
   if (keywords.isDefined(keyword)) keywords.removeField(keyword);
   if (regions.empty()) return;
   std::vector<int> numbers;
@@ -127,7 +132,7 @@ void set_unfinished_mark(casacore::Table& table, const std::vector<MarkedRegion>
   mark.define("STOKES", casacore::Vector<int>(stokes));
   mark.define("VIEWS", casacore::Vector<int>(views));
   keywords.defineRecord(keyword, mark);
-  add_predicted_channels(table, written);
+  add_predicted_channels(table, column, written);
 }
 
 }  // namespace uvsplat

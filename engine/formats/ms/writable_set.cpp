@@ -26,13 +26,17 @@ namespace fs = std::filesystem;
 using casacore::IPosition;
 using casacore::Table;
 
-constexpr std::string_view remove_column =
-    "remove the column, as taql 'ALTER TABLE the.ms DROP COLUMN MODEL_DATA' does";
 constexpr std::string_view close_it =
     "by another process, such as CASA or a Python session; close the set there, or wait until that "
     "is done";
 
-void check_permissions(const fs::path& table) {
+std::string cure_for_column(const std::string& column) {
+  // Another name may be that of a column which the set needs.
+  if (column != "MODEL_DATA") return "choose another --model-column";
+  return "remove the column, as taql 'ALTER TABLE the.ms DROP COLUMN MODEL_DATA' does";
+}
+
+void check_permissions(const fs::path& table, const std::string& column) {
   bool writable = access(table.c_str(), W_OK) == 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(table)) {
     if (entry.path().filename().string().starts_with("table."))
@@ -40,23 +44,26 @@ void check_permissions(const fs::path& table) {
   }
   if (writable) return;
   reject_input(
-      table, "is read-only, so MODEL_DATA cannot be written; use chmod -R u+w, or work on a copy");
+      table,
+      fmt::format("is read-only, so {} cannot be written; use chmod -R u+w, or work on a copy",
+                  column));
 }
 
-void check_column(const fs::path& set, const Table& part) {
-  const casacore::ColumnDesc& column = part.tableDesc().columnDesc(model_column_name);
-  if (!column.isArray() || column.dataType() != casacore::TpComplex ||
-      (column.ndim() > 0 && column.ndim() != 2)) {
-    reject_input(set, fmt::format("its MODEL_DATA does not hold matrices of single complex "
+void check_column(const fs::path& set, const Table& part, const std::string& column) {
+  const casacore::ColumnDesc& kind = part.tableDesc().columnDesc(column);
+  if (!kind.isArray() || kind.dataType() != casacore::TpComplex ||
+      (kind.ndim() > 0 && kind.ndim() != 2)) {
+    reject_input(set, fmt::format("its {} does not hold matrices of single complex "
                                   "numbers; {}",
-                                  remove_column));
+                                  column, cure_for_column(column)));
   }
   // Dysco would round the model far beyond any epsilon.
-  if (!part.isColumnStored(model_column_name) ||
-      part.findDataManager(model_column_name, true)->dataManagerType() == "DyscoStMan") {
-    reject_input(set, fmt::format("its MODEL_DATA is virtual or compressed; {}", remove_column));
+  if (!part.isColumnStored(column) ||
+      part.findDataManager(column, true)->dataManagerType() == "DyscoStMan") {
+    reject_input(
+        set, fmt::format("its {} is virtual or compressed; {}", column, cure_for_column(column)));
   }
-  read_unfinished_mark(set, part);
+  read_unfinished_mark(set, part, column);
 }
 
 bool try_lock_all(const SetParts& parts, WriteLocks& locks) {
@@ -91,20 +98,22 @@ WriteLocks lock_parts(const fs::path& set, const SetParts& parts, const RunConte
   return locks;
 }
 
-bool has_model(const Table& table) {
-  return table.tableDesc().isColumn(model_column_name);
+bool has_column(const Table& table, const std::string& column) {
+  return table.tableDesc().isColumn(column);
 }
 
 void check_model_kind(const fs::path& set, const SetParts& parts) {
+  const std::string& column = parts.column();
   for (const fs::path& path : parts.paths()) {
-    check_permissions(path);
-    if (const Table part = open_table(path); has_model(part)) check_column(set, part);
+    check_permissions(path, column);
+    if (const Table part = open_table(path); has_column(part, column))
+      check_column(set, part, column);
   }
   for (const auto& [path, view] : parts.views()) {
     if (!view.is_reference) continue;
-    if (!view.column_in_part.contains(model_column_name)) check_permissions(path);
+    if (!view.column_in_part.contains(column)) check_permissions(path, column);
     for (const auto& [name, source] : view.column_in_part) {
-      if ((name == model_column_name) == (source == model_column_name)) continue;
+      if ((name == column) == (source == column)) continue;
       reject_input(set, fmt::format("shows the column {} of another set as {}; name that set, or "
                                     "make a plain copy with CASA's split",
                                     source, name));
@@ -112,23 +121,25 @@ void check_model_kind(const fs::path& set, const SetParts& parts) {
   }
 }
 
-bool check_model_shapes(const fs::path& set, const Table& part, const CellShapes& shapes) {
-  const casacore::TableColumn model(part, model_column_name);
+bool check_model_shapes(const fs::path& set, const Table& part, const std::string& column,
+                        const CellShapes& shapes) {
+  const casacore::TableColumn model(part, column);
   bool has_empty_cells = false;
   for_each_cell(part, shapes, [&](std::uint64_t row, const IPosition& shape) {
     if (!model.isDefined(row)) {
       has_empty_cells = true;
     } else if (!model.shape(row).isEqual(shape)) {
-      reject_input(set,
-                   fmt::format("its MODEL_DATA has the shape {} in row {}, where the data "
-                               "description implies {}; {}",
-                               model.shape(row).toString(), row, shape.toString(), remove_column));
+      reject_input(set, fmt::format("its {} has the shape {} in row {}, where the data "
+                                    "description implies {}; {}",
+                                    column, model.shape(row).toString(), row, shape.toString(),
+                                    cure_for_column(column)));
     }
   });
   return has_empty_cells;
 }
 
-void check_space(const fs::path& set, const Table& part, const CellShapes& shapes) {
+void check_space(const fs::path& set, const Table& part, const std::string& column,
+                 const CellShapes& shapes) {
   double bytes = 0;
   for_each_cell(part, shapes, [&](std::uint64_t /*row*/, const IPosition& shape) {
     bytes += static_cast<double>(shape.product()) * sizeof(Complex);
@@ -136,8 +147,9 @@ void check_space(const fs::path& set, const Table& part, const CellShapes& shape
   std::error_code error;
   const auto available = static_cast<double>(fs::space(part.tableName().c_str(), error).available);
   if (error || bytes < available) return;
-  throw ResourceError(fmt::format("{}: MODEL_DATA needs {}, and the disk has {}; free some space",
-                                  set.string(), format_bytes(bytes), format_bytes(available)));
+  throw ResourceError(fmt::format("{}: {} needs {}, and the disk has {}; free some space",
+                                  set.string(), column, format_bytes(bytes),
+                                  format_bytes(available)));
 }
 
 void check_unused(const fs::path& set, const WriteLock& lock, const CellStrategy& strategy) {

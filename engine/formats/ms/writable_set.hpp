@@ -18,18 +18,18 @@ using WriteLocks = std::vector<std::unique_ptr<WriteLock>>;
 WriteLocks lock_parts(const std::filesystem::path& set, const SetParts& parts,
                       const RunContext* waiting);
 
-bool has_model(const casacore::Table& table);
+bool has_column(const casacore::Table& table, const std::string& column);
 
-/// Throws InputError for a set that is read-only, or whose MODEL_DATA is of the wrong kind.
+/// Throws InputError for a set that is read-only, or whose model column is of the wrong kind.
 void check_model_kind(const std::filesystem::path& set, const SetParts& parts);
 
 /// Throws InputError for a cell of the wrong shape. Gives whether any cell is empty.
 bool check_model_shapes(const std::filesystem::path& set, const casacore::Table& part,
-                        const CellShapes& shapes);
+                        const std::string& column, const CellShapes& shapes);
 
 /// Throws ResourceError if a new column would not fit on the disk.
 void check_space(const std::filesystem::path& set, const casacore::Table& part,
-                 const CellShapes& shapes);
+                 const std::string& column, const CellShapes& shapes);
 
 /// Throws InputError if another program would go on using a file that has been replaced.
 void check_unused(const std::filesystem::path& set, const WriteLock& lock,

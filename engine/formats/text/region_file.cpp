@@ -173,8 +173,23 @@ std::optional<RegionValue> with_unit(std::string_view word, bool bare_is_pixels)
   return RegionValue{*number * sizes.at(unit), word.ends_with('p') || word.ends_with('i')};
 }
 
+/// The text= among a line's properties: in braces or quotes, or one bare word.
+std::string label_of(std::string_view line) {
+  const std::string lower = lower_case(line);
+  const std::size_t key = lower.find("text", std::min(lower.find('#'), lower.size()));
+  if (key == lower.npos) return {};
+  std::string_view rest = trimmed(line.substr(key + 4));
+  if (!rest.starts_with('=')) return {};
+  rest = trimmed(rest.substr(1));
+  if (rest.find_first_of("{\"'") != 0)
+    return std::string(rest.substr(0, rest.find_first_of(" \t")));
+  return std::string(trimmed(rest.substr(1, rest.find(rest[0] == '{' ? '}' : rest[0], 1) - 1)));
+}
+
 class RegionReader {
  public:
+  explicit RegionReader(std::string frame) : frame_(std::move(frame)) {}
+
   void read_line(std::string_view line, const std::string& place) {
     if (trimmed(line).starts_with('#')) return read_remark(trimmed(trimmed(line).substr(1)));
     if (regions.empty() && is_title(line)) return;
@@ -376,7 +391,7 @@ class RegionReader {
     throw UsageError(fmt::format("'{}' is not an angle in degrees, such as 30", printable(word)));
   }
 
-  std::string frame_ = "physical";
+  std::string frame_;
   bool all_excluded_ = false;  ///< By a global line.
   std::optional<bool> composite_excluded_;
 };
@@ -400,8 +415,8 @@ bool is_region_file(const std::filesystem::path& path) {
          });
 }
 
-std::vector<Region> read_regions(const std::filesystem::path& path) {
-  RegionReader reader;
+std::vector<Region> read_regions(const std::filesystem::path& path, const std::string& frame) {
+  RegionReader reader(frame);
   int number = 0;
   for (const std::string& line : utf8_lines(read_text_file(path), path.string())) {
     const std::string place = fmt::format("{}, line {}", path.string(), ++number);
@@ -409,7 +424,9 @@ std::vector<Region> read_regions(const std::filesystem::path& path) {
       reject_input(place, "these are CASA's regions; export them in DS9's format");
     refuse_typography(line.substr(0, line.find_first_of("#{")), path.string(), number);
     try {
+      const std::size_t before = reader.regions.size();
       reader.read_line(line, place);
+      if (reader.regions.size() == before + 1) reader.regions.back().label = label_of(line);
     } catch (const UsageError& error) {
       reject_input(place, error.what());
     }

@@ -37,6 +37,7 @@ struct Region {
   };
 
   std::string place;  ///< Such as "jet.reg, line 3", for messages.
+  std::string label;  ///< Its text=, if it is alone on its line.
   Shape shape = Shape::point;
   bool excludes = false;
   std::optional<SkyDirection> frame;      ///< Of its positions and angles, if that is on the sky.
@@ -50,7 +51,9 @@ struct Region {
 
 /// Whether it holds text, and is not FITS.
 bool is_region_file(const std::filesystem::path& path);
-/// At least one region. Throws an InputError that names the line.
-std::vector<Region> read_regions(const std::filesystem::path& path);
+/// At least one region. `frame` holds until the file names one. Throws an InputError that names the
+/// line.
+std::vector<Region> read_regions(const std::filesystem::path& path,
+                                 const std::string& frame = "physical");
 
 }  // namespace uvsplat

@@ -27,8 +27,8 @@ PolynomialFit fit_for(const SourceList& list) {
 std::string format_position(const SourceList& list, const ListedSource& source,
                             const FrameConversion& to_j2000) {
   const ImageGeometry& geometry = list.geometry;
-  const SkyDirection at =
-      to_j2000(direction_at(geometry.l(source.x), geometry.m(source.y), list.centre));
+  const SkyDirection at = to_j2000(direction_at(list.offset.l + geometry.l(source.x),
+                                                list.offset.m + geometry.m(source.y), list.centre));
   const double wanted = std::ceil(-std::log10(1e-4 * geometry.scale_rad / arcsec_rad));
   const int decimals = static_cast<int>(std::clamp(wanted, 3.0, 10.0));
   return fmt::format(

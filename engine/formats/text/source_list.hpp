@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/core/geometry.hpp"
+#include "engine/samples/tangent_offset.hpp"
 #include "engine/sky/component_model.hpp"
 
 namespace uvsplat {
@@ -14,6 +15,7 @@ struct ListedSource {
   double fwhm_rad = 0;  ///< Of a round Gaussian; 0 for a point.
   /// Total flux at each of the list's frequencies or, where it has none, Taylor coefficients.
   std::vector<double> flux_jy;
+  std::vector<double> apparent_jy;  ///< The same through any beam, which is not listed.
 };
 
 struct SourceList {
@@ -26,6 +28,7 @@ struct SourceList {
   /// Of the polynomial in ν/ν₀ − 1 that is fitted; fewer where the frequencies cannot fix so many.
   int terms = 1;
   std::vector<ListedSource> sources;
+  TangentOffset offset;  ///< Of the image from `centre`.
 };
 
 /// A text sky model for DP3 and BBS, with the columns of WSClean's -save-source-list. It is in

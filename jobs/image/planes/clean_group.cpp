@@ -1,10 +1,16 @@
 #include "jobs/image/planes/clean_group.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
+#include "compute/registry.hpp"
+#include "engine/clean/averaged_channels.hpp"
+#include "engine/clean/local_psf_clean.hpp"
 #include "engine/clean/spectral_fit.hpp"
 #include "engine/ops/scale_profile.hpp"
 
@@ -28,18 +34,53 @@ GriddedBand gridded_in(const SliceImager& slice, IndexRange products) {
   return gridded_band(std::span(slice.slice().gridded).subspan(products.begin, products.size()));
 }
 
-Joining join(const CleanGroup& group, const PlaneOptions& options) {
-  Joining joining{.products = group.products.size(), .channel_weights = {}};
+std::vector<double> frequencies_of(const CleanGroup& group) {
   std::vector<double> frequencies_hz;
-  for (const SliceImager* slice : group.slices) {
-    joining.channel_weights.push_back(weight_of(*slice, group.products));
+  frequencies_hz.reserve(group.slices.size());
+  for (const SliceImager* slice : group.slices)
     frequencies_hz.push_back(gridded_in(*slice, group.products).mean_hz);
+  return frequencies_hz;
+}
+
+/// As Joining::averaged_into. An average of blank channels alone is left out.
+std::vector<int> averages_for(const CleanGroup& group, const PlaneOptions& options) {
+  if (options.deconvolution_channels % options.channels_out == 0) return {};
+  std::vector<int> into;
+  std::int64_t last_part = -1;
+  int average = -1;
+  for (const SliceImager* slice : group.slices) {
+    const std::int64_t part = std::int64_t{slice->slice().channel} *
+                              options.deconvolution_channels / options.channels_out;
+    if (std::exchange(last_part, part) != part) ++average;
+    into.push_back(average);
   }
+  return into;
+}
+
+/// As Joining::linked.
+std::vector<int> linked_in(const CleanGroup& group, const PlaneOptions& options) {
+  const std::vector<Product>& products = group.slices.front()->imaging().products;
+  std::vector<int> linked;
+  for (int product = 0; product < std::ssize(products); ++product) {
+    if (std::ranges::count(options.linked_products, products[product]) > 0)
+      linked.push_back(product);
+  }
+  return linked;
+}
+
+Joining join(const CleanGroup& group, const PlaneOptions& options) {
+  Joining joining{.products = group.products.size(),
+                  .channel_weights = {},
+                  .squared = options.squared_channel_joining,
+                  .linked = linked_in(group, options),
+                  .averaged_into = averages_for(group, options)};
+  for (const SliceImager* slice : group.slices)
+    joining.channel_weights.push_back(weight_of(*slice, group.products));
   const double total =
       std::accumulate(joining.channel_weights.begin(), joining.channel_weights.end(), 0.0);
   for (double& weight : joining.channel_weights) weight /= total;
   joining.spectral_fit =
-      polynomial_projection(frequencies_hz, joining.channel_weights, options.spectral_terms);
+      polynomial_projection(frequencies_of(group), joining.channel_weights, options.spectral_terms);
   if (options.nterms == 1) return joining;
   for (const auto& moment : psfs_of(*group.slices.front(), group.products))
     joining.psf_moments.push_back(moment.get());
@@ -131,12 +172,12 @@ void complete(CleanGroup& group, const PlaneOptions& options, bool take_turns) {
 std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<SliceImager>> slices,
                                            const PlaneOptions& options) {
   const auto products = static_cast<int>(slices.front()->products());
-  const int products_together = options.join_polarizations ? products : 1;
+  const int products_together = options.joins_products() ? products : 1;
   const std::size_t slices_together = options.join_channels ? options.channels_out : 1;
   std::vector<CleanGroup> groups;
   for (std::size_t first = 0; first < slices.size(); first += slices_together) {
     for (int product = 0; product < products; product += products_together) {
-      CleanGroup group{.products = {product, product + products_together}};
+      CleanGroup group{.products = {product, product + products_together}, .options = options};
       for (const auto& slice : slices.subspan(first, slices_together)) {
         if (weight_of(*slice, group.products) > 0) group.slices.push_back(slice.get());
       }
@@ -148,6 +189,18 @@ std::vector<CleanGroup> group_for_cleaning(std::span<const std::unique_ptr<Slice
   return groups;
 }
 
+std::unique_ptr<Deconvolver> make_deconvolver(const CleanGroup& group, const std::string& name) {
+  Backend& backend = *group.slices.front()->imaging().backend;
+  const auto make = [&] {
+    return with_averaged_channels(backend, find_deconvolver(name).make(backend), group.set.joining,
+                                  frequencies_of(group), group.options.spectral_terms);
+  };
+  std::vector<std::span<const HostImage>> psfs;
+  psfs.reserve(group.slices.size());
+  for (const SliceImager* slice : group.slices) psfs.emplace_back(slice->local_psfs());
+  return with_local_psfs(backend, make, group.options.psf_grid, std::move(psfs));
+}
+
 std::string describe(const CleanGroup& group, const ImagingOptions& options) {
   const PlaneOptions& planes = options.planes;
   const std::vector<Product>& products = options.data.selection.products;
@@ -156,7 +209,7 @@ std::string describe(const CleanGroup& group, const ImagingOptions& options) {
   if (planes.intervals_out > 1) parts.push_back(fmt::format("interval {}", slice.interval));
   if (planes.channels_out > 1 && !planes.join_channels)
     parts.push_back(fmt::format("channel {}", slice.channel));
-  if (products.size() > 1 && !planes.join_polarizations)
+  if (products.size() > 1 && !planes.joins_products())
     parts.emplace_back(name_of(products[group.products.begin]));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -174,20 +227,21 @@ SourceList list_sources(const CleanGroup& group, std::span<const ScaleComponent>
   SourceList list{.geometry = first.imaging().geometry,
                   .centre = observation.phase_centre,
                   .reference_hz = observation.centre_frequency_hz,
-                  .terms = std::max({planes.nterms, planes.spectral_terms, 1})};
+                  .terms = std::max({planes.nterms, planes.spectral_terms, 1}),
+                  .offset = first.imaging().offset};
   if (planes.nterms == 1) {
     list.weights = group.set.joining.channel_weights;
-    for (const SliceImager* slice : group.slices)
-      list.frequencies_hz.push_back(gridded_in(*slice, group.products).mean_hz);
+    list.frequencies_hz = frequencies_of(group);
   }
   for (const auto& [x, y, scale, flux] : components) {
     ListedSource source{x, y, ScaleProfile{scale}.gaussian_fwhm() * list.geometry.scale_rad};
     for (std::size_t plane = 0; plane < flux.size(); plane += group.products.size()) {
       const SliceImager& slice = *group.slices[source.flux_jy.size() / planes.nterms];
-      const bool apparent = options.has_effects() && !slice.is_blank(0);
+      const bool apparent = options.has_beam_image() && !slice.is_blank(0);
       const double beam =
           apparent ? std::max<double>(slice.beam(0).at(x, y), options.beam_limit) : 1;
       source.flux_jy.push_back(flux[plane] / beam);
+      source.apparent_jy.push_back(flux[plane]);
     }
     list.sources.push_back(std::move(source));
   }

@@ -20,6 +20,9 @@ GriddedBand gridded_band(std::span<const GriddedBand> parts) {
     if (part.weight == 0) continue;
     if (all.weight == 0) all = {0, part.mean_hz, part.lowest_hz, part.highest_hz};
     all.weight += part.weight;
+    all.samples += part.samples;
+    all.effective_samples += part.effective_samples;
+    all.data_weight += part.data_weight;
     moment += part.weight * (part.mean_hz - all.mean_hz);
     all.lowest_hz = std::min(all.lowest_hz, part.lowest_hz);
     all.highest_hz = std::max(all.highest_hz, part.highest_hz);

@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "compute/methods/off_centre.hpp"
 #include "engine/clean/taylor_terms.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/sky/facets/facet_power.hpp"
 #include "jobs/image/effects.hpp"
 
 namespace uvsplat {
@@ -41,7 +43,7 @@ PartOperators::PartOperators(std::vector<SampleSet>& products, const SampleExten
   }
   if (is_empty()) return;
   if (imaging.effects) imaging.effects->add_to(request_, imaging.band_hz);
-  method_ = choose_method(request_, imaging.method, imaging.workload);
+  method_ = choose_off_centre(request_, imaging.offset, imaging.method, imaging.workload);
 }
 
 int PartOperators::place_of(std::size_t product) const {
@@ -63,6 +65,18 @@ PartOperators::SharedOperator PartOperators::with_terms(const SharedOperator& me
   return std::make_shared<TaylorTerms>(measurement, reference_hz_);
 }
 
+bool PartOperators::make_facet_psf(MeasurementOperator& plain, std::size_t product, Image& psf,
+                                   const RunContext& context) const {
+  const int place = place_of(product);
+  plain.adjoint(
+      mean_facet_power(*request_.facets, samples_[product], request_.products[place], place),
+      {psf, place}, context);
+  const float peak =
+      imaging_.backend->pixel(psf, psf.geometry().centre_x(), psf.geometry().centre_y());
+  if (peak > 0) imaging_.backend->apply(PixelOperation::assign, psf, psf, 1.0 / peak);
+  return peak > 0;
+}
+
 void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& context) {
   SharedOperator plain;
   if (imaging_.effects) {
@@ -70,11 +84,15 @@ void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& c
     OperatorRequest without = request_;
     without.beams.clear();
     without.screens.reset();
+    without.facets.reset();
     const Workload once{1, imaging_.workload.gridder_was_named, imaging_.workload.max_fixed_bytes};
     plain = choose_method(without, imaging_.method, once).make(context);
   }
   for (const std::size_t product : imaged_) {
     if (psfs[product].empty()) continue;
+    if (request_.facets && imaging_.terms == 1 &&
+        make_facet_psf(*plain, product, *psfs[product].front(), context))
+      continue;
     with_terms(plain ? plain : prepared(context))
         ->adjoint(Values::ones(), {psfs[product], place_of(product)}, context);
   }
@@ -82,6 +100,13 @@ void PartOperators::make_psfs(const ProductImageLists& psfs, const RunContext& c
 
 void PartOperators::make_dirty_and_psf(Image& dirty, Image& psf, const RunContext& context) {
   prepared(context)->dirty_and_psf(dirty, psf, context);
+}
+
+void PartOperators::make_response(std::size_t product, const Image& sky, Image& dirty,
+                                  const RunContext& context) {
+  MeasurementOperator& measurement = *prepared(context);
+  const int place = place_of(product);
+  measurement.adjoint(measurement.forward({sky, place}, context), {dirty, place}, context);
 }
 
 void PartOperators::make_residuals(const ProductImageLists& models,

@@ -2,10 +2,13 @@
 
 #include "compute/methods/method_choice.hpp"
 #include "engine/ops/flat_noise.hpp"
+#include "engine/samples/tangent_offset.hpp"
 
 namespace uvsplat {
 
 class Effects;
+class ReusedImages;
+class StationBeams;
 struct ContinuumModel;
 
 /// How every slice of a run is imaged.
@@ -21,9 +24,12 @@ struct Imaging {
   std::vector<Product> products;              ///< Needed with effects.
   const Effects* effects = nullptr;           ///< Then the images show the sky times the beam.
   const ContinuumModel* continuum = nullptr;  ///< It is taken from the samples first.
+  const StationBeams* mean_beam = nullptr;    ///< It only corrects the finished images.
+  const ReusedImages* reused = nullptr;
   /// The channels of all parts, if there are several, so that they have the same beams.
   std::vector<double> band_hz;
   bool keeps_hands = false;  ///< As in Slice.
+  TangentOffset offset;
 };
 
 /// Some images for each product. A product that is not wanted has none.
@@ -48,10 +54,13 @@ class PartOperators {
 
   /// With effects: what makes each product's noise flat. It comes before all but the PSFs.
   void flatten_with(const std::vector<Flattening>& products) { flattenings_ = &products; }
-  /// 2 · terms − 1 moments for each. With effects they are those of the samples alone.
+  /// 2 · terms − 1 moments for each. With beams or screens they are those of the samples alone.
   void make_psfs(const ProductImageLists& psfs, const RunContext& context);
   /// For one product and one term without effects, where that may be quicker.
   void make_dirty_and_psf(Image& dirty, Image& psf, const RunContext& context);
+  /// The dirty image that this sky would give. It is for one term.
+  void make_response(std::size_t product, const Image& sky, Image& dirty,
+                     const RunContext& context);
   /// Without any `models`, these are the dirty images.
   void make_residuals(const ProductImageLists& models, const ProductImageLists& residuals,
                       const RunContext& context);
@@ -74,6 +83,9 @@ class PartOperators {
   using SharedOperator = std::shared_ptr<MeasurementOperator>;
 
   const SharedOperator& prepared(const RunContext& context);
+  /// Returns false where the facets leave no sample any weight.
+  bool make_facet_psf(MeasurementOperator& plain, std::size_t product, Image& psf,
+                      const RunContext& context) const;
   SharedOperator with_terms(const SharedOperator& measurement) const;
 
   std::vector<SampleSet>& samples_;

@@ -1,11 +1,11 @@
 #include "jobs/image/planes/plane_finisher.hpp"
 
-#include <cmath>
 #include <limits>
 
 #include "engine/clean/blend.hpp"
 #include "engine/clean/restore.hpp"
 #include "engine/clean/spectral_index.hpp"
+#include "jobs/image/effects.hpp"
 
 namespace uvsplat {
 namespace {
@@ -57,12 +57,16 @@ PlaneLabel PlaneFinisher::label_of(const SliceImager& slice, std::size_t product
   return label;
 }
 
-void PlaneFinisher::fit(PlaneId id, const HostImage& psf, const RunContext& context) {
+void PlaneFinisher::fit(PlaneId id, const HostImage& psf, double longest_uv,
+                        const RunContext& context) {
   if (restoring_.beam) return;
-  Beam& beam = beams_[{id.interval, id.channel}] = fit_beam(psf, context, restoring_.beam_window);
-  if (!restoring_.circular_beam) return;
-  const double width_rad = std::sqrt(beam.major_rad * beam.minor_rad);
-  beam = {width_rad, width_rad, 0};
+  beams_[{id.interval, id.channel}] =
+      fit_beam(psf, context,
+               {.window = restoring_.beam_fitting_size ? BeamWindow::wide : restoring_.beam_window,
+                .box_beams = restoring_.beam_fitting_size.value_or(default_box_beams),
+                .fringe_rad = longest_uv > 0 ? 1 / longest_uv : 0,
+                .with_negatives = restoring_.fits_negatives.value_or(true),
+                .round = restoring_.circular_beam});
 }
 
 void PlaneFinisher::hand_over(const PlaneLabel& label, const HostImage& image) {
@@ -83,6 +87,7 @@ void PlaneFinisher::finish_cubes(const RunContext& context) {
 
 void PlaneFinisher::adopt(const RunContext& context, const PlaneLabel& label,
                           const HostImage& image) {
+  if (label.id.cell) return sink_(label, label.weight == 0 ? blank_image(image.geometry) : image);
   hand_over(label, image);
   // These two are made from the other means, with the means' own beams.
   if (channels_ == 1 || !finishing_.averages || label.role == ImageRole::image ||
@@ -112,7 +117,7 @@ void PlaneFinisher::finish_mean(const MeanKey& key, const RunContext& context) {
   std::vector<GriddedBand> channels;
   for (const auto& [channel, gridded] : means_.at(key).channels) channels.push_back(gridded);
   HostImage image = take(role);
-  if (role == ImageRole::psf && weight > 0) fit(id, image, context);
+  if (role == ImageRole::psf && weight > 0) fit(id, image, 0, context);
   PlaneLabel label = label_plane(layout_, id, role, gridded_band(channels));
   label.beam = beam_of(id);
   label.weight = weight;
@@ -137,8 +142,14 @@ void PlaneFinisher::add_psf(const SliceImager& slice, const RunContext& context)
   const HostImage& psf = slice.plan() ? slice.imaging().backend->view(
                                             *slice.psfs(slice.leading_product()).front(), copy)
                                       : copy;
-  if (slice.plan()) fit({slice.slice().interval, slice.slice().channel}, psf, context);
-  adopt(context, label_of(slice, 0, ImageRole::psf), psf);
+  if (slice.plan())
+    fit({slice.slice().interval, slice.slice().channel}, psf, slice.plan()->extent.max_uv, context);
+  PlaneLabel label = label_of(slice, 0, ImageRole::psf);
+  adopt(context, label, psf);
+  for (int cell = 0; cell < std::ssize(slice.local_psfs()); ++cell) {
+    label.id.cell = cell;
+    adopt(context, label, slice.local_psfs()[cell]);
+  }
 }
 
 void PlaneFinisher::add_dirty(const SliceImager& slice, const RunContext& context) {
@@ -163,6 +174,33 @@ void PlaneFinisher::add_corrected(PlaneLabel label, const SliceImager& slice,
   adopt(context, label, divided_by_beam(image, beam, finishing_.beam_limit));
 }
 
+void PlaneFinisher::add_part(PlaneLabel label, const SliceImager& slice, const HostImage& image,
+                             const RunContext& context) {
+  adopt(context, label, image);
+  if (!finishing_.true_fluxes) return;
+  const std::size_t product = label.id.product;
+  const HostImage& beam = label.weight == 0 ? image : slice.beam(product);
+  if (std::exchange(label.role, ImageRole::residual_pb) == ImageRole::residual)
+    return adopt(context, label, divided_by_beam(image, beam, finishing_.beam_limit));
+  // A model has no blanks, since it is there to be predicted.
+  HostImage sky = image;
+  const auto least = static_cast<float>(finishing_.beam_limit);
+  std::ranges::transform(image.pixels, beam.pixels, sky.pixels.begin(),
+                         [&](float flux, float seen) { return flux / std::max(seen, least); });
+  label.role = ImageRole::model_pb;
+  adopt(context, label, sky);
+  const Imaging& imaging = slice.imaging();
+  if (!imaging.effects || !imaging.effects->facets()) return;
+  if (label.weight > 0) {
+    HostImage copy;
+    std::ranges::transform(image.pixels,
+                           imaging.backend->view(*slice.flattening(product).screen, copy).pixels,
+                           sky.pixels.begin(), std::multiplies());
+  }
+  label.role = ImageRole::model_fpb;
+  adopt(context, label, sky);
+}
+
 void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
   Backend& backend = *slice.imaging().backend;
   for (std::size_t product = 0; product < slice.products(); ++product) {
@@ -173,8 +211,8 @@ void PlaneFinisher::add_cleaned(SliceImager& slice, const RunContext& context) {
     HostImage copy;
     const HostImage& model = backend.view(slice.model(product), copy);
     HostImage image = backend.download(slice.residual(product));
-    adopt(context, label_of(slice, product, ImageRole::model), model);
-    adopt(context, label_of(slice, product, ImageRole::residual), image);
+    add_part(label_of(slice, product, ImageRole::model), slice, model, context);
+    add_part(label_of(slice, product, ImageRole::residual), slice, image, context);
     const PlaneLabel label = label_of(slice, product, ImageRole::image);
     image = restored(label, model, std::move(image), context);
     adopt(context, label, image);
@@ -190,6 +228,8 @@ void PlaneFinisher::add_terms(SliceImager& slice, std::size_t product, const Run
   PlaneLabel label = label_of(slice, product, ImageRole::image);
   const auto emit_term = [&](ImageRole role, int term, const HostImage& image) {
     std::tie(label.role, label.id.term) = std::tie(role, term);
+    if (role == ImageRole::model || role == ImageRole::residual)
+      return add_part(label, slice, image, context);
     adopt(context, label, image);
   };
   std::vector<HostImage> images(terms);

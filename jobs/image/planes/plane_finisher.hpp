@@ -13,6 +13,7 @@ struct Finishing {
   bool cleans = true;        ///< If not, it is the dirty images that a primary beam corrects.
   double beam_limit = 0;     ///< Of the primary beam; 0 where there is none.
   bool averages = true;      ///< Whether to make the means of the channels.
+  bool true_fluxes = false;  ///< Whether the beam divides the models and the residuals too.
   bool dirty_terms = false;  ///< Whether the higher Taylor terms give dirty images too.
   std::vector<Product> polarised_from;  ///< The run's products, if it makes polarised images.
   std::shared_ptr<CubeFinisher> cubes;  ///< Often null.
@@ -50,13 +51,17 @@ class PlaneFinisher {
 
   PlaneLabel label_of(const SliceImager& slice, std::size_t product, ImageRole role) const;
   std::optional<Beam> beam_of(PlaneId id) const;
-  void fit(PlaneId id, const HostImage& psf, const RunContext& context);
+  /// `longest_uv` is 0 where it is not known.
+  void fit(PlaneId id, const HostImage& psf, double longest_uv, const RunContext& context);
   void hand_over(const PlaneLabel& label, const HostImage& image);
   void pass_on(const PlaneLabel& label, const HostImage& image);
   void finish_mean(const MeanKey& key, const RunContext& context);
   /// The beam, and the image divided by it, where there is one.
   void add_corrected(PlaneLabel label, const SliceImager& slice, const HostImage& image,
                      const RunContext& context);
+  /// Hands over a model or a residual, and the same in true flux where that is wanted.
+  void add_part(PlaneLabel label, const SliceImager& slice, const HostImage& image,
+                const RunContext& context);
   void add_terms(SliceImager& slice, std::size_t product, const RunContext& context);
 
   const PlaneLayout& layout_;

@@ -18,6 +18,9 @@ enum class ImageRole {
   alpha,
   beam,
   image_pb,
+  model_pb,
+  residual_pb,
+  model_fpb,  ///< What the facets' gains and beams turn into the model.
   alpha_error,
   moment_mask,
   moment0,
@@ -39,6 +42,10 @@ constexpr bool is_moment(ImageRole role) {
   return role >= ImageRole::moment0 && role <= ImageRole::peak;
 }
 
+constexpr bool is_model(ImageRole role) {
+  return role == ImageRole::model || role == ImageRole::model_pb || role == ImageRole::model_fpb;
+}
+
 /// Whether a run has one, and not one for each product.
 constexpr bool is_shared(ImageRole role) {
   return role == ImageRole::psf || role >= ImageRole::moment_mask;
@@ -47,9 +54,10 @@ constexpr bool is_shared(ImageRole role) {
 /// As in file names.
 constexpr std::string_view name_of(ImageRole role) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"psf", "dirty", "model", "residual", "image", "alpha", "beam", "image-pb", "alpha-error",
-       "moment-mask", "moment0", "moment1", "moment2", "peak", "pol-intensity", "pol-angle",
-       "pol-fraction"});
+      {"psf",       "dirty",       "model",         "residual",  "image",
+       "alpha",     "beam",        "image-pb",      "model-pb",  "residual-pb",
+       "model-fpb", "alpha-error", "moment-mask",   "moment0",   "moment1",
+       "moment2",   "peak",        "pol-intensity", "pol-angle", "pol-fraction"});
   return names.at(static_cast<std::size_t>(role));
 }
 

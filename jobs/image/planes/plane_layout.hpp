@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/clean/psf_grid.hpp"
 #include "engine/samples/visibility_source.hpp"
 #include "jobs/image/planes/gridded_band.hpp"
 
@@ -23,7 +24,12 @@ struct PlaneOptions {
   std::optional<bool> mf_weighting;
   /// Label an image with the middle and the width of its selected channels, whatever was gridded.
   bool nominal_frequencies = false;
+  int deconvolution_channels = 0;  ///< Joined channels are cleaned as so many averages; 0 for none.
+  bool squared_channel_joining = false;
+  std::vector<Product> linked_products;  ///< Components are found in these, and taken from all.
+  PsfGrid psf_grid;
 
+  bool joins_products() const { return join_polarizations || !linked_products.empty(); }
   bool shares_density() const { return mf_weighting.value_or(join_channels); }
   bool operator==(const PlaneOptions&) const = default;
 };
@@ -44,6 +50,7 @@ struct PlaneId {
   int channel = 0;
   std::size_t product = 0;  ///< Its place among the selected ones.
   int term = 0;
+  std::optional<int> cell;  ///< Of a local PSF.
 
   auto operator<=>(const PlaneId&) const = default;
 };

@@ -27,6 +27,7 @@ void add_through_effects(const SliceImager& slice, const std::vector<SampleSet>&
   for (std::size_t product = 0; product < part.size(); ++product) {
     if ((product != sky && !leaks) || total_weight(part[product]) == 0) continue;
     OperatorRequest request;
+    request.geometry = imaging.geometry;
     request.samples = {&part[product]};
     request.products = {imaging.products[product]};
     imaging.effects->add_to(request);

@@ -2,8 +2,11 @@
 
 #include "engine/clean/taylor_terms.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/sky/facets/facets.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/image/planes/mean_beam.hpp"
 #include "jobs/image/ranks/shared_images.hpp"
+#include "jobs/image/reused_images.hpp"
 #include "jobs/lines/continuum_model.hpp"
 
 namespace uvsplat {
@@ -221,8 +224,11 @@ void SliceImager::flatten(const RunContext& context) {
   const StageTimer timer(context, "beam");
   const Effects& effects = *imaging_.effects;
   std::vector<BeamPower> powers(products(), effects.no_power(imaging_.geometry, imaging_.terms));
+  const FacetGains* gains = effects.facets() ? effects.facets()->gains() : nullptr;
+  GainCoverage coverage;
   for_each_part(
       [&](const PartOperators& part) {
+        if (gains) coverage.add(*gains, *part.request().samples.front());
         for (const std::size_t product : imaged_) {
           if (part.weight(product) == 0) continue;
           effects.add_power(part.request(), part.place_of(product),
@@ -231,14 +237,46 @@ void SliceImager::flatten(const RunContext& context) {
         }
       },
       context);
+  coverage.report(context);
   flattenings_.resize(products());
   for (const std::size_t product : imaged_) {
-    Sensitivity seen = sensitivity_of(std::move(powers[product]), team_);
+    // As in WSClean, gains that are all too high make a facet's image too bright.
+    Sensitivity seen =
+        sensitivity_of(std::move(powers[product]), team_, effects.facets() != nullptr);
     flattenings_[product] = effects.flattening(seen, *imaging_.backend);
     products_[product].beam = std::move(seen.beam);
     products_[product].beam_moments = std::move(seen.moments);
   }
   inside_beam_ = effects.inside_limit(beam(leading_product()), *imaging_.backend);
+}
+
+void SliceImager::apply_mean_beam(const RunContext& context) {
+  const StageTimer timer(context, "beam");
+  const std::size_t leading = leading_product();
+  MeanBeam mean(imaging_);
+  for_each_part(
+      [&](const PartOperators& part) {
+        if (part.weight(leading) > 0)
+          mean.add(part.samples()[leading], part.weight(leading) / weight(leading));
+      },
+      context);
+  const HostImage beam = mean.finish(team_);
+  for (const std::size_t product : imaged_) {
+    HostImage& own = products_[product].beam;
+    if (!imaging_.effects) own = beam;
+    if (imaging_.effects)
+      std::ranges::transform(own.pixels, beam.pixels, own.pixels.begin(), std::multiplies());
+  }
+}
+
+bool SliceImager::load_reused(ImageRole role, const ProductImageLists& targets) const {
+  if (!imaging_.reused || !imaging_.reused->has(role)) return false;
+  for (const std::size_t product : imaged_) {
+    for (Image* image : targets[product])
+      imaging_.backend->upload(
+          imaging_.reused->read({slice_.interval, slice_.channel, product}, role), *image);
+  }
+  return true;
 }
 
 void SliceImager::subtract_continuum(const RunContext& context) {
@@ -276,7 +314,10 @@ void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
     if (with_psfs && !slice_.summaries[product].shares_psf && psfs(product).empty())
       products_[product].psfs = make_images(2 * imaging_.terms - 1);
   }
-  if (with_psfs && products() == 1 && imaging_.terms == 1 && !imaging_.effects) {
+  if (imaging_.effects) flatten(context);
+  if (imaging_.mean_beam) apply_mean_beam(context);
+  if (with_psfs && products() == 1 && imaging_.terms == 1 && !imaging_.effects &&
+      !imaging_.reused) {
     const auto both = [&](PartOperators& part, const ProductImageLists& images) {
       part.make_dirty_and_psf(*images[0][0], *images[0][1], context);
     };
@@ -284,15 +325,17 @@ void SliceImager::make_first_images(bool with_psfs, const RunContext& context) {
     return sum_parts({{&residual(0), psfs(0).front().get()}}, both, context);
   }
   if (with_psfs) {
-    sum_parts(
-        list(&ProductImages::psfs, all),
-        [&](PartOperators& part, const auto& images) { part.make_psfs(images, context); }, context);
+    if (const ProductImageLists wanted = list(&ProductImages::psfs, all);
+        !load_reused(ImageRole::psf, wanted))
+      sum_parts(
+          wanted, [&](PartOperators& part, const auto& images) { part.make_psfs(images, context); },
+          context);
     for (ProductImages& product : products_) {
       if (product.psfs.empty()) product.psfs = psfs(leading_product());
     }
   }
-  if (imaging_.effects) flatten(context);
   subtract_continuum(context);
+  if (load_reused(ImageRole::dirty, list(&ProductImages::residuals, all))) return;
   sum_parts(
       list(&ProductImages::residuals, all),
       [&](PartOperators& part, const auto& images) { part.make_residuals({}, images, context); },
@@ -462,7 +505,9 @@ void SliceImager::finish() {
   resident_.reset();
   slice_.products.clear();
   slice_.cache.reset();
-  flattenings_.clear();
+  // The facets' own model is yet to be made from them.
+  if (!imaging_.effects || !imaging_.effects->facets()) flattenings_.clear();
+  local_psfs_.clear();
   for (ProductImages& product : products_) product.psfs.clear();
 }
 

@@ -58,6 +58,10 @@ class SliceImager {
 
   /// The residuals become the dirty images. All the team calls it.
   void make_first_images(bool with_psfs, const RunContext& context);
+  /// After the first PSFs: one for each cell, if the grid is on. All the team calls it.
+  void make_local_psfs(const PsfGrid& grid, const RunContext& context);
+  /// Those of the leading product, by cell. They are zero where every product is blank.
+  const std::vector<HostImage>& local_psfs() const { return local_psfs_; }
   /// Sets the dirty images aside, so that forget_models() can go back to them.
   void keep_dirty_images();
   /// Without such images, make_first_images() comes next.
@@ -115,7 +119,7 @@ class SliceImager {
   }
   /// With effects, of a product that is not blank, until finish().
   const Flattening& flattening(std::size_t product) const { return flattenings_[product]; }
-  /// A mask of where the leading product's beam is above the limit; null without effects.
+  /// A mask of where the leading product's beam is above the limit; null if that is everywhere.
   const Image* inside_beam() const { return inside_beam_.get(); }
   /// It is made, as zeros, when first asked for.
   Image& model(std::size_t product, int term = 0);
@@ -143,6 +147,9 @@ class SliceImager {
   void sum_parts(const ProductImageLists& targets, const PartWork& work, const RunContext& context);
   void run_held_out(ImageRole role, const ProductImageLists& targets, const RunContext& context);
   void flatten(const RunContext& context);
+  void apply_mean_beam(const RunContext& context);
+  /// Returns false unless the images come from an earlier run.
+  bool load_reused(ImageRole role, const ProductImageLists& targets) const;
   void subtract_continuum(const RunContext& context);
   Scatter sum_scatter(std::size_t product, const RunContext& context);
   void run_major_cycle(IndexRange wanted, const RunContext& context);
@@ -161,6 +168,7 @@ class SliceImager {
   std::vector<std::size_t> imaged_;  ///< The products that are not blank.
   std::vector<Flattening> flattenings_;
   std::unique_ptr<Image> inside_beam_;
+  std::vector<HostImage> local_psfs_;
   std::optional<PartOperators> resident_;
   std::optional<HeldOutPart> held_out_;
   std::vector<std::vector<char>> prepared_;  ///< After a reload: the samples that the operator has.

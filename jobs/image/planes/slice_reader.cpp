@@ -66,6 +66,10 @@ SliceReader::SliceReader(VisibilitySource& source, const ImagingOptions& options
   if (together == 1 && planes.intervals_out == 1 && stored >= 1 && stored < own_sets) {
     if (least(open_store(static_cast<int>(stored)) ? 1 : 0) == 1) {
       batch_slices_ = static_cast<int>(stored);
+      if (fitting < own_sets) {
+        context.notice(fmt::format("Sorting the channels into a scratch file, to stay within {}",
+                                   format_bytes(budget.host_bytes)));
+      }
       return;
     }
     store_.reset();
@@ -190,7 +194,7 @@ std::vector<Slice> SliceReader::next_batch() {
     read_batch([] {});
   }
   const StageTimer timer(context_, "weight");
-  weight_slices(options_.weighting, geometry_, options_.planes, batch_, context_,
+  weight_slices(options_.imaging_weights(), geometry_, options_.planes, batch_, context_,
                 division_.row_team());
   return std::exchange(batch_, {});
 }

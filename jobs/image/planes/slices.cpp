@@ -1,8 +1,10 @@
 #include "jobs/image/planes/slices.hpp"
 
+#include <functional>
 #include <numeric>
 
 #include "engine/core/parallel.hpp"
+#include "jobs/image/planes/weight_tally.hpp"
 
 namespace uvsplat {
 namespace {
@@ -165,13 +167,18 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
                    const PlaneOptions& options, std::span<Slice> slices, const RunContext& context,
                    Team& team) {
   const std::size_t together = options.shares_density() ? options.channels_out : 1;
+  std::vector<WeightTally> tallies(slices.size());
   for (std::size_t first = 0; first < slices.size(); first += together) {
     const auto walk = [&](const SetVisitor& visit, bool changes) {
       for (Slice& slice : slices.subspan(first, together)) {
         const std::size_t sets = slice.imaged_sets();
+        const SetVisitor watched =
+            changes && weighting.cell_rules
+                ? std::bind_front(&WeightTally::watch, &tallies[&slice - slices.data()], visit)
+                : visit;
         slice.work_on_parts(
-            [&](auto& all) { visit_in_runs(std::span(all).first(sets), visit, context); }, context,
-            changes);
+            [&](auto& all) { visit_in_runs(std::span(all).first(sets), watched, context); },
+            context, changes);
       }
     };
     apply_weighting(weighting, geometry, walk, team);
@@ -180,6 +187,7 @@ void weight_slices(const Weighting& weighting, const ImageGeometry& geometry,
     summarise(slice, context, team);
     for (const ProductSummary& summary : slice.summaries)
       slice.gridded.push_back(gridded_band(summary.weight_at_hz));
+    if (weighting.cell_rules) tallies[&slice - slices.data()].add_to(slice, context, team);
   }
 }
 

@@ -34,7 +34,7 @@ Division::Division(const PlaneOptions& planes, Team& team)
     : team_(team),
       channels_(planes.channels_out),
       by_channel_(team.size() > 1 && channels_ >= team.size() && !planes.join_channels &&
-                  !planes.shares_density()) {}
+                  !planes.shares_density() && !planes.psf_grid.is_on()) {}
 
 IndexRange Division::channels_of(int rank) const {
   if (!by_channel_) return {0, channels_};

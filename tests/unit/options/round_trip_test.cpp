@@ -35,8 +35,9 @@ class RandomOptions {
     fill(o.calibration);
     fill(o.kernel);
     fill(o.primary_beam);
+    fill(o.facets);
     o.clean = clean();
-    o.automatic_depth = o.clean.auto_mask_sigma == 0 && coin();
+    o.automatic_depth = !o.clean.has_auto_mask() && coin();
     if (o.automatic_depth) {
       o.clean.threshold_jy = 0;
       o.clean.auto_threshold_sigma = 3;
@@ -47,7 +48,9 @@ class RandomOptions {
         one_of({WeightScheme::natural, WeightScheme::uniform, WeightScheme::briggs});
     if (o.weighting.scheme == WeightScheme::briggs) maybe(o.weighting.robustness, real(-2, 2));
     maybe(o.weighting.taper_rad, angle());
-    o.gridder = one_of({"auto", "cpu", "raster"});
+    maybe(o.weighting.tukey, TukeyTaper{real(0, 100), real(0, 100)});
+    maybe(o.weighting.padding, real(1, 2));
+    o.gridder = o.facets.any() ? "cpu" : one_of({"auto", "cpu", "raster"});
     o.deconvolver = one_of({"clark", "hogbom"});
     o.epsilon = one_of({1e-3, 1e-4, real(1e-5, 1e-2)});
     o.method.w = one_of({WMethod::automatic, WMethod::none, WMethod::stacking, WMethod::projection,
@@ -56,15 +59,18 @@ class RandomOptions {
     maybe(o.threads, count());
     maybe(o.beam_limit, real(0.01, 1));
     const double width = angle();
+    maybe(o.beam_fitting_size, real(1, 20));
+    maybe(o.fits_negatives, coin());
     maybe(o.beam, coin() ? Beam{width, width, 0} : Beam{width, angle(), real(-3, 3)});
     for (double* bytes : {&o.memory_bytes, &o.device_memory_bytes, &o.method.kernel_memory_bytes})
       maybe(*bytes, coin() ? 1e6 * count() : real(1, 1e12));
-    for (auto* text : {&o.device.selector, &o.name}) maybe(*text, name());
+    for (auto* text : {&o.device.selector, &o.name, &o.reuse_psf, &o.reuse_dirty})
+      maybe(*text, name());
     for (auto* path : {&o.temp_dir, &o.aterms, &o.mask, &o.clean_steps, &o.feather})
       maybe(*path, name());
     for (bool* on : {&o.compress, &o.force, &o.circular_beam, &o.continues, &o.make_psf,
                      &o.no_dirty, &o.cube, &o.save_source_list, &o.update_model, &o.verify,
-                     &o.dry_run, &o.common_beam, &o.moments, &o.kelvin})
+                     &o.dry_run, &o.common_beam, &o.moments, &o.kelvin, &o.apply_primary_beam})
       *on = coin();
     return o;
   }
@@ -99,6 +105,7 @@ class RandomOptions {
     Selection& selection = data.selection;
     selection.mosaic = coin();
     selection.field = selection.mosaic ? one_of({"all", "0,2,5~9"}) : one_of({"", "3", "NGC 253"});
+    if (selection.mosaic && coin()) std::swap(selection.mosaic, selection.joins_fields);
     maybe(selection.windows, std::vector{count(), count()});
     maybe(selection.channels, IndexRange{0, count()});
     if (selection.channels && selection.channels->end > 9)
@@ -115,9 +122,12 @@ class RandomOptions {
       maybe(selection.gains.tables, std::vector<std::string>{"sol001", "phase000"});
     maybe(data.uv_range.min, real(0, 100));
     maybe(data.uv_range.max, real(100, 1e10));
+    maybe(data.baseline_range_m, UvRange{real(0, 100), real(100, 1e7)});
+    maybe(selection.model_column, std::string("PATCH_1"));
     maybe(data.excluded_antennas, std::vector{0, count()});
     maybe(data.exclusions, name());
     maybe(data.shift, SkyDirection{real(0, 2 * pi), (coin() ? 1 : -1) * angle()});
+    data.keeps_tangent_plane = coin();
   }
 
   void fill(LineOptions& lines) {
@@ -156,6 +166,10 @@ class RandomOptions {
     planes.join_channels = coin();
     planes.join_polarizations = coin();
     maybe(planes.mf_weighting, coin());
+    maybe(planes.deconvolution_channels, count());
+    planes.squared_channel_joining = coin();
+    maybe(planes.linked_products, std::vector{Product::q, Product::u});
+    maybe(planes.psf_grid, PsfGrid{count(), count()});
   }
 
   void fill(KernelRequest& kernel) {
@@ -173,6 +187,37 @@ class RandomOptions {
     maybe(beam.blockage_m, one_of({0.0, real(0, 3)}));
     maybe(beam.frequency_step, real(0, 1));
     maybe(beam.rotation_step_rad, one_of({0.0, angle()}));
+    maybe(beam.update_s, real(1, 600));
+    maybe(beam.differential, true);
+  }
+
+  void fill(FacetOptions& facets) {
+    maybe(facets.regions, name());
+    maybe(facets.selected, std::vector<std::string>{"north", "Patch 10"});
+    maybe(facets.solutions, std::vector<std::filesystem::path>{"a.h5", "b.h5"});
+    if (!facets.solutions.empty())
+      maybe(facets.soltabs, std::vector<std::string>{"amplitude000", "phase000"});
+    if (!facets.soltabs.empty()) maybe(facets.solutions.front(), "my gains.h5");
+    for (bool* on :
+         {&facets.counts_directions, &facets.beam, &facets.scalar_beam, &facets.smearing})
+      *on = coin();
+    facets.leakage = one_of({FacetLeakage::all, FacetLeakage::parallel_hands, FacetLeakage::none});
+    maybe(facets.feather_pixels, count());
+  }
+
+  void fill_controls(CleanSettings& clean) {
+    using enum MajorIterationMode;
+    clean.mode = one_of({single, dual, full});
+    maybe(clean.auto_mask_jy, real(2, 9));
+    maybe(clean.auto_mask_nmiter, count() - 1);
+    maybe(clean.mgain_boosting, real(0.5, 2));
+    clean.skips_final_iteration = coin();
+    maybe(clean.border_percent, real(0, 49));
+    maybe(clean.horizon_rad, real(-1, 1));
+    if (clean.local_rms_beams == 0) return;
+    maybe(clean.local_rms.method, LocalRmsMethod::rms_with_min);
+    maybe(clean.local_rms.strength, real(0, 1));
+    maybe(clean.local_rms.image, "/" + name());
   }
 
   CleanSettings clean() {
@@ -184,6 +229,7 @@ class RandomOptions {
     maybe(clean.auto_threshold_sigma, one_of({1.0, 3.0, real(0, 3)}));
     maybe(clean.auto_mask_sigma, real(4, 9));
     maybe(clean.local_rms_beams, one_of({25.0, real(1, 50)}));
+    fill_controls(clean);
     clean.negatives = one_of({Negatives::allow, Negatives::skip, Negatives::stop});
     Multiscale& multiscale = clean.multiscale;
     multiscale.enabled = coin();
@@ -208,11 +254,12 @@ void expect_same(const ImagingOptions& parsed, const ImagingOptions& printed) {
     const DataOptions& data = o.data;
     const SkyDirection shift = data.shift.value_or(SkyDirection{-1, -1});
     return std::tuple(data.inputs, data.selection, data.uv_range, data.excluded_antennas,
-                      data.exclusions, shift.ra_rad, shift.dec_rad);
+                      data.exclusions, data.baseline_range_m, data.keeps_tangent_plane,
+                      shift.ra_rad, shift.dec_rad);
   });
   expect("image", [](const ImagingOptions& o) {
     return std::tie(o.width, o.height, o.scale_rad, o.weighting, o.planes, o.primary_beam, o.aterms,
-                    o.beam_limit);
+                    o.beam_limit, o.facets, o.apply_primary_beam, o.reuse_psf, o.reuse_dirty);
   });
   expect("gridding", [](const ImagingOptions& o) {
     return std::tie(o.gridder, o.device.selector, o.epsilon, o.kernel, o.method.w, o.method.beam,
@@ -221,7 +268,7 @@ void expect_same(const ImagingOptions& parsed, const ImagingOptions& printed) {
   });
   expect("cleaning", [](const ImagingOptions& o) {
     return std::tie(o.deconvolver, o.clean, o.automatic_depth, o.mask, o.clean_steps, o.beam,
-                    o.circular_beam, o.continues);
+                    o.circular_beam, o.continues, o.beam_fitting_size, o.fits_negatives);
   });
   expect("output", [](const ImagingOptions& o) {
     return std::tie(o.name, o.make_psf, o.no_dirty, o.cube, o.save_source_list, o.update_model,
@@ -297,7 +344,8 @@ TEST_F(RoundTrip, StepsFile) {
 
 // A new option fails here until RandomOptions sets it.
 TEST_F(RoundTrip, ReachesEveryOption) {
-  std::set<std::string> printed{"config", "quiet", "report"};  // These set no ImagingOptions.
+  // These have no member of their own in ImagingOptions.
+  std::set<std::string> printed{"config", "aterm-config", "quiet", "report"};
   for (unsigned seed = 0; seed < seeds; ++seed) {
     for (const auto& [name, text] : keywords_of(RandomOptions(seed).options()))
       printed.insert(name);
