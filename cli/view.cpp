@@ -4,6 +4,7 @@
 #include "cli/mri.hpp"
 #include "engine/core/error.hpp"
 #include "jobs/image/output_checks.hpp"
+#include "viewer/figure/figure.hpp"
 #include "viewer/live/open_data.hpp"
 #include "viewer/viewer.hpp"
 
@@ -51,8 +52,8 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
   options.imaging = request.imaging.options(invocation);
   options.report = request.imaging.report;
   require(options.imaging.calibration == CalibrationOptions(),
-          "the viewer does not solve for gains; run 'uvsplat image' with --selfcal, and then view "
-          "with --gains NAME-gains.h5");
+          "the viewer solves for gains with the buttons under Self-calibration; leave out "
+          "--selfcal and its options");
   require(!options.imaging.data.lines.continuum_model,
           "the viewer does not image a continuum first; give --subtract-continuum an order, or use "
           "'uvsplat image'");
@@ -60,7 +61,7 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
           "the viewer has no --keep-tangent-plane or --join-fields; use 'uvsplat image'");
   if (options.imaging.dry_run) {
     ImagingOptions planned = live::Settings{.options = options.imaging}.as_imaged();
-    planned.gridder = live::gridder_for(planned);
+
     return run_image(request.imaging, planned, console);
   }
   ImagingOptions with_input = options.imaging;
@@ -71,7 +72,8 @@ void run_view(const ViewRequest& request, const Invocation& invocation, Console&
   if (!request.scan.files.trajectory.empty())
     options.scan = scan_options(request.scan, options.imaging);
   console.set_quiet(request.imaging.quiet);
-  std::vector<std::filesystem::path> outputs{options.screenshot, options.report};
+  if (!options.figure.empty()) viewer::check_figure_name(options.figure);
+  std::vector<std::filesystem::path> outputs{options.screenshot, options.figure, options.report};
   std::erase(outputs, std::filesystem::path());
   check_outputs(outputs, options.imaging);
   options.print_command = [&](const std::string& line) { console.result(line + "\n"); };
@@ -91,23 +93,24 @@ Command view_command() {
         {"ui-scale", "FACTOR", "The size of text and controls (default: the display's own)",
          store(request->viewer.ui_scale, to_ui_scale)},
         {"screenshot", "FILE", "Save the window as PNG once the image is finished, and exit",
-         store(request->viewer.screenshot)}}});
+         store(request->viewer.screenshot)},
+        {"figure", "FILE", "The same for a figure of the images, as PDF, SVG or PNG",
+         store(request->viewer.figure)}}});
   groups.push_back(mri_flags("MRI k-space, as in 'uvsplat mri'", request->scan));
-  return {
-      .name = "view",
-      .summary = "Open a window that images as you change the weights, cuts and masks",
-      .arguments = "INPUT",
-      .arguments_help = "Measurement Sets, UVFITS files or a FITS image (default: a simulation)",
-      .groups = groups,
-      .examples =
-          "Here '--gridder auto' is raster on any device, and the options under Output say what\n"
-          "Save writes. F1 in the window lists the keys.\n\n"
-          "Examples:\n"
-          "  uvsplat view\n"
-          "  uvsplat view disc.ms --size 256 --scale 0.04asec",
-      .run = [request](const Invocation& invocation, Console& console) {
-        run_view(*request, invocation, console);
-      }};
+  return {.name = "view",
+          .summary = "Open a window that images as you change the weights, cuts and masks",
+          .arguments = "INPUT",
+          .arguments_help =
+              "Measurement Sets, UVFITS files, a FITS image or a project (default: a simulation)",
+          .groups = groups,
+          .examples =
+              "The options under Output say what Save writes. F1 in the window lists the keys.\n\n"
+              "Examples:\n"
+              "  uvsplat view\n"
+              "  uvsplat view disc.ms --size 256 --scale 0.04asec",
+          .run = [request](const Invocation& invocation, Console& console) {
+            run_view(*request, invocation, console);
+          }};
 }
 
 }  // namespace uvsplat::cli

@@ -24,7 +24,7 @@ double footprint(const Plot& plot, const PlanePlacement& placement) {
 void draw_bands(Painter& painter, const Plot& plot, const live::SharedPlane& plane,
                 const PlanePlacement& placement, const gpu::Shader& shader,
                 glsl::PlaneParameters parameters, ImU32 tint) {
-  const ImageGeometry& geometry = plane->host.geometry;
+  const ImageGeometry& geometry = plane->host().geometry;
   const Bounds seen = Bounds::of(std::array{placement.pixel_of(plot.to_value(plot.area().low)),
                                             placement.pixel_of(plot.to_value(plot.area().high))});
   const double left = std::max(seen.low.x, -0.5);
@@ -45,10 +45,11 @@ void draw_bands(Painter& painter, const Plot& plot, const live::SharedPlane& pla
     const double end = std::min(row + fitting - 2 * margin - 0.5, top);
     parameters.first_row = std::max(row - margin, 0);
     parameters.last_row = std::min(row - margin + fitting, geometry.height) - 1;
-    gpu::Bindings bindings{gpu::TexelRange{
-        plane->buffer.range(parameters.first_row * row_bytes,
-                            (parameters.last_row + 1 - parameters.first_row) * row_bytes),
-        format}};
+    gpu::Bindings bindings{
+        gpu::TexelRange{plane->on(painter.device())
+                            .range(parameters.first_row * row_bytes,
+                                   (parameters.last_row + 1 - parameters.first_row) * row_bytes),
+                        format}};
     if (opaque) bindings.emplace_back(painter.palettes());
     const std::array<Point, 4> pixels{{{left, bottom}, {right, bottom}, {right, end}, {left, end}}};
     const auto at = [&](int i) { return plot.to_screen(placement.value_of(pixels[i])); };
@@ -98,7 +99,7 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
                        : style.phase   ? glsl::show_phase
                                        : glsl::show_amplitude;
   const Stretch& stretch = style.stretch;
-  const ImageGeometry& geometry = plane->host.geometry;
+  const ImageGeometry& geometry = plane->host().geometry;
   draw_bands(painter, plot, plane, placement,
              {embedded::view_plane_frag,
               {quantity, sampling, static_cast<int>(stretch.kind), style.lowest_contour > 0}},
@@ -121,6 +122,12 @@ void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& pla
              IM_COL32_WHITE);
 }
 
+void draw_contours(Painter& painter, const Plot& plot, const live::SharedPlane& plane,
+                   const PlanePlacement& placement, double lowest) {
+  draw_bands(painter, plot, plane, placement, {embedded::view_contours_frag},
+             {.lowest_contour = static_cast<float>(lowest)}, colours::overlay);
+}
+
 void draw_mask_edge(Painter& painter, const Plot& plot, const live::SharedPlane& mask,
                     const PlanePlacement& placement) {
   const double half_width = footprint(plot, placement) * ImGui::GetFontSize() / 22;
@@ -130,14 +137,14 @@ void draw_mask_edge(Painter& painter, const Plot& plot, const live::SharedPlane&
 
 std::optional<PixelReading> read_pixel(const live::Plane& plane, const PlanePlacement& placement,
                                        Point value) {
-  const ImageGeometry& geometry = plane.host.geometry;
+  const ImageGeometry& geometry = plane.host().geometry;
   const Point pixel = placement.pixel_of(value);
   const Point nearest{std::round(pixel.x), std::round(pixel.y)};
   if (!Bounds{{}, {geometry.width - 1.0, geometry.height - 1.0}}.contains(nearest)) return {};
   const auto x = static_cast<int>(nearest.x);
   const auto y = static_cast<int>(nearest.y);
   if (!geometry.on_sky(x, y)) return {};
-  return PixelReading{x, y, plane.host.at(x, y)};
+  return PixelReading{x, y, plane.host().at(x, y)};
 }
 
 }  // namespace uvsplat::viewer

@@ -32,6 +32,9 @@ struct PlaneStyle {
 
 void draw_plane(Painter& painter, const Plot& plot, const live::SharedPlane& plane,
                 const PlanePlacement& placement, const PlaneStyle& style);
+/// The contours alone, over whatever is there.
+void draw_contours(Painter& painter, const Plot& plot, const live::SharedPlane& plane,
+                   const PlanePlacement& placement, double lowest);
 void draw_mask_edge(Painter& painter, const Plot& plot, const live::SharedPlane& mask,
                     const PlanePlacement& placement);
 

@@ -76,6 +76,11 @@ Point Plot::to_value(ImVec2 place) const {
           centre_.y + (place.y - area_.centre().y) / scale_.y};
 }
 
+float Plot::distance_to(Point value) const {
+  const ImVec2 pointer = ImGui::GetIO().MousePos;
+  return std::hypot(to_screen(value).x - pointer.x, to_screen(value).y - pointer.y);
+}
+
 std::optional<Point> Plot::pointer() const {
   if (!hovered_) return {};
   const ImVec2 place = ImGui::GetIO().MousePos;

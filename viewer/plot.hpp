@@ -43,6 +43,11 @@ struct Axis {
   double unit = 1;
   /// In place of round numbers. Places run from 0 to 1, rightwards or upwards.
   std::vector<AxisTick> ticks;
+  double origin = 0;     ///< What the plot's values are counted from.
+  bool labelled = true;  ///< Or else its neighbour's labels serve.
+
+  /// Its own, or about so many round ones between the values at its ends.
+  std::vector<AxisTick> ticks_between(double first, double last, double count) const;
 };
 
 /// A path that the pointer is drawing, in the values of one plot.
@@ -69,6 +74,8 @@ class Plot {
   /// The value under the pointer, if that is over the plot.
   std::optional<Point> pointer() const;
   bool clicked() const { return clicked_; }
+  /// In pixels, from the pointer.
+  float distance_to(Point value) const;
 
   /// Follows a drag of the left button in `gesture`, and returns its path when it ends.
   std::optional<std::vector<Point>> trace(Gesture& gesture, std::span<const ImVec2> trail) const;
@@ -79,7 +86,8 @@ class Plot {
   void outline(std::span<const Point> corners, ImU32 colour, bool closed = true) const;
   void draw_axes(const Axis& x, const Axis& y) const;
   /// The stretch's values are divided by `unit.size` for the labels.
-  void draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& unit) const;
+  void draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& unit,
+                       const std::function<std::string(double)>& label = tick_label) const;
   /// Text on a dark patch. The anchor runs from (0, 0) at the top left to (1, 1).
   void label(const std::string& text, ImVec2 anchor, ImU32 colour = colours::text) const;
 

@@ -37,19 +37,24 @@ void draw_line(ImVec2 from, ImVec2 size) {
 
 }  // namespace
 
+std::vector<AxisTick> Axis::ticks_between(double first, double last, double count) const {
+  if (!ticks.empty()) return ticks;
+  first = (origin + first) / unit;
+  last = (origin + last) / unit;
+  const double step = round_step(std::abs(last - first), count);
+  std::vector<AxisTick> round;
+  for (const double value : multiples_between(std::min(first, last), std::max(first, last), step))
+    round.push_back({(value - first) / (last - first), tick_label(value)});
+  return round;
+}
+
 std::vector<AxisTick> Plot::round_ticks(const Axis& axis, bool upright) const {
-  if (!axis.ticks.empty()) return axis.ticks;
   const Point start = to_value({area_.low.x, area_.high.y});
   const Point end = to_value({area_.high.x, area_.low.y});
-  const double first = (upright ? start.y : start.x) / axis.unit;
-  const double last = (upright ? end.y : end.x) / axis.unit;
-  const double room = upright ? area_.height() / em(2.4F) : area_.width() / em(3.2F);
-  const double step = round_step(std::abs(last - first), std::max(room, 4.5));
-  std::vector<AxisTick> ticks;
-  for (const double value : multiples_between(std::min(first, last), std::max(first, last), step)) {
-    ticks.push_back({(value - first) / (last - first), tick_label(value)});
-  }
-  return ticks;
+  const double room =
+      std::max(upright ? area_.height() / em(2.4F) : area_.width() / em(3.2F), 4.5F);
+  return upright ? axis.ticks_between(start.y, end.y, room)
+                 : axis.ticks_between(start.x, end.x, room);
 }
 
 void Plot::draw_axes(const Axis& x, const Axis& y) const {
@@ -72,14 +77,16 @@ void Plot::draw_axes(const Axis& x, const Axis& y) const {
   for (const auto& [place, text] : round_ticks(y, true)) {
     const float at = high.y - 1 - static_cast<float>(place) * (area_.height() - 1);
     draw_line({low.x - tick, at}, {tick, 1});
-    write(text, {low.x - tick - 3, at}, {1, 0.5});
+    if (y.labelled) write(text, {low.x - tick - 3, at}, {1, 0.5});
     widest = std::max(widest, ImGui::CalcTextSize(text.c_str()).x);
   }
   write(x.title, {area_.centre().x, high.y + em(1.5F)}, {0.5, 0});
-  write_upwards(y.title, low.x - std::max(em(2.6F), widest + em(1.6F)), area_.centre().y);
+  if (y.labelled)
+    write_upwards(y.title, low.x - std::max(em(2.6F), widest + em(1.6F)), area_.centre().y);
 }
 
-void Plot::draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& unit) const {
+void Plot::draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& unit,
+                           const std::function<std::string(double)>& label) const {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   const float left = area_.high.x + em(0.45F);
   const float right = left + em(0.6F);
@@ -103,7 +110,7 @@ void Plot::draw_colour_bar(Stretch stretch, Palette palette, const DisplayUnit& 
   float widest = em();
   for (const double value : stretch_ticks(stretch, std::min(em(1.5F) / area_.height(), 0.4F))) {
     const float at = height_of(stretch.fraction(value));
-    const std::string text = tick_label(value);
+    const std::string text = label(value);
     const bool minor = value < 0.02 * stretch.high && stretch.kind != StretchKind::linear;
     if (minor && ImGui::CalcTextSize(text.c_str()).x > em(2.7F)) continue;
     draw_line({right, std::min(at, area_.high.y - 1)}, {em(0.2F), 1});

@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 #include "viewer/widgets.hpp"
 
 namespace uvsplat::viewer {
@@ -37,11 +39,10 @@ class Track {
         ImGui::GetColorU32(lively ? ImGuiCol_SliderGrabActive : ImGuiCol_SliderGrab);
     for (const double end : {two_grips ? from : to, to}) {
       const float left = left_of(end);
-      // Behind the text, only a grip's two ends show.
-      const bool hidden = std::abs(left + grip_ / 2 - area_.centre().x) < size.x / 2 + grip_;
-      const float length = hidden ? em(0.2F) : area_.height();
-      list.AddRectFilled({left, area_.low.y}, {left + grip_, area_.low.y + length}, colour);
-      list.AddRectFilled({left, area_.high.y - em(0.2F)}, {left + grip_, area_.high.y}, colour);
+      // A grip that would cut the text is a mark beneath it.
+      const bool under_text = std::abs(left + grip_ / 2 - area_.centre().x) < size.x / 2 + grip_;
+      list.AddRectFilled({left, under_text ? area_.high.y - em(0.15F) : area_.low.y},
+                         {left + grip_, area_.high.y}, colour);
     }
     list.AddText({area_.centre().x - size.x / 2, area_.centre().y - size.y / 2},
                  ImGui::GetColorU32(ImGuiCol_Text), text.c_str());
@@ -56,23 +57,39 @@ class Track {
   float grip_ = em(0.35F);
 };
 
+/// A bare number is in the slider's own unit.
+std::optional<double> typed_value(const SliderScale& scale, std::string_view text) {
+  if (const std::optional<double> number = parse_number(trimmed(text)); number || !scale.parse)
+    return number;
+  try {
+    return scale.parse(as_typed(std::string(text))) / scale.unit;
+  } catch (const UsageError&) {
+    return {};
+  }
+}
+
 /// Opens a field for the value of the last item.
-bool type_number(const std::string& name, bool open, double& value) {
+bool type_number(const std::string& name, const SliderScale& scale, bool open, double& value) {
   static std::string text;
   const std::string field = name + ".typed";
   if (open) {
     text = fmt::format("{:g}", value);
     ImGui::OpenPopup(field.c_str());
   }
-  if (!ImGui::BeginPopup(field.c_str())) return false;
+  if (!begin_list(field.c_str())) return false;
   if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
   ImGui::SetNextItemWidth(em(8));
   const bool entered = text_field(field, text);
-  const std::optional<double> number = parse_number(trimmed(text));
-  if (!number) ImGui::TextDisabled("Type a number, such as 0.5");
+  const std::optional<double> number = typed_value(scale, text);
+  if (entered && !number) ImGui::SetKeyboardFocusHere(-1);
+  if (!number)
+    ImGui::TextDisabled(scale.parse ? "Type a number, with or without a unit"
+                                    : "Type a number, such as 0.5");
   const bool done = entered && number;
-  if (done) value = *number;
-  if (done || ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape))) ImGui::CloseCurrentPopup();
+  if (done) {
+    value = *number;
+    ImGui::CloseCurrentPopup();
+  }
   ImGui::EndPopup();
   return done;
 }
@@ -110,7 +127,7 @@ bool slider(const std::string& name, const std::string& tip, const SliderScale& 
     widget_notes().sliding = true;
   }
   track.draw(0, scale.fraction(value), false, text);
-  if (type_number(name, open, value)) value = std::clamp(value, scale.low, scale.high);
+  if (type_number(name, scale, open, value)) value = std::clamp(value, scale.low, scale.high);
   return value != before;
 }
 

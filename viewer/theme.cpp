@@ -94,8 +94,14 @@ ImVec4 palette_colour(Palette palette, double fraction) {
     }
     case Palette::model:
       return ImColor(colours::model);
+    case Palette::residual:
+      return ImColor(colours::residual);
+    case Palette::flagged:
+      return ImColor(colours::flagged);
     default:
-      return from_map(static_cast<ColourMap>(palette), fraction);
+      const int row = static_cast<int>(palette);
+      return from_map(static_cast<ColourMap>(row % map_count),
+                      row < map_count ? fraction : 1 - fraction);
   }
 }
 

@@ -19,14 +19,21 @@ inline constexpr ImU32 warning = IM_COL32(255, 196, 87, 255);
 inline constexpr ImU32 error = IM_COL32(255, 112, 112, 255);
 inline constexpr ImU32 mask = IM_COL32(110, 240, 170, 255);
 inline constexpr ImU32 model = IM_COL32(255, 110, 80, 255);
+inline constexpr ImU32 residual = IM_COL32(214, 150, 255, 255);
+inline constexpr ImU32 flagged = IM_COL32(135, 135, 145, 255);
+inline constexpr ImU32 overlay = IM_COL32(90, 225, 235, 255);
 inline constexpr ImU32 veil = IM_COL32(12, 13, 17, 215);
 }  // namespace colours
 
-/// The rows of the texture that shaders take colours from. The colour maps come first.
-enum class Palette { points = colour_maps.size(), cyclic, blame, model, count };
+/// The steady ones, and then the one for values to either side of a middle.
+inline constexpr int map_count = colour_maps.size() + 1;
 
-constexpr Palette palette_of(ColourMap map) {
-  return static_cast<Palette>(map);
+/// The rows of the texture that shaders take colours from. The colour maps come first, and then
+/// the same from their other ends.
+enum class Palette { points = 2 * map_count, cyclic, blame, model, residual, flagged, count };
+
+constexpr Palette palette_of(ColourMap map, bool inverted = false) {
+  return static_cast<Palette>(static_cast<int>(map) + (inverted ? map_count : 0));
 }
 
 /// Its w says how much a point of that colour counts in a crowded pixel.

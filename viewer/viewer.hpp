@@ -18,6 +18,7 @@ struct ViewerOptions {
   std::optional<mri::MriOptions> scan;
   /// Save the window here once the first full image is made, and return.
   std::filesystem::path screenshot;
+  std::filesystem::path figure;  ///< The same for a figure of the images.
   std::filesystem::path report;  ///< Written with the images, or with the screenshot.
   std::function<void(const std::string&)> print_command;
 };

@@ -5,6 +5,50 @@
 #include <imgui_internal.h>
 
 namespace uvsplat::viewer {
+namespace {
+
+struct Focus {
+  bool in_dialog = false;
+  int chosen = 0;
+  int seen = 0;  ///< In this frame.
+} focus;
+
+/// Marks the last item if it has the focus, and returns whether Enter presses it.
+bool is_entered() {
+  if (!focus.in_dialog || (GImGui->CurrentItemFlags & ImGuiItemFlags_Disabled) != 0 ||
+      focus.seen++ != focus.chosen)
+    return false;
+  ImGui::GetWindowDrawList()->AddRect(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
+                                      colours::accent, ImGui::GetStyle().FrameRounding);
+  return !ImGui::IsWindowAppearing() &&
+         (key_pressed(ImGuiKey_Enter) || key_pressed(ImGuiKey_KeyPadEnter));
+}
+
+}  // namespace
+
+DialogKeys::DialogKeys() {
+  focus = {true, ImGui::IsWindowAppearing() ? 0 : focus.chosen};
+}
+
+DialogKeys::~DialogKeys() {
+  focus.in_dialog = false;
+  if (key_pressed(ImGuiKey_Tab) && focus.seen > 0)
+    focus.chosen = (focus.chosen + (ImGui::GetIO().KeyShift ? focus.seen - 1 : 1)) % focus.seen;
+}
+
+bool key_pressed(ImGuiKey key) {
+  return ImGui::IsKeyPressed(ImGui::GetKeyIndex(key), false);
+}
+
+bool any_list_open() {
+  return ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
+}
+
+bool begin_list(const char* name) {
+  if (!ImGui::BeginPopup(name)) return false;
+  if (key_pressed(ImGuiKey_Escape)) ImGui::CloseCurrentPopup();
+  return true;
+}
 
 WidgetNotes& widget_notes() {
   static WidgetNotes notes;
@@ -34,14 +78,16 @@ bool button(const std::string& name, const std::string& label, const std::string
   const bool pressed = ImGui::Button((label + "###" + name).c_str(), {width, 0});
   if (lit) ImGui::PopStyleColor(2);
   describe_item(name, tip);
-  return pressed;
+  return is_entered() || pressed;
 }
 
 bool checkbox(const std::string& name, const std::string& label, const std::string& tip,
               bool& value) {
   const bool changed = ImGui::Checkbox((label + "###" + name).c_str(), &value);
   describe_item(name, tip);
-  return changed;
+  if (!is_entered()) return changed;
+  value = !value;
+  return true;
 }
 
 bool section(const std::string& title, bool open_at_first) {
@@ -84,6 +130,7 @@ bool choice(const std::string& name, const std::string& tip, std::span<const std
     describe_item(name, tip);
     return false;
   }
+  if (key_pressed(ImGuiKey_Escape)) ImGui::CloseCurrentPopup();
   const int before = chosen;
   for (int i = 0; i < std::ssize(items); ++i) {
     ImGui::PushID(i);

@@ -29,6 +29,21 @@ bool button(const std::string& name, const std::string& label, const std::string
             bool lit = false, float width = 0);
 bool checkbox(const std::string& name, const std::string& label, const std::string& tip,
               bool& value);
+/// Within its life, Tab goes from one button or checkbox to the next, and Enter presses that one.
+class DialogKeys {
+ public:
+  DialogKeys();
+  DialogKeys(const DialogKeys&) = delete;
+  DialogKeys& operator=(const DialogKeys&) = delete;
+  ~DialogKeys();
+};
+
+/// Since the last frame, and not by being held.
+bool key_pressed(ImGuiKey key);
+bool any_list_open();
+/// As ImGui::BeginPopup, but Esc closes it.
+bool begin_list(const char* name);
+
 /// A heading that folds its section away. It returns whether the section is open.
 bool section(const std::string& title, bool open_at_first = true);
 /// Starts a row of the side bar, and makes the next widget fill the rest of it.
@@ -55,6 +70,9 @@ struct SliderScale {
   double high = 1;
   enum class Curve { linear, square, log } curve = Curve::linear;
   double step = 0;  ///< Values are multiples of this, or else have three digits.
+  /// For a typed value with a unit, and what it gives for one of the slider's.
+  double (*parse)(std::string_view) = nullptr;
+  double unit = 1;
 
   double value(double fraction) const;
   double fraction(double value) const;

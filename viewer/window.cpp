@@ -260,6 +260,10 @@ void Window::close() {
   glfwSetWindowShouldClose(handle_, GLFW_TRUE);
 }
 
+void Window::stay_open() {
+  glfwSetWindowShouldClose(handle_, GLFW_FALSE);
+}
+
 void Window::set_title(const std::string& title) {
   if (std::exchange(title_, title) != title) glfwSetWindowTitle(handle_, title.c_str());
 }

@@ -57,6 +57,8 @@ class Window {
   bool minimised() const;
   bool should_close() const;
   void close();
+  /// Takes back a request to close.
+  void stay_open();
   void set_title(const std::string& title);
   void update_cursor();
 

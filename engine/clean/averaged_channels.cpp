@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <valarray>
 
@@ -25,8 +26,8 @@ Matrix fit_at_channels(std::span<const double> channels_hz, std::span<const doub
     const std::vector<double> coefficients = fit.coefficients(unit);
     for (std::size_t channel = 0; channel < matrix.size(); ++channel) {
       double& value = matrix[channel][average];
-      for (auto power = coefficients.rbegin(); power != coefficients.rend(); ++power)
-        value = value * (channels_hz[channel] - low_hz) / width_hz + *power;
+      for (const double coefficient : std::views::reverse(coefficients))
+        value = value * (channels_hz[channel] - low_hz) / width_hz + coefficient;
     }
   }
   return matrix;

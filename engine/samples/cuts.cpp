@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <set>
 
 #include "engine/core/parallel.hpp"
+#include "engine/samples/span_index.hpp"
 
 namespace uvsplat {
 namespace {
@@ -39,7 +41,7 @@ ChunkStage dropping_stage(DropReason reason, Predicate unwanted) {
   };
 }
 
-bool excludes(const Exclusions& exclusions, const SampleAt& sample) {
+bool lies_in_region(const Exclusions& exclusions, const SampleAt& sample) {
   const auto [u, v, w] = sample.uvw;
   for (const Polygon& region : exclusions.uv) {
     if (region.contains({u, v}) || region.contains({-u, -v})) return true;
@@ -52,12 +54,30 @@ bool excludes(const Exclusions& exclusions, const SampleAt& sample) {
       if (region.contains(place)) return true;
     }
   }
-  return std::ranges::any_of(exclusions.baselines, [&](const BaselineSpan& span) {
-    const std::size_t row = sample.row();
-    return std::minmax(span.antenna1, span.antenna2) ==
-               std::minmax(chunk.antenna1[row], chunk.antenna2[row]) &&
-           chunk.time_s[row] >= span.start_s && chunk.time_s[row] <= span.end_s;
-  });
+  return false;
+}
+
+ChunkStage span_stage(const Exclusions& exclusions) {
+  const auto index = std::make_shared<const SpanIndex>(exclusions);
+  if (index->empty()) return {};
+  return [index](std::span<SampleChunk> chunks, SampleCounts& counts) {
+    const SampleChunk& first = chunks.front();
+    std::uint64_t dropped = 0;
+    for (std::size_t row = 0; row < first.rows(); ++row) {
+      const auto drop = [&](const BaselineSpan& span) {
+        for (std::size_t channel = 0; channel < first.channels(); ++channel) {
+          const double hz = first.frequency_hz[channel];
+          if (hz < span.low_hz || hz > span.high_hz) continue;
+          const std::size_t at = row * first.channels() + channel;
+          dropped += first.weight[at] > 0 ? 1 : 0;
+          for (SampleChunk& chunk : chunks) chunk.value[at] = chunk.weight[at] = 0;
+        }
+      };
+      index->for_each_at(first.antenna1[row], first.antenna2[row], first.time_s[row], drop);
+    }
+    counts.kept -= dropped;
+    counts[DropReason::excluded] += dropped;
+  };
 }
 
 }  // namespace
@@ -91,10 +111,12 @@ ChunkStage antenna_stage(const std::vector<int>& excluded) {
 }
 
 ChunkStage exclusion_stage(const Exclusions& exclusions) {
-  if (exclusions.size() == 0) return {};
-  return dropping_stage(DropReason::excluded, [exclusions](const SampleAt& sample) {
-    return excludes(exclusions, sample);
-  });
+  if (exclusions.uv.empty() && exclusions.amplitude.empty()) return span_stage(exclusions);
+  const Exclusions regions{exclusions.uv, exclusions.amplitude};
+  return dropping_stage(
+             DropReason::excluded,
+             [regions](const SampleAt& sample) { return lies_in_region(regions, sample); })
+      .then(span_stage(exclusions));
 }
 
 ChunkStage grid_stage(const ImageGeometry& geometry, const TangentOffset& offset) {

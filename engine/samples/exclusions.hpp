@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,15 +10,23 @@
 
 namespace uvsplat {
 
-/// One baseline, with its antennas in either order, from one time to another. Both ends are inside.
+inline constexpr int any_antenna = -1;
+
+/// One baseline, with its antennas in either order, from one time to another and from one frequency
+/// to another. All ends are inside.
 struct BaselineSpan {
-  int antenna1 = 0;
-  int antenna2 = 0;
+  int antenna1 = any_antenna;
+  int antenna2 = any_antenna;
   double start_s = -std::numeric_limits<double>::infinity();  ///< Modified Julian Date in seconds.
   double end_s = std::numeric_limits<double>::infinity();
+  double low_hz = 0;
+  double high_hz = std::numeric_limits<double>::infinity();
 
   bool operator==(const BaselineSpan&) const = default;
 };
+
+/// Those of one gesture. They may be millions, so they are shared, and compared by their address.
+using SpanList = std::shared_ptr<const std::vector<BaselineSpan>>;
 
 /// Samples to leave out, described by where they lie, so that they suit any selection of the data.
 struct Exclusions {
@@ -26,8 +35,11 @@ struct Exclusions {
   /// Of the distance from the origin in wavelengths, and the amplitude in janskys.
   std::vector<Polygon> amplitude;
   std::vector<BaselineSpan> baselines;
+  std::vector<SpanList> selections;  ///< A file has them among its baselines.
 
-  std::size_t size() const { return uv.size() + amplitude.size() + baselines.size(); }
+  std::size_t size() const {
+    return uv.size() + amplitude.size() + baselines.size() + selections.size();
+  }
   bool operator==(const Exclusions&) const = default;
 };
 

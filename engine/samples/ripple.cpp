@@ -3,41 +3,99 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
 namespace {
 
-using ShareByTime = std::map<double, double>;
+/// A row is blamed for what it has beyond so many times its part of the weight.
+constexpr double fair_share_factor = 3;
+/// Of the whole pattern, and of the first source's excess.
+constexpr double least_excess = 0.03;
+constexpr double least_relative_excess = 0.2;
+/// Noise and the errors of a model fall unevenly too, but no few sources make most of their
+/// pattern.
+constexpr double least_explained = 0.5;
+constexpr std::size_t few_sources = 3;
+
+struct Blame {
+  double share = 0;
+  double excess = 0;
+};
+/// By two antennas, one or none, and then by time.
+using Ledger = std::map<std::pair<int, int>, std::map<double, Blame>>;
+
+struct Suspect {
+  RippleSource source;
+  double excess = 0;
+};
 
 double hann(double place, double low, double high) {
   if (place <= low || place >= high) return 0;
   return std::pow(std::sin(pi * (place - low) / (high - low)), 2);
 }
 
-/// The run of times whose shares stand furthest above a fraction of the largest.
-RippleSource strongest_span(std::pair<int, int> antennas, const ShareByTime& shares) {
-  const double bar =
-      0.2 * std::ranges::max_element(shares, {}, &ShareByTime::value_type::second)->second;
-  RippleSource best;
-  RippleSource run{{antennas.first, antennas.second}};
-  double best_excess = 0;
-  double excess = 0;
-  for (const auto& [time_s, share] : shares) {
-    if (excess <= 0) {
-      run.span.start_s = time_s;
-      run.share = excess = 0;
-    }
-    run.span.end_s = time_s;
-    run.share += share;
-    excess += share - bar;
-    if (excess > best_excess) std::tie(best, best_excess) = std::pair(run, excess);
+/// The run of times with the greatest sum of excess.
+Suspect worst_stretch(const Ledger::value_type& account) {
+  const auto& [antennas, by_time] = account;
+  Suspect worst;
+  Suspect run{{{antennas.first, antennas.second}}};
+  for (const auto& [time_s, blame] : by_time) {
+    if (run.excess <= 0) run = {{{antennas.first, antennas.second, time_s}}};
+    run.source.span.end_s = time_s;
+    run.source.share += blame.share;
+    run.excess += blame.excess;
+    if (run.excess > worst.excess) worst = run;
   }
-  return best;
+  return worst;
+}
+
+void widen_to_scans(BaselineSpan& span, std::span<const BaselineSpan> scans) {
+  for (const BaselineSpan& scan : scans) {
+    const double shared_s = std::min(span.end_s, scan.end_s) - std::max(span.start_s, scan.start_s);
+    if (shared_s < 0.5 * (scan.end_s - scan.start_s)) continue;
+    span.start_s = std::min(span.start_s, scan.start_s);
+    span.end_s = std::max(span.end_s, scan.end_s);
+  }
+}
+
+void enter(Ledger& ledger, std::pair<int, int> antennas, double time_s, Blame blame) {
+  for (const auto& key : {antennas,
+                          {any_antenna, antennas.first},
+                          {any_antenna, antennas.second},
+                          {any_antenna, any_antenna}}) {
+    Blame& sum = ledger[key][time_s];
+    sum.share += blame.share;
+    sum.excess += blame.excess;
+  }
+}
+
+/// Takes the span's rows out of every account.
+void acquit(Ledger& ledger, const BaselineSpan& span) {
+  for (const auto& [antennas, by_time] : ledger) {
+    const auto is_named = [&, own = antennas](int antenna) {
+      return antenna == any_antenna || antenna == own.first || antenna == own.second;
+    };
+    if (antennas.first == any_antenna || !is_named(span.antenna1) || !is_named(span.antenna2))
+      continue;
+    for (auto row = by_time.lower_bound(span.start_s); row != by_time.upper_bound(span.end_s);
+         ++row)
+      enter(ledger, antennas, row->first, {-row->second.share, -row->second.excess});
+  }
 }
 
 }  // namespace
+
+HostImage trusted_model(HostImage model, const HostImage& restored) {
+  constexpr float margin = 1.5;
+  const float least = -margin * std::min(std::ranges::min(restored.pixels), 0.0F);
+  std::ranges::transform(
+      model.pixels, restored.pixels, model.pixels.begin(),
+      [&](float flux, float brightness) { return brightness > least ? flux : 0; });
+  return model;
+}
 
 HostImage ripple_pattern(const HostImage& residual, const Bounds& box) {
   const ImageGeometry& geometry = residual.geometry;
@@ -81,26 +139,44 @@ ChunkShares ripple_shares(const SampleSet& samples, const ChunkValues& model,
   return shares;
 }
 
-std::vector<RippleSource> rank_baselines(const SampleSet& samples, const ChunkShares& shares,
-                                         std::size_t count) {
-  std::map<std::pair<int, int>, ShareByTime> baselines;
+std::vector<RippleSource> find_culprits(const SampleSet& samples, const ChunkShares& shares,
+                                        std::span<const BaselineSpan> scans, std::size_t count) {
+  const double fair = fair_share_factor / total_weight(samples);
+  Ledger ledger;
   for (std::size_t c = 0; c < samples.size(); ++c) {
     const SampleChunk& chunk = samples[c];
-    for (std::size_t row = 0; row < chunk.rows(); ++row) {
+    for (std::size_t row = 0, at = 0; row < chunk.rows(); ++row) {
       double share = 0;
-      for (std::size_t i = 0; i < chunk.channels(); ++i)
-        share += shares[c][row * chunk.channels() + i];
-      if (share == 0) continue;
-      baselines[std::minmax(chunk.antenna1[row], chunk.antenna2[row])][chunk.time_s[row]] += share;
+      double weight = 0;
+      for (std::size_t i = 0; i < chunk.channels(); ++i, ++at) {
+        share += shares[c][at];
+        weight += chunk.weight[at];
+      }
+      if (weight > 0)
+        enter(ledger, std::minmax(chunk.antenna1[row], chunk.antenna2[row]), chunk.time_s[row],
+              {share, share - fair * weight});
     }
   }
   std::vector<RippleSource> sources;
-  for (const auto& [antennas, by_time] : baselines) {
-    const RippleSource source = strongest_span(antennas, by_time);
-    if (source.share > 0) sources.push_back(source);
+  double explained = 0;
+  for (double bar = least_excess; sources.size() < count;) {
+    Suspect worst;
+    for (const auto& account : ledger) {
+      const Suspect own = worst_stretch(account);
+      // An antenna has the excess of its worst baseline, and by chance a little more. So has the
+      // array that of its worst antenna.
+      const auto [first, second] = account.first;
+      const double handicap = (first == any_antenna ? 0.8 : 1) * (second == any_antenna ? 0.8 : 1);
+      if (handicap * own.excess > worst.excess) worst = {own.source, handicap * own.excess};
+    }
+    if (worst.excess < bar) break;
+    bar = std::max(bar, least_relative_excess * worst.excess);
+    widen_to_scans(worst.source.span, scans);
+    acquit(ledger, worst.source.span);
+    sources.push_back(worst.source);
+    if (sources.size() <= few_sources) explained += worst.source.share;
   }
-  std::ranges::sort(sources, std::greater(), &RippleSource::share);
-  sources.resize(std::min(count, sources.size()));
+  if (explained < least_explained) sources.clear();
   return sources;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "engine/core/host_image.hpp"
@@ -19,6 +20,10 @@ namespace uvsplat {
 using ChunkValues = std::vector<BulkVector<Complex>>;
 using ChunkShares = std::vector<BulkVector<float>>;
 
+/// The part of a model that lies in emission brighter than the restored image's deepest hole. CLEAN
+/// fits bad data too, with stripes that have as many holes as ridges, and so hides them.
+HostImage trusted_model(HostImage model, const HostImage& restored);
+
 /// The residual under a window that falls smoothly to zero at the edges of `box`, which is in
 /// pixels. Its mean is taken out, so that the shortest baselines are not blamed for an offset.
 HostImage ripple_pattern(const HostImage& residual, const Bounds& box);
@@ -29,12 +34,14 @@ ChunkShares ripple_shares(const SampleSet& samples, const ChunkValues& model,
                           const ChunkValues& pattern);
 
 struct RippleSource {
-  BaselineSpan span;  ///< The stretch of time in which the baseline does most.
-  double share = 0;   ///< Of the samples in that span.
+  BaselineSpan span;  ///< Of a baseline, an antenna or the whole array.
+  double share = 0;   ///< Of its samples, less those of the sources before it.
 };
 
-/// The `count` baselines with the largest shares, largest first.
-std::vector<RippleSource> rank_baselines(const SampleSet& samples, const ChunkShares& shares,
-                                         std::size_t count);
+/// Up to `count` stretches that have far more of the pattern than their weight accounts for, the
+/// worst first, or none if the first three make under half of it. One that holds most of a scan
+/// holds it all. `scans` are in order.
+std::vector<RippleSource> find_culprits(const SampleSet& samples, const ChunkShares& shares,
+                                        std::span<const BaselineSpan> scans, std::size_t count);
 
 }  // namespace uvsplat

@@ -41,6 +41,19 @@ void make_movable(std::vector<DifmapComponent>& model, const LoadedData& data) {
 
 }  // namespace
 
+ModelFit fit_components(std::vector<DifmapComponent> model, LoadedData data, int max_iterations,
+                        const RunContext& context) {
+  choose_parameters(model);
+  if (max_iterations == 0) {
+    for (DifmapComponent& part : model) part.varies = {};
+  }
+  for (SampleChunk& chunk : data.samples) {
+    for (float& weight : chunk.weight) weight /= chunk.is_mean_of_hands ? 2 : 1;
+  }
+  make_movable(model, data);
+  return fit_model(std::move(model), data.samples, max_iterations, context);
+}
+
 FitResult run_fit(const FitOptions& options, const RunContext& context) {
   const ImagingOptions& shared = options.shared;
   validate(shared.data);
@@ -57,26 +70,18 @@ FitResult run_fit(const FitOptions& options, const RunContext& context) {
   check_outputs(result.outputs, with_model);
   std::vector<DifmapComponent> model =
       parse_difmap_model(read_text_file(options.start), options.start.string());
-  choose_parameters(model);
-  if (options.max_iterations == 0) {
-    for (DifmapComponent& part : model) part.varies = {};
-  }
 
   const auto source = open_source(shared.data.inputs, shared.data.selection, context);
   LoadedData data = load_data(*source, shared.data, context);
   context.notice("Samples: " + data.counts.describe());
-  for (SampleChunk& chunk : data.samples) {
-    for (float& weight : chunk.weight) weight /= chunk.is_mean_of_hands ? 2 : 1;
-  }
-  make_movable(model, data);
   result.counts = data.counts;
-  result.fit = fit_model(std::move(model), data.samples, options.max_iterations, context);
+  const SkyDirection centre = data.observation.phase_centre;
+  result.fit = fit_components(std::move(model), std::move(data), options.max_iterations, context);
   if (!result.fit.converged && options.max_iterations > 0)
     context.warning(
         fmt::format("the fit has not converged in {} steps; raise --niter, or start nearer",
                     options.max_iterations));
-  write_text_file(result.outputs.front(),
-                  format_difmap_model(result.fit.components, data.observation.phase_centre));
+  write_text_file(result.outputs.front(), format_difmap_model(result.fit.components, centre));
   return result;
 }
 

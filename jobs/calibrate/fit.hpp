@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/calibration/model_fit.hpp"
+#include "jobs/image/loaded_data.hpp"
 #include "jobs/options/imaging_options.hpp"
 
 namespace uvsplat {
@@ -19,6 +20,10 @@ struct FitResult {
   SampleCounts counts;
   std::vector<std::filesystem::path> outputs;
 };
+
+/// The fit of run_fit(), to samples with the data's own weights.
+ModelFit fit_components(std::vector<DifmapComponent> model, LoadedData data, int max_iterations,
+                        const RunContext& context);
 
 /// Fits a Difmap model to Stokes I, and writes the result as one. If no number of the model is
 /// marked to vary, all do but the spectral indices. It checks the report's file, and leaves that to

@@ -43,6 +43,9 @@ ImagingOptions options_for_rounds(ImagingOptions options) {
   options.planes = {.nterms = options.planes.nterms};
   options.epsilon = std::max(options.epsilon, min_single_epsilon);
   options.compress = options.continues = options.verify = false;
+  options.start_model.clear();
+  options.reuse_psf.clear();
+  options.reuse_dirty.clear();
   static_cast<OutputOptions&>(options) = {.name = options.name};
   options.calibration = {};
   // Only a threshold says how deep a model should go; a count of components may be for a glance.
@@ -60,7 +63,7 @@ ImagingOptions options_for_rounds(ImagingOptions options) {
   return options;
 }
 
-class OwnImage final : public RoundSource {
+class OwnImage : public RoundSource {
  public:
   OwnImage(const ImagingOptions& options, const RunContext& context)
       : uv_range_(options.calibration.uv_range),
@@ -92,8 +95,14 @@ class OwnImage final : public RoundSource {
     }
   }
 
-  const GainAxes& axes() const { return axes_; }
-  const Observation& observation() const { return slice().observation(); }
+  SolvedGains solve(const ImagingOptions& options, const RunContext& context) {
+    Calibration solved = run_rounds(*this, axes_, options.calibration, true, context);
+    if (options.calibration.keeps_excluded) {
+      match_point(context);
+      keep_antennas_without_data(solved.gains);
+    }
+    return {std::move(solved), slice().observation(), options.data};
+  }
 
   /// A gain error makes as many holes as false sources, and the sky has no holes. So a quick
   /// model ends at the first hole.
@@ -165,9 +174,31 @@ class OwnImage final : public RoundSource {
     gains_ = gains;
   }
 
+ protected:
+  void load_model(const std::vector<HostImage>& terms) {
+    if (session_.options().has_effects()) slice().make_first_images(false, quietly_);
+    for (int term = 0; term < std::ssize(terms); ++term)
+      backend().upload(terms[term], slice().model(0, term));
+  }
+
  private:
   SliceImager& slice() const { return *session_.slices().front(); }
   Backend& backend() const { return *slice().imaging().backend; }
+
+  void keep_antennas_without_data(GainGrid& gains) const {
+    for (int step = 0; step < std::ssize(axes_.times_s); ++step) {
+      for (int window = 0; window < std::ssize(axes_.windows); ++window) {
+        std::vector<char> has_data(axes_.antennas.size());
+        matches_->visit({step, step + 1}, window, [&](std::span<const Match> matches) {
+          for (const Match& match : matches)
+            has_data[match.antenna1] = has_data[match.antenna2] = 1;
+        });
+        for (std::size_t antenna = 0; antenna < has_data.size(); ++antenna) {
+          if (has_data[antenna] == 0) gains.at(step, window)[antenna] = {1, 1};
+        }
+      }
+    }
+  }
 
   void begin_matches() {
     matches_.emplace(axes_, match_bytes_, [this] { return session_.scratch(); });
@@ -191,6 +222,26 @@ class OwnImage final : public RoundSource {
   std::optional<Matches> matches_;
 };
 
+class GivenImage final : public OwnImage {
+ public:
+  GivenImage(const std::vector<HostImage>& model, const ImagingOptions& options,
+             const RunContext& context)
+      : OwnImage(options, context), is_point_(model.empty()) {
+    load_model(model);
+  }
+
+  std::optional<ModelFigures> make_model(bool /*complete*/,
+                                         const RunContext& /*context*/) override {
+    return {};
+  }
+  const Matches& match_model(const RunContext& context) override {
+    return is_point_ ? match_point(context) : OwnImage::match_model(context);
+  }
+
+ private:
+  bool is_point_;
+};
+
 }  // namespace
 
 double bytes_for_matches(const ImagingOptions& options) {
@@ -199,9 +250,12 @@ double bytes_for_matches(const ImagingOptions& options) {
 
 SolvedGains self_calibrate(const ImagingOptions& options, const RunContext& context) {
   context.notice("Self-calibrating");
-  OwnImage image(options, context);
-  return {run_rounds(image, image.axes(), options.calibration, true, context), image.observation(),
-          options.data};
+  return OwnImage(options, context).solve(options, context);
+}
+
+SolvedGains calibrate_against(const std::vector<HostImage>& model, const ImagingOptions& options,
+                              const RunContext& context) {
+  return GivenImage(model, options, context).solve(options, context);
 }
 
 }  // namespace uvsplat

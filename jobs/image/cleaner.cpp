@@ -83,6 +83,8 @@ CleanProgress Cleaner::progress(PlaneId plane) const {
       runs_, [&](const Run& one) { return runs_.size() == 1 || has_part_in(one.group, plane); });
   CleanProgress progress =
       run == runs_.end() ? CleanProgress{.stop = runs_.front().progress.stop} : run->progress;
+  if (run != runs_.end())
+    progress.divergences = run->divergences + (run->cycles ? run->cycles->divergences() : 0);
   if (!finished_) progress.stop.reset();
   return progress;
 }
@@ -188,7 +190,7 @@ std::string Cleaner::summary() const {
 void Cleaner::add_to(CleanOutcome& outcome) const {
   if (!steps_.empty()) outcome.deconvolver = steps_.back().deconvolver;
   for (const Run& run : runs_) {
-    const auto& [history, current, stop] = run.progress;
+    const auto& [history, current, stop, divergences] = run.progress;
     outcome.add(stop.value_or(CleanStop::iteration_limit), current.components, current.cycle,
                 run.divergences + (run.cycles ? run.cycles->divergences() : 0));
   }

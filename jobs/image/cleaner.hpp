@@ -17,6 +17,7 @@ struct CleanProgress {
   std::vector<CycleRecord> history;  ///< Over all steps; empty before the first.
   CycleRecord current;
   std::optional<CleanStop> stop;
+  int divergences = 0;  ///< Cycles that were undone for that.
 };
 
 /// Cleans groups of planes side by side, a major cycle at a time, and remembers how.

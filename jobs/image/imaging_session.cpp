@@ -145,7 +145,7 @@ Finishing ImagingSession::finishing_for_files(const ImagingOptions& options) con
 void ImagingSession::read() {
   const SkyDirection& centre = reader_->observation().phase_centre;
   geometry_ = options_.geometry();
-  if (options_.continues) {
+  if (options_.has_earlier_models()) {
     geometry_ = earlier_.emplace(options_, context_).complete(geometry_, centre);
     earlier_->check_planes(layout(), options_.planes);
   }
@@ -231,8 +231,8 @@ void ImagingSession::image() {
 void ImagingSession::begin_cleaning() {
   for (const auto& slice : slices_) {
     if (stored_) slice->keep_dirty_images();
-    if (!earlier_) continue;
-    earlier_->load(*slice);
+    if (!earlier_ && !held_) continue;
+    held_ ? held_->load(*slice) : earlier_->load(*slice);
     slice->update_residuals({0, static_cast<int>(slice->products())}, context_);
     slice->rest();
   }
@@ -304,7 +304,7 @@ void ImagingSession::restore() {
     if (sinks_.after_cleaned_slices) sinks_.after_cleaned_slices();
     return next_slices();
   }
-  if (earlier_ && !cleaner_) begin_cleaning();
+  if ((earlier_ || held_) && !cleaner_) begin_cleaning();
   if (finisher_) {
     for (const auto& slice : slices_) finisher_->add_cleaned(*slice, context_);
   } else {
@@ -357,8 +357,9 @@ bool ImagingSession::make_exact() {
   return true;
 }
 
-void ImagingSession::restart_cleaning() {
-  if (!stored_ || !cleaner_) return;
+void ImagingSession::restart_cleaning(std::shared_ptr<const HeldModels> start) {
+  held_ = std::move(start);
+  if (!stored_ || stage_ <= Stage::image || (!cleaner_ && !held_)) return;
   cleaner_.reset();
   finisher_.reset();
   for (const auto& slice : slices_) slice->forget_models();

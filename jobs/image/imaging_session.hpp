@@ -6,6 +6,7 @@
 #include "compute/gridder_choice.hpp"
 #include "jobs/image/cleaner.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/image/held_models.hpp"
 #include "jobs/image/model_files.hpp"
 #include "jobs/image/planes/plane_finisher.hpp"
 #include "jobs/image/planes/slice_reader.hpp"
@@ -56,8 +57,9 @@ class ImagingSession {
   /// New weights and cuts keep the operator, which may then be planned for more samples than are
   /// left. If so this has the next steps plan again, as a run to the end would, and returns true.
   bool make_exact();
-  /// Goes back to the dirty images, or to the models that it continued from.
-  void restart_cleaning();
+  /// Goes back to these models, also after every later change to the dirty images. Without any, it
+  /// goes back to the dirty images, or to the models that the options name.
+  void restart_cleaning(std::shared_ptr<const HeldModels> start = {});
   /// Hands over, once it has caught up, what a run with the options `written` would have, had it
   /// ended here.
   void hand_over(const SessionSinks& sinks, const ImagingOptions& written,
@@ -73,6 +75,7 @@ class ImagingSession {
   const PlaneLayout& layout() const { return reader_->layout(); }
   const CleanScript& script() const { return *script_; }
   const ImageGeometry& geometry() const { return geometry_; }
+  std::string_view gridder() const { return choice_.gridder->name; }
   const CleanRoom& room() const { return room_; }
   VisibilitySource& source() const { return *source_; }
   const std::shared_ptr<ScratchFile>& scratch() { return reader_->scratch(); }
@@ -146,6 +149,7 @@ class ImagingSession {
   std::shared_ptr<const StationBeams> mean_beam_;
   std::shared_ptr<const ReusedImages> reused_;
   std::optional<EarlierModels> earlier_;
+  std::shared_ptr<const HeldModels> held_;
   ImageGeometry geometry_;
   std::vector<Slice> batch_;
   std::size_t slices_planned_ = 0;   ///< Of the batch.

@@ -14,18 +14,23 @@
 #include "engine/spectral/spectral_plan.hpp"
 #include "jobs/image/checkpoints.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/image/held_models.hpp"
+#include "jobs/image/output_checks.hpp"
 #include "jobs/image/tangent_plane.hpp"
 #include "jobs/predict/model_checks.hpp"
 
 namespace uvsplat {
 namespace {
 
-/// How much of a Taylor term goes into a lower one when the reference frequency is multiplied by
-/// `ratio`: the old variable is then ratio · x + ratio − 1.
-double share_of_term(int term, int lower, double ratio) {
-  double share = std::pow(ratio, lower) * std::pow(ratio - 1, term - lower);
-  for (int i = 0; i < lower; ++i) share *= static_cast<double>(term - i) / (i + 1);
-  return share;
+/// The options of the run whose models this one starts from.
+ImagingOptions earlier_run(ImagingOptions options) {
+  if (options.continues) return options;
+  require(resolved(options.start_model) != resolved(OutputNames(options).prefix()),
+          "--start-model names this run's own outputs; use --continue, or give another --name");
+  options.name = options.start_model;
+  if (files_to_continue(options).paths.empty() && options.planes.nterms == 1)
+    options.cube = !options.cube;
+  return options;
 }
 
 void check_shifted_model(const FitsPlanes& model, const UprightGrid& grid) {
@@ -99,8 +104,9 @@ PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<Mod
                      context);
 }
 
-EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& context)
-    : data_(options.data) {
+EarlierModels::EarlierModels(const ImagingOptions& own, const RunContext& context)
+    : data_(own.data), option_(own.continues ? "--continue" : "--start-model") {
+  const ImagingOptions options = earlier_run(own);
   const OutputNames names(options);
   const std::vector<PlaneId> ids = modelled_planes(options);
   for (const auto& [id, path] : files_to_continue(options).paths) {
@@ -118,9 +124,11 @@ EarlierModels::EarlierModels(const ImagingOptions& options, const RunContext& co
     sources_[id] = {path, planes[in_cube ? id.channel : 0]};
   }
   if (sources_.empty()) {
-    reject_input(names.image(ids.front(), ImageRole::model),
-                 "is not there to continue from; give the --name and the planes of the earlier "
-                 "run, or leave out --continue");
+    reject_input(
+        names.image(ids.front(), ImageRole::model),
+        fmt::format("is not there to continue from; give the {} and the planes of the earlier "
+                    "run, or leave out {}",
+                    own.continues ? "--name" : "prefix", option_));
   }
   if (sources_.size() == ids.size()) return;
   context.warning(fmt::format("{} of the {} planes have no earlier model, and start empty",
@@ -160,7 +168,8 @@ void EarlierModels::check_planes(const PlaneLayout& layout, const PlaneOptions& 
     if (same_times && !starts_with_its_interval(entry)) {
       reject_input(source.path,
                    "is the model of another time; give the --intervals-out and --interval of the "
-                   "earlier run, or leave out --continue");
+                   "earlier run, or leave out " +
+                       option_);
     }
     if (planes.channels_out == 1 || !source.plane.frequency_hz ||
         without_bands.contains(source.path))
@@ -170,12 +179,11 @@ void EarlierModels::check_planes(const PlaneLayout& layout, const PlaneOptions& 
     const double shared = std::min(high, own.high_hz) - std::max(low, own.low_hz);
     if (shared > 0.5 * std::max(high - low, own.high_hz - own.low_hz) || own.high_hz == own.low_hz)
       continue;
-    reject_input(
-        source.path,
-        fmt::format("is the model of {} to {}, where this run has {} to {}; give the "
-                    "--channels-out and the channels of the earlier run, or leave out --continue",
-                    format_frequency(own.low_hz), format_frequency(own.high_hz),
-                    format_frequency(low), format_frequency(high)));
+    reject_input(source.path,
+                 fmt::format("is the model of {} to {}, where this run has {} to {}; give the "
+                             "--channels-out and the channels of the earlier run, or leave out {}",
+                             format_frequency(own.low_hz), format_frequency(own.high_hz),
+                             format_frequency(low), format_frequency(high), option_));
   }
 }
 
@@ -192,13 +200,8 @@ void EarlierModels::load(SliceImager& slice) const {
       HostImage model = read_fluxes(FitsPlaneReader(source.path), source.plane);
       model.geometry = imaging.geometry;
       zero_beyond_horizon(model);
-      const double earlier_hz = source.plane.frequency_hz.value_or(0);
-      const double ratio = earlier_hz > 0 ? reference_hz / earlier_hz : 1;
-      while (std::ssize(models) < term) models.emplace_back(imaging.geometry);
-      for (int lower = 0; lower < term; ++lower)
-        blend(models[lower], model, 1, share_of_term(term, lower, ratio));
-      if (term > 0) blend(model, model, 0, share_of_term(term, term, ratio));
-      models.push_back(std::move(model));
+      add_taylor_term(models, term, std::move(model), source.plane.frequency_hz.value_or(0),
+                      reference_hz);
     }
     for (int term = 0; term < std::ssize(models); ++term)
       imaging.backend->upload(models[term], slice.model(product, term));

@@ -19,12 +19,12 @@ std::vector<ModelFile> model_files(const ImagingOptions& options, const PlaneLay
 PredictReport predict_into_inputs(const ImagingOptions& options, std::vector<ModelFile> models,
                                   const RunContext& context);
 
-/// For --continue.
+/// For --continue and --start-model.
 class EarlierModels {
  public:
   /// Planes that an interrupted run did not reach start empty. Throws InputError if no file is
   /// there, or one has the wrong planes.
-  EarlierModels(const ImagingOptions& options, const RunContext& context);
+  EarlierModels(const ImagingOptions& own, const RunContext& context);
 
   /// The models' size and scale where `wanted` has none. Throws InputError unless they then lie on
   /// that image's pixels.
@@ -41,6 +41,7 @@ class EarlierModels {
   };
 
   DataOptions data_;
+  std::string option_;
   std::map<std::filesystem::path, FitsPlanes> files_;
   std::map<PlaneId, Source> sources_;
 };

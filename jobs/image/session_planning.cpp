@@ -30,7 +30,8 @@ double expected_major_cycles(const CleanSettings& settings) {
 }  // namespace
 
 void ImagingSession::choose_gridder() {
-  if (!stored_) reconsider(choice_, outline(), options_.device, context_);
+  if (!stored_ || options_.gridder == automatic_gridder)
+    reconsider(choice_, outline(), options_.device, context_);
   choice_.announce(context_);
   if (!choice_.gridder->uses_device()) budget_.device_bytes = 0;
   report_.gridder_reason = choice_.reason;
@@ -49,7 +50,7 @@ JobOutline ImagingSession::outline() const {
   job.operators = 1.0 * slices * products;
   job.resident_operators = static_cast<int>(slices_together()) * products;
 
-  job.passes = (options_.makes_psf() ? 2 : 1) + (options_.continues ? 2 : 0);
+  job.passes = (options_.makes_psf() ? 2 : 1) + (options_.has_earlier_models() ? 2 : 0);
   for (const CleanStep& step : script_->steps())
     job.passes += 2 * expected_major_cycles(step.settings);
   job.passes *= options_.planes.nterms;
@@ -98,7 +99,7 @@ void ImagingSession::plan() {
 /// cut, which later cuts can then keep. Returns false where the batch needs a plan of its own.
 bool ImagingSession::reload() {
   if (!stored_ || wants_exact_ || options_.has_planes() || options_.has_beam_image() || reused_ ||
-      options_.compress || options_.continues || options_.method.w != WMethod::stacking)
+      options_.compress || options_.has_earlier_models() || options_.method.w != WMethod::stacking)
     return false;
   const Slice& fresh = batch_.front();
   if (!slices_.empty() && slices_.front()->reload(fresh, layout(), context_)) return true;

@@ -61,7 +61,7 @@ std::size_t ImagingSession::slices_side_by_side() const {
   const bool suits = !stored_ && team_.size() == 1 && slices_together() == 1 &&
                      !report_.gridder.empty() && !choice_.gridder->uses_device() &&
                      geometry_.pixels() <= max_small_pixels && report_.parts == 0 &&
-                     !options_.verify && !options_.compress && !options_.continues &&
+                     !options_.verify && !options_.compress && !options_.has_earlier_models() &&
                      !options_.save_source_list && thread_count() > 1;
   if (!suits || !std::ranges::all_of(left, is_small)) return 0;
   const double each = report_.memory_bytes - budget_.program_bytes;

@@ -27,6 +27,9 @@ ImagingOptions continuum_options(ImagingOptions options, const RunContext& conte
   if (options.has_mean_beam() && !options.facets.beam) options.primary_beam = {};
   options.apply_primary_beam = false;
   options.compress = options.continues = options.verify = false;
+  options.start_model.clear();
+  options.reuse_psf.clear();
+  options.reuse_dirty.clear();
   static_cast<CleanOptions&>(options) = {};
   static_cast<RestoreOptions&>(options) = {};
   static_cast<OutputOptions&>(options) = {.name = OutputNames(options).prefix() + "-continuum",

@@ -19,6 +19,8 @@ struct CalibrationOptions {
   double min_snr = 3;
   std::filesystem::path calibrated;  ///< A copy of the data to write.
   bool overwrite = false;
+  /// An antenna whose samples are all left out gets a gain of one, so that they can come back.
+  bool keeps_excluded = false;
 
   bool solves() const { return automatic || !schedule.empty(); }
   bool operator==(const CalibrationOptions&) const = default;

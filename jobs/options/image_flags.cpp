@@ -17,6 +17,9 @@ std::vector<FlagGroup> ImageFlags::groups() {
   add("Cleaning", {"continue", "", "Start from the model images of an earlier run of this name",
                    turn_on(set.continues)});
   add("Cleaning",
+      {"start-model", "PREFIX", "Start from those of another name, and leave them as they are",
+       store(set.start_model)});
+  add("Cleaning",
       {"reuse-psf", "PREFIX", "Take the PSF of an earlier run of this name", store(set.reuse_psf)});
   add("Cleaning", {"reuse-dirty", "PREFIX", "Take its dirty image", store(set.reuse_dirty)});
   add("Image", {"keep-tangent-plane", "", "Let --shift move the image, and not its projection",

@@ -247,6 +247,8 @@ void validate(const ImagingOptions& options) {
   find_deconvolver(options.deconvolver);
   validate(options.clean);
   validate_clean_controls(options);
+  require(!options.continues || options.start_model.empty(),
+          "--continue and --start-model both name the first model; leave one out");
   const ImagingOptions defaults;
   require(options.clean_steps.empty() ||
               (options.clean == defaults.clean && options.automatic_depth &&

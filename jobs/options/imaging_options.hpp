@@ -70,10 +70,12 @@ struct GriddingOptions {
   /// The prefixes of earlier runs, whose images take the place of these.
   std::string reuse_psf;
   std::string reuse_dirty;
-  bool continues = false;  ///< Start from the model files of an earlier run with these names.
+  bool continues = false;   ///< Start from the model files of an earlier run with these names.
+  std::string start_model;  ///< Or from those with this prefix, which stay as they are.
   bool verify = false;
   bool dry_run = false;
 
+  bool has_earlier_models() const { return continues || !start_model.empty(); }
   ImageGeometry geometry() const { return {width, height, scale_rad}; }
   bool operator==(const GriddingOptions&) const = default;
 };
@@ -169,7 +171,7 @@ struct ImagingOptions : GriddingOptions, CleanOptions, RestoreOptions, OutputOpt
     return save_source_list && wsclean_files && has_beam_image();
   }
   /// Whether the run has models, and so residuals and restored images.
-  bool deconvolves() const { return clean.niter > 0 || continues; }
+  bool deconvolves() const { return clean.niter > 0 || has_earlier_models(); }
   /// Whether it writes polarised intensity and angle.
   bool makes_polarised_images() const;
   bool makes_psf() const {

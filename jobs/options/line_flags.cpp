@@ -95,7 +95,7 @@ std::vector<SpectralRange> to_ranges(std::string_view text) {
 std::string value_text(RangeUnit unit, double value) {
   if (unit == RangeUnit::channel) return fmt::format("{:.0f}", value);
   const bool is_hertz = unit == RangeUnit::hertz;
-  const std::string short_form =
+  std::string short_form =
       as_typed(is_hertz ? format_line_frequency(value) : format_velocity(value));
   if ((is_hertz ? parse_frequency_hz : parse_velocity_m_s)(short_form) == value) return short_form;
   return fmt::format("{}{}", value, is_hertz ? "Hz" : "m/s");

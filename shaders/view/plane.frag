@@ -49,14 +49,9 @@ float curve(float value) {
   return value;
 }
 
-// Levels double from the lowest. Negative ones are blue.
 vec3 with_contours(vec3 beneath, float value) {
-  float height = abs(value) / plane.lowest_contour;
-  float level = exp2(max(round(log2(max(height, 0.5))), 0));
-  float away = abs(height - level) / max(length(vec2(dFdx(height), dFdy(height))), 1e-6);
   bool on_light = dot(beneath, vec3(0.3, 0.6, 0.1)) > 0.6;
-  vec3 ink = value < 0 ? vec3(0.35, 0.65, 1) : vec3(on_light ? 0.1 : 1);
-  return mix(beneath, ink, 0.8 * clamp(1 - away, 0, 1));
+  return mix(beneath, value < 0 ? negative_contour : vec3(on_light ? 0.1 : 1), contour_cover(value));
 }
 
 void main() {

@@ -12,3 +12,13 @@ vec2 pixel_at(vec2 where) {
                    ivec2(plane.width - 1, plane.last_row));
   return texelFetch(pixels, (at.y - plane.first_row) * plane.pitch + at.x).rg;
 }
+
+const vec3 negative_contour = vec3(0.35, 0.65, 1);
+
+// How much of this fragment a contour covers. Levels double from the lowest.
+float contour_cover(float value) {
+  float height = abs(value) / plane.lowest_contour;
+  float level = exp2(max(round(log2(max(height, 0.5))), 0));
+  float away = abs(height - level) / max(length(vec2(dFdx(height), dFdy(height))), 1e-6);
+  return 0.8 * clamp(1 - away, 0, 1);
+}

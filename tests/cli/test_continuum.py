@@ -117,7 +117,8 @@ def test_a_model_from_both_sides_covers_the_line(uvsplat, planes):
 @pytest.mark.parametrize("selection, bare", [("", "48 of"), ("--channel-range 20 40", "20 of")])
 def test_channels_that_no_model_covered_are_refused(uvsplat, foreign, selection, bare):
     paint(observe(uvsplat, "a.ms", BAND, "LSRK"), (0, 0, np.ones_like), (100, -50, LINE))
-    uvsplat.image("a.ms", f"{FIELD} --channel-range 0 16 --threshold 0.1mJy --update-model-required")
+    uvsplat.image("a.ms",
+                  f"{FIELD} --channel-range 0 16 --threshold 0.1mJy --update-model-required")
     if foreign:
         with opened("a.ms") as rows:
             rows.removecolkeyword("MODEL_DATA", "UVSPLAT_PREDICTED")

@@ -27,6 +27,23 @@ def test_exclusions_equal_flags(uvsplat, simulated):
     assert np.array_equal(fits.getdata("out-dirty.fits"), expected)
 
 
+def test_antennas_times_and_frequencies_are_excluded(uvsplat, simulated):
+    with table(str(simulated / "two.ms"), ack=False, lockoptions="usernoread") as original:
+        original.copy("flagged.ms", deep=True).close()
+    with table("flagged.ms", readonly=False, ack=False) as rows:
+        first, second, time = (rows.getcol(name) for name in ("ANTENNA1", "ANTENNA2", "TIME"))
+        times, flags = np.unique(time), rows.getcol("FLAG")
+        flags[((first == 5) | (second == 5)) & (time <= times[2])] = True
+        flags[time == times[7], 2:] = True
+        rows.putcol("FLAG", flags)
+    uvsplat.image("flagged.ms", SMALL + " --niter 0")
+    expected = fits.getdata("out-dirty.fits")
+    (uvsplat.folder / "cuts.txt").write_text(
+        f"uvsplat exclusions 1\nantenna 5 0 {times[2]!r}\ntime {times[7]!r} {times[7]!r} 20e9 21e9")
+    uvsplat.image(simulated / "two.ms", SMALL + " --niter 0 --exclusions cuts.txt")
+    assert np.array_equal(fits.getdata("out-dirty.fits"), expected)
+
+
 def test_steps_go_on_from_each_other_with_their_own_masks(uvsplat, simulated):
     (uvsplat.folder / "work").mkdir()
     for name, (x, y) in {"faint one": (12, 44), "bright": (32, 32)}.items():

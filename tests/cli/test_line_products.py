@@ -166,7 +166,8 @@ def dish_map(path, hz, fluxes, unit, sky_arcsec=600, beam_arcsec=400, frame="LSR
 @pytest.fixture
 def resolved_out(uvsplat):
     (uvsplat.folder / "sky.txt").write_text(
-        "east north flux major minor\n100asec 0asec 10 600asec 600asec\n-200asec 0asec 1 0asec 0asec\n")
+        "east north flux major minor\n100asec 0asec 10 600asec 600asec\n"
+        "-200asec 0asec 1 0asec 0asec\n")
     observe(uvsplat, "a.ms", "--sky sky.txt --channels 4 --times 24 --duration 6h", "LSRK")
     return "--size 192 --scale 12.5asec --minuv-l 500 --threshold 1mJy --feather dish.fits"
 
@@ -197,7 +198,8 @@ def test_feathering_is_casas_sum_in_the_uv_plane(uvsplat, resolved_out):
         -4 * np.log(2) * (north**2 + (west + 100) ** 2) / width**2)
     radii = np.hypot(*np.meshgrid(*2 * [np.fft.fftfreq(384, 12.5)]))
     taper = np.exp(-(np.pi * 400 * radii) ** 2 / (4 * np.log(2)))
-    wanted = np.fft.ifft2(np.fft.fft2(plain[0, 0], (384, 384)) * (1 - taper)).real[:192, :192] + dish
+    wanted = np.fft.ifft2(np.fft.fft2(plain[0, 0], (384, 384)) * (1 - taper)).real[:192, :192]
+    wanted += dish
     uvsplat.image("a.ms", resolved_out)
     assert fits.getdata("out-image.fits")[0, 0] == pytest.approx(wanted, abs=0.01 * dish.max())
 
@@ -236,7 +238,8 @@ def test_a_mask_without_frequencies_goes_by_number(uvsplat, pair):
     assert model_pixels() == [[EAST], [WEST], [], [EAST]]
     uvsplat.image("a.ms", f"{pair} --fits-mask mask.fits --join-channels")
     assert model_pixels() == 4 * [[EAST, WEST]]
-    error = uvsplat("image", "a.ms", *FIELD.split(), "--fits-mask", "mask.fits", "--channels-out", 2,
+    error = uvsplat("image", "a.ms", *FIELD.split(), "--fits-mask", "mask.fits",
+                    "--channels-out", 2,
                     code=3).stderr
     assert "4 planes" in error
 

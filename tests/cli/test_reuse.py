@@ -33,3 +33,22 @@ def test_other_pixels_or_planes_are_refused(uvsplat, simulated, options, words):
     assert words in uvsplat("image", simulated / "two.ms", *options.split(), "--reuse-psf", "early",
                             code=3).stderr
     assert uvsplat.files() == before
+
+
+@pytest.mark.parametrize("planes", ["", "--channels-out 2 --cube"])
+def test_a_start_model_is_cleaned_on_and_left_as_it_is(uvsplat, simulated, planes):
+    half = f"{FIELD} {planes} --niter 1 --gain 0.5"
+    uvsplat("image", simulated / "two.ms", *half.split(), "--name", "early")
+    before = (uvsplat.folder / "early-model.fits").read_bytes()
+    uvsplat.image(simulated / "two.ms", f"{half} --start-model early")
+    assert (uvsplat.folder / "early-model.fits").read_bytes() == before
+    for name, flux in ("early", 0.5), ("out", 0.75):
+        assert fits.getdata(f"{name}-model.fits")[0, 0].sum() == pytest.approx(flux, abs=0.03)
+
+
+@pytest.mark.parametrize("options, code, words", [
+    ("--start-model out", 2, "use --continue"), ("--start-model early --continue", 2, "leave one"),
+    ("--start-model early", 3, "leave out --start-model")])
+def test_a_start_model_must_be_another_runs(uvsplat, simulated, options, code, words):
+    result = uvsplat("image", simulated / "two.ms", *f"--name out {options}".split(), code=code)
+    assert words in result.stderr and not uvsplat.files()

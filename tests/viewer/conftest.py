@@ -35,7 +35,7 @@ def view(desktop, tmp_path):
 
     def start(data, options="--size 64 --scale 1asec --niter 0", strict=False):
         environment = {"UVSPLAT_VALIDATE": "1", "UVSPLAT_STRICT": str(int(strict))}
-        words = [data, "--window-size", 1000, 700, "--name", "out", *options.split()]
+        words = [data, "--window-size", 1100, 700, "--name", "out", *options.split()]
         viewers.append(Viewer(desktop, tmp_path, words, environment))
         viewers[-1].start()
         return viewers[-1]
@@ -70,3 +70,10 @@ def repeat(desktop, tmp_path):
         return command
 
     return check
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("UVSPLAT_TEST_DATA"):
+        pytest.skip("UVSPLAT_TEST_DATA does not name the folder of real data")
+    return Path(os.environ["UVSPLAT_TEST_DATA"])

@@ -10,6 +10,11 @@ from typing import Any
 
 PROGRAM = os.environ.get("UVSPLAT", str(Path(__file__).resolve().parents[2] / "build/bin/uvsplat"))
 PATIENCE_SECONDS = 120
+# The page of the side bar that has the widgets whose names start so.
+PAGES = {"Work": "robustness taper weight clean solve components section.Weighting",
+         "Data": "field uv_range time play channels antennas planes size scale corrected",
+         "View": "colour_map inverted stretch limits contour pin region sky_coordinates",
+         "Engine": "gridder compare tab.Grid tab.Timing"}
 State = dict[str, Any]
 Place = tuple[float, float]
 
@@ -65,6 +70,8 @@ class Viewer:
         self.log = folder / ".stderr"
         self.dump.unlink(missing_ok=True)
         self.presses = 0
+        self.clicks = 0
+        self.page = "Work"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [PROGRAM, "view", *map(str, words)], cwd=folder, stdout=subprocess.DEVNULL,
@@ -100,6 +107,11 @@ class Viewer:
 
     def move(self, widget: str, place: Place = (0.5, 0.5)) -> None:
         """Places run from (0, 0) at the widget's top left to (1, 1)."""
+        for page, starts in PAGES.items():
+            if widget.startswith(tuple(starts.split())) and page != self.page:
+                self.page = page
+                if f"page.{page}" in self.state["widgets"]:
+                    self.click(f"page.{page}")
         state = self.until(lambda state: state["still"] and widget in state["widgets"]
                            or state["busy"] and widget in state["widgets"])
         left, top, right, bottom = state["widgets"][widget]
@@ -113,6 +125,7 @@ class Viewer:
         self.until(lambda state: True)
 
     def press(self, button: int = 1) -> None:
+        self.clicks += 1
         self.send(1, "mousedown", button)
 
     def release(self, button: int = 1) -> None:
@@ -120,6 +133,7 @@ class Viewer:
 
     def click(self, widget: str, place: Place = (0.5, 0.5)) -> None:
         self.move(widget, place)
+        self.clicks += 1
         self.send(2, "click", 1)
 
     def choose(self, widget: str, item: str) -> None:
@@ -144,6 +158,14 @@ class Viewer:
         self.xdotool("type", "--delay", "2", "--", text)
         self.until(lambda state: state["letters"] >= letters and state["still"])
         self.key("Return")
+
+    def save(self, what: str) -> str:
+        """Returns the message."""
+        self.settle()
+        self.click("save")
+        self.click(f"save.{what}")
+        message: str = self.settle(lambda state: state["message"] or state["error"])["message"]
+        return message
 
     def close(self) -> None:
         if self.process.poll() is None:

@@ -40,7 +40,8 @@ def test_cuts_are_repeated_by_the_command(view, two, repeat, gridder):
     viewer.click("time", (0.75, 0.5))
     viewer.click("antennas")
     viewer.click("antenna.3")
-    viewer.click("section.Weighting")  # This click only closes the list.
+    viewer.key("Escape")
+    assert not viewer.settle()["list_open"]
     state = viewer.settle()
     assert (state["shown"]["gridder"], state["shown"]["samples"]) == (gridder, 3 * 9 * 26 * 25 // 2)
     viewer.click("uv_range", (0.3, 0.5))
@@ -59,7 +60,7 @@ def test_lasso_and_undo(view, two, repeat, tmp_path):
     viewer.drag("plot.uv", (0.55, 0.45), (0.9, 0.45), (0.9, 0.1), (0.55, 0.1))
     fewer = viewer.settle()["shown"]
     assert fewer["points"] == fewer["samples"] < SAMPLES
-    viewer.drag("plot.amplitude", (0.05, 0.01), (0.99, 0.01), (0.99, 0.3), (0.05, 0.3))
+    viewer.drag("plot.chart", (0.05, 0.01), (0.99, 0.01), (0.99, 0.3), (0.05, 0.3))
     fewest = viewer.settle()["shown"]
     assert fewest["samples"] < fewer["samples"]
     assert fewest["peak"] < fewer["peak"]
@@ -68,7 +69,7 @@ def test_lasso_and_undo(view, two, repeat, tmp_path):
     viewer.click("save.Exclusions")
     viewer.settle(lambda state: state["message"] == "Saved out-exclusions.txt")
     lines = (tmp_path / "out-exclusions.txt").read_text().splitlines()
-    assert [line.split()[0] for line in lines] == ["uvsplat", "uv", "amplitude"]
+    assert {line.split()[0] for line in lines} == {"uvsplat", "uv", "baseline"}
 
     viewer.key("ctrl+z", "ctrl+z")
     assert viewer.settle()["shown"] == whole

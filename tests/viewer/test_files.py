@@ -123,8 +123,6 @@ def test_it_takes_every_option_of_image(tmp_path):
 def test_a_mosaic_is_that_of_the_command(view, two, repeat, tmp_path):
     write_two_fields(two, tmp_path / "fields.uvfits", second_ra=150.01, in_turn=True)
     viewer = view("fields.uvfits", "--size 256 --scale 1.4asec --niter 20 --gridder cpu")
-    viewer.settle()
-    viewer.choose("field", "mosaic of all")
     shown = viewer.settle(lambda state: state["shown"]["field"] == "all")["shown"]
     assert shown["samples"] == 16848
     assert "--field all" in repeat(viewer, ["dirty", "image", "beam"])
@@ -143,7 +141,7 @@ def test_a_mosaic_is_that_of_the_command(view, two, repeat, tmp_path):
     assert np.abs(saved.data - again.data).max() < 1e-3 * saved.data.max()
 
 
-def test_another_field_drops_the_mask_and_keeps_what_files_said(view, desktop, two, tmp_path):
+def test_each_field_keeps_its_mask_and_all_keep_the_flags(view, desktop, two, tmp_path):
     write_two_fields(two, tmp_path / "fields.uvfits")
     (tmp_path / "corner.reg").write_text("image\ncircle(8,8,5)\n")
     (tmp_path / "bad.txt").write_text("uvsplat exclusions 1\nbaseline 0 2\nbaseline 0 1\n")
@@ -162,7 +160,7 @@ def test_another_field_drops_the_mask_and_keeps_what_files_said(view, desktop, t
     viewer.choose("field", "0 a")
     assert viewer.settle(lambda state: state["shown"]["field"] == "0")["shown"]["samples"] == (
         first["samples"]) == 16848 * 2 // 3 - 12 * 4
-    assert "--continue" in copied_command(viewer)
+    assert "--fits-mask" in copied_command(viewer)
 
 
 def test_saving_says_what_it_removes(view, two, repeat):
@@ -202,7 +200,7 @@ def test_a_device_that_is_short_of_memory_or_cannot_draw(desktop, two, tmp_path)
              600, "--screenshot", "shot.png"]
     # That holds an image, but not a grid.
     short = {**layer, "MAX_ALLOCATION": str(17 << 20)}
-    result = run(short, tmp_path, *words)
+    result = run(short, tmp_path, *words, "--device", 0)
     assert result.returncode == 0, result.stderr
     state = json.loads((tmp_path / "state.json").read_text())
     assert state["shown"]["gridder"] == "cpu" and "finishing on the CPU" in state["message"]
@@ -243,9 +241,10 @@ def test_planes_are_shown_saved_and_opened_as_a_cube(view, repeat, two, tmp_path
     viewer = view(two, "--size 64 --scale 1asec --niter 30 --gridder cpu --channels-out 2 "
                        "--join-channels --cube --circular-beam")
     assert "MFS" in viewer.settle()["texts"]["plane"]
-    viewer.click("section.Samples")
+
     viewer.choose("planes.products", "XX,YY")
     before = viewer.settle(lambda state: state["shown"]["planes"] == 6)
+    viewer.click("product.YY")
     viewer.click("plane", (0.99, 0.5))
     viewer.key("bracketleft")
     state = viewer.settle(lambda state: "channel 0" in state["texts"]["plane"])
@@ -255,9 +254,11 @@ def test_planes_are_shown_saved_and_opened_as_a_cube(view, repeat, two, tmp_path
 
     viewer.key("ctrl+o")
     viewer.type(str(tmp_path / "out-image.fits"))
+    viewer.click("unsaved.discard")
     viewer.settle(lambda state: state["shown"]["planes"] == 4)
-    viewer.key("bracketright", "bracketright")
-    cube = viewer.settle(lambda state: "plane 2" in state["texts"]["plane"])
+    viewer.click("product.YY")
+    cube = viewer.settle(lambda state: state["texts"]["plane"].startswith("YY"))
+    assert cube["shown"]["beam_rad"] == pytest.approx(state["shown"]["beam_rad"], rel=1e-6)
     assert cube["shown"]["peak"] == state["shown"]["peak"]
 
 

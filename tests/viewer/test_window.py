@@ -37,7 +37,7 @@ def test_the_sky_is_drawn_east_to_the_left_within_the_least_limits(view, two, tm
 
 
 def test_every_view_draws_something_of_its_own(view, two, tmp_path):
-    viewer = view(two, "--size 64 --scale 1asec --niter 30")
+    viewer = view(two, "--size 64 --scale 1asec --niter 30 --gridder raster")
     viewer.settle()
     viewer.key("1", "3", "4", "c", "a")
     viewer.click("tab.Grid")
@@ -50,7 +50,7 @@ def test_every_view_draws_something_of_its_own(view, two, tmp_path):
         pixels = picture(viewer, tmp_path)
         seen += [part(pixels, state, plot) for plot in ("plot.uv", "plot.grid")]
     seen += [part(pixels, state, f"plot.{kind}")
-             for kind in ("PSF", "Dirty", "Model", "Residual", "Restored", "amplitude")]
+             for kind in ("PSF", "Dirty", "Model", "Residual", "Restored", "chart")]
     assert len({plot.tobytes() for plot in seen}) == len(seen)
     assert all(np.ptp(plot, axis=(0, 1)).max() > 100 for plot in seen)
 
@@ -108,4 +108,6 @@ def test_a_large_set_is_previewed_and_the_window_closes_while_it_is_imaged(view,
     viewer.key("F1")
     assert viewer.until(lambda state: state["dialog"] == "help")["busy"]
     viewer.xdotool("key", "alt+F4")
+    viewer.move("unsaved.discard")
+    viewer.xdotool("click", 1)
     assert viewer.process.wait(120) == 0

@@ -23,16 +23,17 @@ ImagingPlan raster_plan(Backend& backend, const GriddingOptions& gridding,
 template <class Value, class Shown>
 SharedPlane read_back(Plane plane, int width, Shown&& shown) {
   const std::size_t row_bytes = plane.pitch * sizeof(Value);
-  plane.host = HostImage({width, static_cast<int>(plane.buffer.bytes() / row_bytes)});
-  plane.buffer.read_parts(plane.buffer.bytes(), row_bytes, [&](auto part, std::size_t offset) {
+  const auto image = std::make_shared<HostImage>(
+      ImageGeometry{width, static_cast<int>(plane.buffer->bytes() / row_bytes)});
+  plane.image = image;
+  plane.buffer->read_parts(plane.buffer->bytes(), row_bytes, [&](auto part, std::size_t offset) {
     for (std::size_t at = 0; at < part.size(); at += row_bytes) {
       const auto* row = reinterpret_cast<const Value*>(&part[at]);
-      std::transform(row, row + width, &plane.host.pixels[(offset + at) / row_bytes * width],
-                     shown);
+      std::transform(row, row + width, &image->pixels[(offset + at) / row_bytes * width], shown);
     }
   });
-  plane.levels = measure_levels(plane.host);
-  plane.buffer.hand_over();
+  plane.levels = measure_levels(plane.host());
+  plane.buffer->hand_over();
   return std::make_shared<const Plane>(std::move(plane));
 }
 
@@ -65,8 +66,8 @@ void GridProbe::grid_one_plane(GridPicture& picture, const RunContext& context) 
   gridder_->select(quantity == GridQuantity::weight ? Values::ones() : Values::data());
   gridder_->grid({index, index + 1}, grid, context);
   const gpu::BufferRange rows = grid.rows(0, cells.u);
-  Plane plane{{device_, rows.bytes}, grid.pitch(), true};
-  device_.commands().copy(rows, plane.buffer.whole());
+  Plane plane{gpu::Buffer(device_, rows.bytes), grid.pitch(), true};
+  device_.commands().copy(rows, plane.buffer->whole());
   const bool phase = quantity == GridQuantity::phase;
   picture.plane = read_back<Complex>(std::move(plane), cells.v.size(), [&](Complex cell) {
     return static_cast<float>(phase ? std::arg(cell) / degree_rad : std::abs(cell));
@@ -82,9 +83,10 @@ void GridProbe::copy_kernel(GridPicture& picture) {
   const int width = tables.kernel()->shape().width;
   const std::size_t cells = plan_.kernel.support;
   const std::size_t groups = gpu::groups_for(width, 64);
-  Plane plane{{device_, groups * 64 * sizeof(float) * cells}, static_cast<int>(groups * 64)};
+  Plane plane{gpu::Buffer(device_, groups * 64 * sizeof(float) * cells),
+              static_cast<int>(groups * 64)};
   device_.commands().dispatch({embedded::view_unfold_kernel_comp, {glsl::taps_before}},
-                              {tables.kernel(), plane.buffer.whole()}, {}, {groups, cells});
+                              {tables.kernel(), plane.buffer->whole()}, {}, {groups, cells});
   picture.plane = read_back<float>(std::move(plane), width, std::identity());
   picture.step = {1.0 / (width - 1), 1};
 }

@@ -4,11 +4,18 @@
 #include <cstdlib>
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "engine/core/celestial.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
+#include "engine/formats/datasets/dataset.hpp"
+#include "engine/formats/datasets/field_choice.hpp"
+#include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/input_file.hpp"
 #include "engine/samples/stokes.hpp"
 #include "engine/sky/simulator/simulate.hpp"
+#include "jobs/calibrate/gain_outputs.hpp"
 
 namespace uvsplat::live {
 namespace {
@@ -24,6 +31,49 @@ bool is_fits_image(const fs::path& path) {
 
 std::string name_of(const fs::path& input) {
   return printable((input.has_filename() ? input : input.parent_path()).filename().string());
+}
+
+/// The largest group of fields that lie apart, but within a beam's width of a neighbour.
+std::vector<int> find_mosaic(const DatasetSummary& summary, const fs::path& input) {
+  double diameter_m = 0;
+  for (const Station& station : open_dataset(input)->stations())
+    diameter_m = std::max(diameter_m, station.diameter_m);
+  if (diameter_m == 0 || summary.windows.empty()) return {};
+  const double beam_rad =
+      1.2 * light_speed_m_s / summary.windows.front().lowest_frequency_hz / diameter_m;
+  std::vector<FieldSummary> left = summary.fields;
+  std::erase_if(left,
+                [](const FieldSummary& field) { return !field.direction || !field.body.empty(); });
+  std::vector<int> largest;
+  while (!left.empty()) {
+    std::vector<FieldSummary> group{left.back()};
+    left.pop_back();
+    double spread_rad = 0;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      const SkyDirection centre = *group[i].direction;
+      spread_rad = std::max(spread_rad, separation_rad(centre, *group.front().direction));
+      const auto near = std::ranges::partition(left, [&](const FieldSummary& field) {
+        return separation_rad(*field.direction, centre) > beam_rad;
+      });
+      group.insert(group.end(), near.begin(), near.end());
+      left.erase(near.begin(), near.end());
+    }
+    if (spread_rad < beam_rad / 20 || group.size() < largest.size()) continue;
+    largest.resize(group.size());
+    std::ranges::transform(group, largest.begin(), &FieldSummary::number);
+  }
+  std::ranges::sort(largest);
+  return largest;
+}
+
+void find_scans(OpenData& open, const DataOptions& options) {
+  AxesSurvey survey;
+  for (const SampleChunk& chunk : open.samples) survey.add(chunk);
+  const GainAxes axes = finish_axes(survey, *open.replay(open.source.selection), options);
+  const double margin_s = std::max(axes.integration_s / 2.01, 1e-3);
+  for (const auto [first, end] : axes.scans)
+    open.scans.push_back(
+        {.start_s = axes.times_s[first] - margin_s, .end_s = axes.times_s[end - 1] + margin_s});
 }
 
 void read_some_field(OpenData& open, ImagingOptions options, const RunContext& context) {
@@ -83,16 +133,28 @@ void read_picture(OpenData& open, const fs::path& path) {
   try {
     open.picture = read_fits_image(path);
   } catch (const InputError&) {
-    open.cube = read_fits_planes(path).planes;
-    if (open.cube.size() == 1) throw;
-    open.picture = read_fits_image(path, open.cube.front());
+    const FitsPlaneReader file(path);
+    open.cube = file.list();
+    if (open.cube.planes.size() == 1) throw;
+    open.cube_beams = file.beams();
+    open.picture = read_fits_image(path, open.cube.planes.front());
   }
 }
 
-void read_samples(OpenData& open, const ImagingOptions& options, const RunContext& context) {
+void read_samples(OpenData& open, ImagingOptions options, const RunContext& context) {
   const DatasetSummary summary = describe_dataset(options.data.inputs.front());
   open.fields = summary.fields;
+  Selection& selection = options.data.selection;
+  if (selection.field.empty() && open.fields.size() > 1 && options.data.inputs.size() == 1 &&
+      !options.facets.any() && !options.has_earlier_models()) {
+    const std::vector<int> mosaic = find_mosaic(summary, options.data.inputs.front());
+    selection.mosaic = !mosaic.empty();
+    selection.field =
+        mosaic.size() == open.fields.size() ? "all" : fmt::format("{}", fmt::join(mosaic, ","));
+  }
   read_some_field(open, options, context);
+  open.gains = load_gains(selection.gains);
+  find_scans(open, options.data);
   list_products(open, summary);
   measure_amplitudes(open);
   for (const int number : antennas_in(open.samples)) {
@@ -103,18 +165,8 @@ void read_samples(OpenData& open, const ImagingOptions& options, const RunContex
 
 /// The simulation goes through a file, so that `simulate` and `image` can repeat it exactly.
 void read_simulation(OpenData& open, ImagingOptions options, const RunContext& context) {
-  std::string folder = (fs::temp_directory_path() / "uvsplat-XXXXXX").string();
-  if (mkdtemp(folder.data()) == nullptr) {
-    throw ResourceError(fmt::format(
-        "{} cannot be made, for the simulation; set TMPDIR to a folder with free space", folder));
-  }
-  const auto remove = [](const char* path) {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  };
-  const std::unique_ptr<const char, decltype(remove)> remover(folder.c_str(), remove);
-  options.data.inputs = {fs::path(folder) / "demo.uvfits"};
-  write_simulation(options.data.inputs.front(), {}, context);
+  const SimulationFile file(context);
+  options.data.inputs = {file.path()};
   read_samples(open, options, context);
   open.source.inputs = {"uvsplat-demo.uvfits"};
   open.simulated = true;
@@ -122,6 +174,20 @@ void read_simulation(OpenData& open, ImagingOptions options, const RunContext& c
 }
 
 }  // namespace
+
+SimulationFile::SimulationFile(const RunContext& context) {
+  std::string folder = (fs::temp_directory_path() / "uvsplat-XXXXXX").string();
+  if (mkdtemp(folder.data()) == nullptr) {
+    throw ResourceError(fmt::format(
+        "{} cannot be made, for the simulation; set TMPDIR to a folder with free space", folder));
+  }
+  folder_.reset(new fs::path(folder), [](const fs::path* made) {
+    std::error_code ignored;
+    fs::remove_all(*made, ignored);
+    delete made;
+  });
+  write_simulation(path(), {}, context);
+}
 
 std::shared_ptr<OpenData> open_data(const ImagingOptions& options, const RunContext& context) {
   auto open = std::make_shared<OpenData>();
@@ -144,6 +210,19 @@ std::shared_ptr<OpenData> open_data(const ImagingOptions& options, const RunCont
 std::string OpenData::antenna_name(int number) const {
   const auto found = antennas.find(number);
   return found == antennas.end() || found->second.empty() ? std::to_string(number) : found->second;
+}
+
+std::string OpenData::baseline_name(int antenna1, int antenna2) const {
+  if (antenna1 == any_antenna) std::swap(antenna1, antenna2);
+  if (antenna1 == any_antenna) return "All antennas";
+  return antenna_name(antenna1) + (antenna2 == any_antenna ? "" : " – " + antenna_name(antenna2));
+}
+
+std::optional<Beam> OpenData::beam_of(const FitsPlane& plane) const {
+  if (std::cmp_greater_equal(plane.index, cube_beams.size()) ||
+      !(cube_beams[plane.index].minor_rad > 0) || picture->image.geometry.scale_rad == 0)
+    return {};
+  return cube_beams[plane.index];
 }
 
 }  // namespace uvsplat::live

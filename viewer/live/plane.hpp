@@ -8,21 +8,27 @@
 
 namespace uvsplat::live {
 
-/// Pixels on show. It never changes, so any thread may read it or draw from it.
+/// Pixels on show. They never change, so any thread may read them.
 struct Plane {
   /// Rows of floats, or of complex numbers. A binding can start at any row.
-  gpu::Buffer buffer;
+  mutable std::optional<gpu::Buffer> buffer;
   int pitch = 0;  ///< Pixels from one row to the next.
   bool complex = false;
 
   /// The values as they are shown, for read-outs, statistics and files.
-  HostImage host;
+  std::shared_ptr<const HostImage> image;
   ImageLevels levels;
+
+  const HostImage& host() const { return *image; }
+  /// For the window's thread alone. It uploads at the first call, since most planes are never
+  /// drawn.
+  const gpu::Buffer& on(gpu::Device& device) const;
 };
 
 using SharedPlane = std::shared_ptr<const Plane>;
 
 /// `noise` takes the place of the one that would be measured.
-SharedPlane plane_of(gpu::Device& device, HostImage image, std::optional<double> noise = {});
+SharedPlane plane_of(std::shared_ptr<const HostImage> image, std::optional<double> noise);
+SharedPlane plane_of(HostImage image);
 
 }  // namespace uvsplat::live

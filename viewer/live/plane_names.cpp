@@ -1,6 +1,8 @@
 #include "viewer/live/plane_names.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -11,6 +13,23 @@
 namespace uvsplat::live {
 namespace {
 
+/// With the digits that tell a narrow channel from its neighbours.
+std::string name_band(double hz, double width_hz, const VelocityScale& line) {
+  if (line.rest_hz == 0)
+    return width_hz < 2e-3 * hz ? format_line_frequency(hz) : format_frequency(hz);
+  const double width_km_s = light_speed_m_s / 1e3 * width_hz / line.rest_hz;
+  const int decimals =
+      static_cast<int>(std::clamp(std::ceil(1 - std::log10(width_km_s)), 1.0, 6.0));
+  return join_captions({fmt::format("{:.{}f} km/s", line.velocity_m_s(hz) / 1e3, decimals),
+                        format_line_frequency(hz)});
+}
+
+std::string caption_plane(Product product, double hz, double width_hz, const VelocityScale& line) {
+  const std::string band = hz > 0 ? name_band(hz, width_hz, line) : "";
+  return join_captions({product == Product::i ? "" : std::string(name_of(product)),
+                        line.rest_hz > 0 && hz > 0 ? band.substr(0, band.find("km/s") + 4) : band});
+}
+
 std::string name_plane(PlaneId id, const ImagingOptions& imaging, const Observation& part) {
   const PlaneOptions& options = imaging.planes;
   std::string band;
@@ -19,7 +38,9 @@ std::string name_plane(PlaneId id, const ImagingOptions& imaging, const Observat
     band = id.channel == mfs_channel ? "MFS" : fmt::format("channel {}", id.channel);
   return join_captions(
       {std::string(name_of(imaging.data.selection.products[id.product])), band,
-       format_frequency(part.centre_frequency_hz),
+       name_band(
+           part.centre_frequency_hz, part.bandwidth_hz,
+           options.channels_out > 1 && id.channel != mfs_channel ? part.line : VelocityScale()),
        options.intervals_out == 1
            ? ""
            : fmt::format("interval {}, from {:.19}", id.interval, iso_time(part.start_time_s))});
@@ -32,7 +53,14 @@ PlaneList list_planes(const ImagingOptions& imaging,
   const PlaneOptions& options = imaging.planes;
   PlaneList planes;
   const auto add = [&](PlaneId id) {
-    planes.push_back({id, name_plane(id, imaging, observation_of(id))});
+    planes.push_back(
+        {id, name_plane(id, imaging, observation_of(id)),
+         caption_plane(imaging.data.selection.products[id.product],
+                       observation_of(id).centre_frequency_hz, observation_of(id).bandwidth_hz,
+                       options.channels_out > 1 && id.channel != mfs_channel
+                           ? observation_of(id).line
+                           : VelocityScale()),
+         imaging.data.selection.products[id.product]});
   };
   for (std::size_t product = 0; product < imaging.data.selection.products.size(); ++product) {
     for (int interval = 0; interval < options.intervals_out; ++interval) {
@@ -46,13 +74,20 @@ PlaneList list_planes(const ImagingOptions& imaging,
   return planes;
 }
 
-PlaneList list_planes(std::span<const FitsPlane> cube) {
+PlaneList list_planes(const FitsPlanes& cube) {
   PlaneList planes;
-  for (const FitsPlane& plane : cube) {
-    planes.push_back(
-        {{.channel = static_cast<int>(plane.index)},
-         join_captions({std::string(name_of(plane.product)), fmt::format("plane {}", plane.index),
-                        plane.frequency_hz ? format_frequency(*plane.frequency_hz) : ""})});
+  std::map<Product, PlaneId> next;
+  for (const FitsPlane& plane : cube.planes) {
+    PlaneId& id = next.try_emplace(plane.product, PlaneId{.product = next.size()}).first->second;
+    const std::string band =
+        plane.frequency_hz ? name_band(*plane.frequency_hz, plane.band.width_hz(), cube.line) : "";
+    planes.push_back({id,
+                      join_captions({std::string(name_of(plane.product)),
+                                     fmt::format("channel {}", id.channel), band}),
+                      caption_plane(plane.product, plane.frequency_hz.value_or(0),
+                                    plane.band.width_hz(), cube.line),
+                      plane.product, planes.size()});
+    ++id.channel;
   }
   return planes;
 }

@@ -9,7 +9,10 @@ inline constexpr int alpha_term = max_taylor_terms;
 
 struct NamedPlane {
   PlaneId id;
-  std::string name;  ///< Such as "Q · channel 2 · 1.42 GHz".
+  std::string name;     ///< Such as "Q · channel 2 · 1.42 GHz".
+  std::string caption;  ///< For a figure, such as "Q · 35.0 km/s".
+  Product product = Product::i;
+  std::size_t place_in_file = 0;  ///< Of a FITS cube.
 };
 
 using PlaneList = std::vector<NamedPlane>;
@@ -17,8 +20,8 @@ using PlaneList = std::vector<NamedPlane>;
 /// By product, interval, channel and term, with the mean of the channels before them.
 PlaneList list_planes(const ImagingOptions& imaging,
                       const std::function<Observation(PlaneId)>& observation_of);
-/// A FITS cube's planes count as channels, in the file's order.
-PlaneList list_planes(std::span<const FitsPlane> cube);
+/// Each product's planes count as channels, in the file's order.
+PlaneList list_planes(const FitsPlanes& cube);
 
 /// That plane if it is listed, and otherwise the first that is most like it.
 PlaneId nearest_plane(const PlaneList& planes, PlaneId wanted);

@@ -8,32 +8,36 @@
 namespace uvsplat::live {
 namespace {
 
-/// What `uvsplat image` would choose.
-ImageGeometry starting_geometry(const OpenData& data, ImagingOptions options,
-                                const RunContext& context) {
-  if (options.width > 0 && options.scale_rad > 0) return options.geometry();
+/// Gives `options` the size, the scale and the gridder that `uvsplat image` would choose.
+void choose_as_image(const OpenData& data, ImagingOptions& options, ImagingOptions surveyed,
+                     const RunContext& context) {
   if (data.simulated && options.width == 0 && options.scale_rad == 0) {
     const SimulationPreset& preset = find_simulation_preset(SimulationOptions().preset);
-    return {preset.image_size, preset.image_size, typable_angle(preset.image_scale_rad)};
+    surveyed.width = surveyed.height = options.width = options.height = preset.image_size;
+    surveyed.scale_rad = options.scale_rad = typable_angle(preset.image_scale_rad);
   }
-  options.gridder = "cpu";
-  options.kernel = {};
+  const bool chooses_gridder = options.gridder == automatic_gridder;
+  if (options.width > 0 && options.scale_rad > 0 && !chooses_gridder) return;
+  if (!chooses_gridder)
+    std::tie(surveyed.gridder, surveyed.kernel) = std::pair("cpu", KernelRequest());
   ImagingSession survey(data, {});
   const auto read = [&] {
-    survey.update(options);
+    survey.update(surveyed);
     while (survey.stage() <= ImagingSession::Stage::read) survey.step(context);
   };
   try {
     read();
   } catch (const NoSamples&) {
     // The cuts can be taken back in the window.
-    options.data = data.source;
+    surveyed.data = data.source;
     read();
   }
-  ImageGeometry chosen = survey.geometry();
-  if (options.scale_rad == 0 && options.mask.empty() && !options.continues)
-    chosen.scale_rad = typable_angle(chosen.scale_rad);
-  return chosen;
+  if (chooses_gridder) options.gridder = survey.gridder();
+  const ImageGeometry& chosen = survey.geometry();
+  const bool is_free =
+      options.scale_rad == 0 && options.mask.empty() && !options.has_earlier_models();
+  std::tie(options.width, options.height) = std::tie(chosen.width, chosen.height);
+  options.scale_rad = is_free ? typable_angle(chosen.scale_rad) : chosen.scale_rad;
 }
 
 }  // namespace
@@ -72,9 +76,16 @@ ImagingOptions Settings::as_imaged() const {
   return imaged;
 }
 
-std::string gridder_for(const ImagingOptions& options) {
-  if (options.gridder != automatic_gridder) return options.gridder;
-  return options.epsilon >= min_epsilon_of("raster") ? "raster" : "cpu";
+bool Settings::shares_models(const Settings& other) const {
+  const auto layout = [](const Settings& settings) {
+    const PlaneOptions& planes = settings.options.planes;
+    return std::tuple(settings.data->observation.phase_centre, settings.options.geometry(),
+                      settings.options.data.selection.products, planes.channels_out,
+                      planes.intervals_out, planes.nterms,
+                      planes.channels_out > 1 ? settings.channels() : IndexRange(),
+                      planes.intervals_out > 1 ? settings.steps() : IndexRange());
+  };
+  return layout(*this) == layout(other);
 }
 
 double typable_angle(double radians) {
@@ -88,7 +99,7 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
   ImagingOptions& options = request.options;
   request.cleaning = options.clean.niter > 0;
   if (!request.cleaning) options.clean.niter = CleanOptions().clean.niter;
-  options.gridder = gridder_for(options);
+
   options.cube = false;  // That is for saving to say.
   options.data.inputs = open.source.inputs;
   options.data.selection = open.source.selection;
@@ -98,17 +109,21 @@ Request first_request(std::shared_ptr<const OpenData> data, const ImagingOptions
     options.planes.channels_out = open.planes.channels_out;
   options.planes.nominal_frequencies = open.planes.nominal_frequencies;
 
-  if (!options.data.exclusions.empty())
-    options.data.drawn_exclusions = read_exclusions(std::exchange(options.data.exclusions, {}));
-  const ImageGeometry geometry = starting_geometry(open, request.as_imaged(), context);
-  std::tie(options.width, options.height, options.scale_rad) =
-      std::tie(geometry.width, geometry.height, geometry.scale_rad);
+  if (!options.data.exclusions.empty()) {
+    Exclusions& read = options.data.drawn_exclusions =
+        read_exclusions(std::exchange(options.data.exclusions, {}));
+    constexpr std::size_t max_listed = 50;
+    if (read.baselines.size() > max_listed)
+      read.selections = {
+          std::make_shared<std::vector<BaselineSpan>>(std::exchange(read.baselines, {}))};
+  }
+  choose_as_image(open, options, request.as_imaged(), context);
   if (options.mask.empty()) return request;
   // What is drawn has one plane, so a mask of many stays in its file.
   if (const Mask file(options.mask); !file.is_cube()) {
     options.mask.clear();
     request.mask.file = std::make_shared<HostImage>(
-        file.pixels(file.complete(geometry, open.observation.phase_centre)));
+        file.pixels(file.complete(options.geometry(), open.observation.phase_centre)));
   }
   return request;
 }

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "engine/core/text.hpp"
+#include "engine/formats/gains/h5parm.hpp"
 #include "engine/formats/output_file.hpp"
+#include "jobs/image/output_names.hpp"
 #include "jobs/options/command_line.hpp"
 #include "jobs/report/json_report.hpp"
 
@@ -14,13 +16,19 @@ namespace fs = std::filesystem;
 
 class Saver {
  public:
-  Saver(const SaveRequest& request, const Snapshot& shown, ImagingSession& session)
+  Saver(const SaveRequest& request, const Snapshot& shown, SharedModel start,
+        ImagingSession& session)
       : request_(request),
         shown_(shown),
+        start_(std::move(start)),
         session_(session),
         data_(*shown.data),
         options_(shown.as_imaged()) {
     if (session.cleaner() != nullptr) steps_ = session.cleaner()->steps();
+    if (start_) {
+      options_.continues = false;
+      options_.start_model = "start";  // command() gives it its files.
+    }
     // The command's name says where --continue looks for the models.
     if (request.kind != SaveKind::command || !options_.continues) options_.name = request.prefix;
     if (options_.name.empty() || options_.name.ends_with('/'))
@@ -67,7 +75,7 @@ class Saver {
 
   Saved mask() {
     if (!shown_.mask) throw UsageError("there is no mask to save; draw one on an image first");
-    write_mask(options_.name + "-mask.fits", shown_.mask->host);
+    write_mask(options_.name + "-mask.fits", shown_.mask->host());
     return {written_};
   }
 
@@ -79,10 +87,24 @@ class Saver {
     return {written_};
   }
 
+  Saved gains() {
+    if (!options_.data.selection.gains.solved)
+      throw UsageError("there are no new gains to save; solve for some first");
+    write_gains(options_.name + "-gains.h5");
+    return {written_};
+  }
+
   Saved command() {
     if (options_.data.drawn_exclusions.size() > 0)
       options_.data.exclusions =
           keep_text("exclusions", format_exclusions(options_.data.drawn_exclusions));
+    if (GainSelection& gains = options_.data.selection.gains; gains.solved) {
+      std::string contents;
+      for (const SolutionTable& table : gains.solved->tables) contents += tag(table.values);
+      write_gains(fmt::format("{}-gains-{}.h5", options_.name, tag(contents)));
+      gains = {written_.back()};
+    }
+    if (start_) keep_start();
     if (!steps_.empty()) describe_cleaning();
     std::string line = image_command_line(options_);
     if (data_.simulated) {
@@ -137,8 +159,56 @@ class Saver {
         file.pixels(file.complete(options_.geometry(), data_.observation.phase_centre)));
   }
 
-  static std::string tag(std::string_view contents) {
-    return fmt::format("{:08x}", std::hash<std::string_view>()(contents) & 0xffffffff);
+  template <class Values>
+  static std::string tag(const Values& contents) {
+    const std::string_view bytes(reinterpret_cast<const char*>(contents.data()),
+                                 std::span(contents).size_bytes());
+    return fmt::format("{:08x}", std::hash<std::string_view>()(bytes) & 0xffffffff);
+  }
+
+  void write_gains(const fs::path& path) {
+    check_output(path, shown_.options);
+    const GainSolutions& gains = *options_.data.selection.gains.solved;
+    std::vector<Station> antennas;
+    for (const std::string& name : gains.tables.front().antennas) {
+      Station& antenna = antennas.emplace_back(Station{name});
+      for (const std::vector<Station>& stations : data_.instrument.stations) {
+        if (const auto own = std::ranges::find(stations, name, &Station::name);
+            own != stations.end())
+          antenna = *own;
+      }
+    }
+    const bool is_circular = std::ranges::count(data_.product_choices, "RR,LL") > 0;
+    write_h5parm(path, gains, {antennas, data_.observation.phase_centre, is_circular});
+    written_.push_back(path);
+  }
+
+  /// As images for --start-model.
+  void keep_start() {
+    const ImageGeometry geometry = options_.geometry();
+    std::string contents =
+        fmt::format("{} {} {}", geometry.width, geometry.height, geometry.scale_rad);
+    for (const auto& [id, plane] : start_->pixels.planes)
+      contents += fmt::format(" {} {}", plane.frequency_hz, tag(plane.pixels));
+    ImagingOptions named = options_;
+    named.name = options_.start_model = fmt::format("{}-start-{}", options_.name, tag(contents));
+    named.cube = false;
+    for (const auto& slice : session_.slices()) {
+      for (std::size_t product = 0; product < slice->products(); ++product) {
+        PlaneLabel label = slice->label(product, ImageRole::model);
+        for (const HostImage& model : start_->pixels.terms_for(*slice, product)) {
+          ImageHeader header{.observation = label.observation,
+                             .unit = "JY/PIXEL",
+                             .product = options_.data.selection.products[product],
+                             .band = label.band};
+          if (named.planes.nterms > 1) header.term = label.id.term;
+          check_output(written_.emplace_back(OutputNames(named).image(label.id, label.role)),
+                       shown_.options);
+          write_fits_image(written_.back(), model, header);
+          ++label.id.term;
+        }
+      }
+    }
   }
 
   fs::path keep_text(std::string_view kind, const std::string& text) {
@@ -147,12 +217,10 @@ class Saver {
   }
 
   fs::path keep_mask(const HostImage& mask, const std::string& prefix) {
-    const std::string_view pixels(reinterpret_cast<const char*>(mask.pixels.data()),
-                                  mask.pixels.size() * sizeof(float));
     const SkyDirection& centre = data_.observation.phase_centre;
     const std::string contents =
-        fmt::format("{} {} {} {} {}", tag(pixels), mask.geometry.width, mask.geometry.scale_rad,
-                    centre.ra_rad, centre.dec_rad);
+        fmt::format("{} {} {} {} {}", tag(mask.pixels), mask.geometry.width,
+                    mask.geometry.scale_rad, centre.ra_rad, centre.dec_rad);
     write_mask(fmt::format("{}-mask-{}.fits", prefix, tag(contents)), mask);
     return written_.back();
   }
@@ -171,6 +239,7 @@ class Saver {
 
   const SaveRequest& request_;
   const Snapshot& shown_;
+  SharedModel start_;
   ImagingSession& session_;
   const OpenData& data_;
   ImagingOptions options_;
@@ -184,9 +253,9 @@ std::string default_prefix(const OpenData& data) {
   return uvsplat::default_prefix(data.source.inputs.front());
 }
 
-Saved save_work(const SaveRequest& request, const Snapshot& shown, ImagingSession& session,
-                const RunContext& context) {
-  Saver saver(request, shown, session);
+Saved save_work(const SaveRequest& request, const Snapshot& shown, const SharedModel& start,
+                ImagingSession& session, const RunContext& context) {
+  Saver saver(request, shown, start, session);
   switch (request.kind) {
     case SaveKind::images:
     case SaveKind::report:
@@ -195,6 +264,8 @@ Saved save_work(const SaveRequest& request, const Snapshot& shown, ImagingSessio
       return saver.mask();
     case SaveKind::exclusions:
       return saver.exclusions();
+    case SaveKind::gains:
+      return saver.gains();
     case SaveKind::command:
       break;
   }

@@ -6,7 +6,7 @@
 
 namespace uvsplat::live {
 
-enum class SaveKind { images, report, mask, exclusions, command };
+enum class SaveKind { images, report, mask, exclusions, gains, command };
 
 struct SaveRequest {
   SaveKind kind = SaveKind::images;
@@ -25,8 +25,9 @@ struct Saved {
 
 /// Writes the files of one kind. A command comes with the files that it reads, named by their
 /// contents so that a later command cannot change what an earlier one means.
-Saved save_work(const SaveRequest& request, const Snapshot& shown, ImagingSession& session,
-                const RunContext& context);
+/// `start` is what the session's CLEAN began with.
+Saved save_work(const SaveRequest& request, const Snapshot& shown, const SharedModel& start,
+                ImagingSession& session, const RunContext& context);
 
 /// The start of an output's name where the user gives none: as for `uvsplat image`.
 std::string default_prefix(const OpenData& data);

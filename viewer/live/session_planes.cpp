@@ -6,18 +6,24 @@
 
 namespace uvsplat::live {
 
-SessionPlanes::SessionPlanes(const StoredSamples& samples, gpu::Device& device)
-    : device_(device), session_(samples, std::bind_front(&SessionPlanes::take, this)) {}
+SessionPlanes::SessionPlanes(const StoredSamples& samples)
+    : session_(samples, std::bind_front(&SessionPlanes::take, this)) {}
 
 void SessionPlanes::take(const PlaneLabel& label, const HostImage& image) {
   Finished& finished = finished_[{label.role, label.id}];
   finished.label = label;
-  if (finished.image.pixels != image.pixels) finished = {label, image};
+  if (!finished.image || finished.image->pixels != image.pixels)
+    finished = {label, std::make_shared<HostImage>(image)};
 }
 
-void SessionPlanes::image(const ImagingOptions& options, const RunContext& context) {
+void SessionPlanes::restart(const SharedModel& start) {
+  session_.restart_cleaning({start, start ? &start->pixels : nullptr});
+}
+
+void SessionPlanes::image(const ImagingOptions& options, const SharedModel& start,
+                          const RunContext& context) {
   session_.update(options);
-  session_.restart_cleaning();
+  restart(start);
   if (session_.stage() == ImagingSession::Stage::open) finished_.clear();
   try {
     session_.catch_up(context);
@@ -52,8 +58,7 @@ SharedPlane SessionPlanes::plane(PlaneId id, ImageRole role) {
   if (found == finished_.end() || (of_clean && !session_.cleaner())) return nullptr;
   SharedPlane plane = found->second.shown.lock();
   if (!plane)
-    found->second.shown = plane =
-        plane_of(device_, found->second.image, noise_in_beam(found->second));
+    found->second.shown = plane = plane_of(found->second.image, noise_in_beam(found->second));
   return plane;
 }
 
@@ -65,9 +70,9 @@ std::optional<double> SessionPlanes::noise_in_beam(const Finished& finished) con
   if (primary == finished_.end() ||
       (role != ImageRole::dirty && role != ImageRole::residual && role != ImageRole::image))
     return {};
-  HostImage inside = finished.image;
+  HostImage inside = *finished.image;
   for (std::size_t i = 0; i < inside.pixels.size(); ++i) {
-    if (primary->second.image.pixels[i] < session_.options().beam_limit)
+    if (primary->second.image->pixels[i] < session_.options().beam_limit)
       inside.pixels[i] = std::numeric_limits<float>::quiet_NaN();
   }
   return measure_levels(inside).noise;
@@ -75,6 +80,29 @@ std::optional<double> SessionPlanes::noise_in_beam(const Finished& finished) con
 
 const std::optional<Beam>& SessionPlanes::beam(PlaneId id) const {
   return finished_.at({ImageRole::psf, {id.interval, id.channel}}).label.beam;
+}
+
+ChannelEdges SessionPlanes::band(PlaneId id) const {
+  return session_.layout().edges_of(id.channel);
+}
+
+SharedImage SessionPlanes::best_image(PlaneId id, bool corrected) const {
+  const ImageRole role = corrected            ? ImageRole::image_pb
+                         : session_.cleaner() ? ImageRole::image
+                                              : ImageRole::dirty;
+  const auto found = finished_.find({role, id});
+  return found == finished_.end() ? nullptr : found->second.image;
+}
+
+Cube SessionPlanes::cube(PlaneId id, bool corrected) const {
+  const Observation& whole = session_.layout().observation();
+  Cube made{{}, whole.line, whole.spectral_frame};
+  for (id.channel = 0; id.channel < session_.options().planes.channels_out; ++id.channel) {
+    const PlaneLabel& label = finished_.at({ImageRole::dirty, id}).label;
+    made.channels.push_back({best_image(id, corrected), best_image(id, false), beam(id),
+                             label.observation.centre_frequency_hz, label.band});
+  }
+  return made;
 }
 
 std::vector<SliceImager*> SessionPlanes::slices_in(PlaneId id) const {

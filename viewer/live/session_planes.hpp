@@ -2,6 +2,7 @@
 
 #include "engine/samples/ripple.hpp"
 #include "jobs/image/imaging_session.hpp"
+#include "viewer/live/cube.hpp"
 #include "viewer/live/plane.hpp"
 #include "viewer/live/plane_names.hpp"
 
@@ -11,18 +12,25 @@ namespace uvsplat::live {
 class SessionPlanes {
  public:
   /// The arguments must outlive it.
-  SessionPlanes(const StoredSamples& samples, gpu::Device& device);
+  explicit SessionPlanes(const StoredSamples& samples);
 
   ImagingSession& session() { return session_; }
   const ImagingSession& session() const { return session_; }
-  /// Makes the PSFs and the dirty images, unless the session has those of these options.
-  void image(const ImagingOptions& options, const RunContext& context);
+  /// Makes the PSFs and the dirty images, unless the session has those of these options. CLEAN goes
+  /// back to `start`.
+  void image(const ImagingOptions& options, const SharedModel& start, const RunContext& context);
+  void restart(const SharedModel& start);
 
   PlaneList list() const;
   /// The image that stands for this role in a plane; null if there is none yet. It is the same
   /// while its pixels are.
   SharedPlane plane(PlaneId id, ImageRole role);
   const std::optional<Beam>& beam(PlaneId id) const;
+  ChannelEdges band(PlaneId id) const;
+  /// The restored image or, before there is a model, the dirty one.
+  SharedImage best_image(PlaneId id, bool corrected) const;
+  /// Those of the plane's interval and product.
+  Cube cube(PlaneId id, bool corrected) const;
 
   /// With imaging weights. A blank plane has no chunk. They hold until the next call, or until the
   /// session images again.
@@ -34,7 +42,7 @@ class SessionPlanes {
  private:
   struct Finished {
     PlaneLabel label;
-    HostImage image;
+    SharedImage image;
     std::weak_ptr<const Plane> shown;
   };
 
@@ -44,7 +52,6 @@ class SessionPlanes {
   std::vector<SliceImager*> slices_in(PlaneId id) const;
   ChunkValues from_each_slice(PlaneId id, const std::function<ChunkValues(SliceImager&)>& predict);
 
-  gpu::Device& device_;
   std::map<std::pair<ImageRole, PlaneId>, Finished> finished_;
   SampleSet gathered_;
   ImagingSession session_;

@@ -3,6 +3,8 @@
 #include <array>
 
 #include "jobs/image/cleaner.hpp"
+#include "viewer/live/chart.hpp"
+#include "viewer/live/cube.hpp"
 #include "viewer/live/grid_probe.hpp"
 #include "viewer/live/plane_names.hpp"
 #include "viewer/live/point_cloud.hpp"
@@ -37,9 +39,16 @@ struct Snapshot : Settings {
   std::vector<std::string> warnings;
 
   CleanProgress clean;
+  SharedModel model;  ///< Where CLEAN has got to since the request's last reset, which is this one.
+  int resets = 0;
   double model_flux_jy = 0;
   SharedCloud points;
-  SharedCloud model_points;
+  std::shared_ptr<const Chart> chart;
+  /// The last lasso, and the samples within it.
+  std::pair<std::shared_ptr<const Lasso>, SpanList> lassoed;
+  std::shared_ptr<const Cube> cube;      ///< Null unless there are several channels.
+  MomentKind moment = MomentKind::none;  ///< It has the place of the restored image.
+  LinearPolarisation polarisation;
   std::shared_ptr<const GridPicture> grid;
   std::optional<std::vector<RippleSource>> ripple;
 
@@ -47,7 +56,9 @@ struct Snapshot : Settings {
   std::vector<StageTime> clean_times;    ///< Of all its steps of CLEAN.
 
   /// Whether a spectral index has the place of the restored image.
-  bool shows_index() const { return plane.term == alpha_term && (*this)[ImageKind::model]; }
+  bool shows_index() const {
+    return moment == MomentKind::none && plane.term == alpha_term && (*this)[ImageKind::model];
+  }
   const SharedPlane& operator[](ImageKind kind) const { return images[static_cast<int>(kind)]; }
   SharedPlane& operator[](ImageKind kind) { return images[static_cast<int>(kind)]; }
 };

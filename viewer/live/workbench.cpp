@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/core/host_memory.hpp"
 #include "engine/gpu/commands.hpp"
 
 namespace uvsplat::live {
@@ -20,6 +21,7 @@ ImagingOptions roughly(ImagingOptions options, bool software) {
   options.kernel = {};
   options.method = {.w = options.has_effects() ? WMethod::automatic : WMethod::stacking};
   options.compress = options.continues = options.verify = options.save_source_list = false;
+  options.start_model.clear();
   return options;
 }
 
@@ -32,7 +34,7 @@ Workbench::Workbench(const gpu::DeviceOptions& device, std::uint64_t preview_sam
 }
 
 double Workbench::device_seconds() {
-  return device_.commands().device_seconds() +
+  return device_.commands().device_seconds() + ended_preview_seconds_ +
          (preview_ ? preview_->session().device_seconds() : 0) +
          (full_ ? full_->session().device_seconds() : 0);
 }
@@ -41,30 +43,38 @@ ImagingOptions Workbench::session_options(const Settings& settings) const {
   ImagingOptions options = settings.as_imaged();
   // OpenGL shares nothing with Vulkan, and goes by the other options.
   options.device.shared = device_.share().shared;
-  if (shown_.mask) options.drawn_mask = {shown_.mask, &shown_.mask->host};
+  if (shown_.mask) options.drawn_mask = {shown_.mask, &shown_.mask->host()};
   return options;
 }
 
 Task Workbench::next_task(const Request& request) const {
-  if (!request.data) return Task::none;
+  if (!request.data || request.halted) return Task::none;
   if (!imaged_ || !request.same_dirty_images(shown_)) {
     const bool previewed = previewed_ && request.same_dirty_images(*previewed_);
     return request.data->counts.kept > preview_samples_ && !previewed ? Task::preview : Task::image;
   }
-  if (std::pair(request.plane, request.corrected) != chosen_) return Task::plane;
-  if (request.data->picture) return Task::none;
+  if (std::tuple(request.plane, request.corrected, request.moment, request.vectors) != chosen_)
+    return Task::plane;
+  const bool needs_moments = request.moment != MomentKind::none && shown_.cube &&
+                             shown_.cube->line.rest_hz > 0 &&
+                             (shown_.moment != request.moment || summed_ != shown_.cube);
+  if (request.data->picture) return needs_moments ? Task::moments : Task::none;
   if (request.mask != masked_) return Task::mask;
-  const HostImage* mask = shown_.mask ? &shown_.mask->host : nullptr;
+  const HostImage* mask = shown_.mask ? &shown_.mask->host() : nullptr;
   if (request.options != updated_ || mask != full_->session().options().drawn_mask.get())
     return Task::options;
-  if (request.resets_asked != resets_done_) return Task::reset;
-  if (request.ripple != traced_) return Task::ripple;
+  if (request.resets_asked != resets_done_ || (request.start != start_ && !request.moving))
+    return Task::reset;
+  if (request.lasso && request.lasso != shown_.lassoed.first) return Task::lasso;
+  if (request.ripple != traced_ && !request.moving) return Task::ripple;
   if (request.colouring != coloured_) return Task::points;
+  if (request.chart != charted_) return Task::chart;
   if (request.grid && request.grid != gridded_) return Task::grid;
   if (request.moving) return Task::none;
-  const bool unfinished = full_->session().stage() != Stage::done;
+  const bool unfinished = full_->session().stage() != Stage::done && !request.start_is_final;
   if (request.steps_asked != steps_done_ || (request.cleaning && unfinished)) return Task::clean;
-  return model_points_stale_ ? Task::model_points : Task::none;
+  if (request.ripple && ripple_is_stale_) return Task::ripple;
+  return chart_is_stale_ ? Task::model_chart : needs_moments ? Task::moments : Task::none;
 }
 
 bool Workbench::comes_first(Task task) const {
@@ -100,12 +110,12 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
     case Task::mask:
       return make_mask(request.mask);
     case Task::reset:
-      resets_done_ = request.resets_asked;
-      shown_.clean_times.clear();
-      full_->session().restart_cleaning();
+      restart(request);
+      full_->restart(start_);
       [[fallthrough]];
     case Task::options:
-      return take_options(request, context);
+      take_options(request, context);
+      return show_spectra(request);
     case Task::points:
       return make_points(*samples_, request.colouring);
     case Task::grid:
@@ -114,11 +124,25 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
       return trace_ripple(request.ripple, context);
     case Task::clean:
       return clean(request, log, context);
-    case Task::model_points:
-      return make_model_points(context);
+    case Task::chart:
+    case Task::model_chart:
+      return make_chart(request, context);
+    case Task::lasso:
+      return find_lassoed(request.lasso, context);
+    case Task::moments:
+      return show_moments(request, context);
     case Task::none:
       return;
   }
+}
+
+/// A drag shows dirty images alone, which take half as long.
+void Workbench::restart(const Request& request) {
+  start_ = request.moving ? nullptr : request.start;
+  start_is_final_ = request.start_is_final;
+  shown_.model = request.start;
+  shown_.resets = resets_done_ = request.resets_asked;
+  shown_.clean_times.clear();
 }
 
 /// Lets go of all that these settings cannot use.
@@ -146,13 +170,16 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
   previewed_.reset();
   const auto all = static_cast<double>(data_->counts.kept);
   if (!subset_) {
-    preview_.emplace(
-        subset_.emplace(data_->subset(static_cast<double>(preview_samples_) / 3 / all)), device_);
+    return_freed_memory();
+    subset_.emplace(data_->subset(static_cast<double>(preview_samples_) / 3 / all));
   }
+  if (!preview_) preview_.emplace(*subset_);
   try {
-    preview_->image(roughly(session_options(request), device_.info().software), context);
+    preview_->image(roughly(session_options(request), device_.info().software), nullptr, context);
     const bool points_stay = keeps_points(request);
     begin_showing(*preview_, request);
+    restart(request);
+    start_.reset();
     show_images(*preview_);
     shown_.share = static_cast<double>(subset_->counts.kept) / all;
     shown_.imaging_times = log.times;
@@ -168,10 +195,15 @@ void Workbench::make_preview(const Request& request, WorkLog& log, const RunCont
 
 void Workbench::make_image(const Request& request, WorkLog& log, const RunContext& context) {
   take_up(request);
-  if (data_->picture) return show_picture(request);
-  if (!full_) full_.emplace(*data_, device_);
+  if (data_->picture) return show_picture(request, context);
+  if (!full_) full_.emplace(*data_);
+  // Its grids are as large as the full image's, and only a drag uses them again soon.
+  if (!request.moving && preview_) {
+    ended_preview_seconds_ += preview_->session().device_seconds();
+    preview_.reset();
+  }
   try {
-    full_->image(session_options(request), context);
+    full_->image(session_options(request), request.moving ? nullptr : request.start, context);
   } catch (const NoSamples&) {
     if (request.options.data == data_->source) throw;
     throw NoSamples(fmt::format(
@@ -184,9 +216,11 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
       shown_.points->samples == full_->session().slices().front()->plan()->extent.count;
   const std::optional<Colouring> coloured = coloured_;
   begin_showing(*full_, request);
+  restart(request);
   if (request.options.has_planes()) shown_.planes = std::make_shared<PlaneList>(full_->list());
   choose_plane(request, context);
   if (same_points) coloured_ = coloured;
+  if (same_points && request.moving && shown_.chart) charted_ = shown_.chart->request;
   shown_.warnings = data_->warnings;
   for (const std::string& warning : log.warnings) {
     if (std::ranges::count(shown_.warnings, warning) == 0) shown_.warnings.push_back(warning);
@@ -195,16 +229,19 @@ void Workbench::make_image(const Request& request, WorkLog& log, const RunContex
   imaged_ = true;
   updated_ = request.options;
   previewed_.reset();
-  resets_done_ = request.resets_asked;
   // In a drag the next request comes before any later task would, so these cannot wait for one.
   if (!request.moving) return;
   if (request.colouring != coloured_) make_points(*samples_, request.colouring);
+  if (request.chart != charted_) make_chart(request, context);
   if (request.mask != masked_) make_mask(request.mask);
   if (request.grid) make_grid(*request.grid, context);
 }
 
 void Workbench::begin_showing(const SessionPlanes& planes, const Settings& settings) {
-  if (shown_.data != data_) shown_ = Snapshot();
+  if (shown_.data != data_) {
+    shown_ = Snapshot();
+    coloured_.reset();
+  }
   if (!shown_.mask || shown_.options.geometry() != settings.options.geometry()) {
     shown_.mask.reset();
     if (masked_ && !masked_->empty()) masked_.reset();
@@ -214,6 +251,9 @@ void Workbench::begin_showing(const SessionPlanes& planes, const Settings& setti
   if (!settings.options.has_planes()) shown_.planes.reset();
   shown_.plane = {};
   shown_.blank = false;
+  shown_.moment = MomentKind::none;
+  shown_.cube.reset();
+  shown_.polarisation = {};
   shown_.share = 1;
   shown_.clean_times.clear();
   shown_.ripple.reset();
@@ -232,17 +272,33 @@ void Workbench::show_images(SessionPlanes& planes) {
   shown_[ImageKind::psf] = planes.plane(id, ImageRole::psf);
   shown_[ImageKind::dirty] = dirty;
   shown_[ImageKind::residual] = model ? planes.plane(id, ImageRole::residual) : dirty;
-  shown_[ImageKind::restored] = corrected ? corrected
-                                : model   ? planes.plane(id, ImageRole::image)
-                                          : dirty;
-  shown_.beam = planes.beam(id);
-  const Cleaner* cleaner = planes.session().cleaner();
-  shown_.clean = cleaner != nullptr ? cleaner->progress(id) : CleanProgress();
+  if (shown_.moment == MomentKind::none) {
+    shown_[ImageKind::restored] = corrected ? corrected
+                                  : model   ? planes.plane(id, ImageRole::image)
+                                            : dirty;
+    shown_.beam = planes.beam(id);
+  }
+  show_progress(planes.session().cleaner());
+  // It is from --continue or --start-model.
+  if (model && !shown_.model)
+    shown_.model =
+        std::make_shared<Model>(Model{hold_models(planes.session().slices()), shown_.clean});
   if (std::exchange(shown_[ImageKind::model], model) == model) return;
   shown_.model_flux_jy =
-      model ? std::accumulate(model->host.pixels.begin(), model->host.pixels.end(), 0.0) : 0;
-  model_points_stale_ = model && !shown_.blank;
-  if (!model) shown_.model_points.reset();
+      model ? std::accumulate(model->host().pixels.begin(), model->host().pixels.end(), 0.0) : 0;
+  chart_is_stale_ = ripple_is_stale_ = true;
+}
+
+/// That of the model that CLEAN started from comes first.
+void Workbench::show_progress(const Cleaner* cleaner) {
+  CleanProgress& all = shown_.clean = start_ ? start_->progress : CleanProgress();
+  if (!start_is_final_) all.stop.reset();
+  if (cleaner == nullptr || cleaner->steps().empty()) return;
+  const CleanProgress own = cleaner->progress(shown_.plane);
+  for (const CycleRecord& record : own.history)
+    all.history.push_back(counted_from(all.current, record));
+  all.current = counted_from(all.current, own.current);
+  std::tie(all.stop, all.divergences) = std::tie(own.stop, own.divergences);
 }
 
 void Workbench::make_exact(const RunContext& context) {
@@ -268,7 +324,7 @@ Saved Workbench::save(const SaveRequest& wanted, const Request& request, WorkLog
   publish_(shown_);
   log.notices.clear();
   log.warnings.clear();
-  Saved saved = save_work(wanted, shown_, full_->session(), context);
+  Saved saved = save_work(wanted, shown_, start_, full_->session(), context);
   saved.notices = log.warnings;
   saved.notices.insert(saved.notices.end(), log.notices.begin(), log.notices.end());
   return saved;

@@ -15,11 +15,14 @@ enum class Task {
   mask,
   options,
   reset,
+  lasso,
   points,
+  chart,
   grid,
-  ripple,
   clean,
-  model_points
+  ripple,
+  model_chart,
+  moments
 };
 
 /// Brings its sessions, and what is shown of them, towards a request one task at a time. Use it
@@ -48,15 +51,23 @@ class Workbench {
   void make_image(const Request& request, WorkLog& log, const RunContext& context);
   void begin_showing(const SessionPlanes& planes, const Settings& settings);
   void show_images(SessionPlanes& planes);
-  void show_picture(const Request& request);
+  void show_picture(const Request& request, const RunContext& context);
   void choose_plane(const Request& request, const RunContext& context);
   void forget_views();
   void make_exact(const RunContext& context);
   void take_options(const Settings& settings, const RunContext& context);
   void make_mask(const MaskDrawing& drawing);
   void clean(const Request& request, WorkLog& log, const RunContext& context);
+  void restart(const Request& request);
+  void show_progress(const Cleaner* cleaner);
+  void show_file_plane(const Request& request);
+  void show_spectra(const Request& request);
+  void show_moments(const Request& request, const RunContext& context);
   void make_points(const SampleSet& points, Colouring colouring);
-  void make_model_points(const RunContext& context);
+  ChartSource chart_source(const ChunkValues& model) const;
+  ChunkValues model_values(bool wanted, const RunContext& context);
+  void make_chart(const Request& request, const RunContext& context);
+  void find_lassoed(const std::shared_ptr<const Lasso>& lasso, const RunContext& context);
   void make_grid(const GridRequest& request, const RunContext& context);
   void trace_ripple(const std::optional<Bounds>& box, const RunContext& context);
   void dispatch(Task task, const Request& request, WorkLog& log, const RunContext& context);
@@ -69,6 +80,7 @@ class Workbench {
   std::shared_ptr<const OpenData> data_;
   std::optional<StoredSamples> subset_;
   std::optional<SessionPlanes> preview_;
+  double ended_preview_seconds_ = 0;  ///< Of the device.
   std::optional<SessionPlanes> full_;
   const SampleSet* samples_ = nullptr;  ///< Those of the plane on show.
   std::optional<GridProbe> probe_;
@@ -78,13 +90,19 @@ class Workbench {
   // What the above were last made for.
   std::optional<Settings> previewed_;
   bool imaged_ = false;  ///< Whether the full images are on show.
-  std::pair<PlaneId, bool> chosen_;
+  std::tuple<PlaneId, bool, MomentKind, bool> chosen_;
+  SharedModel start_;  ///< What the full session was given.
+  bool start_is_final_ = false;
+  std::optional<ChartRequest> charted_;
+  std::shared_ptr<const Cube> summed_;
+  std::pair<Moments, std::optional<Beam>> moments_;
   std::optional<ImagingOptions> updated_;
   std::optional<MaskDrawing> masked_;
   std::optional<Colouring> coloured_;
   std::optional<GridRequest> gridded_;
   std::optional<Bounds> traced_;
-  bool model_points_stale_ = false;
+  bool chart_is_stale_ = false;  ///< Its model is, as may be the ripple's.
+  bool ripple_is_stale_ = false;
   int steps_done_ = 0;
   int resets_done_ = 0;
 };

@@ -28,11 +28,40 @@ Worker::~Worker() {
   imager_.join();
 }
 
-void Worker::open(const ImagingOptions& options) {
+void Worker::send(Errand errand) {
   const std::scoped_lock lock(mutex_);
-  to_open_ = options;
+  errand_ = std::move(errand);
   stop_reading_.request_stop();
   changed_.notify_all();
+}
+
+void Worker::cancel_errand() {
+  send({});
+}
+
+void Worker::open(const ImagingOptions& options) {
+  send([=, this](News& news, const RunContext& context, const WorkLog& log) {
+    news.opened = read(options, context, log);
+  });
+}
+
+void Worker::solve(const Request& request, const CalibrationOptions& calibration) {
+  send([=, this](News& news, const RunContext& context, const WorkLog& log) {
+    {
+      const std::scoped_lock files(casacore_);
+      news.solved = solve_gains(request, calibration, context);
+    }
+    if (!news.solved->gains) return;
+    ImagingOptions options = reading_options(*request.data, request.options);
+    options.data.selection.gains = {.solved = news.solved->gains};
+    news.opened = read(options, context, log);
+  });
+}
+
+void Worker::fit(const Request& request) {
+  send([=](News& news, const RunContext& context, const WorkLog& /*log*/) {
+    news.fitted = fit_components(request, context);
+  });
 }
 
 void Worker::submit(const Request& request) {
@@ -42,8 +71,8 @@ void Worker::submit(const Request& request) {
   unseen_ = true;
   news_.imaging_error = nullptr;
   if (under_way_) {
-    const bool useless =
-        !request.same_dirty_images(*under_way_) || request.resets_asked != under_way_->resets_asked;
+    const bool useless = request.halted || !request.same_dirty_images(*under_way_) ||
+                         request.resets_asked != under_way_->resets_asked;
     // A steady drag would otherwise cancel every picture before it was seen.
     const bool spared = first_picture_under_way_ && request.moving;
     if (useless && !spared) stop_working_.request_stop();
@@ -61,7 +90,10 @@ void Worker::save(const SaveRequest& request) {
 News Worker::take_news() {
   const std::scoped_lock lock(mutex_);
   News news = news_;
-  news.busy = unseen_ || reading_ || to_open_;
+  news.on_errand = reading_ || errand_;
+  news.busy = unseen_ || news.on_errand;
+  news_.solved.reset();
+  news_.fitted.reset();
   news_.snapshot.reset();
   news_.opened.reset();
   news_.saved.clear();
@@ -77,8 +109,8 @@ void Worker::wait_for_snapshot(double seconds) {
 
 bool Worker::busy() {
   const std::scoped_lock lock(mutex_);
-  return unseen_ || reading_ || to_open_ || news_.snapshot || news_.opened || news_.error ||
-         !news_.saved.empty();
+  return unseen_ || reading_ || errand_ || news_.snapshot || news_.opened || news_.solved ||
+         news_.fitted || news_.error || !news_.saved.empty();
 }
 
 void Worker::publish(const Snapshot& snapshot) {
@@ -108,36 +140,38 @@ WorkLog::Progress Worker::progress_reporter() {
 void Worker::read_until_closed() {
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [&] { return closing_ || to_open_; });
+    changed_.wait(lock, [&] { return closing_ || errand_; });
     if (closing_) return;
-    const ImagingOptions options = *std::exchange(to_open_, std::nullopt);
+    const Errand errand = std::exchange(errand_, {});
     const std::stop_token stop = (stop_reading_ = {}).get_token();
     reading_ = true;
     lock.unlock();
-    std::optional<Request> opened;
-    std::exception_ptr error;
+    News made;
     try {
-      opened = read(options, stop);
+      WorkLog log(progress_reporter(), [] { return 0.0; });
+      errand(made, RunContext(log, stop), log);
     } catch (...) {
-      error = std::current_exception();
+      made = {.error = std::current_exception()};
     }
     lock.lock();
     reading_ = false;
     news_.task.clear();
-    if (stop.stop_requested()) continue;
-    if (opened) news_.opened = std::move(opened);
-    if (error) news_.error = error;
+    if (!stop.stop_requested()) {
+      std::tie(news_.opened, news_.solved, news_.fitted) =
+          std::tie(made.opened, made.solved, made.fitted);
+      if (made.error) news_.error = made.error;
+    }
     wake_();
   }
 }
 
-Request Worker::read(const ImagingOptions& options, const std::stop_token& stop) {
-  WorkLog log(progress_reporter(), [] { return 0.0; });
-  const RunContext context(log, stop);
+Request Worker::read(const ImagingOptions& options, const RunContext& context, const WorkLog& log) {
   DataOptions wanted = options.data;
   wanted.selection.remainders = options.epsilon < min_single_epsilon;
   std::erase_if(fields_read_, [&](const auto& data) {
-    return wanted.selection.field.empty() || data->source.inputs != wanted.inputs;
+    return wanted.selection.field.empty() || data->source.inputs != wanted.inputs ||
+           (data->source.selection.field == wanted.selection.field &&
+            data->source.selection.gains != wanted.selection.gains);
   });
   std::uint64_t remembered = 0;
   for (const auto& data : fields_read_) {

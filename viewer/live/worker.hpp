@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "viewer/live/solving.hpp"
 #include "viewer/live/workbench.hpp"
 
 namespace uvsplat::live {
@@ -22,13 +23,16 @@ struct Effort {
 struct News {
   std::shared_ptr<const Snapshot> snapshot;  ///< The latest; null if there is no new one.
   std::optional<Request> opened;             ///< How to start on newly read data.
+  std::optional<Solved> solved;  ///< It comes with the data that are divided by its gains.
+  std::optional<ModelFit> fitted;
   std::vector<Saved> saved;
   std::exception_ptr error;  ///< Of reading or saving.
   std::exception_ptr
       imaging_error;  ///< Why the latest request cannot be met; set while that lasts.
 
-  bool busy = false;  ///< Whether anything that was asked for is still to come.
-  std::string task;   ///< Such as "gridding"; set only once a task has taken a while.
+  bool busy = false;       ///< Whether anything that was asked for is still to come.
+  bool on_errand = false;  ///< Whether that is a reading, a solution or a fit.
+  std::string task;        ///< Such as "gridding"; set only once a task has taken a while.
   double fraction = 0;
   Effort effort;
 };
@@ -44,6 +48,10 @@ class Worker {
 
   /// Reads data beside the imaging, which goes on until a request names the new data.
   void open(const ImagingOptions& options);
+  /// These two run beside the imaging too. Each of the three cancels any other.
+  void solve(const Request& request, const CalibrationOptions& calibration);
+  void fit(const Request& request);
+  void cancel_errand();
   /// Replaces the last request, and cancels the work on it if that is now of no use.
   void submit(const Request& request);
   /// Writes files once the images of the latest request are made.
@@ -57,8 +65,12 @@ class Worker {
  private:
   using Clock = std::chrono::steady_clock;
 
+  /// It fills in its own part of the news.
+  using Errand = std::function<void(News&, const RunContext&, const WorkLog&)>;
+
+  void send(Errand errand);
   void read_until_closed();
-  Request read(const ImagingOptions& options, const std::stop_token& stop);
+  Request read(const ImagingOptions& options, const RunContext& context, const WorkLog& log);
   void work_until_closed();
   bool work_once(std::unique_lock<std::mutex>& lock);
   WorkLog::Progress progress_reporter();
@@ -71,7 +83,7 @@ class Worker {
   bool closing_ = false;
   News news_;
 
-  std::optional<ImagingOptions> to_open_;
+  Errand errand_;
   bool reading_ = false;
   std::stop_source stop_reading_;
   /// Other fields of the present inputs, so that going back to one reads nothing.

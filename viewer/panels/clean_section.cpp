@@ -11,11 +11,9 @@ namespace {
 using Curve = SliderScale::Curve;
 
 void run_buttons(State& state) {
-  const bool running = state.request.cleaning;
+  const bool running = is_cleaning(state);
   const float width = share_of_row(3);
-  if (button("clean.run", running ? "Pause" : "Run",
-             "While it runs, every new image is cleaned, and a change below starts it again. Pause "
-             "to change the mask or the settings between steps. (Space)",
+  if (button("clean.run", running ? "Pause" : "Run", "Clean on from the present model. (Space)",
              running, width))
     toggle_cleaning(state);
   ImGui::SameLine();
@@ -24,6 +22,17 @@ void run_buttons(State& state) {
   ImGui::SameLine();
   if (button("clean.reset", "Reset", "Go back to the dirty image, and pause (X)", false, width))
     reset_cleaning(state);
+  widget_notes().texts["clean.run"] = running ? "Pause" : "Run";
+  checkbox("clean.follow", "Clean after every change",
+           "New flags, weights or gains are cleaned from the present model, and new settings start "
+           "that run again",
+           state.request.cleaning);
+  const CleanProgress& clean = state.shown->clean;
+  if (clean.divergences > 0 || clean.stop == CleanStop::diverged) {
+    note(widget_notes().texts["divergence"] =
+             "CLEAN diverged, and went back to its best model. Try a mask, or a lower cycle gain.",
+         colours::warning);
+  }
 }
 
 void pace_row(CleanOptions& options) {
@@ -106,7 +115,7 @@ void beam_row(std::optional<Beam>& beam, double longest_uv) {
   row("Beam");
   if (!slider("clean.beam",
               "Restore with a round beam this wide, or at the far left with one fitted to the PSF",
-              {0, widest_rad / unit.size},
+              {.high = widest_rad / unit.size, .parse = parse_angle_rad, .unit = unit.size},
               beam ? fmt::format("{:.3g} {}", width, unit.name) : "fitted", width))
     return;
   const double width_rad = live::typable_angle(width * unit.size);
@@ -120,7 +129,7 @@ void more_rows(State& state) {
   const double peak_jy = dirty && dirty->levels.maximum > 0 ? dirty->levels.maximum : 1;
   row("Threshold");
   if (slider("clean.threshold", "Stop when no pixel is above this many janskys",
-             {0, peak_jy / 2, Curve::square},
+             {0, peak_jy / 2, Curve::square, 0, parse_flux_jy},
              settings.threshold_jy > 0 ? flux_text(settings.threshold_jy) : "none",
              settings.threshold_jy))
     options.automatic_depth = false;
@@ -165,7 +174,6 @@ void clean_section(State& state) {
     if (!state.request.mask.empty()) {
       row("Mask");
       if (button("mask.clear", "Clear", "Let CLEAN use the whole image", false, share_of_row(1))) {
-        remember_edits(state);
         state.request.mask = {};
       }
     }

@@ -60,7 +60,7 @@ void grid_panel(State& state, const Area& area) {
   const PlanePlacement placement{grid->origin, grid->step, !kernel};
   const double reach =
       state.shown->data->extent.max_uv * 1.04 + grid->support * std::abs(grid->step.x);
-  const Bounds home = kernel ? placement.bounds(grid->plane->host.geometry)
+  const Bounds home = kernel ? placement.bounds(grid->plane->host().geometry)
                              : Bounds{{-reach, -reach}, {reach, reach}};
   const Plot plot("plot.grid", body, {.home = home, .flipped = !kernel, .square = !kernel},
                   state.grid_view, true);

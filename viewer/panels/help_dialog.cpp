@@ -33,13 +33,15 @@ void help_dialog(State& /*state*/) {
                         {"Right drag", "Pan, whatever the tool"},
                         {"0", "See all of every plot"}});
   group("Tools", {{"P", "Pan"},
-                  {"T", "Statistics of a box"},
-                  {"L", "Lasso points to leave them out"},
+                  {"T", "Draw, move and measure regions"},
+                  {"K", "Place and drag components"},
+                  {"Del", "Remove the one that is held"},
+                  {"L", "Flag: lasso points, or click one"},
                   {"R", "Trace a ripple to its baselines"},
                   {"B, E, G", "Mask a box, an ellipse or a polygon"},
                   {"Shift", "Erase with that shape"},
                   {"Ctrl-Z, Ctrl-Y", "Undo, and redo"},
-                  {"Esc", "Cancel, and go back to Pan"}});
+                  {"Esc", "Close a list, cancel work, or go back to Pan"}});
   group("Imaging", {{"Space", "Run or pause CLEAN"},
                     {"N, X", "Step it, and reset it"},
                     {"Y", "Play the observation"}});
@@ -48,6 +50,7 @@ void help_dialog(State& /*state*/) {
                     {"[, ]", "The plane before, and the next"},
                     {"F", "Fill the window with the images"},
                     {"M, S", "The next colour map, and stretch"},
+                    {"I", "Invert the colours"},
                     {"C", "Contours"},
                     {"A", "RA and Dec, or offsets"},
                     {"+, −", "Larger and smaller text"}});
@@ -55,7 +58,8 @@ void help_dialog(State& /*state*/) {
                   {"Ctrl-S", "Save"},
                   {"Ctrl-C", "Copy the command for these images"},
                   {"Ctrl-Q", "Quit"}});
-  group("Sliders", {{"Ctrl-click", "Type a value"}, {"Shift", "Move both ends of a range"}});
+  group("Sliders",
+        {{"Ctrl-click", "Type a value, such as 2mas"}, {"Shift", "Move both ends of a range"}});
   ImGui::EndTable();
 }
 

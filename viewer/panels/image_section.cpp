@@ -29,22 +29,10 @@ void scale_row(GriddingOptions& image, double longest_uv) {
           fmt::format("A pixel's side. There are now {:.3g} across the finest fringe; with fewer "
                       "than 2, the longest baselines are dropped.",
                       1 / (longest_uv * image.scale_rad)),
-          {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log},
+          {fringe_rad / 40 / unit.size, 4 * fringe_rad / unit.size, SliderScale::Curve::log, 0,
+           parse_angle_rad, unit.size},
           fmt::format("{:.4g} {}", scale, unit.name), scale))
     image.scale_rad = live::typable_angle(scale * unit.size);
-}
-
-void gridder_row(State& state) {
-  std::vector<std::string> names;
-  std::string tip = "How the samples reach the grid";
-  int chosen = 0;
-  for (const GridderEntry& entry : gridders()) {
-    if (entry.name == state.request.options.gridder) chosen = static_cast<int>(names.size());
-    names.emplace_back(entry.name);
-    tip += fmt::format("\n{}: {}", entry.name, entry.description);
-  }
-  row("Gridder");
-  if (choice("gridder", tip, std::span(names), chosen)) choose_gridder(state, names[chosen]);
 }
 
 }  // namespace
@@ -53,15 +41,11 @@ void image_section(State& state) {
   if (!section("Image")) return;
   size_row(state.request.options);
   scale_row(state.request.options, state.samples()->extent.max_uv);
-  gridder_row(state);
   if (state.request.options.has_beam_image()) {
     row("Dish beam");
     checkbox("corrected", "Correct the image",
              "Show the restored image divided by the primary beam", state.request.corrected);
   }
-  row("");
-  if (button("compare", "Compare gridders", "Race them all on these data", false, share_of_row(1)))
-    state.dialog = Dialog::compare;
 }
 
 }  // namespace uvsplat::viewer

@@ -6,50 +6,97 @@
 namespace uvsplat::viewer {
 namespace {
 
+void page_buttons(State& state) {
+  constexpr std::array titles{"Work", "Data", "View", "Engine"};
+  ImGui::Dummy({0, em(0.1F)});
+  const float width = share_of_row(titles.size());
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {0, ImGui::GetStyle().FramePadding.y});
+  for (std::size_t i = 0; i < titles.size(); ++i) {
+    if (i > 0) ImGui::SameLine();
+    const auto page = static_cast<SidePage>(i);
+    if (button(std::string("page.") + titles[i], titles[i], "", state.page == page, width))
+      state.page = page;
+  }
+  ImGui::PopStyleVar();
+  if (state.recoverable.empty()) return;
+  note("An earlier run left unsaved work in " + state.recoverable.string(), colours::warning);
+  const float half = share_of_row(2);
+  if (button("recover", "Recover", "Open that copy", false, half))
+    open_files(state, {state.recoverable});
+  ImGui::SameLine();
+  if (button("recover.ignore", "Ignore", "The copy stays on the disk", false, half))
+    state.recoverable.clear();
+}
+
 void side_bar(State& state, const Area& area) {
   ImGui::SetCursorScreenPos(area.low);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {em(0.65F), em(0.2F)});
   ImGui::BeginChild("side bar", {area.width(), area.height()}, false,
                     ImGuiWindowFlags_AlwaysUseWindowPadding);
   ImGui::PopStyleVar();
-  if (state.samples()) {
+  const SidePage page = state.samples() ? state.page : SidePage::display;
+  if (state.samples()) page_buttons(state);
+  if (page == SidePage::work) {
     weighting_section(state);
     clean_section(state);
+    selfcal_section(state);
+    components_section(state);
+  } else if (page == SidePage::data) {
     selection_section(state);
     planes_section(state);
     image_section(state);
+  } else if (page == SidePage::display) {
+    display_section(state);
+    regions_section(state);
+  } else {
+    engine_section(state);
   }
-  display_section(state);
   ImGui::EndChild();
 }
 
-/// Side by side, in as many rows as make them largest.
-void sky_panels(State& state, const Area& whole) {
-  const Area area = plane_slider(state, whole);
+/// The images side by side, in as many rows as make them largest.
+struct SkyGrid {
   std::vector<live::ImageKind> kinds;
-  for (const live::ImageKind kind : live::image_kinds) {
-    const bool wanted = state.shown->data->picture ? kind == live::ImageKind::restored
-                                                   : state.display.images[static_cast<int>(kind)];
-    if (wanted) kinds.push_back(kind);
+  std::size_t columns = 1;
+  float used_height = 0;
+
+  SkyGrid(const State& state, const Area& area) {
+    for (const live::ImageKind kind : live::image_kinds) {
+      if (state.shown->data->picture ? kind == live::ImageKind::restored
+                                     : state.display.images[static_cast<int>(kind)])
+        kinds.push_back(kind);
+    }
+    const ImageGeometry& geometry = (*state.shown)[live::ImageKind::restored]->host().geometry;
+    const float aspect = static_cast<float>(geometry.height) / static_cast<float>(geometry.width);
+    float best = -FLT_MAX;
+    for (std::size_t across = kinds.size(); across > 0; --across) {
+      const auto down = static_cast<float>(rows(across));
+      const float width = (area.width() - em(sky_margin(state, true) - sky_margin(state, false))) /
+                              static_cast<float>(across) -
+                          em(5.8F);
+      const float height = std::min(aspect * width, area.height() / down - em(4.8F));
+      if (height < best) continue;
+      best = height;
+      columns = across;
+      used_height = down * (height + em(4.8F));
+    }
   }
-  const auto cell = [&](std::size_t columns) {
-    const std::size_t rows = (kinds.size() + columns - 1) / columns;
-    return ImVec2(area.width() / static_cast<float>(columns),
-                  area.height() / static_cast<float>(rows));
-  };
-  const auto side = [&](std::size_t columns) {
-    return std::min(cell(columns).x - em(9), cell(columns).y - em(4.7F));
-  };
-  std::size_t columns = kinds.size();
-  for (std::size_t fewer = columns - 1; fewer > 0; --fewer) {
-    if (side(fewer) > side(columns)) columns = fewer;
-  }
-  const ImVec2 size = cell(columns);
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
-    const std::size_t line = i / columns;
-    const ImVec2 low{std::floor(area.low.x + static_cast<float>(i % columns) * size.x),
-                     std::floor(area.low.y + static_cast<float>(line) * size.y)};
-    sky_panel(state, kinds[i], {low, {low.x + std::floor(size.x), low.y + std::floor(size.y)}});
+  std::size_t rows(std::size_t across) const { return (kinds.size() + across - 1) / across; }
+};
+
+void sky_panels(State& state, const Area& whole) {
+  const Area area = plane_bar(state, whole);
+  const SkyGrid grid(state, area);
+  const float labels = em(sky_margin(state, true) - sky_margin(state, false));
+  const ImVec2 cell{std::floor((area.width() - labels) / static_cast<float>(grid.columns)),
+                    std::floor(area.height() / static_cast<float>(grid.rows(grid.columns)))};
+  for (std::size_t i = 0; i < grid.kinds.size(); ++i) {
+    const std::size_t line = i / grid.columns;
+    const bool first = i % grid.columns == 0;
+    const ImVec2 low{area.low.x + labels + static_cast<float>(i % grid.columns) * cell.x,
+                     area.low.y + static_cast<float>(line) * cell.y};
+    sky_panel(state, grid.kinds[i],
+              {{low.x - (first ? labels : 0), low.y}, {low.x + cell.x, low.y + cell.y}}, first);
   }
 }
 
@@ -59,16 +106,19 @@ void detail_panel(State& state, const Area& area) {
     const char* tip;
     void (*draw)(State&, const Area&);
   };
-  static constexpr std::array<Tab, 4> tabs{
+  static constexpr std::array<Tab, 7> tabs{
       {{"CLEAN", "How the residual falls as components are taken", convergence_panel},
-       {"Grid", "The uv grid as the rasterizer leaves it, and its kernel texture", grid_panel},
+       {"Flags", "All that is flagged", flags_panel},
        {"Ripple", "The baselines behind a pattern in the residual", ripple_panel},
-       {"Timing", "Where the time goes", timing_panel}}};
+       {"Gains", "Each antenna's solutions", gains_panel},
+       {"Spectrum", "At the pointer, or within a region", spectrum_panel},
+       {"Grid", "", grid_panel},
+       {"Timing", "", timing_panel}}};
   const Area body = below_heading(area);
-  ImGui::SetCursorScreenPos(
-      {area.low.x + (area.width() > em(21) ? em(plot_margin) : 0), area.low.y});
+  ImGui::SetCursorScreenPos({area.low.x + em(0.5F), area.low.y});
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.4F), ImGui::GetStyle().FramePadding.y});
-  for (std::size_t i = 0; i < tabs.size(); ++i) {
+  // The last two are opened from the side bar.
+  for (std::size_t i = 0; i < tabs.size() - (state.shown->cube ? 2 : 3); ++i) {
     if (i > 0) ImGui::SameLine(0, em(0.15F));
     const auto detail = static_cast<Detail>(i);
     if (button(std::string("tab.") + tabs[i].title, tabs[i].title, tabs[i].tip,
@@ -100,12 +150,19 @@ void plots(State& state, const Area& area) {
     kspace_panel(state, state.shown->planes ? below_heading(right) : right);
     return;
   }
-  if (state.shown->data->picture || state.display.sky_only) {
+  const bool is_plain = state.shown->data->picture.has_value();
+  if ((is_plain && !state.shown->cube) || state.display.sky_only) {
     sky_panels(state, {{left, area.low.y + pad}, area.high});
     return;
   }
   float& share = state.display.sky_share;
-  const float split = std::round(area.low.y + share * area.height());
+  // Images that the width limits leave the rest of their height to the plots below.
+  const float above = pad + (state.shown->planes ? ImGui::GetFrameHeight() + em(0.15F) : 0);
+  const SkyGrid grid(
+      state, {{left, area.low.y + above}, {area.high.x, area.low.y + share * area.height()}});
+  const float split =
+      std::round(area.low.y + std::clamp(above + grid.used_height + pad, 0.2F * area.height(),
+                                         share * area.height()));
   ImGui::SetCursorScreenPos({area.low.x, split - pad / 2});
   ImGui::InvisibleButton("splitter", {std::max(area.width(), 1.0F), pad});
   describe_item("splitter");
@@ -121,10 +178,11 @@ void plots(State& state, const Area& area) {
     return Area{{std::floor(left + from * width), split + pad},
                 {std::floor(left + to * width), area.high.y}};
   };
-  const float first = std::min(0.37F, (area.high.y - split + em(5.2F)) / width);
-  const float second = (1 + first) / 2;
+  if (is_plain) return spectrum_panel(state, part(0, 1));
+  const float first = std::min(0.32F, (area.high.y - split + em(5.2F)) / width);
+  const float second = std::lerp(first, 1.0F, 0.54F);
   coverage_panel(state, part(0, first));
-  amplitude_panel(state, part(first, second));
+  chart_panel(state, part(first, second));
   detail_panel(state, part(second, 1));
 }
 
@@ -155,6 +213,7 @@ bool dialog(State& state, Dialog which, const char* title, float width, void (*d
   bool open = true;
   if (ImGui::BeginPopupModal(title, &open,
                              ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoMove)) {
+    const DialogKeys keys;
     draw(state);
     if (state.dialog != which) ImGui::CloseCurrentPopup();
     ImGui::EndPopup();
@@ -193,14 +252,17 @@ void layout(State& state) {
   rule({0, top}, {size.x, top});
   rule({0, bottom}, {size.x, bottom});
   rule({side, top}, {side, bottom});
+  state.pictures.clear();
+  state.spectrum = nullptr;
   toolbar(state, {{0, 0}, {size.x, top}});
   side_bar(state, {{0, top + 1}, {side, bottom}});
   plots(state, main);
   status_bar(state, {{0, bottom + 1}, size});
   bool opens = dialog(state, Dialog::open, "Open", 40, open_dialog);
-  opens |= dialog(state, Dialog::save, "Save", 36, save_dialog);
+  opens |= dialog(state, Dialog::save, "Save", 40, save_dialog);
   opens |= dialog(state, Dialog::compare, "Compare the gridders", 56, compare_dialog);
   opens |= dialog(state, Dialog::help, "Help", 56, help_dialog);
+  opens |= dialog(state, Dialog::unsaved, "Unsaved work", 28, unsaved_dialog);
   ImGui::End();
   // Dear ImGui 1.86 aborts if another window appears in a dialog's first frame.
   if (opens) return;

@@ -78,8 +78,10 @@ void open_dialog(State& state) {
   bool entered = text_field("open.path", state.path_typed);
   ImGui::SameLine();
   entered = button("open.go", "Open", "", false, share_of_row(1)) || entered;
-  note("Type a path, or click a Measurement Set, a UVFITS file or a FITS image in " +
-       listing.folder.string());
+  note(
+      "Type a path, or click a Measurement Set, a UVFITS file, a FITS image, a project or a .mod "
+      "file in " +
+      listing.folder.string());
   std::optional<fs::path> picked = entry_list(listing);
   if (entered && !state.path_typed.empty()) {
     const char* home = std::getenv("HOME");
@@ -91,8 +93,8 @@ void open_dialog(State& state) {
     listing = list_folder(*picked);
     state.path_typed.clear();
   } else {
-    open_files(state, {*picked});
     state.dialog = Dialog::none;
+    open_files(state, {*picked});
   }
 }
 

@@ -74,19 +74,4 @@ void planes_section(State& state) {
   join_rows(planes, data.products());
 }
 
-Area plane_slider(State& state, const Area& area) {
-  const std::shared_ptr<const live::PlaneList> planes = state.shown->planes;
-  if (!planes) return area;
-  const Area below = below_heading(area);
-  ImGui::SetCursorScreenPos({area.low.x + em(plot_margin), area.low.y});
-  ImGui::SetNextItemWidth(area.width() - 2 * em(plot_margin));
-  const int place = plane_place(state);
-  const std::string& name = widget_notes().texts["plane"] = (*planes)[place].name;
-  double value = place;
-  if (slider("plane", "The plane on show. [ and ] go to the one before and the one after.",
-             {.high = static_cast<double>(planes->size() - 1), .step = 1}, name, value))
-    step_plane(state, static_cast<int>(std::lround(value)) - place);
-  return below;
-}
-
 }  // namespace uvsplat::viewer

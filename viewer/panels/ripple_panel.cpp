@@ -9,14 +9,12 @@ void source_row(State& state, std::size_t rank, const RippleSource& source) {
   const live::OpenData& data = *state.shown->data;
   const BaselineSpan& span = source.span;
   const std::string name = fmt::format("ripple.{}", rank);
-  const std::string baseline =
-      data.antenna_name(span.antenna1) + " – " + data.antenna_name(span.antenna2);
-  const std::string times = clock_time(span.start_s) + " – " + clock_time(span.end_s);
+  const std::string baseline = data.baseline_name(span.antenna1, span.antenna2);
+  const std::string times = times_of(span);
   widget_notes().texts[name] =
       fmt::format("{} {} {:.3f}", span.antenna1, span.antenna2, source.share);
   ImGui::TableNextColumn();
-  if (button(name, "×", "Leave out " + baseline + ", from " + times)) {
-    remember_edits(state);
+  if (button(name, "×", "Flag " + baseline + ", from " + times)) {
     state.request.options.data.drawn_exclusions.baselines.push_back(span);
   }
   ImGui::TableNextColumn();
@@ -36,17 +34,11 @@ void ripple_panel(State& state, const Area& area) {
                           ? "With the Ripple tool, drag a box over a pattern in the "
                             "residual. The baselines and times that make it are "
                             "listed here, and light up in the uv plane."
-                      : sources ? "There is no pattern in this box."
+                      : sources ? "No baseline or antenna stands out in this box."
                                 : "Tracing…");
     return;
   }
-  if (area.width() < em(4) || area.height() < em(2)) return;
-  ImGui::SetCursorScreenPos({area.low.x + em(0.5F), area.low.y + em(0.3F)});
-  if (!ImGui::BeginTable("sources", 4, ImGuiTableFlags_SizingFixedFit | ImGuiTableFlags_ScrollY,
-                         {area.width() - em(), area.height() - em(0.6F)}))
-    return;
-  for (const char* title : {"", "Share", "Baseline", "UTC"}) ImGui::TableSetupColumn(title);
-  ImGui::TableHeadersRow();
+  if (!begin_panel_table("sources", area, {"", "Share", "Antennas", "UTC"})) return;
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {em(0.3F), 0});
   for (std::size_t rank = 0; rank < sources->size(); ++rank)
     source_row(state, rank, (*sources)[rank]);

@@ -85,11 +85,12 @@ void channel_row(live::Settings& settings, const live::OpenData& data) {
   if (data.source.selection.spectral) return;
   IndexRange channels = settings.channels();
   const auto band = [&](int channel) { return std::prev(data.bands.upper_bound(channel))->second; };
-  row("Channels");
+  row("Band");
   index_slider("channels",
                fmt::format("From {} to {}", format_frequency(band(channels.begin).low_hz),
                            format_frequency(band(channels.end - 1).high_hz)),
-               data.channels, fmt::format("{} – {}", channels.begin, channels.end - 1), channels);
+               data.channels, fmt::format("channels {} – {}", channels.begin, channels.end - 1),
+               channels);
   settings.set_channels(channels);
 }
 
@@ -104,7 +105,7 @@ void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
              "Choose which antennas' baselines to keep", false, share_of_row(1)))
     ImGui::OpenPopup("antenna list");
   ImGui::SetNextWindowSizeConstraints({0, 0}, {FLT_MAX, em(30)});
-  if (!ImGui::BeginPopup("antenna list")) return;
+  if (!begin_list("antenna list")) return;
   if (button("antennas.all", "Keep all", "")) excluded.clear();
   const int columns = std::clamp(static_cast<int>(data.antennas.size()) / 8, 1, 5);
   if (ImGui::BeginTable("antennas", columns, ImGuiTableFlags_SizingFixedSame)) {
@@ -112,8 +113,8 @@ void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
       const auto& [number, name] = antenna;
       ImGui::TableNextColumn();
       bool kept = is_in(antenna);
-      if (!checkbox(fmt::format("antenna.{}", number), fmt::format("{} {}", number, name), "",
-                    kept))
+      if (!checkbox(fmt::format("antenna.{}", number), data.antenna_name(number),
+                    fmt::format("Antenna {} {}", number, name), kept))
         continue;
       std::erase(excluded, number);
       if (!kept) excluded.insert(std::ranges::upper_bound(excluded, number), number);
@@ -126,10 +127,9 @@ void antenna_row(std::vector<int>& excluded, const live::OpenData& data) {
 void exclusion_row(State& state) {
   Exclusions& exclusions = state.request.options.data.drawn_exclusions;
   if (exclusions.size() == 0) return;
-  row("Exclusions");
+  row("Flags");
   if (button("exclusions.clear", fmt::format("Clear {}", exclusions.size()),
-             "Take back all that was lassoed or left out as a ripple", false, share_of_row(1))) {
-    remember_edits(state);
+             "Bring back all that was flagged", false, share_of_row(1))) {
     exclusions = {};
   }
 }

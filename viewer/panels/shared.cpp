@@ -33,16 +33,70 @@ const char* title_of(live::ImageKind kind) {
 }
 
 std::string unit_of(const live::Snapshot& shown, live::ImageKind kind) {
-  if (const auto& picture = shown.data->picture) return printable(picture->unit);
+  std::string own = shown.data->picture ? printable(shown.data->picture->unit) : "Jy/beam";
+  if (kind == live::ImageKind::restored && shown.moment != live::MomentKind::none) {
+    return shown.moment == live::MomentKind::integral ? own + " km/s"
+           : shown.moment == live::MomentKind::peak   ? own
+                                                      : "km/s";
+  }
+  if (shown.data->picture) return own;
   const bool index = kind == live::ImageKind::restored && shown.shows_index();
   return kind == live::ImageKind::psf || index ? ""
          : kind == live::ImageKind::model      ? "Jy/pixel"
                                                : "Jy/beam";
 }
 
+std::string value_text(double value, std::string_view unit) {
+  const DisplayUnit shown = brightness_unit_for(std::abs(value) * (1 + 1e-9), unit);
+  return std::string(trimmed(fmt::format("{:.4g} {}", value / shown.size, shown.name)));
+}
+
 std::string flux_text(double janskys) {
-  const DisplayUnit unit = brightness_unit_for(std::abs(janskys) * (1 + 1e-9), "Jy");
-  return fmt::format("{:.4g} {}", janskys / unit.size, unit.name);
+  return value_text(janskys, "Jy");
+}
+
+bool antenna_choice(const std::string& name, const std::string& tip, const live::OpenData& data,
+                    const char* any, int& antenna) {
+  std::vector<int> numbers;
+  if (any != nullptr) numbers.push_back(any_antenna);
+  for (const auto& [number, own] : data.antennas) numbers.push_back(number);
+  std::vector<std::string> names(numbers.size());
+  std::ranges::transform(numbers, names.begin(), [&](int number) {
+    return number == any_antenna && any ? any : data.antenna_name(number);
+  });
+  int chosen = static_cast<int>(std::ranges::find(numbers, antenna) - numbers.begin());
+  if (!choice(name, tip, std::span(names), chosen)) return false;
+  antenna = numbers[chosen];
+  return true;
+}
+
+bool begin_panel_table(const char* name, const Area& area,
+                       std::initializer_list<const char*> titles) {
+  if (area.width() < em(4) || area.height() < em(2)) return false;
+  ImGui::SetCursorScreenPos({area.low.x + em(0.5F), area.low.y + em(0.3F)});
+  if (!ImGui::BeginTable(name, static_cast<int>(titles.size()),
+                         ImGuiTableFlags_SizingFixedFit | ImGuiTableFlags_ScrollY,
+                         {area.width() - em(), area.height() - em(0.6F)}))
+    return false;
+  for (const char* title : titles) ImGui::TableSetupColumn(title);
+  ImGui::TableHeadersRow();
+  return true;
+}
+
+Palette palette_for(live::Colouring colouring) {
+  if (colouring == live::Colouring::phase || colouring == live::Colouring::antenna)
+    return Palette::cyclic;
+  return colouring == live::Colouring::ripple ? Palette::blame : Palette::points;
+}
+
+bool is_hurried(const State& state) {
+  return !state.request.halted && (state.request.moving || state.shown->share < 1 ||
+                                   !state.shown->same_dirty_images(state.request));
+}
+
+std::string times_of(const BaselineSpan& span) {
+  return std::isfinite(span.start_s) ? clock_time(span.start_s) + " – " + clock_time(span.end_s)
+                                     : "always";
 }
 
 std::string with_commas(std::uint64_t number) {

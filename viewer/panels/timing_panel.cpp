@@ -52,7 +52,7 @@ void timing_panel(State& state, const Area& area) {
     time_rows("CLEAN", state.shown->clean_times);
     ImGui::EndTable();
   }
-  note(state.shown->plan);
+
   ImGui::EndChild();
 }
 

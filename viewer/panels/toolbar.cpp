@@ -9,10 +9,15 @@ struct ToolButton {
 };
 
 /// In the order of Tool.
-constexpr std::array<ToolButton, 7> tool_buttons{{
+constexpr std::array<ToolButton, 8> tool_buttons{{
     {"Pan", "Drag to pan, scroll to zoom, and double-click to see it all (P)"},
-    {"Stats", "Drag a box on an image for its statistics (T)"},
-    {"Lasso", "Draw around points in a uv plot to leave them out. The files do not change. (L)"},
+    {"Region",
+     "Draw a region for its statistics and spectrum. Drag any region or part of the mask to move "
+     "it, or its handles to reshape it. Shift draws within another. (T)"},
+    {"Place", "Click for a point component, or drag for a Gaussian. Drag one to move it. (K)"},
+    {"Lasso",
+     "Draw around points in a lower plot to flag them, or click one for its antenna, baseline or "
+     "scan (L)"},
     {"Ripple", "Drag a box over a ripple in the residual, to see which baselines make it (R)"},
     {"Box", "Drag a box on an image to add it to CLEAN's mask. Shift erases. (B)"},
     {"Ellipse", "Drag an ellipse on an image to add it to CLEAN's mask. Shift erases. (E)"},
@@ -25,14 +30,16 @@ void next(float gap_ems = 0.15F) {
 }
 
 void file_buttons(State& state) {
-  if (button("open", "Open", "Open data or a FITS image, or drop one on the window (Ctrl-O)"))
+  if (button(
+          "open", "Open",
+          "Open data, a FITS image, a project or a .mod file, or drop one on the window (Ctrl-O)"))
     state.dialog = Dialog::open;
   next();
-  if (button("save", "Save", "Save images, the window, the mask or the exclusions (Ctrl-S)"))
+  if (button("save", "Save", "Save the project, images, a figure and more (Ctrl-S)"))
     state.dialog = Dialog::save;
   next();
   ImGui::BeginDisabled(!state.samples());
-  if (button("copy", "Copy command",
+  if (button("copy", "Command",
              "Copy the 'uvsplat image' command that makes these images, and write any files that "
              "it needs (Ctrl-C)"))
     save(state, live::SaveKind::command);
@@ -43,15 +50,23 @@ void tool_choice(State& state) {
   for (std::size_t i = 0; i < tool_buttons.size(); ++i) {
     const auto tool = static_cast<Tool>(i);
     const auto [title, tip] = tool_buttons[i];
-    next(tool == Tool::pan ? 1 : tool == Tool::box ? 0.6F : 0.15F);
-    ImGui::BeginDisabled(!state.samples() && tool > Tool::statistics);
+    if (tool == Tool::lasso || tool == Tool::box) {
+      next(0.7F);
+      ImGui::TextDisabled(tool == Tool::lasso ? "Flag" : "Mask");
+    }
+    next(tool == Tool::pan ? 0.7F : tool == Tool::lasso || tool == Tool::box ? 0.3F : 0.15F);
+    ImGui::BeginDisabled(!state.samples() && tool > Tool::region);
     if (button(std::string("tool.") + title, title, tip, state.tool == tool))
       choose_tool(state, tool);
     ImGui::EndDisabled();
   }
-  next(0.6F);
-  ImGui::BeginDisabled(state.undo.empty());
-  if (button("undo", "Undo", "Take back the last exclusion or mask shape (Ctrl-Z)")) undo(state);
+  next(0.7F);
+  ImGui::BeginDisabled(state.history.undo.empty());
+  if (button("undo", "Undo", "Take back the last step of any kind (Ctrl-Z)")) undo(state);
+  ImGui::EndDisabled();
+  next();
+  ImGui::BeginDisabled(state.history.redo.empty());
+  if (button("redo", "Redo", "Take that step again (Ctrl-Y)")) redo(state);
   ImGui::EndDisabled();
 }
 
@@ -59,7 +74,7 @@ void image_choice(State& state) {
   ImGui::BeginDisabled(!state.samples());
   for (const live::ImageKind kind : live::image_kinds) {
     const int index = static_cast<int>(kind);
-    next(index == 0 ? 1 : 0.15F);
+    next(index == 0 ? 0.7F : 0.15F);
     if (button(std::string("show.") + title_of(kind), title_of(kind),
                "Show or hide this image (" + std::to_string(index + 1) + ")",
                state.display.images[index]))
@@ -71,7 +86,7 @@ void image_choice(State& state) {
 }  // namespace
 
 void toolbar(State& state, const Area& area) {
-  const bool tight = area.width() < em(72);
+  const bool tight = area.width() < em(88);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding,
                       {em(tight ? 0.25F : 0.55F), ImGui::GetStyle().FramePadding.y});
   ImGui::SetCursorScreenPos({area.low.x + em(0.65F), area.low.y + em(0.4F)});

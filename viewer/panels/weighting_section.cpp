@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "engine/core/units.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace uvsplat::viewer {
@@ -30,7 +31,7 @@ void weighting_section(State& state) {
   const DisplayUnit unit = angle_unit_for(widest_rad / 4);
   double taper = weighting.taper_rad / unit.size;
   if (slider("taper", "Weigh long baselines down, to smooth the image with a Gaussian this wide",
-             {0, widest_rad / unit.size, SliderScale::Curve::square},
+             {0, widest_rad / unit.size, SliderScale::Curve::square, 0, parse_angle_rad, unit.size},
              taper > 0 ? fmt::format("{:.3g} {}", taper, unit.name) : "none", taper))
     weighting.taper_rad = live::typable_angle(taper * unit.size);
 }

@@ -131,6 +131,8 @@ FitsPlanes FitsPlaneReader::list() const {
   if (file_->text("ORIGIN") != "WSClean") result.spectral_frame = read_spectral_frame(*file_);
   result.regridding = file_->text("REGRID").value_or("");
   result.start_time_s = wcs_->date_s();
+  result.line = {file_->number("RESTFRQ").value_or(file_->number("RESTFREQ").value_or(0)),
+                 file_->text("CTYPE3").value_or("").starts_with("VOPT")};
   if (grid_.sky) result.body = read_body(*file_, grid_.sky->reference());
   result.planes = {{.term = read_term(*file_)}};
   for (int axis = 2; axis < wcs_->axes(); ++axis)

@@ -11,6 +11,7 @@
 #include "engine/core/numbering.hpp"
 #include "engine/core/observation.hpp"
 #include "engine/core/polarisation.hpp"
+#include "engine/core/velocity.hpp"
 #include "engine/formats/fits/sky_map.hpp"
 
 namespace uvsplat {
@@ -47,6 +48,7 @@ struct FitsPlanes : FitsGrid {
   std::optional<MovingBody> body;
   std::vector<FitsPlane> planes;
   std::string regridding;  ///< As in Observation.
+  VelocityScale line;
 };
 
 /// An open FITS image. Every failure is an InputError that names the file.

@@ -65,7 +65,7 @@ class SoltabReader {
     numbers_ = values.numbers();
     const std::vector<double> flags = weights.numbers();
     for (std::size_t i = 0; i < numbers_.size(); ++i) {
-      if (!(flags[i] > 0 && std::isfinite(numbers_[i]))) numbers_[i] = NAN;
+      if (!(flags[i] > 0) || !std::isfinite(numbers_[i])) numbers_[i] = NAN;
     }
   }
 

@@ -20,6 +20,7 @@ struct DifmapComponent {
   double reference_hz = 0;  ///< Of the spectral index; 0 for none.
 
   SkyComponent on_sky() const;
+  bool operator==(const DifmapComponent&) const = default;
 };
 
 inline constexpr std::array<std::string_view, DifmapComponent::parameters> difmap_parameter_names{

@@ -38,7 +38,7 @@ PlaneFinisher::PlaneFinisher(const PlaneLayout& layout, const PlaneOptions& opti
                              RestoreOptions restoring, PlaneSink sink, Finishing finishing)
     : layout_(layout),
       channels_(options.channels_out),
-      restoring_(restoring),
+      restoring_(std::move(restoring)),
       sink_(std::move(sink)),
       finishing_(std::move(finishing)) {
   if (!finishing_.polarised_from.empty())

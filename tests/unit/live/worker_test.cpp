@@ -98,7 +98,8 @@ TEST_F(WorkerTest, CutsAndWeightsMatchTheDirectSumWithNoNewPlan) {
     antenna_stage({2}).apply({&chunk, 1}, expected.counts);
   apply_weighting(request.options.weighting, request.options.geometry(), expected.samples);
   EXPECT_EQ(shown().counts.kept, all_samples * 25 / 27);
-  EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);
+  EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host(), expected.samples),
+            options.epsilon);
 }
 
 TEST_F(WorkerTest, ANewerRequestCancelsAnOlderOneUnlessItIsPartOfADrag) {
@@ -125,7 +126,7 @@ TEST_F(WorkerTest, NoPressOfStepIsLost) {
   EXPECT_EQ(shown().clean.current.components, 3);
   // The source of 1 Jy lies on the centre pixel.
   EXPECT_NEAR(shown().clean.current.model_flux_jy, 1 - std::pow(0.9, 3), 0.005);
-  EXPECT_EQ(shown().model_points->count, all_samples);
+  EXPECT_EQ(shown().chart->model->count, all_samples);
   ++request.resets_asked;
   apply();
   EXPECT_EQ(shown()[ImageKind::model], nullptr);
@@ -152,7 +153,7 @@ TEST_F(WorkerTest, FailuresLeaveTheImagesAndPassWithTheNextRequest) {
   EXPECT_THAT(message_of(apply().imaging_error), HasSubstr("the mask holds no pixel"));
   request.mask = {};
   EXPECT_FALSE(apply().imaging_error);
-  EXPECT_EQ(shown()[ImageKind::dirty]->host.pixels, dirty->host.pixels);
+  EXPECT_EQ(shown()[ImageKind::dirty]->host().pixels, dirty->host().pixels);
   EXPECT_NEAR(shown().clean.current.model_flux_jy, 1 - std::pow(0.9, 5), 0.005);
 }
 
@@ -167,9 +168,9 @@ TEST_F(WorkerTest, ANewBeamOrAnEmptyMaskKeepsTheModel) {
   apply();
   EXPECT_EQ(shown()[ImageKind::model], model);
   // Two pixels from the centre, this beam is at half its height.
-  EXPECT_NEAR(
-      shown()[ImageKind::restored]->host.at(18, 16) - shown()[ImageKind::residual]->host.at(18, 16),
-      model->host.at(16, 16) / 2, 1e-6);
+  EXPECT_NEAR(shown()[ImageKind::restored]->host().at(18, 16) -
+                  shown()[ImageKind::residual]->host().at(18, 16),
+              model->host().at(16, 16) / 2, 1e-6);
 
   request.mask.shapes = {{box_outline({{1, 1}, {2, 2}})}};
   ++request.steps_asked;
@@ -207,7 +208,7 @@ TEST_F(WorkerTest, TheGridHoldsTheWeightsAndTheKernelPeaksAtOne) {
   request.grid = {GridQuantity::weight};
   apply();
   const GridPicture& grid = *shown().grid;
-  const HostImage& cells = grid.plane->host;
+  const HostImage& cells = grid.plane->host();
   const auto peak = std::ranges::max_element(cells.pixels) - cells.pixels.begin();
   const std::div_t place = std::div(static_cast<int>(peak), cells.geometry.width);
   const Point vu{grid.origin.x + place.rem * grid.step.x, grid.origin.y + place.quot * grid.step.y};
@@ -258,7 +259,7 @@ class PlanesTest : public WorkerTest {
   }
 
   void expect_shown(ImageKind kind, const std::string& file) {
-    EXPECT_THAT(shown()[kind]->host.pixels,
+    EXPECT_THAT(shown()[kind]->host().pixels,
                 testing::Pointwise(testing::NanSensitiveFloatEq(),
                                    read_fits_image(folder / file).image.pixels));
   }
@@ -288,7 +289,7 @@ TEST_F(PlanesTest, JoinedChannelsAreThoseOfTheJobAndTheSliderOnlyShowsThem) {
   expect_shown(ImageKind::restored, "job-t0001-0001-Q-image.fits");
   expect_shown(ImageKind::psf, "job-t0001-0001-psf.fits");
   EXPECT_EQ(shown().points->count, 325 * 3 * 2);
-  EXPECT_EQ(shown().model_points->count, 325 * 3 * 2);
+  EXPECT_EQ(shown().chart->model->count, 325 * 3 * 2);
 }
 
 TEST_F(PlanesTest, TaylorTermsAreThoseOfTheJob) {
@@ -298,7 +299,7 @@ TEST_F(PlanesTest, TaylorTermsAreThoseOfTheJob) {
   request.plane = {.term = alpha_term};
   apply();
   expect_shown(ImageKind::restored, "job-alpha.fits");
-  EXPECT_NEAR(shown()[ImageKind::restored]->host.at(16, 16), -0.7, 0.1);
+  EXPECT_NEAR(shown()[ImageKind::restored]->host().at(16, 16), -0.7, 0.1);
 }
 
 TEST_F(PlanesTest, OnePlaneWithScalesAndARoundBeamIsThatOfTheJob) {
@@ -338,7 +339,7 @@ TEST_F(PlanesTest, APlaneWithoutSamplesIsBlank) {
   EXPECT_FALSE(apply().imaging_error);
   EXPECT_FALSE(shown().blank);
   EXPECT_EQ(shown().points->count, shown().counts.kept);
-  EXPECT_FALSE(shown().ripple.value().empty());
+  EXPECT_TRUE(shown().ripple.has_value());
 }
 
 TEST_F(PlanesTest, EachOptionOfTheGriddingGivesTheImagesOfTheJob) {
@@ -368,13 +369,13 @@ TEST_F(PlanesTest, TheCorrectedImageIsTheRestoredOneOverTheBeam) {
   options.primary_beam = {.model = "gaussian", .diameter_m = 4000};
   start();
   expect_files_of_job(8);
-  const float apparent = shown()[ImageKind::restored]->host.at(12, 24);
+  const float apparent = shown()[ImageKind::restored]->host().at(12, 24);
   request.corrected = true;
   apply();
   expect_shown(ImageKind::restored, "job-image-pb.fits");
   const float beam = read_fits_image(folder / "job-beam.fits").image.at(12, 24);
   EXPECT_LT(beam, 0.97);
-  EXPECT_FLOAT_EQ(shown()[ImageKind::restored]->host.at(12, 24), apparent / beam);
+  EXPECT_FLOAT_EQ(shown()[ImageKind::restored]->host().at(12, 24), apparent / beam);
 }
 
 TEST_F(PlanesTest, ItContinuesFromAnEarlierModelAndResetsToIt) {
@@ -405,7 +406,8 @@ TEST_F(WorkerTest, WideningACutAfterCleaningBringsItsSamplesBack) {
   LoadedData expected = *request.data;
   apply_weighting(options.weighting, options.geometry(), expected.samples);
   EXPECT_EQ(shown().counts.kept, all_samples);
-  EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host, expected.samples), options.epsilon);
+  EXPECT_LT(test::dirty_error(shown()[ImageKind::dirty]->host(), expected.samples),
+            options.epsilon);
 }
 
 TEST(MaskDrawing, ShapesAddAndEraseInOrder) {
@@ -413,7 +415,7 @@ TEST(MaskDrawing, ShapesAddAndEraseInOrder) {
   const auto box = [&](Point low, Point high) {
     return box_outline({offset_of(geometry, low), offset_of(geometry, high)});
   };
-  const MaskShape hole{box({2.5, 2.5}, {4.5, 3.5}), true};
+  const SkyShape hole{box({2.5, 2.5}, {4.5, 3.5}), true};
   const HostImage mask = rasterize({.shapes = {{box({0.5, 1.5}, {5.5, 4.5})}, hole}}, geometry);
   EXPECT_EQ(std::ranges::count(mask.pixels, 1.0F), 5 * 3 - 2);
   EXPECT_EQ(mask.at(1, 2), 1);

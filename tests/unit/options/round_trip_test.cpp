@@ -64,7 +64,7 @@ class RandomOptions {
     maybe(o.beam, coin() ? Beam{width, width, 0} : Beam{width, angle(), real(-3, 3)});
     for (double* bytes : {&o.memory_bytes, &o.device_memory_bytes, &o.method.kernel_memory_bytes})
       maybe(*bytes, coin() ? 1e6 * count() : real(1, 1e12));
-    for (auto* text : {&o.device.selector, &o.name, &o.reuse_psf, &o.reuse_dirty})
+    for (auto* text : {&o.device.selector, &o.name, &o.reuse_psf, &o.reuse_dirty, &o.start_model})
       maybe(*text, name());
     for (auto* path : {&o.temp_dir, &o.aterms, &o.mask, &o.clean_steps, &o.feather})
       maybe(*path, name());
@@ -268,7 +268,8 @@ void expect_same(const ImagingOptions& parsed, const ImagingOptions& printed) {
   });
   expect("cleaning", [](const ImagingOptions& o) {
     return std::tie(o.deconvolver, o.clean, o.automatic_depth, o.mask, o.clean_steps, o.beam,
-                    o.circular_beam, o.continues, o.beam_fitting_size, o.fits_negatives);
+                    o.circular_beam, o.continues, o.start_model, o.beam_fitting_size,
+                    o.fits_negatives);
   });
   expect("output", [](const ImagingOptions& o) {
     return std::tie(o.name, o.make_psf, o.no_dirty, o.cube, o.save_source_list, o.update_model,

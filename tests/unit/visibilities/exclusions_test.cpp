@@ -1,10 +1,14 @@
 #include "engine/samples/exclusions.hpp"
 
+#include <numeric>
+#include <random>
+
 #include <gmock/gmock.h>
 
 #include "engine/core/error.hpp"
 #include "engine/samples/cuts.hpp"
 #include "engine/samples/ripple.hpp"
+#include "engine/samples/span_index.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/synthetic.hpp"
@@ -91,10 +95,71 @@ TEST(Ripple, SharesAddUpToOneAndRankTheirBaselines) {
   const ChunkValues pattern{{5, 1, {0, 7}, 1.5}};
   const ChunkShares shares = ripple_shares(samples, model, pattern);
   EXPECT_THAT(shares.front(), ElementsAre(0, 0.25, 0, 0.75));
-  const std::vector<RippleSource> sources = rank_baselines(samples, shares, 5);
-  ASSERT_EQ(sources.size(), 2);
-  EXPECT_EQ(sources[0].span, BaselineSpan({1, 2, 20, 20}));
-  EXPECT_EQ(sources[1].share, 0.25);
+}
+
+/// Ten antennas and twenty times, with one channel. Rows in `bad` have fifty times the others'
+/// share.
+std::vector<RippleSource> culprits_of(const BaselineSpan& bad) {
+  SampleSet samples(1);
+  SampleChunk& chunk = samples.front();
+  chunk.frequency_hz = {1e9};
+  chunk.resize_rows(std::size_t{20} * 45);
+  ChunkShares shares(1, BulkVector<float>(chunk.rows()));
+  std::size_t row = 0;
+  for (int time = 0; time < 20; ++time) {
+    for (int a = 0; a < 10; ++a) {
+      for (int b = a + 1; b < 10; ++b, ++row) {
+        std::tie(chunk.time_s[row], chunk.antenna1[row], chunk.antenna2[row], chunk.weight[row]) =
+            std::tuple(time, a, b, 1);
+        const bool is_bad = (bad.antenna1 == any_antenna || bad.antenna1 == a) &&
+                            (bad.antenna2 == a || bad.antenna2 == b) && time >= bad.start_s &&
+                            time <= bad.end_s;
+        shares[0][row] = is_bad ? 50 : 1;
+      }
+    }
+  }
+  const float all = std::accumulate(shares[0].begin(), shares[0].end(), 0.0F);
+  for (float& share : shares[0]) share /= all;
+  return find_culprits(samples, shares, {}, 5);
+}
+
+TEST(Ripple, BlamesABaselineOrAnAntennaOnlyWhileItIsBad) {
+  for (const BaselineSpan& bad :
+       {BaselineSpan{2, 7, 0, 19}, {2, 7, 4, 9}, {any_antenna, 3, 5, 7}}) {
+    const std::vector<RippleSource> sources = culprits_of(bad);
+    ASSERT_EQ(sources.size(), 1);
+    EXPECT_EQ(sources[0].span, bad);
+  }
+  EXPECT_TRUE(culprits_of({2, 7, 30, 40}).empty());
+}
+
+TEST(Exclusions, AnyNumberOfSpansFindTheRowsThatAPlainSearchDoes) {
+  std::mt19937 random(1);
+  const auto draw = [&](int count) { return static_cast<int>(random() % count); };
+  Exclusions exclusions;
+  for (int i = 0; i < 300; ++i) {
+    const double start_s = draw(1000);
+    exclusions.baselines.push_back(
+        {draw(5) - 1, draw(5) - 1, start_s, start_s + draw(i % 30 == 0 ? 200 : 10)});
+  }
+  const SpanIndex index(exclusions);
+  for (int i = 0; i < 3000; ++i) {
+    const int a = draw(4);
+    const int b = (a + 1 + draw(3)) % 4;
+    const double time_s = draw(1100);
+    const auto expected =
+        std::ranges::count_if(exclusions.baselines, [&](const BaselineSpan& span) {
+          const auto has = [&](int named) {
+            return named == any_antenna || named == a || named == b;
+          };
+          return has(span.antenna1) && has(span.antenna2) &&
+                 (span.antenna1 != span.antenna2 || span.antenna1 == any_antenna) &&
+                 time_s >= span.start_s && time_s <= span.end_s;
+        });
+    int found = 0;
+    index.for_each_at(a, b, time_s, [&](const BaselineSpan&) { ++found; });
+    ASSERT_EQ(found, expected);
+  }
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
-// The two plots of samples: the uv plane, and amplitude against distance.
+
 
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "engine/core/units.hpp"
+#include "engine/plot/captions.hpp"
 #include "viewer/panels/panels.hpp"
 
 namespace uvsplat::viewer {
@@ -13,11 +14,6 @@ namespace {
 using live::Colouring;
 
 constexpr ImU32 excluded_colour = IM_COL32(255, 112, 112, 170);
-
-Palette palette_for(Colouring colouring) {
-  if (colouring == Colouring::phase || colouring == Colouring::antenna) return Palette::cyclic;
-  return colouring == Colouring::ripple ? Palette::blame : Palette::points;
-}
 
 DisplayUnit colour_unit(const live::PointCloud& cloud) {
   switch (cloud.colouring) {
@@ -44,25 +40,42 @@ double reach_of(const live::OpenData& data) {
   return longest > 0 ? 1.04 * longest : 1;
 }
 
-void lasso(State& state, const Plot& plot, std::vector<Polygon>& regions, bool mirrored) {
+void lasso_uv(State& state, const Plot& plot) {
+  std::vector<Polygon>& regions = state.request.options.data.drawn_exclusions.uv;
   for (const Polygon& region : regions) {
     std::vector<Point> corners = region.corners();
     plot.outline(corners, excluded_colour);
     for (Point& corner : corners) corner = {-corner.x, -corner.y};
-    if (mirrored) plot.outline(corners, excluded_colour);
+    plot.outline(corners, excluded_colour);
   }
   if (state.tool != Tool::lasso) return;
   if (auto path = plot.trace(state.gesture, state.window.trail()); path && path->size() >= 3) {
-    remember_edits(state);
     regions.emplace_back(std::move(*path));
   } else if (state.gesture.plot == plot.name()) {
     plot.outline(state.gesture.points, colours::text);
   }
 }
 
-bool hurried(const State& state) {
-  return state.request.moving || state.shown->share < 1 ||
-         !state.shown->same_dirty_images(state.request);
+/// The baseline and the time of the nearest row within `reach`, if there is one.
+std::string name_row_at(const live::OpenData& data, Point at, double reach) {
+  std::pair<const SampleChunk*, std::size_t> nearest;
+  double least = reach * reach;
+  for (const SampleChunk& chunk : data.samples) {
+    const auto [low, high] = std::ranges::minmax(chunk.inverse_wavelengths());
+    for (std::size_t row = 0; row < chunk.rows(); ++row) {
+      // A row's channels lie along a line through the origin.
+      const auto [u, v, w] = chunk.uvw_m[row];
+      const double along = (at.x * u + at.y * v) / (u * u + v * v);
+      const double scale = std::copysign(std::clamp(std::abs(along), low, high), along);
+      const double squared =
+          (at.x - scale * u) * (at.x - scale * u) + (at.y - scale * v) * (at.y - scale * v);
+      if (squared < least) std::tie(least, nearest) = std::pair(squared, std::pair(&chunk, row));
+    }
+  }
+  const auto [chunk, row] = nearest;
+  if (chunk == nullptr) return {};
+  return fmt::format("{} at {} UTC", data.baseline_name(chunk->antenna1[row], chunk->antenna2[row]),
+                     clock_time(chunk->time_s[row]));
 }
 
 void colouring_choice(State& state, const Area& area) {
@@ -91,58 +104,27 @@ void coverage_panel(State& state, const Area& area) {
   const DisplayUnit unit = wavelength_unit(reach / state.uv_view.zoom.x);
   if (const live::SharedCloud& cloud = state.shown->points) {
     const Palette palette = palette_for(cloud->colouring);
-    state.uv_points.draw(state.painter, plot, cloud, {palette}, hurried(state));
-    plot.draw_colour_bar({.low = cloud->low, .high = cloud->high}, palette, colour_unit(*cloud));
+    state.uv_points.draw(state.painter, plot, cloud, {palette}, is_hurried(state));
+    plot.draw_colour_bar({.low = cloud->low, .high = cloud->high}, palette, colour_unit(*cloud),
+                         [&](double value) {
+                           if (cloud->colouring != Colouring::antenna) return tick_label(value);
+                           return value == std::floor(value)
+                                      ? state.shown->data->antenna_name(static_cast<int>(value))
+                                      : "";
+                         });
   } else {
     plot.fill_background();
   }
   plot.draw_axes({"u (" + unit.name + ")", unit.size}, {"v (" + unit.name + ")", unit.size});
-  lasso(state, plot, state.request.options.data.drawn_exclusions.uv, true);
+  lasso_uv(state, plot);
   if (const auto at = plot.pointer()) {
     const double distance = std::max(std::hypot(at->x, at->y), 1.0);
-    state.readout = fmt::format(
-        "u {0:.4g} {3}, v {1:.4g} {3}  ·  a baseline of {2:.4g} {3}, with fringes {4} apart",
-        at->x / unit.size, at->y / unit.size, distance / unit.size, unit.name,
-        format_angle(1 / distance));
-  }
-}
-
-void amplitude_panel(State& state, const Area& area) {
-  const live::Snapshot& shown = *state.shown;
-  const live::OpenData& data = *shown.data;
-  const Area body = below_heading(area);
-  ImGui::SetCursorScreenPos({area.low.x + em(plot_margin), area.low.y});
-  ImGui::AlignTextToFramePadding();
-  ImGui::TextUnformatted("Amplitude");
-  if (shown.model_points) {
-    ImGui::SameLine();
-    ImGui::TextColored(ImColor(colours::model), "and model");
-  }
-  const double reach = reach_of(data);
-  const Plot plot("plot.amplitude", body,
-                  {.home = {{-0.02 * reach, 0}, {reach, 1.06 * data.largest_amplitude}},
-                   .has_colour_bar = false},
-                  state.amplitude_view, state.tool != Tool::lasso);
-  if (!plot.usable()) return;
-  if (shown.points) {
-    state.amplitude_points.draw(state.painter, plot, shown.points,
-                                {palette_for(shown.points->colouring), true}, hurried(state));
-  } else {
-    plot.fill_background();
-  }
-  if (shown.model_points) {
-    state.model_points.draw(state.painter, plot, shown.model_points, {Palette::model, true, true},
-                            hurried(state));
-  }
-  const DisplayUnit length = wavelength_unit(reach / state.amplitude_view.zoom.x);
-  const DisplayUnit flux = brightness_unit_for(data.largest_amplitude, "Jy");
-  plot.draw_axes({"uv distance (" + length.name + ")", length.size}, {flux.name, flux.size});
-  // The first product's amplitudes decide for all.
-  if (shown.plane.product == 0)
-    lasso(state, plot, state.request.options.data.drawn_exclusions.amplitude, false);
-  if (const auto at = plot.pointer()) {
-    state.readout = fmt::format("{:.4g} {} at {:.4g} {}", at->y / flux.size, flux.name,
-                                at->x / length.size, length.name);
+    state.readout = join_captions(
+        {name_row_at(*state.shown->data, *at, em(0.5F) / std::abs(plot.scale().x)),
+         fmt::format(
+             "u {0:.4g} {3}, v {1:.4g} {3}  ·  a baseline of {2:.4g} {3}, with fringes {4} apart",
+             at->x / unit.size, at->y / unit.size, distance / unit.size, unit.name,
+             format_angle(1 / distance))});
   }
 }
 
