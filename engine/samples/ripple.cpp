@@ -19,6 +19,9 @@ constexpr double least_relative_excess = 0.2;
 /// pattern.
 constexpr double least_explained = 0.5;
 constexpr std::size_t few_sources = 3;
+/// Nor do they give a source this much of it, from a twentieth of that in weight.
+constexpr double least_glaring_share = 0.2;
+constexpr double glaring_excess_ratio = 1 - fair_share_factor / 20;
 
 struct Blame {
   double share = 0;
@@ -159,10 +162,13 @@ std::vector<RippleSource> find_culprits(const SampleSet& samples, const ChunkSha
   }
   std::vector<RippleSource> sources;
   double explained = 0;
+  bool is_glaring = false;
   for (double bar = least_excess; sources.size() < count;) {
     Suspect worst;
     for (const auto& account : ledger) {
       const Suspect own = worst_stretch(account);
+      is_glaring |= own.source.share >= least_glaring_share &&
+                    own.excess >= glaring_excess_ratio * own.source.share;
       // An antenna has the excess of its worst baseline, and by chance a little more. So has the
       // array that of its worst antenna.
       const auto [first, second] = account.first;
@@ -176,7 +182,7 @@ std::vector<RippleSource> find_culprits(const SampleSet& samples, const ChunkSha
     sources.push_back(worst.source);
     if (sources.size() <= few_sources) explained += worst.source.share;
   }
-  if (explained < least_explained) sources.clear();
+  if (explained < least_explained && !is_glaring) sources.clear();
   return sources;
 }
 

@@ -39,8 +39,8 @@ struct RippleSource {
 };
 
 /// Up to `count` stretches that have far more of the pattern than their weight accounts for, the
-/// worst first, or none if the first three make under half of it. One that holds most of a scan
-/// holds it all. `scans` are in order.
+/// worst first, or none if the first three make under half of it, and none is glaring. One that
+/// holds most of a scan holds it all. `scans` are in order.
 std::vector<RippleSource> find_culprits(const SampleSet& samples, const ChunkShares& shares,
                                         std::span<const BaselineSpan> scans, std::size_t count);
 
