@@ -18,8 +18,6 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Part = DifmapComponent;
 
-constexpr double milliarcsec_rad = arcsec_rad / 1000;
-
 /// A free position moves east and north, since an angle about the centre means nothing at it.
 bool moves_freely(const Part& part) {
   return part.varies[Part::radius] && part.varies[Part::theta];
@@ -48,8 +46,8 @@ class Slopes {
         phasor<double>(uvw.u * sky_.l + uvw.v * sky_.m + uvw.w * depth_);
     const std::complex<double> value = sky_.flux_jy * unit;
     const std::complex<double> turned(-value.imag(), value.real());
-    const double east = 2 * pi * milliarcsec_rad * (uvw.u - uvw.w * sky_.l / (1 + depth_));
-    const double north = 2 * pi * milliarcsec_rad * (uvw.v - uvw.w * sky_.m / (1 + depth_));
+    const double east = 2 * pi * mas_rad * (uvw.u - uvw.w * sky_.l / (1 + depth_));
+    const double north = 2 * pi * mas_rad * (uvw.v - uvw.w * sky_.m / (1 + depth_));
     const auto [along, across] = decay_.turned(uvw);
     const double major = sky_.shape.major_rad;
     const double ratio = part_.values[Part::ratio];
@@ -61,7 +59,7 @@ class Slopes {
         turned * (is_free
                       ? north
                       : (east * cosine_ - north * sine_) * part_.values[Part::radius] * degree_rad),
-        falling * ((along * along + ratio * ratio * across * across) * milliarcsec_rad),
+        falling * ((along * along + ratio * ratio * across * across) * mas_rad),
         falling * (major * ratio * across * across),
         falling * (major * (1 - ratio * ratio) * along * across * degree_rad),
         value * log_ratio};
@@ -207,8 +205,8 @@ Components moved(Components model, const VectorXd& step) {
     for (int i = 0; i < Part::parameters; ++i)
       part.values[i] += changes[i] = part.varies[i] ? *next++ : 0;
     if (moves_freely(part)) {
-      const double east = before.l / milliarcsec_rad + changes[Part::radius];
-      const double north = before.m / milliarcsec_rad + changes[Part::theta];
+      const double east = before.l / mas_rad + changes[Part::radius];
+      const double north = before.m / mas_rad + changes[Part::theta];
       part.values[Part::radius] = std::hypot(east, north);
       part.values[Part::theta] = std::atan2(east, north) / degree_rad;
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/robust.hpp"
 
 namespace uvsplat {
 namespace {
@@ -17,10 +18,7 @@ constexpr std::size_t sample_size = 40000;
 constexpr double sigmas_per_median_deviation = 1.4826;
 
 double median_of(std::vector<double>& values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  return values.empty() ? 0 : upper_median(values);
 }
 
 /// A step that shares no factor with the width visits every column.

@@ -9,6 +9,7 @@
 #include <Eigen/Cholesky>
 
 #include "engine/core/parallel.hpp"
+#include "engine/core/robust.hpp"
 #include "engine/core/scramble.hpp"
 #include "engine/spectral/channel_runs.hpp"
 
@@ -33,9 +34,7 @@ constexpr double faintest_share_of_continuum = 1e-5;
 double median_of(const VectorXf& values, const Bins& bins) {
   std::vector<float> own(bins.size());
   std::ranges::transform(bins, own.begin(), [&](int bin) { return values[bin]; });
-  const auto middle = own.begin() + std::ssize(own) / 2;
-  std::ranges::nth_element(own, middle);
-  return *middle;
+  return upper_median(own);
 }
 
 /// So many of the bins, with the least values.

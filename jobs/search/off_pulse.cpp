@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/core/robust.hpp"
+
 namespace uvsplat::search {
 namespace {
 
 double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
+  return upper_median(values);
 }
 
 /// Where a pulse lies in a spectrum.

@@ -74,7 +74,7 @@ Task Workbench::next_task(const Request& request) const {
   const bool unfinished = full_->session().stage() != Stage::done && !request.start_is_final;
   if (request.steps_asked != steps_done_ || (request.cleaning && unfinished)) return Task::clean;
   if (request.ripple && ripple_is_stale_) return Task::ripple;
-  return chart_is_stale_ ? Task::model_chart : needs_moments ? Task::moments : Task::none;
+  return chart_is_stale_ ? Task::chart : needs_moments ? Task::moments : Task::none;
 }
 
 bool Workbench::comes_first(Task task) const {
@@ -125,7 +125,6 @@ void Workbench::dispatch(Task task, const Request& request, WorkLog& log,
     case Task::clean:
       return clean(request, log, context);
     case Task::chart:
-    case Task::model_chart:
       return make_chart(request, context);
     case Task::lasso:
       return find_lassoed(request.lasso, context);

@@ -21,7 +21,6 @@ enum class Task {
   grid,
   clean,
   ripple,
-  model_chart,
   moments
 };
 

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::size_t baselines_listed = 12;
 
+LinearPolarisation polarisation_of(const SharedImage& q, const SharedImage& u) {
+  return {q, u, q ? measure_levels(*q).noise : 0};
+}
+
 }  // namespace
 
 void Workbench::show_picture(const Request& request, const RunContext& context) {
@@ -59,20 +63,19 @@ void Workbench::show_file_plane(const Request& request) {
     return read_fits_image(data_->source.inputs.front(), data_->cube.planes[plane.place_in_file])
         .image;
   };
-  shown_.polarisation = {};
+  SharedImage q;
+  SharedImage u;
   for (const NamedPlane& plane : *shown_.planes) {
     if (plane.id.channel != shown_.plane.channel) continue;
     if (request.vectors && (plane.product == Product::q || plane.product == Product::u))
-      (plane.product == Product::q ? shown_.polarisation.q : shown_.polarisation.u) =
-          std::make_shared<HostImage>(read(plane));
+      (plane.product == Product::q ? q : u) = std::make_shared<HostImage>(read(plane));
     if (plane.id != shown_.plane || shown_.moment != MomentKind::none) continue;
     HostImage image = read(plane);
     shown_.blank = std::ranges::all_of(image.pixels, [](float pixel) { return std::isnan(pixel); });
     shown_[ImageKind::restored] = plane_of(std::move(image));
     shown_.beam = data_->beam_of(data_->cube.planes[plane.place_in_file]);
   }
-  if (shown_.polarisation.q)
-    shown_.polarisation.noise = measure_levels(*shown_.polarisation.q).noise;
+  shown_.polarisation = polarisation_of(q, u);
 }
 
 /// What is taken from other planes than the one on show.
@@ -88,9 +91,7 @@ void Workbench::show_spectra(const Request& request) {
                ? full_->best_image({shown_.plane.interval, shown_.plane.channel, place}, false)
                : nullptr;
   };
-  shown_.polarisation = {image_of(Product::q), image_of(Product::u)};
-  if (shown_.polarisation.q)
-    shown_.polarisation.noise = measure_levels(*shown_.polarisation.q).noise;
+  shown_.polarisation = polarisation_of(image_of(Product::q), image_of(Product::u));
 }
 
 void Workbench::show_moments(const Request& request, const RunContext& context) {

@@ -5,8 +5,6 @@
 namespace uvsplat::viewer {
 namespace {
 
-constexpr double mas_rad = 1e-3 * arcsec_rad;
-
 Point place_of(const DifmapComponent& component) {
   const SkyComponent source = component.on_sky();
   return {source.l, source.m};

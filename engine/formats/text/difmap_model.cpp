@@ -17,7 +17,6 @@ namespace {
 
 using enum DifmapComponent::Parameter;
 
-constexpr double mas_rad = arcsec_rad / 1000;
 // These two columns lie between phi and the spectral index.
 constexpr std::size_t type_column = 6;
 constexpr std::size_t frequency_column = 7;

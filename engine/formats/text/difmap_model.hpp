@@ -4,9 +4,13 @@
 #include <filesystem>
 #include <span>
 
+#include "engine/core/units.hpp"
 #include "engine/sky/simulator/sky.hpp"
 
 namespace uvsplat {
+
+/// Difmap's unit of angle.
+inline constexpr double mas_rad = arcsec_rad / 1000;
 
 /// A line of a .mod file: a point or an elliptical Gaussian.
 struct DifmapComponent {
