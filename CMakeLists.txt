@@ -5,7 +5,6 @@ project(uvsplat VERSION 0.1.0 LANGUAGES C CXX
 option(UVSPLAT_MEASUREMENT_SETS "Read and write Measurement Sets (needs casacore)" ON)
 option(UVSPLAT_VIEWER "Build the live viewer (needs GLFW, Dear ImGui, glm and cairo)" ON)
 option(UVSPLAT_OPENGL "Build the raster-gl gridder (needs libepoxy)" ON)
-option(UVSPLAT_MPI "Share a job among machines (needs MPI)" ON)
 option(UVSPLAT_PYTHON "Build the Python package (needs pybind11)" ON)
 option(UVSPLAT_TESTS "Build the tests" ON)
 option(UVSPLAT_UNITY "Compile a library's files in batches, which halves a first build" ON)

@@ -30,5 +30,6 @@ set_target_properties(uvsplat_headless PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 set(manual "${PROJECT_BINARY_DIR}/manual")
 file(MAKE_DIRECTORY "${manual}")
 add_custom_command(OUTPUT "${manual}/uvsplat.1" "${manual}/uvsplat.bash" "${manual}/uvsplat.zsh"
+                          "${manual}/options.md"
                    COMMAND write_manual DEPENDS write_manual WORKING_DIRECTORY "${manual}")
 add_custom_target(uvsplat_manual ALL DEPENDS "${manual}/uvsplat.1")

@@ -4,26 +4,15 @@
 
 #include "cli/command.hpp"
 #include "cli/image_summary.hpp"
-#include "cli/model_request.hpp"
 #include "engine/formats/output_file.hpp"
-#include "jobs/options/set_flags.hpp"
+#include "jobs/options/model_flags.hpp"
 #include "jobs/report/json_report.hpp"
 
 namespace uvsplat::cli {
 namespace {
 
-struct CalibrateRequest : ModelRequest {
-  bool keeps_flux_scale = false;
-  std::filesystem::path report;
-  bool quiet = false;
-};
-
-void calibrate(const CalibrateRequest& request, const Invocation& invocation, Console& console) {
-  CalibrateOptions options{request.shared.options(invocation), request.options(invocation),
-                           request.keeps_flux_scale, request.report};
-  options.shared.data.selection = options.model.selection;
-  options.shared.memory_bytes = options.model.memory_bytes;
-  options.shared.calibration.automatic = options.shared.calibration.schedule.empty();
+void calibrate(const CalibrateFlags& request, const Invocation& invocation, Console& console) {
+  const CalibrateOptions options = request.options(invocation);
   console.set_quiet(request.quiet);
   const CalibrateResult result = run_calibrate(options, console.context());
   if (!options.report.empty())
@@ -34,31 +23,13 @@ void calibrate(const CalibrateRequest& request, const Invocation& invocation, Co
 }  // namespace
 
 Command calibrate_command() {
-  const auto request = std::make_shared<CalibrateRequest>();
-  ImagingOptions& shared = request->shared.settable();
-  FlagGroup solving = calibration_flags(shared.calibration);
-  solving.title = "Solutions";
-  solving.flags.front().help += " (default: auto)";
-  solving.flags.push_back({"keep-flux-scale", "", "Keep the data's flux scale, and not the model's",
-                           turn_on(request->keeps_flux_scale)});
-  const FlagGroup output{
-      "Output",
-      {{"name", "PREFIX", "Write PREFIX-gains.h5 and PREFIX-gains.png (default: the input's name)",
-        store(shared.name)},
-       {"report", "FILE", "Write each round's figures as JSON", store(request->report)},
-       {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-       config_flag("selfcal = p:int")}};
+  const auto request = std::make_shared<CalibrateFlags>();
   return {
       .name = "calibrate",
       .summary = "Solve for antenna gains against a model, and write them as an H5parm",
       .arguments = "DATA",
-      .arguments_help = "Measurement Sets or UVFITS files",
-      .groups = {request->model_group(), solving,
-                 request->shared.pick("Selection",
-                                      {"field", "spws", "channel-range", "interval", "minuv-l",
-                                       "maxuv-l", "exclude-antennas", "data-column", "gains",
-                                       "gains-tables", "ignore-calibration-tables"}),
-                 request->gridding_group(), request->beam_group(), output},
+      .arguments_help = "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files",
+      .groups = request->groups(),
       .examples =
           "Examples:\n"
           "  uvsplat calibrate jet.uvfits --model jet.mod\n"

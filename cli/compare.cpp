@@ -81,7 +81,7 @@ Command compare_command() {
          store(options.presets, to_names)},
         {"w-method", "NAME", "stacking (default), or projection, whose default epsilon is 1e-3",
          store(method.w, parse_w_method)},
-        {"kernel-memory", "SIZE", "The most that projection's kernels may take, such as 500MB",
+        {"kernel-memory", "SIZE", "The memory limit for projection's kernels, such as 500MB",
          store(method.kernel_memory_bytes, to_memory)},
         {"repeats", "N", "Timed runs, after one to warm up (default: 3)",
          store(options.repeats, to_integer)}}},
@@ -95,19 +95,21 @@ Command compare_command() {
     std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "gridder"; });
     if (group.title != "Cleaning") groups.push_back(std::move(group));
   }
-  return {.name = "compare",
-          .summary = "Race the gridders on one device, at equal error",
-          .arguments = "INPUT",
-          .arguments_help = "Measurement Sets or UVFITS files (default: a simulated observation)",
-          .groups = groups,
-          .examples =
-              "Examples:\n"
-              "  uvsplat compare --html race.html\n"
-              "  uvsplat compare disc.ms --size 256 --scale 0.04asec --gridder raster,binned "
-              "--sweep epsilon",
-          .run = [request](const Invocation& invocation, Console& console) {
-            run_compare(*request, invocation, console);
-          }};
+  return {
+      .name = "compare",
+      .summary = "Race the gridders on one device, at equal error",
+      .arguments = "INPUT",
+      .arguments_help =
+          "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files (default: a simulated observation)",
+      .groups = groups,
+      .examples =
+          "Examples:\n"
+          "  uvsplat compare --html race.html\n"
+          "  uvsplat compare disc.ms --size 256 --scale 0.04asec --gridder raster,binned "
+          "--sweep epsilon",
+      .run = [request](const Invocation& invocation, Console& console) {
+        run_compare(*request, invocation, console);
+      }};
 }
 
 }  // namespace uvsplat::cli

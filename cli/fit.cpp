@@ -6,18 +6,11 @@
 #include "cli/image_summary.hpp"
 #include "engine/core/text.hpp"
 #include "engine/formats/output_file.hpp"
-#include "jobs/options/imaging_flags.hpp"
-#include "jobs/options/set_flags.hpp"
+#include "jobs/options/model_flags.hpp"
 #include "jobs/report/json_report.hpp"
 
 namespace uvsplat::cli {
 namespace {
-
-struct FitRequest {
-  ImagingFlags shared;
-  FitOptions options;
-  bool quiet = false;
-};
 
 std::string component_lines(const DifmapComponent& component, std::size_t number) {
   constexpr std::array<std::string_view, DifmapComponent::parameters> patterns{
@@ -41,9 +34,8 @@ std::string component_lines(const DifmapComponent& component, std::size_t number
   return text;
 }
 
-void fit(const FitRequest& request, const Invocation& invocation, Console& console) {
-  FitOptions options = request.options;
-  options.shared = request.shared.options(invocation);
+void fit(const FitFlags& request, const Invocation& invocation, Console& console) {
+  const FitOptions options = request.options(invocation);
   console.set_quiet(request.quiet);
   const FitResult result = run_fit(options, console.context());
   if (!options.report.empty())
@@ -60,29 +52,12 @@ void fit(const FitRequest& request, const Invocation& invocation, Console& conso
 }  // namespace
 
 Command fit_command() {
-  const auto request = std::make_shared<FitRequest>();
-  FitOptions& options = request->options;
-  ImagingOptions& shared = request->shared.settable();
-  const FlagGroup model{
-      "Model",
-      {{"model", "FILE",
-        "The Difmap model to start from. A v after a number lets it vary;\nwithout any v, all do",
-        store(options.start)},
-       {"niter", "N", "The most steps; 0 only measures the model (default: 200)",
-        store(options.max_iterations, to_integer)},
-       threads_flag(shared.threads)}};
-  const FlagGroup output{
-      "Output",
-      {{"name", "PREFIX", "Write PREFIX-fit.mod (default: the input's name)", store(shared.name)},
-       {"output", "FILE", "Write the model under this name", store(options.output)},
-       {"report", "FILE", "Write the values and their errors as JSON", store(options.report)},
-       {"quiet", "", "Show no notices and no progress", turn_on(request->quiet)},
-       config_flag("model = start.mod")}};
+  const auto request = std::make_shared<FitFlags>();
   return {.name = "fit",
           .summary = "Fit points and Gaussians to the visibilities",
           .arguments = "DATA",
-          .arguments_help = "Measurement Sets or UVFITS files",
-          .groups = {model, selection_flags(shared.data), output},
+          .arguments_help = "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files",
+          .groups = request->groups(),
           .examples = "Example:\n  uvsplat fit jet.uvfits --model start.mod --gains jet-gains.h5",
           .run = [request](const Invocation& invocation, Console& console) {
             fit(*request, invocation, console);

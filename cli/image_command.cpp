@@ -42,7 +42,7 @@ Command image_command() {
   return {.name = "image",
           .summary = "Make a cleaned image, as FITS and PNG",
           .arguments = "INPUT",
-          .arguments_help = "Measurement Sets or UVFITS files",
+          .arguments_help = "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files",
           .groups = groups,
           .examples =
               "Examples:\n"

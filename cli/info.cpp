@@ -1,3 +1,5 @@
+#include "jobs/info/info.hpp"
+
 #include <algorithm>
 #include <memory>
 
@@ -7,11 +9,7 @@
 #include "engine/core/calendar.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
-#include "engine/formats/datasets/dataset.hpp"
-#include "engine/formats/datasets/describe.hpp"
-#include "engine/formats/datasets/open_source.hpp"
 #include "engine/plot/sexagesimal.hpp"
-#include "jobs/image/loaded_data.hpp"
 #include "jobs/options/imaging_flags.hpp"
 
 namespace uvsplat::cli {
@@ -63,13 +61,10 @@ std::string describe(const DatasetSummary& set) {
   return text + list_lines("Fields", set.fields) + list_lines("Windows", set.windows);
 }
 
-/// Reads the samples, since flags decide which baselines count.
-std::string describe_samples(const DataOptions& options, const RunContext& context) {
-  const auto source = open_source(options.inputs, options.selection, context);
-  const LoadedData data = load_data(*source, options, context);
-  const ImageGeometry geometry = choose_geometry({}, data, {}, source.get());
-  const std::string& field = options.selection.field;
-  const Product product = options.selection.products.front();
+std::string describe(const SampleSurvey& data) {
+  if (!data.problem.empty()) return summary_line("Samples", data.problem);
+  const std::string& field = data.selection.field;
+  const Product product = data.selection.products.front();
   std::string choices = field.empty() ? "" : fmt::format("--field {} ", shell_quoted(field));
   if (product != Product::i) choices += fmt::format("--pol {} ", name_of(product));
   return summary_line("Samples",
@@ -77,27 +72,8 @@ std::string describe_samples(const DataOptions& options, const RunContext& conte
          summary_line("Baselines", "{:.4g} to {:.4g} wavelengths; finest fringe {}",
                       data.extent.min_uv, data.extent.max_uv,
                       format_angle(1 / data.extent.max_uv)) +
-         summary_line("Suggested", "{}--size {} --scale {}", choices, geometry.width,
-                      as_typed(format_angle(geometry.scale_rad)));
-}
-
-/// Fills in what the user left open, so that there are samples to describe.
-void complete(Selection& selection, const DatasetSummary& set) {
-  selection.ignore_calibration_tables = true;
-  if (selection.field.empty() && set.fields.size() > 1) {
-    const auto rank = [](const FieldSummary& field) {
-      return std::pair(field.direction.has_value(), field.rows);
-    };
-    selection.field = std::to_string(std::ranges::max(set.fields, {}, rank).number);
-  }
-  std::optional<Product> first;
-  for (const WindowSummary& window : set.windows) {
-    if (!selection.windows.empty() && std::ranges::count(selection.windows, window.number) == 0)
-      continue;
-    const std::optional<Product> own = first_product_of(window.correlations);
-    if (own && (!first || *own < *first)) first = own;
-  }
-  selection.products = {first.value_or(Product::i)};
+         summary_line("Suggested", "{}--size {} --scale {}", choices, data.suggested.width,
+                      as_typed(format_angle(data.suggested.scale_rad)));
 }
 
 void run_info(DataOptions options, const Invocation& invocation, Console& console) {
@@ -110,20 +86,7 @@ void run_info(DataOptions options, const Invocation& invocation, Console& consol
     console.result(summary_line("Data", input) + describe(set));
     DataOptions one = options;
     one.inputs = {input};
-    complete(one.selection, set);
-    try {
-      console.result(describe_samples(one, console.context()));
-    } catch (const NoSamples& error) {
-      console.result(summary_line("Samples", error.what()));
-    } catch (const DamagedInput&) {
-      throw;
-    } catch (const InputError& error) {
-      // What cannot be imaged can still be described, unless the user asked for what is not there.
-      const Selection nothing{.ignore_calibration_tables =
-                                  options.selection.ignore_calibration_tables};
-      if (options.selection != nothing || !options.exclusions.empty()) throw;
-      console.result(summary_line("Samples", error.what()));
-    }
+    console.result(describe(survey_samples(one, set, console.context())));
   }
 }
 
@@ -134,7 +97,7 @@ Command info_command() {
   return {.name = "info",
           .summary = "Describe a data set, and suggest a size and a scale",
           .arguments = "INPUT",
-          .arguments_help = "Measurement Sets or UVFITS files",
+          .arguments_help = "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files",
           .groups = {selection_flags(*options)},
           .run = [options](const Invocation& invocation, Console& console) {
             run_info(*options, invocation, console);

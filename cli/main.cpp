@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 #include <new>
 #include <thread>
 
@@ -68,5 +69,9 @@ ExitCode run(const std::vector<std::string>& arguments, Console& console) {
 
 int main(int count, char** words) {
   uvsplat::cli::Console console(uvsplat::cli::stop_on_signals());
-  return uvsplat::cli::run({words + 1, words + count}, console);
+  std::vector<std::string> arguments(words + 1, words + count);
+  // Through a link of this name, a pipeline needs no change at all.
+  if (std::filesystem::path(words[0]).filename() == "wsclean")
+    arguments.insert(arguments.begin(), "wsclean");
+  return uvsplat::cli::run(arguments, console);
 }

@@ -107,7 +107,7 @@ std::vector<FlagGroup> SearchRequest::groups() {
          store(options.scale_rad, to_positive_angle)},
         {"dm", "LOW:HIGH", "Dispersion measures, in pc/cm^3 (default: 0:500)",
          [this](const std::string& text) { set_dms(options, text); }},
-        {"sigma", "RATIO", "The least signal-to-noise ratio of a candidate (default: 8)",
+        {"sigma", "RATIO", "The minimum signal-to-noise ratio of a candidate (default: 8)",
          store(options.sigma, to_number)},
         {"max-width", "N", "Try pulses of 1, 2, 4, ... up to N integrations (default: 8)",
          store(options.max_width, to_integer)}}},

@@ -51,7 +51,7 @@ Command search_command() {
   return {.name = "search",
           .summary = "Search a stream of short integrations for dispersed bursts",
           .arguments = "DATA",
-          .arguments_help = "Measurement Sets or UVFITS files, in order of time",
+          .arguments_help = "Measurement Sets, or UVFITS, FITS-IDI or UVH5 files, in order of time",
           .groups = groups,
           .examples =
               "Each candidate is one line of JSON on standard output.\n\n"

@@ -95,6 +95,8 @@ void run_simulate(const SimulationOptions& options, const VoltageSimulationOptio
   if (!voltage_format(output, options).empty()) {
     require(!options.date_s && !options.rest_hz && !options.descending,
             "--date, --descending and --rest-frequency are for visibilities; leave them out");
+    require(options.gain_errors == GainErrors(),
+            "--phase-errors and --amplitude-errors are for visibilities; leave them out");
     if (options.bursts) throw UsageError("--burst is for visibilities; give voltages a --pulse");
     console.result(
         voltage_summary(output, simulate_voltages(output, options, voltages, console.context())));
@@ -163,7 +165,13 @@ Command simulate_command() {
               store(set.bursts, to_bursts), continues_burst},
              {"noise", "FLUX", "In each real and imaginary part, such as 10mJy",
               store(set.noise_jy, parse_flux_jy)},
-             {"seed", "N", "For the noise (default: 0)", store(set.seed, to_seed)}}},
+             {"phase-errors", "ANGLE", "The rms of each antenna's drifting phase, such as 40deg",
+              store(set.gain_errors.phase_rad, parse_angle_rad)},
+             {"amplitude-errors", "SHARE",
+              "The rms of each antenna's drifting amplitude, such as 0.1",
+              store(set.gain_errors.amplitude, to_number)},
+             {"seed", "N", "For the noise and those errors (default: 0)",
+              store(set.seed, to_seed)}}},
            voltage_flags(*voltages),
            {"Output",
             {{"format", "NAME", "ms, uvfits, vdif, dada or mwa (default: from the output's name)",

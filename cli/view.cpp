@@ -97,20 +97,20 @@ Command view_command() {
         {"figure", "FILE", "The same for a figure of the images, as PDF, SVG or PNG",
          store(request->viewer.figure)}}});
   groups.push_back(mri_flags("MRI k-space, as in 'uvsplat mri'", request->scan));
-  return {.name = "view",
-          .summary = "Open a window that images as you change the weights, cuts and masks",
-          .arguments = "INPUT",
-          .arguments_help =
-              "Measurement Sets, UVFITS files, a FITS image or a project (default: a simulation)",
-          .groups = groups,
-          .examples =
-              "The options under Output say what Save writes. F1 in the window lists the keys.\n\n"
-              "Examples:\n"
-              "  uvsplat view\n"
-              "  uvsplat view disc.ms --size 256 --scale 0.04asec",
-          .run = [request](const Invocation& invocation, Console& console) {
-            run_view(*request, invocation, console);
-          }};
+  return {
+      .name = "view",
+      .summary = "Open a window that images as you change the weights, cuts and masks",
+      .arguments = "INPUT",
+      .arguments_help = "Data sets as for image, a FITS image or a project (default: a simulation)",
+      .groups = groups,
+      .examples =
+          "The options under Output say what Save writes. F1 in the window lists the keys.\n\n"
+          "Examples:\n"
+          "  uvsplat view\n"
+          "  uvsplat view disc.ms --size 256 --scale 0.04asec",
+      .run = [request](const Invocation& invocation, Console& console) {
+        run_view(*request, invocation, console);
+      }};
 }
 
 }  // namespace uvsplat::cli

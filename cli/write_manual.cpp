@@ -1,8 +1,10 @@
-// Run by the build: writes the man page and the shells' completions from the commands' own tables.
+// Run by the build: writes the man page, the option reference and the shells' completions from
+// the commands' own tables.
 
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <sstream>
 
 #include <fmt/format.h>
@@ -55,6 +57,58 @@ std::string man_page(const std::vector<Command>& commands) {
          "share/doc/uvsplat under the installation's prefix.\n";
 }
 
+/// As one cell of a table.
+std::string markdown(std::string_view text, bool as_code = false) {
+  std::string cell;
+  for (const char letter : text) {
+    if (letter == '|' ||
+        (!as_code && std::string_view("*_<[\\").find(letter) != std::string_view::npos))
+      cell += '\\';
+    cell += letter == '\n' ? "<br>" : std::string(1, letter);
+  }
+  return cell;
+}
+
+/// An option that several commands share is described under the first.
+std::string options_page(const std::vector<Command>& commands) {
+  std::string page =
+      "# Options\n\nThis page lists the options of every command. It is made from the same tables "
+      "as `--help`.\n"
+      "[Conventions](conventions.md) explains how to write units.\n\n| Command | What it does "
+      "|\n|---|---|\n";
+  for (const Command& command : commands)
+    page +=
+        fmt::format("| [`{0}`](#uvsplat-{0}) | {1} |\n", command.name, markdown(command.summary));
+  std::map<std::string, std::string> command_of_row;
+  for (const Command& command : commands) {
+    page += fmt::format("\n## uvsplat {}\n\n{}.\n", command.name, markdown(command.summary));
+    if (!command.arguments.empty() && !command.arguments_help.empty())
+      page += fmt::format("\n`{}`: {}.\n", command.arguments, markdown(command.arguments_help));
+    if (command.parses_itself)
+      page += "\n[Coming from WSClean](wsclean.md) describes its options.\n";
+    std::map<std::string, std::vector<std::string>> shared;
+    for (const FlagGroup& group : command.groups) {
+      std::string rows;
+      for (const Flag& flag : group.flags) {
+        const std::string row = fmt::format(
+            "| `{}--{}{}{}` | {} |\n", flag.letter != 0 ? fmt::format("-{}, ", flag.letter) : "",
+            flag.name, flag.value.empty() ? "" : " ", markdown(flag.value, true),
+            markdown(flag.help));
+        if (const auto [first, is_new] = command_of_row.try_emplace(row, command.name); is_new) {
+          rows += row;
+        } else {
+          shared[first->second].push_back(fmt::format("`--{}`", flag.name));
+        }
+      }
+      if (!rows.empty())
+        page += fmt::format("\n### {}\n\n| Option | Meaning |\n|---|---|\n{}", group.title, rows);
+    }
+    for (const auto& [other, names] : shared)
+      page += fmt::format("\nAs for [`{0}`](#uvsplat-{0}): {1}.\n", other, fmt::join(names, ", "));
+  }
+  return page;
+}
+
 /// Shell code that sets `choices` for the command in `$command`.
 std::string choices_by_command(const std::vector<Command>& commands) {
   std::string code = "  case $command in\n";
@@ -98,6 +152,7 @@ int main() try {
   using namespace uvsplat;
   const std::vector<cli::Command> commands = cli::all_commands();
   write_text_file("uvsplat.1", cli::man_page(commands));
+  write_text_file("options.md", cli::options_page(commands));
   write_text_file("uvsplat.bash", cli::bash_completion(commands));
   write_text_file("uvsplat.zsh", cli::zsh_completion(commands));
   return 0;

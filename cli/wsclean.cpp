@@ -57,7 +57,8 @@ bool writes_model(const Translation& translation, const ImagingOptions& options,
       });
   if (!all_sets)
     context.notice(
-        "UVFITS has no MODEL_DATA to update; 'uvsplat predict' writes the model to a new file");
+        "only a Measurement Set has MODEL_DATA to update; 'uvsplat predict' writes the model to a "
+        "new file");
   return all_sets;
 }
 

@@ -137,18 +137,19 @@ struct TypedOption {
 };
 
 void refuse_options(const Words& unknown, const Words& unsupported) {
-  Words complaints;
+  std::string complaint;
   if (!unknown.empty()) {
-    complaints.push_back(fmt::format("unknown option{} '-{}'; see 'uvsplat wsclean -help'",
-                                     unknown.size() > 1 ? "s" : "", fmt::join(unknown, "', '-")));
+    complaint = fmt::format("unknown option{} '-{}'; see 'uvsplat wsclean -help'",
+                            unknown.size() > 1 ? "s" : "", fmt::join(unknown, "', '-"));
   }
   if (!unsupported.empty()) {
-    complaints.push_back(
-        fmt::format("uvsplat has nothing like WSClean's -{0}, and the results would differ "
-                    "without {1}; leave {1} out, or run WSClean for this step",
-                    fmt::join(unsupported, ", -"), unsupported.size() > 1 ? "them" : "it"));
+    complaint += fmt::format(
+        "{2}uvsplat has nothing like WSClean's -{0}, and the results would differ "
+        "without {1}; leave {1} out, or run WSClean for this step",
+        fmt::join(unsupported, ", -"), unsupported.size() > 1 ? "them" : "it",
+        unknown.empty() ? "" : ". Also, ");
   }
-  require(complaints.empty(), fmt::format("{}", fmt::join(complaints, ". Also, ")));
+  if (!complaint.empty()) throw UsageError(complaint);
 }
 
 /// Reads the whole line first, so that one refusal can name every option that is at fault.

@@ -22,6 +22,8 @@ endif()
 
 add_library(uvsplat_options INTERFACE)
 target_include_directories(uvsplat_options INTERFACE "${PROJECT_SOURCE_DIR}")
+# Vulkan is loaded when it is used.
+target_compile_definitions(uvsplat_options INTERFACE VK_NO_PROTOTYPES)
 target_compile_options(uvsplat_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   -fno-math-errno -fno-trapping-math -fno-semantic-interposition

@@ -14,20 +14,12 @@ uvsplat_compile_with(-O0 vulkan/fourier/vkfft_plan.cpp)
 if(NOT UVSPLAT_OPENGL)
   list(APPEND not_built opengl)
 endif()
-if(NOT UVSPLAT_MPI)
-  list(APPEND not_built mpi)
-endif()
 uvsplat_library(compute
   NOT_BUILT ${not_built}
   PUBLIC uvsplat_engine
   PRIVATE Eigen3::Eigen hwy::hwy PkgConfig::FFTW uvsplat_vkfft)
 uvsplat_shaders(uvsplat_compute backend clean correlate fourier gridders idg projection search)
-# The kernels need a vector's length at compile time, which rules out SVE.
+# The kernels need a vector's length at compile time, which rules out SVE. Naming those to keep
+# also leaves out the many instruction sets of a newer Highway.
 target_compile_definitions(uvsplat_compute PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)" HWY_BROKEN_EMU128=0)
-
-if(UVSPLAT_MPI)
-  find_package(MPI REQUIRED COMPONENTS C)
-  target_link_libraries(uvsplat_compute PRIVATE MPI::MPI_C)
-  target_compile_definitions(uvsplat_compute PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-endif()
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))" HWY_BROKEN_EMU128=0)

@@ -9,6 +9,7 @@
 #include "compute/methods/method_choice.hpp"
 #include "compute/probe/probe.hpp"
 #include "compute/speeds/kept_speeds.hpp"
+#include "engine/core/system.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat {

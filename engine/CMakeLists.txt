@@ -9,13 +9,13 @@ if(UVSPLAT_SANITIZER STREQUAL "thread")
   uvsplat_compile_with("-fno-sanitize=thread;-DUVSPLAT_THREAD_SANITIZER" core/parallel.cpp)
 endif()
 # HDF5 is loaded when it is needed, by the name that a link would have recorded.
-pkg_check_modules(HDF5 REQUIRED hdf5)
-list(FILTER HDF5_LINK_LIBRARIES INCLUDE REGEX "hdf5")
-execute_process(COMMAND "${CMAKE_OBJDUMP}" -p ${HDF5_LINK_LIBRARIES} OUTPUT_VARIABLE hdf5_headers)
+find_path(HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
+execute_process(COMMAND "${CMAKE_OBJDUMP}" -p "${HDF5_LIBRARY}" OUTPUT_VARIABLE hdf5_headers)
 if(NOT hdf5_headers MATCHES "SONAME +([^\n]+)")
   message(FATAL_ERROR "HDF5 must be a shared library (Debian: libhdf5-dev)")
 endif()
-uvsplat_compile_with("${HDF5_CFLAGS};-DUVSPLAT_HDF5_LIBRARY=\"${CMAKE_MATCH_1}\"" formats/gains/hdf5.cpp)
+uvsplat_compile_with("-I${HDF5_INCLUDE_DIR};-DUVSPLAT_HDF5_LIBRARY=\"${CMAKE_MATCH_1}\"" formats/hdf5/hdf5.cpp)
 if(NOT UVSPLAT_MEASUREMENT_SETS)
   set(without_casacore formats/ms)
 endif()
@@ -25,7 +25,7 @@ endif()
 uvsplat_library(engine
   EXCEPT formats/ms/write_descriptions.cpp ${without_opengl}
   NOT_BUILT ${without_casacore}
-  PUBLIC fmt::fmt Threads::Threads Vulkan::Vulkan
+  PUBLIC fmt::fmt Threads::Threads Vulkan::Headers
   PRIVATE Eigen3::Eigen PkgConfig::CFITSIO PkgConfig::ERFA PkgConfig::STB PkgConfig::WCSLIB PNG::PNG
           TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 uvsplat_shaders(uvsplat_engine raster sorting)

@@ -37,7 +37,7 @@ def compile_package(prefix: Path) -> None:
     build = ROOT / f"build-{PYTHON}"
     for arguments in (
             ["-S", ROOT, "-B", build, "-G", "Ninja", f"-DPython_EXECUTABLE={sys.executable}",
-             "-DUVSPLAT_PYTHON_INSTALL_DIR=.", "-DUVSPLAT_MPI=OFF", "-DUVSPLAT_TESTS=OFF",
+             "-DUVSPLAT_PYTHON_INSTALL_DIR=.", "-DUVSPLAT_TESTS=OFF",
              "-DUVSPLAT_VIEWER=OFF", *shlex.split(os.environ.get("CMAKE_ARGS", ""))],
             ["--build", build, "--target", "uvsplat_python", "--parallel", os.cpu_count() or 1],
             ["--install", build, "--component", "python", "--prefix", prefix, "--strip"]):

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <utility>
 
-#include <GLFW/glfw3.h>
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "viewer/glfw.hpp"
 
 namespace uvsplat::viewer {
 namespace {
@@ -50,6 +51,10 @@ Window& owner(GLFWwindow* handle) {
 }  // namespace
 
 Window::Window(int width, int height) {
+#ifdef GLFW_PLATFORM_X11
+  // From 3.4 on, GLFW would prefer Wayland, on which the viewer has not been tried.
+  if (std::getenv("DISPLAY") != nullptr) glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
+#endif
   if (glfwInit() == GLFW_FALSE) no_window("there is no display to open a window on");
   if (width == 0) std::tie(width, height) = size_for_screen();
   glfwWindowHint(GLFW_CLIENT_API, GLFW_NO_API);

@@ -1,111 +1,11 @@
 // The private half of the Python package. The public half has checked the arrays' types and shapes.
 
-#include <chrono>
-#include <future>
-
-#include <pybind11/complex.h>
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
 #include "bindings/clean_arrays.hpp"
+#include "bindings/python/calls.hpp"
 #include "uvsplat/uvsplat.hpp"
-
-namespace py = pybind11;
 
 namespace uvsplat {
 namespace {
-
-template <class T>
-using Array = py::array_t<T, py::array::c_style>;
-
-template <class T>
-std::span<const T> read(const Array<T>& array) {
-  return {array.data(), static_cast<std::size_t>(array.size())};
-}
-
-template <class T>
-std::span<T> written(Array<T>& array) {
-  return {array.mutable_data(), static_cast<std::size_t>(array.size())};
-}
-
-/// Runs work(stop token) on another thread, while this one waits without the GIL and looks for
-/// Ctrl-C, which only the main thread can see.
-template <class Work>
-auto interruptible(Work&& work) {
-  using namespace std::chrono_literals;
-  const std::stop_source stop;
-  auto result = std::async(std::launch::async, std::forward<Work>(work), stop.get_token());
-  for (;;) {
-    {
-      const py::gil_scoped_release released;
-      if (result.wait_for(20ms) == std::future_status::ready) break;
-    }
-    if (PyErr_CheckSignals() == 0) continue;
-    {
-      const py::gil_scoped_release released;
-      stop.request_stop();
-      result.wait();
-    }
-    throw py::error_already_set();
-  }
-  return result.get();
-}
-
-/// `listener` must outlive it. Its methods must not raise, and progress() returns false to stop.
-Monitor monitor_for(const py::object& listener, const std::stop_source& stop) {
-  const auto tell = [&listener](const char* method) {
-    return [&listener, method](std::string_view message) {
-      const py::gil_scoped_acquire held;
-      listener.attr(method)(py::bytes(message.data(), message.size()));
-    };
-  };
-  return {.progress =
-              [&listener, stop](std::string_view task, double fraction) {
-                const py::gil_scoped_acquire held;
-                if (!listener.attr("progress")(task, fraction).cast<bool>()) stop.request_stop();
-              },
-          .notice = tell("notice"),
-          .warning = tell("warning"),
-          .stop = stop.get_token()};
-}
-
-template <class Work>
-auto monitored(const py::object& listener, Work&& work) {
-  return interruptible([&](const std::stop_token& interrupt) {
-    const std::stop_source stop;
-    const std::stop_callback forward(interrupt, [&] { stop.request_stop(); });
-    return work(monitor_for(listener, stop));
-  });
-}
-
-/// An array that owns the pixels.
-template <class Pixels>
-Array<float> adopt(Pixels& pixels, int width, int height) {
-  auto owned = std::make_unique<Pixels>(std::move(pixels));
-  const float* data = owned->data();
-  const py::capsule owner(owned.release(), [](void* held) { delete static_cast<Pixels*>(held); });
-  return Array<float>({height, width}, data, owner);
-}
-
-py::tuple image_files(const std::vector<std::string>& inputs, const Options& options,
-                      const py::object& listener) {
-  ImageResult result = monitored(listener, [&](const Monitor& monitor) {
-    return image({inputs.begin(), inputs.end()}, options, monitor);
-  });
-  py::list planes;
-  for (ImagePlane& plane : result.planes) {
-    planes.append(py::make_tuple(plane.kind, plane.polarisation, plane.channel, plane.interval,
-                                 plane.term, adopt(plane.pixels, plane.width, plane.height),
-                                 plane.header));
-  }
-  return py::make_tuple(planes, result.report);
-}
-
-HostImage host_image(const Array<float>& array) {
-  HostImage image({static_cast<int>(array.shape(1)), static_cast<int>(array.shape(0))});
-  std::ranges::copy(read(array), image.pixels.begin());
-  return image;
-}
 
 py::tuple clean(const Array<float>& dirty, const Array<float>& psf, const Array<float>& mask,
                 const Options& options, const py::object& listener) {
@@ -113,7 +13,7 @@ py::tuple clean(const Array<float>& dirty, const Array<float>& psf, const Array<
     return clean_arrays(host_image(dirty), host_image(psf), host_image(mask), options, monitor);
   });
   const auto array = [](HostImage& image) {
-    return adopt(image.pixels, image.geometry.width, image.geometry.height);
+    return adopt<float>(image.pixels, {image.geometry.height, image.geometry.width});
   };
   const Beam& beam = found.beam;
   return py::make_tuple(array(found.model), array(found.residual), array(found.restored),
@@ -210,7 +110,7 @@ PYBIND11_MODULE(_core, module) {
   bind_error<ResourceError>(module, "ResourceError", PyExc_RuntimeError,
                             "The device, the memory or the disk cannot do the job.");
   module.attr("version") = version();
-  module.def("image", image_files);
+  bind_jobs(module);
   module.def("clean", clean);
   bind_operator(module);
   bind_nufft(module);

@@ -7,7 +7,7 @@
 #include "engine/ops/gridder.hpp"
 #include "engine/ops/kernels/plan.hpp"
 
-// The published ways to grid in a compute shader. docs/gridders.md describes them.
+// The published ways to grid in a compute shader. docs/internals/gridders.md describes them.
 
 namespace uvsplat {
 

@@ -1,10 +1,10 @@
 #include "compute/speeds/kept_speeds.hpp"
 
 #include <array>
-#include <fstream>
 
 #include <fmt/core.h>
 
+#include "engine/core/system.hpp"
 #include "engine/core/text.hpp"
 #include "engine/formats/cache_file.hpp"
 
@@ -60,15 +60,6 @@ bool KeptSpeeds::write(const Speeds& speeds) const {
 
 bool KeptSpeeds::is_writable() {
   return write_cache_file("speeds/writable", "");
-}
-
-std::string processor_name() {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("model name"))
-      return std::string(trimmed(std::string_view(line).substr(line.find(':') + 1)));
-  }
-  return {};
 }
 
 }  // namespace uvsplat

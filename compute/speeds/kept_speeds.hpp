@@ -28,7 +28,4 @@ class KeptSpeeds {
   std::string name_;
 };
 
-/// Such as "AMD EPYC 7B13"; empty where the system does not say.
-std::string processor_name();
-
 }  // namespace uvsplat

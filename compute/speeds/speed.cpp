@@ -4,11 +4,10 @@
 #include <array>
 #include <chrono>
 
-#include <sched.h>
-
 #include "compute/methods/method_choice.hpp"
 #include "compute/speeds/test_field.hpp"
 #include "engine/core/parallel.hpp"
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 namespace {
@@ -146,11 +145,6 @@ Speed measure_speed(const GridderEntry& gridder, const gpu::DeviceOptions& devic
     *seconds *= share_of_cores;
   for (double* rate : {&speed.samples_per_s, &speed.pixels_per_s}) *rate /= share_of_cores;
   return speed;
-}
-
-int usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : thread_count();
 }
 
 }  // namespace uvsplat

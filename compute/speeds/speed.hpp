@@ -33,7 +33,4 @@ Speed measure_speed(const GridderEntry& gridder, const gpu::DeviceOptions& devic
 /// About the most memory that this takes.
 inline constexpr double measuring_bytes = 400e6;
 
-/// How many the process may use, whatever limit there is on the threads.
-int usable_cores();
-
 }  // namespace uvsplat

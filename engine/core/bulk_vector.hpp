@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <sys/mman.h>
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 
@@ -34,7 +34,7 @@ struct BulkAllocator {
     const bool large = bytes >= huge_page_bytes;
     void* memory = nullptr;
     if (posix_memalign(&memory, large ? huge_page_bytes : 64, bytes) != 0) throw std::bad_alloc();
-    if (bytes >= min_bytes_on_huge_pages) madvise(memory, bytes, MADV_HUGEPAGE);
+    if (bytes >= min_bytes_on_huge_pages) advise_huge_pages(memory, bytes);
     return static_cast<T*>(memory);
   }
   void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }

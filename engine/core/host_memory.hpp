@@ -1,16 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
-
-/// The machine's memory, or less where this process's control group has a limit.
-std::uint64_t host_memory_bytes();
-
-/// The least limit of the process's control group and those above it, in either version; the
-/// greatest number if there is none. `root` holds proc/ and sys/.
-std::uint64_t cgroup_memory_bytes(const std::filesystem::path& root);
 
 /// While it lives, readers that this thread opens fit their caches and chunks to a run that has so
 /// many bytes to spare. From then on, the C library returns freed arrays to the system.
@@ -31,12 +23,5 @@ class MemoryLimit {
  private:
   double outer_bytes_;
 };
-
-/// Hands the holes in the heap back to the system, once.
-void trim_heap();
-
-/// Has the C library return to the system what is freed, now and from now on. Its heap would
-/// otherwise keep one stage's arrays beside those of the next.
-void return_freed_memory();
 
 }  // namespace uvsplat

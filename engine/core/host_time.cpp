@@ -1,13 +1,9 @@
 #include "engine/core/host_time.hpp"
 
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <map>
 #include <mutex>
 
-#include <pthread.h>
-#include <unistd.h>
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 namespace {
@@ -16,27 +12,6 @@ std::mutex driver_time_lock;
 /// The last time that was read, for each thread's id.
 std::map<int, double> driver_thread_seconds;
 double driver_seconds = 0;
-
-std::set<int> thread_ids() {
-  std::set<int> ids;
-  std::error_code error;
-  for (std::filesystem::directory_iterator task("/proc/self/task", error), end;
-       !error && task != end; task.increment(error)) {
-    ids.insert(static_cast<int>(std::strtol(task->path().filename().c_str(), nullptr, 10)));
-  }
-  return ids;
-}
-
-std::string thread_name(int id) {
-  std::string name;
-  std::getline(std::ifstream("/proc/self/task/" + std::to_string(id) + "/comm"), name);
-  return name;
-}
-
-/// What pthread_getcpuclockid gives on Linux, for a thread whose handle is not known.
-clockid_t thread_clock(int id) {
-  return static_cast<clockid_t>(~static_cast<unsigned>(id) << 3 | 6);
-}
 
 double read_driver_seconds() {
   const std::scoped_lock lock(driver_time_lock);
@@ -66,13 +41,14 @@ double host_cpu_seconds() {
   return clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - drivers;
 }
 
-DriverStart::DriverStart() : earlier_threads_(thread_ids()), own_name_(thread_name(gettid())) {
-  if (!own_name_.empty()) pthread_setname_np(pthread_self(), "uvsplat-driver");
+DriverStart::DriverStart()
+    : earlier_threads_(thread_ids()), own_name_(thread_name(own_thread_id())) {
+  if (!own_name_.empty()) name_own_thread("uvsplat-driver");
 }
 
 DriverStart::~DriverStart() {
   if (own_name_.empty()) return;
-  pthread_setname_np(pthread_self(), own_name_.c_str());
+  name_own_thread(own_name_);
   const std::scoped_lock lock(driver_time_lock);
   for (const int id : thread_ids()) {
     if (!earlier_threads_.contains(id) && thread_name(id) != own_name_)

@@ -4,7 +4,7 @@
 
 namespace uvsplat {
 
-/// What the host did, and what it asked of a Vulkan device. docs/report.md defines each.
+/// What the host did, and what it asked of a Vulkan device. docs/reference/report.md defines each.
 struct WorkCounts {
   double host_seconds = 0;
   std::int64_t uploaded_bytes = 0;

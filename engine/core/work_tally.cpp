@@ -6,9 +6,8 @@
 #include <thread>
 #include <utility>
 
-#include <pthread.h>
-
 #include "engine/core/host_time.hpp"
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 
@@ -55,8 +54,7 @@ struct WorkTally::State {
     } else if (name.empty()) {
       lanes.erase(id);
     } else {
-      clockid_t clock{};
-      pthread_getcpuclockid(pthread_self(), &clock);
+      const clockid_t clock = thread_clock(own_thread_id());
       lanes[id] = {name, clock, clock_seconds(clock)};
     }
   }

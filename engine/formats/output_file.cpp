@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 namespace {
@@ -46,10 +47,9 @@ fs::path destination_of(const fs::path& target) {
 
 /// Names that start so are of processes that this one can see.
 std::string temporary_prefix() {
-  std::error_code ignored;
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const std::string place = host.data() + fs::read_symlink("/proc/self/ns/pid", ignored).string();
+  const std::string place = host.data() + process_namespace();
   return fmt::format(".uvsplat-{:08x}-",
                      static_cast<std::uint32_t>(std::hash<std::string>()(place)));
 }
@@ -148,8 +148,7 @@ void OutputFile::commit_directory() {
     fail(target_, error.code().value());
   }
   // The destructor then removes the old one.
-  if (renameat2(AT_FDCWD, temporary_.c_str(), AT_FDCWD, destination_.c_str(), RENAME_EXCHANGE) == 0)
-    return;
+  if (exchange_names(temporary_, destination_) == 0) return;
   if (errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) fail(target_, errno);
   // NFS has no exchange, and nothing with contents can be renamed over, so the old one steps aside.
   std::error_code error;

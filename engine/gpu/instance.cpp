@@ -10,6 +10,7 @@
 #include "engine/core/host_memory.hpp"
 #include "engine/gpu/device.hpp"
 #include "engine/gpu/device_error.hpp"
+#include "engine/gpu/loader.hpp"
 #include "engine/gpu/memory.hpp"
 
 namespace uvsplat::gpu {
@@ -165,7 +166,17 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& device) {
 
 }  // namespace
 
-Instance::Instance(bool validate, const std::vector<std::string>& more_extensions) {
+const SharedLibrary& vulkan_loader() {
+  static const SharedLibrary loader(
+      library_file("vulkan", 1), "Vulkan is not installed",
+      "install it with your GPU's driver or, to run without a GPU, with Mesa's lavapipe (Debian: "
+      "apt install mesa-vulkan-drivers); --gridder cpu needs neither");
+  return loader;
+}
+
+Instance::Instance(bool validate, const std::vector<std::string>& more_extensions)
+    : context_(reinterpret_cast<PFN_vkGetInstanceProcAddr>(
+          vulkan_loader().symbol("vkGetInstanceProcAddr"))) {
   const vk::ApplicationInfo application{.pApplicationName = "uvsplat",
                                         .apiVersion = VK_API_VERSION_1_1};
   vk::InstanceCreateInfo create{.pApplicationInfo = &application};
@@ -203,7 +214,10 @@ Instance::Instance(bool validate, const std::vector<std::string>& more_extension
   messenger_ = instance_.createDebugUtilsMessengerEXT(
       {.messageSeverity = Severity::eWarning | Severity::eError,
        .messageType = vk::DebugUtilsMessageTypeFlagBitsEXT::eValidation,
-       .pfnUserCallback = report});
+       // Later headers give it the C++ types.
+       .pfnUserCallback =
+           reinterpret_cast<decltype(vk::DebugUtilsMessengerCreateInfoEXT::pfnUserCallback)>(
+               report)});
 }
 
 std::vector<DeviceInfo> Instance::describe_devices() const {

@@ -4,8 +4,6 @@
 #include <map>
 #include <optional>
 
-#include <sys/mman.h>
-
 #include "engine/core/bulk_vector.hpp"
 #include "engine/gpu/commands.hpp"
 #include "engine/gpu/device_state.hpp"
@@ -30,7 +28,7 @@ std::size_t round_up(std::size_t bytes, std::size_t step) {
 /// A software driver's memory is the process's own, and small pages take long to fault in.
 void ask_for_huge_pages(void* memory, std::size_t bytes) {
   if (std::align(huge_page_bytes, huge_page_bytes, memory, bytes) != nullptr)
-    madvise(memory, bytes / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
+    advise_huge_pages(memory, bytes / huge_page_bytes * huge_page_bytes);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "engine/core/work_tally.hpp"
 #include "engine/gpu/device_state.hpp"
+#include "engine/gpu/loader.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -178,6 +179,7 @@ void Submission::wait() {
 
 void Submission::abandon() noexcept {
   if (!std::exchange(running_, false)) return;
+  UVSPLAT_VULKAN_FUNCTION(vkWaitForFences);
   const auto fence = static_cast<VkFence>(*fence_);
   vkWaitForFences(*device_.state().device, 1, &fence, VK_TRUE, UINT64_MAX);
 }

@@ -7,6 +7,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/gpu/device_state.hpp"
+#include "engine/gpu/loader.hpp"
 
 namespace uvsplat::gpu {
 namespace {
@@ -47,6 +48,7 @@ struct Swapchain::State {
   void wait_for_queue() {
     device.commands().drain();
     const std::scoped_lock lock(vulkan.queue_lock);
+    UVSPLAT_VULKAN_FUNCTION(vkQueueWaitIdle);
     vkQueueWaitIdle(*vulkan.queue);
   }
 

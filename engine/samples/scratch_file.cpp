@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/system.hpp"
 #include "engine/core/units.hpp"
 
 namespace uvsplat {
@@ -30,8 +31,7 @@ int transfer_all(std::size_t bytes, Transfer&& move) {
 }  // namespace
 
 ScratchFile::ScratchFile(std::filesystem::path folder)
-    : folder_(std::move(folder)),
-      descriptor_(open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600)) {
+    : folder_(std::move(folder)), descriptor_(open_nameless_file(folder_)) {
   if (descriptor_ >= 0) return;
   // Network file systems need a name, if only for a moment.
   std::string name = folder_ / ".uvsplat-scratch-XXXXXX";

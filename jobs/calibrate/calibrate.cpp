@@ -5,10 +5,8 @@
 
 #include "engine/core/parallel.hpp"
 #include "engine/core/phasor.hpp"
-#include "engine/core/text.hpp"
 #include "engine/formats/datasets/input_gains.hpp"
 #include "engine/formats/datasets/open_source.hpp"
-#include "engine/gpu/device_error.hpp"
 #include "jobs/calibrate/self_calibration.hpp"
 #include "jobs/image/output_checks.hpp"
 #include "jobs/image/planes/slice_reader.hpp"
@@ -39,15 +37,8 @@ class GivenModel final : public RoundSource {
     predicting.take = [&](const Target& target, const TargetBlock& block) {
       take(target, block, context);
     };
-    try {
-      run_predict(predicting, context);
-    } catch (const DeviceError& error) {
-      if (lower_case(predicting.gridder) != automatic_gridder) throw;
-      context.warning(error.fallback_warning());
-      predicting.gridder = "cpu";
-      matches_ = fresh;
-      run_predict(predicting, context);
-    }
+    predicting.take_back = [&] { matches_ = fresh; };
+    run_predict(predicting, context);
     matches_.finish();
   }
 

@@ -76,6 +76,8 @@ void check_calibrated_copy(const ImagingOptions& options, const std::vector<fs::
             fmt::format("--save-calibrated {} would change {}; choose another name", copy.string(),
                         other.string()));
   }
+  check_copyable(options.data.inputs.front(),
+                 "leave out --save-calibrated and apply the gains file with --gains");
   const bool from_set = is_measurement_set(options.data.inputs.front());
   const std::string extension = lower_case(resolved(copy).extension().string());
   require(from_set ? extension != ".uvfits" && extension != ".uvf" && extension != ".fits"

@@ -8,6 +8,7 @@
 
 #include "compute/speeds/kept_speeds.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/system.hpp"
 #include "jobs/report/stage_log.hpp"
 
 namespace uvsplat::check {

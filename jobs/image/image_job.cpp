@@ -132,6 +132,11 @@ CalibrationReport calibrate_first(ImagingOptions& options, const Delivery& deliv
       gains = self_calibrate(options, context);
     }
     if (delivery.writes_files) write_gains(*gains, options, context);
+    if (!delivery.gains_prefix.empty()) {
+      ImagingOptions elsewhere = options;
+      elsewhere.name = delivery.gains_prefix;
+      write_gains(*gains, elsewhere, context);
+    }
     return_freed_memory();
   }
   team.gather({});

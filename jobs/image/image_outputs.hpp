@@ -20,6 +20,8 @@ struct Delivery {
   std::function<void(const PlaneLabel&, const HostImage&, const ImageHeader&)> take;
   /// What the caller will write besides, such as a report. They are checked with the rest.
   std::vector<std::filesystem::path> other_files;
+  /// If set, any gains that are solved for are also written under this prefix.
+  std::string gains_prefix;
 };
 
 /// The files of one run. Until finish(), each FITS file says that the run has not finished.

@@ -91,7 +91,8 @@ std::vector<Flag> local_rms_flags(CleanSettings& clean) {
 std::vector<Flag> cycle_control_flags(CleanSettings& clean) {
   return {{"abs-auto-mask", "FLUX", "As --auto-mask, below this peak",
            store(clean.auto_mask_jy, parse_flux_jy, flux_text)},
-          {"auto-mask-nmiter", "N", "The most major cycles inside that mask (default: no limit)",
+          {"auto-mask-nmiter", "N",
+           "The maximum number of major cycles inside that mask (default: no limit)",
            store(clean.auto_mask_nmiter, to_integer, number_text)},
           {"major-iteration-mode", "MODE",
            "single (default); dual or full: a cycle goes on inside the mask so far",
@@ -133,9 +134,11 @@ FlagGroup ImagingFlags::cycle_group() {
   CleanSettings& clean = options_.clean;
   FlagGroup group{
       "Cleaning",
-      {{"niter", "N", with_default("The most components; 0 for a dirty image", clean.niter),
+      {{"niter", "N",
+        with_default("The maximum number of components; 0 for a dirty image", clean.niter),
         store(clean.niter, to_integer, number_text)},
-       {"nmiter", "N", with_default("The most major cycles; 0 for no limit", clean.nmiter),
+       {"nmiter", "N",
+        with_default("The maximum number of major cycles; 0 for no limit", clean.nmiter),
         store(clean.nmiter, to_integer, number_text)},
        {"gain", "G", with_default("The share of the peak in each component", clean.gain),
         store(clean.gain, to_number, number_text)},
@@ -218,7 +221,7 @@ FlagGroup ImagingFlags::scale_group() {
        {"multiscale-scale-bias", "B",
         with_default("Lower values favour larger components", multiscale.bias),
         implying(store(multiscale.bias, to_number, number_text))},
-       {"multiscale-max-scales", "N", "The most sizes to choose (default: no limit)",
+       {"multiscale-max-scales", "N", "The maximum number of sizes to choose (default: no limit)",
         implying(store(multiscale.max_scales, to_integer, number_text))},
        {"multiscale-shape", "NAME", "tapered-quadratic (default) or gaussian",
         implying(store(scale_shape_, parse_scale_shape, name_text<ScaleShape>))}}};

@@ -32,10 +32,10 @@ std::vector<FlagGroup> ImageFlags::groups() {
   groups.push_back(
       {"Memory and machines",
        {{"memory", "SIZE",
-         "The most for this process, such as 4GB; samples that do not fit\nstream from a scratch "
+         "The limit for this process, such as 4GB; samples that do not fit\nstream from a scratch "
          "file (default: 80 % of what there is)",
          store(set.memory_bytes, to_memory, memory_text)},
-        {"device-memory", "SIZE", "The most on a GPU (default: all)",
+        {"device-memory", "SIZE", "The limit on a GPU (default: all that its driver offers)",
          store(set.device_memory_bytes, to_memory, memory_text)},
         {"temp-dir", "FOLDER", "For the scratch file (default: TMPDIR, or beside the outputs)",
          store(set.temp_dir)}}});

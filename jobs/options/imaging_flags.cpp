@@ -111,7 +111,7 @@ Flag device_flag(std::string& selector) {
 Flag threads_flag(int& threads) {
   return {.name = "threads",
           .value = "N",
-          .help = "The most threads (default: one on each core)",
+          .help = "The maximum number of threads (default: one on each core)",
           .access = store(threads, to_integer, number_text),
           .letter = 'j'};
 }
@@ -188,18 +188,19 @@ FlagGroup ImagingFlags::image_group() {
 }
 
 FlagGroup ImagingFlags::device_group() {
-  return {
-      "Gridding",
-      {{"gridder", "NAME",
-        list_choices(gridders(), "auto: raster on a GPU, and otherwise cpu (default)"),
-        store(options_.gridder, lower_case, std::identity())},
-       device_flag(options_.device.selector),
-       {"epsilon", "E", "The most relative error, 1e-2 to 1e-5, or to 1e-10 on cpu (default: 1e-4)",
-        store(epsilon_, to_number, number_text)},
-       {"bin-cap", "N", "For gather: the most samples in a bin; the CPU grids the rest",
-        store(options_.kernel.bin_cap, to_count, number_text)},
-       {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
-       threads_flag(options_.threads)}};
+  return {"Gridding",
+          {{"gridder", "NAME",
+            list_choices(gridders(), "auto: the quickest that was measured here (default)"),
+            store(options_.gridder, lower_case, std::identity())},
+           device_flag(options_.device.selector),
+           {"epsilon", "E",
+            "The maximum relative error: 1e-2 to 1e-5, or to 1e-10 on the CPU\n(default: 1e-4)",
+            store(epsilon_, to_number, number_text)},
+           {"bin-cap", "N",
+            "For gather: the maximum number of samples in a bin; the CPU grids the rest",
+            store(options_.kernel.bin_cap, to_count, number_text)},
+           {"force", "", "Run the direct gridder however long it takes", turn_on(options_.force)},
+           threads_flag(options_.threads)}};
 }
 
 FlagGroup kernel_flags(KernelRequest& request) {

@@ -44,12 +44,13 @@ void set_flags(std::span<const FlagGroup> groups, std::string_view command,
   }
 }
 
-void set_keywords(std::span<const FlagGroup> groups, const FlagTexts& keywords) {
-  require(!keywords.contains("help"), "for help, run 'uvsplat image --help'");
+void set_keywords(std::span<const FlagGroup> groups, const FlagTexts& keywords,
+                  std::string_view command) {
+  require(!keywords.contains("help"), fmt::format("for help, run 'uvsplat {} --help'", command));
   FlagTexts given;
   for (const auto& [name, text] : keywords) {
     const Flag* flag = find_flag(groups, name);
-    if (!flag) throw UsageError(unknown_option(groups, "image", "--" + name));
+    if (!flag) throw UsageError(unknown_option(groups, command, "--" + name));
     if (!flag->value.empty()) {
       require(!text.empty(), fmt::format("--{0} needs a value: --{0} {1}", name, flag->value));
       given[name] = text;
@@ -60,7 +61,7 @@ void set_keywords(std::span<const FlagGroup> groups, const FlagTexts& keywords) 
       given[opposite->name] = {};
     }
   }
-  set_flags(groups, "image", given);
+  set_flags(groups, command, given);
 }
 
 Flag config_flag(std::string_view example) {

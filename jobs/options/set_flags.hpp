@@ -15,7 +15,8 @@ void set_flags(std::span<const FlagGroup> groups, std::string_view command, cons
 
 /// The same for the libraries' keywords, whose names may be wrong, and whose switches are "true" or
 /// "false".
-void set_keywords(std::span<const FlagGroup> groups, const FlagTexts& keywords);
+void set_keywords(std::span<const FlagGroup> groups, const FlagTexts& keywords,
+                  std::string_view command = "image");
 
 /// --config, which set_flags() obeys. The example is a line of such a file.
 Flag config_flag(std::string_view example = "size = 512");

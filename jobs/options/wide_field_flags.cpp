@@ -43,7 +43,7 @@ FlagGroup wide_field_flags(ImagingOptions& options) {
       {{"w-method", "NAME", list_choices(w_method_names()),
         store(method.w, parse_w_method, name_text<WMethod>)},
        {"kernel-memory", "SIZE",
-        "The most for projection's kernels (default: a quarter of the device's, to 2GB)",
+        "The memory limit for kernels and screens (default: a quarter of the device's, to 2GB)",
         store(method.kernel_memory_bytes, to_memory, memory_text)},
        {"primary-beam", "MODEL",
         "auto for the telescope's own, airy, gaussian or a FITS file; also\nwrites the beam, and "

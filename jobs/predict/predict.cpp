@@ -168,6 +168,7 @@ class PredictJob {
     std::vector<fs::path> copies;
     for (const Target& target : targets_) {
       if (options_.take) continue;
+      check_copyable(target.input->path(), "get the model's visibilities as arrays from Python");
       report_.outputs.push_back(output_of(target));
       if (!is_measurement_set(target.input->path())) copies.push_back(output_of(target));
     }
@@ -426,8 +427,8 @@ PredictReport predict_or_fall_back(PredictOptions options, const MemoryBudget& b
   try {
     return PredictJob(options, budget, context).run();
   } catch (const DeviceError& error) {
-    // What has been handed over cannot be taken back.
-    if (lower_case(options.gridder) != automatic_gridder || options.take) throw;
+    if (lower_case(options.gridder) != automatic_gridder) throw;
+    if (options.take) options.take_back();
     context.warning(error.fallback_warning());
     options.gridder = "cpu";
     PredictReport report = PredictJob(options, budget, context).run();

@@ -44,6 +44,8 @@ struct PredictOptions {
   std::filesystem::path output;  ///< For one UVFITS input; by default PREFIX-model.uvfits.
   /// If set, it gets the predictions, and nothing is written.
   std::function<void(const Target&, const TargetBlock&)> take;
+  /// With `take`: forgets what that has got, when the CPU takes over from a faulty device.
+  std::function<void()> take_back;
   /// Leave in MODEL_DATA just those Stokes parameters that WSClean leaves.
   bool wsclean_model = false;
 

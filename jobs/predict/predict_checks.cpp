@@ -72,11 +72,13 @@ void check_model_writable(const std::vector<std::filesystem::path>& inputs,
                           const Selection& selection) {
   check_column_name(selection);
   for (const std::filesystem::path& path : inputs) {
-    open_dataset(path);  // Names whatever is not a data set at all.
+    const std::string format = open_dataset(path)->format();
     if (!is_measurement_set(path)) {
-      reject_input(path,
-                   "is UVFITS, which has no MODEL_DATA to update; image it first, and then write "
-                   "the model's visibilities with uvsplat predict");
+      reject_input(
+          path,
+          fmt::format("is {}, which has no MODEL_DATA to update; image it first, and then write "
+                      "the model's visibilities with uvsplat predict",
+                      format));
     }
     check_model_column(path, selection.model_column);
   }

@@ -119,6 +119,7 @@ Json fit_json(const ModelFit& fit) {
       own[name] = component.values[i];
       if (component.varies[i]) own["errors"][name] = component.errors[i];
     }
+    own["reference_hz"] = component.reference_hz;
     json["components"].push_back(own);
   }
   return json;

@@ -9,7 +9,7 @@
 
 namespace uvsplat {
 
-/// What --report writes. Its keys are a promise: see docs/report.md.
+/// What --report writes. Its keys are a promise: see docs/reference/report.md.
 std::string report_json(const ImagingOptions& options, const ImagingReport& report,
                         const StageLog& times);
 std::string report_json(const ImagingOptions& options, const CalibrateResult& result,

@@ -15,6 +15,13 @@ target_link_libraries(fail_write PRIVATE uvsplat_options ${CMAKE_DL_LIBS})
 set_target_properties(fail_write PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/failing")
 
+if(UVSPLAT_MEASUREMENT_SETS)
+  add_executable(casacore_convert ../support/casacore_convert.cpp)
+  find_library(CASACORE_msfits_LIBRARY casa_msfits REQUIRED)
+  target_compile_options(casacore_convert PRIVATE -O0)
+  target_link_libraries(casacore_convert PRIVATE "${CASACORE_msfits_LIBRARY}" uvsplat_casacore)
+endif()
+
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 if(NOT UVSPLAT_OPENGL)
@@ -25,7 +32,7 @@ foreach(topic IN LISTS topics)
            COMMAND "${UVSPLAT_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider test_${topic}.py
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(cli.${topic} PROPERTIES
-    ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>;UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>;UVSPLAT_MPI=$<BOOL:${UVSPLAT_MPI}>"
+    ENVIRONMENT "UVSPLAT=$<TARGET_FILE:uvsplat>;UVSPLAT_OPENGL=$<BOOL:${UVSPLAT_OPENGL}>;PYTHONPATH=${PROJECT_BINARY_DIR}/python"
     COST 100
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
   # Their reference reads Measurement Sets.

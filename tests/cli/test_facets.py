@@ -161,7 +161,6 @@ def test_feathering_blends_the_facets_images(uvsplat, field):
     assert pixels("dirty")[3:-3, 3:-3][inside] == pytest.approx(hard[3:-3, 3:-3][inside], abs=1e-3)
 
 
-@pytest.mark.skipif(os.environ.get("UVSPLAT_MPI") == "0", reason="built without MPI")
 def test_ranks_make_the_same_image(uvsplat, field):
     field.rows.save("a.ms", field.seen(field.sources(), write_gains(field)))
     options = f"{field.options} {FACETS} --threshold 0.1mJy"

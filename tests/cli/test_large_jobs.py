@@ -16,7 +16,6 @@ from casacore.tables import table
 import reference
 from conftest import PROGRAM, memory, run
 
-needs_mpi = pytest.mark.skipif(os.environ.get("UVSPLAT_MPI") == "0", reason="built without MPI")
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca btl self,vader".split()
 IMAGE = "--size 64 --scale 1asec --gridder cpu --weight briggs 0"
 JOBS = {
@@ -100,7 +99,6 @@ def test_the_scratch_file_never_has_a_name(uvsplat, long):
     assert "--temp-dir" in image("a", long, f"{IMAGE} {memory(9)} --temp-dir missing", code=4)
 
 
-@needs_mpi
 @pytest.mark.parametrize("job, ranks", [("clean", 1), ("clean", 2), ("clean", 3), ("planes", 3),
                                         ("cube", 2), ("cube", 3), ("terms", 2), ("beam", 2),
                                         ("compress", 2)])
@@ -113,7 +111,6 @@ def test_ranks_give_the_plain_runs_images(uvsplat, long, job, ranks):
     expect_same_files("ranks")
 
 
-@needs_mpi
 @pytest.mark.parametrize("empty_rank", [0, 2])
 def test_a_rank_may_have_no_data(uvsplat, simulated, empty_rank):
     shutil.copytree(simulated / "two.ms", "data.ms")
@@ -125,7 +122,6 @@ def test_a_rank_may_have_no_data(uvsplat, simulated, empty_rank):
     expect_same_files("ranks")
 
 
-@needs_mpi
 def test_ranks_stream_too(uvsplat, long):
     image("plain", long, f"{IMAGE} {JOBS['clean']}")
     options = f"{IMAGE} {JOBS['clean']} {memory(6, mpi=True)}"
@@ -133,7 +129,6 @@ def test_ranks_stream_too(uvsplat, long):
     expect_same_files("ranks")
 
 
-@needs_mpi
 def test_one_ranks_failure_ends_them_all_with_its_message(uvsplat, long):
     both = on_ranks(2, "both", ["missing.ms"], IMAGE, code=3)
     assert both.count("uvsplat: error") == 1 and "missing.ms" in both
@@ -142,7 +137,6 @@ def test_one_ranks_failure_ends_them_all_with_its_message(uvsplat, long):
     assert "uvsplat: error: rank 1: missing.ms" in second
 
 
-@needs_mpi
 def test_a_killed_rank_ends_the_job_and_it_can_be_continued(uvsplat, long):
     words = f"{IMAGE} --name a --threshold 0 --niter 1000000 --mgain 0.01 --nmiter 0 --mpi -j 1"
     with subprocess.Popen([*MPIRUN, "-np", "2", PROGRAM, "image", long[0], *words.split()],
@@ -156,7 +150,6 @@ def test_a_killed_rank_ends_the_job_and_it_can_be_continued(uvsplat, long):
     assert fits.getdata("a-model.fits").sum() == pytest.approx(1.5, abs=0.05)
 
 
-@needs_mpi
 def test_a_signal_keeps_the_channel_that_another_rank_has_finished(uvsplat, simulated):
     shutil.copytree(simulated / "two.ms", "data.ms")
     with table("data.ms", readonly=False, ack=False) as main:

@@ -109,7 +109,7 @@ def test_the_eht_ring_appears(uvsplat, data, deconvolver, gridder):
 
 @pytest.mark.parametrize("name, code, cause", [
     ("meerkat-all-flagged.ms", 3, "flagged"), ("mwa-all-flagged.uvfits", 3, "flagged"),
-    ("hera.uvh5", 3, "UVH5"), ("lwa.fitsidi", 3, "FITS-IDI"), ("evn.vdif", 3, "evn.vdif"),
+    ("lofar-ddecal.h5", 3, "not UVH5"), ("evn.vdif", 3, "evn.vdif"),
     ("alma-antennae-mosaic.ms", 2, "--field")])
 def test_what_cannot_be_imaged_is_named(uvsplat, data, name, code, cause):
     assert cause in uvsplat("image", data(name), code=code).stderr.split("error:")[1]

@@ -1,5 +1,9 @@
+add_library(uvsplat_hdf5_builder STATIC hdf5_builder.cpp)
+target_include_directories(uvsplat_hdf5_builder SYSTEM PRIVATE "${HDF5_INCLUDE_DIR}")
+target_link_libraries(uvsplat_hdf5_builder PRIVATE uvsplat_options "${HDF5_LIBRARY}")
+
 uvsplat_test(fuzz_corpus SOURCES replay_test.cpp targets.cpp
-             LIBRARIES uvsplat_commands)
+             LIBRARIES uvsplat_commands uvsplat_hdf5_builder)
 set_source_files_properties(replay_test.cpp PROPERTIES
   COMPILE_DEFINITIONS UVSPLAT_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
 
@@ -19,6 +23,8 @@ set(parsers
   engine/formats/uvfits/aips_tables engine/formats/uvfits/group_decoder engine/formats/uvfits/group_layout
   engine/formats/uvfits/baseline_geometry engine/formats/uvfits/calibration_tables engine/formats/uvfits/flag_table
   engine/formats/uvfits/subarrays engine/formats/uvfits/table_columns engine/formats/uvfits/uvfits_dataset
+  engine/formats/uvfits/idi_conventions engine/formats/hdf5/lzf engine/formats/uvh5/drift_phasing
+  engine/formats/uvh5/uvh5_dataset engine/formats/uvh5/uvh5_header
   engine/formats/datasets/conventions engine/formats/datasets/feed_survey engine/formats/datasets/feeds engine/formats/datasets/lone_hands
   engine/formats/text/antenna_file engine/formats/text/sky_file engine/formats/text/text_table
   engine/formats/text/exclusions_file engine/formats/text/difmap_model engine/formats/text/source_list_reader
@@ -29,7 +35,7 @@ set(parsers
   engine/formats/voltages/vdif_header engine/formats/voltages/voltages)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
-target_link_libraries(fuzzer PRIVATE uvsplat_commands PkgConfig::CFITSIO)
+target_link_libraries(fuzzer PRIVATE uvsplat_commands uvsplat_hdf5_builder PkgConfig::CFITSIO)
 target_precompile_headers(fuzzer PRIVATE ${UVSPLAT_STANDARD_HEADERS} <fmt/format.h>)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
                -fno-sanitize-recover=all)

@@ -24,6 +24,7 @@
 #include "engine/formats/arrays/npy.hpp"
 #include "engine/formats/datasets/describe.hpp"
 #include "engine/formats/datasets/open_source.hpp"
+#include "engine/formats/hdf5/lzf.hpp"
 #include "engine/formats/text/aterm_config.hpp"
 #include "engine/formats/text/difmap_model.hpp"
 #include "engine/formats/text/source_list.hpp"
@@ -34,6 +35,7 @@
 #include "engine/sky/simulator/sky.hpp"
 #include "jobs/correlate/gains.hpp"
 #include "jobs/image/clean_steps.hpp"
+#include "tests/fuzz/hdf5_builder.hpp"
 
 namespace uvsplat::fuzz {
 namespace {
@@ -71,7 +73,7 @@ Words as_words(std::string_view bytes) {
   return words;
 }
 
-void uvfits(std::string_view bytes) {
+void visibilities(std::string_view bytes) {
   static const ThreadLimit one_thread(1);
   const std::string path = as_file(bytes);
   // The length picks among the paths through the reader.
@@ -85,6 +87,16 @@ void uvfits(std::string_view bytes) {
     for (std::size_t i = 0; i < chunk->size(); ++i)
       expect_finite({chunk->value[i].real(), chunk->value[i].imag(), chunk->weight[i]});
   }
+}
+
+void lzf(std::string_view bytes) {
+  const std::optional<std::string> plain = hdf5::unpack_lzf(bytes);
+  if (!plain) throw InputError("damaged");
+  expect(plain->size() < 100 * bytes.size() + 1, "the stream grows too much");
+}
+
+void uvh5(std::string_view bytes) {
+  visibilities(build_hdf5(as_words(bytes)));
 }
 
 double parse_mjd_s(std::string_view text) {
@@ -292,7 +304,10 @@ void wsclean_line(std::string_view bytes) {
 }
 
 constexpr auto all_targets = std::to_array<Target>({
-    {"uvfits", uvfits},
+    {"uvfits", visibilities},
+    {"fits_tables", visibilities},
+    {"uvh5", uvh5},
+    {"lzf", lzf},
     {"quantities", quantities},
     {"antennas", antennas},
     {"sky", sky},

@@ -35,8 +35,8 @@ def test_the_program_needs_nothing_from_the_checkout(prefix, work):
 
 
 def test_the_manuals_cpp_example_builds_and_runs(prefix, work):
-    (work / "CMakeLists.txt").write_text(examples("library.md", "cmake"))
-    (work / "example.cpp").write_text(examples("library.md", "cpp"))
+    (work / "CMakeLists.txt").write_text(examples("how-to/library.md", "cmake"))
+    (work / "example.cpp").write_text(examples("how-to/library.md", "cpp"))
     run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=work)
     run("cmake", "--build", "build", cwd=work)
     width, centre = (float(line.split()[0])
@@ -46,7 +46,7 @@ def test_the_manuals_cpp_example_builds_and_runs(prefix, work):
 
 
 def test_the_manuals_python_examples_run(prefix, work):
-    python(prefix, "-c", examples("python.md", "python"), cwd=work)
+    python(prefix, "-c", examples("how-to/python.md", "python"), cwd=work)
     assert sorted(path.name for path in work.iterdir()) == ["demo.uvfits", "galaxy.fits"]
 
 
@@ -82,4 +82,8 @@ def test_the_debian_package_holds_a_working_program(tmp_path):
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert run(tmp_path / "root/usr/bin/uvsplat", "--version").split()[1] in (
         ROOT / "CMakeLists.txt").read_text()
-    python(tmp_path / "root/usr", "-c", "import uvsplat", cwd=tmp_path)
+    run(tmp_path / "root/usr/bin/uvsplat", "simulate", "demo.ms", cwd=tmp_path)
+    run(tmp_path / "root/usr/bin/uvsplat", "image", "demo.ms", "--size", 64, "--niter", 10,
+        cwd=tmp_path)
+    python(tmp_path / "root/usr", "-c", "import uvsplat; assert uvsplat.image('demo.ms', size=64,"
+           " niter=10).model.any()", cwd=tmp_path)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from conftest import ROOT, run
+from conftest import BUILD, ROOT, run
 
 pytestmark = pytest.mark.skipif(not os.environ.get("UVSPLAT_TEST_PIP"),
                                 reason="UVSPLAT_TEST_PIP is not set")
@@ -15,6 +15,7 @@ assert uvsplat.__file__.startswith(sys.prefix)
 assert uvsplat.__version__ == importlib.metadata.version("uvsplat")
 op = uvsplat.Operator([[10, 20, 30]], [1e9], (32, 32), 1e-3)
 assert abs(op.adjoint([[3]])[16, 16] - 3) < 1e-3
+assert uvsplat.image("demo.ms", size=64, niter=10).model.any()
 """
 
 
@@ -28,4 +29,5 @@ def test_pip_installs_it(tmp_path, source):
         run(python, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=tmp_path, **settings)
     wanted = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     run(python, "-m", "pip", "install", "--no-index", wanted, cwd=tmp_path, **settings)
+    run(BUILD / "bin/uvsplat", "simulate", "demo.ms", cwd=tmp_path)
     run(python, "-c", CHECK, cwd=tmp_path)

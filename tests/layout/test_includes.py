@@ -1,4 +1,4 @@
-"""The top folders include each other only along the arrows of docs/architecture.md."""
+"""The top folders include each other only along the arrows of docs/internals/architecture.md."""
 
 import re
 from pathlib import Path
@@ -64,6 +64,15 @@ def test_a_back_end_is_found_behind_another_header(tmp_path: Path) -> None:
 def test_includes_follow_the_arrows() -> None:
     assert all((ROOT / folder).is_dir() for folder in BELOW)
     assert [line for folder in BELOW for line in wrong_includes(ROOT, folder)] == []
+
+
+def test_one_file_has_the_calls_that_only_linux_knows() -> None:
+    linux = re.compile(r'"/proc|"/sys|\.so\.\d|<(endian|malloc|sched|linux/\w+)\.h>|sys/(sendfile|syscall)'
+                       r"|\b(O_TMPFILE|O_PATH|F_OFD_\w+|MADV_\w+|renameat2|on_exit|\w+_np\()")
+    assert [str(path.relative_to(ROOT)) for folder in BELOW
+            for path in (ROOT / folder).rglob("*.[ch]pp")
+            if linux.search(re.sub(r"//.*", "", path.read_text(encoding="utf-8")))] == [
+                "engine/core/system.cpp"]
 
 
 def test_the_core_knows_no_samples() -> None:

@@ -15,21 +15,6 @@ from scipy.signal import fftconvolve
 import uvsplat
 
 
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data")
-    (folder / "sky.txt").write_text("east north flux\n20asec 12asec 0.5\n")
-    subprocess.run([os.environ["UVSPLAT"], *"simulate one.uvfits --sky sky.txt --array y27-d --ra"
-                    " 30deg --dec 40deg --frequency 20GHz --bandwidth 1GHz --channels 4 --times 12"
-                    " --noise 10mJy --feeds linear".split()], cwd=folder, check=True)
-    return folder / "one.uvfits"
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.mark.filterwarnings("error")
 def test_an_image_comes_back_with_a_header_and_no_files(data, monkeypatch):
     result = uvsplat.image(data, size=(96, 64), scale=1 * units.arcsec, weight=("briggs", 0))

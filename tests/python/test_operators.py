@@ -105,7 +105,7 @@ GOOD = dict(uvw=np.ones((5, 3)), freq=[1e9], shape=(8, 8), pixel_scale=1e-3)
     ("shape", (10**5, 8)), ("shape", (2**70, 8)),
     ("pixel_scale", 0), ("pixel_scale", np.nan), ("pixel_scale", "1asec"),
     ("epsilon", 0), ("epsilon", 1), ("epsilon", np.nan), ("gridder", "nearest"), ("gridder", None),
-    ("threads", -1), ("freq", [1] * units.GHz)])
+    ("threads", -1), ("freq", [1] * units.Jy)])
 def test_a_wrong_argument_is_named(name, value):
     with pytest.raises((ValueError, TypeError), match=name):
         uvsplat.Operator(**{**GOOD, name: value})

@@ -2,13 +2,10 @@
 
 #include <cmath>
 
-#include <cairo-ft.h>
-#include <cairo-pdf.h>
-#include <cairo-svg.h>
-
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/core/units.hpp"
+#include "viewer/figure/cairo.hpp"
 #include "viewer/figure/figure.hpp"
 
 namespace uvsplat::embedded {

@@ -13,6 +13,15 @@ Array = NDArray[Any]
 Shape = Sequence[Optional[int]]
 
 
+def in_unit(name: str, value: Any, unit: str) -> Any:
+    """The numbers of an astropy quantity. Anything else stays as it is."""
+    if not hasattr(value, "to_value"):
+        return value
+    if not value.unit.is_equivalent(unit):
+        raise UsageError(f"{name} is in {value.unit}, which cannot be converted to {unit!r}")
+    return value.to_value(unit)
+
+
 def numeric(name: str, value: ArrayLike, *, real: bool) -> Array:
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):  # type: ignore
         raise TypeError(f"{name} has masked elements; fill them, or give them a weight of zero")

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, contiguous, integer, is_single, number, numeric, sides, text
+from ._arrays import (Array, contiguous, in_unit, integer, is_single, number,
+                      numeric, sides, text)
 
 
 def adjoint(core: _core.Operator, vis: Array, weights: Optional[Array],
@@ -31,8 +32,8 @@ class Operator:
     """The transform between a real image and the visibilities of some baselines.
 
     `uvw` is (rows, 3) in metres, `freq` is (channels,) in hertz, `shape` is (ny, nx), and
-    `pixel_scale` is in radians. Images are indexed [y, x] as in FITS: pixel [y, x] lies at
-    l = (nx//2 - x) * pixel_scale and m = (y - ny//2) * pixel_scale.
+    `pixel_scale` is in radians; quantities are converted. Images are indexed [y, x] as in FITS:
+    pixel [y, x] lies at l = (nx//2 - x) * pixel_scale and m = (y - ny//2) * pixel_scale.
 
     `epsilon` bounds the relative L2 error. `gridder` and `device` are as for the command line, and
     0 `threads` means one on each core. Results have the precision of their inputs.
@@ -41,9 +42,10 @@ class Operator:
     def __init__(self, uvw: ArrayLike, freq: ArrayLike, shape: Sequence[int], pixel_scale: float,
                  epsilon: float = 1e-4, gridder: str = "auto", *,
                  device: Union[int, str] = "", threads: int = 0) -> None:
-        uvw = contiguous("uvw", uvw, np.float64, (None, 3))
-        freq = contiguous("freq", np.atleast_1d(numeric("freq", freq, real=True)), np.float64,
-                          (None,))
+        uvw = contiguous("uvw", in_unit("uvw", uvw, "m"), np.float64, (None, 3))
+        freq = numeric("freq", in_unit("freq", freq, "Hz"), real=True)
+        freq = contiguous("freq", np.atleast_1d(freq), np.float64, (None,))
+        pixel_scale = in_unit("pixel_scale", pixel_scale, "rad")
         self._shape = sides("shape", shape, [2])
         self._vis_shape = (len(uvw), len(freq))
         self._core = _core.Operator(

@@ -12,7 +12,7 @@ namespace uvsplat::projection {
 std::unique_ptr<Convolver> make_cpu_convolver(const ProjectionPlan& plan);
 ConvolverModel cpu_convolver_model();
 
-/// How a device adds kernels to its canvas. docs/projection.md describes them.
+/// How a device adds kernels to its canvas. docs/internals/projection.md describes them.
 enum class Strategy { raster, atomic, romein, gather };
 
 std::unique_ptr<Convolver> make_device_convolver(gpu::Device& device, const ProjectionPlan& plan,

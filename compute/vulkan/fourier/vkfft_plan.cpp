@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include "compute/vulkan/fourier/vkfft_functions.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/cache_file.hpp"
 #include "engine/gpu/commands.hpp"
@@ -75,6 +76,7 @@ const char* leave_locale(int /*category*/, const char* /*name*/) {
 #define vkCmdDispatch counted_dispatch
 #define vkCreateComputePipelines cached_pipelines
 #include <vkFFT.h>
+
 #undef setlocale
 #undef vkGetPhysicalDeviceProperties
 #undef vkQueueSubmit

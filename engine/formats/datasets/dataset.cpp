@@ -19,6 +19,11 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
   if (fs::exists(path / "visdata", error)) {
     reject_input(path, "is a MIRIAD data set; export it as UVFITS with MIRIAD's fits op=uvout");
   }
+  if (fs::exists(path / "sch_read", error)) {
+    reject_input(
+        path,
+        "is the SMA's MIR format; convert it with pyuvdata: UVData.from_file(IN).write_uvh5(OUT)");
+  }
   if (fs::exists(path / "ASDM.xml", error)) {
     reject_input(path, "is an ASDM; convert it to a Measurement Set with CASA's importasdm");
   }
@@ -30,11 +35,6 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
 [[noreturn]] void reject_other_file(const fs::path& path, std::string_view start) {
   constexpr std::size_t tar_mark_offset = 257;
   if (start.empty()) reject_input(path, "the file is empty; copy or download it again");
-  if (start.starts_with("\x89HDF")) {
-    reject_input(path,
-                 "is an HDF5 file such as UVH5, which cannot be read; convert it with pyuvdata: "
-                 "UVData.from_file(IN).write_uvfits(OUT, force_phase=True)");
-  }
   if (start.size() > tar_mark_offset && start.substr(tar_mark_offset).starts_with("ustar")) {
     reject_input(path, "is a tar archive; unpack it with tar -xf, and name the data set inside");
   }
@@ -46,8 +46,8 @@ std::unique_ptr<Dataset> open_directory(const fs::path& path) {
     reject_input(path, "is one file of a casacore table; name the Measurement Set's folder");
   }
   reject_input(path,
-               "is neither a Measurement Set nor a UVFITS file; check the name, or convert the "
-               "data to one of these");
+               "is neither a Measurement Set nor a UVFITS, FITS-IDI or UVH5 file; check the name, "
+               "or convert the data to one of these");
 }
 
 }  // namespace
@@ -96,6 +96,7 @@ std::unique_ptr<Dataset> open_dataset(const fs::path& path, bool salvage) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) return open_directory(path);
   const std::string start = leading_bytes(path, 512);
+  if (start.starts_with("\x89HDF")) return open_uvh5(path);
   if (!start.starts_with("SIMPLE")) reject_other_file(path, start);
   return open_uvfits(path, salvage);
 }

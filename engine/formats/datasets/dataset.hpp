@@ -73,7 +73,7 @@ struct CellRequest {
   bool subtract_model = false;
 };
 
-/// An open Measurement Set or UVFITS file. Every failure is an InputError that names it.
+/// An open data set of any format. Every failure is an InputError that names it.
 class Dataset {
  public:
   Dataset();
@@ -142,5 +142,6 @@ std::unique_ptr<Dataset> open_dataset(const std::filesystem::path& path, bool sa
 
 std::unique_ptr<Dataset> open_measurement_set(const std::filesystem::path& path);
 std::unique_ptr<Dataset> open_uvfits(const std::filesystem::path& path, bool salvage);
+std::unique_ptr<Dataset> open_uvh5(const std::filesystem::path& path);
 
 }  // namespace uvsplat

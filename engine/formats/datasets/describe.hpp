@@ -29,7 +29,7 @@ struct WindowSummary {
 
 /// Only fields and windows that have rows are listed. All text is printable ASCII.
 struct DatasetSummary {
-  std::string format;  ///< "Measurement Set" or "UVFITS".
+  std::string format;  ///< Such as "Measurement Set" or "UVFITS".
   std::string telescope;
   std::uint64_t rows = 0;
   std::vector<std::string> antenna_names;  ///< By number. Unused numbers have none.

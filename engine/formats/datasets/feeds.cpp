@@ -1,5 +1,6 @@
 #include "engine/formats/datasets/feeds.hpp"
 
+#include <cmath>
 #include <numbers>
 
 #include "engine/core/text.hpp"
@@ -91,6 +92,14 @@ std::optional<FeedMixing> feed_mixing(const LabelledBasis& basis, Feeds first, F
     }
   }
   return mixing;
+}
+
+std::string aips_correlation(double code) {
+  constexpr int lowest_code = -8;
+  constexpr std::array names{"YX", "XY", "YY", "XX", "LR", "RL", "LL",
+                             "RR", "?",  "I",  "Q",  "U",  "V"};
+  const double index = std::round(code) - lowest_code;
+  return index >= 0 && index < names.size() ? names.at(static_cast<int>(index)) : "?";
 }
 
 }  // namespace uvsplat

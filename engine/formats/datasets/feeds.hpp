@@ -28,6 +28,9 @@ struct StationFeeds {
 };
 using BaselineFeeds = std::array<StationFeeds, 2>;
 
+/// Such as "RR" for AIPS's code −1; "?" for a number that is no code.
+std::string aips_correlation(double code);
+
 /// What the labels of a cell's correlations imply.
 struct LabelledBasis {
   Feeds feeds = Feeds::unstated;  ///< rl or xy.

@@ -75,6 +75,9 @@ std::unique_ptr<ModelColumn> open_model_column(Input& input, std::vector<ModelRe
 /// The checks that take no pass over the rows.
 void check_model_column(const std::filesystem::path& path, const std::string& column);
 
+/// Refuses an input of a format that is only read. `cure` is what else the user can do.
+void check_copyable(const std::filesystem::path& input, std::string_view cure);
+
 /// Writes a copy of a UVFITS file, in which visibilities that are not given are zero.
 std::unique_ptr<ModelWriter> open_model_copy(const std::filesystem::path& input,
                                              const std::filesystem::path& output);

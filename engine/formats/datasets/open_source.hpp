@@ -29,7 +29,7 @@ class BlockSource : public VisibilitySource {
   virtual const std::vector<Part>& parts() const = 0;
 };
 
-/// Opens Measurement Sets and UVFITS files as one source, rephased to the first one's phase centre
+/// Opens data sets as one source, rephased to the first one's phase centre
 /// or, for a mosaic, to the mean of all. Each pass puts every block through `stage`, once any model
 /// is subtracted and the correlations are those that their labels name.
 ///

@@ -43,7 +43,7 @@ struct ImageHeader {
 void write_fits_image(const std::filesystem::path& path, const HostImage& image,
                       const ImageHeader& header);
 
-/// The cards that write_fits_image gives one plane, as an image of two axes.
-std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header);
+/// The cards that write_fits_image gives one plane of floats, with its four axes or with two.
+std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header, int axes);
 
 }  // namespace uvsplat

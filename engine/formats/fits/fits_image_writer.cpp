@@ -6,9 +6,9 @@
 #include <limits>
 #include <span>
 
-#include <endian.h>
 #include <fmt/core.h>
 
+#include "engine/core/byte_order.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 #include "engine/formats/fits/fits_frames.hpp"
@@ -105,11 +105,11 @@ void write_description(FitsWriter& file, const ImageHeader& header) {
 }
 
 std::uint32_t as_stored(float pixel) {
-  return htobe32(std::bit_cast<std::uint32_t>(pixel));
+  return big_endian(std::bit_cast<std::uint32_t>(pixel));
 }
 
 std::uint64_t as_stored(double pixel) {
-  return htobe64(std::bit_cast<std::uint64_t>(pixel));
+  return big_endian(std::bit_cast<std::uint64_t>(pixel));
 }
 
 /// As bytes, in bands that fit the cache. cfitsio would swap numbers twice, and write them in
@@ -182,18 +182,21 @@ void append_table(FitsWriter& file, const char* name, const std::vector<TableCol
   }
 }
 
-std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header) {
+std::string plane_header_text(const ImageGeometry& geometry, const ImageHeader& header, int axes) {
   FitsWriter file;
   int status = 0;
   file.write_flag("SIMPLE");
   file.write_integer("BITPIX", FLOAT_IMG);
-  file.write_integer("NAXIS", 2);
+  file.write_integer("NAXIS", axes);
   file.write_integer("NAXIS1", geometry.width);
   file.write_integer("NAXIS2", geometry.height);
-  write_coordinates(file, geometry, header, 1, 2);
-  file.write_number("FREQ", header.observation.centre_frequency_hz, "Hz");
-  file.write_number("BANDWID", header.observation.bandwidth_hz, "Hz");
-  file.write_text("STOKES", name_of(header.product));
+  for (int axis = 3; axis <= axes; ++axis) file.write_integer(fmt::format("NAXIS{}", axis), 1);
+  write_coordinates(file, geometry, header, 1, axes);
+  if (axes == 2) {
+    file.write_number("FREQ", header.observation.centre_frequency_hz, "Hz");
+    file.write_number("BANDWID", header.observation.bandwidth_hz, "Hz");
+    file.write_text("STOKES", name_of(header.product));
+  }
   write_description(file, header);
   char* cards = nullptr;
   int count = 0;

@@ -9,7 +9,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/formats/gains/h5parm.hpp"
-#include "engine/formats/gains/hdf5.hpp"
+#include "engine/formats/hdf5/hdf5.hpp"
 #include "engine/formats/input_file.hpp"
 
 namespace uvsplat {

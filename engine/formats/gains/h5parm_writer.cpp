@@ -1,6 +1,6 @@
 #include "engine/core/frames.hpp"
 #include "engine/formats/gains/h5parm.hpp"
-#include "engine/formats/gains/hdf5.hpp"
+#include "engine/formats/hdf5/hdf5.hpp"
 #include "engine/formats/output_file.hpp"
 
 namespace uvsplat {

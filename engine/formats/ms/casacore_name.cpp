@@ -9,10 +9,10 @@
 
 #include <casacore/casa/Exceptions/Error.h>
 #include <casacore/casa/OS/Path.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "engine/core/system.hpp"
 #include "engine/formats/input_file.hpp"
 
 namespace uvsplat {
@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
                                  std::generic_category().message(errno)));
 }
 
-/// A folder under /proc that stands for this one.
+/// Another name for the folder, with no variable in it.
 fs::path descriptor_path(const fs::path& folder) {
   static std::mutex mutex;
   static std::map<std::pair<dev_t, ino_t>, int> descriptors;
@@ -34,9 +34,9 @@ fs::path descriptor_path(const fs::path& folder) {
   struct stat status{};
   if (stat(folder.c_str(), &status) != 0) reject_name(folder);
   int& descriptor = descriptors.try_emplace({status.st_dev, status.st_ino}, -1).first->second;
-  if (descriptor < 0) descriptor = open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) descriptor = hold_folder(folder);
   if (descriptor < 0) reject_name(folder);
-  return fmt::format("/proc/self/fd/{}", descriptor);
+  return held_folder_path(descriptor);
 }
 
 /// casacore reads a link at the end of a name itself, and expands what it finds. A table whose own

@@ -8,6 +8,7 @@
 #include <casacore/casa/BasicSL/Constants.h>
 #include <casacore/casa/IO/AipsIO.h>
 #include <casacore/casa/IO/MemoryIO.h>
+#include <casacore/casa/version.h>
 #include <casacore/tables/DataMan/IncrementalStMan.h>
 #include <casacore/tables/DataMan/StandardStMan.h>
 #include <casacore/tables/DataMan/TiledColumnStMan.h>
@@ -21,6 +22,7 @@
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
+#include "engine/core/units.hpp"
 #include "engine/formats/ms/casacore_name.hpp"
 #include "engine/formats/ms/run_casacore.hpp"
 #include "engine/formats/output_file.hpp"
@@ -75,9 +77,13 @@ class NewRow {
 
 /// By the tables' names, as write_descriptions.cpp stored them.
 std::map<std::string, cc::TableDesc> standard_descriptions() {
-  cc::MemoryIO bytes(static_cast<const void*>(embedded::ms_descriptions.data()),
-                     embedded::ms_descriptions.size());
-  cc::AipsIO stream(&bytes);
+  const auto bytes = std::make_shared<cc::MemoryIO>(
+      static_cast<const void*>(embedded::ms_descriptions.data()), embedded::ms_descriptions.size());
+#if CASACORE_MAJOR_VERSION == 3 && CASACORE_MINOR_VERSION < 6
+  cc::AipsIO stream(bytes.get());
+#else
+  cc::AipsIO stream(std::shared_ptr<cc::ByteIO>{bytes});
+#endif
   stream.getstart("Descriptions");
   std::map<std::string, cc::TableDesc> descriptions;
   for (cc::String name; stream >> name, !name.empty();)
@@ -157,7 +163,7 @@ void write_antennas(const cc::Table& set, const TrackLayout& layout) {
                vector_of<cc::String>({circular ? "R" : "X", circular ? "L" : "Y"}))
         .array("POL_RESPONSE", response)
         .array("POSITION", no_offset)
-        .array("RECEPTOR_ANGLE", vector_of<double>({0, circular ? 0 : cc::C::pi_2}));
+        .array("RECEPTOR_ANGLE", vector_of<double>({0, circular ? 0 : pi / 2}));
   }
 }
 

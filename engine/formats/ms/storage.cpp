@@ -9,9 +9,9 @@
 #include <casacore/tables/DataMan/DataManager.h>
 #include <casacore/tables/DataMan/StandardStManAccessor.h>
 #include <casacore/tables/DataMan/TiledStManAccessor.h>
-#include <endian.h>
 #include <fmt/core.h>
 
+#include "engine/core/byte_order.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/formats/input_file.hpp"
 
@@ -52,7 +52,7 @@ template <std::size_t Count>
 std::array<std::uint32_t, Count> read_words(const InputFile& file, std::uint64_t offset) {
   std::array<std::uint32_t, Count> words{};
   file.read(offset, std::as_writable_bytes(std::span(words)));
-  for (std::uint32_t& word : words) word = le32toh(word);
+  for (std::uint32_t& word : words) word = little_endian(word);
   return words;
 }
 

@@ -4,10 +4,10 @@
 #include <string>
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/core/system.hpp"
 #include "engine/formats/output_file.hpp"
 
 // For a moment, every table.dat is a link that leads through the one link `current` of a switch,
@@ -100,13 +100,10 @@ bool means_no_links(std::error_code error) {
 }
 
 void copy_whole_file(const fs::path& source, const fs::path& target) {
-  constexpr std::size_t max_bytes = std::size_t{1} << 30;
   const int from = open(source.c_str(), O_RDONLY | O_CLOEXEC);
   const int to =
       from < 0 ? -1 : open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  ssize_t count = to < 0 ? -1 : 1;
-  while (count > 0) count = sendfile(to, from, nullptr, max_bytes);
-  int error = count < 0 ? errno : 0;
+  int error = to < 0 || copy_contents(from, to) < 0 ? errno : 0;
   if (from >= 0) close(from);
   if (to >= 0 && close(to) != 0 && error == 0) error = errno;
   if (error != 0) throw std::system_error(error, std::generic_category(), source.filename());

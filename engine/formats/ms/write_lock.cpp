@@ -6,9 +6,11 @@
 
 #include <casacore/casa/Containers/Block.h>
 #include <casacore/tables/Tables/TableSyncData.h>
-#include <endian.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+#include "engine/core/byte_order.hpp"
+#include "engine/core/system.hpp"
 
 namespace uvsplat {
 namespace {
@@ -47,8 +49,7 @@ WriteLock::~WriteLock() {
 
 bool WriteLock::try_lock() {
   // An ordinary lock would be lost whenever a reader in this process closed the same file.
-  flock range = exclusive(access_byte);
-  if (fcntl(descriptor_, F_OFD_SETLK, &range) != 0) {
+  if (lock_for_descriptor(descriptor_, exclusive(access_byte)) != 0) {
     if (errno == EAGAIN || errno == EACCES) return false;
     // casacore also goes ahead on a file system that has no locks.
     if (errno != ENOLCK) fail_locking();
@@ -65,7 +66,7 @@ bool WriteLock::is_open_elsewhere() const {
 void WriteLock::read_sync_data() {
   std::uint32_t length = 0;
   if (pread(descriptor_, &length, sizeof length, length_offset) < 0) fail_locking();
-  sync_data_.resize(std::min<std::size_t>(be32toh(length), max_sync_bytes));
+  sync_data_.resize(std::min<std::size_t>(big_endian(length), max_sync_bytes));
   if (pread(descriptor_, sync_data_.data(), sync_data_.size(), data_offset) < 0) fail_locking();
   stored_length_ = sync_data_.size();
 }
@@ -104,7 +105,7 @@ void WriteLock::update_sync_data(std::uint64_t rows, unsigned columns, unsigned 
   if (sync_data_.size() == stored_length_) return write(sync_data_, data_offset);
   if (stored_length_ > 0) clear_sync_data();
   write(sync_data_, data_offset);
-  const std::uint32_t length = htobe32(sync_data_.size());
+  const std::uint32_t length = big_endian(static_cast<std::uint32_t>(sync_data_.size()));
   write({reinterpret_cast<const char*>(&length), sizeof length}, length_offset);
   stored_length_ = sync_data_.size();
 }

@@ -81,7 +81,15 @@ Source source_of_header(const FitsReader& file, const GroupLayout& layout) {
 
 Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, int windows) {
   constexpr double apparent_epoch = -1;
-  const double epoch = first_or(file.cell_numbers("EPOCH", row), 0);
+  // In FITS-IDI, EQUINOX reads like J2000 or 1950.0B, and EPOCH may be that of the proper motion.
+  const std::string equinox = file.cell_text("EQUINOX", row);
+  const double epoch = equinox.empty() ? first_or(file.cell_numbers("EPOCH", row), 0)
+                       : equinox.find("1950") != equinox.npos ? 1950
+                                                              : 2000;
+  std::string id_column = "ID. NO.";
+  for (const char* name : {"SOURCE_ID", "ID_NO."}) {
+    if (!file.cell_numbers(name, row).empty()) id_column = name;
+  }
   if (epoch > 0 && epoch != frame.equinox) {
     // The header's system belongs to the header's equinox.
     if (frame.equinox) frame.system.clear();
@@ -91,7 +99,7 @@ Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, 
   const auto angle_deg = [&](const char* column) {
     return first_or(file.cell_numbers(column, row), missing);
   };
-  Source source{.id = read_id(file, "ID. NO.", row),
+  Source source{.id = read_id(file, id_column, row),
                 .field = {.name = printable(file.cell_text("SOURCE", row)),
                           .direction = frame.direction(angle_deg("RAEPO"), angle_deg("DECEPO"))},
                 .offset_hz = file.cell_numbers("FREQOFF", row),
@@ -109,22 +117,30 @@ Source source_of_row(const FitsReader& file, std::int64_t row, FitsFrame frame, 
 }  // namespace
 
 std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout) {
+  const bool idi = layout.is_idi();
+  const std::string_view table = idi ? "FREQUENCY" : "FQ";
   const std::size_t windows = layout.window.length;
-  if (!file.move_to("AIPS FQ") || file.rows() == 0) {
+  if (!file.move_to(idi ? "FREQUENCY" : "AIPS FQ") || file.rows() == 0) {
     if (windows == 1) return {{.offset_hz = {0}, .step_hz = {layout.frequency.step}}};
-    reject_input(file.path(), fmt::format("has {} IFs but no FQ table with their frequencies, so "
+    reject_input(file.path(), fmt::format("has {} IFs but no {} table with their frequencies, so "
                                           "it may be cut short; copy or export it again",
-                                          windows));
+                                          windows, table));
   }
   std::vector<Tuning> tunings;
   bool has_signed_widths = false;
   for (std::int64_t row = 0; row < file.rows(); ++row) {
-    Tuning tuning{read_id(file, "FRQSEL", row), file.cell_numbers("IF FREQ", row),
-                  file.cell_numbers("CH WIDTH", row)};
+    Tuning tuning{read_id(file, idi ? "FREQID" : "FRQSEL", row),
+                  file.cell_numbers(idi ? "BANDFREQ" : "IF FREQ", row),
+                  file.cell_numbers(idi ? "CH_WIDTH" : "CH WIDTH", row)};
     if (tuning.offset_hz.size() < windows) {
-      reject_input(file.path(), fmt::format("has {} IFs but frequencies for {} in its FQ table; "
+      reject_input(file.path(), fmt::format("has {} IFs but frequencies for {} in its {} table; "
                                             "export the data again",
-                                            windows, tuning.offset_hz.size()));
+                                            windows, tuning.offset_hz.size(), table));
+    }
+    if (idi && std::ranges::count(file.cell_numbers("SIDEBAND", row), -1) > 0) {
+      reject_input(file.path(),
+                   "has a lower sideband, and programs disagree on the order of its "
+                   "channels in FITS-IDI; load it with AIPS's FITLD, and export it with FITTP");
     }
     tuning.step_hz.resize(windows);
     for (double& step_hz : tuning.step_hz) {
@@ -133,16 +149,16 @@ std::vector<Tuning> read_tunings(FitsReader& file, const GroupLayout& layout) {
     }
     tunings.push_back(std::move(tuning));
   }
-  if (!has_signed_widths)
+  if (!has_signed_widths && !idi)
     sign_steps(tunings, NumberColumn(file, "SIDEBAND"), layout.frequency.step);
   return tunings;
 }
 
 std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
-  file.move_to(0);
+  file.move_to(layout.header_hdu);
   const FitsFrame frame = read_frame(file);
   Source of_header = source_of_header(file, layout);
-  if (!layout.source.present()) {
+  if (!layout.source.present() && !layout.is_idi()) {
     if (!layout.ra_deg && !layout.dec_deg && !file.number("OBSRA")) {
       of_header.field.direction.reset();
       of_header.field.problem =
@@ -151,12 +167,12 @@ std::vector<Source> read_sources(FitsReader& file, const GroupLayout& layout) {
     }
     return {of_header};
   }
-  if (!file.move_to("AIPS SU") || file.rows() == 0) {
+  if (!file.move_to(layout.is_idi() ? "SOURCE" : "AIPS SU") || file.rows() == 0) {
     const SkyDirection& centre = *of_header.field.direction;
     if (centre.ra_rad != 0 || centre.dec_rad != 0) return {of_header};
-    reject_input(file.path(),
-                 "has a SOURCE parameter but no SU table with the positions, so it may be cut "
-                 "short; copy or export it again");
+    reject_input(file.path(), fmt::format("has no {} table with its sources' positions, so it may "
+                                          "be cut short; copy or export it again",
+                                          layout.is_idi() ? "SOURCE" : "SU"));
   }
   check_limit(file, static_cast<double>(file.rows()) * layout.window.length, max_source_windows,
               "pairs of a source and an IF");

@@ -8,14 +8,14 @@
 
 namespace uvsplat {
 
-/// A row of the FQ table, with a value for each IF.
+/// A row of the FQ table, or of FITS-IDI's FREQUENCY, with a value for each IF.
 struct Tuning {
   int id = 1;
   std::vector<double> offset_hz;
   std::vector<double> step_hz;
 };
 
-/// A row of the SU table.
+/// A row of the SU table, or of FITS-IDI's SOURCE.
 struct Source {
   int id = 1;
   Field field;

@@ -7,6 +7,8 @@
 #include <sstream>
 #include <tuple>
 
+#include <fmt/core.h>
+
 #include "engine/core/calendar.hpp"
 #include "engine/formats/uvfits/table_columns.hpp"
 
@@ -36,11 +38,13 @@ std::optional<double> parse_midnight_s(const std::string& text) {
   return static_cast<double>((date - sys_days(year(1858) / 11 / 17)).count()) * day_s;
 }
 
-/// AIPS counts from DATE-OBS, which it repeats as the antenna table's RDATE.
-double reference_time_s(FitsReader& file, double first_time_s) {
-  file.move_to(0);
-  std::optional<double> midnight_s = parse_midnight_s(file.text("DATE-OBS").value_or(""));
-  if (!midnight_s && file.move_to("AIPS AN"))
+/// AIPS counts from DATE-OBS, which it repeats as the antenna table's RDATE. FITS-IDI has RDATE
+/// alone.
+double reference_time_s(FitsReader& file, const GroupLayout& layout, double first_time_s) {
+  file.move_to(layout.header_hdu);
+  std::optional<double> midnight_s =
+      parse_midnight_s(file.text(layout.is_idi() ? "RDATE" : "DATE-OBS").value_or(""));
+  if (!midnight_s && file.move_to(layout.is_idi() ? "ARRAY_GEOMETRY" : "AIPS AN"))
     midnight_s = parse_midnight_s(file.text("RDATE").value_or(""));
   return midnight_s.value_or(std::floor(first_time_s / day_s) * day_s);
 }
@@ -78,55 +82,80 @@ int read_correlations(const NumberColumn& flags, std::size_t row, const GroupAxi
   return bits;
 }
 
+/// AIPS gives the first and the last IF, and FITS-IDI a flag for each.
+std::vector<IndexRange> read_windows(const NumberColumn& column, std::size_t row,
+                                     const GroupLayout& layout) {
+  if (!layout.is_idi()) return {read_index_range(column, row, layout.window.length)};
+  std::vector<IndexRange> runs;
+  for (int window = 0; window < layout.window.length; ++window) {
+    if (column.at(row, window, column.width() == 0 ? 1 : 0) == 0) continue;
+    if (runs.empty() || runs.back().end < window) runs.push_back({window, window});
+    ++runs.back().end;
+  }
+  return runs;
+}
+
 }  // namespace
 
 FlagTable::FlagTable(FitsReader& file, const GroupLayout& layout, double first_time_s)
     : window_channels_(layout.frequency.length) {
-  const std::vector<TableVersion> tables = find_tables(file, "AIPS FG");
+  std::vector<TableVersion> tables = find_tables(file, layout.is_idi() ? "FLAG" : "AIPS FG");
   if (tables.empty()) return;
-  const double midnight_s = reference_time_s(file, first_time_s);
-  version_ = tables.back().version;
-  file.move_to(tables.back().hdu);
-  const NumberColumn sources(file, "SOURCE");
-  const NumberColumn subarrays(file, "SUBARRAY");
-  const NumberColumn tunings(file, "FREQ ID");
-  const NumberColumn antennas(file, "ANTS");
-  const NumberColumn times(file, "TIME RANGE");
-  const NumberColumn windows(file, "IFS");
-  const NumberColumn channels(file, "CHANS");
-  const NumberColumn hands(file, "PFLAGS");
-  const auto rows = static_cast<std::size_t>(file.rows());
-  if (rows > 0 && (antennas.width() < 2 || times.width() < 2)) {
-    reject_input(file.path(),
-                 "its FG table has no pairs of numbers in ANTS or TIME RANGE, so it does not say "
-                 "what is flagged; export the data again with AIPS's FITTP");
-  }
-
-  const bool along_axis = follows_stokes_axis(hands, rows, layout.stokes);
-  std::map<Scope, std::vector<Entry>> entries;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const double start = times.at(row, 0);
-    const double end = times.at(row, 1);
-    const bool always = start == 0 && end == 0;
-    const Entry entry{
-        always || std::isnan(start) ? -forever
-                                    : midnight_s + (start - rounding_days(start)) * day_s,
-        always || std::isnan(end) ? forever : midnight_s + (end + rounding_days(end)) * day_s,
-        {read_correlations(hands, row, layout.stokes, along_axis),
-         read_index_range(windows, row, layout.window.length),
-         read_index_range(channels, row, layout.frequency.length)}};
-    const int a = antennas.index_at(row, 0);
-    const int b = antennas.index_at(row, 1);
-    // As in AIPS, all the flags of a single-source file are for its source.
-    entries[{layout.source.present() ? sources.index_at(row) : 0, subarrays.index_at(row),
-             tunings.index_at(row), std::min(a, b), std::max(a, b)}]
-        .push_back(entry);
+  if (!layout.is_idi()) tables = {tables.back()};
+  name_ = layout.is_idi() ? "FLAG" : fmt::format("FG {}", tables.back().version);
+  const double midnight_s = reference_time_s(file, layout, first_time_s);
+  Entries entries;
+  for (const TableVersion& table : tables) {
+    file.move_to(table.hdu);
+    read_entries(file, layout, midnight_s, entries);
   }
   for (const auto& [scope, own] : entries) {
     timelines_.emplace(scope, Timeline(own));
     Scope pattern;
     std::ranges::transform(scope, pattern.begin(), [](int part) { return part != 0 ? 1 : 0; });
     if (std::ranges::count(patterns_, pattern) == 0) patterns_.push_back(pattern);
+  }
+}
+
+void FlagTable::read_entries(const FitsReader& file, const GroupLayout& layout, double midnight_s,
+                             Entries& entries) const {
+  const bool idi = layout.is_idi();
+  const NumberColumn sources(file, idi ? "SOURCE_ID" : "SOURCE");
+  const NumberColumn subarrays(file, idi ? "ARRAY" : "SUBARRAY");
+  const NumberColumn tunings(file, idi ? "FREQID" : "FREQ ID");
+  const NumberColumn antennas(file, "ANTS");
+  const NumberColumn times(file, idi ? "TIMERANG" : "TIME RANGE");
+  const NumberColumn windows(file, idi ? "BANDS" : "IFS");
+  const NumberColumn channels(file, "CHANS");
+  const NumberColumn hands(file, "PFLAGS");
+  const auto rows = static_cast<std::size_t>(file.rows());
+  if (rows > 0 && (antennas.width() < 2 || times.width() < 2)) {
+    reject_input(file.path(), fmt::format("its table {} has no pairs of numbers in ANTS or {}, so "
+                                          "it does not say what is flagged; export the data again",
+                                          name_, idi ? "TIMERANG" : "TIME RANGE"));
+  }
+
+  const bool along_axis = idi || follows_stokes_axis(hands, rows, layout.stokes);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const double start = times.at(row, 0);
+    const double end = times.at(row, 1);
+    const bool always = start == 0 && end == 0;
+    Entry entry{
+        always || std::isnan(start) ? -forever
+                                    : midnight_s + (start - rounding_days(start)) * day_s,
+        always || std::isnan(end) ? forever : midnight_s + (end + rounding_days(end)) * day_s,
+        {read_correlations(hands, row, layout.stokes, along_axis),
+         {},
+         read_index_range(channels, row, layout.frequency.length)}};
+    const int a = antennas.index_at(row, 0);
+    const int b = antennas.index_at(row, 1);
+    // As in AIPS, all the flags of a single-source file are for its source.
+    const Scope scope{layout.source.present() ? sources.index_at(row) : 0, subarrays.index_at(row),
+                      tunings.index_at(row), std::min(a, b), std::max(a, b)};
+    for (const IndexRange run : read_windows(windows, row, layout)) {
+      entry.region.windows = run;
+      entries[scope].push_back(entry);
+    }
   }
 }
 

@@ -10,7 +10,8 @@
 
 namespace uvsplat {
 
-/// The highest version of the AIPS FG table, which is the one that AIPS applies.
+/// The highest version of the AIPS FG table, which is the one that AIPS applies, or all of
+/// FITS-IDI's FLAG tables.
 class FlagTable {
  public:
   /// The table's times count from the day of the observation. A file that names none has its first
@@ -18,7 +19,7 @@ class FlagTable {
   FlagTable(FitsReader& file, const GroupLayout& layout, double first_time_s);
 
   bool empty() const { return timelines_.empty(); }
-  int version() const { return version_; }
+  const std::string& name() const { return name_; }
   /// Flags one row of `block`, which holds the requested channels.
   void apply(const GroupLabels& labels, const CellRequest& request, std::size_t row,
              VisBlock& block) const;
@@ -48,9 +49,14 @@ class FlagTable {
     std::vector<std::vector<Region>> nodes;  ///< Node n has the children 2n and 2n + 1.
   };
 
+  using Entries = std::map<Scope, std::vector<Entry>>;
+
+  /// Of the present table.
+  void read_entries(const FitsReader& file, const GroupLayout& layout, double midnight_s,
+                    Entries& entries) const;
   void flag_region(const Region& region, IndexRange read, std::size_t row, VisBlock& block) const;
 
-  int version_ = 0;
+  std::string name_;
   int window_channels_;
   std::map<Scope, Timeline> timelines_;
   std::vector<Scope> patterns_;  ///< Those that scopes have, with 1 for each part that is not zero.

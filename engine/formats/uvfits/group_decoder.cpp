@@ -1,6 +1,7 @@
 #include "engine/formats/uvfits/group_decoder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -8,8 +9,7 @@
 #include <limits>
 #include <type_traits>
 
-#include <endian.h>
-
+#include "engine/core/byte_order.hpp"
 #include "engine/core/calendar.hpp"
 #include "engine/core/units.hpp"
 
@@ -23,10 +23,7 @@ struct Stored {
   static double load(const std::byte* group, std::size_t index) {
     Bits bits = 0;
     std::memcpy(&bits, group + index * sizeof bits, sizeof bits);
-    if constexpr (sizeof bits == 2) bits = be16toh(bits);
-    if constexpr (sizeof bits == 4) bits = be32toh(bits);
-    if constexpr (sizeof bits == 8) bits = be64toh(bits);
-    return static_cast<double>(std::bit_cast<Number>(bits));
+    return static_cast<double>(std::bit_cast<Number>(big_endian(bits)));
   }
 };
 
@@ -57,42 +54,40 @@ int whole_part(double number) {
 
 /// Calls take(i, the parameter's value in group i).
 template <class Take>
-void for_each_value(const GroupLayout& layout, const GroupParameter& parameter, Groups groups,
-                    Take take) {
-  with_stored_type(layout.bitpix, [&](auto stored) {
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      double sum = parameter.zero;
-      for (const auto& term : parameter.terms)
-        sum += term.scale * stored.load(groups[i], term.index);
-      take(i, sum);
-    }
-  });
+void for_each_value(const GroupParameter& parameter, Groups groups, Take take) {
+  std::array<double, max_run_groups> sums;
+  std::fill_n(sums.begin(), groups.size(), parameter.zero);
+  for (const RowNumbers& term : parameter.terms) {
+    with_stored_type(term.bitpix, [&](auto stored) {
+      for (std::size_t i = 0; i < groups.size(); ++i)
+        sums[i] += term.scale * stored.load(groups[i] + term.offset, 0);
+    });
+  }
+  for (std::size_t i = 0; i < groups.size(); ++i) take(i, sums[i]);
 }
 
 }  // namespace
 
-double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
-                        const std::byte* group) {
-  double decoded = 0;
-  for_each_value(layout, parameter, {&group, 1},
-                 [&](std::size_t /*i*/, double value) { decoded = value; });
-  return decoded;
+double decode_number(const RowNumbers& numbers, const std::byte* group, std::size_t index) {
+  return numbers.scale * with_stored_type(numbers.bitpix, [&](auto stored) {
+           return stored.load(group + numbers.offset, index);
+         });
 }
 
 void decode_labels(const GroupLayout& layout, Groups groups, std::span<GroupLabels> labels) {
-  for_each_value(layout, layout.baseline, groups, [=](std::size_t i, double baseline) {
+  for_each_value(layout.baseline, groups, [=](std::size_t i, double baseline) {
     const int code = whole_part(baseline);
     const bool is_large = code >= 65536;
     labels[i] = {.antenna1 = is_large ? (code - 65536) / 2048 : code / 256,
                  .antenna2 = is_large ? (code - 65536) % 2048 : code % 256,
                  .subarray = std::max(1, whole_part(100 * (baseline - code) + 1.49))};
   });
-  for_each_value(layout, layout.date, groups,
+  for_each_value(layout.date, groups,
                  [=](std::size_t i, double days) { labels[i].time_s = days * day_s; });
   const auto decode = [&](const GroupParameter& parameter, int GroupLabels::* label,
                           int min = std::numeric_limits<int>::min()) {
     if (!parameter.present()) return;
-    for_each_value(layout, parameter, groups, [=](std::size_t i, double value) {
+    for_each_value(parameter, groups, [=](std::size_t i, double value) {
       labels[i].*label = std::max(min, whole_part(value));
     });
   };
@@ -106,7 +101,7 @@ void decode_labels(const GroupLayout& layout, Groups groups, std::span<GroupLabe
 
 void decode_baselines_m(const GroupLayout& layout, Groups groups, std::span<Uvw> baselines) {
   const auto decode = [&](const GroupParameter& parameter, double Uvw::* axis) {
-    for_each_value(layout, parameter, groups, [=](std::size_t i, double seconds) {
+    for_each_value(parameter, groups, [=](std::size_t i, double seconds) {
       baselines[i].*axis = seconds * light_speed_m_s;
     });
   };
@@ -131,6 +126,7 @@ void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indice
   float* const weights = &block.weight[first_row * indices.size()];
   std::uint8_t* const flags = &block.flag[first_row * indices.size()];
   const GroupAxis complex = layout.complex;
+  const std::size_t array_offset = layout.array_offset;
   const double scale = layout.scale;
   const double zero = layout.zero;
   const std::optional<double> blank = layout.blank;
@@ -138,7 +134,7 @@ void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indice
     std::size_t at = 0;
     for (const std::byte* group : groups) {
       const auto element = [=](std::size_t index) {
-        const double number = stored.load(group, index);
+        const double number = stored.load(group + array_offset, index);
         if (stored.is_integer && number == blank) return std::numeric_limits<float>::quiet_NaN();
         return static_cast<float>(zero + scale * number);
       };
@@ -150,6 +146,28 @@ void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indice
       }
     }
   });
+}
+
+void apply_row_columns(const GroupLayout& layout, IndexRange channels, const std::byte* group,
+                       std::size_t row, VisBlock& block) {
+  const auto scale =
+      static_cast<float>(layout.value_scale ? decode_number(*layout.value_scale, group) : 1);
+  const std::size_t count = layout.weights ? layout.weights->count : 0;
+  const bool by_channel =
+      count > static_cast<std::size_t>(layout.stokes.length) * layout.window.length;
+  std::size_t at = row * block.row_size();
+  for (int channel = channels.begin; channel < channels.end; ++channel) {
+    const std::size_t first =
+        (by_channel ? channel : channel / layout.frequency.length) * layout.stokes.length;
+    for (std::size_t i = 0; i < block.correlations.size(); ++i, ++at) {
+      block.value[at] *= scale;
+      if (count > 0)
+        block.weight[at] =
+            static_cast<float>(decode_number(*layout.weights, group, count == 1 ? 0 : first + i));
+      const bool is_blank = layout.value_scale && std::isnan(block.value[at].real());
+      block.flag[at] = block.weight[at] <= 0 || is_blank ? 1 : 0;
+    }
+  }
 }
 
 }  // namespace uvsplat

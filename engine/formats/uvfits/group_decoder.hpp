@@ -18,11 +18,13 @@ struct GroupLabels {
   double time_s = 0;
 };
 
-/// The value of a parameter in the group that starts at `group`.
-double decode_parameter(const GroupLayout& layout, const GroupParameter& parameter,
-                        const std::byte* group);
+/// One of these numbers, times their scale, in the group that starts at `group`.
+double decode_number(const RowNumbers& numbers, const std::byte* group, std::size_t index = 0);
 
-/// The starts of some groups. They are decoded together, which is several times as fast.
+/// So that they stay in the first-level cache while one parameter after another is decoded.
+inline constexpr std::size_t max_run_groups = 256;
+
+/// The starts of up to so many groups. They are decoded together, which is several times as fast.
 using Groups = std::span<const std::byte* const>;
 
 void decode_labels(const GroupLayout& layout, Groups groups, std::span<GroupLabels> labels);
@@ -36,5 +38,9 @@ std::vector<std::size_t> element_indices(const GroupLayout& layout, const CellRe
 /// Fills rows of `block`, from `first_row` on, with the elements at `indices` of each group.
 void decode_cells(const GroupLayout& layout, std::span<const std::size_t> indices, Groups groups,
                   std::size_t first_row, VisBlock& block);
+
+/// Gives a decoded row of `block` the weights and the scale that a table keeps in other columns.
+void apply_row_columns(const GroupLayout& layout, IndexRange channels, const std::byte* group,
+                       std::size_t row, VisBlock& block);
 
 }  // namespace uvsplat

@@ -22,20 +22,35 @@ struct GroupAxis {
   double value_at(int index) const { return reference_value + pixels_from_reference(index) * step; }
 };
 
+/// Numbers of one type, side by side in a row.
+struct RowNumbers {
+  std::size_t offset = 0;  ///< In bytes.
+  int bitpix = 0;
+  std::size_t count = 1;
+  double scale = 1;
+};
+
 /// A random parameter: the sum of all of its name. It has no terms when the file lacks it.
 struct GroupParameter {
-  struct Term {
-    std::size_t index = 0;
-    double scale = 1;
-  };
-  std::vector<Term> terms;
+  std::vector<RowNumbers> terms;
   double zero = 0;
 
   bool present() const { return !terms.empty(); }
 };
 
-/// Where everything is in the random groups of a UVFITS file.
+/// The rows of a table hold what random groups do.
+enum class FitsForm : std::uint8_t { random_groups, aips_table, fits_idi };
+
+/// Where the rows of a table after the first begin.
+struct Continuation {
+  std::uint64_t first_row = 0;
+  std::uint64_t data_offset = 0;
+};
+
+/// Where everything is in the random groups of a UVFITS file, or in the rows of its tables.
 struct GroupLayout {
+  FitsForm form = FitsForm::random_groups;
+  int header_hdu = 0;  ///< The one that describes the observation.
   int bitpix = 0;
   std::uint64_t groups = 0;
   bool rows_lost = false;  ///< A salvaged file had more.
@@ -52,8 +67,22 @@ struct GroupLayout {
   GroupParameter u, v, w, baseline, antenna1, antenna2, subarray, source, tuning;
   bool ncp_baselines = false;  ///< So says the suffix of their names.
 
+  // Of tables, which have no `parameters` before their arrays.
+  std::size_t table_row_bytes = 0;
+  std::size_t array_offset = 0;
+  std::vector<Continuation> continuations;
+  GroupParameter interval;
+  std::optional<RowNumbers> weights;      ///< Apart from the values.
+  std::optional<RowNumbers> value_scale;  ///< Of AIPS's compressed form.
+
+  bool is_idi() const { return form == FitsForm::fits_idi; }
   std::size_t element_bytes() const { return std::abs(bitpix) / 8; }
-  std::size_t group_bytes() const { return (parameters + elements) * element_bytes(); }
+  std::size_t group_bytes() const {
+    return table_row_bytes > 0 ? table_row_bytes : (parameters + elements) * element_bytes();
+  }
+  /// So many of a group's first bytes hold all its parameters.
+  std::size_t parameter_bytes() const;
+  std::uint64_t offset_of(std::uint64_t row) const;
   /// Of a visibility's real part among a group's numbers. The channels count through all IFs.
   std::size_t index_of(int channel, int correlation) const {
     return parameters + channel / frequency.length * window.stride +
@@ -65,7 +94,7 @@ struct GroupLayout {
 /// Refuses a file that has more than `limit` of some `things`.
 void check_limit(const FitsReader& file, double count, double limit, std::string_view things);
 
-/// Reads the primary header, and names the other kinds of FITS file for what they are.
+/// Reads the headers of any FitsForm, and names the other kinds of FITS file for what they are.
 GroupLayout read_group_layout(FitsReader& file);
 
 }  // namespace uvsplat

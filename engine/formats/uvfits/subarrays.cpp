@@ -19,13 +19,13 @@ int antenna_number(const NumberColumn& numbers, std::size_t row) {
 }
 
 /// For each row of the present table.
-std::vector<Station> read_stations(const FitsReader& file) {
+std::vector<Station> read_stations(const FitsReader& file, bool is_idi) {
   constexpr double equatorial_mount = 1;
   const double x = file.number("ARRAYX").value_or(0);
   const double y = file.number("ARRAYY").value_or(0);
   const double z = file.number("ARRAYZ").value_or(0);
-  // Offsets from an array's centre have their x in its meridian.
-  const std::complex<double> meridian = std::polar(1.0, std::atan2(y, x));
+  // In AIPS, offsets from an array's centre have their x in its meridian.
+  const std::complex<double> meridian = std::polar(1.0, is_idi ? 0 : std::atan2(y, x));
   const NumberColumn offsets(file, "STABXYZ");
   const NumberColumn diameters(file, "DIAMETER");
   const NumberColumn mounts(file, "MNTSTA");
@@ -49,7 +49,8 @@ bool same_frequency(double a_hz, double b_hz) {
 }  // namespace
 
 Subarrays::Subarrays(FitsReader& file, const GroupLayout& layout) {
-  const std::vector<TableVersion> tables = find_tables(file, "AIPS AN");
+  const std::vector<TableVersion> tables =
+      find_tables(file, layout.is_idi() ? "ARRAY_GEOMETRY" : "AIPS AN");
   has_table_ = !tables.empty();
   int highest_number = 0;
   for (const TableVersion& table : tables) {
@@ -61,9 +62,10 @@ Subarrays::Subarrays(FitsReader& file, const GroupLayout& layout) {
   for (const TableVersion& table : tables) {
     file.move_to(table.hdu);
     if (subarrays_.empty() || subarrays_.back().number != table.version)
-      add_table(file, table.version, highest_number);
+      add_table(file, table.version, highest_number, layout.is_idi());
   }
   if (subarrays_.empty()) subarrays_.emplace_back();
+  if (layout.is_idi() && file.move_to("ANTENNA")) add_receivers(file);
 
   const double header_hz = layout.frequency.reference_value;
   for (Subarray& subarray : subarrays_) {
@@ -78,13 +80,13 @@ Subarrays::Subarrays(FitsReader& file, const GroupLayout& layout) {
   for (Subarray& subarray : subarrays_) subarray.reference_hz = header_hz;
 }
 
-void Subarrays::add_table(FitsReader& file, int version, int first_spare) {
+void Subarrays::add_table(FitsReader& file, int version, int first_spare, bool is_idi) {
   const bool is_first = subarrays_.empty();
   Subarray& subarray = subarrays_.emplace_back();
   subarray.number = version;
   subarray.reference_hz = file.number("FREQ").value_or(0);
   const NumberColumn numbers(file, "NOSTA");
-  const std::vector<Station> own = read_stations(file);
+  const std::vector<Station> own = read_stations(file, is_idi);
   for (std::int64_t row = 0; row < std::ssize(own); ++row) {
     const int number = antenna_number(numbers, row);
     if (number == 0) continue;
@@ -113,6 +115,19 @@ void Subarrays::add_table(FitsReader& file, int version, int first_spare) {
     places[stations_[antenna.station].name].push_back(antenna.station);
   for (const auto& [name, same] : places) {
     if (!name.empty() && same.size() == 1) station_named_.emplace(name, same.front());
+  }
+}
+
+void Subarrays::add_receivers(const FitsReader& file) {
+  const NumberColumn numbers(file, "ANTENNA_NO");
+  const NumberColumn arrays(file, "ARRAY");
+  const NumberColumn levels(file, "NO_LEVELS");
+  for (std::int64_t row = 0, rows = file.rows(); row < rows; ++row) {
+    auto& antennas = subarrays_[index_of(arrays.index_at(row))].antennas;
+    const auto found = antennas.find(numbers.index_at(row));
+    if (found == antennas.end()) continue;
+    found->second.feeds = feeds_named(file.cell_text("POLTYA", row), file.cell_text("POLTYB", row));
+    found->second.levels = levels.index_at(row);
   }
 }
 

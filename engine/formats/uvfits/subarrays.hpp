@@ -15,6 +15,7 @@ struct SubarrayAntenna {
   int station = 0;  ///< Among those of all subarrays.
   Feeds feeds = Feeds::unstated;
   std::array<double, 3> position_m{};
+  int levels = 0;  ///< Of its digitiser, if FITS-IDI says.
 };
 
 /// What one version of the AN table says.
@@ -40,7 +41,9 @@ class Subarrays {
   bool has_unlike_feeds() const;
 
  private:
-  void add_table(FitsReader& file, int version, int first_spare);
+  void add_table(FitsReader& file, int version, int first_spare, bool is_idi);
+  /// From FITS-IDI's ANTENNA table.
+  void add_receivers(const FitsReader& file);
 
   bool has_table_ = false;
   std::vector<Subarray> subarrays_;

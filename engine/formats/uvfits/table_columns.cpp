@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -26,6 +27,35 @@ std::vector<TableVersion> find_tables(FitsReader& file, std::string_view name) {
   }
   std::ranges::stable_sort(tables, {}, &TableVersion::version);
   return tables;
+}
+
+std::vector<StoredColumn> read_stored_columns(const FitsReader& file) {
+  static const std::map<int, int> bitpix_of_type{{TBYTE, 8},      {TSHORT, 16},  {TLONG, 32},
+                                                 {TLONGLONG, 64}, {TFLOAT, -32}, {TDOUBLE, -64}};
+  int status = 0;
+  int kind = 0;
+  int count = 0;
+  fits_get_hdu_type(file.get(), &kind, &status);
+  fits_get_num_cols(file.get(), &count, &status);
+  file.check(kind == BINARY_TBL ? status : NOT_BTABLE, "read the table of visibilities");
+  std::vector<StoredColumn> columns;
+  for (int number = 1; number <= count; ++number) {
+    const tcolumn& stored = file.get()->Fptr->tableptr[number - 1];
+    const auto bitpix = bitpix_of_type.find(stored.tdatatype);
+    if (bitpix == bitpix_of_type.end() || stored.trepeat < 1) continue;
+    const double end = static_cast<double>(stored.tbcol) +
+                       static_cast<double>(stored.trepeat) * std::abs(bitpix->second) / 8;
+    if (stored.tbcol < 0 || end > file.number("NAXIS1"))
+      file.check(BAD_ROW_WIDTH, "read the table of visibilities");
+    const auto card = [&](std::string_view stem) { return fmt::format("{}{}", stem, number); };
+    columns.push_back(
+        {number,
+         file.text(card("TTYPE")).value_or(""),
+         {static_cast<std::size_t>(stored.tbcol), bitpix->second,
+          static_cast<std::size_t>(stored.trepeat), file.number(card("TSCAL")).value_or(1)},
+         file.number(card("TZERO")).value_or(0)});
+  }
+  return columns;
 }
 
 NumberColumn::NumberColumn(const FitsReader& file, const std::string& name, std::int64_t first_row,

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/formats/fits/fits_file.hpp"
+#include "engine/formats/uvfits/group_layout.hpp"
 
 namespace uvsplat {
 
@@ -16,6 +16,17 @@ struct TableVersion {
 
 /// The extensions of one name, from the lowest version to the highest.
 std::vector<TableVersion> find_tables(FitsReader& file, std::string_view name);
+
+/// A column of plain numbers, as a binary table stores it.
+struct StoredColumn {
+  int number = 0;  ///< From 1.
+  std::string name;
+  RowNumbers numbers;
+  double zero = 0;
+};
+
+/// Of the present table. Each lies within its rows.
+std::vector<StoredColumn> read_stored_columns(const FitsReader& file);
 
 /// Numbers, bits or logicals of many rows of the present table, read at once. A column that is
 /// absent has no elements.

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <limits>
 
-#include <endian.h>
 #include <fmt/core.h>
 
+#include "engine/core/byte_order.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/formats/datasets/calibrated_copy.hpp"
@@ -142,10 +142,11 @@ class UvfitsCopy final : public ModelWriter {
 
   void store(std::size_t index, double number) {
     if (to_.bitpix == -32) {
-      const std::uint32_t bits = htobe32(std::bit_cast<std::uint32_t>(static_cast<float>(number)));
+      const std::uint32_t bits =
+          big_endian(std::bit_cast<std::uint32_t>(static_cast<float>(number)));
       std::memcpy(&group_[index * sizeof bits], &bits, sizeof bits);
     } else {
-      const std::uint64_t bits = htobe64(std::bit_cast<std::uint64_t>(number));
+      const std::uint64_t bits = big_endian(std::bit_cast<std::uint64_t>(number));
       std::memcpy(&group_[index * sizeof bits], &bits, sizeof bits);
     }
   }
@@ -157,10 +158,8 @@ class UvfitsCopy final : public ModelWriter {
   }
 
   void convert_integers(const std::byte* source) {
-    GroupParameter number{.terms = {{}}};
     for (std::size_t i = 0; i < from_.parameters + from_.elements; ++i) {
-      number.terms.front().index = i;
-      const double stored = decode_parameter(from_, number, source);
+      const double stored = decode_number({.bitpix = from_.bitpix}, source, i);
       const double element = stored == from_.blank ? std::numeric_limits<double>::quiet_NaN()
                                                    : from_.zero + from_.scale * stored;
       store(i, i < from_.parameters ? stored : element);
@@ -245,6 +244,16 @@ class UvfitsCopy final : public ModelWriter {
 };
 
 }  // namespace
+
+void check_copyable(const std::filesystem::path& input, std::string_view cure) {
+  if (is_measurement_set(input)) return;
+  if (const std::string format = open_dataset(input)->format(); format != "UVFITS") {
+    reject_input(input,
+                 fmt::format("is {}, which uvsplat reads but does not write; convert it to a "
+                             "Measurement Set or to UVFITS with random groups, or {}",
+                             format, cure));
+  }
+}
 
 std::unique_ptr<ModelWriter> open_model_copy(const std::filesystem::path& input,
                                              const std::filesystem::path& output) {

@@ -13,8 +13,6 @@ namespace uvsplat {
 namespace {
 
 constexpr std::size_t max_read_bytes = std::size_t{1} << 19;
-/// So that they stay in the first-level cache while one parameter after another is decoded.
-constexpr std::size_t max_run_groups = 256;
 constexpr double max_setups = 1 << 24;
 /// Reading past this much that is not wanted is cheaper than another system call.
 constexpr std::size_t max_gap_bytes = 8192;
@@ -38,13 +36,18 @@ UvfitsDataset::UvfitsDataset(const std::filesystem::path& path, bool salvage)
       subarrays_(file_, layout_),
       geometry_(layout_, subarrays_),
       calibration_tables_(find_unapplied_calibration(file_)),
-      is_multi_source_(layout_.source.present() && file_.move_to("AIPS SU")) {
+      is_multi_source_(layout_.source.present() && file_.move_to("AIPS SU")),
+      parameter_bytes_(layout_.parameter_bytes()) {
   check_limit(file_,
               static_cast<double>(sources_.size() * tunings_.size()) * subarrays_.all().size(),
               max_setups, "combinations of a source, an FQ entry and a subarray");
   for (std::size_t i = 0; i < tunings_.size(); ++i) tuning_rows_.emplace(tunings_[i].id, i);
   for (std::size_t i = 0; i < sources_.size(); ++i) source_rows_.emplace(sources_[i].id, i);
   first_source_id_ = std::min(1, source_rows_.begin()->first);
+  file_.move_to(layout_.header_hdu);
+  if (const auto pieces = file_.number("NPIECE"); pieces > 1)
+    piece_ = fmt::format("{:g} of {:g}", file_.number("IPIECE").value_or(1), *pieces);
+  if (layout_.is_idi()) idi_.emplace(file_, layout_);
   if (layout_.rows_lost) drop_last_integration();
   if (!geometry_.is_plain()) survey_baselines();
 }
@@ -52,9 +55,8 @@ UvfitsDataset::UvfitsDataset(const std::filesystem::path& path, bool salvage)
 template <class RowOf, class Visitor>
 void UvfitsDataset::for_each_run(std::size_t count, std::size_t bytes, RowOf&& row_of,
                                  Visitor&& visit) {
-  const std::size_t group_bytes = layout_.group_bytes();
   const auto distance = [&](std::size_t from, std::size_t to) {
-    return (row_of(to) - row_of(from)) * group_bytes;
+    return layout_.offset_of(row_of(to)) - layout_.offset_of(row_of(from));
   };
   std::array<const std::byte*, max_run_groups> groups{};
   for (std::size_t first = 0, last = 0; first < count; first = ++last) {
@@ -63,7 +65,7 @@ void UvfitsDataset::for_each_run(std::size_t count, std::size_t bytes, RowOf&& r
       ++last;
     }
     buffer_.resize(distance(first, last) + bytes);
-    file_.bytes().read(layout_.data_offset + row_of(first) * group_bytes, buffer_);
+    file_.bytes().read(layout_.offset_of(row_of(first)), buffer_);
     for (std::size_t start = first; start <= last; start += groups.size()) {
       const std::size_t length = std::min(groups.size(), last + 1 - start);
       for (std::size_t i = 0; i < length; ++i) groups[i] = &buffer_[distance(first, start + i)];
@@ -76,6 +78,11 @@ std::span<const GroupLabels> UvfitsDataset::labels_of(Groups groups) {
   labels_.resize(groups.size());
   decode_labels(layout_, groups, labels_);
   return labels_;
+}
+
+std::string UvfitsDataset::format() const {
+  if (layout_.is_idi()) return "FITS-IDI";
+  return layout_.form == FitsForm::aips_table ? "UVFITS in table form" : "UVFITS";
 }
 
 Field UvfitsDataset::field(int id) const {
@@ -108,7 +115,7 @@ std::string UvfitsDataset::unapplied_calibration() const {
 std::vector<BaselineFeeds> UvfitsDataset::read_feeds(std::span<const std::uint64_t> rows) {
   std::vector<BaselineFeeds> feeds(rows.size());
   for_each_run(
-      rows.size(), parameter_bytes(), [&](std::size_t i) { return rows[i]; },
+      rows.size(), parameter_bytes_, [&](std::size_t i) { return rows[i]; },
       [&](std::size_t i, Groups groups) {
         for (const GroupLabels& labels : labels_of(groups)) {
           const int subarray = subarrays_.index_of(labels.subarray);
@@ -133,7 +140,7 @@ void UvfitsDataset::read_rows(std::uint64_t first, std::size_t count, RowBlock& 
     return subarray == 0 ? antenna - 1 : subarrays_.station_of(subarray, antenna).antenna;
   };
   for_each_run(
-      count, parameter_bytes(), [&](std::size_t i) { return first + i; },
+      count, parameter_bytes_, [&](std::size_t i) { return first + i; },
       [&](std::size_t i, Groups groups) {
         for (const GroupLabels& labels : labels_of(groups)) {
           if (labels.subarray != known.subarray || labels.source != known.source ||
@@ -151,24 +158,31 @@ void UvfitsDataset::read_rows(std::uint64_t first, std::size_t count, RowBlock& 
           block.setup[i++] = setup;
         }
       });
+  if (!idi_) return;
+  for (double& time_s : block.time_s) time_s = idi_->utc_s(time_s);
 }
 
 void UvfitsDataset::choose_data_column(const std::string& name) {
   if (name.empty() || lower_case(name) == "data") return;
-  reject_input(
-      file_.path(),
-      fmt::format("is UVFITS, which has no column {}; leave out --data-column", printable(name)));
+  reject_input(file_.path(), fmt::format("is {}, which has no column {}; leave out --data-column",
+                                         format(), printable(name)));
 }
 
 std::vector<std::string> UvfitsDataset::notices(std::uint64_t /*row*/) const {
   const std::string path = file_.path().string();
   std::vector<std::string> notices;
-  if (layout_.complex.length == 2) notices.emplace_back("The data have no weights, so each is 1");
+  if (layout_.complex.length == 2 && !layout_.weights)
+    notices.emplace_back("The data have no weights, so each is 1");
+  if (!piece_.empty())
+    notices.push_back(
+        fmt::format("{} is piece {}; name them all to image all the data", path, piece_));
+  if (idi_ && !idi_->ignored_tables().empty())
+    notices.push_back(fmt::format("The calibration tables of {} ({}) are not applied", path,
+                                  idi_->ignored_tables()));
   if (!subarrays_.has_table())
     notices.push_back(path + " has no antenna table; check that it is complete");
   if (flags_ && !flags_->empty())
-    notices.push_back(
-        fmt::format("Applying the flags of table FG {} in {}", flags_->version(), path));
+    notices.push_back(fmt::format("Applying the flags of table {} in {}", flags_->name(), path));
   if (!is_multi_source_ && !calibration_tables_.empty()) {
     notices.push_back(
         fmt::format("{} has a single source, so its calibration tables ({}) count as applied; if "
@@ -193,23 +207,32 @@ void UvfitsDataset::read_cells(std::span<const std::uint64_t> rows, const CellRe
       [&](std::size_t i, Groups groups) {
         find_baselines_m(groups, std::span(block.uvw_m).subspan(i));
         decode_cells(layout_, indices, groups, i, block);
-        if (flags_->empty()) return;
-        for (GroupLabels labels : labels_of(groups)) {
+        const bool has_row_columns = layout_.weights || layout_.value_scale;
+        if (flags_->empty() && !has_row_columns && !idi_) return;
+        for (auto group = groups.begin(); GroupLabels labels : labels_of(groups)) {
+          const Tuning& tuning = tunings_[tuning_of(labels)];
+          if (has_row_columns) apply_row_columns(layout_, request.channels, *group, i, block);
+          if (idi_) {
+            idi_->convert(*group, labels, subarrays_.all()[subarrays_.index_of(labels.subarray)],
+                          tuning, request.channels, i, block);
+          }
           labels.source = sources_[source_of(labels)].id;
-          labels.tuning = std::max(tunings_[tuning_of(labels)].id, 1);
+          labels.tuning = std::max(tuning.id, 1);
           flags_->apply(labels, request, i++, block);
+          ++group;
         }
       });
 }
 
 void UvfitsDataset::subtract_model(const CellRequest& /*request*/, VisBlock& /*block*/) {
-  reject_input(file_.path(), "is UVFITS, which has no MODEL_DATA; leave out --subtract-model");
+  reject_input(file_.path(),
+               fmt::format("is {}, which has no MODEL_DATA; leave out --subtract-model", format()));
 }
 
 std::vector<Uvw> UvfitsDataset::read_baselines_m(std::span<const std::uint64_t> rows) {
   std::vector<Uvw> baselines(rows.size());
   for_each_run(
-      rows.size(), parameter_bytes(), [&](std::size_t i) { return rows[i]; },
+      rows.size(), parameter_bytes_, [&](std::size_t i) { return rows[i]; },
       [&](std::size_t i, Groups groups) {
         find_baselines_m(groups, std::span(baselines).subspan(i));
       });
@@ -217,8 +240,8 @@ std::vector<Uvw> UvfitsDataset::read_baselines_m(std::span<const std::uint64_t> 
 }
 
 double UvfitsDataset::time_s_of(std::uint64_t row) {
-  buffer_.resize(parameter_bytes());
-  file_.bytes().read(layout_.data_offset + row * layout_.group_bytes(), buffer_);
+  buffer_.resize(parameter_bytes_);
+  file_.bytes().read(layout_.offset_of(row), buffer_);
   const std::byte* group = buffer_.data();
   return labels_of({&group, 1}).front().time_s;
 }
@@ -231,7 +254,7 @@ void UvfitsDataset::drop_last_integration() {
 
 void UvfitsDataset::survey_baselines() {
   for_each_run(
-      layout_.groups, parameter_bytes(), [](std::size_t row) { return row; },
+      layout_.groups, parameter_bytes_, [](std::size_t row) { return row; },
       [&](std::size_t /*row*/, Groups groups) {
         std::array<Uvw, max_run_groups> stored_m;
         decode_baselines_m(layout_, groups, stored_m);
@@ -251,11 +274,13 @@ void UvfitsDataset::find_baselines_m(Groups groups, std::span<Uvw> baselines) {
 }
 
 int UvfitsDataset::source_of(const GroupLabels& labels) const {
-  return layout_.source.present() ? find_row(source_rows_, labels.source, "SU") : 0;
+  return layout_.source.present() ? find_row(source_rows_, labels.source, idi_ ? "SOURCE" : "SU")
+                                  : 0;
 }
 
 int UvfitsDataset::tuning_of(const GroupLabels& labels) const {
-  return layout_.tuning.present() ? find_row(tuning_rows_, labels.tuning, "FQ") : 0;
+  return layout_.tuning.present() ? find_row(tuning_rows_, labels.tuning, idi_ ? "FREQUENCY" : "FQ")
+                                  : 0;
 }
 
 int UvfitsDataset::find_row(const std::map<int, int>& rows, int id, std::string_view table) const {

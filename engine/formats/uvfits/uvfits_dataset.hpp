@@ -8,14 +8,16 @@
 #include "engine/formats/uvfits/baseline_geometry.hpp"
 #include "engine/formats/uvfits/calibration_tables.hpp"
 #include "engine/formats/uvfits/flag_table.hpp"
+#include "engine/formats/uvfits/idi_conventions.hpp"
 
 namespace uvsplat {
 
+/// UVFITS with random groups or in AIPS's table form, and FITS-IDI.
 class UvfitsDataset final : public Dataset {
  public:
   UvfitsDataset(const std::filesystem::path& path, bool salvage);
 
-  std::string format() const override { return "UVFITS"; }
+  std::string format() const override;
   std::string telescope() const override { return telescope_; }
   std::vector<Station> stations() override { return subarrays_.stations(); }
   std::vector<std::string> data_columns() const override { return {}; }
@@ -57,7 +59,6 @@ class UvfitsDataset final : public Dataset {
   int source_of(const GroupLabels& labels) const;
   int tuning_of(const GroupLabels& labels) const;
   int find_row(const std::map<int, int>& rows, int id, std::string_view table) const;
-  std::size_t parameter_bytes() const { return layout_.parameters * layout_.element_bytes(); }
 
   FitsReader file_;
   GroupLayout layout_;
@@ -70,6 +71,9 @@ class UvfitsDataset final : public Dataset {
   BaselineGeometry geometry_;
   std::vector<CalibrationTable> calibration_tables_;
   bool is_multi_source_;
+  std::size_t parameter_bytes_;
+  std::optional<IdiConventions> idi_;
+  std::string piece_;               ///< Such as "2 of 3", if AIPS split the rows among files.
   std::optional<FlagTable> flags_;  ///< Read with the first cells.
   std::map<int, int> tuning_rows_;
   std::map<int, int> source_rows_;

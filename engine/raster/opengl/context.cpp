@@ -4,13 +4,14 @@
 #include <array>
 #include <vector>
 
-#include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <fmt/core.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
 #include "engine/core/host_time.hpp"
+#include "engine/core/shared_library.hpp"
+#include "engine/core/system.hpp"
 #include "engine/core/text.hpp"
 
 namespace uvsplat::gl {
@@ -25,9 +26,11 @@ namespace {
 
 /// Epoxy aborts when it misses a library, so each is looked for first. They stay loaded.
 void load_libraries() {
-  const auto loads = [](const char* name) { return dlopen(name, RTLD_LAZY) != nullptr; };
-  if (!loads("libEGL.so.1")) unavailable("there is no EGL library");
-  if (!loads("libOpenGL.so.0") && !loads("libGL.so.1")) unavailable("there is no OpenGL library");
+  const auto loads = [](const char* name, int version) {
+    return SharedLibrary::try_load(library_file(name, version)).has_value();
+  };
+  if (!loads("EGL", 1)) unavailable("there is no EGL library");
+  if (!loads("OpenGL", 0) && !loads("GL", 1)) unavailable("there is no OpenGL library");
 }
 
 /// They are never terminated, since all of a process's contexts on a device share one.

@@ -5,7 +5,7 @@
 
 namespace uvsplat {
 
-// docs/simulation.md gives these numbers, so that a user can check a cube against them.
+// docs/reference/simulator.md gives these numbers, so that a user can check a cube against them.
 std::vector<LineComponent> rotating_disc() {
   constexpr double integral_jy_m_s = 30e3;
   constexpr double systemic_m_s = 40e3;

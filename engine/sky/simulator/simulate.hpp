@@ -25,6 +25,14 @@ struct Burst {
   double m = 0;
 };
 
+/// Standard deviations of each antenna's phase, and of the logarithm of its amplitude.
+struct GainErrors {
+  double phase_rad = 0;
+  double amplitude = 0;
+
+  bool operator==(const GainErrors&) const = default;
+};
+
 /// What to observe, and how. Whatever is not set comes from the preset.
 struct SimulationOptions {
   std::string preset = "demo";
@@ -49,6 +57,7 @@ struct SimulationOptions {
   std::optional<double> date_s;   ///< The field's transit is the first after this time.
   std::optional<double> rest_hz;  ///< Of the sky's line; by default that of neutral hydrogen.
   bool descending = false;
+  GainErrors gain_errors;
 };
 
 struct SimulationPreset {

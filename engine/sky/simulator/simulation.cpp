@@ -189,6 +189,9 @@ Simulation plan_simulation(const SimulationOptions& options, const RunContext& c
   simulation.times = checked_count(options.times.value_or(preset.times), "--times", max_times);
   simulation.noise_jy = options.noise_jy.value_or(preset.noise_jy);
   simulation.seed = options.seed;
+  const auto [phase_rad, amplitude] = simulation.gain_errors = options.gain_errors;
+  require(within(phase_rad, 0, 100), "--phase-errors", format_angle(phase_rad), "from 0 to 100rad");
+  require(within(amplitude, 0, 1), "--amplitude-errors", amplitude, "from 0 to 1");
   const double duration = options.duration_s.value_or(preset.duration_s);
   require(within(duration, 1e-3, 8760 * 3600), "--duration", format_duration(duration),
           "from 1ms to 8760h");

@@ -16,6 +16,7 @@ struct Simulation : TrackLayout {
   Sky sky;
   std::vector<Burst> bursts;
   double noise_jy = 0;
+  GainErrors gain_errors;
   std::uint64_t seed = 0;
   std::shared_ptr<const JonesScreens> screens;  ///< Null for none.
 

@@ -7,6 +7,7 @@
 #include "engine/core/phasor.hpp"
 #include "engine/core/units.hpp"
 #include "engine/sky/simulator/direct_sum.hpp"
+#include "engine/sky/simulator/gain_errors.hpp"
 #include "engine/sky/simulator/noise.hpp"
 
 namespace uvsplat {
@@ -128,6 +129,7 @@ std::optional<TrackRows> Synthesis::next() {
   TrackRows rows;
   while (row_ < end) append_row(rows);
   observe(*simulation_, first_row, rows);
+  apply_gain_errors(*simulation_, rows);
   if (simulation_->descending) reverse_channels(*simulation_, rows);
   return rows;
 }

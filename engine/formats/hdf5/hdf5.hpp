@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-// The little of HDF5 that H5parm needs. The library and the thirty that it loads would slow the
-// start of every run, so it is loaded on first use; without it, that is a ResourceError.
+// The little of HDF5 that H5parm and UVH5 need. The library and the thirty that it loads would slow
+// the start of every run, so it is loaded on first use; without it, that is a ResourceError.
 
 namespace uvsplat::hdf5 {
 
@@ -28,10 +28,17 @@ struct NamedPoint {
   std::vector<float> coordinates;
 };
 
+/// A box of a dataset: on each axis, so many elements from a start.
+struct Slab {
+  Shape start;
+  Shape count;
+};
+
 /// A file, a group or a dataset.
 class Node {
  public:
-  static Node open_file(const std::filesystem::path& path);
+  /// Each dataset keeps so many bytes of unpacked chunks.
+  static Node open_file(const std::filesystem::path& path, std::size_t cache_bytes = 1 << 20);
   static Node new_file_in_memory();
 
   /// Of a file in memory.
@@ -48,6 +55,11 @@ class Node {
   bool holds_text() const;
   std::vector<double> numbers() const;
   std::vector<std::string> texts() const;
+  /// T is double, float, std::uint8_t, or std::complex<float> for a compound of "r" and "i".
+  template <class T>
+  void read(const Slab& slab, std::vector<T>& values) const;
+  /// The name of a filter that the values need and the library lacks; often empty.
+  std::string missing_filter() const;
   /// Of a table with the columns "name" and `column`, which has so many numbers.
   std::vector<NamedPoint> table(const std::string& column, std::size_t length) const;
 

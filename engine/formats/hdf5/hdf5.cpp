@@ -1,15 +1,19 @@
-#include "engine/formats/gains/hdf5.hpp"
+#include "engine/formats/hdf5/hdf5.hpp"
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstring>
+#include <mutex>
+#include <utility>
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <hdf5.h>
 
 #include "engine/core/error.hpp"
 #include "engine/core/host_memory.hpp"
+#include "engine/core/shared_library.hpp"
+#include "engine/formats/hdf5/lzf.hpp"
 
 namespace uvsplat::hdf5 {
 namespace {
@@ -18,33 +22,61 @@ namespace {
 constexpr unsigned read_only = 0;
 constexpr unsigned truncating = 2;
 
-void* load_library() {
-  void* library = dlopen(UVSPLAT_HDF5_LIBRARY, RTLD_NOW);
-  if (library == nullptr)
-    throw ResourceError(fmt::format("gains files need HDF5: {}; install that library", dlerror()));
-  reinterpret_cast<decltype(&H5open)>(dlsym(library, "H5open"))();
-  reinterpret_cast<decltype(&H5Eset_auto2)>(dlsym(library, "H5Eset_auto2"))(H5E_DEFAULT, nullptr,
-                                                                            nullptr);
-  return library;
+const SharedLibrary& library() {
+  static const SharedLibrary hdf5(UVSPLAT_HDF5_LIBRARY, "gains files and UVH5 need HDF5",
+                                  "install that library");
+  return hdf5;
 }
 
-void* symbol(const char* name) {
-  static void* const library = load_library();
-  return dlsym(library, name);
+UVSPLAT_LAZY(library, H5allocate_memory);
+UVSPLAT_LAZY(library, H5Eset_auto2);
+UVSPLAT_LAZY(library, H5free_memory);
+UVSPLAT_LAZY(library, H5Idec_ref);
+UVSPLAT_LAZY(library, H5open);
+UVSPLAT_LAZY(library, H5Zregister);
+
+/// h5py brings this filter with it, so the library does not have it. It gives 0 on failure.
+std::size_t lzf_filter(unsigned flags, std::size_t /*settings*/, const unsigned* /*setting*/,
+                       std::size_t bytes, std::size_t* capacity, void** buffer) try {
+  if ((flags & H5Z_FLAG_REVERSE) == 0) return 0;
+  const std::string plain = unpack_lzf({static_cast<const char*>(*buffer), bytes}).value_or("");
+  void* copy = plain.empty() ? nullptr : H5allocate_memory(plain.size(), false);
+  if (copy == nullptr) return 0;
+  std::memcpy(copy, plain.data(), plain.size());
+  H5free_memory(std::exchange(*buffer, copy));
+  return *capacity = plain.size();
+} catch (const std::bad_alloc&) {
+  return 0;
+}
+
+/// Some builds of the library serve one thread at a time, and others print errors for each thread.
+std::unique_lock<std::mutex> enter() {
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
+  [[maybe_unused]] static const herr_t started = [] {
+    constexpr H5Z_filter_t lzf = 32000;
+    const H5Z_class2_t filter{H5Z_CLASS_T_VERS, lzf, 0, 1, "lzf", nullptr, nullptr, lzf_filter};
+    H5open();
+    return H5Zregister(&filter);
+  }();
+  [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return lock;
 }
 
 hid_t constant(const char* name) {
-  return *static_cast<hid_t*>(symbol(name));
+  const auto lock = enter();
+  return *static_cast<hid_t*>(library().symbol(name));
 }
 
 template <class Function, class... Arguments>
 auto checked(const char* name, Arguments... arguments) {
-  const auto result = reinterpret_cast<Function*>(symbol(name))(arguments...);
+  const auto lock = enter();
+  const auto result = LazyFunction<Function>{library, name}(arguments...);
   if (static_cast<std::int64_t>(result) < 0) throw Failure(name);
   return result;
 }
 
-#define HDF5(function, ...) checked<decltype(function)>(#function, __VA_ARGS__)
+#define HDF5(function, ...) checked<decltype(::function)>(#function, __VA_ARGS__)
 
 /// A small file can claim any size.
 std::size_t element_count(const Shape& shape, std::size_t element_bytes) {
@@ -59,12 +91,16 @@ std::size_t element_count(const Shape& shape, std::size_t element_bytes) {
 
 Node::Node(std::int64_t id)
     : id_(new std::int64_t(id), [](const std::int64_t* own) {
-        reinterpret_cast<decltype(&H5Idec_ref)>(symbol("H5Idec_ref"))(*own);
+        const auto lock = enter();
+        H5Idec_ref(*own);
         delete own;
       }) {}
 
-Node Node::open_file(const std::filesystem::path& path) {
-  return Node(HDF5(H5Fopen, path.c_str(), read_only, H5P_DEFAULT));
+Node Node::open_file(const std::filesystem::path& path, std::size_t cache_bytes) {
+  constexpr std::size_t prime_slots = 4099;
+  const Node access(HDF5(H5Pcreate, constant("H5P_CLS_FILE_ACCESS_ID_g")));
+  HDF5(H5Pset_cache, access.id(), 0, prime_slots, cache_bytes, 1.0);
+  return Node(HDF5(H5Fopen, path.c_str(), read_only, access.id()));
 }
 
 Node Node::new_file_in_memory() {
@@ -163,6 +199,51 @@ std::vector<std::string> Node::texts() const {
                     [&](hid_t as, void* target) {
                       HDF5(H5Dread, id(), as, H5S_ALL, H5S_ALL, H5P_DEFAULT, target);
                     });
+}
+
+template <class T>
+void Node::read(const Slab& slab, std::vector<T>& values) const {
+  const std::vector<hsize_t> start(slab.start.begin(), slab.start.end());
+  const std::vector<hsize_t> count(slab.count.begin(), slab.count.end());
+  const Node stored(HDF5(H5Dget_space, id()));
+  HDF5(H5Sselect_hyperslab, stored.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
+       nullptr);
+  const Node wanted(HDF5(H5Screate_simple, static_cast<int>(count.size()), count.data(), nullptr));
+  values.resize(element_count(slab.count, sizeof(T)));
+  const auto read_as = [&](hid_t type) {
+    HDF5(H5Dread, id(), type, wanted.id(), stored.id(), H5P_DEFAULT, values.data());
+  };
+  if constexpr (std::is_same_v<T, std::complex<float>>) {
+    const Node stored_type(HDF5(H5Dget_type, id()));
+    const Node pair(HDF5(H5Tcreate, H5T_COMPOUND, sizeof(T)));
+    for (const auto& [name, offset] :
+         {std::pair("r", std::size_t{0}), std::pair("i", sizeof(float))}) {
+      HDF5(H5Tget_member_index, stored_type.id(), name);
+      HDF5(H5Tinsert, pair.id(), name, offset, constant("H5T_NATIVE_FLOAT_g"));
+    }
+    read_as(pair.id());
+  } else {
+    read_as(constant(sizeof(T) == 1   ? "H5T_NATIVE_UCHAR_g"
+                     : sizeof(T) == 4 ? "H5T_NATIVE_FLOAT_g"
+                                      : "H5T_NATIVE_DOUBLE_g"));
+  }
+}
+
+template void Node::read(const Slab&, std::vector<double>&) const;
+template void Node::read(const Slab&, std::vector<float>&) const;
+template void Node::read(const Slab&, std::vector<std::uint8_t>&) const;
+template void Node::read(const Slab&, std::vector<std::complex<float>>&) const;
+
+std::string Node::missing_filter() const {
+  const Node creation(HDF5(H5Dget_create_plist, id()));
+  for (int i = 0; i < HDF5(H5Pget_nfilters, creation.id()); ++i) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter = HDF5(H5Pget_filter2, creation.id(), i, nullptr, nullptr, nullptr,
+                                     name.size() - 1, name.data(), nullptr);
+    if (HDF5(H5Zfilter_avail, filter) == 0)
+      return name[0] != '\0' ? name.data() : std::to_string(filter);
+  }
+  return {};
 }
 
 Node Node::text_type(std::size_t bytes) {

@@ -1,4 +1,4 @@
-#include "cli/model_request.hpp"
+#include "jobs/options/model_flags.hpp"
 
 #include <algorithm>
 
@@ -6,8 +6,9 @@
 #include "engine/formats/datasets/field_choice.hpp"
 #include "engine/formats/fits/fits_planes.hpp"
 #include "jobs/image/effects.hpp"
+#include "jobs/options/set_flags.hpp"
 
-namespace uvsplat::cli {
+namespace uvsplat {
 namespace {
 
 namespace fs = std::filesystem;
@@ -42,7 +43,7 @@ std::vector<ModelFile> to_models(std::string_view text) {
 
 }  // namespace
 
-FlagGroup ModelRequest::model_group() {
+FlagGroup ModelFlags::model_group() {
   return {
       "Model",
       {{"model", "FILE...",
@@ -54,7 +55,7 @@ FlagGroup ModelRequest::model_group() {
        shift_flag("Check that a model image is centred here", settable.shift)}};
 }
 
-FlagGroup ModelRequest::gridding_group() {
+FlagGroup ModelFlags::gridding_group() {
   FlagGroup gridding =
       shared.pick("Gridding", {"gridder", "device", "epsilon", "force", "threads"});
   gridding.flags.push_back({"memory", "SIZE", "Such as 2GB (default: a quarter of the machine's)",
@@ -62,7 +63,7 @@ FlagGroup ModelRequest::gridding_group() {
   return gridding;
 }
 
-FlagGroup ModelRequest::beam_group() {
+FlagGroup ModelFlags::beam_group() {
   FlagGroup beams =
       shared.pick("Wide fields and beams",
                   {"w-method", "kernel-memory", "primary-beam", "beam-method", "beam-limit",
@@ -77,7 +78,7 @@ FlagGroup ModelRequest::beam_group() {
   return beams;
 }
 
-PredictOptions ModelRequest::options(const Invocation& invocation) const {
+PredictOptions ModelFlags::prediction(const Invocation& invocation) const {
   // The last of a repeated option wins, which here would silently leave out a part of the sky.
   const std::string& line = invocation.command_line;
   int times_given = 0;
@@ -106,4 +107,83 @@ PredictOptions ModelRequest::options(const Invocation& invocation) const {
   return options;
 }
 
-}  // namespace uvsplat::cli
+std::vector<FlagGroup> PredictFlags::groups() {
+  FlagGroup model = model_group();
+  for (Flag& flag : shared.pick("", {"gains", "gains-tables"}).flags) {
+    if (flag.name == "gains") flag.help = "Multiply the model by the gains of this H5parm";
+    model.flags.push_back(std::move(flag));
+  }
+  const FlagGroup output{
+      "Output",
+      {model_column_flag(shared.settable().data.selection),
+       {"output", "FILE", "For UVFITS (default: PREFIX-model.uvfits)", store(settable.output)},
+       {"quiet", "", "Show no notices and no progress", turn_on(quiet)},
+       config_flag("field = 2")}};
+  return {model,
+          shared.pick("Selection", {"field", "spws", "channel-range", "interval"}),
+          gridding_group(),
+          beam_group(),
+          facet_flags(shared.settable().facets),
+          output};
+}
+
+std::vector<FlagGroup> CalibrateFlags::groups() {
+  ImagingOptions& set = shared.settable();
+  FlagGroup solving = calibration_flags(set.calibration);
+  solving.title = "Solutions";
+  solving.flags.front().help += " (default: auto)";
+  solving.flags.push_back({"keep-flux-scale", "", "Keep the data's flux scale, and not the model's",
+                           turn_on(keeps_flux_scale)});
+  const FlagGroup output{
+      "Output",
+      {{"name", "PREFIX", "Write PREFIX-gains.h5 and PREFIX-gains.png (default: the input's name)",
+        store(set.name)},
+       {"report", "FILE", "Write each round's figures as JSON", store(report)},
+       {"quiet", "", "Show no notices and no progress", turn_on(quiet)},
+       config_flag("selfcal = p:int")}};
+  return {model_group(),
+          solving,
+          shared.pick("Selection", {"field", "spws", "channel-range", "interval", "minuv-l",
+                                    "maxuv-l", "exclude-antennas", "data-column", "gains",
+                                    "gains-tables", "ignore-calibration-tables"}),
+          gridding_group(),
+          beam_group(),
+          output};
+}
+
+CalibrateOptions CalibrateFlags::options(const Invocation& invocation) const {
+  CalibrateOptions options{shared.options(invocation), prediction(invocation), keeps_flux_scale,
+                           report};
+  options.shared.data.selection = options.model.selection;
+  options.shared.memory_bytes = options.model.memory_bytes;
+  options.shared.calibration.automatic = options.shared.calibration.schedule.empty();
+  return options;
+}
+
+std::vector<FlagGroup> FitFlags::groups() {
+  ImagingOptions& set = shared.settable();
+  const FlagGroup model{
+      "Model",
+      {{"model", "FILE",
+        "The Difmap model to start from. A v after a number lets it vary;\nwithout any v, all do",
+        store(settable.start)},
+       {"niter", "N", "The maximum number of steps; 0 only measures the model (default: 200)",
+        store(settable.max_iterations, to_integer)},
+       threads_flag(set.threads)}};
+  const FlagGroup output{
+      "Output",
+      {{"name", "PREFIX", "Write PREFIX-fit.mod (default: the input's name)", store(set.name)},
+       {"output", "FILE", "Write the model under this name", store(settable.output)},
+       {"report", "FILE", "Write the values and their errors as JSON", store(settable.report)},
+       {"quiet", "", "Show no notices and no progress", turn_on(quiet)},
+       config_flag("model = start.mod")}};
+  return {model, selection_flags(set.data), output};
+}
+
+FitOptions FitFlags::options(const Invocation& invocation) const {
+  FitOptions options = settable;
+  options.shared = shared.options(invocation);
+  return options;
+}
+
+}  // namespace uvsplat

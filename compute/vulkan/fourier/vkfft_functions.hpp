@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/gpu/loader.hpp"
+
+// The Vulkan functions that VkFFT and its plan call by their own names.
+UVSPLAT_VULKAN_FUNCTION(vkAllocateCommandBuffers);
+UVSPLAT_VULKAN_FUNCTION(vkAllocateDescriptorSets);
+UVSPLAT_VULKAN_FUNCTION(vkAllocateMemory);
+UVSPLAT_VULKAN_FUNCTION(vkBeginCommandBuffer);
+UVSPLAT_VULKAN_FUNCTION(vkBindBufferMemory);
+UVSPLAT_VULKAN_FUNCTION(vkCmdBindDescriptorSets);
+UVSPLAT_VULKAN_FUNCTION(vkCmdBindPipeline);
+UVSPLAT_VULKAN_FUNCTION(vkCmdCopyBuffer);
+UVSPLAT_VULKAN_FUNCTION(vkCmdDispatch);
+UVSPLAT_VULKAN_FUNCTION(vkCmdPipelineBarrier);
+UVSPLAT_VULKAN_FUNCTION(vkCmdPushConstants);
+UVSPLAT_VULKAN_FUNCTION(vkCreateBuffer);
+UVSPLAT_VULKAN_FUNCTION(vkCreateCommandPool);
+UVSPLAT_VULKAN_FUNCTION(vkCreateComputePipelines);
+UVSPLAT_VULKAN_FUNCTION(vkCreateDescriptorPool);
+UVSPLAT_VULKAN_FUNCTION(vkCreateDescriptorSetLayout);
+UVSPLAT_VULKAN_FUNCTION(vkCreateFence);
+UVSPLAT_VULKAN_FUNCTION(vkCreatePipelineLayout);
+UVSPLAT_VULKAN_FUNCTION(vkCreateShaderModule);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyBuffer);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyCommandPool);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyDescriptorPool);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyDescriptorSetLayout);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyFence);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyPipeline);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyPipelineLayout);
+UVSPLAT_VULKAN_FUNCTION(vkDestroyShaderModule);
+UVSPLAT_VULKAN_FUNCTION(vkEndCommandBuffer);
+UVSPLAT_VULKAN_FUNCTION(vkFreeCommandBuffers);
+UVSPLAT_VULKAN_FUNCTION(vkFreeMemory);
+UVSPLAT_VULKAN_FUNCTION(vkGetBufferMemoryRequirements);
+UVSPLAT_VULKAN_FUNCTION(vkGetPhysicalDeviceMemoryProperties);
+UVSPLAT_VULKAN_FUNCTION(vkGetPhysicalDeviceProperties);
+UVSPLAT_VULKAN_FUNCTION(vkMapMemory);
+UVSPLAT_VULKAN_FUNCTION(vkQueueSubmit);
+UVSPLAT_VULKAN_FUNCTION(vkResetFences);
+UVSPLAT_VULKAN_FUNCTION(vkUnmapMemory);
+UVSPLAT_VULKAN_FUNCTION(vkUpdateDescriptorSets);
+UVSPLAT_VULKAN_FUNCTION(vkWaitForFences);
