@@ -67,3 +67,20 @@ def test_cross_hands_add_their_own_noise_and_change_no_other(uvsplat):
 def test_unknown_feeds_are_refused(uvsplat):
     assert "linear or circular" in uvsplat("simulate", "p.ms", "--feeds", "oval", code=2).stderr
     assert uvsplat.files() == []
+
+
+def test_gain_errors_belong_to_antennas_and_have_the_size_asked_for(uvsplat):
+    uvsplat("simulate", "g.ms", *"--sky point --array y27-d --noise 0 --channels 2 --times 100"
+            " --dec 80deg --duration 20h --phase-errors 20deg --amplitude-errors 0.1".split())
+    values = column("g.ms").reshape(100, 351, 4)
+    assert np.array_equal(values, values[..., :1].repeat(4, axis=2))
+    matrix = np.ones((100, 27, 27), complex)
+    first, second = (column("g.ms", key)[:351] for key in ("ANTENNA1", "ANTENNA2"))
+    matrix[:, first, second], matrix[:, second, first] = values[..., 0], values[..., 0].conj()
+    closure = matrix[:, 0, 1, None] * matrix[:, 1, 2:] * matrix[:, 2:, 0]
+    assert np.abs(np.angle(closure)).max() < 1e-5
+    logarithm = np.log(values[..., 0])
+    assert logarithm.real.std() == pytest.approx(0.1 * 2**0.5, rel=0.1)
+    assert logarithm.imag.std() == pytest.approx(np.radians(20) * 2**0.5, rel=0.1)
+    # Twelve minutes are well within the time of a drift.
+    assert np.diff(logarithm.imag, axis=0).std() < 0.7 * logarithm.imag.std()

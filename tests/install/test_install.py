@@ -45,9 +45,11 @@ def test_the_manuals_cpp_example_builds_and_runs(prefix, work):
     run("build/example", "missing.ms", cwd=work, code=3)
 
 
-def test_the_manuals_python_examples_run(prefix, work):
-    python(prefix, "-c", examples("how-to/python.md", "python"), cwd=work)
-    assert sorted(path.name for path in work.iterdir()) == ["demo.uvfits", "galaxy.fits"]
+def test_the_manuals_python_examples_run(prefix, tmp_path):
+    run("/bin/sh", "-ec", examples("how-to/python.md", "sh"), cwd=tmp_path, PATH=prefix / "bin")
+    for page in "python", "python-arrays":
+        python(prefix, "-c", examples(f"how-to/{page}.md", "python"), cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir() if path.suffix != ".uvfits"] == ["galaxy.fits"]
 
 
 def test_the_interface_is_the_listed_one(prefix, tmp_path):
