@@ -16,6 +16,8 @@ from pyuvdata import Telescope, UVData, utils
 
 iers.conf.auto_download = False
 warnings.simplefilter("ignore")
+# pyuvdata measures the v axis's angle half a degree from the centre, which biases it.
+utils.phasing.calc_frame_pos_angle.__kwdefaults__["offset_pos"] = 1e-5
 SITE = EarthLocation.from_geodetic(21.4 * units.deg, -30.7 * units.deg, 1050 * units.m)
 TIMES = 2459000.3 + np.arange(9) / 200
 # I, Q, U and V of a source 1° east and 1.5° north of the first phase centre.

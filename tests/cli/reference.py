@@ -42,7 +42,9 @@ def read_ms(path, field):
 def read_uvfits(path):
     """For the usual order of axes, with the parallel hands first."""
     with fits.open(path) as hdus:
-        header, groups, bands = hdus[0].header, hdus[0].data, hdus["AIPS FQ"].data[0]
+        header, groups = hdus[0].header, hdus[0].data
+        bands = (hdus["AIPS FQ"].data[0] if "AIPS FQ" in hdus
+                 else {"IF FREQ": 0, "CH WIDTH": header["CDELT4"]})
         steps = np.arange(header["NAXIS4"]) + 1 - header["CRPIX4"]
         frequencies = np.ravel(header["CRVAL4"] + np.reshape(bands["IF FREQ"], (-1, 1))
                                + np.outer(bands["CH WIDTH"], steps))

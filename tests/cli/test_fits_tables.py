@@ -130,8 +130,8 @@ def test_a_table_that_is_cut_short_is_named(uvsplat):
 def test_the_table_form_reads_as_casacore_converts_it(uvsplat):
     path = write_aips_table(Path("a.fits"), VALUES, WEIGHTS)
     judged = casacore("uvfits", path)
-    # casacore adds the day to its fraction in single precision.
-    assert_reads_as(path, {**judged, "TIME": TIMES})
+    # casacore adds the day to its fraction in single precision, and gives all rows the same flags.
+    assert_reads_as(path, {**judged, "TIME": TIMES, "FLAG": WEIGHTS < 0})
     assert_shows_the_source(uvsplat, path)
 
 

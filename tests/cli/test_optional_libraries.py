@@ -23,7 +23,7 @@ def without(tmp_path_factory):
 
 
 def test_the_cpu_needs_none_of_them(uvsplat, simulated, without):
-    assert "cpu" in uvsplat("image", simulated / "two.ms", *SMALL, env=without).stdout
+    assert "cpu" in uvsplat("image", simulated / "two.ms", *SMALL, env=without).stderr
     assert "Vulkan is not installed" in uvsplat("devices", env=without).stdout
 
 

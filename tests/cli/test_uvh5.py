@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -94,7 +95,7 @@ def test_a_selection_is_a_slice_of_the_whole(files):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_lzf_gives_back_any_bytes(edited, seed):
+def test_lzf_gives_back_any_bytes(edited, tmp_path, seed):
     rng = np.random.default_rng(seed)
     shape = edited["Data/visdata"].shape
     values = np.resize(rng.integers(1, 4, rng.integers(1, 400)), shape).astype(np.complex64)
@@ -103,10 +104,12 @@ def test_lzf_gives_back_any_bytes(edited, seed):
     stored = edited.create_dataset("Data/visdata", data=values, compression="lzf", shuffle=seed == 3,
                                    chunks=(int(rng.integers(20, 81)), 4, 3))
     assert stored.id.get_storage_size() < values.nbytes
-    path = edited.filename
     edited.close()
-    [found] = package.read(path)
-    assert np.array_equal(found.vis, values[found.row])
+    # Beside h5py, the package would use that one's filter.
+    subprocess.run([sys.executable, "-c", "import numpy, uvsplat; [found] = uvsplat.read('a.uvh5');"
+                    " numpy.savez('found', vis=found.vis, row=found.row)"], cwd=tmp_path, check=True)
+    found = np.load(tmp_path / "found.npz")
+    assert np.array_equal(found["vis"], values[found["row"]])
 
 
 def replace(file, name, values):

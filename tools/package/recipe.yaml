@@ -71,7 +71,7 @@ tests:
   - script:
       - uvsplat simulate demo.uvfits
       - uvsplat image demo.uvfits --size 256 --niter 100
-      - python -c "import uvsplat; assert uvsplat.image('demo.uvfits', size=64).image.data.max() > 0"
+      - python -c "import uvsplat; assert uvsplat.image('demo.uvfits', size=64).image.max() > 0"
 
 about:
   summary: A radio imager that grids with the graphics pipeline

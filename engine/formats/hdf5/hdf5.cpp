@@ -33,6 +33,7 @@ UVSPLAT_LAZY(library, H5Eset_auto2);
 UVSPLAT_LAZY(library, H5free_memory);
 UVSPLAT_LAZY(library, H5Idec_ref);
 UVSPLAT_LAZY(library, H5open);
+UVSPLAT_LAZY(library, H5Zfilter_avail);
 UVSPLAT_LAZY(library, H5Zregister);
 
 /// h5py brings this filter with it, so the library does not have it. It gives 0 on failure.
@@ -57,7 +58,8 @@ std::unique_lock<std::mutex> enter() {
     constexpr H5Z_filter_t lzf = 32000;
     const H5Z_class2_t filter{H5Z_CLASS_T_VERS, lzf, 0, 1, "lzf", nullptr, nullptr, lzf_filter};
     H5open();
-    return H5Zregister(&filter);
+    // In a process that has h5py, its own filter is there, and can also compress.
+    return H5Zfilter_avail(lzf) > 0 ? 0 : H5Zregister(&filter);
   }();
   [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   return lock;
