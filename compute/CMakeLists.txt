@@ -23,3 +23,8 @@ uvsplat_shaders(uvsplat_compute backend clean correlate fourier gridders idg pro
 # also leaves out the many instruction sets of a newer Highway.
 target_compile_definitions(uvsplat_compute PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))" HWY_BROKEN_EMU128=0)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # Every such processor has NEON. This turns off Highway's choice at run time, whose target pragmas
+  # GCC does not apply to implicit constructors.
+  target_compile_definitions(uvsplat_compute PUBLIC TOOLCHAIN_MISS_SYS_AUXV_H)
+endif()

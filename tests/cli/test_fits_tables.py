@@ -130,7 +130,9 @@ def test_a_table_that_is_cut_short_is_named(uvsplat):
 def test_the_table_form_reads_as_casacore_converts_it(uvsplat):
     path = write_aips_table(Path("a.fits"), VALUES, WEIGHTS)
     judged = casacore("uvfits", path)
-    # casacore adds the day to its fraction in single precision, and gives all rows the same flags.
+    # casacore adds the day to its fraction in single precision, gives all rows the same flags, and
+    # repeats the first band in the second. There the truth is what was written.
+    judged["DATA"][:, 2:], judged["WEIGHT_SPECTRUM"][:, 2:] = VALUES[:, 2:], WEIGHTS[:, 2:]
     assert_reads_as(path, {**judged, "TIME": TIMES, "FLAG": WEIGHTS < 0})
     assert_shows_the_source(uvsplat, path)
 

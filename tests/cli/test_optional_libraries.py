@@ -24,7 +24,8 @@ def without(tmp_path_factory):
 
 def test_the_cpu_needs_none_of_them(uvsplat, simulated, without):
     assert "cpu" in uvsplat("image", simulated / "two.ms", *SMALL, env=without).stderr
-    assert "Vulkan is not installed" in uvsplat("devices", env=without).stdout
+    listed = uvsplat("devices", env=without, code=4)
+    assert "cpu" in listed.stdout and "Vulkan is not installed" in listed.stderr
 
 
 @pytest.mark.parametrize("command, cause", [

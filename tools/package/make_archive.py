@@ -16,6 +16,8 @@ NEWEST_GLIBC = (2, 28)
 MAX_BYTES = 40 * 2**20
 # The program asks for these by name when it needs them. Vulkan, OpenGL, X11 and MPI are the host's.
 LOADED_LATER = ["libglfw.so.3", "libcairo.so.2", "libhdf5.so.[0-9][0-9][0-9]"]
+# glibc asks for this by name when an exception passes through it.
+UNWINDER = "libgcc_s.so.1"
 
 
 def output_of(*words: object) -> str:
@@ -54,7 +56,7 @@ def copy_binaries(environment: Path, root: Path) -> list[Path]:
         changes = ["--set-rpath", "$ORIGIN/../lib"]
         for name in needed_by(copy):
             if name not in names:
-                names[name] = name.replace(".so", "-uvsplat.so")
+                names[name] = name if name == UNWINDER else name.replace(".so", "-uvsplat.so")
                 waiting.append((sources / name, root / "lib" / names[name]))
             changes += ["--replace-needed", name, names[name]]
         if copy.parent.name == "lib":
@@ -94,7 +96,7 @@ def main(environment: Path, folder: Path) -> None:
         (root / "compat/wsclean").symlink_to("../bin/uvsplat")
         archive = Path(scratch, f"{name}.tar.xz")
         output_of("tar", "--create", "--sort=name", "--owner=0", "--group=0", "--file", archive,
-                  "--use-compress-program=xz -6", "--directory", scratch, name)
+                  "--use-compress-program=xz -6 -T0", "--directory", scratch, name)
         size = archive.stat().st_size
         if size > MAX_BYTES:
             sys.exit(f"the archive would take {size / 2**20:.1f} MiB, which is over the limit")
