@@ -12,6 +12,7 @@ WIDTHS = [2e7, 1e7]
 FREQUENCIES = BAND[0] + np.array([0, 2e7, 1e8, 1.1e8])
 AXES = [("COMPLEX", 1, 1), ("STOKES", -1, -1), ("FREQ", BAND[0], 2e7), ("BAND", 1, 1),
         ("RA", 57, 1), ("DEC", np.degrees(DEC), 1)]
+UVW = ["UU", "VV", "WW"]
 BASELINES = 256 * (ROWS.first + 1) + ROWS.second + 1
 INTERVALS = 10.0 + 5 * (ROWS.first % 2)
 
@@ -26,7 +27,7 @@ def idi_table(name, columns, **cards):
 
 def uv_data(stored, weights, rows, source, cards):
     columns = {
-        **{f"{axis}---SIN": ("1D", ROWS.uvw[:, i] / C) for i, axis in enumerate(["UU", "VV", "WW"])},
+        **{f"{axis}---SIN": ("1D", ROWS.uvw[:, i] / C) for i, axis in enumerate(UVW)},
         "DATE": ("1D", np.full(len(ROWS), MIDNIGHT_JD)), "TIME": ("1D", ROWS.days),
         "BASELINE": ("1J", BASELINES), "SOURCE": ("1J", source + 0 * BASELINES),
         "FREQID": ("1J", 1 + 0 * BASELINES), "INTTIM": ("1E", INTERVALS)}
@@ -40,8 +41,8 @@ def uv_data(stored, weights, rows, source, cards):
     for i, ((name, value, step), length) in enumerate(zip(AXES, [len(parts), 4, 2, 2, 1, 1]), 1):
         header.update({f"MAXIS{i}": length, f"CTYPE{i}": name, f"CDELT{i}": float(step),
                        f"CRPIX{i}": 1.0, f"CRVAL{i}": float(value if i < 5 else 0)})
-    return idi_table("UV_DATA", {name: (form, cells[rows]) for name, (form, cells) in columns.items()},
-                     **header)
+    chosen = {name: (form, cells[rows]) for name, (form, cells) in columns.items()}
+    return idi_table("UV_DATA", chosen, **header)
 
 
 def write_idi(path, stored, weights, *, correlator="TEST", levels=(4,) * ANTENNAS, sideband=1,
@@ -74,7 +75,8 @@ def write_idi(path, stored, weights, *, correlator="TEST", levels=(4,) * ANTENNA
             "POLAB": ("2E", np.zeros((ANTENNAS, 2)))}, NOPCAL=0, POLTYPE="APPROX"),
         idi_table("FREQUENCY", {
             "FREQID": ("1J", [1]), "BANDFREQ": ("2D", [[0, 1e8]]), "CH_WIDTH": ("2E", [WIDTHS]),
-            "TOTAL_BANDWIDTH": ("2E", [2 * np.array(WIDTHS)]), "SIDEBAND": ("2J", [[1, sideband]])}),
+            "TOTAL_BANDWIDTH": ("2E", [2 * np.array(WIDTHS)]),
+            "SIDEBAND": ("2J", [[1, sideband]])}),
         *(uv_data(stored, weights, rows, source, cards or {}) for rows in parts), *extensions]
     primary = dict(SIMPLE=True, BITPIX=8, NAXIS=0, EXTEND=True, GROUPS=True, GCOUNT=0, PCOUNT=0,
                    CORRELAT=correlator, FXCORVER="4.22")
@@ -102,7 +104,7 @@ def full_antenna_table():
 def write_aips_table(path, values, weights, *, compressed=False, extensions=(), cards=None):
     """When compressed, a row has one weight, and values whose weight is not positive are blank."""
     columns = {
-        **{f"{axis}---SIN": ("1E", ROWS.uvw[:, i] / C) for i, axis in enumerate(["UU", "VV", "WW"])},
+        **{f"{axis}---SIN": ("1E", ROWS.uvw[:, i] / C) for i, axis in enumerate(UVW)},
         "DATE": ("1E", ROWS.days), "BASELINE": ("1E", BASELINES), "INTTIM": ("1E", INTERVALS)}
     cells = np.stack([values.real, values.imag, weights], -1)
     if compressed:
@@ -121,8 +123,9 @@ def write_aips_table(path, values, weights, *, compressed=False, extensions=(), 
     header.update({"XZERO4": MIDNIGHT_JD, f"XDIM{last}": f"({cells.shape[-1]},4,2,2,1,1)"})
     frequencies = frequency_table([0, 1e8], WIDTHS, [1, 1])
     frequencies.columns.add_col(fits.Column("TOTAL BANDWIDTH", "2E", array=[2 * np.array(WIDTHS)]))
-    with_primary(path, dict(SIMPLE=True, BITPIX=8, NAXIS=2, NAXIS1=777777701, NAXIS2=0, EXTEND=True),
-                 [full_antenna_table(), frequencies, *extensions, aips_table("UV", columns, **header)])
+    primary = dict(SIMPLE=True, BITPIX=8, NAXIS=2, NAXIS1=777777701, NAXIS2=0, EXTEND=True)
+    with_primary(path, primary, [full_antenna_table(), frequencies, *extensions,
+                                 aips_table("UV", columns, **header)])
     # Nor would astropy leave these two cards as they are.
     path.write_bytes(path.read_bytes().replace(b"XZERO4", b"TZERO4").replace(b"XDIM", b"TDIM"))
     return path

@@ -1,6 +1,5 @@
 """Facets and their gains, against a direct sum and against WSClean."""
 
-import os
 import shutil
 import subprocess
 

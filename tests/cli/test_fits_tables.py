@@ -24,7 +24,8 @@ TIMES = (MIDNIGHT_JD - 2400000.5 + ROWS.days) * 86400
 
 def casacore(kind, path):
     """Each band's columns, side by side, in the order RR LL RL LR."""
-    subprocess.run([Path(PROGRAM).with_name("casacore_convert"), kind, path, "judge.ms"], check=True)
+    subprocess.run([Path(PROGRAM).with_name("casacore_convert"), kind, path, "judge.ms"],
+                   check=True)
     with tables.table("judge.ms", ack=False) as main:
         bands = [main.query(f"DATA_DESC_ID == {band}") for band in (0, 1)]
         found = {name: bands[0].getcol(name) for name in ("UVW", "TIME", "ANTENNA1", "ANTENNA2")}
@@ -41,7 +42,8 @@ def assert_reads_as(path, judged):
     good = ~judged["FLAG"]
     assert found.correlations == ["RR", "LL", "RL", "LR"]
     assert np.array_equal(found.flag, judged["FLAG"]) and 0.8 < good.mean() < 1
-    assert np.array_equal([found.antenna1, found.antenna2], [judged["ANTENNA1"], judged["ANTENNA2"]])
+    assert np.array_equal([found.antenna1, found.antenna2],
+                          [judged["ANTENNA1"], judged["ANTENNA2"]])
     assert found.freq == pytest.approx(judged["FREQ"], rel=1e-12)
     assert found.time == pytest.approx(judged["TIME"], abs=1e-3, rel=0)
     assert found.uvw == pytest.approx(judged["UVW"], rel=1e-6)
@@ -79,10 +81,12 @@ def test_the_vlbas_sums_become_means(uvsplat):
 
 
 def test_atomic_times_become_utc_and_sources_are_fields(uvsplat):
-    path = write_idi(Path("a.idi"), VALUES, WEIGHTS, time_system="IAT", source=1 + (ROWS.days > 0.9))
+    path = write_idi(Path("a.idi"), VALUES, WEIGHTS, time_system="IAT",
+                     source=1 + (ROWS.days > 0.9))
     first, second = package.read(path, field="all")
     assert np.r_[first.time, second.time] == pytest.approx(TIMES - 37, abs=1e-4, rel=0)
-    assert second.centre == (pytest.approx(np.radians(58)), pytest.approx(np.radians(40)), "FK5", 2000)
+    assert second.centre[:2] == pytest.approx(np.radians([58, 40]))
+    assert second.centre[2:] == ("FK5", 2000)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -150,7 +154,8 @@ def test_the_compressed_table_form_has_blanks_and_one_weight_for_a_row(uvsplat):
 
 def test_the_table_form_has_its_flag_table(uvsplat):
     flags = aips_table("FG", {"ANTS": ("2J", [[2, 0]]), "TIME RANGE": ("2E", [[0.9, 1.0]])})
-    [found] = package.read(write_aips_table(Path("a.fits"), VALUES, abs(WEIGHTS), extensions=[flags]))
+    path = write_aips_table(Path("a.fits"), VALUES, abs(WEIGHTS), extensions=[flags])
+    [found] = package.read(path)
     assert np.array_equal(found.flag.all(axis=(1, 2)), ((ROWS.first == 1) | (ROWS.second == 1))
                           & (ROWS.days >= 0.9) & (ROWS.days <= 1))
 

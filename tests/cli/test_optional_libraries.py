@@ -42,7 +42,8 @@ def test_an_mpi_that_does_not_suit_its_launcher_is_refused(uvsplat, simulated):
     assert "does not suit the launcher" in message and uvsplat.files() == []
 
 
-@pytest.mark.skipif(not os.environ.get("UVSPLAT_TEST_MPICH"), reason="UVSPLAT_TEST_MPICH is not set")
+@pytest.mark.skipif(not os.environ.get("UVSPLAT_TEST_MPICH"),
+                    reason="UVSPLAT_TEST_MPICH is not set")
 @pytest.mark.parametrize("planes", ["", "--channels-out 2"])
 def test_mpich_gives_the_image_of_one_process(uvsplat, simulated, planes):
     mpich = Path(os.environ["UVSPLAT_TEST_MPICH"])

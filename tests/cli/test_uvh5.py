@@ -57,7 +57,8 @@ def test_signs_times_and_weights_are_those_of_pyuvdatas_uvfits(files, name):
     # pyuvdata phases with polar motion, which is up to 0.6" and which no file records.
     turn_rad = 3e-6 if name in DRIFTING else 2e-7
     for a, b in zip(ours, theirs):
-        assert a.centre[:2] == pytest.approx(b.centre[:2], abs=1e-9) and a.centre[2:] == b.centre[2:]
+        assert a.centre[:2] == pytest.approx(b.centre[:2], abs=1e-9)
+        assert a.centre[2:] == b.centre[2:]
         assert a.correlations == b.correlations == ["XX", "YY", "XY", "YX"]
         assert np.array_equal(a.window, b.window) and np.array_equal(a.freq, b.freq)
         assert np.array_equal(a.flag, b.flag) and 0 < a.flag.mean() < 0.2
@@ -101,13 +102,14 @@ def test_lzf_gives_back_any_bytes(edited, tmp_path, seed):
     values = np.resize(rng.integers(1, 4, rng.integers(1, 400)), shape).astype(np.complex64)
     values[rng.random(shape) < 0.02 * seed] = rng.random()
     del edited["Data/visdata"]
-    stored = edited.create_dataset("Data/visdata", data=values, compression="lzf", shuffle=seed == 3,
-                                   chunks=(int(rng.integers(20, 81)), 4, 3))
+    stored = edited.create_dataset("Data/visdata", data=values, compression="lzf",
+                                   shuffle=seed == 3, chunks=(int(rng.integers(20, 81)), 4, 3))
     assert stored.id.get_storage_size() < values.nbytes
     edited.close()
     # Beside h5py, the package would use that one's filter.
     subprocess.run([sys.executable, "-c", "import numpy, uvsplat; [found] = uvsplat.read('a.uvh5');"
-                    " numpy.savez('found', vis=found.vis, row=found.row)"], cwd=tmp_path, check=True)
+                    " numpy.savez('found', vis=found.vis, row=found.row)"],
+                   cwd=tmp_path, check=True)
     found = np.load(tmp_path / "found.npz")
     assert np.array_equal(found["vis"], values[found["row"]])
 

@@ -67,7 +67,8 @@ def test_includes_follow_the_arrows() -> None:
 
 
 def test_one_file_has_the_calls_that_only_linux_knows() -> None:
-    linux = re.compile(r'"/proc|"/sys|\.so\.\d|<(endian|malloc|sched|linux/\w+)\.h>|sys/(sendfile|syscall)'
+    linux = re.compile(r'"/proc|"/sys|\.so\.\d|<(endian|malloc|sched|linux/\w+)\.h>'
+                       r"|sys/(sendfile|syscall)"
                        r"|\b(O_TMPFILE|O_PATH|F_OFD_\w+|MADV_\w+|renameat2|on_exit|\w+_np\()")
     assert [str(path.relative_to(ROOT)) for folder in BELOW
             for path in (ROOT / folder).rglob("*.[ch]pp")

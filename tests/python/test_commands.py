@@ -39,7 +39,8 @@ def test_info_tells_what_the_command_prints(data):
     assert len(found.antennas) == 27 and found.samples == 4 * found.rows and not found.problem
     assert field.centre.skycoord.ra.deg == pytest.approx(30) and window.bandwidth == 1e9
     assert f"--size {found.suggested['size']} " in command(f"info {data}")
-    assert uvsplat.image(data, niter=0, **found.suggested).image.max() == pytest.approx(0.5, rel=0.1)
+    suggested = uvsplat.image(data, niter=0, **found.suggested)
+    assert suggested.image.max() == pytest.approx(0.5, rel=0.1)
     assert "minuv" in uvsplat.info(data, minuv_l=1e9).problem
 
 
@@ -63,7 +64,8 @@ def test_every_kind_of_model_predicts_the_fringes(data, scratch, kind):
     model = SOURCE if kind == "component" else data.with_name("sky.txt")
     if kind in ("result", "plane", "channels"):
         model = uvsplat.image(data, **SMALL, channels_out=2 if kind == "channels" else 1)
-    [rows] = uvsplat.predict(data, model.plane("model") if kind == "plane" else model, interval=(1, 9))
+    [rows] = uvsplat.predict(data, model.plane("model") if kind == "plane" else model,
+                             interval=(1, 9))
     [observed] = uvsplat.read(data, interval=(1, 9))
     assert np.array_equal(rows.row, observed.row) and rows.vis.shape == observed.vis.shape
     exact = kind in ("component", "file")

@@ -39,7 +39,8 @@ def test_a_session_takes_new_masks_and_options_between_steps(data):
     elsewhere = np.zeros((64, 64), bool)
     elsewhere[:20] = True
     session = uvsplat.Session(data, **SMALL, threshold=0, gain=0.5)
-    assert session.step(components=2) and session.result.model.sum() == pytest.approx(0.375, abs=2e-3)
+    assert session.step(components=2)
+    assert session.result.model.sum() == pytest.approx(0.375, abs=2e-3)
     session.update(mask=elsewhere)
     session.step(components=3)
     model = session.result.model

@@ -122,8 +122,11 @@ def info(path: Path, *, progress: Progress = None, **selection: Any) -> DataInfo
     if problem:
         return DataInfo(**summary, samples=0, baselines=None, suggested={},
                         problem=os.fsdecode(problem))
-    suggested = {**({"field": field} if field else {}),
-                 **({"pol": product} if product != "I" else {}), "size": size, "scale": scale}
+    suggested: dict[str, Any] = {"size": size, "scale": scale}
+    if field:
+        suggested["field"] = field
+    if product != "I":
+        suggested["pol"] = product
     return DataInfo(**summary, samples=samples, baselines=baselines, suggested=suggested,
                     problem=None)
 

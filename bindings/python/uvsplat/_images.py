@@ -174,7 +174,7 @@ class ImageResult:
                   term: int) -> list[ImagePlane]:
         found = [plane for plane in self.planes
                  if (plane.kind, plane.interval, plane.term) == (kind, interval, term)]
-        wanted = polarisation or next((plane.polarisation for plane in found), "")
+        wanted = polarisation or (found[0].polarisation if found else "")
         found = [plane for plane in found if plane.polarisation == wanted.upper()]
         if not found:
             raise UsageError(f"this run made no such {kind!r} plane; its `planes` lists them all")

@@ -39,7 +39,7 @@ def quantity_text(name: str, value: Any) -> str:
         return f"{value.to_value('Mbyte')}MB"
     if value.unit.is_equivalent("m" if name in LENGTHS else ""):
         return f"{value.to_value('m' if name in LENGTHS else '')}"
-    for unit in sorted(UNITS, key=lambda unit: value.unit != unit):
+    for unit in sorted(UNITS, key=lambda unit: bool(value.unit != unit)):
         if value.unit.is_equivalent(unit):
             return f"{value.to_value(unit)}{unit}"
     raise _core.UsageError(f"{name} cannot be given in {value.unit}; convert it")
