@@ -78,8 +78,11 @@ std::string closing_summary(const ImagingReport& report, const Console& console)
                                               counted(clean->components, "component"),
                                               counted(clean->major_cycles, "major cycle")));
     text += summary_line("Stopped", describe(clean->stop, clean->divergences));
-    if (report.limit)
-      text += summary_line("Limited by", report.limit->describe(report.calibration.has_value()));
+    if (report.limit) {
+      text += summary_line("Limited by",
+                           report.limit->describe(report.calibration.has_value()) +
+                               (report.planes.size() > 1 ? " That is the first plane." : ""));
+    }
   } else {
     text += summary_line("Dirty rms", format_flux(image.rms) + "/beam");
   }

@@ -51,9 +51,9 @@ std::string describe(const DatasetSummary& set) {
   text += summary_line("Telescope", "{}, {} antennas", set.telescope,
                        unnamed < antennas ? antennas - unnamed : antennas);
   if (set.time_steps > 0)
-    text +=
-        summary_line("Time", "{} UTC, for {} in {} steps", iso_time(set.start_time_s).substr(0, 19),
-                     format_duration(set.end_time_s - set.start_time_s), set.time_steps);
+    text += summary_line("Time", "{} UTC, for {} in {}", iso_time(set.start_time_s).substr(0, 19),
+                         format_duration(set.end_time_s - set.start_time_s),
+                         counted(set.time_steps, "step"));
   if (!set.data_columns.empty())
     text += summary_line("Columns", "{}", fmt::join(set.data_columns, ", "));
   if (!set.unapplied_calibration.empty())

@@ -17,6 +17,7 @@ inline const SharedLibrary& glfw() {
   return library;
 }
 
+// NOLINTBEGIN(readability-identifier-naming)
 UVSPLAT_LAZY(glfw, glfwCreateStandardCursor);
 UVSPLAT_LAZY(glfw, glfwCreateWindow);
 UVSPLAT_LAZY(glfw, glfwCreateWindowSurface);
@@ -56,5 +57,6 @@ UVSPLAT_LAZY(glfw, glfwWaitEventsTimeout);
 UVSPLAT_LAZY(glfw, glfwWindowHint);
 UVSPLAT_LAZY(glfw, glfwWindowHintString);
 UVSPLAT_LAZY(glfw, glfwWindowShouldClose);
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace uvsplat::viewer

@@ -91,7 +91,7 @@ class MpiTeam final : public Team {
     std::vector<int> starts(size_);
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
     std::string all(starts.back() + counts.back(), '\0');
-    call_mpi("MPI_Iallgatherv", bytes.data(), own, mpi_.byte, all.data(), counts.data(),
+    call_mpi("MPI_Iallgatherv", std::span(bytes).data(), own, mpi_.byte, all.data(), counts.data(),
              starts.data(), mpi_.byte, mpi_.world, &request_);
     wait();
     return all;

@@ -44,8 +44,9 @@ struct LazyFunction<Result(Arguments...)> {
 }  // namespace uvsplat
 
 /// Inside a namespace, hides the declared function of this name behind a LazyFunction.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define UVSPLAT_LAZY(library, name)                      \
   inline constexpr LazyFunction<decltype(::name)> name { \
     library, #name                                       \
   }
+// NOLINTEND(bugprone-macro-parentheses)

@@ -10,7 +10,7 @@
 
 // All that uvsplat asks of Linux and glibc beyond POSIX. A port replaces system.cpp.
 
-struct flock;
+struct flock;  // NOLINT(readability-identifier-naming)
 
 namespace uvsplat {
 

@@ -179,7 +179,7 @@ void Submission::wait() {
 
 void Submission::abandon() noexcept {
   if (!std::exchange(running_, false)) return;
-  UVSPLAT_VULKAN_FUNCTION(vkWaitForFences);
+  UVSPLAT_VULKAN_FUNCTION(vkWaitForFences);  // NOLINT(readability-identifier-naming)
   const auto fence = static_cast<VkFence>(*fence_);
   vkWaitForFences(*device_.state().device, 1, &fence, VK_TRUE, UINT64_MAX);
 }

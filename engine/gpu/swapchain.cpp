@@ -48,7 +48,7 @@ struct Swapchain::State {
   void wait_for_queue() {
     device.commands().drain();
     const std::scoped_lock lock(vulkan.queue_lock);
-    UVSPLAT_VULKAN_FUNCTION(vkQueueWaitIdle);
+    UVSPLAT_VULKAN_FUNCTION(vkQueueWaitIdle);  // NOLINT(readability-identifier-naming)
     vkQueueWaitIdle(*vulkan.queue);
   }
 

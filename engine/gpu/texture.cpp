@@ -83,7 +83,7 @@ void change_layout(Commands& commands, vk::Image image, vk::ImageLayout from, vk
         .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
         .image = image,
         .subresourceRange = layer_range(0, VK_REMAINING_ARRAY_LAYERS)};
-    UVSPLAT_VULKAN_FUNCTION(vkCmdPipelineBarrier);
+    UVSPLAT_VULKAN_FUNCTION(vkCmdPipelineBarrier);  // NOLINT(readability-identifier-naming)
     vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
                          &transition);

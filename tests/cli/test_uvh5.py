@@ -150,7 +150,8 @@ def test_it_calibrates_but_is_not_written(uvsplat, files):
                   ["calibrate", "--model", "sky.mod", "--save-calibrated", "b.uvfits"]):
         assert "does not write" in uvsplat(*words, files / "icrs.uvh5", code=3).stderr
     assert uvsplat.files() == ["sky.mod"]
-    uvsplat("calibrate", files / "icrs.uvh5", "--model", "sky.mod", "--selfcal", "p:int")
+    solved = uvsplat("calibrate", files / "icrs.uvh5", "--model", "sky.mod", "--selfcal", "p:int")
+    assert "marked as uncalibrated" in solved.stderr
     assert "icrs-gains.h5" in uvsplat.files()
 
 

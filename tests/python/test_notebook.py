@@ -148,3 +148,14 @@ def test_progress_shows_in_a_notebook_unless_it_is_turned_off(data, capsys, monk
     uvsplat.image(data, **SMALL)
     lines = capsys.readouterr().err.split("\r")
     assert any("%" in line for line in lines) and lines[-2].isspace()
+
+
+def test_a_mask_may_come_from_a_fits_file_but_not_be_empty(data):
+    mask = np.full((1, 1, 64, 64), np.nan)
+    with pytest.raises(uvsplat.UsageError, match="allows no pixel"):
+        uvsplat.image(data, **SMALL, mask=mask)
+    mask[..., 30:35, 30:35] = 1
+    result = uvsplat.image(data, **SMALL, niter=200, mask=mask)
+    assert result.model.any() and not result.model[np.isnan(mask[0, 0])].any()
+    with pytest.raises(uvsplat.UsageError, match=r"plane\('model'\)"):
+        uvsplat.predict(data, result.plane("image"))

@@ -16,6 +16,7 @@ inline const SharedLibrary& cairo() {
   return library;
 }
 
+// NOLINTBEGIN(readability-identifier-naming)
 UVSPLAT_LAZY(cairo, FT_Init_FreeType);
 UVSPLAT_LAZY(cairo, FT_New_Memory_Face);
 UVSPLAT_LAZY(cairo, cairo_clip);
@@ -61,5 +62,6 @@ UVSPLAT_LAZY(cairo, cairo_svg_surface_create_for_stream);
 UVSPLAT_LAZY(cairo, cairo_svg_surface_set_document_unit);
 UVSPLAT_LAZY(cairo, cairo_text_extents);
 UVSPLAT_LAZY(cairo, cairo_translate);
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace uvsplat::viewer

@@ -59,6 +59,8 @@ def write_fits(path: Path, cards: str, data: Array) -> None:
                 file.write(rows.astype(">f4").tobytes())
             file.write(bytes(-4 * data.size % 2880))
         os.replace(unfinished, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         if os.path.exists(unfinished):
             os.remove(unfinished)
@@ -177,7 +179,9 @@ class ImageResult:
         wanted = polarisation or (found[0].polarisation if found else "")
         found = [plane for plane in found if plane.polarisation == wanted.upper()]
         if not found:
-            raise UsageError(f"this run made no such {kind!r} plane; its `planes` lists them all")
+            product = f" of {polarisation}" if polarisation else ""
+            raise UsageError(f"this run made no such {kind!r} plane{product}; its `planes` lists "
+                             "them all")
         return sorted(found, key=lambda plane: -1 if plane.channel is None else plane.channel)
 
     def _default_kind(self) -> str:

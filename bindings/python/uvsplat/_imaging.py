@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, Shape, contiguous, integer
+from ._arrays import Array, Shape, contiguous, integer, numeric
 from ._gains import load_gains
 from ._images import ImageResult, as_result
 from ._listener import Listener, Progress
@@ -44,7 +44,18 @@ class Cycle(NamedTuple):
 def mask_pixels(mask: Optional[ArrayLike], shape: Shape = (None, None)) -> Array:
     if mask is None:
         return np.empty((0, 0), np.float32)
-    return contiguous("mask", mask, bool, shape).astype(np.float32)
+    pixels = numeric("mask", mask, real=True)
+    # A FITS image has further axes of length 1, and NaN for its blanks.
+    while pixels.ndim > 2 and len(pixels) == 1:
+        pixels = pixels[0]
+    return contiguous("mask", np.nan_to_num(pixels) != 0, np.float32, shape)
+
+
+def sky_mask(mask: Optional[ArrayLike]) -> Array:
+    pixels = mask_pixels(mask)
+    if mask is not None and not pixels.any():
+        raise _core.UsageError("mask allows no pixel; set it to True where the sources are")
+    return pixels
 
 
 def image(path: Paths, *, mask: Optional[ArrayLike] = None, progress: Progress = None,
@@ -60,7 +71,7 @@ def image(path: Paths, *, mask: Optional[ArrayLike] = None, progress: Progress =
     with Scratch() as scratch:
         prefix = scratch.prefix() if options.get("selfcal") or options.get("config") else ""
         found = Listener(progress).run(_core.image, paths, scratch.flags(options, paths),
-                                       mask_pixels(mask), os.fsencode(prefix))
+                                       sky_mask(mask), os.fsencode(prefix))
         solved = prefix and os.path.exists(f"{prefix}-gains.h5")
         return as_result(found, load_gains(prefix, json.loads(found[1])) if solved else None)
 
@@ -85,7 +96,7 @@ class Session:
         start again.
         """
         if options.get("mask") is not None:
-            options["mask"] = mask_pixels(options["mask"])
+            options["mask"] = sky_mask(options["mask"])
         merged = {**self._options, **self._scratch.with_gains_file(options)}
         flags = as_flags({key: merged[key] for key in merged if key != "mask"}, self._paths)
         self._result = None

@@ -72,6 +72,9 @@ class Scratch:
                     raise UsageError("this result has no model; clean with niter above 0")
                 files += [self.plane_file(plane, part.planes) for plane in planes]
             elif isinstance(part, ImagePlane):
+                if part.kind != "model":
+                    raise UsageError(f"model is a plane of the kind {part.kind!r}; give the whole "
+                                     "result, or its plane('model')")
                 files.append(self.plane_file(part))
             elif is_path(part):
                 files.append(part)

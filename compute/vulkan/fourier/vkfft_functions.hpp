@@ -3,6 +3,7 @@
 #include "engine/gpu/loader.hpp"
 
 // The Vulkan functions that VkFFT and its plan call by their own names.
+// NOLINTBEGIN(readability-identifier-naming)
 UVSPLAT_VULKAN_FUNCTION(vkAllocateCommandBuffers);
 UVSPLAT_VULKAN_FUNCTION(vkAllocateDescriptorSets);
 UVSPLAT_VULKAN_FUNCTION(vkAllocateMemory);
@@ -42,3 +43,4 @@ UVSPLAT_VULKAN_FUNCTION(vkResetFences);
 UVSPLAT_VULKAN_FUNCTION(vkUnmapMemory);
 UVSPLAT_VULKAN_FUNCTION(vkUpdateDescriptorSets);
 UVSPLAT_VULKAN_FUNCTION(vkWaitForFences);
+// NOLINTEND(readability-identifier-naming)

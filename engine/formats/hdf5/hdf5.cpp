@@ -28,6 +28,7 @@ const SharedLibrary& library() {
   return hdf5;
 }
 
+// NOLINTBEGIN(readability-identifier-naming)
 UVSPLAT_LAZY(library, H5allocate_memory);
 UVSPLAT_LAZY(library, H5Eset_auto2);
 UVSPLAT_LAZY(library, H5free_memory);
@@ -35,6 +36,7 @@ UVSPLAT_LAZY(library, H5Idec_ref);
 UVSPLAT_LAZY(library, H5open);
 UVSPLAT_LAZY(library, H5Zfilter_avail);
 UVSPLAT_LAZY(library, H5Zregister);
+// NOLINTEND(readability-identifier-naming)
 
 /// h5py brings this filter with it, so the library does not have it. It gives 0 on failure.
 std::size_t lzf_filter(unsigned flags, std::size_t /*settings*/, const unsigned* /*setting*/,

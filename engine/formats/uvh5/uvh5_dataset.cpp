@@ -50,6 +50,7 @@ class Uvh5Dataset final : public Dataset {
       : header_(header),
         telescope_(header.text("telescope_name")),
         sums_hands_(header.text("pol_convention") == "sum"),
+        is_uncalibrated_(lower_case(header.text("vis_units")) == "uncalib"),
         site_(read_site(header)),
         stations_(read_stations(header)),
         setup_(read_setup(header)),
@@ -115,9 +116,14 @@ class Uvh5Dataset final : public Dataset {
   }
 
   std::vector<std::string> notices(std::uint64_t /*row*/) const override {
-    if (!has_negative_counts_) return {};
-    return {fmt::format("The nsamples of {} are negative, and their sizes are the weights",
-                        path().string())};
+    std::vector<std::string> notices;
+    if (is_uncalibrated_)
+      notices.push_back(path().string() +
+                        " is marked as uncalibrated, so its fluxes are not in Jy");
+    if (has_negative_counts_)
+      notices.push_back(fmt::format(
+          "The nsamples of {} are negative, and their sizes are the weights", path().string()));
+    return notices;
   }
 
   void read_cells(std::span<const std::uint64_t> rows, const CellRequest& request,
@@ -284,6 +290,7 @@ class Uvh5Dataset final : public Dataset {
   Uvh5Group header_;
   std::string telescope_;
   bool sums_hands_;
+  bool is_uncalibrated_;
   GeodeticSite site_;
   std::vector<Station> stations_;
   Setup setup_;

@@ -74,7 +74,7 @@ void follow_ephemeris(const Uvh5Group& entry, const std::vector<SkyDirection>& p
     entry.reject("the times of its ephemeris do not rise");
   field.track = [places, times_s](double time_s) -> std::optional<SkyDirection> {
     if (places.size() == 1) return places.front();
-    if (!(time_s >= times_s.front() && time_s <= times_s.back())) return {};
+    if (std::isnan(time_s) || time_s < times_s.front() || time_s > times_s.back()) return {};
     const auto after = std::lower_bound(times_s.begin() + 1, times_s.end(), time_s);
     const std::size_t i = after - times_s.begin() - 1;
     const double share = (time_s - times_s[i]) / (*after - times_s[i]);
@@ -168,7 +168,7 @@ std::vector<Station> read_stations(const Uvh5Group& header) {
   const std::array<double, 3> site_m = read_site(header).position_m();
   std::vector<Station> stations;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (!(numbers[i] >= 0 && numbers[i] <= max_antenna_number)) {
+    if (std::isnan(numbers[i]) || numbers[i] < 0 || numbers[i] > max_antenna_number) {
       reject_input(header.path(),
                    fmt::format("it has the antenna number {:g}, and they may run from 0 to {:g}; "
                                "change them with pyuvdata's renumber_ants",
