@@ -28,6 +28,16 @@ def test_the_cpu_needs_none_of_them(uvsplat, simulated, without):
     assert "cpu" in listed.stdout and "Vulkan is not installed" in listed.stderr
 
 
+@pytest.mark.parametrize("environment", [{}, {"HOME": ""}])
+def test_a_batch_job_needs_no_variables(uvsplat, environment):
+    for words in (["simulate", "a.ms", "--sky", "point", "--times", "3"],
+                  ["image", "a.ms", *SMALL, "--name", "bare", "--gridder", "cpu",
+                   "--update-model-required"]):
+        subprocess.run([PROGRAM, *words], env=environment, check=True)
+    uvsplat("image", "a.ms", *SMALL, "--gridder", "cpu", "--name", "usual")
+    assert (pixels("bare-image.fits") == pixels("usual-image.fits")).all()
+
+
 @pytest.mark.parametrize("command, cause", [
     ("image --gridder raster", "Vulkan is not installed"), ("image --mpi", "UVSPLAT_MPI_LIBRARY"),
     ("view", "window system")])

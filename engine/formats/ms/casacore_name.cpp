@@ -14,6 +14,7 @@
 
 #include "engine/core/system.hpp"
 #include "engine/formats/input_file.hpp"
+#include "engine/formats/ms/casacore_settings.hpp"
 
 namespace uvsplat {
 namespace {
@@ -82,6 +83,7 @@ bool is_expanded_by_casacore(const fs::path& path) {
 }
 
 std::string casacore_name(const fs::path& path) {
+  read_casacore_settings();
   // An absolute name has no leading ~, and takes in the working directory and the links' targets.
   std::error_code error;
   fs::path name = fs::weakly_canonical(fs::absolute(path), error);

@@ -11,6 +11,8 @@
 #include <casacore/casa/Exceptions/Error.h>
 #include <unistd.h>
 
+#include "engine/formats/ms/casacore_settings.hpp"
+
 namespace uvsplat {
 namespace {
 
@@ -32,6 +34,7 @@ std::atomic<std::terminate_handler> earlier_handler = nullptr;
 }  // namespace
 
 void run_casacore(const std::function<void()>& action) {
+  read_casacore_settings();
   static std::once_flag installed;
   std::call_once(installed, [] { earlier_handler = std::set_terminate(report_and_sleep); });
   std::promise<void> promise;
