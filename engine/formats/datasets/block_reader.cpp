@@ -115,7 +115,11 @@ void BlockReader::label_rows(Batch& batch) const {
     cells.antenna2[row] = labels_.antenna2[at];
     cells.time_s[row] = labels_.time_s[at];
     Uvw& uvw = cells.uvw_m[row];
-    if (std::isfinite(uvw.u + uvw.v + uvw.w + labels_.time_s[at])) continue;
+    // A longer baseline could overflow when it is turned into wavelengths.
+    constexpr double longest_m = 1e20;
+    if (std::abs(uvw.u) + std::abs(uvw.v) + std::abs(uvw.w) < longest_m &&
+        std::isfinite(labels_.time_s[at]))
+      continue;
     // Spoilt values have each sample counted under its first reason.
     uvw = {};
     cells.time_s[row] = 0;

@@ -53,13 +53,15 @@ bool in_windows(const Selection& selection, const Channel& channel) {
 }
 
 std::vector<Tuning> selected_tunings(const std::vector<Input>& inputs, const Selection& selection) {
+  constexpr double x_ray_hz = 1e18;
   std::vector<Tuning> tunings;
   for (const Input& input : inputs) {
     for (const auto& [id, setup] : input.setups()) {
       for (std::size_t i = 0; i < setup.channels.size(); ++i) {
         const Channel& channel = setup.channels[i];
         if (!in_windows(selection, channel)) continue;
-        if (!std::isfinite(channel.frequency_hz()) || channel.frequency_hz() <= 0) {
+        const bool is_possible = channel.frequency_hz() > 0 && channel.frequency_hz() < x_ray_hz;
+        if (!is_possible) {
           reject_input(input.path(), fmt::format("window {} has a channel at {} Hz; repair its "
                                                  "frequencies, or leave it out with --spws",
                                                  channel.window, channel.frequency_hz()));
