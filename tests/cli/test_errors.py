@@ -4,6 +4,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -127,7 +128,7 @@ def test_a_broken_flag_table_and_a_missing_centre_are_named(uvsplat, simulated):
     shutil.copy(simulated / "two.uvfits", "flags.uvfits")
     flags = fits.BinTableHDU.from_columns([fits.Column("SOURCE", "J", array=[0])], name="AIPS FG")
     fits.append("flags.uvfits", flags.data, flags.header)
-    refused(uvsplat, 3, "FG table", "image", "flags.uvfits")
+    refused(uvsplat, 3, "table FG 1 has no pairs", "image", "flags.uvfits")
 
     whole = (simulated / "two.uvfits").read_bytes()
     for old, new in ((b"'RA      '", b"'GLON    '"), (b"'DEC     '", b"'GLAT    '"),
@@ -170,12 +171,17 @@ def test_a_full_disk_keeps_the_old_output(uvsplat, simulated):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_only_whole_files(uvsplat, simulated, number):
     endless = "--size 256 --niter 100000000 --nmiter 0 --threshold 0 --gain 1e-4".split()
+    first = ["two-dirty.fits", "two-psf.fits"]
     with subprocess.Popen([uvsplat.path, "image", simulated / "two.ms", *endless],
                           stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Cleaning") for line in process.stderr)
+        # These two are written in the background.
+        deadline = time.monotonic() + 60
+        while not set(first) <= set(uvsplat.files()) and time.monotonic() < deadline:
+            time.sleep(0.01)
         process.send_signal(number)
         assert process.wait(60) == 130
-    assert uvsplat.files() == ["two-dirty.fits", "two-psf.fits"]
+    assert uvsplat.files() == first
     subprocess.run(["fitsverify", "-q", *uvsplat.files()], check=True)
 
 

@@ -34,7 +34,7 @@ set(parsers
   engine/formats/voltages/vdif_file engine/formats/voltages/vdif_frames
   engine/formats/voltages/vdif_header engine/formats/voltages/voltages)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
-add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ${parsers})
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp targets.cpp ../support/files.cpp ${parsers})
 target_link_libraries(fuzzer PRIVATE uvsplat_commands uvsplat_hdf5_builder PkgConfig::CFITSIO)
 target_precompile_headers(fuzzer PRIVATE ${UVSPLAT_STANDARD_HEADERS} <fmt/format.h>)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function

@@ -36,6 +36,7 @@
 #include "jobs/correlate/gains.hpp"
 #include "jobs/image/clean_steps.hpp"
 #include "tests/fuzz/hdf5_builder.hpp"
+#include "tests/support/files.hpp"
 
 namespace uvsplat::fuzz {
 namespace {
@@ -73,13 +74,12 @@ Words as_words(std::string_view bytes) {
   return words;
 }
 
-void visibilities(std::string_view bytes) {
+/// The variant picks among the paths through the reader.
+void read_visibilities(const std::string& path, std::size_t variant) {
   static const ThreadLimit one_thread(1);
-  const std::string path = as_file(bytes);
-  // The length picks among the paths through the reader.
-  if (bytes.size() % 3 == 1) describe_dataset(path);
+  if (variant % 3 == 1) describe_dataset(path);
   Selection selection{.field = "all", .mosaic = true};
-  if (bytes.size() % 3 == 2) selection = {.interval = {{0, 2}}, .products = parse_products("IV")};
+  if (variant % 3 == 2) selection = {.interval = {{0, 2}}, .products = parse_products("IV")};
   const auto source = open_source({path}, selection, {});
   source->instrument();
   while (const auto chunk = source->next()) {
@@ -89,6 +89,10 @@ void visibilities(std::string_view bytes) {
   }
 }
 
+void visibilities(std::string_view bytes) {
+  read_visibilities(as_file(bytes), bytes.size());
+}
+
 void lzf(std::string_view bytes) {
   const std::optional<std::string> plain = hdf5::unpack_lzf(bytes);
   if (!plain) throw InputError("damaged");
@@ -96,7 +100,9 @@ void lzf(std::string_view bytes) {
 }
 
 void uvh5(std::string_view bytes) {
-  visibilities(build_hdf5(as_words(bytes)));
+  // HDF5 follows the link of a file in memory, and refuses it for leading nowhere.
+  static const test::ScratchFolder folder;
+  read_visibilities(folder.write("input.uvh5", build_hdf5(as_words(bytes))), bytes.size());
 }
 
 double parse_mjd_s(std::string_view text) {

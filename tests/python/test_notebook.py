@@ -154,7 +154,7 @@ def test_a_mask_may_come_from_a_fits_file_but_not_be_empty(data):
     mask = np.full((1, 1, 64, 64), np.nan)
     with pytest.raises(uvsplat.UsageError, match="allows no pixel"):
         uvsplat.image(data, **SMALL, mask=mask)
-    mask[..., 30:35, 30:35] = 1
+    mask[..., 45:50, 10:15] = 1  # Beside the source, which an unmasked CLEAN would take.
     result = uvsplat.image(data, **SMALL, niter=200, mask=mask)
     assert result.model.any() and not result.model[np.isnan(mask[0, 0])].any()
     with pytest.raises(uvsplat.UsageError, match=r"plane\('model'\)"):

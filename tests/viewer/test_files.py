@@ -30,7 +30,7 @@ def test_a_bad_file_leaves_the_work_on_screen(view, two, tmp_path):
     viewer.key("ctrl+o")
     viewer.click("file.notes.txt")
     state = viewer.settle(lambda state: state["error"])
-    assert "notes.txt: is neither a Measurement Set nor a UVFITS file" in state["error"]
+    assert "notes.txt: is neither a Measurement Set nor a UVFITS, FITS-IDI or" in state["error"]
     assert "error" in state["widgets"]
     assert state["shown"] == before
     viewer.click("error.dismiss")
