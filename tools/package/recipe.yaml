@@ -13,11 +13,14 @@ source:
     use_gitignore: false
 
 build:
-  number: 0
+  # The time, because installers take a cached package of the same name for the new one.
+  number: ${{ env.get("UVSPLAT_BUILD_NUMBER") | int }}
   script:
     file: build.sh
     env:
       CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
+      # The compiler is installed anew for each build.
+      CCACHE_COMPILERCHECK: content
 
 requirements:
   build:
