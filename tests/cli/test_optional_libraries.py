@@ -33,7 +33,8 @@ def test_a_batch_job_needs_no_variables(uvsplat, environment):
     for words in (["simulate", "a.ms", "--sky", "point", "--times", "3"],
                   ["image", "a.ms", *SMALL, "--name", "bare", "--gridder", "cpu",
                    "--update-model-required"]):
-        subprocess.run([PROGRAM, *words], env=environment, check=True)
+        result = subprocess.run([PROGRAM, *words], env=environment, capture_output=True, text=True)
+        assert result.returncode == 0 and "WARN" not in result.stderr, result.stderr
     uvsplat("image", "a.ms", *SMALL, "--gridder", "cpu", "--name", "usual")
     assert (pixels("bare-image.fits") == pixels("usual-image.fits")).all()
 

@@ -12,7 +12,7 @@ void read_casacore_settings() {
   std::call_once(once, [] {
     const char* home = std::getenv("HOME");
     if (home != nullptr && *home != '\0') return;
-    setenv("HOME", "/dev/null", 1);
+    setenv("HOME", "/nonexistent", 1);
     casacore::Aipsrc::aipsRoot();
     unsetenv("HOME");
   });
