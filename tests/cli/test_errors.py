@@ -181,7 +181,10 @@ def test_an_interrupted_run_leaves_only_whole_files(uvsplat, simulated, number):
             time.sleep(0.01)
         process.send_signal(number)
         assert process.wait(60) == 130
-    assert uvsplat.files() == first
+    # A model is saved only if a major cycle ended before the signal came.
+    if "two-model.fits" in uvsplat.files():
+        assert fits.getval("two-model.fits", "UNFINISH")
+    assert [name for name in uvsplat.files() if name != "two-model.fits"] == first
     subprocess.run(["fitsverify", "-q", *uvsplat.files()], check=True)
 
 
