@@ -20,6 +20,7 @@
 #include "jobs/predict/component_predictor.hpp"
 #include "jobs/predict/patch_predictor.hpp"
 #include "jobs/predict/predict_checks.hpp"
+#include "jobs/predict/predict_memory.hpp"
 
 namespace uvsplat {
 namespace {
@@ -28,13 +29,13 @@ namespace fs = std::filesystem;
 
 constexpr int images_while_predicting = 2;
 constexpr double survey_block_bytes = 64e6;
-constexpr double max_share_of_grids = 0.95;
 
 class PredictJob {
  public:
   PredictJob(const PredictOptions& options, const MemoryBudget& budget, const RunContext& context)
       : options_(options),
         budget_(budget),
+        memory_(budget, options.memory_bytes > 0),
         context_(context),
         components_(ComponentPredictor::read(options.models, context)),
         model_(components_ ? components_->planes() : list_model_planes(options.models)),
@@ -53,7 +54,7 @@ class PredictJob {
     plan_targets();
     check_targets();
     if (components_) return sum_components();
-    check_room_for_models();
+    memory_.check_room_for(model_);
     images_ = std::make_unique<ModelImages>(
         model_, apparent_, targets_.front().fields.front().field, options_, context_);
     for (Target& target : targets_) {
@@ -79,7 +80,8 @@ class PredictJob {
     predictor_ = std::make_unique<PatchPredictor>(*images_, effects_ ? &*effects_ : nullptr,
                                                   choice_, targets_, options_);
     // The other methods keep tables, and further copies of the samples.
-    const double bytes = block_bytes() / (predictor_->only_stacks() ? 1 : 2);
+    const double bytes = memory_.block_bytes(fixed_bytes_, *choice_.backend, images_->geometry()) /
+                         (predictor_->only_stacks() ? 1 : 2);
     if (options_.memory_bytes > 0) predictor_->prefer_methods_within(fixed_bytes_ + bytes);
     const std::string plan = predictor_->only_stacks() ? largest_plan_ : rehearse(bytes);
     context_.notice(
@@ -175,19 +177,6 @@ class PredictJob {
     check_outputs(copies, read);
   }
 
-  /// Before any pixel is read.
-  void check_room_for_models() const {
-    for (const FitsPlanes& file : model_.files) {
-      const auto bytes = static_cast<double>(sizeof(float) * file.geometry.pixels());
-      if (options_.memory_bytes == 0 || bytes < budget_.spare_bytes()) continue;
-      throw ResourceError(fmt::format(
-          "a model of {} x {} pixels needs well over {} of memory, and --memory allows {}; allow "
-          "more",
-          file.geometry.width, file.geometry.height, format_bytes(budget_.program_bytes + bytes),
-          format_bytes(budget_.host_bytes)));
-    }
-  }
-
   void read_effects() {
     const EffectOptions& wanted = apparent_.effects();
     const bool has_beam = !wanted.primary_beam.model.empty();
@@ -257,7 +246,7 @@ class PredictJob {
                        const std::function<void(const SampleSet&)>& visit = {}) {
     const StageTimer timer(context_, "plan");
     SampleExtent extent;
-    const double bytes = std::min(budget_bytes(), survey_block_bytes);
+    const double bytes = std::min(memory_.usable_bytes(*choice_.backend), survey_block_bytes);
     for_each_block(target, *open_writer(target), bytes, [&](TargetBlock& block) {
       for (const Patch& patch : target.patches) {
         context_.check_stop();
@@ -334,7 +323,8 @@ class PredictJob {
       });
       target.input->close();
     }
-    if (options_.memory_bytes > 0) room_beside(largest.fixed_bytes());
+    if (options_.memory_bytes > 0)
+      memory_.room_beside(largest.fixed_bytes(), *choice_.backend, images_->geometry());
     if (error > options_.epsilon) {
       context_.warning(fmt::format("{}, so expect errors of up to {:.1g}",
                                    options_.method.w == WMethod::none
@@ -343,32 +333,6 @@ class PredictJob {
                                    error));
     }
     return largest.description;
-  }
-
-  double budget_bytes() const {
-    const double wanted = options_.memory_bytes > 0 ? budget_.spare_bytes()
-                                                    : static_cast<double>(host_memory_bytes()) / 4;
-    return std::min(wanted, choice_.backend->memory_bytes());
-  }
-
-  /// What --memory leaves beside so many bytes of grids and images. Throws if it is too little.
-  double room_beside(double bytes) const {
-    const ImageGeometry& geometry = images_->geometry();
-    const double fixed = fixed_bytes_on_host(*choice_.backend, geometry, bytes);
-    if (fixed < max_share_of_grids * budget_.spare_bytes()) return budget_.spare_bytes() - fixed;
-    throw ResourceError(fmt::format(
-        "a model of {} x {} pixels needs over {} of memory, and --memory allows {}; allow more",
-        geometry.width, geometry.height,
-        format_bytes(budget_.program_bytes + fixed / max_share_of_grids),
-        format_bytes(budget_.host_bytes)));
-  }
-
-  double block_bytes() const {
-    // Each block repeats every transform, so the samples need a fair part.
-    const double budget = budget_bytes();
-    if (options_.memory_bytes == 0) return std::max(budget - fixed_bytes_, budget / 4);
-    const double on_device = std::max(choice_.backend->memory_bytes() - fixed_bytes_, budget / 4);
-    return std::min(room_beside(fixed_bytes_), on_device);
   }
 
   void predict(const Target& target, double bytes) {
@@ -403,6 +367,7 @@ class PredictJob {
 
   const PredictOptions& options_;
   MemoryBudget budget_;  ///< If --memory is given.
+  PredictMemory memory_;
   const RunContext& context_;
   std::optional<ComponentPredictor> components_;
   ModelPlanes model_;
