@@ -4,7 +4,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -171,20 +170,15 @@ def test_a_full_disk_keeps_the_old_output(uvsplat, simulated):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_only_whole_files(uvsplat, simulated, number):
     endless = "--size 256 --niter 100000000 --nmiter 0 --threshold 0 --gain 1e-4".split()
-    first = ["two-dirty.fits", "two-psf.fits"]
     with subprocess.Popen([uvsplat.path, "image", simulated / "two.ms", *endless],
                           stderr=subprocess.PIPE, text=True) as process:
         assert any(line.startswith("Cleaning") for line in process.stderr)
-        # These two are written in the background.
-        deadline = time.monotonic() + 60
-        while not set(first) <= set(uvsplat.files()) and time.monotonic() < deadline:
-            time.sleep(0.01)
         process.send_signal(number)
         assert process.wait(60) == 130
     # A model is saved only if a major cycle ended before the signal came.
     if "two-model.fits" in uvsplat.files():
         assert fits.getval("two-model.fits", "UNFINISH")
-    assert [name for name in uvsplat.files() if name != "two-model.fits"] == first
+    assert set(uvsplat.files()) - {"two-model.fits"} == {"two-dirty.fits", "two-psf.fits"}
     subprocess.run(["fitsverify", "-q", *uvsplat.files()], check=True)
 
 
